@@ -1,0 +1,1 @@
+"""One question each, ending in tables and a Document."""

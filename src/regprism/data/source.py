@@ -1,0 +1,77 @@
+"""Where rows come from. An analysis that needs only sums sees them only through `reduce`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+
+from regprism.parallel import on_all_cores
+
+Sum = TypeVar("Sum")
+
+BATCH_ROWS = 1 << 18
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(ABC):
+    """Named columns of numbers, booleans, text, ordered categories (Enum), dates or times.
+
+    Names are trimmed and distinct. A gap is null or NaN. A column that holds anything but plain
+    numbers arrives as text, for `cells.numbers` to read; in a stream that may vary by batch.
+    """
+
+    names: tuple[str, ...]
+    labels: Mapping[str, str] = field(default_factory=dict)  # question text
+    value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+    decimal: str = "."  # of the numbers inside text columns
+    notes: tuple[str, ...] = ()
+    paths: tuple[Path, ...] = ()
+    pandas: bool = False  # results go back as pandas frames
+
+    @abstractmethod
+    def peek(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Every row if they are in memory, otherwise the first batch."""
+
+    @abstractmethod
+    def collect(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Every row, for analyses that cannot work from sums."""
+
+    @abstractmethod
+    def reduce(
+        self,
+        columns: Sequence[str],
+        per_batch: Callable[[pl.DataFrame, int], Sum],
+        merge: Callable[[Sum, Sum], Sum],
+    ) -> Sum:
+        """Merge `per_batch(rows, start)` over at least one batch, earlier rows on the left.
+
+        `start` counts the rows before the batch, so it is the same from every kind of source.
+        Both functions pickle, leave their arguments unchanged, and may run on any thread.
+        """
+
+
+@dataclass(frozen=True, kw_only=True)
+class InMemory(Source):
+    frame: pl.DataFrame
+
+    def peek(self, columns: Sequence[str]) -> pl.DataFrame:
+        return self.collect(columns)
+
+    def collect(self, columns: Sequence[str]) -> pl.DataFrame:
+        # Not `select`, which reads "*" and "^...$" as patterns.
+        return pl.DataFrame({name: self.frame.get_column(name) for name in columns})
+
+    def reduce(
+        self,
+        columns: Sequence[str],
+        per_batch: Callable[[pl.DataFrame, int], Sum],
+        merge: Callable[[Sum, Sum], Sum],
+    ) -> Sum:
+        rows = self.collect(columns)
+        starts = range(0, max(rows.height, 1), BATCH_ROWS)
+        sums = on_all_cores(lambda start: per_batch(rows.slice(start, BATCH_ROWS), start), starts)
+        return reduce(merge, sums)

@@ -1,0 +1,109 @@
+"""What a report shows, as plain data. An analysis fills it in; every format renders it.
+
+All text is the user's or ours, never markup. Numbers are unrounded; None or NaN is a gap.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+Numbers = Sequence[float | None] | np.ndarray[Any, Any]
+# "number" picks its decimals from the values shown; "percent" takes fractions;
+# "precise" shows each value to six significant digits, whatever its size.
+Format = Literal["text", "integer", "number", "precise", "percent", "p_value"]
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    values: Sequence[Any] | np.ndarray[Any, Any]
+    format: Format = "number"
+    marks: Sequence[str] = ()  # a short mark after each value, such as "*"; see the caption
+    group: str = ""  # a heading shared with neighbouring columns
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column names the rows, and is repeated when a wide table has to be folded."""
+
+    title: str
+    columns: Sequence[Column]
+    caption: str = ""
+    terminal_rows: int | None = None  # a terminal shows only the first so many
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: Numbers
+    x: Numbers = ()  # Scatter only; Bars and Lines place values by category
+    lower: Numbers = ()  # an interval around each value
+    upper: Numbers = ()
+    labels: Sequence[str] = ()  # Scatter only: text beside each point, "" for none
+    line: bool = False  # Scatter only: a curve, with its interval as a band
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    title: str  # a finding, in one short sentence: it heads the picture and its slide
+    caption: str = ""  # how to read the picture
+    format: Format = "number"  # of the values
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bars(Chart):
+    """Horizontal bars, first category on top."""
+
+    categories: Sequence[str]
+    series: Sequence[Series]
+    axis: str
+    stacked: bool = False  # series are ordered parts of a total, which is marked
+    dots: bool = False  # dots for bars, on an axis that need not start at zero
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lines(Chart):
+    """Values along ordered categories."""
+
+    categories: Sequence[str]
+    series: Sequence[Series]
+    x_axis: str
+    y_axis: str
+    panels: bool = False  # a small panel per series, on one scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scatter(Chart):
+    series: Sequence[Series]
+    x_axis: str
+    y_axis: str
+    x_guide: float | None = None  # a faint reference line
+    y_guide: float | None = None
+    diagonal: bool = False  # the line y = x
+    corners: Sequence[str] = ()  # top left, top right, bottom left, bottom right
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatMap(Chart):
+    rows: Sequence[str]  # first on top
+    columns: Sequence[str]
+    values: np.ndarray[Any, Any]  # rows x columns
+    legend: str  # what the colour measures
+    x_axis: str = ""
+    y_axis: str = ""
+    diverging: bool = False  # colours part at zero
+    numbers: bool = True  # print the values in the cells; off for a field map
+    marks: Sequence[Sequence[str]] = ()  # rows x columns, as in Column
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    title: str
+    scope: str  # who or what was analysed, in a sentence or two
+    findings: Sequence[str]
+    charts: Sequence[Chart] = ()
+    tables: Sequence[Table] = ()
+    notes: Sequence[str] = ()  # filled in by Result
+    call: str = ""  # likewise: the call that reproduces the report

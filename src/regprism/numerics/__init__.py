@@ -1,0 +1,10 @@
+"""Arrays in, frozen dataclasses out: no frames, no files, no printing."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]

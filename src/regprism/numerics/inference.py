@@ -1,0 +1,37 @@
+"""Tests and intervals from estimates and their errors."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from regprism.numerics import Floats
+
+
+def t_statistics(
+    estimate: ArrayLike, std_error: ArrayLike, df: ArrayLike, confidence: float
+) -> dict[str, Floats]:
+    """The five columns that every table of estimates has, flattened. NaN where undefined."""
+    # The quantile is slow, so it is taken before `df` is broadcast.
+    quantile = special.stdtrit(df, (1 + confidence) / 2)
+    value, error, freedom, reach = (
+        np.ravel(each).astype(float)
+        for each in np.broadcast_arrays(estimate, std_error, df, quantile)
+    )
+    t = np.divide(value, error, out=np.full(value.shape, np.nan), where=error > 0)
+    return {
+        "estimate": value,
+        "std_error": error,
+        "p_value": 2 * special.stdtr(freedom, -np.abs(t)),
+        "ci_lower": value - reach * error,
+        "ci_upper": value + reach * error,
+    }
+
+
+def benjamini_hochberg(p_values: Floats) -> Floats:
+    """p-values adjusted for the false discovery rate. NaN stays, and is not counted as a test."""
+    tested = np.flatnonzero(~np.isnan(p_values))
+    descending = tested[np.argsort(-p_values[tested])]
+    scaled = p_values[descending] * len(tested) / np.arange(len(tested), 0, -1)
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[descending] = np.minimum.accumulate(scaled)
+    return adjusted

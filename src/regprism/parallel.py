@@ -1,0 +1,30 @@
+"""Work on every core."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Out = TypeVar("Out")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS's own threads out of the way: on small matrices they only add waiting."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+def on_all_cores(work: Callable[[Item], Out], items: Sequence[Item]) -> Iterator[Out]:
+    """`map` over threads, in order. An error or Ctrl-C cancels what has not started."""
+    if len(items) < 2 or CORES < 2:
+        yield from map(work, items)
+        return
+    with one_blas_thread(), ThreadPoolExecutor(CORES) as pool:
+        yield from pool.map(work, items)

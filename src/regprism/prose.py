@@ -1,0 +1,34 @@
+"""Small pieces of English for notes, findings and messages."""
+
+from collections.abc import Iterable
+
+
+def listed(items: Iterable[object], most: int = 8, joiner: str = "and") -> str:
+    """Join items as a sentence would, and count those past `most`.
+
+    >>> listed("abcd", most=2)
+    'a, b and 2 more'
+    """
+    words = [str(item) for item in items]
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f" {joiner} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def quoted(names: Iterable[object], most: int = 8, joiner: str = "and") -> str:
+    """`listed`, with each name in double quotes."""
+    return listed((f'"{name}"' for name in names), most, joiner)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun.
+
+    >>> counted(1200, "row"), counted(1, "entry", "entries")
+    ('1,200 rows', '1 entry')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def plain(value: float) -> str:
+    """A number as people type it: 5, not 5.0."""
+    return f"{value + 0.0:.15g}"

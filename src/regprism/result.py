@@ -1,0 +1,140 @@
+"""The one Result that every analysis returns."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from regprism.data.frames import to_pandas
+from regprism.data.opening import Data, open_source
+from regprism.data.source import Source
+from regprism.document import Document
+from regprism.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# A function stands for a table that is built on first use.
+TableOrRecipe = pl.DataFrame | Callable[[], pl.DataFrame]
+
+
+class Tables(Mapping[str, Any]):
+    """Tidy tables by name: pandas frames if pandas went in, otherwise polars."""
+
+    def __init__(self, tables: Mapping[str, TableOrRecipe], pandas: bool) -> None:
+        self._tables = dict(tables)
+        self._pandas = pandas
+
+    def polars(self, name: str) -> pl.DataFrame:
+        table = self._tables[name]
+        if callable(table):
+            table = self._tables[name] = table()
+        return table.fill_nan(None)
+
+    def __getitem__(self, name: str) -> Any:
+        table = self.polars(name)
+        return to_pandas(table) if self._pandas else table
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._tables
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def __repr__(self) -> str:
+        return f"Tables({', '.join(self)})"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """The answer to one call: `tables` (each also an attribute), `notes`, and a report.
+
+    The functions that it holds must pickle: module-level ones, partials or bound methods.
+    """
+
+    analysis: str
+    tables: Tables
+    _notes: tuple[str, ...]
+    _describe: Callable[[], Document]
+    _predict: Callable[..., pl.DataFrame] | None = None  # takes the new data as a Source
+    _inputs: tuple[Path, ...] = ()
+    _reading: Mapping[str, Any] = field(default_factory=dict)
+    call: str = ""
+
+    @classmethod
+    def of(
+        cls,
+        analysis: str,
+        source: Source,
+        tables: Mapping[str, TableOrRecipe],
+        notes: list[str],
+        describe: Callable[[], Document],
+        predict: Callable[..., pl.DataFrame] | None = None,
+    ) -> "Result":
+        """What an analysis ends with. The source's own notes come first."""
+        said = tuple(dict.fromkeys([*source.notes, *notes]))
+        return cls(analysis, Tables(tables, source.pandas), said, describe, predict, source.paths)
+
+    @property
+    def notes(self) -> list[str]:
+        """Every decision made for the user, in plain sentences."""
+        return list(self._notes)
+
+    @property
+    def document(self) -> Document:
+        """The report as plain data: findings, charts and display tables."""
+        return replace(self._describe(), notes=self._notes, call=self.call)
+
+    def predict(self, new: Data, **options: Any) -> Any:
+        """Replay the stored recipe on new rows, and return one row for each."""
+        if self._predict is None:
+            raise InputError(f'A "{self.analysis}" result has nothing to predict.')
+        source = open_source(new, **self._reading)
+        predicted = self._predict(source, **options).fill_nan(None)
+        return to_pandas(predicted, like=new) if source.pandas else predicted
+
+    def plot(self) -> "Figure":
+        """Draw the report's pictures on one matplotlib figure."""
+        from regprism.report.figures import sheet
+
+        return sheet(self.document)
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write by suffix: .html, .xlsx, .pptx, .json, .png, .svg, or none for a folder of CSVs."""
+        from regprism.report.saving import save
+
+        return save(path, self.analysis, self.document, self._polars_tables(), self._inputs)
+
+    def to_json(self) -> str:
+        """Strict JSON of the analysis's name, the tables and the notes."""
+        from regprism.report.exports import to_json
+
+        return to_json(self.analysis, self._polars_tables(), self._notes)
+
+    def _polars_tables(self) -> dict[str, pl.DataFrame]:
+        return {name: self.tables.polars(name) for name in self.tables}
+
+    def __getattr__(self, name: str) -> Any:
+        tables = self.__dict__.get("tables", ())  # absent while unpickling
+        if name not in tables:
+            raise AttributeError(f"No table {name!r} here. The tables are: {', '.join(tables)}.")
+        return tables[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]
+
+    def __repr__(self) -> str:
+        from regprism.report.terminal import to_text
+
+        return to_text(self.document)
+
+    def _repr_html_(self) -> str:
+        from regprism.report.html import to_fragment
+
+        return to_fragment(self.document)

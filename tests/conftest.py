@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's data and reference results, which is not in the repository."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the third-party data in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
