@@ -1,0 +1,5 @@
+import sys
+
+from regprism.cli import main
+
+sys.exit(main())

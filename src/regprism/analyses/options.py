@@ -1,0 +1,106 @@
+"""The options that analyses share. Their docstrings join each function's, and give the help."""
+
+from typing import Any, Literal, TypedDict
+
+from regprism.data.names import Names, PerColumn
+from regprism.data.opening import Data, open_source
+from regprism.data.source import Source
+
+# Whatever is not named here defaults to None.
+DEFAULTS = {"confidence": 0.95, "seed": 0, "missing": "auto", "max_missing": 0.5, "min_n": 30}
+
+
+class ReadingOptions(TypedDict, total=False):
+    """
+    decimal : str, optional
+        The decimal mark, "." or ",", for a file that leaves it in doubt.
+    encoding : str, optional
+        The encoding of a text file that is not Unicode, such as cp1252.
+    sheet : str or int, optional
+        The sheet of a workbook, by name or by number.
+    """
+
+    decimal: str | None
+    encoding: str | None
+    sheet: str | int | None
+
+
+class Options(ReadingOptions, total=False):
+    """
+    na : mapping or list, optional
+        Codes that mean "no answer", as in 'Q7*=0,6' NETPRO=11. Bare codes apply to the outcome
+        and the predictors.
+    recode : mapping, optional
+        Values to change, all at once, as in q4=1:2,2:1 or rating=Poor:1,Good:2.
+    where : mapping or list, optional
+        Keep the rows that match, as in Quarter=1Q17,2Q17 'Q7!=6'.
+    by : str, optional
+        Repeat the analysis for each value of this column: a segment, wave or trial.
+    confidence : float, default 0.95
+        The coverage of the intervals.
+    seed : int, default 0
+        The seed of whatever is random. The same call always gives the same numbers.
+    """
+
+    na: PerColumn | None
+    recode: PerColumn | None
+    where: PerColumn | None
+    by: str | None
+    confidence: float
+    seed: int
+
+
+class SurveyOptions(Options, total=False):
+    """
+    weights : str, optional
+        The column of sampling weights.
+    probability : str, optional
+        The column of selection probabilities, in place of weights.
+    cluster : str, optional
+        The column that names each row's cluster: a sampling unit, or a repeated respondent.
+    strata : str, optional
+        The column that names each row's stratum.
+    exclude : list of str, optional
+        Columns or patterns to leave out of the drivers.
+    categorical : list of str, optional
+        Numeric drivers that are codes for categories.
+    levels : str or int, optional
+        The outcome's levels: a number of bands of equal count, bands such as 1-2,3,4-5, or nps.
+        By default each value is a level if there are at most 15, and otherwise there are 5 bands.
+    scale : pair or mapping, optional
+        The ends of the rating scale, as in 1 5, or by column, as in 'Q7*=1,5'. Values outside it
+        are missing, and values inside it are never doubted.
+    missing : {"auto", "drop", "impute"}, default "auto"
+        What to do about gaps in the drivers. auto drops incomplete rows if that costs at most
+        10% of them, and otherwise imputes.
+    max_missing : float, default 0.5
+        Leave out a driver that has a larger share of gaps than this.
+    not_applicable : mapping or list, optional
+        Codes that mean "did not use it", as in 'Q7*=6'. They are never imputed.
+    stack : str, optional
+        How the columns of a wide grid are named, as in '{driver}, {item}'. The grid becomes a row
+        for each respondent and item, and y is a pattern too, such as '{item}'.
+    min_n : int, default 30
+        With by, the fewest rows that a segment needs.
+    """
+
+    weights: str | None
+    probability: str | None
+    cluster: str | None
+    strata: str | None
+    exclude: Names | None
+    categorical: Names | None
+    levels: str | int | None
+    scale: PerColumn | None
+    missing: Literal["auto", "drop", "impute"]
+    max_missing: float
+    not_applicable: PerColumn | None
+    stack: str | None
+    min_n: int
+
+
+GROUPS: tuple[Any, ...] = (SurveyOptions, Options, ReadingOptions)
+
+
+def source_of(data: Data, options: ReadingOptions) -> Source:
+    return open_source(data, options["decimal"], options["encoding"], options["sheet"])

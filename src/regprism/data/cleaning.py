@@ -1,0 +1,265 @@
+"""`na`, `recode` and `where`, and cells as numbers or as names: the same for every analysis."""
+
+import math
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from regprism.data import cells
+from regprism.data.names import PerColumn, assignments, find, folded, items, match
+from regprism.data.source import Source
+from regprism.errors import InputError
+from regprism.prose import counted, listed, plain, quoted
+
+Code = float | str  # a number, or a folded word
+Tally = Counter[tuple[str, str]]  # cells, by column and value
+MOST_WORDS_TALLIED = 50
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: np.ndarray[Any, Any]  # NaN for a gap; whole numbers keep their type if there is none
+    blanked: Tally = field(default_factory=Counter)  # no-answer codes, now gaps
+    strays: Tally = field(default_factory=Counter)  # words that nothing explains, now gaps too
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: str
+    codes: tuple[Code, ...]
+    negated: bool
+    typed: str
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """A frozen plan that treats every batch, and the rows given to `predict`, alike."""
+
+    decimal: str
+    na: Mapping[str, Sequence[Code]]
+    recode: Mapping[str, Mapping[Code, Code | None]]
+    where: Sequence[Condition]
+    value_labels: Mapping[str, Mapping[float, str]]
+
+    @classmethod
+    def of(cls, source: Source, options: Mapping[str, Any], measured: Sequence[str]) -> "Cleaning":
+        """Codes given without a column's name apply to the `measured` columns."""
+        recode: dict[str, dict[Code, Code | None]] = {}
+        for name, spec in assignments(options.get("recode"), source.names):
+            for column in measured if name is None else match(name, source.names):
+                recode.setdefault(column, {}).update(_changes(spec, source, column))
+        na = codes_by_column(options.get("na"), source, measured)
+        for column, labels in source.value_labels.items():
+            declared = (code for code, label in labels.items() if cells.is_no_answer(label))
+            na.setdefault(column, []).extend(c for c in declared if c not in recode.get(column, ()))
+        where = [
+            _condition(*each, source) for each in assignments(options.get("where"), source.names)
+        ]
+        return cls(source.decimal, na, recode, where, source.value_labels)
+
+    @property
+    def filters(self) -> list[str]:
+        return [condition.column for condition in self.where]
+
+    def kept(self, frame: pl.DataFrame) -> np.ndarray[Any, Any]:
+        """Which rows meet `where`."""
+        kept = np.ones(frame.height, bool)
+        for condition in self.where:
+            kept &= self.holds(frame[condition.column], condition.codes) != condition.negated
+        return kept
+
+    def check_where(self, frame: pl.DataFrame) -> None:
+        """Refuse a value that no row holds: it is a slip, and would pass unnoticed."""
+        for condition in self.where:
+            column = frame[condition.column]
+            absent = [code for code in condition.codes if not self.holds(column, [code]).any()]
+            if absent:
+                present = self.text(column.unique(maintain_order=True)).drop_nulls()
+                raise InputError(
+                    f'--where {condition.typed}: no row of "{column.name}" holds '
+                    f"{quoted(map(shown, absent), joiner='or')}. It holds {quoted(present)}."
+                )
+
+    def holds(self, column: pl.Series, codes: Iterable[Code]) -> np.ndarray[Any, Any]:
+        """Which cells are one of `codes`, as a number or as a word."""
+        as_numbers, as_words = self._readings(column)
+        found = as_numbers.is_in([code for code in codes if isinstance(code, float)])
+        if as_words is not None:
+            found |= as_words.is_in([code for code in codes if isinstance(code, str)])
+        return found.fill_null(False).to_numpy()
+
+    def numbers(self, column: pl.Series) -> Numbers:
+        """A column as numbers: `na` applies to the codes as they are in the file, then `recode`."""
+        name = column.name
+        na, recode = self.na.get(name, ()), self.recode.get(name) or ranks(column, self.decimal)
+        if (column.dtype.is_integer() or column.dtype.is_float()) and not (na or recode):
+            return Numbers(column.to_numpy())
+        as_numbers, as_words = self._readings(column)
+        values = as_numbers.to_numpy(writable=True)
+        unread = np.zeros(len(values), bool)
+        if as_words is not None:
+            unread = np.isnan(values) & (as_words != "").fill_null(False).to_numpy()
+
+        def cells_with(code: Code) -> Any:
+            if isinstance(code, float):
+                return as_numbers.eq_missing(code).to_numpy()
+            return False if as_words is None else as_words.eq_missing(code).to_numpy()
+
+        blanked: Tally = Counter()
+        for old, new in [*recode.items(), *((code, None) for code in dict.fromkeys(na))]:
+            if isinstance(new, str):
+                raise InputError(f'--recode turns "{name}" into "{new}", but a number is needed.')
+            found = cells_with(old)
+            np.putmask(values, np.broadcast_to(found, values.shape), np.nan if new is None else new)
+            unread &= np.logical_not(found)
+            if new is None and np.any(found):
+                label = self.value_labels.get(name, {}).get(old)  # type: ignore[arg-type]
+                blanked[name, shown(old) + (f" ({label})" if label else "")] = int(np.sum(found))
+        strays: Tally = Counter()
+        if unread.any():
+            words = column.filter(unread).cast(pl.String).alias("word").value_counts(sort=True)
+            for word, count in words.head(MOST_WORDS_TALLIED).iter_rows():
+                (blanked if cells.is_no_answer(word) else strays)[name, word.strip()] += count
+        return Numbers(values, blanked, strays)
+
+    def text(self, column: pl.Series) -> pl.Series:
+        """A column as the names of its categories: value labels, or numbers as people type them."""
+        name, distinct = column.name, column.drop_nulls().unique()
+        labels = self.value_labels.get(name, {})
+        if column.dtype.is_numeric():
+            words = [labels.get(value) or shown(value) for value in distinct]
+            missing = distinct.cast(float).is_nan().to_numpy(writable=True)
+        else:
+            words = [" ".join(word.split()) for word in _as_text(distinct)]
+            missing = np.array([not word for word in words], bool)
+        names = np.array(words, object)
+        for old, new in self.recode.get(name, {}).items():
+            names[self.holds(distinct, [old])] = None if new is None else shown(new)
+        names[missing | self.holds(distinct, self.na[name]) if name in self.na else missing] = None
+        if distinct.is_empty():
+            return column.cast(pl.String)
+        return column.replace_strict(
+            distinct, pl.Series(names.tolist(), dtype=pl.String), default=None
+        )
+
+    def _readings(self, column: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+        """Each cell as a number and, unless the column is numeric, as a folded word."""
+        if column.dtype.is_numeric() or column.dtype == pl.Null:
+            return column.cast(pl.Float64), None
+        text = _as_text(column)
+        words = text.str.strip_chars().str.replace_all(r"\s+", " ").str.to_lowercase()
+        if column.dtype == pl.Boolean:
+            return column.cast(pl.Float64), words
+        return cells.numbers(text, self.decimal), words
+
+
+def ranks(column: pl.Series, decimal: str) -> dict[Code, Code | None]:
+    """1, 2, 3... for ordered categories that do not carry their own numbers."""
+    if not isinstance(column.dtype, pl.Enum):
+        return {}
+    answers = [word for word in column.dtype.categories if not cells.is_no_answer(word)]
+    if not cells.numbers(pl.Series(answers, dtype=pl.String), decimal).has_nulls():
+        return {}
+    return {folded(word): float(rank) for rank, word in enumerate(answers, 1)}
+
+
+def codes_by_column(
+    spec: PerColumn | None, source: Source, measured: Sequence[str]
+) -> dict[str, list[Code]]:
+    """An option such as `na`, resolved to columns. Bare codes apply to `measured`."""
+    codes: dict[str, list[Code]] = {}
+    for name, values in assignments(spec, source.names):
+        for column in measured if name is None else match(name, source.names):
+            codes.setdefault(column, []).extend(_code(v, source, column) for v in items(values))
+    return codes
+
+
+def shown(code: object) -> str:
+    return plain(code) if isinstance(code, float) else str(code)
+
+
+def flag(name: str, assigned: Iterable[tuple[str, Iterable[object]]]) -> str:
+    """A flag that can be pasted into a shell: `--na Q1=0,6 'Q 2=9'`."""
+
+    def item(code: object) -> str:
+        text = shown(code)
+        return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+
+    typed = (f"{column}={','.join(map(item, codes))}" for column, codes in assigned)
+    return f"--{name} {shlex.join(typed)}"
+
+
+def by_column(tally: Tally) -> dict[str, dict[str, int]]:
+    grouped: dict[str, dict[str, int]] = {}
+    for (column, value), count in tally.items():
+        grouped.setdefault(column, {})[value] = count
+    return grouped
+
+
+def blanked_notes(blanked: Tally) -> list[str]:
+    """One sentence for each set of columns that lost the same codes."""
+    alike: dict[tuple[str, ...], dict[str, int]] = {}
+    for column, values in by_column(blanked).items():
+        alike.setdefault(tuple(sorted(values)), {})[column] = sum(values.values())
+    return [
+        f"Treated as missing: {listed(values)} in {quoted(columns, most=4)} "
+        f"({counted(sum(columns.values()), 'cell')})."
+        for values, columns in alike.items()
+    ]
+
+
+def stray_sentences(strays: Tally) -> list[str]:
+    return [
+        f'Column "{column}" should hold numbers, but has {quoted(words, most=4)} in '
+        f"{counted(sum(words.values()), 'row')}."
+        for column, words in by_column(strays).items()
+    ]
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+        raise InputError(
+            f'Column "{column.name}" holds {column.dtype} values, not numbers or text.'
+        )
+    if isinstance(column.dtype, pl.Datetime):
+        return column.dt.to_string("%F %T%.f").str.strip_suffix(" 00:00:00")
+    return column.cast(pl.String)
+
+
+def _code(value: Any, source: Source, column: str) -> Code:
+    """What was typed, as a number if it is one or is the label of one."""
+    try:
+        if math.isfinite(number := float(value)):
+            return number
+    except (TypeError, ValueError):
+        pass
+    labels = source.value_labels.get(column, {}).items()
+    return next((float(c) for c, label in labels if folded(label) == folded(value)), folded(value))
+
+
+def _changes(spec: Any, source: Source, column: str) -> dict[Code, Code | None]:
+    if not isinstance(spec, Mapping):
+        pairs = [str(item).rpartition(":") for item in items(spec)]
+        if not pairs or not all(colon for _, colon, _ in pairs):
+            raise InputError(f'--recode takes old:new pairs, as in q4=1:2,2:1, not "{spec}".')
+        spec = {old: new.strip() or None for old, _, new in pairs}
+    changes: dict[Code, Code | None] = {}
+    for old, new in spec.items():
+        target = None if new is None else _code(new, source, column)
+        changes[_code(old, source, column)] = str(new) if isinstance(target, str) else target
+    return changes
+
+
+def _condition(name: Any, values: Any, source: Source) -> Condition:
+    if name is None or not items(values):
+        raise InputError(f'--where takes NAME=a,b or NAME!=a,b, not "{name or values}".')
+    name = str(name)
+    negated = name.endswith("!") and name not in source.names
+    column = find(name.removesuffix("!") if negated else name, source.names)
+    codes = tuple(_code(value, source, column) for value in items(values))
+    return Condition(column, codes, negated, f"{name}={','.join(map(str, items(values)))}")
