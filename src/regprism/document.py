@@ -105,5 +105,6 @@ class Document:
     findings: Sequence[str]
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
+    main_table: str = ""  # the tidy table in a lone .csv; by default the first but "model"
     notes: Sequence[str] = ()  # filled in by Result
     call: str = ""  # likewise: the call that reproduces the report

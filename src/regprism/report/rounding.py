@@ -1,0 +1,97 @@
+"""How many digits a number is shown with, decided once for every format."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from regprism.document import Column, Format
+from regprism.report.text import visible
+
+SMALLEST_P = 0.001
+MOST_DECIMALS = 7  # past these two, a number is written with an exponent
+LARGEST_PLAIN = 1e12
+
+
+def floats(values: Any) -> np.ndarray[Any, Any]:
+    """The values as an array, with NaN for every gap."""
+    array = np.asarray(values, dtype=float)
+    return np.where(np.isfinite(array), array, np.nan)
+
+
+def is_gap(value: Any) -> bool:
+    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """Call it to write one value. `excel` says the same as an Office number format."""
+
+    format: Format
+    decimals: int = 0
+
+    @classmethod
+    def of(cls, values: Any, format: Format, digits: int = 3) -> "Rounding":
+        """So many digits of the largest value; more if the rest would vanish or look alike."""
+        if format not in ("number", "percent"):
+            return cls(format)
+        known = floats(values).ravel()
+        known = known[~np.isnan(known)]
+        sizes = np.abs(known[known != 0])
+        if not sizes.size:
+            return cls(format)
+        if format == "percent":
+            return cls(format, digits - 2 if sizes.max() >= 0.01 else digits - 1)
+        decimals = digits - 1 - _power(sizes.max())
+        if decimals > 3 and digits > 2:
+            decimals -= 1  # 0.068 says enough, and keeps a long scale on one line
+        finest = min(float(np.median(sizes)), 0.2 * float(np.ptp(known)) or math.inf)
+        return cls(format, max(0, decimals, min(digits - 3 - _power(finest), decimals + 3)))
+
+    def __call__(self, value: Any) -> str:
+        if is_gap(value):
+            return ""
+        if self.format == "text" or isinstance(value, str):
+            return visible(value)
+        if self.format == "p_value":
+            return f"<{SMALLEST_P}" if value < SMALLEST_P else f"{value:.3f}"
+        if self.format == "precise":
+            return f"{value:z.6g}"
+        if self.format == "percent":
+            return f"{value:z,.{self.decimals}%}"
+        if self.decimals > MOST_DECIMALS or abs(value) >= LARGEST_PLAIN:
+            return f"{value:z.2e}"
+        return f"{value:z,.{self.decimals}f}"
+
+    @property
+    def excel(self) -> str:
+        if self.format in ("text", "precise"):
+            return "General"
+        if self.format == "p_value":
+            return f'[<{SMALLEST_P}]"<{SMALLEST_P}";0.000'
+        if self.decimals > MOST_DECIMALS:
+            return "0.00E+00"
+        fraction = "." + "0" * self.decimals if self.decimals else ""
+        return f"0{fraction}%" if self.format == "percent" else f"#,##0{fraction}"
+
+
+def roundings(columns: Sequence[Column]) -> list[Rounding]:
+    """One for each column. Neighbours share their decimals, unless far apart in size."""
+    chosen: list[Rounding] = []
+    for (format, group), members in groupby(columns, lambda column: (column.format, column.group)):
+        run = list(members)
+        if format not in ("number", "percent"):
+            chosen += [Rounding(format)] * len(run)
+            continue
+        shared = Rounding.of(np.concatenate([floats(column.values) for column in run]), format)
+        for column in run:
+            own = Rounding.of(column.values, format, digits=2)
+            chosen.append(shared if group or own.decimals <= shared.decimals else own)
+    return chosen
+
+
+def _power(size: float) -> int:
+    return math.floor(math.log10(size) + 1e-9)

@@ -1,0 +1,133 @@
+"""A Document as plain text. Every command ends here, so nothing heavy is imported."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+from regprism.document import Document, Table
+from regprism.prose import counted
+from regprism.report.grid import Written, folds, row_count, spans, written
+from regprism.report.text import visible, width, wrap
+
+WIDTH = 100
+NARROWEST_TEXT = 14  # a column of names is wrapped down to this before the table is folded
+FOLDED_TEXT = 32
+WIDEST_WORD = 16  # of a header
+
+
+def to_text(document: Document) -> str:
+    """The scope, findings, tables and notes, within `WIDTH` columns."""
+    blocks = [
+        [*_paragraph(document.title), *_paragraph(document.scope)],
+        list(_bullets(document.findings)),
+        *(list(_table(table)) for table in document.tables if row_count(table)),
+        ["Notes", *_bullets(document.notes)] if document.notes else [],
+    ]
+    return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
+
+
+def _paragraph(text: str) -> list[str]:
+    return wrap(visible(text), WIDTH) if text else []
+
+
+def _bullets(sentences: Sequence[str]) -> Iterator[str]:
+    for sentence in sentences:
+        first, *rest = wrap(visible(sentence), WIDTH - 2)
+        yield f"- {first}"
+        yield from (f"  {line}" for line in rest)
+
+
+def _table(table: Table) -> Iterator[str]:
+    columns = [_with_marks(column) for column in written(table, table.terminal_rows)]
+    yield from _paragraph(table.title)
+    for index, (part, widths, gap) in enumerate(_arranged(columns)):
+        if index:
+            yield ""
+        yield from _lines(part, widths, gap)
+    if hidden := row_count(table) - len(columns[0].cells):
+        yield f"... and {counted(hidden, 'more row')}; a saved report has them all."
+    yield from _paragraph(table.caption)
+
+
+def _with_marks(column: Written) -> Written:
+    room = 0 if column.is_text else max(map(width, column.marks), default=0)
+    pairs = zip(column.cells, column.marks, strict=True)
+    return replace(column, cells=[cell + _padded(mark, room, left=True) for cell, mark in pairs])
+
+
+def _arranged(columns: list[Written]) -> list[tuple[list[Written], list[int], int]]:
+    """Columns, widths and gap of each part: one part if any squeeze allows it."""
+    bare = [_without_zeros(column) for column in columns]
+    squeezes = [(columns, 2, FOLDED_TEXT), (columns, 1, NARROWEST_TEXT), (bare, 1, NARROWEST_TEXT)]
+    for squeezed, gap, text in squeezes:
+        if sum(_least(column, text) + gap for column in squeezed) - gap <= WIDTH:
+            return [(squeezed, _widths(squeezed, gap, text), gap)]
+    least = [_least(column, FOLDED_TEXT) + 2 for column in columns]
+    parts = [[columns[position] for position in part] for part in folds(least, WIDTH + 2)]
+    return [(part, _widths(part, 2, FOLDED_TEXT), 2) for part in parts]
+
+
+def _without_zeros(column: Written) -> Written:
+    if column.is_text:
+        return column
+    return replace(column, cells=[re.sub(r"^([-<]?)0\.", r"\1.", cell) for cell in column.cells])
+
+
+def _least(column: Written, text: int) -> int:
+    cells = max(map(width, column.cells), default=0)
+    word = max(map(width, column.header.split()), default=1)
+    return max(min(cells, text if column.is_text else FOLDED_TEXT), min(word, WIDEST_WORD))
+
+
+def _widths(columns: list[Written], gap: int, text: int) -> list[int]:
+    """Each column's least width, with what is spare given to text cells and then to headers."""
+    widths = [_least(column, text) for column in columns]
+    spare = WIDTH + gap - sum(widths) - gap * len(widths)
+    for_cells = [max(map(width, column.cells), default=0) for column in columns]
+    for_headers = [width(column.header) for column in columns]
+    for group, span in spans(columns):
+        for position in span:
+            for_headers[position] = max(for_headers[position], -(-width(group) // len(span)))
+    for wanted in (for_cells, for_headers):
+        while spare > 0 and (short := [i for i, has in enumerate(widths) if has < wanted[i]]):
+            widths[min(short, key=widths.__getitem__)] += 1
+            spare -= 1
+    return widths
+
+
+def _lines(columns: list[Written], widths: list[int], gap: int) -> Iterator[str]:
+    lefts = [column.is_text for column in columns]
+    if any(column.group for column in columns):
+        groups, places = zip(*spans(columns), strict=True)
+        rooms = [sum(widths[position] + gap for position in span) - gap for span in places]
+        yield from _row(
+            list(map(_ruled, groups, rooms)), rooms, [True] * len(rooms), gap, heading=True
+        )
+    yield from _row([column.header for column in columns], widths, lefts, gap, heading=True)
+    yield (" " * gap).join("-" * room for room in widths)
+    for cells in zip(*(column.cells for column in columns), strict=True):
+        yield from _row(cells, widths, lefts, gap)
+
+
+def _row(
+    cells: Sequence[str], widths: list[int], lefts: list[bool], gap: int, heading: bool = False
+) -> Iterator[str]:
+    stacks = [wrap(cell, room) for cell, room in zip(cells, widths, strict=True)]
+    if heading:  # sits on the rule below it
+        height = max(map(len, stacks))
+        stacks = [[""] * (height - len(stack)) + stack for stack in stacks]
+    for line in zip_longest(*stacks, fillvalue=""):
+        yield (" " * gap).join(map(_padded, line, widths, lefts))
+
+
+def _ruled(group: str, room: int) -> str:
+    dashes = room - width(group) - 2
+    if not group or dashes < 2:
+        return group
+    return f"{'-' * (dashes // 2)} {group} {'-' * (dashes - dashes // 2)}"
+
+
+def _padded(text: str, room: int, left: bool) -> str:
+    padding = " " * (room - width(text))
+    return text + padding if left else padding + text

@@ -1,0 +1,70 @@
+"""Users' text made safe to show, measured, wrapped and shortened."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+Measure = Callable[[str], float]
+
+_BREAKS = re.compile(r"\r\n|[\t\n\r\u2028\u2029]")
+# Control codes, the codes that reverse the text after them, and what XML cannot hold.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# A line may end after a space, an underscore, a slash, or a hyphen that joins two words.
+_WORDS = re.compile(r".+?(?:[ _/]+|(?<=[^\W\d])-(?=\w)|$)")
+
+
+def visible(text: object) -> str:
+    r"""One line of text, with each control character spelled out.
+
+    >>> print(visible("red\x1b[31m\ntext"))
+    red\x1b[31m text
+    """
+    line = str(text)
+    if line.isprintable():
+        return line
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], _BREAKS.sub(" ", line))
+
+
+def width(text: str) -> int:
+    """The columns that text takes on a terminal.
+
+    >>> width("满意度 1")
+    8
+    """
+    if text.isascii():
+        return len(text)
+    drawn = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in drawn)
+
+
+def wrap(text: str, room: float, measure: Measure = width) -> list[str]:
+    """Lines that fit the room. A word is broken only if it fits on no line.
+
+    >>> wrap("Cleanliness of the restrooms", 14)
+    ['Cleanliness of', 'the restrooms']
+    """
+    if measure(text) <= room:
+        return [text]
+    lines, used = [""], 0.0
+    for word in _WORDS.findall(text):
+        for piece in [word] if measure(word.rstrip()) <= room else word:
+            if lines[-1] and piece.strip() and used + measure(piece.rstrip()) > room:
+                lines.append("")
+                used = 0.0
+            lines[-1] += piece
+            used += measure(piece)
+    return [line.rstrip() for line in lines]
+
+
+def fit(text: str, room: float, most: int, measure: Measure = width) -> list[str]:
+    """`wrap` to at most so many lines. The middle goes, since names often differ only at the end.
+
+    >>> fit("How would you rate the wait at security", 24, 1)
+    ['How would y… at security']
+    """
+    lines = wrap(text, room, measure)
+    kept = min(len(text), sum(map(len, lines[:most])) + most + 8)
+    while len(lines) > most and kept > 1:
+        kept -= 1
+        lines = wrap(f"{text[: kept // 2].rstrip()}…{text[-((kept + 1) // 2) :]}", room, measure)
+    return lines[:most]
