@@ -27,6 +27,11 @@ def to_text(document: Document) -> str:
     return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
 
 
+def harmless(message: str) -> str:
+    """A message with its control characters spelled out and its line breaks kept."""
+    return "\n".join(map(visible, message.split("\n")))
+
+
 def _paragraph(text: str) -> list[str]:
     return wrap(visible(text), WIDTH) if text else []
 
