@@ -1,0 +1,86 @@
+"""The bootstrap, on sums: a resample is a weighted total of its units' cross-products.
+
+A unit is what gets drawn: a row, a cluster, or a random block of either.
+"""
+
+import numpy as np
+
+from regprism.numerics import Floats, Ints
+from regprism.numerics.importance.game import diagonal, ratio
+from regprism.numerics.importance.pieces import triangle
+
+TIED = 1e-12
+
+
+def unit_sums(values: Floats, weights: Floats, units: Ints, count: int) -> Floats:
+    """(count, entries): packed cross-products of a constant and values that are near zero."""
+    from regprism.numerics.importance.kernels import add_products
+
+    with_constant = np.ones((len(values), values.shape[1] + 1))
+    with_constant[:, 1:] = values
+    sums = np.zeros((count, triangle(with_constant.shape[1])))
+    add_products(with_constant, np.array(weights, float), np.array(units, np.intp), sums)
+    return sums
+
+
+def centred(sums: Floats) -> Floats:
+    """(sets, n, n): centred cross-products from totals of `unit_sums`."""
+    index = np.arange(int(np.sqrt(2 * sums.shape[1])))
+    raw = sums[:, triangle(np.maximum.outer(index, index)) + np.minimum.outer(index, index)]
+    totals = raw[:, :1, 1:]
+    cross = raw[:, 1:, 1:] - totals.swapaxes(1, 2) * ratio(totals, raw[:, :1, :1])
+    # A column that is constant in a resample keeps only rounding error, which is no variance.
+    varies = diagonal(cross) > 1e-11 * np.abs(diagonal(raw)[:, 1:])
+    return cross * (varies[:, :, None] & varies[:, None, :])
+
+
+def deal_into_blocks(strata: Ints, blocks: int, rng: np.random.Generator) -> Ints:
+    """A random block for each unit, with every stratum spread evenly over the blocks."""
+    order = np.lexsort((rng.random(len(strata)), strata))
+    rounds = np.tile(np.arange(blocks), (-(-len(strata) // blocks), 1))
+    dealt = np.empty(len(strata), np.intp)
+    dealt[order] = rng.permuted(rounds, axis=1).ravel()[: len(strata)]
+    return dealt
+
+
+def multipliers(strata: Ints, resamples: int, rng: np.random.Generator) -> Floats:
+    """(resamples, units): how much each unit counts in each resample (Rao and Wu's bootstrap).
+
+    From a stratum of m units, m - 1 are drawn. A unit alone in its stratum counts twice or not
+    at all, which gives it the variance of being centred on the grand mean.
+    """
+    units = len(strata)
+    order = np.argsort(strata, kind="stable")
+    sizes = np.unique(strata, return_counts=True)[1]
+    size = np.repeat(sizes, sizes - 1)
+    start = np.repeat(np.cumsum(sizes) - sizes, sizes - 1)
+    picks = (rng.random((resamples, len(size))) * size).astype(np.intp)
+    picks += start
+    picks += np.arange(resamples)[:, None] * units
+    counts = np.bincount(picks.ravel(), minlength=resamples * units).reshape(resamples, units)
+    scaled: Floats = counts * np.repeat(sizes / np.maximum(sizes - 1, 1), sizes)
+    alone = np.repeat(sizes == 1, sizes)
+    scaled[:, alone] = 2.0 * rng.integers(2, size=(resamples, alone.sum()))
+    return scaled if len(sizes) == 1 else scaled[:, np.argsort(order)]
+
+
+def recentred(draws: Floats, estimate: Floats) -> Floats:
+    """Resampled Shapley values (resamples, players), moved so that they average to the estimate.
+
+    Noise adds a little to every driver, in the sample and again in each resample. Left in, that
+    second helping pulls the intervals of strong drivers down, and lifts pure noise clear of zero.
+    """
+    return np.asarray(np.maximum(draws - draws.mean(axis=0) + estimate, 0.0))
+
+
+def percentile_interval(estimate: Floats, draws: Floats, confidence: float) -> Floats:
+    """(2, players): the limits of all but the outermost draws, widened to hold the estimate."""
+    ordered = np.sort(draws, axis=0)
+    outside = max(int((1 - confidence) / 2 * (len(draws) + 1) + 1e-9) - 1, 0)
+    lower, upper = ordered[outside], ordered[-1 - outside]
+    return np.array([np.minimum(lower, estimate), np.maximum(upper, estimate)])
+
+
+def ranks(values: Floats) -> Ints:
+    """1 for the largest along the last axis. Ties share the better rank."""
+    return np.asarray(1 + (values[..., None, :] > values[..., :, None] + TIED).sum(axis=-1))

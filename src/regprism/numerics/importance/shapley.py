@@ -1,0 +1,73 @@
+"""Shapley values, exact or sampled. The choice follows from the job's size, never the clock."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regprism.numerics import Floats
+from regprism.numerics.importance.exact import exact_shapley, exact_work
+from regprism.numerics.importance.game import Advance, Game, ratio, unwatched
+from regprism.numerics.importance.sampled import (
+    LEAST_BLOCKS,
+    block_work,
+    sample_blocks,
+    sampled_shapley,
+)
+
+MOST_EXACT_PLAYERS = 30
+SIDE_WORK = 2e9  # about half a second: the most spent on exactness for cuts and resamples
+MOST_SAMPLING_WORK = 4e11  # a minute or two
+MOST_BLOCKS = 100_000
+
+
+@dataclass(frozen=True)
+class Shapley:
+    by_set: Floats  # (sets, players, responses)
+    error: Floats  # (players, responses): a 95% bound on `values`, 0 where they are exact
+
+    @property
+    def values(self) -> Floats:
+        """(players, responses), pooled over the sets."""
+        return np.asarray(self.by_set.mean(axis=0))
+
+
+def shares(values: Floats, axis: int = 0) -> Floats:
+    """Each player's part of the total. NaN where nothing is explained."""
+    return ratio(values, values.sum(axis=axis, keepdims=True), np.nan, above=1e-14)
+
+
+def is_exact(game: Game, budget: float = np.inf, repeats: int = 1) -> bool:
+    """Whether so many sets like this game's are within the budget, or cheaper than sampling."""
+    if game.players > MOST_EXACT_PLAYERS:
+        return False
+    return exact_work(game) <= max(budget / repeats, block_work(game))
+
+
+def work(game: Game, exact: bool) -> float:
+    """Roughly what `shapley` will take, to weigh it against other steps on a progress bar."""
+    return game.sets * (exact_work(game) if exact else LEAST_BLOCKS * block_work(game))
+
+
+def shapley(
+    game: Game,
+    exact: bool,
+    max_error: float,
+    rng: np.random.Generator,
+    advance: Advance = unwatched,
+) -> Shapley:
+    if exact:
+        return Shapley(exact_shapley(game, advance), np.zeros((game.players, game.responses)))
+    affordable = MOST_SAMPLING_WORK / (block_work(game) * game.sets)
+    most_blocks = int(np.clip(affordable, LEAST_BLOCKS, MOST_BLOCKS))
+    return Shapley(*sampled_shapley(game, max_error, rng, most_blocks, advance))
+
+
+def shapley_nearby(game: Game, anchor: Game, exact: bool, rng: np.random.Generator) -> Floats:
+    """(sets, players, responses): how far the values of resamples lie from those of one anchor.
+
+    Sampling uses the same orderings for both. Its noise thus shrinks with the resamples' own
+    spread, and one block is enough.
+    """
+    both = Game(np.concatenate([anchor.correlations, game.correlations]), game.widths)
+    values = exact_shapley(both) if exact else next(sample_blocks(both, 1, rng))
+    return values[1:] - values[:1]

@@ -1,0 +1,156 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from regprism.numerics.importance import exact, measures, sampled
+from regprism.numerics.importance.game import Game
+from regprism.numerics.importance.shapley import is_exact, shapley, shapley_nearby
+
+
+def game_of(x, y, widths=None, controls=0):
+    cross = np.cov(np.c_[x, y].T)[None]
+    return Game.of(cross, widths or [1] * (x.shape[1] - controls), controls)
+
+
+def r_squared(x, y):
+    design = np.c_[np.ones(len(x)), x]
+    return 1 - (y - design @ np.linalg.lstsq(design, y, rcond=1e-10)[0]).var(axis=0) / y.var(axis=0)
+
+
+@given(
+    widths=st.lists(st.sampled_from([1, 1, 1, 2, 3]), min_size=1, max_size=7),
+    controls=st.integers(0, 2),
+    responses=st.integers(1, 3),
+    flaw=st.sampled_from(["none", "copy", "sum", "constant"]),
+    seed=st.integers(0, 1000),
+)
+def test_exact_first_and_last_equal_brute_force(
+    correlated, by_definition, widths, controls, responses, flaw, seed
+):
+    rng = np.random.default_rng(seed)
+    x, y = correlated(rng, 60, controls + sum(widths), responses)
+    if flaw != "none":
+        x[:, -1] = {"copy": -2 * x[:, 0], "sum": x[:, :-1].sum(axis=1), "constant": 3.0}[flaw]
+    owner = np.r_[[-1] * controls, np.repeat(range(len(widths)), widths)]
+
+    def worth(players):
+        return r_squared(x[:, np.isin(owner, [-1, *players])], y)
+
+    game, everyone = game_of(x, y, widths, controls), set(range(len(widths)))
+    assert exact.exact_shapley(game)[0] == pytest.approx(
+        by_definition(len(widths), worth), abs=1e-10
+    )
+    alone = [(worth([j]) - worth([]))[0] for j in everyone]
+    after_all = [(worth(everyone) - worth(everyone - {j}))[0] for j in everyone]
+    assert measures.first(game)[0] == pytest.approx(alone, abs=1e-10)
+    assert measures.last(game)[0] == pytest.approx(after_all, abs=1e-10)
+
+
+@pytest.mark.parametrize("widths", [[1] * 11, [2, 1, 1, 3, 1, 1, 1, 1, 2, 1, 1], [2] * 11])
+def test_deep_walks_equal_brute_force(correlated, by_definition, monkeypatch, widths):
+    x, y = correlated(np.random.default_rng(0), 80, sum(widths), 2)
+    owner = np.repeat(range(11), widths)
+    expected = by_definition(11, lambda players: r_squared(x[:, np.isin(owner, players)], y))
+    for lanes in (1, 5, 64):
+        monkeypatch.setattr(exact, "LANES", lanes)
+        assert exact.exact_shapley(game_of(x, y, widths))[0] == pytest.approx(expected, abs=1e-12)
+
+
+def test_sets_side_by_side_equal_sets_alone(correlated):
+    rng = np.random.default_rng(1)
+    games = [game_of(*correlated(rng, 50, 9)) for _ in range(70)]
+    together = Game(np.concatenate([g.correlations for g in games]), games[0].widths)
+    alone = np.concatenate([exact.exact_shapley(g) for g in games])
+    assert exact.exact_shapley(together) == pytest.approx(alone, abs=1e-13)
+
+
+def test_a_large_game_reports_progress_in_pieces_and_can_be_interrupted(correlated):
+    game = game_of(*correlated(np.random.default_rng(2), 200, 27))
+    steps = []
+    values = exact.exact_shapley(game, steps.append)
+    assert len(steps) > 3
+    assert sum(steps) == pytest.approx(1)
+    estimate = shapley(game, False, 3e-4, np.random.default_rng(0))
+    assert np.abs(estimate.values - values[0]).max() < 6e-4
+
+    def interrupt(fraction):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        exact.exact_shapley(game, interrupt)
+
+
+@pytest.mark.parametrize("exactly", [True, False])
+def test_copies_share_equally_and_a_constant_scores_zero(correlated, exactly):
+    x, y = correlated(np.random.default_rng(3), 100, 12)
+    x[:, 5], x[:, 9], x[:, 7] = 1 - 3 * x[:, 0], x[:, 0], 4.0
+    values = shapley(game_of(x, y), exactly, 1e-3, np.random.default_rng(0)).values[:, 0]
+    assert values[[5, 9]] == pytest.approx([values[0]] * 2, abs=1e-13)
+    assert values[7] == 0
+    assert values.sum() == pytest.approx(r_squared(x, y)[0], abs=1e-12)
+
+
+def test_the_sampling_error_bound_holds(correlated):
+    rng = np.random.default_rng(4)
+    held = []
+    for _ in range(40):
+        game = game_of(*correlated(rng, 150, 16, 2), widths=[1] * 11 + [2, 3])
+        estimate = shapley(game, False, 2e-3, rng)
+        assert estimate.error.max() <= 2e-3
+        held.append(np.abs(estimate.values - exact.exact_shapley(game)[0]) <= estimate.error)
+    assert 0.925 < np.mean(held) < 0.975
+
+
+def test_a_block_cut_into_calls_is_the_same_block(correlated, monkeypatch):
+    game = game_of(*correlated(np.random.default_rng(5), 100, 14))
+    whole = list(sampled.sample_blocks(game, 2, np.random.default_rng(0)))
+    monkeypatch.setattr(sampled, "MOST_WORK_A_CALL", sampled.block_work(game) / 5)
+    cut = list(sampled.sample_blocks(game, 2, np.random.default_rng(0)))
+    assert np.array(cut) == pytest.approx(np.array(whole))
+
+
+def test_sampled_resamples_spread_like_exact_ones(correlated):
+    rng = np.random.default_rng(6)
+    x, y = correlated(rng, 3000, 14)
+    picks = rng.integers(3000, size=(100, 3000))
+    resamples = Game.of(np.array([np.cov(np.c_[x, y][rows].T) for rows in picks]), [1] * 14)
+    exactly, roughly = (shapley_nearby(resamples, game_of(x, y), e, rng) for e in (True, False))
+    assert roughly.std(axis=0) == pytest.approx(exactly.std(axis=0), rel=0.15)
+
+
+def test_exactness_follows_from_size():
+    def of(players):
+        return Game.of(np.eye(players + 1)[None], [1] * players)
+
+    assert is_exact(of(30))
+    assert not is_exact(of(31))
+    assert is_exact(of(16), 2e9, repeats=1000)
+    assert not is_exact(of(24), 2e9, repeats=1000)
+
+
+def test_johnson_and_pratt_match_their_definitions_on_rows(correlated):
+    x, y = correlated(np.random.default_rng(7), 100, 6)
+    unit_x, unit_y = ((a - a.mean(axis=0)) / a.std(axis=0) / 10 for a in (x, y[:, 0]))
+    left, _, right = np.linalg.svd(unit_x, full_matrices=False)
+    nearest_orthogonal = left @ right
+    weights = (unit_x.T @ nearest_orthogonal) ** 2 @ (nearest_orthogonal.T @ unit_y) ** 2
+    slopes = np.linalg.lstsq(unit_x, unit_y)[0]
+    assert measures.johnson(game_of(x, y))[0] == pytest.approx(weights)
+    assert measures.pratt(game_of(x, y))[0] == pytest.approx(slopes * (unit_x.T @ unit_y))
+
+
+def test_kernels_run_with_nowhere_to_keep_their_code():
+    # This locator serves only notebooks, so numba finds no folder, as on a read-only machine.
+    env = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
+    script = (
+        "import numpy as np; from regprism.numerics.importance import bootstrap, kernels;"
+        "sums = bootstrap.unit_sums(np.array([[3.0]]), np.ones(1), np.zeros(1, int), 1);"
+        "print(sums.tolist(), kernels.add_products.stats.cache_path)"
+    )
+    ran = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert ran.stdout.strip() == "[[1.0, 3.0, 9.0]] None", ran.stderr
