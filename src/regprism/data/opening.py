@@ -1,13 +1,16 @@
 """Whatever the user passed as `data`, as a Source."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from regprism.data.frames import from_pandas
-from regprism.data.source import InMemory, Source
+from regprism.data.files.file import find_files
+from regprism.data.files.statistical import read_statistical
+from regprism.data.frames import from_columns
+from regprism.data.source import Source
 
 Data = Any  # a path or glob, a pandas, polars or Dask frame, or a mapping of columns
 
@@ -18,15 +21,15 @@ def open_source(
     encoding: str | None = None,
     sheet: str | int | None = None,
 ) -> Source:
-    paths: tuple[Path, ...] = ()
-    pandas = type(data).__module__.startswith("pandas")
     if isinstance(data, str | PathLike):
-        paths = (Path(data),)
-        if paths[0].suffix == ".parquet":
-            frame = pl.read_parquet(paths[0], glob=False)
+        file = find_files(data)[0]
+        if file.kind in ("sav", "dta", "sas7bdat"):
+            return replace(read_statistical(file, encoding), paths=(Path(data),))
+        if file.kind == "parquet":
+            frame = pl.read_parquet(file.content, glob=False)
         else:
-            frame = pl.read_csv(paths[0], glob=False, infer_schema_length=None)
-    else:
-        frame = from_pandas(data) if pandas else pl.DataFrame(data)
-    frame = frame.rename(str.strip)
-    return InMemory(names=tuple(frame.columns), frame=frame, paths=paths, pandas=pandas)
+            frame = pl.read_csv(file.content, glob=False, infer_schema_length=None)
+        return replace(from_columns(list(frame.to_dict().items())), paths=(Path(data),))
+    if isinstance(data, pl.DataFrame):
+        data = data.to_dict()
+    return from_columns(list(data.items()), type(data).__module__.startswith("pandas"))

@@ -5,15 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import polars as pl
 
+from regprism.errors import InputError
 from regprism.parallel import on_all_cores
 
 Sum = TypeVar("Sum")
 
 BATCH_ROWS = 1 << 18
+MAX_HELD_CELLS = 500_000_000  # of a file that has to be in memory all at once: 4 GB of numbers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +33,13 @@ class Source(ABC):
     notes: tuple[str, ...] = ()
     paths: tuple[Path, ...] = ()
     pandas: bool = False  # results go back as pandas frames
+    # Why a column cannot be trusted. `peek` gives a best guess; `collect` and `reduce` refuse.
+    doubts: Mapping[str, str] = field(default_factory=dict)
+
+    def refuse_doubtful(self, columns: Sequence[str]) -> None:
+        for name in columns:
+            if name in self.doubts:
+                raise InputError(self.doubts[name])
 
     @abstractmethod
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
@@ -54,16 +63,21 @@ class Source(ABC):
         """
 
 
+class Columns(Protocol):
+    def get_column(self, name: str) -> pl.Series: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class InMemory(Source):
-    frame: pl.DataFrame
+    frame: Columns
 
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
-        return self.collect(columns)
-
-    def collect(self, columns: Sequence[str]) -> pl.DataFrame:
         # Not `select`, which reads "*" and "^...$" as patterns.
         return pl.DataFrame({name: self.frame.get_column(name) for name in columns})
+
+    def collect(self, columns: Sequence[str]) -> pl.DataFrame:
+        self.refuse_doubtful(columns)
+        return self.peek(columns)
 
     def reduce(
         self,
@@ -75,3 +89,12 @@ class InMemory(Source):
         starts = range(0, max(rows.height, 1), BATCH_ROWS)
         sums = on_all_cores(lambda start: per_batch(rows.slice(start, BATCH_ROWS), start), starts)
         return reduce(merge, sums)
+
+
+def refuse_to_hold(what: str, cells: int) -> None:
+    if cells > MAX_HELD_CELLS:
+        raise InputError(
+            f"{what} would have to be held in memory, and has about {cells:,} cells; the limit is "
+            f"{MAX_HELD_CELLS:,}. Only split and drivers stream, from CSV or Parquet files. "
+            "Save the data in one of those forms, or keep fewer rows."
+        )

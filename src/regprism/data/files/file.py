@@ -1,0 +1,111 @@
+"""A file on disk or on standard input, and what kind it is."""
+
+import glob
+import gzip
+import io
+import re
+import sys
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import IO, Literal, cast
+
+from regprism.errors import InputError
+from regprism.prose import quoted
+
+MAX_PIPED_BYTES = 1 << 30
+
+Kind = Literal["text", "gzip", "parquet", "workbook", "sav", "dta", "sas7bdat"]
+# Exports are often misnamed (tab-separated text as .xls), so the first bytes come first.
+_SIGNATURES: dict[bytes, Kind] = {
+    b"PAR1\x15": "parquet",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
+    b"\x1f\x8b": "gzip",
+}
+_SUFFIXES: dict[str, Kind] = {
+    ".parquet": "parquet",
+    ".xlsx": "workbook",
+    ".ods": "workbook",
+    ".sav": "sav",
+    ".zsav": "sav",
+    ".dta": "dta",
+    ".sas7bdat": "sas7bdat",
+}
+
+
+@dataclass(frozen=True)
+class File:
+    content: Path | bytes
+    kind: Kind
+    size: int
+
+    def __str__(self) -> str:
+        return f'"{self.content}"' if isinstance(self.content, Path) else "Standard input"
+
+    def open(self) -> IO[bytes]:
+        if self.kind == "gzip":
+            packed = self.content if isinstance(self.content, Path) else io.BytesIO(self.content)
+            return cast(IO[bytes], gzip.open(packed))
+        return (
+            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+        )
+
+
+def find_files(name: str | PathLike[str]) -> list[File]:
+    """The file of that name, or else those that match it, or the Parquet files of a folder."""
+    if str(name) == "-":
+        return [_piped(sys.stdin.buffer)]
+    try:
+        return [_on_disk(path) for path in _paths(Path(name).expanduser())]
+    except OSError as error:
+        raise InputError(
+            f'"{error.filename or name}" cannot be opened: {error.strerror}.'
+        ) from error
+
+
+def _paths(path: Path) -> list[Path]:
+    if path.is_dir():
+        found = [part for part in path.rglob("*.parquet") if part.is_file()]
+        if not found:
+            raise InputError(f'"{path}" is a folder. Name a file, or a pattern such as "*.csv".')
+    elif path.exists():
+        return [path]
+    else:
+        found = [part for part in map(Path, glob.glob(str(path), recursive=True)) if part.is_file()]
+    if not found:
+        from difflib import get_close_matches
+
+        near = get_close_matches(path.name, [other.name for other in path.parent.glob("*")], 2, 0.7)
+        hint = f" Did you mean {quoted(near, joiner='or')}?" if near else ""
+        raise InputError(f'There is no file "{path}".{hint}')
+    # part.2 before part.10
+    return sorted(found, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part)))
+
+
+def _on_disk(path: Path) -> File:
+    with path.open("rb") as stream:
+        if not path.is_file():  # a named pipe can be read only once
+            return _piped(stream)
+        return File(path, _kind(stream.read(16), path.suffix), path.stat().st_size)
+
+
+def _piped(stream: IO[bytes]) -> File:
+    content = bytearray()
+    while block := stream.read(1 << 20):
+        content += block
+        if len(content) > MAX_PIPED_BYTES:
+            raise InputError(
+                f"Piped input cannot be streamed, and this is over {MAX_PIPED_BYTES >> 20:,} MB. "
+                "Save it as a CSV or Parquet file, and name that."
+            )
+    return File(bytes(content), _kind(bytes(content[:16]), ""), len(content))
+
+
+def _kind(start: bytes, suffix: str) -> Kind:
+    kinds = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
+    return next(kinds, _SUFFIXES.get(suffix.lower(), "text"))
