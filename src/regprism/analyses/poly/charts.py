@@ -1,0 +1,125 @@
+"""The pictures: data, curve and band; residuals; the forms side by side."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from regprism.analyses.poly import findings, tables
+from regprism.analyses.poly.model import Model
+from regprism.analyses.poly.observations import WHOLE, Recipe
+from regprism.document import Bars, Chart, HeatMap, Scatter, Series
+from regprism.numerics import Floats
+
+CURVE_POINTS = 200
+MOST_POINTS_DRAWN = 4000
+MOST_SEGMENTS_DRAWN = 6
+
+
+def charts(models: Mapping[str, Model]) -> Iterator[Chart]:
+    drawn = dict(list(models.items())[:MOST_SEGMENTS_DRAWN])
+    yield _curves(drawn, models)
+    if not all(model.is_perfect for model in drawn.values()):
+        yield _residuals(drawn)
+    if any(model.fit.degree for model in drawn.values()):
+        yield _terms_needed(drawn)
+    if WHOLE in models and models[WHOLE].fit.degree:
+        yield _forms(models[WHOLE])
+
+
+def _curves(drawn: Mapping[str, Model], models: Mapping[str, Model]) -> Scatter:
+    first = next(iter(drawn.values()))
+    confidence, series = first.request.confidence, []
+    for name, model in drawn.items():
+        x, y = _shown(model, len(drawn))
+        grid = np.linspace(*model.points.ends, CURVE_POINTS)
+        values, errors, reach = tables.along_curve(model, grid, confidence)
+        lower, upper = (
+            ((), ()) if model.is_perfect else (values - reach * errors, values + reach * errors)
+        )
+        series.append(Series(name or "Observed", y, x))
+        series.append(Series(name or "Fitted", values, grid, lower, upper, line=True))
+    caption = []
+    if not all(model.is_perfect for model in drawn.values()):
+        caption.append(f"The band is the {100 * confidence:g}% confidence interval of the curve.")
+    if len(drawn) < len(models):
+        caption.append(f"The first {len(drawn)} of {len(models):,} segments are drawn.")
+    if any(len(model.points) > MOST_POINTS_DRAWN // len(drawn) for model in drawn.values()):
+        caption.append("The points are a sample of the rows.")
+    return Scatter(
+        title=findings.headline(first) if WHOLE in drawn else findings.segments_headline(models),
+        caption=" ".join(caption),
+        series=series,
+        x_axis=_x_axis(first.recipe),
+        y_axis=first.recipe.y_label,
+    )
+
+
+def _residuals(drawn: Mapping[str, Model]) -> Scatter:
+    series = []
+    for name, model in drawn.items():
+        x, y = _shown(model, len(drawn))
+        series.append(Series(name or "Residual", y - model.curve.at(x)[0], x))
+    typical = np.sqrt(np.mean(np.concatenate([each.values for each in series]) ** 2))
+    return Scatter(
+        title=f"Points typically lie about {float(f'{typical:.2g}'):,g} from the curve",
+        caption="A bend here means that the curve misses something; a funnel, that the scatter "
+        "is uneven.",
+        series=series,
+        x_axis=_x_axis(model.recipe),
+        y_axis="Observed less fitted",
+        y_guide=0,
+    )
+
+
+def _terms_needed(drawn: Mapping[str, Model]) -> Bars:
+    first = next(iter(drawn.values()))
+    series = [
+        Series(
+            name or "Terms", [len(s.powers) for s in (*model.subsets.values(), model.hierarchical)]
+        )
+        for name, model in drawn.items()
+    ]
+    return Bars(
+        title=findings.fewest_terms(first) if WHOLE in drawn else "The terms that each form needs",
+        caption="The best subset of each form's powers, by BIC.",
+        format="integer",
+        categories=[*first.subsets, "any form, with every lower power kept"],
+        series=series,
+        axis="Terms besides the constant",
+    )
+
+
+def _forms(model: Model) -> HeatMap:
+    fit = model.fit
+    values = np.array([row[1:] for row in fit.estimates.values()])
+    caption = "The curve is the same in every row."
+    if not model.is_perfect:
+        errors = np.array([row[1:] for row in fit.unit_errors.values()]) * model.variance**0.5
+        values = np.divide(values, errors, out=np.full(values.shape, np.nan), where=errors > 0)
+        caption += " Between about -2 and 2, a coefficient could be zero."
+    return HeatMap(
+        title="Which powers seem to matter depends on the form"
+        if fit.degree > 1
+        else "A straight line has the same slope in every form",
+        caption=caption,
+        rows=list(fit.estimates),
+        columns=[str(power) for power in range(1, fit.degree + 1)],
+        values=values,
+        legend="Coefficient" if model.is_perfect else "Coefficient / standard error",
+        x_axis="Power",
+        diverging=True,
+    )
+
+
+def _shown(model: Model, segments: int) -> tuple[Floats, Floats]:
+    """x and y of all the rows or, if they would blot the page, of a sample with the extremes."""
+    x, y, most = model.points.x, model.points.y, MOST_POINTS_DRAWN // segments
+    if len(x) <= most:
+        return x, y
+    sample = np.random.default_rng(0).choice(len(x), most, replace=False)
+    rows = np.union1d(sample, [x.argmin(), x.argmax(), y.argmin(), y.argmax()])
+    return x[rows], y[rows]
+
+
+def _x_axis(recipe: Recipe) -> str:
+    return f"{recipe.x_label} ({recipe.timeline})" if recipe.timeline else recipe.x_label

@@ -1,0 +1,152 @@
+"""The least-squares polynomial, with every coefficient of every form right to the last digits."""
+
+import math
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from regprism.numerics import Floats
+from regprism.numerics.polynomial import Exact, Form
+from regprism.numerics.polynomial.expansion import Expansion, LostPrecision, expand, precision
+from regprism.numerics.polynomial.points import Points
+from regprism.numerics.polynomial.sums import attempts
+
+MAX_CHOSEN_DEGREE = 10
+COEFFICIENT_TOLERANCE = 1e-14
+ERROR_TOLERANCE = 1e-11  # of sums of squares and standard errors
+FLOAT_DIGITS = 20
+FLOAT_EXPONENT = 290
+
+
+@dataclass(frozen=True)
+class Fit:
+    expansion: Expansion
+    powers: tuple[int, ...]  # the model's terms, in the form that was asked for
+    directions: Floats  # terms x effects: what each term adds to those before it, orthonormal
+    effects: Exact  # the fitted curve as a series
+    estimates: dict[Form, Floats]
+    unit_errors: dict[Form, Floats]  # the standard errors, if the residual variance were 1
+    sums_of_squares: Floats  # sequential, by term
+    rss: float
+
+    @property
+    def degree(self) -> int:
+        return self.expansion.degree
+
+
+def fit_polynomial(
+    points: Points, degree: int | None, terms: Collection[int] = (), form: Form = "centered"
+) -> Fit:
+    """Fit all powers up to `degree` (None: chosen from the data), or only `terms` of `form`.
+
+    Raises OverflowError if a coefficient is too large or too small for a float.
+    """
+    top = max(highest_choice(points) if degree is None else degree, 1)
+
+    def solved(sums: Exact) -> Fit:
+        expansion = expand(sums, points)
+        with precision(expansion.digits):
+            kept = _chosen_degree(expansion, points) if degree is None else degree
+            return _fit(expansion.up_to(kept), terms, form)
+
+    for sums, *twins in attempts(points, top):
+        with suppress(LostPrecision):
+            fit = solved(sums)
+            if all(_agree(fit, solved(twin)) for twin in twins):
+                return fit
+    raise AssertionError("Exact sums lose nothing.")
+
+
+def highest_choice(points: Points) -> int:
+    """The highest degree that is tried when none is given. It leaves a residual."""
+    return min(MAX_CHOSEN_DEGREE, len(points.levels) - 1, len(points) - 2)
+
+
+def _chosen_degree(expansion: Expansion, points: Points) -> int:
+    """The lowest degree that is exact, or else the best by BIC with a heavier penalty.
+
+    With few residual degrees of freedom, plain BIC runs to the highest degree even on pure noise.
+    """
+    n, scores = len(points), []
+    for degree, rss in enumerate(expansion.left_by(expansion.effects)):
+        if degree > highest_choice(points):
+            break
+        if float(rss) <= points.rounding:
+            return degree
+        penalty = (degree + 1) * math.log(n) * n / (n - degree - 1)
+        scores.append(n * math.log(rss) + penalty)
+    return scores.index(min(scores))
+
+
+def _fit(expansion: Expansion, terms: Collection[int], form: Form) -> Fit:
+    size = expansion.degree + 1
+    powers = tuple(sorted(terms) or range(size))
+    effects = by_term = expansion.effects
+    conversions, directions = expansion.conversions, np.eye(size)
+    greatest = errors = {name: _lengths(matrix) for name, matrix in conversions.items()}
+    if len(powers) < size:
+        directions = _directions(conversions[form], powers)
+        by_term = directions @ effects
+        effects = by_term @ directions
+        errors = {name: _lengths(matrix @ directions.T) for name, matrix in conversions.items()}
+    with precision(FLOAT_DIGITS):
+        length = expansion.squares.sqrt()
+    return Fit(
+        expansion,
+        powers,
+        directions.astype(float),
+        effects,
+        estimates={
+            name: _floats(expansion.cleared(matrix @ effects, greatest[name] * length))
+            for name, matrix in conversions.items()
+        },
+        unit_errors={
+            name: _floats(expansion.cleared(errors[name], greatest[name])) for name in conversions
+        },
+        sums_of_squares=expansion.cleared(by_term, length).astype(float) ** 2,
+        rss=float(expansion.left_by(by_term)[-1]),
+    )
+
+
+def _directions(conversion: Exact, powers: tuple[int, ...]) -> Exact:
+    """An orthonormal direction for each kept power, in the space of the effects.
+
+    Leaving a power out forbids the direction of its row of `conversion`. So Gram-Schmidt takes
+    those rows first, and then the kept ones from the top down.
+    """
+    left_out = [power for power in range(len(conversion)) if power not in powers]
+    rows = conversion[[*left_out, *reversed(powers)]]
+    for k in range(len(rows)):
+        rows[k] /= (rows[k] @ rows[k]).sqrt()
+        rows[k + 1 :] -= np.outer(rows[k + 1 :] @ rows[k], rows[k])
+    return rows[len(left_out) :][::-1]
+
+
+def _lengths(rows: Exact) -> Exact:
+    with precision(FLOAT_DIGITS):  # squares do not cancel
+        lengths: Exact = np.sqrt(((+rows) ** 2).sum(axis=1))
+    return lengths
+
+
+def _floats(values: Exact) -> Floats:
+    if any(value != Decimal(0) and abs(value.adjusted()) > FLOAT_EXPONENT for value in values):
+        raise OverflowError
+    return values.astype(float)
+
+
+def _agree(fit: Fit, twin: Fit) -> bool:
+    def close(ours: Floats | float, theirs: Floats | float, tolerance: float) -> bool:
+        return bool(np.all(np.abs(ours - theirs) <= tolerance * np.abs(ours)))
+
+    return (
+        fit.degree == twin.degree
+        and close(fit.rss, twin.rss, ERROR_TOLERANCE)
+        and all(
+            close(fit.estimates[form], twin.estimates[form], COEFFICIENT_TOLERANCE)
+            and close(fit.unit_errors[form], twin.unit_errors[form], ERROR_TOLERANCE)
+            for form in fit.estimates
+        )
+    )
