@@ -1,10 +1,12 @@
 """Work on every core."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Out = TypeVar("Out")
@@ -12,12 +14,18 @@ Out = TypeVar("Out")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@cache
+def _thread_pools(scipy_loaded: bool) -> Any:
+    """Finding the loaded libraries takes milliseconds. SciPy brings a BLAS of its own."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Keep BLAS's own threads out of the way: on small matrices they only add waiting."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1, "blas"):
+    with _thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
         yield
 
 

@@ -1,34 +1,13 @@
 """`by`: one analysis for each segment, and their tables stacked."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import polars as pl
 
+from regprism.data.names import in_natural_order
 from regprism.errors import InputError
 
 MAX_SEGMENTS = 1000
-
-
-def in_natural_order(names: Iterable[str]) -> list[str]:
-    """Sorted as people would: -1, 2, 10, then G2, G10.
-
-    >>> in_natural_order(["G10", "10", "G2", "2", "-1"])
-    ['-1', '2', '10', 'G2', 'G10']
-    """
-
-    def key(name: str) -> tuple[float, list[str], str]:
-        number = float(name) if re.fullmatch(r"-?\d+(\.\d+)?", name) else float("inf")
-        return (
-            number,
-            [
-                part.zfill(20) if part.isdecimal() else part
-                for part in re.split(r"(\d+)", name.lower())
-            ],
-            name,
-        )
-
-    return sorted(names, key=key)
 
 
 def check_segment_count(by: str, count: int) -> None:

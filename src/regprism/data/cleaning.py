@@ -73,17 +73,19 @@ class Cleaning:
             kept &= self.holds(frame[condition.column], condition.codes) != condition.negated
         return kept
 
-    def check_where(self, frame: pl.DataFrame) -> None:
-        """Refuse a value that no row holds: it is a slip, and would pass unnoticed."""
-        for condition in self.where:
-            column = frame[condition.column]
-            absent = [code for code in condition.codes if not self.holds(column, [code]).any()]
-            if absent:
-                present = self.text(column.unique(maintain_order=True)).drop_nulls()
-                raise InputError(
-                    f'--where {condition.typed}: no row of "{column.name}" holds '
-                    f"{quoted(map(shown, absent), joiner='or')}. It holds {quoted(present)}."
-                )
+    def unmet(self, frame: pl.DataFrame) -> set[tuple[str, Code]]:
+        """The values named in `where` that no row holds."""
+        asked = ((each.column, code) for each in self.where for code in each.codes)
+        return {(name, code) for name, code in asked if not self.holds(frame[name], [code]).any()}
+
+    def refuse_unmet(self, unmet: set[tuple[str, Code]], source: Source) -> None:
+        """Such a value is a slip, and would pass unnoticed."""
+        for name, code in sorted(unmet, key=str):
+            present = self.text(source.peek([name])[name].unique(maintain_order=True)).drop_nulls()
+            raise InputError(
+                f'--where names "{shown(code)}", but no row of "{name}" holds it. '
+                f"That column holds {quoted(present)}."
+            )
 
     def holds(self, column: pl.Series, codes: Iterable[Code]) -> np.ndarray[Any, Any]:
         """Which cells are one of `codes`, as a number or as a word."""
@@ -130,22 +132,16 @@ class Cleaning:
     def text(self, column: pl.Series) -> pl.Series:
         """A column as the names of its categories: value labels, or numbers as people type them."""
         name, distinct = column.name, column.drop_nulls().unique()
-        labels = self.value_labels.get(name, {})
-        if column.dtype.is_numeric():
-            words = [labels.get(value) or shown(value) for value in distinct]
-            missing = distinct.cast(float).is_nan().to_numpy(writable=True)
-        else:
-            words = [" ".join(word.split()) for word in _as_text(distinct)]
-            missing = np.array([not word for word in words], bool)
-        names = np.array(words, object)
-        for old, new in self.recode.get(name, {}).items():
-            names[self.holds(distinct, [old])] = None if new is None else shown(new)
-        names[missing | self.holds(distinct, self.na[name]) if name in self.na else missing] = None
         if distinct.is_empty():
-            return column.cast(pl.String)
-        return column.replace_strict(
-            distinct, pl.Series(names.tolist(), dtype=pl.String), default=None
-        )
+            return pl.Series(name, [None] * len(column), pl.String)
+        names = _spelled(distinct)
+        renamed = [*self.value_labels.get(name, {}).items(), *self.recode.get(name, {}).items()]
+        for old, new in [*renamed, *((code, None) for code in self.na.get(name, ()))]:
+            found = np.flatnonzero(
+                self.holds(distinct, [old if isinstance(old, str) else float(old)])
+            )
+            names.scatter(found, None if new is None else shown(new))
+        return column.replace_strict(distinct, names.replace("", None), default=None)
 
     def _readings(self, column: pl.Series) -> tuple[pl.Series, pl.Series | None]:
         """Each cell as a number and, unless the column is numeric, as a folded word."""
@@ -219,6 +215,12 @@ def stray_sentences(strays: Tally) -> list[str]:
         f"{counted(sum(words.values()), 'row')}."
         for column, words in by_column(strays).items()
     ]
+
+
+def _spelled(values: pl.Series) -> pl.Series:
+    if not values.dtype.is_float():
+        return _as_text(values).str.strip_chars().str.replace_all(r"\s+", " ")
+    return values.fill_nan(None).replace(-0.0, 0.0).cast(pl.String).str.strip_suffix(".0")
 
 
 def _as_text(column: pl.Series) -> pl.Series:

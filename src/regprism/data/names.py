@@ -4,6 +4,7 @@ import csv
 import difflib
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from fnmatch import translate
 from typing import Any
 
 from regprism.errors import InputError
@@ -71,6 +72,27 @@ def items(value: Any) -> list[Any]:
     return [item.strip() for item in row if item.strip()]
 
 
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """Sorted as people would: -1, 2, 10, then G2, G10.
+
+    >>> in_natural_order(["G10", "10", "G2", "2", "-1"])
+    ['-1', '2', '10', 'G2', 'G10']
+    """
+
+    def key(name: str) -> tuple[float, list[str], str]:
+        number = float(name) if re.fullmatch(r"-?\d+(\.\d+)?", name) else float("inf")
+        return (
+            number,
+            [
+                part.zfill(20) if part.isdecimal() else part
+                for part in re.split(r"(\d+)", name.lower())
+            ],
+            name,
+        )
+
+    return sorted(names, key=key)
+
+
 def _assignment(item: Any, columns: Sequence[str]) -> tuple[Any, Any]:
     signs = [at for at, sign in enumerate(item) if sign == "="] if isinstance(item, str) else []
     if not signs:
@@ -86,8 +108,6 @@ def _named(name: object, columns: Sequence[str]) -> list[str]:
 
 
 def _like(pattern: object, columns: Sequence[str]) -> list[str]:
-    from fnmatch import translate
-
     # Brackets are common in real names, so they are not a character class here.
     regex = re.compile(translate(folded(pattern).replace("[", "[[]")))
     return [column for column in columns if regex.match(folded(column))]

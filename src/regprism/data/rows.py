@@ -26,7 +26,7 @@ def read_rows(
 ) -> Rows:
     """The rows that meet `where`. Stray words and infinities in `numeric` columns are refused."""
     raw = source.collect(list(dict.fromkeys([*numeric, *text, *cleaning.filters])))
-    cleaning.check_where(raw)
+    cleaning.refuse_unmet(cleaning.unmet(raw), source)
     positions, notes = np.arange(raw.height), []
     if cleaning.where:
         positions = positions[cleaning.kept(raw)]
@@ -44,11 +44,7 @@ def read_rows(
         columns[name] = pl.Series(read.values, nan_to_null=True).cast(pl.Float64)
         blanked += read.blanked
         strays += read.strays
-    if strays:
-        raise InputError(
-            f"{' '.join(stray_sentences(strays))} To treat as missing, pass "
-            f"{flag('na', by_column(strays).items())}; to give a word its number, pass --recode."
-        )
+    refuse_strays(strays)
     return Rows(pl.DataFrame(columns), positions, notes + blanked_notes(blanked))
 
 
@@ -66,3 +62,11 @@ def refuse_infinities(counts: Mapping[str, int]) -> None:
                 f'Column "{name}" holds an infinite value in {counted(count, "row")}. '
                 "Correct those cells, or leave them empty."
             )
+
+
+def refuse_strays(strays: Tally) -> None:
+    if strays:
+        raise InputError(
+            f"{' '.join(stray_sentences(strays))} To treat as missing, pass "
+            f"{flag('na', by_column(strays).items())}; to give a word its number, pass --recode."
+        )

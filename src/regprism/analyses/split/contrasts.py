@@ -1,0 +1,36 @@
+"""Every table of the split, as combinations of the responses Z = [level indicators, y]."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from regprism.numerics import Floats
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    matrix: Floats
+    rows: Mapping[str, slice]  # by table
+
+
+def contrasts_for(values: Floats, banded: bool, nps: bool) -> Contrasts:
+    """`values` are the paper's m_k: each level's value, or each band's mean."""
+    levels = len(values)
+    indicators, y = np.split(np.eye(levels + 1), [levels])
+    parts = values[:, None] * indicators
+    up_to = np.tri(levels - 1, levels)  # cuts x levels
+    named = {
+        "total": y,
+        "indicators": indicators,
+        "parts": np.vstack([parts, y - parts.sum(axis=0)]) if banded else parts,
+        "cuts": np.stack([up_to @ parts, (1 - up_to) @ parts], axis=1).reshape(-1, levels + 1),
+        "steps": np.diff(values)[:, None] * ((1 - up_to) @ indicators),
+    }
+    if nps:
+        named["nps"] = 100 * (indicators[-1:] - indicators[:1])
+    ends = np.cumsum([len(rows) for rows in named.values()]).tolist()
+    spans = {
+        name: slice(end - len(named[name]), end) for name, end in zip(named, ends, strict=True)
+    }
+    return Contrasts(np.vstack(list(named.values())), spans)

@@ -1,0 +1,45 @@
+"""What the split's report shows, and in what order."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from regprism.analyses.split import across_segments, display, findings
+from regprism.analyses.split.view import View
+from regprism.analyses.survey.shared_tables import scope
+from regprism.data.survey.recipe import Recipe
+from regprism.document import Document
+
+
+def describe(
+    recipe: Recipe,
+    tables: Mapping[str, pl.DataFrame],
+    role_cuts: tuple[int, int] | None,
+    confidence: float,
+) -> Document:
+    heading = {
+        "title": f"Where each driver acts on {recipe.outcome_label}",
+        "scope": scope(recipe, tables["model"]),
+        "main_table": "parts",
+    }
+    if recipe.segments is None:
+        view = View(recipe, tables, role_cuts, confidence)
+        return Document(
+            findings=findings.findings(view),
+            charts=display.charts(view),
+            tables=display.tables(view),
+            **heading,
+        )
+    apart = {name: table.partition_by("segment", as_dict=True) for name, table in tables.items()}
+    views = {
+        segment: View(
+            recipe, {name: parts[segment,] for name, parts in apart.items()}, role_cuts, confidence
+        )
+        for segment in tables["model"]["segment"]
+    }
+    return Document(
+        findings=across_segments.findings(views, tables["differences"]),
+        charts=across_segments.charts(views, tables["differences"]),
+        tables=across_segments.tables(views),
+        **heading,
+    )

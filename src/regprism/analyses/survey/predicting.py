@@ -1,0 +1,65 @@
+"""The stored recipe, replayed on new rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.survey.preparing import Survey
+from regprism.data.names import find
+from regprism.data.rows import refuse_infinities, refuse_strays
+from regprism.data.source import Source
+from regprism.data.survey.grid import ITEM, Grid, Stacked, stack
+from regprism.data.survey.reader import Answers, Findings
+from regprism.data.survey.recipe import Recipe
+from regprism.numerics import Floats
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Linear predictions. A row with a gap, an unknown category or an unfitted segment is null."""
+
+    recipe: Recipe
+    grid: Grid | None
+    names: Sequence[str]
+    models: Mapping[int, Floats]  # by segment
+
+    @classmethod
+    def of(
+        cls, survey: Survey, names: Sequence[str], coefficients: Sequence[Floats]
+    ) -> "Predictor":
+        """`coefficients` is (1 + terms) x names for each segment, with the intercept first."""
+        source = survey.rows.source
+        models = {
+            segment.index: np.nan_to_num(each)
+            for segment, each in zip(survey.segments, coefficients, strict=True)
+        }
+        grid = source.grid if isinstance(source, Stacked) else None
+        return cls(replace(survey.recipe, design=None), grid, names, models)
+
+    def __call__(self, source: Source) -> pl.DataFrame:
+        reader = self.recipe.reader
+        reader = replace(reader, cleaning=replace(reader.cleaning, decimal=source.decimal))
+        needed = [*reader.drivers, *filter(None, [reader.by])]
+        wide = self.grid is not None and not set(needed) <= set(source.names)
+        if self.grid and wide:
+            cells = {name: row for name, row in self.grid.cells.items() if name in needed}
+            source = stack(source, replace(self.grid, cells=cells))
+        found_as = {name: find(name, source.names) for name in needed}
+        raw, found = source.collect(list(dict.fromkeys(found_as.values()))), Findings()
+        frame = pl.DataFrame({name: raw[column] for name, column in found_as.items()})
+        answers = Answers(np.arange(frame.height), reader.predictors(frame, found))
+        refuse_strays(found.strays)
+        x = self.recipe.encode(answers)
+        refuse_infinities(
+            {n: int(np.isinf(v).sum()) for n, v in zip(self.recipe.terms, x, strict=True)}
+        )
+        segment = self.recipe.segment_of(answers)
+        predicted = np.full((frame.height, len(self.names)), np.nan)
+        for index, coefficients in self.models.items():
+            rows = np.flatnonzero(segment == index)
+            terms = np.array([term[rows] for term in x], float)
+            predicted[rows] = coefficients[0] + terms.T @ coefficients[1:]
+        table = pl.DataFrame(dict(zip(self.names, predicted.T, strict=True)))
+        return source.collect([ITEM]).hstack(table) if wide else table

@@ -1,0 +1,121 @@
+"""What a column plainly is, from its name, its labels and its first values."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from regprism.data import cells
+from regprism.data.cleaning import Cleaning, Code
+from regprism.data.names import folded
+
+Bookkeeping = Literal["an id", "a weight", "a design column", "a code for categories", "metadata"]
+
+MOST_RATINGS = 15  # distinct values on anything that passes for a rating scale
+_IDS = {"id", "uid", "respid", "caseid", "idno", "record", "serial", "respondent", "case"}
+_ROW_NUMBERS = {"index", "row", "rownames", "obs", "observation", "unnamed", "no", "nr", "number"}
+_WEIGHT = re.compile(r"(\w{0,4}(weights?|wght|wgt)|wts?|wtd|pw|prob|probability)")
+_DESIGN = {"psu", "stratum", "strata", "cluster", "fpc"}
+_PLACES = "region country state province county city district zip zipcode postcode"
+_CATEGORIES = {*_PLACES.split(), "carrier", "segment", "ethnicity", "race", "religion", "code"}
+_QUALTRICS = {"status", "progress", "duration (in seconds)", "finished"}
+_QUALTRICS |= {"locationlatitude", "locationlongitude"}
+_SCALE_WORDS = re.compile(
+    r"\b(very|somewhat|neither|neutral|extremely|strongly|slightly|fairly|quite|not at all|"
+    r"\w*agree|\w*satisfied|\w*likely|\w*important|\w*like|poor|good|excellent|never|always|"
+    r"often|low|high|easy|difficult|better|worse|less|more)\b|^\W*\d"
+)
+_YES = {"yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim", "pass", "selected", "checked"}
+_NO = re.compile(r"(no|n|false|f|nein|non|não|nee|fail|bad|low)$|(not|no|non)\b|un|dis")
+
+
+def holds_numbers(column: pl.Series, cleaning: Cleaning) -> bool:
+    """Whether a column is numbers, perhaps with stray words, and not words with stray numbers."""
+    if column.dtype.is_temporal() or column.dtype.is_nested() or column.dtype == pl.Object:
+        return False
+    if any(isinstance(new, str) for new in cleaning.recode.get(column.name, {}).values()):
+        return False
+    if column.dtype.is_numeric():
+        return True
+    read = cleaning.numbers(column)
+    numbers = read.values[~np.isnan(read.values)]
+    words = column.count() - len(numbers) - read.blanked.total() if read.strays else 0
+    return bool(len(numbers) >= words or len(np.unique(numbers)) >= len(read.strays))
+
+
+def answers_in(column: pl.Series, cleaning: Cleaning) -> Counter[str]:
+    """How often each folded word occurs, leaving out those that mean no answer."""
+    counts: Counter[str] = Counter()
+    for word, count in cleaning.text(column).alias("word").drop_nulls().value_counts().iter_rows():
+        if not cells.is_no_answer(word):
+            counts[folded(word)] += count
+    return counts
+
+
+def as_zero_and_one(counts: Counter[str], plainly: bool) -> dict[Code, Code | None]:
+    """Two words as 0 and 1: no and yes or, unless `plainly`, the commoner and the rarer."""
+    if len(counts) != 2:
+        return {}
+    first, second = sorted(counts, key=lambda word: (-counts[word], word))
+    for no, yes in ((first, second), (second, first)):
+        denies = _NO.match(no) and not _NO.match(yes)
+        if denies and (yes in _YES or no.endswith(yes) or not plainly):
+            return {no: 0.0, yes: 1.0}
+    return {} if plainly else {first: 0.0, second: 1.0}
+
+
+def is_yes_or_no(column: pl.Series, cleaning: Cleaning) -> bool:
+    few = column.head(2000).n_unique() <= MOST_RATINGS
+    return few and bool(as_zero_and_one(answers_in(column, cleaning), plainly=True))
+
+
+def is_unordered(name: str, value_labels: Mapping[str, Mapping[float, str]]) -> bool:
+    """Whether a column's value labels name things, such as carriers, and not points of a scale."""
+    labels = value_labels.get(name, {})
+    answers = [folded(label) for label in labels.values() if not cells.is_no_answer(label)]
+    if len(answers) < 3 or any(value_labels[o] == labels for o in value_labels if o != name):
+        return False  # a battery of questions shares its scale, in whatever language
+    return sum(bool(_SCALE_WORDS.search(label)) for label in answers) < max(2, len(answers) / 4)
+
+
+def suspect_name(name: str) -> bool:
+    """Whether the name alone makes the column worth a look as a weight or an id."""
+    return any(word in _IDS or _WEIGHT.fullmatch(word) for word in _words(name))
+
+
+def bookkeeping(
+    column: pl.Series, names: tuple[str, ...], cleaning: Cleaning
+) -> Bookkeeping | None:
+    """What a column is, if it is plainly no answer to a question."""
+    words = _words(column.name)
+    whole, values = set(words), column.drop_nulls().head(2000)
+    varied = values.n_unique() > MOST_RATINGS
+    if not column.dtype.is_numeric():
+        return "an id" if whole & _IDS and varied else None
+    numbers = values.cast(pl.Float64).drop_nans().to_numpy()
+    integers = bool((numbers == np.round(numbers)).all())
+    if whole <= _IDS | _ROW_NUMBERS or (whole & _IDS and varied and integers):
+        return "an id"
+    steps = np.diff(numbers if np.isfinite(numbers).all() else [])
+    if varied and integers and len(steps) and (steps > 0).all() and np.median(steps) == 1:
+        return "an id"
+    if any(map(_WEIGHT.fullmatch, words)) and (len(words) == 1 or not integers):
+        return "a weight"
+    if words[-1] in _DESIGN or (words[0] in _DESIGN and whole - _DESIGN <= _IDS | _ROW_NUMBERS):
+        return "a design column"
+    if folded(column.name) in _QUALTRICS and "ResponseId" in names:
+        return "metadata"
+    coded = words[-1] in _CATEGORIES and (len(words) == 1 or words[-1] == "code")
+    if (coded and integers and values.n_unique() > 2) or is_unordered(
+        column.name, cleaning.value_labels
+    ):
+        return "a code for categories"
+    return None
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W\d_]+", spaced.lower()) or ["number" if not name.isdigit() else name]

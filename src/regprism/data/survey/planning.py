@@ -1,0 +1,216 @@
+"""From the profile to the recipe: which drivers stay, what becomes of gaps, and the levels."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regprism.data.cleaning import blanked_notes
+from regprism.data.names import in_natural_order
+from regprism.data.rows import where_note
+from regprism.data.source import Source
+from regprism.data.survey.choice import MAX_TERMS
+from regprism.data.survey.codes import check_codes
+from regprism.data.survey.levels import Levels, choose_levels
+from regprism.data.survey.profile import Profile, check_category_count, profile_of
+from regprism.data.survey.reader import Answers, Reader, counts
+from regprism.data.survey.recipe import NO_ANSWER, Design, Driver, Groups, Recipe, complete
+from regprism.errors import InputError
+from regprism.prose import counted, listed, plain, quoted
+
+AFFORDABLE_LOSS = 0.10
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe
+    profile: Profile
+    sample: Answers
+    imputes: bool
+    notes: list[str]
+
+    @property
+    def whole(self) -> bool:
+        """Whether the sample is every row."""
+        return len(self.sample) == self.profile.n
+
+    @property
+    def rows(self) -> int:
+        """How many meet `where`."""
+        return self.profile.n + self.profile.found.dropped.total()
+
+
+def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
+    profile, sample = profile_of(source, reader, options["seed"])
+    notes = _reading_notes(source, reader, profile)
+    if profile.n or profile.found.strays:
+        check_codes(reader, profile, sample, options)
+    if not profile.n:
+        lacking = listed(f"{n:,} have {reason}" for reason, n in profile.found.dropped.items())
+        raise InputError(f"There are no rows to analyse{': ' + lacking if lacking else ''}.")
+    reader = _without_sparse_drivers(reader, profile, options["max_missing"], notes)
+    gappy = tuple(name for name in reader.drivers if profile.gaps(name))
+    answered = complete(sample, gappy)
+    loss = 1 - len(answered) / len(sample)
+    missing = options["missing"]
+    drops = missing == "drop" or (missing == "auto" and loss <= AFFORDABLE_LOSS)
+    if drops and not len(answered):
+        raise InputError("No row has an answer for every driver. Pass --missing impute.")
+    analysed = answered if drops else sample
+    exact = len(sample) == profile.n
+    drivers: list[Driver] = []
+    for name in reader.drivers:
+        first = drivers[-1].terms.stop if drivers else 0
+        driver = _driver(name, first, reader, profile, analysed, exact, name in gappy and not drops)
+        drivers.append(replace(driver, label=source.labels.get(name) or name))
+    if drivers[-1].terms.stop > MAX_TERMS:
+        raise InputError(
+            f"The drivers and their categories make {drivers[-1].terms.stop:,} terms; at most "
+            f"{MAX_TERMS:,} can be fitted. Merge categories with --recode, or use --exclude."
+        )
+    recipe = Recipe(
+        reader=reader,
+        outcome_label=source.labels.get(reader.outcome) or reader.outcome,
+        drivers=tuple(drivers),
+        levels=_levels(reader, profile, analysed, exact, options["levels"], notes),
+        segments=_groups(profile.found.segments) if reader.by else None,
+        design=_design(reader, profile),
+        drops=gappy if drops else (),
+    )
+    imputes = not drops and any(name not in reader.categorical for name in gappy)
+    if gappy and not drops and missing == "auto":
+        notes.append(f"Dropping the rows with gaps would have lost {loss:.0%}, so they are kept.")
+    return Plan(recipe, profile, sample, imputes, notes + _driver_notes(recipe))
+
+
+def _reading_notes(source: Source, reader: Reader, profile: Profile) -> list[str]:
+    reader.cleaning.refuse_unmet(profile.unmet, source)
+    kept = profile.n + profile.found.dropped.total()
+    notes = [where_note(reader.cleaning, kept, profile.rows)] if reader.cleaning.where else []
+    notes += blanked_notes(profile.found.blanked)
+    if profile.found.dropped:
+        lacking = (f"{counted(n, 'row')} with {why}" for why, n in profile.found.dropped.items())
+        notes.append(f"Left out {listed(lacking)}.")
+    return notes
+
+
+def _without_sparse_drivers(
+    reader: Reader, profile: Profile, most: float, notes: list[str]
+) -> Reader:
+    shares = {name: profile.gaps(name) / profile.n for name in reader.drivers}
+    sparse = [name for name, share in shares.items() if share > most or share == 1]
+    if not sparse:
+        return reader
+    named = listed((f'"{name}" ({shares[name]:.0%})' for name in sparse), most=MAX_TERMS)
+    kept = tuple(name for name in reader.drivers if name not in sparse)
+    if reader.controls.issuperset(kept):
+        raise InputError(
+            f"Every driver has too many gaps: {named}. Raise --max-missing to use them."
+        )
+    notes.append(f"Left out for having more than {most:.0%} gaps (--max-missing): {named}.")
+    return replace(reader, drivers=kept, categorical=reader.categorical.intersection(kept))
+
+
+def _driver(
+    name: str,
+    first: int,
+    reader: Reader,
+    profile: Profile,
+    analysed: Answers,
+    exact: bool,
+    gaps: bool,
+) -> Driver:
+    driver = Driver(
+        name=name, label=name, kind="numeric", control=name in reader.controls, terms=range(0)
+    )
+    if name in reader.categorical:
+        seen = counts(analysed.values(name)) if exact else profile.categories[name]
+        check_category_count(name, len(seen))
+        driver = replace(driver, kind="categorical", categories=_groups(seen, True, gaps))
+    else:
+        driver = replace(driver, low=profile.ranges[name].low, high=profile.ranges[name].high)
+        if name in reader.not_applicable and analysed.columns["unused", name].any():
+            values, weight = analysed.values(name), analysed.part("weight")
+            users = ~np.isnan(values)
+            weight = (
+                np.ones(len(values))
+                if weight is None
+                else weight ** (-1 if reader.inverse_weights else 1)
+            )
+            mean = np.average(values[users], weights=weight[users]) if users.any() else 0.0
+            driver = replace(driver, kind="optional", users_mean=float(mean))
+    return replace(driver, terms=range(first, first + len(driver.term_names(name))))
+
+
+def _groups(seen: Counter[str], commonest_first: bool = False, gaps: bool = False) -> Groups:
+    """Spellings that differ only in case are one category, under its commonest spelling."""
+    usual: dict[str, str] = {}
+    rows: Counter[str] = Counter()
+    for spelling in sorted(seen, key=lambda spelling: (-seen[spelling], spelling)):
+        rows[usual.setdefault(spelling.lower(), spelling)] += seen[spelling]
+    names = in_natural_order(rows)
+    if commonest_first and names:
+        names.insert(0, names.pop(names.index(max(names, key=rows.__getitem__))))
+    index = {name: k for k, name in enumerate(names)}
+    spellings = {spelling: index[usual[spelling.lower()]] for spelling in seen}
+    return Groups((*names, *[NO_ANSWER] * gaps), spellings)
+
+
+def _levels(
+    reader: Reader, profile: Profile, analysed: Answers, exact: bool, spec: Any, notes: list[str]
+) -> Levels:
+    name, extent = reader.outcome, profile.ranges[reader.outcome]
+    y = analysed.values(name).astype(float)
+    known = np.unique(y) if exact or profile.values is None else np.array(sorted(profile.values))
+    ends = (known[0], known[-1]) if exact else (extent.low, extent.high)
+    if ends[0] == ends[1]:
+        raise InputError(
+            f'The outcome "{name}" has only one value, {plain(ends[0])}, in the '
+            f"{counted(len(y), 'row')} that can be analysed. There is nothing to explain."
+        )
+    recoded = reader.cleaning.recode.get(name, {})
+    labels = dict(reader.cleaning.value_labels.get(name, {}))
+    labels |= {
+        new: labels.get(old, "") if isinstance(old, float) else old
+        for old, new in recoded.items()
+        if isinstance(new, float)
+    }
+    values = known.tolist() if exact or profile.values is not None else None
+    levels, said = choose_levels(spec, y, values, ends, labels)
+    if spec is not None and len(lost := levels.outside(np.union1d(known, ends))):
+        raise InputError(
+            f'"{name}" holds {listed(map(plain, lost), most=5)}, which no band of --levels covers. '
+            "Widen the bands, or pass codes for no answer to --na."
+        )
+    notes += said
+    return levels
+
+
+def _design(reader: Reader, profile: Profile) -> Design | None:
+    if not (reader.cluster or reader.strata):
+        return None
+    table = profile.units.table().sort("cluster")
+    strata = table["stratum"].unique().sort()
+    stratum_of = strata.search_sorted(table["stratum"]).to_numpy().astype(int)
+    rows = None if reader.cluster else table["rows"].to_numpy()
+    units = np.bincount(stratum_of, rows).astype(int)
+    return Design(
+        strata, units, table["cluster"].to_numpy() if reader.cluster else None, stratum_of
+    )
+
+
+def _driver_notes(recipe: Recipe) -> list[str]:
+    notes = [
+        f'"{driver.name}" is taken as categories, each compared with the commonest, '
+        f'"{driver.categories.names[0]}".'
+        for driver in recipe.drivers
+        if driver.categories
+    ]
+    if optional := [driver.name for driver in recipe.drivers if driver.kind == "optional"]:
+        notes.append(
+            f"Not everyone used {quoted(optional, most=4)}. Each enters twice: as the rating among "
+            'users, and as "used", a user at the average rating against a non-user.'
+        )
+    return notes
