@@ -70,15 +70,15 @@ def numbers(text: pl.Series, decimal: str = ".") -> pl.Series:
     >>> numbers(pl.Series(["5 - Very satisfied", "$1,200.50", "12%", "Wave 2", "18-24"])).to_list()
     [5.0, 1200.5, 12.0, None, None]
     """
-    values = text.cast(pl.Float64, strict=False)
+    # Swapped, a point that parts thousands fails the quick cast and gets a closer look.
+    swapped = text if decimal == "." else text.str.replace_many([",", "."], [".", ","])
+    values = swapped.cast(pl.Float64, strict=False)
     unread = ~values.is_finite().fill_null(False) & text.is_not_null()
-    if decimal == ",":
-        unread |= text.str.contains(".", literal=True).fill_null(False)
     if not unread.any():
         return values
     rest = text.filter(unread)
     distinct = rest.unique()
-    read = amounts(distinct, decimal)
+    read = _amounts(distinct, decimal)
     if read.has_nulls():
         worded = read.is_null().arg_true()
         read = read.scatter(worded, _ratings(distinct.gather(worded)))
@@ -86,8 +86,8 @@ def numbers(text: pl.Series, decimal: str = ".") -> pl.Series:
     return values.scatter(unread.arg_true(), found)
 
 
-def amounts(text: pl.Series, decimal: str = ".") -> pl.Series:
-    """Like `numbers`, for cells without words: separators, a sign, a currency or a percent sign."""
+def _amounts(text: pl.Series, decimal: str) -> pl.Series:
+    """Numbers with separators, a currency or a percent sign."""
     mark, group = (r"\.", ",") if decimal == "." else (",", r"\.")
     cell = (
         _tidied(pl.first())

@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -55,11 +56,10 @@ def distinct_names(headers: Sequence[Any]) -> tuple[tuple[str, ...], list[str]]:
     names, repeats = [], []
     for position, header in enumerate(given, 1):
         name = stem = header or f"column_{position}"
-        seen[stem] += 1
+        seen[stem] += bool(header)
         if seen[stem] > 1 or (not header and name in taken):
-            while name in taken:
-                name = f"{stem}_{max(seen[stem], 2)}"
-                seen[stem] += name in taken
+            numbered = (f"{stem}_{number}" for number in count(max(seen[stem], 2)))
+            name = next(free for free in numbered if free not in taken)
             repeats.append(f'"{stem}" in column {position} is called "{name}"')
         taken.add(name)
         names.append(name)
@@ -128,11 +128,19 @@ def _from_pandas(column: Any) -> pl.Series:
     if getattr(kind, "storage", None) == "pyarrow":
         return conformed(pl.Series(column.array.__arrow_array__()))
     if getattr(kind, "tz", None) is not None:
-        return to_series(column.dt.tz_localize(None).to_numpy())
+        return _from_zoned(column)
     if hasattr(kind, "numpy_dtype"):  # the nullable numbers and booleans
         values = pl.Series(column.to_numpy(kind.numpy_dtype, na_value=kind.numpy_dtype.type(0)))
         return values.set(pl.Series(column.isna().to_numpy()), None)
-    return _from_objects(np.where(column.isna(), None, column.to_numpy(object)).tolist())
+    return _from_objects(column.to_numpy(object, na_value=None).tolist())
+
+
+def _from_zoned(column: Any) -> pl.Series:
+    instants = to_series(column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
+    try:
+        return instants.dt.convert_time_zone(str(column.dt.tz))
+    except pl.exceptions.PolarsError:  # a bare offset, or a zone without a standard name
+        return instants
 
 
 def _from_categorical(column: Any) -> pl.Series:

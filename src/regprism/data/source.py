@@ -30,7 +30,7 @@ class Source(ABC):
     labels: Mapping[str, str] = field(default_factory=dict)  # question text
     value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     decimal: str = "."  # of the numbers inside text columns
-    notes: tuple[str, ...] = ()
+    notes: Sequence[str] = ()  # a stream adds what it meets on the way
     paths: tuple[Path, ...] = ()
     pandas: bool = False  # results go back as pandas frames
     # Why a column cannot be trusted. `peek` gives a best guess; `collect` and `reduce` refuse.

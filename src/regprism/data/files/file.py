@@ -14,6 +14,7 @@ from regprism.errors import InputError
 from regprism.prose import quoted
 
 MAX_PIPED_BYTES = 1 << 30
+_USUAL_COMPRESSION = 5
 
 Kind = Literal["text", "gzip", "parquet", "workbook", "sav", "dta", "sas7bdat"]
 # Exports are often misnamed (tab-separated text as .xls), so the first bytes come first.
@@ -46,6 +47,11 @@ class File:
 
     def __str__(self) -> str:
         return f'"{self.content}"' if isinstance(self.content, Path) else "Standard input"
+
+    @property
+    def plain_size(self) -> int:
+        """Its bytes once unpacked, roughly."""
+        return self.size * (_USUAL_COMPRESSION if self.kind == "gzip" else 1)
 
     def open(self) -> IO[bytes]:
         if self.kind == "gzip":

@@ -1,0 +1,146 @@
+"""Columns of text as what they hold: numbers, true and false, dates, or words and codes."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from regprism.data import cells
+from regprism.data.files import dates, marks
+from regprism.data.files.layout import Header, ends_in_sums
+from regprism.data.source import InMemory
+from regprism.errors import InputError
+from regprism.prose import quoted
+
+GAP = "NA"  # as R writes it; among words it stays, for it is also North America
+LARGEST_EXACT = 10**15  # a longer whole number is an id, whose every digit counts
+CODE = r"^(?:0[0-9]+|[0-9]{16,})$"
+
+_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})")
+_FRACTION = re.compile(r"-?[0-9]*\.?[0-9]+[eE][-+]?[0-9]+|-?[0-9]*\.[0-9]+")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+_WORDLESS = r"^[^\p{L}]+$"
+_TRUTH = {"true": True, "false": False}
+
+
+def likely_type(sample: Iterable[str], decimal: str | None) -> type[pl.DataType]:
+    """The type that a parser may try on a column. Whatever needs thought is left as text."""
+    values = set(sample) - {"", GAP}
+    others = [value for value in values if not _WHOLE.fullmatch(value)]
+    if values and not others:
+        return pl.Int64
+    sure = all(map(_FRACTION.fullmatch, others)) and not all(map(_THOUSANDS.fullmatch, others))
+    return pl.Float64 if sure and decimal != "," else pl.String
+
+
+@dataclass(frozen=True)
+class Kinds:
+    """Decided once for a file, so that each of its batches is read alike."""
+
+    file: str
+    decimal: str
+    decimals: Mapping[str, str]  # of the columns that show their own
+    days: Mapping[str, str]
+    timed: frozenset[str]
+    doubts: Mapping[str, str]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, decimal: str | None, separator: str, file: str) -> "Kinds":
+        text = [column for column in frame if column.dtype == pl.String]
+        seen = {column.name: marks.evidence(column, separator) for column in text}
+        if separator:  # a workbook's typed numbers say nothing about its text
+            point = marks.Evidence(frozenset("."))
+            seen |= {column.name: point for column in frame if column.dtype == pl.Float64}
+        found = marks.Marks(decimal, {}, {}) if decimal else marks.settle(seen, separator, file)
+        doubts, notes = dict(found.doubts), list(found.notes)
+        for name, mark in found.of_columns.items():
+            # A column that stays text is read later with the file's mark, not its own.
+            if mark != found.of_file and seen[name].open and _as_numbers(frame[name], mark) is None:
+                doubts[name] = marks.doubt(name, seen[name].open, file)
+        formats = {column.name: dates.day_formats(column) for column in text}
+        days = {name: forms[0] for name, forms in formats.items() if len(forms) == 1}
+        if unsure := [name for name, forms in formats.items() if len(forms) > 1]:
+            notes.append(
+                f"The dates in {quoted(unsure, 4)} are kept as text, since nothing shows whether "
+                "the day or the month comes first. To use them as dates, save them as 2024-01-31."
+            )
+        timed = frozenset(
+            name for name in days if frame[name].str.contains(r"[1-9]0?:|:0?[1-9]").any()
+        )
+        return cls(file, found.of_file, found.of_columns, days, timed, doubts, tuple(notes))
+
+    def typed(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame({column.name: self._typed(column) for column in frame})
+
+    def _typed(self, column: pl.Series) -> pl.Series:
+        if column.dtype != pl.String:
+            return column
+        if column.name in self.days:
+            return self._dated(column)
+        numbers = _as_numbers(column, self.decimals.get(column.name, self.decimal))
+        if numbers is not None:
+            return numbers
+        if column.drop_nulls()[0].lower() in (*_TRUTH, GAP.lower()):
+            words = column.replace(GAP, None).str.to_lowercase()
+            if words.is_in(list(_TRUTH)).all():
+                return words == "true"
+        return column
+
+    def _dated(self, column: pl.Series) -> pl.Series:
+        stamps = dates.as_dates(column, self.days[column.name])
+        if stamps is None:
+            raise InputError(
+                f'The dates in column "{column.name}" of {self.file} change their form part of '
+                "the way down. Save them all in one form, such as 2024-01-31."
+            )
+        return stamps if column.name in self.timed else dates.without_midnight(stamps)
+
+
+def in_memory(
+    frame: pl.DataFrame,
+    header: Header,
+    notes: Iterable[str],
+    decimal: str | None,
+    separator: str,
+    file: str,
+) -> InMemory:
+    """The source for a whole table of cells. A workbook has no `separator`."""
+    kinds = Kinds.of(frame, decimal, separator, file)
+    typed = kinds.typed(frame)
+    if ends_in_sums(typed):
+        typed = kinds.typed(frame.head(-1))
+        notes = [*notes, "The last row holds the sums of the rows above it, and is left out."]
+    names = tuple(
+        name for name in header.names if name not in header.unnamed or typed[name].count()
+    )
+    return InMemory(
+        names=names,
+        frame=typed,
+        labels=header.labels,
+        decimal=kinds.decimal,
+        doubts=kinds.doubts,
+        notes=(*header.notes, *notes, *kinds.notes),
+    )
+
+
+def _as_numbers(text: pl.Series, decimal: str) -> pl.Series | None:
+    """The column as numbers, if that loses nothing."""
+    filled = text.drop_nulls()
+    if filled.is_empty():
+        return text.cast(pl.Float64)
+    if filled[0].isalpha() and filled[0].lower() not in ("na", "nan", "inf"):
+        return None
+    text = text.set((text == GAP).fill_null(False), None)
+    if text.str.contains(CODE).any():
+        return None
+    for kind in (pl.Int64, pl.Float64) if decimal == "." else (pl.Int64,):
+        if (numbers := text.cast(kind, strict=False)).null_count() == text.null_count():
+            return numbers
+    if not text.str.contains(_WORDLESS).all():
+        return None
+    for part in (text.head(100), text):  # dates and phone numbers fail at once
+        if (numbers := cells.numbers(part, decimal)).null_count() > part.null_count():
+            return None
+    return numbers

@@ -1,0 +1,86 @@
+"""Whether a comma or a point marks the decimals, from what a file's numbers show."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from regprism.prose import quoted
+
+_AMOUNT = r"^[^0-9\p{L}]{0,3}([0-9.,][0-9.,'\s]*?)[^0-9\p{L}.,]{0,3}$"
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_SHOWS = {
+    ".": re.compile(r"\d*\.\d+|\d{1,3}(?:,\d\d\d?)*,\d{3}(?:\.\d+)?"),
+    ",": re.compile(r"\d*,\d+|\d{1,3}(?:\.\d{3})+(?:,\d+)?"),
+}
+_SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class Evidence:
+    shown: frozenset[str] = frozenset()  # the marks that some cell of a column must be using
+    open: str = ""  # a cell such as 1,234, which could be read either way
+
+
+@dataclass(frozen=True)
+class Marks:
+    of_file: str
+    of_columns: Mapping[str, str]
+    doubts: Mapping[str, str]
+    notes: tuple[str, ...] = ()
+
+
+def evidence(text: pl.Series, separator: str) -> Evidence:
+    marked = text.filter(text.str.contains("[.,]"))
+    if marked.is_empty():
+        return Evidence()
+    spread = marked.gather_every(len(marked) // _SAMPLE + 1).unique(maintain_order=True)
+    amounts = spread.str.extract(_AMOUNT).drop_nulls()
+    if 2 * len(amounts) < len(spread):
+        return Evidence()
+    digits = [re.sub(r"[\s']", "", amount) for amount in amounts]
+    undecided = [amount for amount in digits if _EITHER.fullmatch(amount)]
+    shown = [
+        next((mark for mark, shape in _SHOWS.items() if shape.fullmatch(amount)), None)
+        for amount in digits
+        if not _EITHER.fullmatch(amount)
+    ]
+    if 10 * shown.count(None) > len(digits) or (separator == "," and _are_choices(digits)):
+        return Evidence()  # lists, dates or addresses
+    return Evidence(frozenset(filter(None, shown)), next(iter(undecided), ""))
+
+
+def settle(seen: Mapping[str, Evidence], separator: str, file: str) -> Marks:
+    """Each column's own cells decide for it; failing that, the rest of the file does."""
+    commas = [name for name, column in seen.items() if "," in column.shown]
+    points = [name for name, column in seen.items() if column.shown == {"."}]
+    if separator == "," and len(points) >= len(commas):
+        # Beside decimal points, a quoted "1,3" is two answers, unless it sits among fractions.
+        commas = [name for name in commas if "." in seen[name].shown]
+    of_file = "," if len(commas) > len(points) else "."
+    marks = dict.fromkeys(points, ".") | dict.fromkeys(commas, ",")
+    doubts = {}
+    for name, column in seen.items():
+        customary = separator == "," or ("." in column.open and separator != ";")
+        undecided = bool(commas) == bool(points) and (bool(commas) or not customary)
+        if column.open and (len(column.shown) == 2 or (undecided and not column.shown)):
+            doubts[name] = doubt(name, column.open, file)
+    notes = [f"Commas are read as decimal marks in {quoted(commas, 4)}."] if commas else []
+    return Marks(of_file, marks, doubts, tuple(notes))
+
+
+def doubt(name: str, cell: str, file: str) -> str:
+    fraction, whole = cell.replace(",", "."), re.sub("[.,]", "", cell)
+    mark, other = (",", ".") if "," in cell else (".", ",")
+    return (
+        f'Column "{name}" of {file} holds {cell}, which could be {fraction} or {whole}. '
+        f"Pass --decimal {mark} for the first or --decimal {other} for the second."
+    )
+
+
+def _are_choices(digits: list[str]) -> bool:
+    """Whether cells such as 1,3 and 2,4 list ticked boxes: they always ascend."""
+    pairs = [re.fullmatch(r"([1-9]\d?),([1-9]\d?)", amount) for amount in digits]
+    ascending = {pair[2] for pair in pairs if pair and int(pair[1]) < int(pair[2])}
+    return len(ascending) > 2 and all(pair and int(pair[1]) < int(pair[2]) for pair in pairs)

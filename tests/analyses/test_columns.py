@@ -1,0 +1,67 @@
+import datetime as dt
+import json
+import pickle
+
+import polars as pl
+import pyreadstat
+
+import regprism
+from regprism.data import source
+
+SURVEY = pl.DataFrame(
+    {
+        "rating": ["5 - Very good", "3", "Don't know", "oops"] * 5,
+        "spend": [*map(float, range(19)), float("nan")],
+        "city": ["Oslo", "Lima", None, "Oslo"] * 5,
+        "id": [f"{number:03}" for number in range(20)],
+        "size": pl.Series(["big", "small"] * 10, dtype=pl.Enum(["small", "big"])),
+        "day": [dt.date(2024, 1, day) for day in range(1, 21)],
+        "member": [True, False] * 10,
+        "*": [None] * 20,
+    }
+)
+
+
+def test_each_kind_of_column():
+    table = regprism.columns(SURVEY).columns
+    assert table.select("name", "type", "values", "n_missing", "n_distinct").rows() == [
+        ("rating", "number", "3, 5; also oops", 5, 3),
+        ("spend", "number", "0 to 18", 1, 19),
+        ("city", "text", "Oslo, Lima", 5, 2),
+        ("id", "text", "000, 001, 002, 003, 004, ...", 0, 20),
+        ("size", "ordered", "small, big", 0, 2),
+        ("day", "date", "2024-01-01 to 2024-01-20", 0, 20),
+        ("member", "true/false", "False, True", 0, 2),
+        ("*", "empty", "", 20, 0),
+    ]
+    assert table.select("min", "max").row(1) == (0, 18)
+
+
+def test_batches_make_no_difference(monkeypatch):
+    whole = regprism.columns(SURVEY).columns
+    monkeypatch.setattr(source, "BATCH_ROWS", 3)
+    assert regprism.columns(SURVEY.lazy()).columns.equals(whole)
+
+
+def test_labels_reach_the_report(tmp_path):
+    pyreadstat.write_sav(
+        pl.DataFrame({"q1": [1.0, 2.0]}),
+        tmp_path / "a.sav",
+        column_labels={"q1": "How good?"},
+        variable_value_labels={"q1": {1: "Poor", 2: "2 Good"}},
+    )
+    result = pickle.loads(pickle.dumps(regprism.columns(tmp_path / "a.sav")))
+    assert "1 = Poor, 2 Good" in repr(result)
+    assert json.loads(result.to_json())["tables"]["columns"][0]["label"] == "How good?"
+
+
+def test_a_doubtful_column_is_listed_with_its_remedy(tmp_path):
+    (tmp_path / "a.csv").write_text("a;b\n1,234;1\n")
+    assert "--decimal" in regprism.columns(tmp_path / "a.csv").notes[0]
+
+
+def test_values_are_counted_only_so_far():
+    assert regprism.columns({"a": range(2000)}).columns.select("n_distinct", "max").row(0) == (
+        None,
+        1999,
+    )
