@@ -1,0 +1,115 @@
+"""Which entry is best once the field's trend is taken out?"""
+
+from functools import partial
+from typing import Literal, Unpack
+
+from regprism.analyses.entry import public
+from regprism.analyses.options import Options, source_of
+from regprism.analyses.trend.fieldbook import FieldBook, Roles
+from regprism.analyses.trend.notes import notes_on
+from regprism.analyses.trend.plan import Plan
+from regprism.analyses.trend.prediction import predict
+from regprism.analyses.trend.report import describe
+from regprism.analyses.trend.runs import Runs
+from regprism.data.names import Names
+from regprism.data.opening import Data
+from regprism.result import Result
+
+
+@public
+def trend(
+    data: Data,
+    y: Names,
+    *,
+    row: str | None = None,
+    col: str | None = None,
+    entry: str | None = None,
+    block: Names | None = None,
+    covariates: Names | None = None,
+    checks: Names | None = None,
+    method: Literal["shrink", "federer", "fixed", "none"] = "shrink",
+    terms: Names | None = None,
+    random_entries: bool | Literal["auto"] = "auto",
+    lower_is_better: bool = False,
+    all_pairs: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Compare the entries of a field trial, with the field's trend taken out.
+
+    The trend is a surface of orthogonal polynomials in the rows and columns. The analysis by
+    blocks alone is always shown beside it.
+
+    Parameters
+    ----------
+    data : path, frame or mapping
+        The field book, with a row for each plot.
+    y : str or list of str
+        The trait, or several, by name or pattern.
+    row : str, optional
+        The column that gives each plot's row in the field.
+    col : str, optional
+        The column that gives each plot's column. A single line of plots needs only one of the two.
+    entry : str, optional
+        The column that names the variety or treatment. Without it, only the field is mapped.
+    block : str or list of str, optional
+        The column of replicates, then any of blocks nested in them, as in rep iblock.
+    covariates : list of str, optional
+        Numeric columns to adjust for, such as a plant count.
+    checks : list of str, optional
+        The entries that the others are measured against.
+    method : {"shrink", "federer", "fixed", "none"}, default "shrink"
+        shrink keeps every term and shrinks it by REML; federer selects terms; fixed fits the
+        terms that you name; none fits blocks alone.
+    terms : list of str, optional
+        The terms for fixed, or the candidates for federer, as in r1 c2 r1c1 or c1-c10.
+    random_entries : bool or "auto", default "auto"
+        Report BLUPs and heritability. auto does so under shrink if most entries have one plot.
+    lower_is_better : bool, default False
+        Rank the lowest mean first, as for a disease score.
+    all_pairs : bool, default False
+        Compare every pair of entries, even if there are more than 100 entries.
+
+    Returns
+    -------
+    Result
+        With the tables `model`, `means`, `comparisons`, `terms`, `plots`, `variogram` and, if
+        there are any, `covariates`.
+
+    Examples
+    --------
+    B's plots lie on better ground, but A is the better variety:
+
+    >>> book = {
+    ...     "plot": [1, 2, 3, 4, 5, 6, 7, 8],
+    ...     "variety": list("AABABABB"),
+    ...     "yield": [3.0, 4.1, 3.9, 6.0, 6.1, 7.9, 8.0, 9.0],
+    ... }
+    >>> means = trend(book, "yield", col="plot", entry="variety").means
+    >>> means.select("entry", "raw_rank", "rank").rows()
+    [('A', 2, 1), ('B', 1, 2)]
+
+    In the shell::
+
+        regprism trend trial.csv --y yield --row row --col col --entry entry --block rep
+    """
+    plan = Plan.of(
+        method,
+        terms,
+        random_entries,
+        lower_is_better,
+        all_pairs,
+        options["confidence"],
+        options["seed"],
+    )
+    source = source_of(data, options)
+    roles = Roles.of(source.names, y, row, col, entry, block, covariates, options["by"])
+    book = FieldBook.read(source, roles, checks, options)
+    runs = Runs.of(book, plan)
+    return Result.of(
+        "trend",
+        source,
+        runs.tables(),
+        [*book.notes, *notes_on(runs)],
+        partial(describe, runs),
+        partial(predict, runs),
+    )

@@ -1,0 +1,83 @@
+"""What was asked for, checked before any data are read."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from regprism.data.names import Names, as_list
+from regprism.errors import InputError
+
+Degrees = tuple[int, int]  # in the rows, and in the columns
+
+MAX_TERMS = 500
+_TERM = r"(?=[rc])(?:r([0-9]{1,4}))?(?:c([0-9]{1,4}))?"
+
+
+@dataclass(frozen=True)
+class Plan:
+    method: str
+    terms: tuple[Degrees, ...]
+    random_entries: bool | Literal["auto"]
+    lower_is_better: bool
+    all_pairs: bool
+    confidence: float
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        method: str,
+        terms: Names | None,
+        random_entries: bool | Literal["auto"],
+        lower_is_better: bool,
+        all_pairs: bool,
+        confidence: float,
+        seed: int,
+    ) -> "Plan":
+        degrees = parse_terms(terms)
+        if random_entries not in (True, False, "auto"):
+            raise InputError(
+                f'random_entries must be True, False or "auto", not {random_entries!r}.'
+            )
+        if method == "fixed" and not degrees:
+            raise InputError("--method fixed needs the terms to fit, as in --terms r1 c2 r1c1.")
+        if degrees and method in ("shrink", "none"):
+            raise InputError(
+                f"--method {method} takes no --terms. Pass --method fixed to fit just those "
+                "terms, or --method federer to select among them."
+            )
+        if method == "federer" and random_entries != "auto" and random_entries:
+            raise InputError(
+                "--method federer selects its terms with the entries fixed. For BLUPs, use "
+                "--method shrink, or give the selected terms to --method fixed."
+            )
+        return cls(method, degrees, random_entries, lower_is_better, all_pairs, confidence, seed)
+
+
+def term_name(row_degree: int, col_degree: int) -> str:
+    return (f"r{row_degree}" if row_degree else "") + (f"c{col_degree}" if col_degree else "")
+
+
+def parse_terms(terms: Names | None) -> tuple[Degrees, ...]:
+    """Names, and ranges of names, as degrees.
+
+    >>> parse_terms(["r2, c1", "r1c1-r1c3"])
+    ((2, 0), (0, 1), (1, 1), (1, 2), (1, 3))
+    """
+    degrees: dict[Degrees, None] = {}
+    for word in " ".join(map(str, as_list(terms))).replace(",", " ").split():
+        found = re.fullmatch(f"{_TERM}(?:-{_TERM})?", word.lower())
+        i, j, last_i, last_j = (int(n or 0) for n in found.groups()) if found else (0, 0, 0, 0)
+        if "-" not in word:
+            last_i, last_j = i, j
+        if not (i or j) or last_i < i or last_j < j:
+            raise InputError(
+                f'"{word}" is not a trend term. Write r2 for the quadratic in rows, c1 for the '
+                "line in columns, r1c3 for a product, or c1-c10 for a range."
+            )
+        if len(degrees) + (last_i - i + 1) * (last_j - j + 1) > MAX_TERMS:
+            raise InputError(
+                f"--terms takes at most {MAX_TERMS} terms. --method shrink uses them all."
+            )
+        degrees |= {(a, b): None for a in range(i, last_i + 1) for b in range(j, last_j + 1)}
+    return tuple(degrees)

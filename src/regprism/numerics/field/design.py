@@ -1,0 +1,67 @@
+"""What every method is given, and what it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics.field.grid import Field, Term
+
+
+@dataclass(frozen=True)
+class Design:
+    """Codes count from 0 and skip none. A trial without entries or blocks has one of each."""
+
+    y: Floats
+    entry: Ints
+    blocks: Sequence[Ints]  # the replicates, then each level of the blocks within them
+    covariates: Floats  # plots x covariates, centred
+    field: Field
+
+    @property
+    def replication(self) -> Ints:
+        return np.bincount(self.entry)
+
+
+@dataclass(frozen=True)
+class Test:
+    f_value: float = np.nan
+    df: float = np.nan  # of the numerator
+    denominator_df: float = np.nan
+    p_value: float = np.nan
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    """y = constant + effects + block_effects + slopes x covariates + surface + residuals."""
+
+    effects: Floats  # by entry; only differences mean anything
+    covariance: Floats  # likewise
+    comparable: Bools  # the entries whose differences the design can estimate
+    df: float  # of a difference
+    test: Test  # that the entries do not differ
+    block_effects: Sequence[Floats]  # as Design.blocks
+    slopes: Floats  # 0 where the covariate is aliased
+    slope_errors: Floats  # NaN there
+    surface: Floats  # by cell
+    residuals: Floats
+    standardized: Floats  # residuals over their errors; NaN for a plot that is fitted exactly
+    residual_variance: float
+    residual_df: int
+    terms: Mapping[Term, tuple[float, float]] = field(default_factory=dict)  # estimate, sum_sq
+
+
+def indicators(codes: Ints) -> Floats:
+    """Plots x codes, of 0 and 1."""
+    columns = np.zeros((len(codes), codes.max() + 1))
+    columns[np.arange(len(codes)), codes] = 1
+    return columns
+
+
+def group_means(values: Floats, groups: Ints) -> Floats:
+    """Groups x columns, from plots x columns."""
+    counts = np.bincount(groups)
+    order = np.argsort(groups, kind="stable")
+    sums = np.add.reduceat(values[order], np.cumsum(counts) - counts)
+    return np.asarray(sums / counts[:, None])

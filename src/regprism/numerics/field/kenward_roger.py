@@ -1,0 +1,79 @@
+"""Errors and tests that allow for the variances having been estimated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from regprism.numerics import Floats
+from regprism.numerics.field.design import Test
+from regprism.numerics.field.reml import Solution
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """How a fit responds to its parameters.
+
+    With U the solution's basis and D_k the diagonal matrix of slopes, `changes[k]` is U' D_k U.
+    """
+
+    solution: Solution
+    changes: Floats  # parameters x columns x columns
+
+    @classmethod
+    def of(cls, solution: Solution) -> "Sensitivity":
+        changes = np.empty((len(solution.slopes), *solution.inverse.shape))
+        for change, slopes in zip(changes, solution.slopes, strict=True):
+            change[:] = _weighted_square(solution.basis, slopes)
+        return cls(solution, changes)
+
+    def uncertainty(self, prior_precision: Floats) -> Floats:
+        """The covariance of the parameters, from the expected information."""
+        slopes, flat = self.solution.slopes, self.changes.reshape(len(self.changes), -1)
+        information = ((slopes * (1 - 2 * self.solution.leverage)) @ slopes.T + flat @ flat.T) / 2
+        return np.linalg.inv(information + np.diag(prior_precision))
+
+    def inflation(self, uncertainty: Floats, count: int) -> Floats:
+        """The adjusted covariance of the last `count` coordinates, over the error variance.
+
+        It is I + 2 sum_kl W_kl U' D_k (I - U U') D_l U, where W is `uncertainty`.
+        """
+        last = slice(len(self.solution.inverse) - count, None)
+        # The error variance scales every row alike, so it adds nothing.
+        root = np.linalg.cholesky(uncertainty[1:, 1:]).T
+        spread = ((root @ self.solution.slopes[1:]) ** 2).sum(axis=0)
+        mixed = np.tensordot(root, self.changes[1:, :, last], 1)
+        mixed = mixed.reshape(len(root) * len(self.solution.inverse), count)
+        added = _weighted_square(self.solution.basis[:, last], spread) - mixed.T @ mixed
+        return np.asarray(np.eye(count) + 2 * added)
+
+    def moments(self, uncertainty: Floats, count: int) -> tuple[float, float]:
+        """How unsure the log variances of the last `count` coordinates are: together, and singly.
+
+        These are Kenward and Roger's A1 / count^2 and A2 / count.
+        """
+        blocks = self.changes[:, -count:, -count:]
+        traces, flat = np.trace(blocks, axis1=1, axis2=2), blocks.reshape(len(blocks), -1)
+        together = traces @ uncertainty @ traces / count**2
+        return float(together), float((uncertainty * (flat @ flat.T)).sum() / count)
+
+
+def f_test(wald: float, count: int, together: float, singly: float) -> Test:
+    """Scale a Wald statistic to the F distribution that has its mean and spread, to first order.
+
+    This is exact for least squares and, unlike a match of higher order, always defined.
+    """
+    unevenness = 1 + singly - together
+    f_value, df = wald / count / unevenness, 2 / together
+    return Test(f_value, count, df, float(special.fdtrc(count / unevenness, df, f_value)))
+
+
+def _weighted_square(basis: Floats, weights: Floats) -> Floats:
+    """U' diag(weights) U for an orthonormal U, as a symmetric product: half the work."""
+    least = weights.min()
+    above = np.flatnonzero(weights > least)
+    scaled = basis[above]
+    scaled *= np.sqrt(weights[above] - least)[:, None]
+    square = scaled.T @ scaled
+    square[np.diag_indices_from(square)] += least
+    return np.asarray(square)

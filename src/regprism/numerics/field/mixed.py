@@ -1,0 +1,205 @@
+"""The analysis with random parts: a shrunken trend, blocks within replicates, or entries.
+
+Rotated into waves, a trend's covariance is diagonal. An empty cell is one fixed effect, and a
+random effect is a column with one more row that says "this is 0", so all rows are independent.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics.field.absorption import Absorbed
+from regprism.numerics.field.design import Design, Fit, Test, indicators
+from regprism.numerics.field.grid import Term
+from regprism.numerics.field.kenward_roger import Sensitivity, f_test
+from regprism.numerics.field.least_squares import by_part, fixed_columns, standardize
+from regprism.numerics.field.reml import Regression, Solution
+from regprism.numerics.field.variances import PRIOR_SD, Effects, Errors, Spectrum, Stacked
+
+# Waves level off at the edges, so a field's overall slope and bowl get terms of their own.
+BOWL = ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))
+BOWL_PRIOR = 2.0
+
+
+@dataclass(frozen=True)
+class MixedModel:
+    """Columns: the constant, empty cells, bowl, inner blocks, fixed columns, then entries."""
+
+    design: Design
+    shrink: bool  # has a random trend
+    random: Bools  # by entry
+    terms: Sequence[Term] = ()  # fixed ones
+
+    @cached_property
+    def group_of_entry(self) -> Ints:
+        """Random entries share one fixed effect, which is the first."""
+        return np.unique(np.cumsum(~self.random) * ~self.random, return_inverse=True)[1]
+
+    @cached_property
+    def fixed_parts(self) -> list[Floats]:
+        """Replicates, covariates and terms."""
+        return fixed_columns(replace(self.design, blocks=self.design.blocks[:1]), self.terms)
+
+    @cached_property
+    def fixed(self) -> Absorbed:
+        return Absorbed.of(self.group_of_entry[self.design.entry], np.hstack(self.fixed_parts))
+
+    @cached_property
+    def bowl(self) -> list[Term]:
+        return self.design.field.terms(BOWL if self.shrink else ())
+
+    @cached_property
+    def cells(self) -> Ints:
+        """Each plot's row in the regression, before it is rotated."""
+        return self.design.field.cells if self.shrink else np.arange(len(self.design.y))
+
+    @property
+    def size(self) -> int:
+        return self.design.field.size if self.shrink else len(self.design.y)
+
+    @cached_property
+    def own_column(self) -> Ints:
+        """The entries that have one: of fixed entries alone, the first is the constant."""
+        return np.arange(0 if self.random.any() else 1, len(self.random))
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """Of the columns for the constant and empty cells, bowl, inner blocks, fixed, entries."""
+        inner = [int(codes.max()) + 1 for codes in self.design.blocks[1:]]
+        counts = [len(self.bowl), *inner, int(self.fixed.kept.sum()), len(self.own_column)]
+        return list(np.cumsum([1 + self.size - len(self.cells), *counts]))
+
+    @cached_property
+    def variances(self) -> Stacked:
+        degrees = np.array([i + j for i, j, _ in self.bowl], float)
+        inner = (Effects(np.ones(codes.max() + 1)) for codes in self.design.blocks[1:])
+        trend = [Spectrum.of(self.design.field), Effects(degrees**-2, BOWL_PRIOR, PRIOR_SD)]
+        entries = [Effects(np.ones(self.random.sum()))] if self.random.any() else []
+        return Stacked.of([*(trend if self.shrink else [Errors(self.size)]), *inner, *entries])
+
+    def regression(self) -> Regression:
+        design, ends, cells = self.design, self.ends, self.cells
+        table: Floats = np.zeros((self.size, ends[-1] + 1))
+        table[cells, 0] = 1
+        table[np.setdiff1d(np.arange(self.size), cells), np.arange(1, ends[0])] = 1
+        plain = np.hstack(self.fixed_parts)[:, self.fixed.kept]
+        bowl = design.field.columns(self.bowl)[design.field.cells]
+        middle = [bowl, *map(indicators, design.blocks[1:]), plain]
+        table[cells, ends[0] : ends[-2]] = np.hstack(middle)
+        column = design.entry - (len(self.random) - len(self.own_column))
+        table[cells[column >= 0], ends[-2] + column[column >= 0]] = 1
+        table[cells, -1] = design.y - design.y.mean()
+        if self.shrink:
+            table = design.field.to_waves(table)
+        random = np.append(np.arange(ends[0], ends[-3]), ends[-2] + np.flatnonzero(self.random))
+        columns = np.zeros((self.size + len(random), ends[-1]))
+        columns[: self.size] = table[:, :-1]
+        columns[self.size + np.arange(len(random)), random] = 1
+        return Regression(columns, np.append(table[:, -1], np.zeros(len(random))), self.variances)
+
+    def fit(self, sensitivity: Sensitivity, uncertainty: Floats) -> Fit:
+        """Read a solution back in the trial's own terms."""
+        solution, count = sensitivity.solution, len(self.own_column)
+        _, bowl, *inner, fixed, entries = np.split(solution.coefficients, self.ends[:-1])
+        replicates, slopes, terms = by_part(fixed, self.fixed, self.fixed_parts)
+        reported = len(fixed) + count
+        inflation = sensitivity.inflation(uncertainty, reported)
+        inverse = solution.inverse[self.ends[-3] :, self.ends[-3] :]
+        covariance = solution.variance * inverse @ inflation @ inverse.T
+        errors = np.sqrt(covariance.diagonal()[: len(fixed)])
+        comparable = self.fixed.comparable(self.group_of_entry)
+
+        test, df = Test(), float(self.fixed.residual_df)
+        if count:
+            together, singly = sensitivity.moments(uncertainty, count)
+            df = min(df, 2 / singly)
+            if comparable.all() and not self.random.any():
+                last = solution.coordinates[-count:]
+                wald = last @ np.linalg.solve(inflation[-count:, -count:], last) / solution.variance
+                test = f_test(float(wald), count, together, singly)
+
+        residuals, shares, surface = self._by_plot(solution)
+        surface += self.design.field.columns([*self.bowl, *self.terms]) @ np.append(
+            bowl, np.nan_to_num(terms)
+        )
+        first = (len(self.random) - count, 0)
+        return Fit(
+            effects=np.pad(entries, first),
+            covariance=np.pad(covariance[len(fixed) :, len(fixed) :], first),
+            comparable=comparable,
+            df=df,
+            test=test,
+            block_effects=[np.nan_to_num(replicates), *inner],
+            slopes=np.nan_to_num(slopes),
+            slope_errors=by_part(errors, self.fixed, self.fixed_parts)[1],
+            surface=surface,
+            residuals=residuals,
+            standardized=standardize(residuals, shares, solution.variance),
+            residual_variance=solution.variance,
+            residual_df=self.fixed.residual_df,
+            terms={term: (value, np.nan) for term, value in zip(self.terms, terms, strict=True)},
+        )
+
+    def _by_plot(self, solution: Solution) -> tuple[Floats, Floats, Floats]:
+        """Each plot's error, that estimate's variance over the error's, and the waves by cell."""
+        field = self.design.field
+        if not self.shrink:
+            shares = 1 - solution.leverage[: self.size]
+            return solution.residuals[: self.size], shares, np.zeros(field.size)
+        weights, residuals = solution.weights[: self.size], solution.residuals[: self.size]
+        errors = field.from_waves(residuals * weights)
+        fitted = field.from_waves(solution.basis[: self.size] * weights[:, None])
+        precision = [
+            (grid.rows.waves**2 @ part @ grid.cols.waves.T**2).ravel()
+            for grid, part in zip(field.grids, field.parts(weights**2), strict=True)
+        ]
+        shares = np.concatenate(precision) - np.einsum("ij,ij->i", fitted, fitted)
+        surface = field.from_waves(residuals / weights) - errors
+        return errors[self.cells], shares[self.cells], surface
+
+
+@dataclass(frozen=True)
+class MixedFit:
+    fit: Fit
+    unshrunk: Fit  # with every entry fixed, at the same variances
+    parameters: Floats
+    genetic_variance: float = np.nan
+
+
+def fit_mixed(model: MixedModel) -> MixedFit:
+    regression = model.regression()
+    solution, prior_precision = regression.maximize(), regression.prior_precision
+    del regression  # as large as the solution
+    sensitivity = Sensitivity.of(solution)
+    uncertainty = sensitivity.uncertainty(prior_precision)
+    fit, parameters = model.fit(sensitivity, uncertainty), solution.parameters
+    if not model.random.any():
+        return MixedFit(fit, fit, parameters)
+    deviance = solution.deviance
+    del sensitivity, solution
+    fit = replace(fit, test=_genetic_test(model, parameters[:-1], deviance))
+    unshrunk = _with_fixed_entries(model, parameters[:-1], uncertainty[:-1, :-1], fit)
+    return MixedFit(fit, unshrunk, parameters, fit.residual_variance * np.exp(parameters[-1]))
+
+
+def _genetic_test(model: MixedModel, start: Floats, deviance: float) -> Test:
+    """The likelihood ratio against no genetic variance, which lies on the boundary."""
+    groups = model.group_of_entry
+    alike = replace(model.design, entry=groups[model.design.entry])
+    null = replace(model, design=alike, random=np.zeros(groups.max() + 1, bool))
+    ratio = null.regression().maximize(start).deviance - deviance
+    return Test(p_value=float(special.chdtrc(1, ratio)) / 2 if ratio > 0 else 1.0)
+
+
+def _with_fixed_entries(
+    model: MixedModel, parameters: Floats, uncertainty: Floats, shrunk: Fit
+) -> Fit:
+    fixed = replace(model, random=np.zeros_like(model.random))
+    if not fixed.fixed.residual_df:
+        return replace(shrunk, comparable=fixed.random)
+    solution = replace(fixed.regression().solve(parameters), variance=shrunk.residual_variance)
+    return fixed.fit(Sensitivity.of(solution), uncertainty)

@@ -1,0 +1,99 @@
+"""REML for a regression whose rows are independent, with variances that follow a model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from regprism.numerics import Floats
+from regprism.numerics.field.variances import Variances
+
+TOLERANCE = 1e-3  # stop when a step promises to lower the deviance by less
+MAX_STEPS = 60
+LONGEST_STEP = 2.0
+BOUND = 16.0  # on a parameter: a variance ratio of nine million, which only exact data reach
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Weighted least squares at given parameters. Rows are scaled to the error variance."""
+
+    parameters: Floats
+    slopes: Floats  # of the log variances: (the error variance, then parameters) x rows
+    weights: Floats  # one over each row's relative standard deviation
+    basis: Floats  # rows x columns, orthonormal: the scaled columns times `inverse`
+    inverse: Floats  # upper triangular
+    coordinates: Floats  # of the scaled response in `basis`
+    residuals: Floats  # scaled
+    variance: float  # of the error
+    deviance: float  # -2 log (restricted likelihood x prior), but for a constant
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.inverse @ self.coordinates
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return np.asarray(np.einsum("ij,ij->i", self.basis, self.basis))
+
+
+@dataclass(frozen=True)
+class Regression:
+    columns: Floats  # of full rank
+    y: Floats
+    variances: Variances
+
+    @cached_property
+    def prior_precision(self) -> Floats:
+        """Of the error variance, which has no prior, and of the parameters."""
+        return np.append(0, self.variances.prior[:, 1] ** -2)
+
+    def solve(self, parameters: Floats) -> Solution:
+        logs, slopes = self.variances(parameters)
+        weights = np.exp(-logs / 2)
+        scaled, y = self.columns * weights[:, None], self.y * weights
+        # Transposes are the column-major views that LAPACK can work on in place.
+        factor, _ = lapack.dpotrf(blas.dsyrk(1.0, scaled.T), overwrite_a=True)
+        log_determinant = 2 * np.log(factor.diagonal()).sum()
+        inverse, _ = lapack.dtrtri(factor, overwrite_c=True)
+        basis = blas.dtrmm(1.0, inverse, scaled.T, trans_a=True, overwrite_b=True).T
+        coordinates = y @ basis
+        residuals = y - basis @ coordinates
+        df = len(y) - len(coordinates)
+        variance = float(residuals @ residuals) / df
+        penalty = self.prior_precision[1:] @ (parameters - self.variances.prior[:, 0]) ** 2
+        deviance = logs.sum() + log_determinant + df * np.log(variance) + penalty
+        slopes = np.vstack([np.ones(len(y)), slopes])
+        return Solution(
+            parameters, slopes, weights, basis, inverse, coordinates, residuals, variance, deviance
+        )
+
+    def maximize(self, start: Floats | None = None) -> Solution:
+        """Newton steps on the average information, halved until they help."""
+        best = self.solve(self.variances.prior[:, 0] if start is None else start)
+        for _ in range(MAX_STEPS):
+            step, promise = self._newton_step(best)
+            while promise > TOLERANCE:
+                tried = self.solve(np.clip(best.parameters + step, -BOUND, BOUND))
+                if tried.deviance < best.deviance:
+                    break
+                step, promise = step / 2, promise / 2
+            else:
+                break
+            best = tried
+        return best
+
+    def _newton_step(self, at: Solution) -> tuple[Floats, float]:
+        residuals = at.residuals / np.sqrt(at.variance)
+        offsets = np.append(0, at.parameters - self.variances.prior[:, 0])
+        score = at.slopes @ (residuals**2 - 1 + at.leverage) / 2 - self.prior_precision * offsets
+        working = at.slopes * residuals
+        explained = working @ at.basis
+        information = (working @ working.T - explained @ explained.T) / 2
+        information += np.diag(self.prior_precision)
+        free = np.append(True, np.sign(score[1:]) * at.parameters < BOUND)
+        step = np.zeros(len(score))
+        step[free] = np.linalg.solve(information[np.ix_(free, free)], score[free])
+        step /= max(1, np.abs(step).max() / LONGEST_STEP)
+        return step[1:], float(score @ step)

@@ -1,0 +1,124 @@
+"""How the variance of each independent piece of a trial depends on a few parameters.
+
+All variances are multiples of the error variance, and all parameters are logarithms.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from regprism.numerics import Floats
+from regprism.numerics.field.grid import Axis, Field
+
+# Weak normal priors keep a small or thinly replicated trial away from a variance of zero.
+SIZE_PRIORS = (3.0, 0.0, 0.0, 0.0, 0.0)  # patches, streaks either way, whole rows, whole columns
+REACH_PRIOR = 3.0
+PRIOR_SD = 2.0
+FLAT_SD = 10.0  # for blocks and entries: in effect no prior, but the search ends
+
+
+class Variances(Protocol):
+    @property
+    def prior(self) -> Floats:
+        """Parameters x (mean, standard deviation)."""
+
+    def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """The log variances, and their derivatives (parameters x pieces)."""
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Plots that vary alike."""
+
+    count: int
+
+    @property
+    def prior(self) -> Floats:
+        return np.empty((0, 2))
+
+    def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
+        return np.zeros(self.count), np.empty((0, self.count))
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Random effects with variances in known proportions."""
+
+    proportions: Floats
+    prior_mean: float = 0.0
+    prior_sd: float = FLAT_SD
+
+    @property
+    def prior(self) -> Floats:
+        return np.array([[self.prior_mean, self.prior_sd]])
+
+    def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
+        return parameters + np.log(self.proportions), np.ones((1, len(self.proportions)))
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The waves of a field, error included. With a and b a wave's roughness down and across:
+
+    1 + s1 / ((1 + p1 a)(1 + q1 b)) + s2 / (1 + p2 a) + s3 / (1 + q2 b) + [b = 0] s4 + [a = 0] s5
+    """
+
+    roughness: Floats  # (a, b, a, b) x waves
+    present: Floats  # the five sources x waves, of 0 and 1
+
+    @classmethod
+    def of(cls, field: Field) -> "Spectrum":
+        roughness, present = [], []
+        for grid in field.grids:
+            a = np.repeat(_roughness(grid.rows), len(grid.cols))
+            b = np.tile(_roughness(grid.cols), len(grid.rows))
+            # A single row has no streaks, and its columns are its plots.
+            wide = np.full(grid.size, min(grid.shape) > 1)
+            roughness.append([a, b, a, b])
+            present.append([np.ones(grid.size), wide, wide, wide & (b == 0), wide & (a == 0)])
+        return cls(np.hstack(roughness), np.hstack(present))
+
+    @property
+    def prior(self) -> Floats:
+        return np.array([(mean, PRIOR_SD) for mean in (*SIZE_PRIORS, *[REACH_PRIOR] * 4)])
+
+    def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
+        scales = np.exp(parameters)[:, None]
+        damping = 1 / (1 + scales[5:] * self.roughness)
+        sources = scales[:5] * self.present
+        sources[0] *= damping[0] * damping[1]
+        sources[1:3] *= damping[2:]
+        total = 1 + sources.sum(axis=0)
+        slopes = np.concatenate([sources, sources[[0, 0, 1, 2]] * (damping - 1)])
+        return np.log(total), slopes / total
+
+
+@dataclass(frozen=True)
+class Stacked:
+    """Several sets of pieces end to end, each with its own parameters."""
+
+    sets: Sequence[Variances]
+    prior: Floats
+    ends: Sequence[int]  # of each set's parameters
+
+    @classmethod
+    def of(cls, sets: Sequence[Variances]) -> "Stacked":
+        priors = [each.prior for each in sets]
+        return cls(sets, np.concatenate(priors), np.cumsum([len(p) for p in priors]).tolist())
+
+    def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
+        spans = list(map(slice, [0, *self.ends], self.ends))
+        found = [each(parameters[span]) for each, span in zip(self.sets, spans, strict=True)]
+        logs = np.concatenate([own_logs for own_logs, _ in found])
+        slopes, start = np.zeros((len(parameters), len(logs))), 0
+        for span, (own_logs, own_slopes) in zip(spans, found, strict=True):
+            slopes[span, start : start + len(own_logs)] = own_slopes
+            start += len(own_logs)
+        return logs, slopes
+
+
+def _roughness(axis: Axis) -> Floats:
+    """From 0 for a constant to nearly 1 for a wave that turns at every plot."""
+    return np.sin(np.pi / 2 * np.arange(len(axis)) / len(axis)) ** 2
