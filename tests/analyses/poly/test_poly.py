@@ -92,7 +92,7 @@ def test_times_are_counted_in_a_stated_unit(step, unit, size):
     assert noted(result, f"{unit} since 2021-03-04 05:06:07")
     assert result.model.select("x_unit", "x_origin").row(0) == (unit, "2021-03-04 05:06:07")
     assert_frame_equal(result.coefficients, plain.coefficients)
-    assert_allclose(result.predict({"x": times[3:]})["predicted"], plain.fitted["fitted"][3:])
+    assert_allclose(result.predict({"x": times[3:]})["fitted"], plain.fitted["fitted"][3:])
     cells = [serial(moment) for moment in times]
     assert_allclose(
         in_spreadsheet(result.equations["equation"][0], cells), plain.fitted["fitted"], 1e-5
@@ -123,15 +123,20 @@ def test_dates_as_people_type_them(layout, tmp_path):
     assert noted(result, "days since 2024-02-26")
 
 
-def test_zones_durations_and_times_of_day():
+def test_zones_and_times_of_day():
     hours = pl.Series(
         [datetime(2024, 3, 30, 21, tzinfo=UTC) + timedelta(hours=k) for k in range(8)]
     )
     zoned = fit(2, {"x": hours.dt.convert_time_zone("Europe/Paris")})  # the clocks go forward
     assert_allclose(zoned.coefficients["estimate"], fit().coefficients["estimate"])
     assert zoned.predict({"x": [datetime(2024, 3, 30, 23, tzinfo=UTC)]})["x"][0] == 2
-    for x in ([timedelta(hours=k) for k in range(8)], [time(k) for k in range(8)]):
-        assert_frame_equal(fit(2, {"x": x}).coefficients, fit().coefficients)
+    in_pandas = pd.DataFrame(
+        {"x": pd.date_range("2024-03-30 22:00", periods=8, freq="h", tz="Europe/Paris"), "y": Y}
+    )
+    assert_allclose(regprism.poly(in_pandas, "y", "x", 2).fitted["x"], range(8))
+    clock = fit(2, {"x": [time(k) for k in range(8)]})
+    assert_frame_equal(clock.coefficients, fit().coefficients)
+    assert noted(clock, "hours since midnight")
 
 
 def test_na_and_recode_apply_to_dates():
@@ -169,9 +174,7 @@ def test_by_fits_each_segment_and_names_those_it_cannot():
             assert_frame_equal(own, alone.tables[table])
     assert noted(result, '"c": Not fitted')
     predicted = result.predict({"x": [7, 0, 0], "g": ["b", "a", "c"]})
-    assert predicted["predicted"].to_list() == pytest.approx(
-        [fit().fitted["fitted"][0]] * 2 + [None]
-    )
+    assert predicted["fitted"].to_list() == pytest.approx([fit().fitted["fitted"][0]] * 2 + [None])
     assert "segment" in predicted["note"][2]
     assert "b: A quadratic" in str(result)
 
@@ -252,7 +255,7 @@ def test_row_order_pandas_odd_names_and_pickling_change_nothing():
     frame = pd.DataFrame({"^x$": DATA["x"], "*": Y}).sample(frac=1, random_state=0)
     result = pickle.loads(pickle.dumps(regprism.poly(frame, "*", "^x$", 2)))
     assert result.coefficients["estimate"].tolist() == fit().coefficients["estimate"].to_list()
-    assert_allclose(result.predict(frame)["predicted"], result.fitted["fitted"])
+    assert_allclose(result.predict(frame)["fitted"], result.fitted["fitted"])
 
 
 def test_later_changes_to_the_data_do_not_reach_the_result():
@@ -283,3 +286,10 @@ def test_the_shell_gives_the_same_numbers_without_loading_numba(examples):
     result = regprism.poly(file, "Y", "X", terms=[0, 2, 4], form="orthogonal")
     assert json.loads(run.stdout) == json.loads(result.to_json())
     assert "polars" in run.stderr and "numba" not in run.stderr
+
+
+def test_the_report_shows_rounding_dust_as_zero():
+    result = fit(3, {"y": [0.1 * k * k for k in range(8)]})
+    assert 0 < abs(result.coefficients["estimate"][3]) < 1e-15
+    assert result.document.tables[0].columns[1].values == pytest.approx([0, 0, 0.1, 0], 1e-9, 0)
+    assert result.selection.filter(form="raw", hierarchical=False)["powers"][0] == "2"

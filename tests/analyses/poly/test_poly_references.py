@@ -81,6 +81,7 @@ def test_the_fewest_terms_depend_on_the_form():
 @pytest.mark.parametrize("name", ["Norris", "Pontius", "Filip", *(f"Wampler{k}" for k in "12345")])
 def test_nist(shared, name, large, monkeypatch):
     monkeypatch.setattr(sums, "MOST_EXACT_WORK", 0 if large else np.inf)
+    monkeypatch.setattr(sums, "FEW_ROWS", 2)
     path = shared / "data" / "nist" / f"{name}.dat"
     certified = np.array(re.findall(r"(?m)^ +B\d+ +(\S+) +(\S+)", path.read_text()), float)
     y, x = np.loadtxt(path, skiprows=60).T

@@ -99,6 +99,7 @@ def test_every_form_by_either_route(design, form, degree, seed, large):
     points = sample(design, seed, n=12, weighted=seed % 2 and form != "orthogonal")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sums, "MOST_EXACT_WORK", 0 if large else math.inf)
+        patch.setattr(sums, "FEW_ROWS", 2)
         assert_right(fit_polynomial(points, degree), points, form)
 
 

@@ -1,14 +1,14 @@
 """`poly`: read the rows, fit each segment, and hand over tables, notes and a report."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Unpack
 
 from regprism.analyses.entry import public
 from regprism.analyses.options import Options, source_of
 from regprism.analyses.poly.model import Model, Request
-from regprism.analyses.poly.observations import observe, recipe_for
+from regprism.analyses.poly.observations import Observations, Recipe, observe, recipe_for
 from regprism.analyses.poly.prediction import predict
 from regprism.analyses.poly.report import describe
 from regprism.analyses.poly.tables import TABLES, of_segments
@@ -73,25 +73,15 @@ def poly(
     request = _request(degree, terms, form, options["confidence"])
     source = source_of(data, options)
     recipe, segments, notes = observe(source, recipe_for(source, y, x, weights, options))
-    models: dict[str, Model] = {}
-    said: dict[str, list[str]] = {}  # the segments that each note is about
-    for name, observations in segments.items():
-        try:
-            models[name] = Model.of(recipe, request, observations)
-            own = list(models[name].notes())
-        except InputError as error:
-            if recipe.by is None:
-                raise
-            own = [f"Not fitted. {error}"]
-        for note in own:
-            said.setdefault(note, []).append(name)
-    for note, names in said.items():
-        notes.append(note if names == list(models) else f"{quoted(names)}: {note}")
-    if not models:
-        raise InputError(" ".join([f'No segment of "{recipe.by}" can be fitted.', *notes[-3:]]))
+    models, own_notes = _fit_segments(recipe, request, segments)
     tables = {name: partial(of_segments, build, models) for name, build in TABLES.items()}
     return Result.of(
-        "poly", source, tables, notes, partial(describe, models), partial(predict, models)
+        "poly",
+        source,
+        tables,
+        notes + own_notes,
+        partial(describe, models),
+        partial(predict, models),
     )
 
 
@@ -108,3 +98,29 @@ def _request(
         raise InputError(f"degree must be {least} or more, not {degree}.")
     degree = max(powers, default=None) if degree is None else degree
     return Request(degree and int(degree), tuple(sorted(set(map(int, powers)))), form, confidence)
+
+
+def _fit_segments(
+    recipe: Recipe, request: Request, segments: Mapping[str, Observations]
+) -> tuple[dict[str, Model], list[str]]:
+    """The segments that can be fitted, and notes, each said once."""
+    models: dict[str, Model] = {}
+    said: dict[str, list[str]] = {}  # the segments that each note is about
+    rows = sum(len(each.points) for each in segments.values())
+    for name, observations in segments.items():
+        try:
+            models[name] = Model.of(recipe, request, observations, rows)
+            own = list(models[name].notes())
+        except InputError as error:
+            if recipe.by is None:
+                raise
+            own = [f"Not fitted. {error}"]
+        for note in own:
+            said.setdefault(note, []).append(name)
+    notes = [
+        note if names == list(models) else f"{quoted(names)}: {note}"
+        for note, names in said.items()
+    ]
+    if not models:
+        raise InputError(" ".join([f'No segment of "{recipe.by}" can be fitted.', *notes[:3]]))
+    return models, notes

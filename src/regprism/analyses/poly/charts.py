@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import polars as pl
 
 from regprism.analyses.poly import findings, tables
 from regprism.analyses.poly.model import Model
@@ -90,22 +91,31 @@ def _terms_needed(drawn: Mapping[str, Model]) -> Bars:
 
 
 def _forms(model: Model) -> HeatMap:
-    fit = model.fit
-    values = np.array([row[1:] for row in fit.estimates.values()])
-    caption = "The curve is the same in every row."
-    if not model.is_perfect:
-        errors = np.array([row[1:] for row in fit.unit_errors.values()]) * model.variance**0.5
-        values = np.divide(values, errors, out=np.full(values.shape, np.nan), where=errors > 0)
-        caption += " Between about -2 and 2, a coefficient could be zero."
+    slopes = tables.coefficients_to_show(model).filter(pl.col("power") > 0)
+    forms, level = list(model.fit.estimates), 1 - model.request.confidence
+    values = np.full((len(forms), model.fit.degree), np.nan)
+    counts = np.zeros(values.shape, bool)
+    for form, power, estimate, error, p_value, *_ in slopes.iter_rows():
+        cell = forms.index(form), power - 1
+        if model.is_perfect:
+            values[cell], counts[cell] = np.sign(estimate), estimate != 0
+        elif error:
+            values[cell], counts[cell] = estimate / error, p_value < level
+    key = (
+        "A 0 is a power that the form does without."
+        if model.is_perfect
+        else f"* marks p < {level:.2g}."
+    )
     return HeatMap(
-        title="Which powers seem to matter depends on the form"
-        if fit.degree > 1
-        else "A straight line has the same slope in every form",
-        caption=caption,
-        rows=list(fit.estimates),
-        columns=[str(power) for power in range(1, fit.degree + 1)],
+        title="The same powers matter in every form"
+        if (counts == counts[0]).all()
+        else "Which powers seem to matter depends on the form",
+        caption=f"The curve is the same in every row. {key}",
+        rows=[form.replace("_", " ") for form in forms],
+        columns=[str(power) for power in range(1, model.fit.degree + 1)],
         values=values,
-        legend="Coefficient" if model.is_perfect else "Coefficient / standard error",
+        marks=np.where(counts & (not model.is_perfect), "*", "").tolist(),
+        legend="Sign of the coefficient" if model.is_perfect else "Coefficient / standard error",
         x_axis="Power",
         diverging=True,
     )

@@ -36,7 +36,9 @@ def headline(model: Model) -> str:
         return f"{y} shows no clear trend along {x}" if chosen else f"{y} is fitted by its mean"
     shape = SHAPES.get(max(model.by_term), f"polynomial of degree {degree}")
     if model.is_perfect:
-        return f"A {shape} in {x} fits {y} exactly"
+        return f"A {shape} in {x} fits {y} exactly" + (
+            "" if model.df else ", as it would any values"
+        )
     about = "" if 0 in model.fit.powers else " about zero"
     share = 1 - model.fit.rss / model.total
     percent = "over 99.9%" if share > 0.999 else f"{share:.1%}"
@@ -46,18 +48,16 @@ def headline(model: Model) -> str:
 def segments_headline(models: Mapping[str, Model]) -> str:
     recipe = next(iter(models.values())).recipe
     degrees = listed(sorted({model.fit.degree for model in models.values()}), joiner="or")
-    return (
-        f"{recipe.y_label} along {recipe.x_label}: a curve of degree {degrees} for each {recipe.by}"
-    )
+    return f"For each {recipe.by}, {recipe.y_label} is fitted by a curve of degree {degrees}"
 
 
 def fewest_terms(model: Model) -> str:
     forms = _simplest_forms(model)
-    terms = counted(len(model.subsets[forms[0]].powers), "term")
+    count = len(model.subsets[forms[0]].powers)
     if len(forms) == len(model.subsets):
-        return f"No form is simpler than another: each needs {terms} besides the constant"
+        return f"No form is simpler than another: each needs {counted(count, 'term')} besides the constant"
     subject = f"{listed(forms)} forms tell" if len(forms) > 1 else f"{forms[0]} form tells"
-    return f"The {subject} the story in the fewest terms: {terms} besides the constant"
+    return f"The {subject} the story in the fewest terms: {count} and the constant"
 
 
 def _simplest_forms(model: Model) -> list[Form]:
@@ -105,15 +105,11 @@ def _tests(model: Model) -> Iterator[str]:
     p_values = dict(zip(table["source"], table["p_value"], strict=True))
     if len(model.by_term) > 1 and not model.is_perfect:
         shown = [power for power in model.by_term if p_values[f"degree {power}"] < level]
-        subject = f"Degrees {listed(shown, 20)} each add" if len(shown) > 1 else ""
-        subject = subject or (f"Only degree {shown[0]} adds" if shown else "No degree adds")
-        yield f"{subject} significantly to the terms below it (p < {level:.2g})."
+        named = f"degree{'s' * (len(shown) > 1)} {listed(shown, 20)}" if shown else "no degree"
+        yield f"Adding one degree at a time, the gain is significant (p < {level:.2g}) for {named}."
     if (p_value := p_values.get("lack of fit")) is not None:
-        verdict = "misses the means by more" if p_value < level else "misses the means by no more"
-        yield (
-            f"The curve {verdict} than the scatter among repeats would explain "
-            f"(lack of fit, {_p(p_value)})."
-        )
+        verdict = "shows no lack of fit" if p_value >= level else "shows a lack of fit"
+        yield f"Judged by the scatter among repeats, the curve {verdict} ({_p(p_value)})."
 
 
 def _p(value: float) -> str:

@@ -13,6 +13,7 @@ from regprism.numerics.polynomial.curve import Curve
 from regprism.numerics.polynomial.fit import MAX_CHOSEN_DEGREE, Fit, fit_polynomial, highest_choice
 from regprism.numerics.polynomial.points import Points
 from regprism.numerics.polynomial.subsets import Subset, best_hierarchical, best_subset
+from regprism.progress import progress
 from regprism.prose import counted, listed
 
 MAX_DEGREE = 20
@@ -35,11 +36,14 @@ class Model:
     fit: Fit
 
     @classmethod
-    def of(cls, recipe: Recipe, request: Request, observations: Observations) -> "Model":
+    def of(cls, recipe: Recipe, request: Request, observations: Observations, rows: int) -> "Model":
+        """`rows` counts those of all the segments."""
         points = observations.points
         _check(points, request, recipe.x)
         try:
-            fit = fit_polynomial(points, request.degree, request.terms, request.form)
+            fit = fit_polynomial(
+                points, request.degree, request.terms, request.form, rows - len(points)
+            )
         except OverflowError:
             raise InputError(
                 f'The coefficients of the higher powers of "{recipe.x}" are too large or too '
@@ -95,7 +99,8 @@ class Model:
 
     @cached_property
     def subsets(self) -> dict[Form, Subset]:
-        return {form: best_subset(self.fit.expansion, self.points, form) for form in SEARCHED}
+        with progress("Searching the subsets of powers"):
+            return {form: best_subset(self.fit.expansion, self.points, form) for form in SEARCHED}
 
     def notes(self) -> Iterator[str]:
         x, y, fit = self.recipe.x, self.recipe.y, self.fit

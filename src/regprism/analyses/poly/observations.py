@@ -126,6 +126,8 @@ def weights_in(frame: pl.DataFrame, name: str | None) -> Floats:
             f"{plain(np.nanmin(weights))}. A weight must be 0 or more; if that is a code for "
             "no value, pass it to --na."
         )
+    if ((weights > 0) & (weights < 1 / LARGEST_VALUE)).any():
+        raise InputError(f'Column "{name}" has weights under {1 / LARGEST_VALUE:g}. Set them to 0.')
     return weights
 
 

@@ -14,7 +14,7 @@ from regprism.data.names import find
 from regprism.data.source import InMemory, Source
 from regprism.errors import InputError
 
-NUMBERS = ("predicted", "std_error", "ci_lower", "ci_upper", "pi_lower", "pi_upper")
+NUMBERS = ("fitted", "std_error", "ci_lower", "ci_upper", "pi_lower", "pi_upper")
 
 
 def predict(

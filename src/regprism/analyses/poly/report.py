@@ -96,11 +96,11 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
             )
     yield table(
         "Analysis of variance",
-        tables.anova,
+        lambda model: tables.anova(model).with_columns(pl.col("f_value").round_sig_figs(4)),
         ("source", "Source", "text"),
         ("df", "df", "integer"),
         ("sum_sq", "Sum of squares", "precise"),
-        ("f_value", "F", "number"),
+        ("f_value", "F", "precise"),
         ("p_value", "p", "p_value"),
         caption="Each degree is what it adds to those before it.",
     )
@@ -126,12 +126,12 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
 
 
 def _side_by_side(model: Model, statistic: str) -> pl.DataFrame:
-    table = tables.coefficients(model).with_columns(pl.col("power").cast(str))
+    table = tables.coefficients_to_show(model).with_columns(pl.col("power").cast(str))
     return table.pivot("form", index="power", values=statistic)
 
 
 def _in_form(model: Model) -> pl.DataFrame:
-    table = tables.coefficients(model).filter(form=model.request.form)
+    table = tables.coefficients_to_show(model).filter(form=model.request.form)
     return table.with_columns(pl.col("power").cast(str))
 
 

@@ -59,6 +59,15 @@ def coefficients(model: Model) -> pl.DataFrame:
     return pl.DataFrame({"form": forms, "power": powers, **stats})
 
 
+def coefficients_to_show(model: Model) -> pl.DataFrame:
+    """`coefficients`, with 0 for the likes of 3e-17 that come of holding 0.1 as a float."""
+    table, fit = coefficients(model), model.fit
+    units = [fit.unit_errors[form][power] for form, power in table[:, :2].iter_rows()]
+    noise = np.array(units) * math.sqrt(model.points.rounding if fit.rss else 0)
+    estimates = table["estimate"].to_numpy()
+    return table.with_columns(estimate=np.where(np.abs(estimates) > noise, estimates, 0))
+
+
 def anova(model: Model) -> pl.DataFrame:
     """Each power after those below it; then the residual, and its two parts if x repeats."""
     rss, df, untested = model.fit.rss, model.df, (math.nan, math.nan)

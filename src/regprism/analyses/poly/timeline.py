@@ -15,6 +15,7 @@ from regprism.prose import counted, plain, quoted
 DAY = 86_400
 SECONDS_IN = {"years": 365.25 * DAY, "days": DAY, "hours": 3600, "minutes": 60, "seconds": 1}
 FEWEST_UNITS = 3  # the unit is the longest that fits into the data's span so many times
+SAMPLE = 1000  # cells that a layout is tried on, before it is used on all
 
 _PLAIN_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y")
 _DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y")
@@ -25,7 +26,7 @@ _CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S
 @dataclass(frozen=True)
 class Timeline:
     unit: str
-    origin: datetime | None  # None for durations and times of day, which have their own zero
+    origin: datetime | None  # None for times of day, which count from midnight
 
     @classmethod
     def of(cls, times: pl.Series) -> "Timeline":
@@ -35,16 +36,16 @@ class Timeline:
         return cls(unit, first if isinstance(first, datetime) else None)
 
     def __str__(self) -> str:
-        return f"{self.unit} since {self.start}" if self.origin else self.unit
+        return f"{self.unit} since {self.start}"
 
     @property
-    def start(self) -> str | None:
-        return self.origin.isoformat(" ").removesuffix(" 00:00:00") if self.origin else None
+    def start(self) -> str:
+        return self.origin.isoformat(" ").removesuffix(" 00:00:00") if self.origin else "midnight"
 
     def count(self, times: pl.Series) -> Floats:
         """The times in units since the origin, NaN for a gap."""
         if isinstance(times.dtype, pl.Datetime) != bool(self.origin):
-            wanted = "dates" if self.origin else "durations or times of day"
+            wanted = "dates" if self.origin else "times of day"
             raise InputError(f'Column "{times.name}" must hold {wanted}, as it did in the fit.')
         start = 0
         if self.origin:
@@ -72,13 +73,13 @@ def holds_times(column: pl.Series) -> bool:
     """Whether the column is of dates or times, or is text that is mostly dates."""
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return column.dtype.is_temporal()
-    words = column.drop_nulls().head(1000).cast(pl.String)
+    words = column.drop_nulls().head(SAMPLE).cast(pl.String)
     words = words.filter(words.str.contains(r"\d"))
     return 2 * _parsed(words, _PLAIN_DATES + _DAY_FIRST + _MONTH_FIRST).count() > len(words)
 
 
 def read_times(column: pl.Series, cleaning: Cleaning) -> pl.Series:
-    """The column as microsecond Datetimes or Durations, after `na` and `recode`."""
+    """The column as microsecond Datetimes, or Durations since midnight, after `na` and `recode`."""
     name = column.name
     if name in cleaning.recode:
         zone = getattr(column.dtype, "time_zone", None)
@@ -88,8 +89,8 @@ def read_times(column: pl.Series, cleaning: Cleaning) -> pl.Series:
         column = column.clone().scatter(
             cleaning.holds(column, cleaning.na[name]).nonzero()[0], None
         )
-    if column.dtype in (pl.Time, pl.Duration):
-        return column.cast(pl.Duration("us"))
+    if column.dtype == pl.Time:
+        return (column.to_physical() // 1000).cast(pl.Duration("us"))
     if column.dtype.is_temporal():
         return column.cast(pl.Datetime("us", getattr(column.dtype, "time_zone", None)))
     return _from_text(column)
@@ -124,10 +125,15 @@ def _parsed(words: pl.Series, dates: tuple[str, ...]) -> pl.Series:
     words = words.str.replace(r"^(\d{4}-\d\d)$", "$1-01")  # a month stands for its first day
     times = pl.repeat(None, len(words), dtype=pl.Datetime("us"), eager=True).alias(words.name)
     left = words.str.contains(r"\d{4}").arg_true()  # a year of two digits has no sure century
-    for date, clock in product(dates, _CLOCKS):
-        if left.is_empty():
-            break
-        found = words[left].str.to_datetime(date + clock, time_unit="us", strict=False)
-        times = times.scatter(left, found.dt.replace_time_zone(None))
-        left = left.filter(found.is_null())
+    layouts = [date + clock for date, clock in product(dates, _CLOCKS)]
+
+    def read(rows: pl.Series, layout: str) -> pl.Series:
+        found = words[rows].str.to_datetime(layout, time_unit="us", strict=False)
+        return found.dt.replace_time_zone(None)
+
+    while len(left) and (
+        layout := next((each for each in layouts if read(left[:SAMPLE], each).count()), None)
+    ):
+        found = read(left, layout)
+        times, left = times.scatter(left, found), left.filter(found.is_null())
     return times

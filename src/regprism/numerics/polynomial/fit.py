@@ -38,10 +38,15 @@ class Fit:
 
 
 def fit_polynomial(
-    points: Points, degree: int | None, terms: Collection[int] = (), form: Form = "centered"
+    points: Points,
+    degree: int | None,
+    terms: Collection[int] = (),
+    form: Form = "centered",
+    other_rows: int = 0,
 ) -> Fit:
     """Fit all powers up to `degree` (None: chosen from the data), or only `terms` of `form`.
 
+    `other_rows` counts the rows in the job's other fits, which share the cost of loading numba.
     Raises OverflowError if a coefficient is too large or too small for a float.
     """
     top = max(highest_choice(points) if degree is None else degree, 1)
@@ -52,7 +57,7 @@ def fit_polynomial(
             kept = _chosen_degree(expansion, points) if degree is None else degree
             return _fit(expansion.up_to(kept), terms, form)
 
-    for sums, *twins in attempts(points, top):
+    for sums, *twins in attempts(points, top, other_rows):
         with suppress(LostPrecision):
             fit = solved(sums)
             if all(_agree(fit, solved(twin)) for twin in twins):

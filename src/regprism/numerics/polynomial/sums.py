@@ -7,6 +7,8 @@ that is off by more than they can be. Whatever the two agree on is right.
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import accumulate, repeat
+from operator import mul
 
 import numpy as np
 
@@ -16,17 +18,17 @@ from regprism.numerics.polynomial.points import SAMPLE, Points
 from regprism.parallel import on_all_cores
 
 MOST_EXACT_WORK = 300_000  # rows x coefficients: less time than numba takes to load
-FEW_ROWS = 256
+FEW_ROWS = 256  # are summed exactly in less time than a twin takes
 BATCH_ROWS = 1 << 17
 KERNEL_ERROR = 2.0**-96  # relative, with a wide margin
 
 
-def attempts(points: Points, degree: int) -> Iterator[Exact]:
+def attempts(points: Points, degree: int, other_rows: int) -> Iterator[Exact]:
     """Ever slower and more accurate sums: a row of Fractions, and its twin unless it is exact.
 
     A row holds the sums of w x^k up to twice the degree, of w y x^k up to the degree, and of w y^2.
     """
-    if len(points) * (degree + 1) > MOST_EXACT_WORK:
+    if len(points) > FEW_ROWS and (len(points) + other_rows) * (degree + 1) > MOST_EXACT_WORK:
         yield rounded_sums(points, degree)
         yield sum(
             rounded_sums(part, degree) if len(part) > FEW_ROWS else exact_sums(part, degree)
@@ -75,12 +77,11 @@ def rounded_sums(points: Points, degree: int) -> Exact:
         return power_sums(x[rows], y[rows], w[rows], origin, 1 / unit, degree)
 
     pieces = np.hstack(list(on_all_cores(of_batch, range(0, len(x), BATCH_ROWS))))
-    whole, grain = _whole(pieces)
-    sums = whole.sum(axis=1) * grain
     errors = KERNEL_ERROR * _sizes(pieces.sum(axis=1))
-    errors *= np.random.default_rng(0).choice([-1, 1], len(sums)) * np.linspace(1, 2, len(sums))
-    twin = sums + np.array([Fraction(error) for error in errors])
-    return np.array([_about_zero(row, Fraction(origin), Fraction(unit)) for row in (sums, twin)])
+    errors *= np.random.default_rng(0).choice([-1, 1], len(errors)) * np.linspace(1, 2, len(errors))
+    whole, grain = _whole(np.column_stack([pieces, errors]))
+    sums = whole[:, :-1].sum(axis=1)
+    return np.array([_about_zero(row, grain, origin, unit) for row in (sums, sums + whole[:, -1])])
 
 
 def _sizes(sums: Floats) -> Floats:
@@ -90,15 +91,16 @@ def _sizes(sums: Floats) -> Floats:
     return np.hstack([norms[powers // 2] * norms[(powers + 1) // 2], norms * of_yy**0.5, of_yy])
 
 
-def _about_zero(sums: Exact, origin: Fraction, unit: Fraction) -> Exact:
-    """From sums in u to sums in x = origin + unit u."""
-    of_x, of_xy, of_yy = unpacked(sums)
+def _about_zero(whole: Exact, grain: Fraction, origin: float, unit: float) -> Exact:
+    """From sums in u, as whole multiples of `grain`, to sums in x = origin + unit u."""
+    of_x, of_xy, (of_yy,) = unpacked(whole)
+    (start, step), scale = _whole(np.array([origin, unit]))
     moved = []
     for row in (of_x, of_xy):
-        while len(row):
-            moved.append(row[0])
-            row = row[:-1] * origin + row[1:] * unit
-    return np.array([*moved, *of_yy])
+        for factor in accumulate(repeat(scale, len(row) - 1), mul, initial=grain):
+            moved.append(row[0] * factor)
+            row = row[:-1] * start + row[1:] * step
+    return np.array([*moved, of_yy * grain])
 
 
 def _shells(points: Points) -> Iterator[Points]:
