@@ -16,7 +16,7 @@ from regprism.data.source import Source
 from regprism.errors import InputError
 from regprism.prose import counted, listed, plain, quoted
 
-Code = float | str  # a number, or a folded word
+Code = float | str  # a number, or a word, which matches whatever its case and spacing
 Tally = Counter[tuple[str, str]]  # cells, by column and value
 MOST_WORDS_TALLIED = 50
 
@@ -92,7 +92,7 @@ class Cleaning:
         as_numbers, as_words = self._readings(column)
         found = as_numbers.is_in([code for code in codes if isinstance(code, float)])
         if as_words is not None:
-            found |= as_words.is_in([code for code in codes if isinstance(code, str)])
+            found |= as_words.is_in([folded(code) for code in codes if isinstance(code, str)])
         return found.fill_null(False).to_numpy()
 
     def numbers(self, column: pl.Series) -> Numbers:
@@ -110,7 +110,7 @@ class Cleaning:
         def cells_with(code: Code) -> Any:
             if isinstance(code, float):
                 return as_numbers.eq_missing(code).to_numpy()
-            return False if as_words is None else as_words.eq_missing(code).to_numpy()
+            return False if as_words is None else as_words.eq_missing(folded(code)).to_numpy()
 
         blanked: Tally = Counter()
         for old, new in [*recode.items(), *((code, None) for code in dict.fromkeys(na))]:
@@ -135,7 +135,9 @@ class Cleaning:
         if distinct.is_empty():
             return pl.Series(name, [None] * len(column), pl.String)
         names = _spelled(distinct)
-        renamed = [*self.value_labels.get(name, {}).items(), *self.recode.get(name, {}).items()]
+        labels: Mapping[Any, str] = self.value_labels.get(name, {})
+        recoded = ((old, labels.get(new, new)) for old, new in self.recode.get(name, {}).items())
+        renamed = [*labels.items(), *recoded]
         for old, new in [*renamed, *((code, None) for code in self.na.get(name, ()))]:
             found = np.flatnonzero(
                 self.holds(distinct, [old if isinstance(old, str) else float(old)])
@@ -161,7 +163,7 @@ def ranks(column: pl.Series, decimal: str) -> dict[Code, Code | None]:
     answers = [word for word in column.dtype.categories if not cells.is_no_answer(word)]
     if not cells.numbers(pl.Series(answers, dtype=pl.String), decimal).has_nulls():
         return {}
-    return {folded(word): float(rank) for rank, word in enumerate(answers, 1)}
+    return {word: float(rank) for rank, word in enumerate(answers, 1)}
 
 
 def codes_by_column(
@@ -179,14 +181,17 @@ def shown(code: object) -> str:
     return plain(code) if isinstance(code, float) else str(code)
 
 
-def flag(name: str, assigned: Iterable[tuple[str, Iterable[object]]]) -> str:
+def flag(name: str, assigned: Iterable[tuple[str | None, Iterable[object]]]) -> str:
     """A flag that can be pasted into a shell: `--na Q1=0,6 'Q 2=9'`."""
 
     def item(code: object) -> str:
         text = shown(code)
         return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
 
-    typed = (f"{column}={','.join(map(item, codes))}" for column, codes in assigned)
+    typed = []
+    for column, codes in assigned:
+        words = [item(code) for code in codes]
+        typed += words if column is None else [f"{column}={','.join(words)}"]
     return f"--{name} {shlex.join(typed)}"
 
 
@@ -241,7 +246,7 @@ def _code(value: Any, source: Source, column: str) -> Code:
     except (TypeError, ValueError):
         pass
     labels = source.value_labels.get(column, {}).items()
-    return next((float(c) for c, label in labels if folded(label) == folded(value)), folded(value))
+    return next((float(c) for c, label in labels if folded(label) == folded(value)), str(value))
 
 
 def _changes(spec: Any, source: Source, column: str) -> dict[Code, Code | None]:

@@ -37,7 +37,8 @@ def where(view: View) -> str:
     if not clear or len(view.levels) < 3:
         return ""
     steps = view.grid("steps")[clear[0]] * np.sign(view.total[clear[0]])
-    return f'The largest step of "{view.labels[clear[0]]}" is from {view.steps[int(np.argmax(steps))]}.'
+    largest = view.steps[int(np.argmax(steps))]
+    return f'"{view.labels[clear[0]]}" acts most on the step from {largest}.'
 
 
 def _fit(view: View) -> str:
@@ -79,7 +80,7 @@ def _signs(view: View) -> str:
         )
     if not places:
         return f"{opening} At no level or side of a cut do all the parts have those signs."
-    where = f"level{'s' * (len(places) > 1)} {listed(places)}"
+    where = f"level{'s' * (len(places) > 1)} {listed(places, most=5)}"
     return f"{opening} At {where} all the parts have the sign of those correlations."
 
 

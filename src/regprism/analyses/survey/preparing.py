@@ -17,6 +17,7 @@ from regprism.data.opening import Data
 from regprism.data.source import Source, Sum
 from regprism.data.survey.choice import choose
 from regprism.data.survey.grid import find_grid, stack
+from regprism.data.survey.kinds import by_usual_spelling
 from regprism.data.survey.planning import Plan, plan
 from regprism.data.survey.recipe import Recipe
 from regprism.errors import InputError
@@ -207,7 +208,7 @@ def _without_empty_levels(recipe: Recipe, rows: Ints, notes: list[str]) -> Recip
     empty = listed(name for name, n in zip(recipe.levels.names, rows, strict=True) if not n)
     if recipe.levels.nps or np.count_nonzero(rows) < 2:
         raise InputError(
-            f'No answer to "{recipe.reader.outcome}" falls in {empty}, so --levels does not suit it.'
+            f'No value of "{recipe.reader.outcome}" falls in {empty}. Change --levels.'
         )
     notes.append(f"No row that is analysed falls in level {empty}, so it is left out.")
     return replace(recipe, levels=recipe.levels.only(rows > 0))
@@ -231,9 +232,7 @@ def _why_not(sums: Sums, min_n: int) -> str:
 def _segments(planned: Plan, sums: list[Sums], min_n: int, notes: list[str]) -> list[Segment]:
     groups = planned.recipe.segments
     assert groups is not None
-    rows = np.zeros(len(sums), int)
-    for spelling, count in planned.profile.found.segments.items():
-        rows[groups.spellings[spelling]] += count
+    rows = by_usual_spelling(planned.profile.found.segments)
     # Everyone else, by adding up and not by subtracting, which would lose digits.
     before, after = [None, *accumulate(sums)], [*list(accumulate(sums[::-1]))[::-1], None]
     segments, skipped = [], []
@@ -244,12 +243,12 @@ def _segments(planned: Plan, sums: list[Sums], min_n: int, notes: list[str]) -> 
         others = [each for each in (before[index], after[index + 1]) if each is not None]
         rest = sum(others[1:], others[0]) if others else None
         rest = None if rest is None or _why_not(rest, 0) else rest
-        segments.append(Segment(name, index, own, rest, int(rows[index]) - own.n))
+        segments.append(Segment(name, index, own, rest, rows[name] - own.n))
     least = f"a segment needs {min_n:,} rows (--min-n)"
     if not segments:
         raise InputError(f"No segment can be fitted; {least}: {listed(skipped)}.")
     if skipped:
-        notes.append(f"Not fitted, but counted in everyone else; {least}: {listed(skipped, 50)}.")
+        notes.append(f"Not fitted, but kept for comparison; {least}: {listed(skipped, 50)}.")
     return segments
 
 

@@ -1,26 +1,30 @@
 """No-answer codes that would be averaged in as ratings: found, and refused all at once."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from regprism.data.cleaning import Code, by_column, flag, shown, stray_sentences
+from regprism.data.cleaning import by_column, flag, shown
 from regprism.data.names import assignments, items
-from regprism.data.survey.ends import Broken, broken_ends
+from regprism.data.survey.ends import End, weigh_ends
 from regprism.data.survey.profile import USUAL_CODES, Profile, Range
 from regprism.data.survey.reader import Answers, Array, Reader, outside_of
+from regprism.data.survey.remedies import Doubt, message
 from regprism.errors import InputError
-from regprism.prose import counted, listed, plain, quoted
+from regprism.prose import counted, plain
 
 EVIDENCE_ROWS = 5000  # enough to convict a code, and too few to convict a harmless wobble
 TOP_RATING = 11
-END_CODES = {"low": (-1, 0), "high": (6, 8, 9, 11)}  # one step off a scale that people use
+# The evidence that stops a run: least if the labels agree, most for an end that is seldom a code.
+MISLABELLED_Z, OUTCOME_Z, LIKELY_CODE_Z, ANY_END_Z = 1.5, 3.0, 4.0, 7.0
+_EXTREME = re.compile(r"(?i)\b(love|hate|strongly|extremely|completely|excellent|always|never)\b")
 
 
-@dataclass
+@dataclass(eq=False)
 class Ratings:
     """One numeric column, less the codes doubted so far."""
 
@@ -39,6 +43,19 @@ class Ratings:
     def is_scale(self) -> bool:
         points = self.points
         return self.whole and len(points) > 1 and points[0] >= -5 and points[-1] <= TOP_RATING
+
+    @property
+    def suspects(self) -> list[float]:
+        """Ends that lie one step off a scale that people use, as 0 and 6 do off 1-5."""
+        points = self.points
+        if not self.is_scale or len(points) < 4:
+            return []
+        low = points[0] == -1 or (points[0] == 0 and points[-1] < 9)
+        return [points[0]] * low + [points[-1]] * (points[-1] in (6, 8, 11))
+
+    def as_doubt(self) -> Doubt:
+        codes, rest = tuple(sorted(self.doubted)), (self.points[0], self.points[-1])
+        return Doubt(self.name, codes, sum(self.counts[code] for code in codes), rest, self.swap)
 
     def doubt(self, codes: list[float]) -> None:
         self.doubted += codes
@@ -62,7 +79,7 @@ def check_codes(
     _doubt_ends(every, unsettled, reader)
     doubtful = [column for column in unsettled if column.doubted or column.swap]
     if doubtful or profile.found.strays:
-        raise InputError(_message(doubtful, reader, profile, len(sample)))
+        raise InputError(message([c.as_doubt() for c in doubtful], reader, profile, len(sample)))
 
 
 def _ratings(name: str, values: Array, extent: Range, step: int) -> Ratings:
@@ -131,94 +148,43 @@ def _doubt_ends(every: list[Ratings], unsettled: list[Ratings], reader: Reader) 
     """Doubt the ends that break the order, until none does: one code can hide another."""
     while open_ := [c for c in unsettled if c.is_scale and len(c.points) > 3 and not c.swap]:
         scales = {every.index(column): column.points for column in open_}
-        broken = broken_ends(
-            np.array([c.values for c in every]), [_suspects(c) for c in every], scales
-        )
-        if not broken:
+        ends = weigh_ends(np.array([c.values for c in every]), [c.suspects for c in every], scales)
+        verdicts = [_verdict(every[end.column], end, reader) for end in ends]
+        if not any(verdicts):
             return
-        for end in broken:
-            _doubt_end(every[end.column], end, reader)
-        # A battery shares its codes, though few people may have used one in a given question.
-        for column in open_:
-            for other in every:
-                extra = [point for point in column.points if point in other.doubted]
-                rest = [point for point in column.points if point not in extra]
-                if (
-                    extra
-                    and rest
-                    and other.is_scale
-                    and rest[-1] == other.points[-1]
-                    and rest[0] >= other.points[0]
-                ):
-                    column.doubt(extra)
+        for end, verdict in zip(ends, verdicts, strict=True):
+            if verdict == "code":
+                every[end.column].doubt([end.value])
+            elif verdict and end.swaps_with is not None:
+                every[end.column].swap = (end.swaps_with, end.value)
+        _spread_doubts(open_, every)
 
 
-def _suspects(column: Ratings) -> list[float]:
-    """The ends that might be codes, and so cannot vouch for another column's."""
-    points = column.points
-    if not column.is_scale or len(points) < 4:
-        return []
-    return [p for p, end in ((points[0], "low"), (points[-1], "high")) if p in END_CODES[end]]
+def _verdict(column: Ratings, end: End, reader: Reader) -> Literal["code", "swap"] | None:
+    if end.value in column.suspects:
+        return "code" if end.z > LIKELY_CODE_Z else None
+    labels = reader.cleaning.value_labels.get(column.name, {})
+    balanced = column.points[0] == -column.points[-1]
+    if end.swaps_with is not None and (balanced or end.value in labels):
+        enough = OUTCOME_Z if column.name == reader.outcome else LIKELY_CODE_Z
+        inner, outer = (_EXTREME.search(labels.get(v, "")) for v in (end.swaps_with, end.value))
+        if inner and not outer and column.name not in reader.cleaning.recode:
+            enough = MISLABELLED_Z
+        return "swap" if end.z > enough else None
+    return "code" if end.z > ANY_END_Z else None
 
 
-def _doubt_end(column: Ratings, end: Broken, reader: Reader) -> None:
-    points = column.points
-    labelled = end.value in reader.cleaning.value_labels.get(column.name, {})
-    rating = (labelled or points[0] == -points[-1]) and end.value not in _suspects(column)
-    if rating and end.swaps_with is not None:
-        column.swap = (end.swaps_with, end.value)
-    else:
-        column.doubt([end.value])
-
-
-def _message(doubtful: list[Ratings], reader: Reader, profile: Profile, sampled: int) -> str:
-    strays = by_column(profile.found.strays)
-    lines = stray_sentences(profile.found.strays)
-    alike: dict[tuple[tuple[float, ...], str], list[Ratings]] = {}
-    for column in doubtful:
-        if column.doubted:
-            span = f"{plain(column.points[0])} to {plain(column.points[-1])}"
-            alike.setdefault((tuple(sorted(column.doubted)), span), []).append(column)
-        if column.swap:
-            labels = reader.cleaning.value_labels.get(column.name, {})
-            inner, outer = (
-                plain(v) + (f" ({labels[v]})" if v in labels else "") for v in column.swap
-            )
-            lines.append(
-                f'Column "{column.name}" looks out of order. By their other answers, those at '
-                f"{inner} belong at the end of the scale, not those at {outer}."
-            )
-    for (codes, span), columns in alike.items():
-        rows = sum(column.counts[code] for column in columns for code in codes)
-        names = quoted((column.name for column in columns), most=6)
-        subject = f"Column {names} holds" if len(columns) == 1 else f"Columns {names} hold"
-        among = f" of a sample of {sampled:,} rows" if sampled < profile.n else ""
-        lines.append(
-            f"{subject} {listed(map(plain, codes))} in {counted(rows, 'cell')}{among}, which "
-            f"{'does' if len(codes) == 1 else 'do'} not behave like the other values ({span})."
-        )
-    na: dict[str, list[Code]] = {name: list(words) for name, words in strays.items()}
-    for column in doubtful:
-        if column.doubted:
-            na.setdefault(column.name, []).extend(sorted(column.doubted))
-    swaps = [
-        (c.name, [f"{plain(a)}:{plain(b)}" for a, b in (c.swap, c.swap[::-1])])
-        for c in doubtful
-        if c.swap
-    ]
-    fixes = [
-        flag(name, each) for name, each in (("na", list(na.items())), ("recode", swaps)) if each
-    ]
-    lines += [
-        f"To {'treat these as no answer' if na else 'put that right'}, add:",
-        f"  {' '.join(fixes)}",
-    ]
-    if doubtful:
-        ends = [(c.name, [min(c.counts), max(c.counts)]) for c in doubtful]
-        lines += ["To keep the numbers as they are, add:", f"  {flag('scale', ends)}"]
-    if strays:
-        lines.append("Words can also be given numbers by --recode, or be kept by --categorical.")
-    return "\n".join(lines)
+def _spread_doubts(columns: list[Ratings], every: list[Ratings]) -> None:
+    """A battery shares its codes, though few people may have used one in a given question."""
+    patterns = {
+        (frozenset(c.doubted), c.points[0], c.points[-1]) for c in every if c.doubted and c.is_scale
+    }
+    for codes, low, high in sorted(patterns, key=lambda pattern: sorted(pattern[0])):
+        for column in columns:
+            extra = [point for point in column.points if point in codes]
+            rest = [point for point in column.points if point not in codes]
+            if extra and rest and rest[0] >= low and rest[-1] == high:
+                column.doubt(extra)
 
 
 def _check_bare_codes(reader: Reader, profile: Profile, na: Any) -> None:

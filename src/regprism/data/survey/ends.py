@@ -12,82 +12,95 @@ import numpy as np
 from regprism.data.survey.reader import Array
 
 RELATED_Z = 3.5  # another column is a witness if it is this clearly correlated
-BROKEN_Z = 4.0
+MOST_WITNESSES = 10
 LEAST_REVERSAL = 0.15  # of the rise along the rest of the scale
 SKIPPERS_Z = 8.0
 
 
 @dataclass(frozen=True)
-class Broken:
+class End:
     column: int
     value: float
+    z: float  # the evidence that it is out of order
     swaps_with: float | None  # its neighbour, if the two would be in order the other way round
 
 
-def broken_ends(
+def weigh_ends(
     values: Array, suspects: Sequence[Sequence[float]], scales: Mapping[int, Sequence[float]]
-) -> list[Broken]:
-    """`values` is columns x rows. `scales` has the points of each column to be tested."""
+) -> list[End]:
+    """Both ends of each column in `scales`, which gives its points. `values` is columns x rows.
+
+    A column's `suspects` may be codes themselves, so they say nothing about other columns.
+    """
     skipped = np.isnan(values)
-    answered = ~(skipped | np.array([np.isin(v, s) for v, s in zip(values, suspects, strict=True)]))
-    count = np.maximum(answered.sum(axis=1, keepdims=True), 1)
-    scores = np.where(answered, values, 0)
-    scores = np.where(answered, scores - scores.sum(axis=1, keepdims=True) / count, 0)
+    present = ~(skipped | np.array([np.isin(v, s) for v, s in zip(values, suspects, strict=True)]))
+    count = np.maximum(present.sum(axis=1, keepdims=True), 1)
+    scores = np.where(present, values, 0)
+    scores = np.where(present, scores - scores.sum(axis=1, keepdims=True) / count, 0)
     scores /= np.sqrt((scores**2).sum(axis=1, keepdims=True) / count) + 1e-300
-    present = answered.astype(float)
-    together = present @ present.T
-    correlation = scores @ scores.T / np.maximum(together, 1)
-    witnesses = np.where(np.abs(correlation) * np.sqrt(together) > RELATED_Z, correlation, 0)
-    np.fill_diagonal(witnesses, 0)
-    heard = np.abs(witnesses) @ present
-    anchors = witnesses @ scores / np.where(heard > 0, heard, np.nan)
+    answered = present.astype(float)
+    together = np.maximum(answered @ answered.T, 1)
+    relation = scores @ scores.T / np.sqrt(together)  # each correlation, as a z
+    np.fill_diagonal(relation, 0)
     skips = skipped.sum(axis=0) / max(len(values) - 1, 1)
-    broken = []
+    ends = []
     for column, points in scales.items():
-        rated = ~skipped[column]
-        ratings, anchor = values[column, rated], anchors[column, rated]
-        for sign, inward in ((1, points[::-1]), (-1, points)):
-            means, errors = _by_point(ratings, sign * anchor, inward)
-            if _reverses(means, errors):
-                swaps = means[1] > means[0] > means[2]
-                broken.append(Broken(column, inward[0], inward[1] if swaps else None))
-            elif inward[0] in suspects[column] and _skips_the_rest(
-                skips[rated], ratings == inward[0]
-            ):
-                broken.append(Broken(column, inward[0], None))
-    return broken
+        witnesses = np.argsort(-np.abs(relation[column]))[:MOST_WITNESSES]
+        witnesses = witnesses[np.abs(relation[column, witnesses]) > RELATED_Z]
+        gave = values[column] == np.array(points)[:, None]
+        means, precisions = _by_point(
+            gave.astype(float), scores[witnesses], answered[witnesses], relation[column, witnesses]
+        )
+        for sign in (1, -1):
+            inward = slice(None, None, -sign)
+            value, neighbour = points[inward][:2]
+            rising = sign * means[inward]
+            z = _reversal(rising, precisions[inward])
+            if value in suspects[column] and _skips_the_rest(skips, gave[inward]):
+                z = np.inf
+            swaps = rising[1] > rising[0] > rising[2]
+            ends.append(End(column, value, z, neighbour if swaps else None))
+    return ends
 
 
-def _by_point(ratings: Array, anchor: Array, points: Sequence[float]) -> tuple[Array, Array]:
-    """The mean anchor of those who gave each point, and its precision."""
-    known = ~np.isnan(anchor)
-    order = np.argsort(points)
-    point = order[np.searchsorted(points, ratings[known], sorter=order).clip(max=len(points) - 1)]
-    rows = np.bincount(point, minlength=len(points))
-    means = np.bincount(point, anchor[known], len(points)) / np.maximum(rows, 1)
-    variance = np.sum((anchor[known] - means[point]) ** 2) / max(len(point) - len(points), 1)
-    return means, rows / (variance + 1e-9)
+def _by_point(gave: Array, scores: Array, answered: Array, weights: Array) -> tuple[Array, Array]:
+    """How high the other answers are among those who gave each point, and that mean's precision.
+
+    Every point weighs the witnesses alike, whichever of them its people happened to answer.
+    """
+    rows = gave @ answered.T  # points x witnesses
+    means = gave @ scores.T / np.maximum(rows, 1)
+    shares = weights * (rows > 0)
+    shares /= np.abs(shares).sum(axis=1, keepdims=True) + 1e-300
+    residuals = (scores - means.T @ gave) * answered
+    influence = np.sum(residuals * ((shares / np.maximum(rows, 1)).T @ gave), axis=0)
+    variances, people = gave @ influence**2, rows.max(axis=1, initial=0)
+    # A handful of people can agree by luck, so none is taken to vary less than the average.
+    typical = variances @ people**2 / max(people.sum(), 1) + 1e-9
+    precisions = people / np.maximum(variances * people, typical)
+    return np.sum(means * shares, axis=1), precisions
 
 
-def _reverses(means: Array, precisions: Array) -> bool:
-    """Whether the first point falls below its nearest neighbours, pooled."""
+def _reversal(means: Array, precisions: Array) -> float:
+    """The z of the first point's fall below its nearest neighbours, if that fall is sizeable."""
     if not precisions[0] or np.count_nonzero(precisions[1:]) < 2:
-        return False
-    pooled = np.cumsum(precisions[1:]) + 1e-300
-    shortfall = np.cumsum(precisions[1:] * means[1:]) / pooled - means[0]
-    z = shortfall / np.sqrt(1 / pooled + 1 / precisions[0])
+        return 0
     steps = np.arange(len(means) - 1)
     centred = steps - np.average(steps, weights=precisions[1:])
     spread = precisions[1:] @ centred**2
     slope = -(precisions[1:] * centred) @ means[1:] / spread
-    rises = slope * np.sqrt(spread) > RELATED_Z
-    return bool(rises and np.any((z > BROKEN_Z) & (shortfall > LEAST_REVERSAL * slope * steps[-1])))
+    if slope * np.sqrt(spread) < RELATED_Z:
+        return 0
+    pooled = np.cumsum(precisions[1:]) + 1e-300
+    fall = np.cumsum(precisions[1:] * means[1:]) / pooled - means[0]
+    z = fall / np.sqrt(1 / pooled + 1 / precisions[0])
+    return float(z.max(where=fall > LEAST_REVERSAL * slope * steps[-1], initial=0))
 
 
-def _skips_the_rest(skips: Array, at_end: Array) -> bool:
-    """Whether those at this end left most other questions blank, as nobody else did."""
-    if at_end.all() or not at_end.any():
+def _skips_the_rest(skips: Array, gave: Array) -> bool:
+    """Whether those at the first point left most other questions blank, as nobody else did."""
+    theirs, others = skips[gave[0]], skips[gave[1:].any(axis=0)]
+    if not (len(theirs) and len(others)):
         return False
-    theirs, others = skips[at_end].mean(), skips[~at_end].mean()
-    error = skips.std() * np.sqrt(1 / at_end.sum() + 1 / (~at_end).sum())
-    return bool(theirs - others > max(0.5 * (1 - others), SKIPPERS_Z * error))
+    error = np.append(theirs, others).std() * np.sqrt(1 / len(theirs) + 1 / len(others))
+    return bool(theirs.mean() - others.mean() > max((1 - others.mean()) / 2, SKIPPERS_Z * error))

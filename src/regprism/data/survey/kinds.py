@@ -11,6 +11,7 @@ import polars as pl
 from regprism.data import cells
 from regprism.data.cleaning import Cleaning, Code
 from regprism.data.names import folded
+from regprism.data.survey.reader import counts
 
 Bookkeeping = Literal["an id", "a weight", "a design column", "a code for categories", "metadata"]
 
@@ -47,22 +48,28 @@ def holds_numbers(column: pl.Series, cleaning: Cleaning) -> bool:
 
 
 def answers_in(column: pl.Series, cleaning: Cleaning) -> Counter[str]:
-    """How often each folded word occurs, leaving out those that mean no answer."""
-    counts: Counter[str] = Counter()
-    for word, count in cleaning.text(column).alias("word").drop_nulls().value_counts().iter_rows():
-        if not cells.is_no_answer(word):
-            counts[folded(word)] += count
-    return counts
+    """How often each word occurs, in any case, leaving out those that mean no answer."""
+    seen = counts(cleaning.text(column))
+    return by_usual_spelling(Counter({w: n for w, n in seen.items() if not cells.is_no_answer(w)}))
 
 
-def as_zero_and_one(counts: Counter[str], plainly: bool) -> dict[Code, Code | None]:
+def by_usual_spelling(seen: Counter[str]) -> Counter[str]:
+    """Spellings that differ only in case are one word, under its commonest spelling."""
+    usual: dict[str, str] = {}
+    rows: Counter[str] = Counter()
+    for spelling in sorted(seen, key=lambda spelling: (-seen[spelling], spelling)):
+        rows[usual.setdefault(spelling.lower(), spelling)] += seen[spelling]
+    return rows
+
+
+def as_zero_and_one(rows: Counter[str], plainly: bool) -> dict[Code, Code | None]:
     """Two words as 0 and 1: no and yes or, unless `plainly`, the commoner and the rarer."""
-    if len(counts) != 2:
+    if len(rows) != 2:
         return {}
-    first, second = sorted(counts, key=lambda word: (-counts[word], word))
+    first, second = sorted(rows, key=lambda word: (-rows[word], word))
     for no, yes in ((first, second), (second, first)):
-        denies = _NO.match(no) and not _NO.match(yes)
-        if denies and (yes in _YES or no.endswith(yes) or not plainly):
+        denies = _NO.match(no.lower()) and not _NO.match(yes.lower())
+        if denies and (yes.lower() in _YES or no.lower().endswith(yes.lower()) or not plainly):
             return {no: 0.0, yes: 1.0}
     return {} if plainly else {first: 0.0, second: 1.0}
 

@@ -13,6 +13,7 @@ from regprism.data.rows import where_note
 from regprism.data.source import Source
 from regprism.data.survey.choice import MAX_TERMS
 from regprism.data.survey.codes import check_codes
+from regprism.data.survey.kinds import by_usual_spelling
 from regprism.data.survey.levels import Levels, choose_levels
 from regprism.data.survey.profile import Profile, check_category_count, profile_of
 from regprism.data.survey.reader import Answers, Reader, counts
@@ -145,17 +146,11 @@ def _driver(
 
 
 def _groups(seen: Counter[str], commonest_first: bool = False, gaps: bool = False) -> Groups:
-    """Spellings that differ only in case are one category, under its commonest spelling."""
-    usual: dict[str, str] = {}
-    rows: Counter[str] = Counter()
-    for spelling in sorted(seen, key=lambda spelling: (-seen[spelling], spelling)):
-        rows[usual.setdefault(spelling.lower(), spelling)] += seen[spelling]
+    rows = by_usual_spelling(seen)
     names = in_natural_order(rows)
     if commonest_first and names:
         names.insert(0, names.pop(names.index(max(names, key=rows.__getitem__))))
-    index = {name: k for k, name in enumerate(names)}
-    spellings = {spelling: index[usual[spelling.lower()]] for spelling in seen}
-    return Groups((*names, *[NO_ANSWER] * gaps), spellings)
+    return Groups((*names, *[NO_ANSWER] * gaps))
 
 
 def _levels(

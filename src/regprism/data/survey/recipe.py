@@ -1,6 +1,6 @@
 """The frozen recipe that turns answers into numeric batches, for fitting and for `predict`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,15 +15,14 @@ NO_ANSWER = "(no answer)"
 
 @dataclass(frozen=True)
 class Groups:
-    """The categories of a text column, in order, with every spelling of each."""
+    """The categories of a text column, in order. Case does not matter."""
 
     names: tuple[str, ...]
-    spellings: Mapping[str, int]
 
     def of(self, column: pl.Series) -> Array:
         """Each row's category: -1 if unknown, and for a gap unless gaps are a category."""
         gap = self.names.index(NO_ANSWER) if NO_ANSWER in self.names else -1
-        lowered = {name.lower(): index for name, index in self.spellings.items()}
+        lowered = {name.lower(): index for index, name in enumerate(self.names)}
         index = column.str.to_lowercase().replace_strict(lowered, default=-1, return_dtype=pl.Int32)
         return np.where(column.is_null().to_numpy(), gap, index.fill_null(-1).to_numpy())
 

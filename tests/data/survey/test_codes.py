@@ -1,0 +1,128 @@
+"""A no-answer code is never averaged in, and honest data never stops a run."""
+
+import json
+import shlex
+
+import numpy as np
+import polars as pl
+import pytest
+from surveys import assert_same, blanked, ratings
+
+import regprism
+from regprism import InputError
+from regprism.cli import main
+
+DATA = ratings(1200)
+
+
+def paste(capsys, arguments, choice=0):
+    """Run a command that must stop, and run it again with the flags that it offers."""
+    assert main(arguments) == 2
+    message = capsys.readouterr().err
+    flags = [shlex.split(line) for line in message.splitlines() if line.startswith("  --")]
+    assert main([*arguments, *flags[choice], "--json"]) == 0
+    return message, json.loads(capsys.readouterr().out)["tables"]
+
+
+@pytest.mark.parametrize("code", [0, 6, 9, 97, 99, 999, -1, -9, -99])
+@pytest.mark.parametrize("columns", [["x2"], ["y", "x1", "x2", "x3", "x4"]])
+def test_a_code_stops_the_run_once_and_the_flags_settle_it(tmp_path, capsys, code, columns):
+    blanked(DATA, columns, 0.1, value=code).write_csv(tmp_path / "coded.csv")
+    arguments = ["split", str(tmp_path / "coded.csv"), "--y", "y"]
+    message, tables = paste(capsys, arguments)
+    assert f" {code} in " in message
+    clean = regprism.split(blanked(DATA, columns, 0.1), "y")
+    assert [row["estimate"] for row in tables["parts"]] == pytest.approx(clean.parts["estimate"])
+    assert paste(capsys, arguments, choice=1)[1]["model"][0]["n"] == 1200
+
+
+def test_a_single_99_and_a_999_among_ages_are_caught():
+    once = pl.when(pl.int_range(1200) == 700)
+    ages = np.random.default_rng(0).integers(18, 90, 1200)
+    data = DATA.with_columns(x1=once.then(99).otherwise("x1"), age=once.then(999).otherwise(ages))
+    with pytest.raises(InputError, match="--na x1=99 age=999"):
+        regprism.split(data, "y")
+
+
+def test_swapped_ends_are_caught_and_recode_mends_them():
+    centred = DATA.with_columns(pl.col("y") - 3)
+    swapped = centred.with_columns(pl.col("y").replace({1: 2, 2: 1}))
+    with pytest.raises(InputError, match="--recode y=1:2,2:1"):
+        regprism.split(swapped, "y")
+    assert_same(regprism.split(swapped, "y", recode="y=1:2,2:1"), regprism.split(centred, "y"))
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("n", [40, 300, 4000])
+def test_honest_scales_counts_and_ages_run_through(n, seed):
+    rng = np.random.default_rng(seed)
+    points, start = [(5, 1), (11, 0), (7, -3), (6, 0), (10, 1), (4, 0), (6, 1), (3, -1)][seed]
+    data = ratings(n, points=points, seed=seed).with_columns(pl.all() + start - 1)
+    mood = np.exp(0.3 * (data["y"] - data["y"].mean()).to_numpy() / data["y"].std())
+    data = data.with_columns(
+        visits=rng.poisson(2 * mood),
+        complaints=rng.negative_binomial(1, 0.45, n),
+        household=1 + rng.poisson(1.7, n),
+        age=rng.integers(18, 100, n),
+        change=rng.integers(-9, 10, n),
+        bought=rng.random(n) < 0.3,
+    )
+    assert regprism.split(data, "y").model["n"][0] == n
+
+
+def test_scale_makes_what_is_outside_missing_and_counts_it():
+    data = blanked(DATA, ["x1"], 0.05, value=7)
+    result = regprism.split(data, "y", scale=(1, 5))
+    assert_same(result, regprism.split(data, "y", na={"x1": 7}))
+    assert any(f'1 to 5 in "x1" ({(data["x1"] == 7).sum()} cells)' in note for note in result.notes)
+
+
+def test_a_bare_code_that_the_outcomes_own_scale_holds_is_refused():
+    data = blanked(DATA, ["x1", "x2"], 0.04, value=0).with_columns(
+        y=ratings(1200, points=11)["y"] - 1
+    )
+    with pytest.raises(InputError, match="--na 0 is ambiguous"):
+        regprism.split(data, "y", na=0)
+    assert regprism.split(data, "y", na="x*=0").levels["level"][0] == "0"
+
+
+def test_nps_stored_as_1_to_11_is_refused():
+    data = ratings(600, points=11).with_columns(pl.col("y").replace({10: 11}))
+    with pytest.raises(InputError, match="stored as 1 to 11"):
+        regprism.split(data, "y", levels="nps")
+
+
+def test_a_stray_word_never_makes_a_categorical():
+    text = DATA.with_columns(pl.col("x1").cast(str))
+    with pytest.raises(InputError, match=r'"x1" should hold numbers, but has "five"'):
+        regprism.split(blanked(text, ["x1"], 0.01, value=pl.lit("five")), "y")
+    result = regprism.split(blanked(text, ["x1"], 0.01, value=pl.lit("Don't know")), "y")
+    assert_same(result, regprism.split(blanked(DATA, ["x1"], 0.01), "y"))
+
+
+@pytest.mark.parametrize(
+    ("file", "flags", "n"),
+    [
+        ("sfo_2018_weighted.csv", "--y Q7ALL --x Q7* --weights WEIGHT", 2625),
+        ("sfo_2018_weighted.csv", "--y NETPRO --x Q7*", 2650),
+        ("austin_airport.csv", "--y 'Overall satisfaction'", 1382),
+        ("displayr_colas_stacked.sav", "--y q4 --cluster original_case", 1962),
+    ],
+)
+def test_real_files_with_codes_stop_once(shared, capsys, file, flags, n):
+    arguments = ["split", str(shared / "data/surveys" / file), *shlex.split(flags)]
+    assert paste(capsys, arguments)[1]["model"][0]["n"] == n
+
+
+@pytest.mark.parametrize(
+    ("file", "y", "options", "drivers"),
+    [
+        ("ecsi_mobi.csv", "CUSA1", {}, 23),
+        ("ess7_spain_design.csv", "stflife", {}, 12),
+        ("displayr_bank.sav", "Overall", {}, 5),
+        ("displayr_mobiles_nps.sav", "Q8", {}, 9),
+        ("displayr_technology_wide.csv", "{item}", {"stack": "{driver}, {item}"}, 9),
+    ],
+)
+def test_clean_real_files_run_straight_through(shared, file, y, options, drivers):
+    assert regprism.split(shared / "data/surveys" / file, y, **options).roles.height == drivers
