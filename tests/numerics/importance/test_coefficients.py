@@ -54,7 +54,6 @@ def test_copies_of_a_driver_get_the_same_slope(correlated):
     x, y = correlated(np.random.default_rng(1), 100, 5)
     x, y, c, r = standardised(np.c_[x, x[:, 0]], y + 5 * x[:, :1])
     for slopes in (
-        coefficients.least_squares(c, r),
         coefficients.ridge(c, r, 1.0, 99)[0],
         coefficients.signed(c, r, np.sign(r)),
     ):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regprism.numerics.importance.dissatisfiers import key_drivers, low_tail
+from regprism.numerics.importance.dissatisfiers import key_drivers, tails
 
 
 @given(seed=st.integers(0, 1000), drivers=st.integers(1, 6))
@@ -33,4 +33,6 @@ def test_the_closed_form_is_the_shapley_value(by_definition, seed, drivers):
     [([5, 9, 30, 56], (2, 3)), ([60, 20, 10, 10], (1, 2)), ([1, 1, 1, 97], (3, 4))],
 )
 def test_the_tail_is_the_one_nearest_to_fifteen_percent(weights, edge):
-    assert low_tail(np.arange(1.0, 5), np.array(weights, float)) == edge
+    values, weights = np.arange(1.0, 5), np.array(weights, float)
+    assert tuple(tails(values, weights)[0]) == edge
+    assert tuple(-tails(-values, weights)[1]) == edge

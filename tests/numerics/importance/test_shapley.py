@@ -109,7 +109,8 @@ def test_the_sampling_error_bound_holds(correlated):
 def test_a_block_cut_into_calls_is_the_same_block(correlated, monkeypatch):
     game = game_of(*correlated(np.random.default_rng(5), 100, 14))
     whole = list(sampled.sample_blocks(game, 2, np.random.default_rng(0)))
-    monkeypatch.setattr(sampled, "MOST_WORK_A_CALL", sampled.block_work(game) / 5)
+    monkeypatch.setattr(sampled, "LANES", 4)
+    monkeypatch.setattr(sampled, "WORK_A_CALL", sampled.block_work(game) / 5)
     cut = list(sampled.sample_blocks(game, 2, np.random.default_rng(0)))
     assert np.array(cut) == pytest.approx(np.array(whole))
 
@@ -127,10 +128,10 @@ def test_exactness_follows_from_size():
     def of(players):
         return Game.of(np.eye(players + 1)[None], [1] * players)
 
-    assert is_exact(of(30))
-    assert not is_exact(of(31))
-    assert is_exact(of(16), 2e9, repeats=1000)
-    assert not is_exact(of(24), 2e9, repeats=1000)
+    assert is_exact(of(30), np.inf)
+    assert not is_exact(of(31), np.inf)
+    assert is_exact(of(16), 2e6)
+    assert not is_exact(of(24), 2e6)
 
 
 def test_johnson_and_pratt_match_their_definitions_on_rows(correlated):
@@ -149,7 +150,7 @@ def test_kernels_run_with_nowhere_to_keep_their_code():
     env = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     script = (
         "import numpy as np; from regprism.numerics.importance import bootstrap, kernels;"
-        "sums = bootstrap.unit_sums(np.array([[3.0]]), np.ones(1), np.zeros(1, int), 1);"
+        "sums = bootstrap.unit_sums([np.array([3.0])], 0, np.ones(1), np.zeros(1, int), 1);"
         "print(sums.tolist(), kernels.add_products.stats.cache_path)"
     )
     ran = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)

@@ -3,6 +3,8 @@
 A unit is what gets drawn: a row, a cluster, or a random block of either.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from regprism.numerics import Floats, Ints
@@ -10,16 +12,21 @@ from regprism.numerics.importance.game import diagonal, ratio
 from regprism.numerics.importance.pieces import triangle
 
 TIED = 1e-12
+ROWS_AT_ONCE = 4096
 
 
-def unit_sums(values: Floats, weights: Floats, units: Ints, count: int) -> Floats:
-    """(count, entries): packed cross-products of a constant and values that are near zero."""
+def unit_sums(
+    columns: Sequence[Floats], centre: Floats, weights: Floats, units: Ints, count: int
+) -> Floats:
+    """(count, entries): packed cross-products of a constant and the columns less their centre."""
     from regprism.numerics.importance.kernels import add_products
 
-    with_constant = np.ones((len(values), values.shape[1] + 1))
-    with_constant[:, 1:] = values
-    sums = np.zeros((count, triangle(with_constant.shape[1])))
-    add_products(with_constant, np.array(weights, float), np.array(units, np.intp), sums)
+    sums = np.zeros((count, triangle(len(columns) + 1)))
+    for start in range(0, len(weights), ROWS_AT_ONCE):
+        span = slice(start, start + ROWS_AT_ONCE)
+        values = np.ones((len(weights[span]), len(columns) + 1))
+        values[:, 1:] = np.array([column[span] for column in columns], float).T - centre
+        add_products(values, weights[span].astype(float), units[span].astype(np.intp), sums)
     return sums
 
 
@@ -58,19 +65,25 @@ def multipliers(strata: Ints, resamples: int, rng: np.random.Generator) -> Float
     picks += start
     picks += np.arange(resamples)[:, None] * units
     counts = np.bincount(picks.ravel(), minlength=resamples * units).reshape(resamples, units)
-    scaled: Floats = counts * np.repeat(sizes / np.maximum(sizes - 1, 1), sizes)
+    scaled: Floats = np.multiply(counts, np.repeat(sizes / np.maximum(sizes - 1, 1), sizes))
     alone = np.repeat(sizes == 1, sizes)
     scaled[:, alone] = 2.0 * rng.integers(2, size=(resamples, alone.sum()))
     return scaled if len(sizes) == 1 else scaled[:, np.argsort(order)]
 
 
-def recentred(draws: Floats, estimate: Floats) -> Floats:
-    """Resampled Shapley values (resamples, players), moved so that they average to the estimate.
+def degrees_of_freedom(strata: Ints) -> int:
+    """Of these units: their number, less the strata that hold several. 0 for a single unit."""
+    shared = int(np.sum(np.bincount(strata) > 1))
+    return min(len(strata) - shared, len(strata) - 1)
+
+
+def recentred(draws: Floats, estimate: Floats, stretch: float) -> Floats:
+    """Resampled Shapley values (resamples, players), stretched about the estimate as their mean.
 
     Noise adds a little to every driver, in the sample and again in each resample. Left in, that
     second helping pulls the intervals of strong drivers down, and lifts pure noise clear of zero.
     """
-    return np.asarray(np.maximum(draws - draws.mean(axis=0) + estimate, 0.0))
+    return np.asarray(np.maximum(estimate + stretch * (draws - draws.mean(axis=0)), 0.0))
 
 
 def percentile_interval(estimate: Floats, draws: Floats, confidence: float) -> Floats:
@@ -83,4 +96,7 @@ def percentile_interval(estimate: Floats, draws: Floats, confidence: float) -> F
 
 def ranks(values: Floats) -> Ints:
     """1 for the largest along the last axis. Ties share the better rank."""
-    return np.asarray(1 + (values[..., None, :] > values[..., :, None] + TIED).sum(axis=-1))
+    order = np.argsort(-values, axis=-1)
+    falls = np.diff(np.take_along_axis(values, order, axis=-1), prepend=np.inf) < -TIED
+    places = np.maximum.accumulate(falls * np.arange(1, values.shape[-1] + 1), axis=-1)
+    return np.take_along_axis(places, np.argsort(order, axis=-1), axis=-1)

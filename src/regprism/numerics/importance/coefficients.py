@@ -16,12 +16,6 @@ def r_squared(c: Floats, r: Floats, slopes: Floats) -> float:
     return float(slopes @ (2 * r - c @ slopes))
 
 
-def least_squares(c: Floats, r: Floats) -> Floats:
-    """The shortest solution, so that copies of a driver share its slope equally."""
-    values, vectors = np.linalg.eigh(c)
-    return np.asarray(vectors @ ratio(vectors.T @ r, values, above=SINGULAR))
-
-
 def ridge(c: Floats, r: Floats, variance: float, df: float) -> tuple[Floats, float]:
     """(C + kI)^-1 r, and the k that minimises generalised cross-validation.
 

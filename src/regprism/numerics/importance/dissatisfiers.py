@@ -28,13 +28,14 @@ def nearest_tail(shares: Floats) -> int:
     return int(np.abs(np.cumsum(shares)[:-1] - TAIL).round(12).argmin()) + 1
 
 
-def low_tail(values: Floats, weights: Floats) -> tuple[float, float]:
-    """The highest value in about the lowest `TAIL`, and the next above it. NaN for a constant."""
-    distinct, which = np.unique(values, return_inverse=True)
+def tails(values: Floats, weights: Floats) -> Floats:
+    """For the lowest and the highest `TAIL`: the last value inside, and the first outside."""
+    distinct = np.unique(values)
     if len(distinct) < 2:
-        return np.nan, np.nan
-    inside = nearest_tail(np.bincount(which, weights) / weights.sum())
-    return distinct[inside - 1], distinct[inside]
+        return np.full((2, 2), np.nan)
+    shares = np.bincount(np.searchsorted(distinct, values), weights) / weights.sum()
+    low, high = nearest_tail(shares), nearest_tail(shares[::-1])
+    return distinct[np.array([[low - 1, low], [-high, -high - 1]])]
 
 
 def key_drivers(failures: Sequence[Bools], dissatisfied: Bools, weights: Floats) -> KeyDrivers:

@@ -107,7 +107,8 @@ def submatrices(matrices: Floats, kept: Ints) -> Floats:
 def ratio(top: Floats, bottom: Floats, otherwise: float = 0.0, above: float = 0.0) -> Floats:
     """top / bottom where bottom is `above` a floor, and `otherwise` elsewhere."""
     out = np.full(np.broadcast_shapes(np.shape(top), np.shape(bottom)), otherwise)
-    return np.divide(top, bottom, out=out, where=bottom > above)
+    np.divide(top, bottom, out=out, where=bottom > above)
+    return out
 
 
 def standardised(cross: Floats) -> Floats:

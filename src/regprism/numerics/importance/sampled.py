@@ -17,7 +17,7 @@ from regprism.numerics.importance.pieces import aligned_empty, in_pieces, lanes_
 LANES = 64
 LEAST_BLOCKS = 12
 ERROR_CONFIDENCE = 0.95
-MOST_WORK_A_CALL = 1.5e8
+WORK_A_CALL = 1.5e7
 
 
 def block_work(game: Game) -> float:
@@ -33,24 +33,22 @@ def sampled_shapley(
     most_blocks: int,
     advance: Advance = unwatched,
 ) -> tuple[Floats, Floats]:
-    """Values (sets, players, responses), and a 95% bound (players, responses) on their mean.
+    """Values (players, responses) averaged over the sets, and a 95% bound on each.
 
-    All sets see the same orderings. Stops at `most_blocks`, even short of `max_error`.
+    Stops at `most_blocks`, even short of `max_error`.
     """
-    total = np.zeros((game.sets, game.players, game.responses))
     means: list[Floats] = []
     wanted, left = LEAST_BLOCKS, 1.0
 
     while True:
         part, left = 0.9 * left, 0.1 * left  # the first round is usually the last
         for block in sample_blocks(game, wanted - len(means), rng, part_of(advance, part)):
-            total += block
             means.append(block.mean(axis=0))
         quantile = special.stdtrit(wanted - 1, (1 + ERROR_CONFIDENCE) / 2)
         error = quantile * np.std(means, axis=0, ddof=1) / np.sqrt(wanted)
         if error.max() <= max_error or wanted >= most_blocks:
             advance(left)
-            return total / wanted, error
+            return np.maximum(np.mean(means, axis=0), 0.0), error
         # Overshoot, since stopping at the first lucky moment would understate the error.
         wanted = int(min(1.3 * wanted * (error.max() / max_error) ** 2, most_blocks))
 
@@ -60,8 +58,8 @@ def sample_blocks(
 ) -> Iterator[Floats]:
     """Independent estimates (sets, players, responses), each of which adds up to R^2."""
     twins = _twins(game)
-    calls = int(np.ceil(block_work(game) * game.sets / MOST_WORK_A_CALL))
-    calls = min(calls, game.players)
+    calls = int(np.ceil(block_work(game) * game.sets / WORK_A_CALL))
+    calls = max(1, min(calls, game.players, 2 * game.players * game.sets // LANES))
 
     def gains(job: tuple[int, int]) -> Floats:
         seed, call = job

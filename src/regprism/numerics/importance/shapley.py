@@ -15,20 +15,17 @@ from regprism.numerics.importance.sampled import (
 )
 
 MOST_EXACT_PLAYERS = 30
-SIDE_WORK = 2e9  # about half a second: the most spent on exactness for cuts and resamples
 MOST_SAMPLING_WORK = 4e11  # a minute or two
 MOST_BLOCKS = 100_000
 
 
 @dataclass(frozen=True)
 class Shapley:
-    by_set: Floats  # (sets, players, responses)
-    error: Floats  # (players, responses): a 95% bound on `values`, 0 where they are exact
+    values: Floats  # (players, responses), the mean over the sets
+    error: Floats  # a 95% bound on each value, 0 where they are exact
 
-    @property
-    def values(self) -> Floats:
-        """(players, responses), pooled over the sets."""
-        return np.asarray(self.by_set.mean(axis=0))
+    def of_responses(self, responses: slice) -> "Shapley":
+        return Shapley(self.values[:, responses], self.error[:, responses])
 
 
 def shares(values: Floats, axis: int = 0) -> Floats:
@@ -36,16 +33,16 @@ def shares(values: Floats, axis: int = 0) -> Floats:
     return ratio(values, values.sum(axis=axis, keepdims=True), np.nan, above=1e-14)
 
 
-def is_exact(game: Game, budget: float = np.inf, repeats: int = 1) -> bool:
-    """Whether so many sets like this game's are within the budget, or cheaper than sampling."""
+def is_exact(game: Game, budget: float, blocks: int = LEAST_BLOCKS) -> bool:
+    """Whether exact values for one set are within the budget, or cheaper than so many blocks."""
     if game.players > MOST_EXACT_PLAYERS:
         return False
-    return exact_work(game) <= max(budget / repeats, block_work(game))
+    return exact_work(game) <= max(budget, blocks * block_work(game))
 
 
-def work(game: Game, exact: bool) -> float:
-    """Roughly what `shapley` will take, to weigh it against other steps on a progress bar."""
-    return game.sets * (exact_work(game) if exact else LEAST_BLOCKS * block_work(game))
+def work(game: Game, exact: bool, blocks: int = LEAST_BLOCKS) -> float:
+    """Roughly what one set takes."""
+    return exact_work(game) if exact else blocks * block_work(game)
 
 
 def shapley(
@@ -56,7 +53,8 @@ def shapley(
     advance: Advance = unwatched,
 ) -> Shapley:
     if exact:
-        return Shapley(exact_shapley(game, advance), np.zeros((game.players, game.responses)))
+        values = exact_shapley(game, advance).mean(axis=0)
+        return Shapley(values, np.zeros_like(values))
     affordable = MOST_SAMPLING_WORK / (block_work(game) * game.sets)
     most_blocks = int(np.clip(affordable, LEAST_BLOCKS, MOST_BLOCKS))
     return Shapley(*sampled_shapley(game, max_error, rng, most_blocks, advance))

@@ -1,0 +1,103 @@
+"""Key drivers: which matter most, and which to fix first."""
+
+from functools import partial
+from typing import Unpack
+
+from regprism.analyses.drivers.coefficients import METHODS
+from regprism.analyses.drivers.dissatisfiers import Extremes
+from regprism.analyses.drivers.players import line_up
+from regprism.analyses.drivers.running import check_options, run
+from regprism.analyses.drivers.story import describe
+from regprism.analyses.drivers.tables import tabulate
+from regprism.analyses.drivers.view import Setting
+from regprism.analyses.entry import public
+from regprism.analyses.options import SurveyOptions
+from regprism.analyses.survey.predicting import Predictor
+from regprism.analyses.survey.preparing import prepare
+from regprism.analyses.survey.roles import role_cuts
+from regprism.analyses.survey.shared_tables import segment_notes, with_adjusted_p
+from regprism.data.names import Names, PerColumn
+from regprism.data.opening import Data
+from regprism.parallel import one_blas_thread
+from regprism.result import Result
+
+
+@public
+def drivers(
+    data: Data,
+    y: str,
+    x: Names | None = None,
+    *,
+    groups: PerColumn | None = None,
+    controls: Names | None = None,
+    bootstrap: int = 1000,
+    max_error: float = 0.001,
+    **options: Unpack[SurveyOptions],
+) -> Result:
+    """Rank the drivers of an outcome, and show which to fix first.
+
+    A driver's importance is its Shapley value: what it adds to R^2, averaged over every order
+    in which the drivers could enter the model.
+
+    Parameters
+    ----------
+    data : path, glob, frame or mapping
+        A file, a pandas, polars or Dask frame, or a mapping of columns.
+    y : str
+        The outcome: a rating, a two-valued answer or any number.
+    x : list of str, optional
+        The drivers, as names or patterns such as 'Q7*'. By default every other numeric column,
+        except ids, weights, design columns and codes for categories.
+    groups : mapping, optional
+        Blocks of drivers that are scored as one, as in 'image=IMAG*' value=PERV1,PERV2.
+    controls : list of str, optional
+        Columns that are held in every model, and get no share.
+    bootstrap : int, default 1000
+        The resamples behind the intervals, or 0 for no intervals.
+    max_error : float, default 0.001
+        The error allowed in a Shapley value that is sampled, as they are past 30 drivers.
+
+    Returns
+    -------
+    Result
+        The tables model, importance, importance_by_cut, coefficients, dissatisfiers and roles;
+        and differences with by.
+
+    Examples
+    --------
+    >>> import regprism
+    >>> survey = {
+    ...     "overall": [1, 1, 2, 2, 3, 3, 3, 2],
+    ...     "service": [1, 2, 2, 3, 4, 5, 4, 3],
+    ...     "price": [2, 1, 4, 1, 3, 2, 5, 3],
+    ... }
+    >>> result = regprism.drivers(survey, "overall")
+    >>> result.importance["share"].round(2).to_list()
+    [0.81, 0.19]
+
+    In the shell::
+
+        regprism drivers survey.sav --y overall --x 'Q7*' --weights weight -o report.pptx
+    """
+    check_options(bootstrap, max_error)
+    survey = prepare(data, y, x, options, controls)
+    lineup, notes = line_up(survey, groups)
+    with one_blas_thread():
+        scored, run_notes = run(survey, lineup, bootstrap, max_error, options)
+        extremes = Extremes.of(survey)
+        made = [tabulate(importance, extremes) for importance in scored]
+    tables = {name: survey.table([each.tables[name] for each in made]) for name in made[0].tables}
+    if survey.recipe.segments:
+        tables["differences"] = with_adjusted_p(tables["differences"])
+    names = ["fitted", *METHODS[1 : -1 if lineup.has_blocks else None]]
+    predictor = Predictor.of(survey, names, [each.coefficients[:, : len(names)] for each in made])
+    cuts = role_cuts(survey) if len(survey.recipe.levels) > 2 else None
+    setting = Setting(predictor.recipe, lineup, cuts, extremes.levels, options["confidence"])
+    return Result.of(
+        "drivers",
+        survey.rows.source,
+        tables,
+        survey.notes + notes + run_notes + segment_notes(survey, (each.notes for each in made)),
+        partial(describe, setting, tables),
+        predictor,
+    )

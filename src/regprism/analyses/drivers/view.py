@@ -1,0 +1,123 @@
+"""One segment's tidy tables, reshaped for reading."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from regprism.analyses.drivers.performance import scale_ends
+from regprism.analyses.drivers.players import Lineup
+from regprism.data.survey.recipe import Recipe
+from regprism.numerics import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a report needs besides the tables."""
+
+    recipe: Recipe
+    lineup: Lineup
+    role_cuts: tuple[int, int] | None
+    ends: tuple[int, int]  # the last level of the dissatisfied, and the first of the delighted
+    confidence: float
+
+    @property
+    def interval(self) -> str:
+        return f"{100 * self.confidence:g}% interval"
+
+    def people(self, end: str) -> str:
+        """Those at the "low" or the "high" end of the outcome."""
+        first, last = (0, self.ends[0]) if end == "low" else (self.ends[1], -1)
+        return f"those at {self.recipe.levels.span(first, last)}"
+
+    @property
+    def sides(self) -> list[str]:
+        """Each cut, by the levels above it."""
+        levels = self.recipe.levels
+        return [levels.span(cut, -1) for cut in range(1, len(levels))]
+
+
+@dataclass(frozen=True)
+class View:
+    setting: Setting
+    tables: Mapping[str, pl.DataFrame]
+
+    @cached_property
+    def order(self) -> Ints:
+        """The players, most important first."""
+        return np.argsort(self.tables["importance"]["rank"].to_numpy(), kind="stable")
+
+    @cached_property
+    def ranked(self) -> pl.DataFrame:
+        return self.tables["importance"][self.order]
+
+    @cached_property
+    def cut_shares(self) -> Floats:
+        """Ranked players x cuts."""
+        shares = self.tables["importance_by_cut"]["share"].to_numpy()
+        return shares.reshape(len(self.order), -1)[self.order]
+
+    @property
+    def has_intervals(self) -> bool:
+        return bool(self.ranked["share_lower"].count())
+
+    @cached_property
+    def beats_chance(self) -> bool:
+        """Whether the drivers explain more than as many columns of noise would, by an F test."""
+        model, lineup = self.tables["model"].row(0, named=True), self.setting.lineup
+        terms, left = sum(lineup.widths), 1 - model["r_squared"]
+        df = max(model["n_effective"] - len(lineup.terms) - 1, 1)
+        f_value = model["r_squared_drivers"] / terms / (max(left, 1e-300) / df)
+        return bool(special.fdtrc(terms, df, f_value) < 1 - self.setting.confidence)
+
+    @cached_property
+    def scored(self) -> pl.DataFrame:
+        """Ranked players that have a good end, with a "priority" for each.
+
+        One whose link runs the other way in this segment than among everyone has none.
+        """
+        against = (pl.col("correlation") * pl.col("sign") < 0).fill_null(False)
+        scored = self.ranked.filter(pl.col("score").is_not_null(), ~against)
+        important = pl.col("share") >= 1 / self.ranked.height - 1e-12
+        weak = pl.col("score") < pl.col("score").mean() - 1e-12
+        return scored.with_columns(
+            room=pl.col("share") * (1 - pl.col("score")),
+            priority=pl.when(important & weak)
+            .then(pl.lit("fix first"))
+            .when(important)
+            .then(pl.lit("keep up"))
+            .when(weak)
+            .then(pl.lit("fix later"))
+            .otherwise(pl.lit("fine as it is")),
+        )
+
+    def with_priority(self, priority: str) -> pl.DataFrame:
+        """Those whose importance is more than noise, most room for gain first."""
+        shown = self.scored.filter(pl.col("share_lower").fill_null(1) > 0, priority=priority)
+        return shown.sort("room", descending=True, maintain_order=True)
+
+    @cached_property
+    def on_one_scale(self) -> bool:
+        """Whether the raw means compare: one scale, on which higher is better."""
+        ends = scale_ends(self.setting.recipe)
+        shown = set(self.scored["term"])
+        players = [player for player in self.setting.lineup.players if player.name in shown]
+        scales = {ends[driver.name] for player in players for driver in player.drivers}
+        return len(scales) == 1 and bool((self.scored["sign"] == 1).fill_null(False).all())
+
+    def extremes(self, end: str) -> pl.DataFrame:
+        """The dissatisfiers ("low") or enhancers ("high"), in their ranking."""
+        found = self.tables["dissatisfiers"].filter(pl.col("shapley").is_not_null(), end=end)
+        return found.sort(pl.col("shapley").round(14), descending=True, maintain_order=True)
+
+
+def with_distinct_labels(table: pl.DataFrame) -> pl.DataFrame:
+    """Gaps as nulls, and names added where two terms share their question text."""
+    if "label" not in table.columns:
+        return table
+    shared = pl.col("term").n_unique().over("label") > 1
+    label = pl.when(shared).then(pl.format("{} ({})", "label", "term")).otherwise("label")
+    return table.fill_nan(None).with_columns(label=label)
