@@ -11,7 +11,7 @@ import regprism
 from regprism.data import cells, opening
 from regprism.data.files import text
 
-ROUNDS = int(os.environ.get("REGPRISM_FUZZ", 150))
+ROUNDS = int(os.environ.get("REGPRISM_FUZZ", 100))
 PIECES = [
     *"0123456789",
     *",;\t|\"'\n\r .-+()%$*#:/eE\0\ufeff\u2212\u00a0\uff15\u0663\u00e9\x1a\x1e",

@@ -13,6 +13,7 @@ from regprism.analyses.options import ReadingOptions, source_of
 from regprism.data import cells
 from regprism.data.files.kinds import CODE
 from regprism.data.opening import Data
+from regprism.data.source import unnamed
 from regprism.document import Column, Document, Table
 from regprism.prose import counted, listed, plain
 from regprism.result import Result
@@ -82,7 +83,7 @@ class _Seen:
 
 
 def _see_all(decimal: str, rows: pl.DataFrame, start: int) -> list[_Seen]:
-    return [_see(column, decimal) for column in rows]
+    return [_see(unnamed(column), decimal) for column in rows]
 
 
 def _see(column: pl.Series, decimal: str) -> _Seen:

@@ -8,6 +8,8 @@ import unicodedata
 
 import polars as pl
 
+from regprism.data.source import unnamed
+
 # Patterns here run in polars, whose engine takes time linear in the text.
 _CURRENCY = r"(?:(?:US|[ACR]|AU|NZ|CA|HK)?\p{Sc}|USD|EUR|GBP|CHF)"
 _RATING = r"([+-]?[0-9]{1,3})"
@@ -70,12 +72,13 @@ def numbers(text: pl.Series, decimal: str = ".") -> pl.Series:
     >>> numbers(pl.Series(["5 - Very satisfied", "$1,200.50", "12%", "Wave 2", "18-24"])).to_list()
     [5.0, 1200.5, 12.0, None, None]
     """
+    name, text = text.name, unnamed(text)
     # Swapped, a point that parts thousands fails the quick cast and gets a closer look.
     swapped = text if decimal == "." else text.str.replace_many([",", "."], [".", ","])
     values = swapped.cast(pl.Float64, strict=False)
     unread = ~values.is_finite().fill_null(False) & text.is_not_null()
     if not unread.any():
-        return values
+        return values.alias(name)
     rest = text.filter(unread)
     distinct = rest.unique()
     read = _amounts(distinct, decimal)
@@ -83,7 +86,7 @@ def numbers(text: pl.Series, decimal: str = ".") -> pl.Series:
         worded = read.is_null().arg_true()
         read = read.scatter(worded, _ratings(distinct.gather(worded)))
     found = rest.replace_strict(distinct, read, return_dtype=pl.Float64)
-    return values.scatter(unread.arg_true(), found)
+    return values.scatter(unread.arg_true(), found).alias(name)
 
 
 def _amounts(text: pl.Series, decimal: str) -> pl.Series:
@@ -92,6 +95,7 @@ def _amounts(text: pl.Series, decimal: str) -> pl.Series:
     cell = (
         _tidied(pl.first())
         .str.replace(r"^\(([^()]*[.,\p{Sc}][^()]*)\)$", "-${1}")  # an accountant's minus
+        .str.replace(r"^([0-9.,]*[.,][0-9]+)-$", "-${1}")
         .str.replace(rf"^([+-]?) ?{_CURRENCY} ?", "${1}")
         .str.replace(rf" ?(?:%|{_CURRENCY})$", "")
     )
@@ -105,7 +109,7 @@ def _amounts(text: pl.Series, decimal: str) -> pl.Series:
         .str.replace(decimal, ".", literal=True)
         .cast(pl.Float64, strict=False)
     )
-    return bare.select(pl.when(value.is_finite()).then(value)).to_series().alias(text.name)
+    return bare.select(pl.when(value.is_finite()).then(value)).to_series()
 
 
 def is_no_answer(text: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.data.source import InMemory
+from regprism.data.source import InMemory, unnamed
 from regprism.errors import InputError
 from regprism.prose import listed, plain
 
@@ -74,8 +74,8 @@ def _name(header: Any) -> str:
 
 
 def conformed(column: pl.Series) -> pl.Series:
-    """Any polars column as one of the types that a Source holds; text is trimmed."""
-    kind = column.dtype
+    """Any polars column as one of the types that a Source holds, unnamed; text is trimmed."""
+    kind, column = column.dtype, unnamed(column)
     if kind == pl.String or kind == pl.Categorical:
         return _trimmed(column.cast(pl.String))
     if kind.is_decimal() or kind == pl.Null or kind == pl.Float16:
@@ -84,7 +84,7 @@ def conformed(column: pl.Series) -> pl.Series:
         return column.dt.total_microseconds() / 1e6
     if kind.is_numeric() or kind.is_temporal() or kind in (pl.Boolean, pl.Enum):
         return column
-    return _as_text(column.to_list()).alias(column.name)
+    return _as_text(column.to_list())
 
 
 def _trimmed(text: pl.Series) -> pl.Series:
@@ -93,6 +93,12 @@ def _trimmed(text: pl.Series) -> pl.Series:
     if (size != text.str.len_chars()).any():
         text = text.str.normalize("NFC")
     return text.set(size == 0, None) if size.min() == 0 else text
+
+
+def unmistakable(numbers: pl.Series) -> pl.Series:
+    """Numbers as text: 5, not 5.0; and 1.2340, which no decimal comma can turn into a thousand."""
+    text = numbers.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return text.str.replace(r"\.[0-9]{3}$", "${0}0")
 
 
 def to_series(values: Any) -> pl.Series:

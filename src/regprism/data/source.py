@@ -91,6 +91,11 @@ class InMemory(Source):
         return reduce(merge, sums)
 
 
+def unnamed(column: pl.Series) -> pl.Series:
+    """Many of a Series' methods look it up by name, and take a name such as ^a$ for a pattern."""
+    return column.alias("")
+
+
 def refuse_to_hold(what: str, cells: int) -> None:
     if cells > MAX_HELD_CELLS:
         raise InputError(

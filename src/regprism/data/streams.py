@@ -11,8 +11,8 @@ from itertools import chain
 import polars as pl
 
 from regprism.data import source
-from regprism.data.frames import conformed, distinct_names
-from regprism.data.source import Source, Sum, refuse_to_hold
+from regprism.data.frames import conformed, distinct_names, unmistakable
+from regprism.data.source import Source, Sum, refuse_to_hold, unnamed
 from regprism.errors import InputError
 from regprism.parallel import CORES, one_blas_thread
 from regprism.progress import progress
@@ -122,7 +122,7 @@ def joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     if all(frame.schema == frames[0].schema for frame in frames):
         return pl.concat(frames)
     return pl.DataFrame(
-        {name: _joined([frame[name] for frame in frames]) for name in frames[0].columns}
+        {name: _joined([unnamed(frame[name]) for frame in frames]) for name in frames[0].columns}
     )
 
 
@@ -141,9 +141,7 @@ def _joined(parts: list[pl.Series]) -> pl.Series:
 
 def _as(part: pl.Series, kind: pl.DataType) -> pl.Series:
     if not part.count():
-        return pl.Series(part.name, dtype=kind).clear(len(part))
+        return pl.Series(dtype=kind).clear(len(part))
     if kind == pl.String and part.dtype.is_float():
-        # 5, not 5.0; and 1.2340, which no decimal comma can turn into a thousand.
-        text = part.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-        return text.str.replace(r"\.[0-9]{3}$", "${0}0")
+        return unmistakable(part)
     return part.cast(kind)

@@ -91,6 +91,13 @@ def test_a_late_word_in_a_workbook_costs_no_digits(tmp_path):
     assert (float(rows[0][0]), rows[-1][0]) == (1 / 3, "lost")
 
 
+def test_typed_thousands_are_told_from_stored_fractions(tmp_path):
+    table = [["stored", "typed"], [1.234, "1.234"], [950, "950"]]
+    source = open_source(path := workbook(tmp_path / "a.xlsx", Data=table))
+    assert list(source.doubts) == ["typed"]
+    assert rows_of(open_source(path, decimal=",")) == [(1.234, 1234), (950, 950)]
+
+
 def test_choosing_a_sheet(tmp_path):
     path = workbook(tmp_path / "a.xlsx", One=[["a"], [1]], Two=[["b"], [2]], Empty=[])
     assert [open_source(path, sheet=sheet).names for sheet in ("two", 2, "2")] == [("b",)] * 3

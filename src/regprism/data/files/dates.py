@@ -52,7 +52,7 @@ def as_dates(text: pl.Series, day: str) -> pl.Series | None:
         stamps, unread = stamps.scatter(unread, read), unread.filter(read.is_null())
     if not all(map(cells.is_no_answer, text.gather(unread).unique())):
         return None
-    return stamps.alias(text.name)
+    return stamps
 
 
 def without_midnight(stamps: pl.Series) -> pl.Series:

@@ -9,17 +9,18 @@ import polars as pl
 from regprism.data import cells
 from regprism.data.files import dates, marks
 from regprism.data.files.layout import Header, ends_in_sums
-from regprism.data.source import InMemory
+from regprism.data.source import InMemory, unnamed
 from regprism.errors import InputError
 from regprism.prose import quoted
 
 GAP = "NA"  # as R writes it; among words it stays, for it is also North America
 LARGEST_EXACT = 10**15  # a longer whole number is an id, whose every digit counts
 CODE = r"^(?:0[0-9]+|[0-9]{16,})$"
+THOUSANDS = r"-?[1-9][0-9]{0,2}\.[0-9]{3}"  # or a fraction
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})")
 _FRACTION = re.compile(r"-?[0-9]*\.?[0-9]+[eE][-+]?[0-9]+|-?[0-9]*\.[0-9]+")
-_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+_THOUSANDS = re.compile(THOUSANDS)
 _WORDLESS = r"^[^\p{L}]+$"
 _TRUTH = {"true": True, "false": False}
 
@@ -48,8 +49,8 @@ class Kinds:
 
     @classmethod
     def of(cls, frame: pl.DataFrame, decimal: str | None, separator: str, file: str) -> "Kinds":
-        text = [column for column in frame if column.dtype == pl.String]
-        seen = {column.name: marks.evidence(column, separator) for column in text}
+        text = {column.name: unnamed(column) for column in frame if column.dtype == pl.String}
+        seen = {name: marks.evidence(column, separator) for name, column in text.items()}
         if separator:  # a workbook's typed numbers say nothing about its text
             point = marks.Evidence(frozenset("."))
             seen |= {column.name: point for column in frame if column.dtype == pl.Float64}
@@ -57,9 +58,9 @@ class Kinds:
         doubts, notes = dict(found.doubts), list(found.notes)
         for name, mark in found.of_columns.items():
             # A column that stays text is read later with the file's mark, not its own.
-            if mark != found.of_file and seen[name].open and _as_numbers(frame[name], mark) is None:
+            if mark != found.of_file and seen[name].open and _as_numbers(text[name], mark) is None:
                 doubts[name] = marks.doubt(name, seen[name].open, file)
-        formats = {column.name: dates.day_formats(column) for column in text}
+        formats = {name: dates.day_formats(column) for name, column in text.items()}
         days = {name: forms[0] for name, forms in formats.items() if len(forms) == 1}
         if unsure := [name for name, forms in formats.items() if len(forms) > 1]:
             notes.append(
@@ -67,19 +68,21 @@ class Kinds:
                 "the day or the month comes first. To use them as dates, save them as 2024-01-31."
             )
         timed = frozenset(
-            name for name in days if frame[name].str.contains(r"[1-9]0?:|:0?[1-9]").any()
+            name for name in days if text[name].str.contains(r"[1-9]0?:|:0?[1-9]").any()
         )
         return cls(file, found.of_file, found.of_columns, days, timed, doubts, tuple(notes))
 
     def typed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame({column.name: self._typed(column) for column in frame})
+        return pl.DataFrame(
+            {column.name: self._typed(column.name, unnamed(column)) for column in frame}
+        )
 
-    def _typed(self, column: pl.Series) -> pl.Series:
+    def _typed(self, name: str, column: pl.Series) -> pl.Series:
         if column.dtype != pl.String:
             return column
-        if column.name in self.days:
-            return self._dated(column)
-        numbers = _as_numbers(column, self.decimals.get(column.name, self.decimal))
+        if name in self.days:
+            return self._dated(name, column)
+        numbers = _as_numbers(column, self.decimals.get(name, self.decimal))
         if numbers is not None:
             return numbers
         if column.drop_nulls()[0].lower() in (*_TRUTH, GAP.lower()):
@@ -88,14 +91,14 @@ class Kinds:
                 return words == "true"
         return column
 
-    def _dated(self, column: pl.Series) -> pl.Series:
-        stamps = dates.as_dates(column, self.days[column.name])
+    def _dated(self, name: str, column: pl.Series) -> pl.Series:
+        stamps = dates.as_dates(column, self.days[name])
         if stamps is None:
             raise InputError(
-                f'The dates in column "{column.name}" of {self.file} change their form part of '
+                f'The dates in column "{name}" of {self.file} change their form part of '
                 "the way down. Save them all in one form, such as 2024-01-31."
             )
-        return stamps if column.name in self.timed else dates.without_midnight(stamps)
+        return stamps if name in self.timed else dates.without_midnight(stamps)
 
 
 def in_memory(
@@ -113,7 +116,7 @@ def in_memory(
         typed = kinds.typed(frame.head(-1))
         notes = [*notes, "The last row holds the sums of the rows above it, and is left out."]
     names = tuple(
-        name for name in header.names if name not in header.unnamed or typed[name].count()
+        name for name in header.names if name not in header.made_up or typed[name].count()
     )
     return InMemory(
         names=names,

@@ -14,6 +14,7 @@ import polars as pl
 
 from regprism.data import cells
 from regprism.data.frames import distinct_names
+from regprism.data.source import unnamed
 from regprism.errors import InputError
 from regprism.prose import counted, quoted
 
@@ -39,7 +40,7 @@ _SAYS_NOTHING = ("", "Response", "Open-Ended Response")  # SurveyMonkey's second
 @dataclass(frozen=True)
 class Header:
     names: tuple[str, ...]
-    unnamed: frozenset[str]  # the names that we made up
+    made_up: frozenset[str]  # the names of columns that had none
     labels: Mapping[str, str]
     body: int  # the first row of data
     notes: tuple[str, ...]
@@ -61,7 +62,7 @@ def find_header(rows: Sequence[Row], file: str) -> Header:
     above = rows[top - 1] if top and _filled(rows[top - 1]) > 1 else []
     given = _with_groups(rows[top], above)
     names, notes = distinct_names(given)
-    unnamed = frozenset(name for name, text in zip(names, given, strict=True) if not text)
+    made_up = frozenset(name for name, text in zip(names, given, strict=True) if not text)
     questions = rows[top + 1] if body > top + 1 and not _is_total(rows[top + 1]) else []
     labels = {
         name: " ".join(text.split())
@@ -78,7 +79,7 @@ def find_header(rows: Sequence[Row], file: str) -> Header:
             f"{counted(len(extra), 'row')} below the column names "
             f"{'holds' if len(extra) == 1 else 'hold'} no data: {_shown(extra)}."
         )
-    return Header(names, unnamed, labels, body, tuple(notes))
+    return Header(names, made_up, labels, body, tuple(notes))
 
 
 def find_footer(last: Sequence[Row], first: Sequence[Row]) -> tuple[int, list[str]]:
@@ -96,7 +97,7 @@ def find_footer(last: Sequence[Row], first: Sequence[Row]) -> tuple[int, list[st
 def ends_in_sums(frame: pl.DataFrame) -> bool:
     """Whether each number in the last row is the sum of those above it, whatever its label."""
     telling = False
-    for column in frame if frame.height else ():
+    for column in map(unnamed, frame) if frame.height else ():
         if column.dtype.is_numeric() and (last := column[-1]) is not None:
             above = column.head(-1).cast(pl.Float64).fill_nan(None)
             if not abs(above.sum() - last) <= 1e-6 * abs(last):

@@ -62,7 +62,7 @@ def settle(seen: Mapping[str, Evidence], separator: str, file: str) -> Marks:
     marks = dict.fromkeys(points, ".") | dict.fromkeys(commas, ",")
     doubts = {}
     for name, column in seen.items():
-        customary = separator == "," or ("." in column.open and separator != ";")
+        customary = separator == "," or ("." in column.open and separator not in (";", ""))
         undecided = bool(commas) == bool(points) and (bool(commas) or not customary)
         if column.open and (len(column.shown) == 2 or (undecided and not column.shown)):
             doubts[name] = doubt(name, column.open, file)

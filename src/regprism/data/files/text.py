@@ -75,7 +75,7 @@ def stream_text(file: File, decimal: str | None, encoding: str | None) -> TextSt
     rows, _ = table.parser.parse(block, header.names, [])
     kinds = Kinds.of(rows, decimal, table.parser.separator, str(file))
     return TextStream(
-        names=tuple(n for n in header.names if n not in header.unnamed or rows[n].count()),
+        names=tuple(n for n in header.names if n not in header.made_up or rows[n].count()),
         labels=header.labels,
         decimal=kinds.decimal,
         doubts=kinds.doubts,

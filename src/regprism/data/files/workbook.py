@@ -6,9 +6,9 @@ import fastexcel
 import polars as pl
 
 from regprism.data.files.file import File
-from regprism.data.files.kinds import CODE, in_memory
+from regprism.data.files.kinds import CODE, LARGEST_EXACT, THOUSANDS, in_memory
 from regprism.data.files.layout import HEAD_ROWS, MAX_FOOTER_ROWS, Row, find_footer, find_header
-from regprism.data.frames import conformed
+from regprism.data.frames import conformed, unmistakable
 from regprism.data.source import InMemory
 from regprism.errors import InputError
 from regprism.parallel import on_all_cores
@@ -28,6 +28,10 @@ def read_workbook(file: File, sheet: str | int | None, decimal: str | None) -> I
         ) from error
     where = f'Sheet "{name}" of {file}'
     header = find_header(_rows(text.head(HEAD_ROWS)), where)
+    if any(map(_may_hold_thousands, text)):
+        # The library takes a typed "1.234" for a fraction. Only stored numbers load as booleans.
+        stored, _ = _load(content, name, "boolean")
+        numbers = pl.DataFrame(list(map(_only_stored, numbers, stored)))
     text, numbers = text[header.body :], numbers[header.body :]
     used = text.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
     end = used[-1] + 1 if len(used) else 0
@@ -57,21 +61,33 @@ def _candidates(sheets: list[str], sheet: str | int | None, file: File) -> list[
 
 def _first_table(content: bytes, sheets: list[str]) -> tuple[str, pl.DataFrame, pl.DataFrame]:
     """The first visible sheet that is more than a cover page, as text and as numbers."""
+    kinds: list[fastexcel.DType] = ["string", "float"]
     loaded = []
     for name in sheets:
-        (text, visible), (numbers, _) = on_all_cores(partial(_load, content, name), (True, False))
-        loaded.append((name, pl.DataFrame([conformed(column) for column in text]), numbers))
+        (text, visible), (numbers, _) = on_all_cores(partial(_load, content, name), kinds)
+        loaded.append(
+            (name, pl.DataFrame({column.name: conformed(column) for column in text}), numbers)
+        )
         if visible and text.width > 1 and any(column.count() > 2 for column in numbers):
             return loaded[-1]
     return max(loaded, key=lambda sheet: sum(column.count() for column in sheet[1]))
 
 
-def _load(content: bytes, name: str, as_text: bool) -> tuple[pl.DataFrame, bool]:
-    book = fastexcel.read_excel(content)
-    sheet = book.load_sheet(
-        name, header_row=None, skip_rows=0, dtypes="string" if as_text else "float"
+def _load(content: bytes, name: str, kind: fastexcel.DType) -> tuple[pl.DataFrame, bool]:
+    """Every cell of a sheet as one type, null where it cannot be; and whether it is visible."""
+    sheet = fastexcel.read_excel(content).load_sheet(
+        name, header_row=None, skip_rows=0, dtypes=kind
     )
     return sheet.to_polars(), sheet.visible == "visible"
+
+
+def _may_hold_thousands(text: pl.Series) -> bool:
+    dotted = text.filter(text.str.contains(r"^-?[0-9]*\.[0-9]+$"))
+    return len(dotted) > 0 and dotted.str.contains(f"^{THOUSANDS}$").all()
+
+
+def _only_stored(numbers: pl.Series, stored: pl.Series) -> pl.Series:
+    return numbers.set(stored.is_null(), None)
 
 
 def _merged(text: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -80,13 +96,9 @@ def _merged(text: pl.Series, numbers: pl.Series) -> pl.Series:
         return text
     fractional = (numbers != numbers.round()).fill_null(False)
     if numbers.null_count() == text.null_count():
-        whole = not fractional.any() and (numbers.abs() < 2**53).all()
+        whole = not fractional.any() and (numbers.abs() < LARGEST_EXACT).all()
         return numbers.cast(pl.Int64) if whole else numbers
-    if text.str.contains(r"\.[0-9]{3},[0-9]").any():
-        return text  # typed with points between thousands, which the library took for decimals
-    # One more digit keeps a stored 1.234 from passing for a thousand beside a typed "2,5".
-    exact = numbers.cast(pl.String).str.replace(r"\.[0-9]{3}$", "${0}0")
-    return exact.zip_with(fractional, text)
+    return unmistakable(numbers).zip_with(fractional, text)
 
 
 def _rows(text: pl.DataFrame) -> list[Row]:
