@@ -55,18 +55,18 @@ def _run(command: str, words: list[str]) -> None:
 
     function = getattr(regprism, command)
     arguments = vars(_parser(command, function).parse_args(words))
-    outputs, as_json, file = arguments.pop("output"), arguments.pop("json"), arguments.pop("data")
+    outputs, as_json, files = arguments.pop("output"), arguments.pop("json"), arguments["data"]
     if outputs:
         from regprism.report.saving import check_destination
 
         for path in outputs:
-            check_destination(path, [Path(file)])
+            check_destination(path, [Path(file) for file in files])
     # One word is one value: `--y yield` means the same as y="yield".
     for name, value in arguments.items():
         if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
             arguments[name] = value[0]
-    result = function(file, **arguments)
-    typed = [without_folders(word) if word in (file, *outputs) else word for word in words]
+    result = function(**arguments)
+    typed = [without_folders(word) if word in (*files, *outputs) else word for word in words]
     result = replace(result, call=shlex.join(["regprism", command, *typed]))
     for path in outputs:
         print(f"Saved {result.save(path)}", file=sys.stderr)
@@ -96,7 +96,12 @@ def _parser(command: str, function: Callable[..., Any]) -> Parser:
         description=manual.partition("\nParameters\n")[0],
         epilog="example:\n  " + "\n  ".join(examples),
     )
-    parser.add_argument("data", metavar="FILE", help="the data file, or - for standard input")
+    parser.add_argument(
+        "data",
+        nargs="+",
+        metavar="FILE",
+        help="The data: a file, several alike, or - for standard input.",
+    )
     for name, parameter in list(inspect.signature(function).parameters.items())[1:]:
         required = parameter.default is parameter.empty
         text = " ".join(described[name].split())

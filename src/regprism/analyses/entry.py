@@ -106,7 +106,7 @@ def _check(name: str, value: Any, annotation: Any) -> None:
 
 
 def _call(name: str, arguments: Mapping[str, Any]) -> str:
-    data, *_ = arguments.values()
+    data = arguments["data"]
     first = repr(without_folders(data)) if isinstance(data, str | PathLike) else "data"
     rest = (f"{key}={value!r}" for key, value in list(arguments.items())[1:])
     return f"regprism.{name}({', '.join([first, *rest])})"

@@ -7,7 +7,7 @@ from regprism.data.opening import Data, open_source
 from regprism.data.source import Source
 
 # Whatever is not named here defaults to None.
-DEFAULTS = {"confidence": 0.95, "seed": 0, "missing": "auto", "max_missing": 0.5, "min_n": 30}
+DEFAULTS = {"confidence": 0.95, "seed": 0, "missing": "auto", "min_n": 30}
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -73,8 +73,9 @@ class SurveyOptions(Options, total=False):
     missing : {"auto", "drop", "impute"}, default "auto"
         What to do about gaps in the drivers. auto drops incomplete rows if that costs at most
         10% of them, and otherwise imputes.
-    max_missing : float, default 0.5
-        Leave out a driver that has a larger share of gaps than this.
+    max_missing : float, optional
+        Leave out a driver that has a larger share of gaps than this: by default 0.5, except that
+        with missing="drop" the drivers that x names in full all stay.
     not_applicable : mapping or list, optional
         Codes that mean "did not use it", as in 'Q7*=6'. They are never imputed.
     stack : str, optional
@@ -93,7 +94,7 @@ class SurveyOptions(Options, total=False):
     levels: str | int | None
     scale: PerColumn | None
     missing: Literal["auto", "drop", "impute"]
-    max_missing: float
+    max_missing: float | None
     not_applicable: PerColumn | None
     stack: str | None
     min_n: int

@@ -114,7 +114,7 @@ def test_a_stacked_grid_equals_the_long_file():
 @pytest.mark.parametrize(
     ("case", "options"),
     [
-        ("bank_weighted", {"weights": "weight", "max_missing": 1}),
+        ("bank_weighted", {"weights": "weight"}),
         ("ess_design", {"probability": "prob", "cluster": "psu", "strata": "stratum"}),
     ],
 )

@@ -31,6 +31,13 @@ def test_a_driver_with_too_many_gaps_is_left_out_and_named():
     assert any("--max-missing" in note and '"x2"' in note for note in result.notes)
 
 
+def test_named_drivers_stay_when_complete_rows_are_asked_for():
+    data, call = blanked(DATA, ["x2"], 0.7), {"y": "y", "missing": "drop"}
+    assert regprism.split(data, x=["x1", "x2"], **call).model["n"][0] == data["x2"].count()
+    assert regprism.split(data, x=["x1", "x2"], max_missing=0.5, **call).model["n"][0] == 600
+    assert regprism.split(data, x="x*", **call).model["n"][0] == 600
+
+
 def test_imputed_tables_add_up_and_follow_the_seed():
     data = blanked(DATA, ["x1", "x2", "x3"], 0.3)
     result = regprism.split(data, "y")

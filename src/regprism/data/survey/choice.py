@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from regprism.data.cleaning import Cleaning, codes_by_column, ranks, shown
-from regprism.data.names import Names, PerColumn, assignments, find, items, match
+from regprism.data.names import Names, PerColumn, as_list, assignments, find, folded, items, match
 from regprism.data.source import Source
 from regprism.data.survey import kinds
 from regprism.data.survey.grid import RESPONDENT, Stacked
@@ -71,6 +71,9 @@ def choose(
         outcome=outcome,
         drivers=(*drivers, *held),
         controls=frozenset(held),
+        named=frozenset(
+            n for n in measured if folded(n) in map(folded, as_list(x) + as_list(controls))
+        ),
         categorical=frozenset(categorical),
         not_applicable={n: c for n, c in unused.items() if n in measured and n not in categorical},
         scale=scale,

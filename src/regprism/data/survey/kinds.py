@@ -125,4 +125,4 @@ def bookkeeping(
 
 def _words(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return re.findall(r"[^\W\d_]+", spaced.lower()) or ["number" if not name.isdigit() else name]
+    return re.findall(r"[^\W\d_]+", spaced.lower()) or [name]

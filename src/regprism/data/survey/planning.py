@@ -22,6 +22,7 @@ from regprism.errors import InputError
 from regprism.prose import counted, listed, plain, quoted
 
 AFFORDABLE_LOSS = 0.10
+MAX_MISSING = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
     if not profile.n:
         lacking = listed(f"{n:,} have {reason}" for reason, n in profile.found.dropped.items())
         raise InputError(f"There are no rows to analyse{': ' + lacking if lacking else ''}.")
-    reader = _without_sparse_drivers(reader, profile, options["max_missing"], notes)
+    reader = _without_sparse_drivers(reader, profile, options, notes)
     gappy = tuple(name for name in reader.drivers if profile.gaps(name))
     answered = complete(sample, gappy)
     loss = 1 - len(answered) / len(sample)
@@ -98,10 +99,14 @@ def _reading_notes(source: Source, reader: Reader, profile: Profile) -> list[str
 
 
 def _without_sparse_drivers(
-    reader: Reader, profile: Profile, most: float, notes: list[str]
+    reader: Reader, profile: Profile, options: Mapping[str, Any], notes: list[str]
 ) -> Reader:
     shares = {name: profile.gaps(name) / profile.n for name in reader.drivers}
-    sparse = [name for name, share in shares.items() if share > most or share == 1]
+    most = MAX_MISSING if options["max_missing"] is None else options["max_missing"]
+    # Whoever names the drivers and asks for complete rows has said which model they want.
+    asked = options["max_missing"] is None and options["missing"] == "drop"
+    spared = reader.named if asked else ()
+    sparse = [n for n, share in shares.items() if (share > most and n not in spared) or share == 1]
     if not sparse:
         return reader
     named = listed((f'"{name}" ({shares[name]:.0%})' for name in sparse), most=MAX_TERMS)

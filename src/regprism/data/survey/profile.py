@@ -45,12 +45,12 @@ class Sample:
     bar: int = 2**64 - 1  # no row that hashes higher can get in
 
     def __add__(self, other: "Sample") -> "Sample":
-        later = [each.take(_hashed(each.row, self.seed) <= self.bar) for each in other.pieces]
+        later = [each.take(hashed(each.row, self.seed) <= self.bar) for each in other.pieces]
         joined = Sample(self.size, self.seed, (*self.pieces, *later), min(self.bar, other.bar))
         return joined.trimmed() if sum(map(len, joined.pieces)) > 2 * self.size else joined
 
     def trimmed(self) -> "Sample":
-        keys = [_hashed(each.row, self.seed) for each in self.pieces]
+        keys = [hashed(each.row, self.seed) for each in self.pieces]
         every, bar = np.concatenate(keys), self.bar
         if len(every) > self.size:
             bar = int(np.partition(every, self.size - 1)[self.size - 1])
@@ -194,7 +194,7 @@ def _units(reader: Reader, frame: pl.DataFrame) -> Units:
     return Units((Units((table,)).table(),))
 
 
-def _hashed(rows: Array, seed: int) -> Array:
+def hashed(rows: Array, seed: int) -> Array:
     """The SplitMix64 finaliser: a bijection, so no two rows tie."""
     keys = rows.astype(np.uint64)
     keys += np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)

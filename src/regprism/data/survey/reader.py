@@ -75,6 +75,7 @@ class Reader:
     outcome: str
     drivers: tuple[str, ...]  # the controls among them, last
     controls: frozenset[str]
+    named: frozenset[str]  # the drivers asked for by their full names
     categorical: frozenset[str]
     not_applicable: Mapping[str, Sequence[Code]]
     scale: Mapping[str, tuple[float, float]]

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/with-base
+	@echo "examples/bank.csv is synthetic: it was made to give the tables of Lipovetsky (2012)."
+	$(BIN)/regprism split examples/bank.csv --y overall
+
+test: .venv/with-test
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/with-test .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/with-bench
+	for name in split drivers poly trend reading reports features scale; do \
+		$(BIN)/python benchmarks/$$name.py || exit 1; \
+	done
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".$(if $(filter-out base,$*),[$*])"
+	touch $@
+
+.PRECIOUS: .venv/with-%
