@@ -55,7 +55,7 @@ def fewest_terms(model: Model) -> str:
     forms = _simplest_forms(model)
     count = len(model.subsets[forms[0]].powers)
     if len(forms) == len(model.subsets):
-        return f"No form is simpler than another: each needs {counted(count, 'term')} besides the constant"
+        return f"No form is simplest: each needs {counted(count, 'term')} and the constant"
     subject = f"{listed(forms)} forms tell" if len(forms) > 1 else f"{forms[0]} form tells"
     return f"The {subject} the story in the fewest terms: {count} and the constant"
 

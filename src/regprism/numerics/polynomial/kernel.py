@@ -1,5 +1,6 @@
 """Power sums in double-double arithmetic: each number is a pair of floats, high + low."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def _add_powers(sums: Floats, first: int, last: int, term: Floats, u: Floats) ->
             term[0, i], term[1, i] = _times(high, low, u[0, i], u[1, i])
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)  # and no fastmath: a fused or reordered step would lose the low half
 def power_sums(x: Floats, y: Floats, w: Floats, origin: float, scale: float, degree: int) -> Floats:
     """With u = (x - origin) * scale: sums of w u^k to twice the degree, of w y u^k, and of w y^2.
 
@@ -88,3 +89,7 @@ def power_sums(x: Floats, y: Floats, w: Floats, origin: float, scale: float, deg
             high, low = _plus(high, low, sums[k, 0, i], sums[k, 1, i])
         totals[k, 0], totals[k, 1] = high, low
     return totals
+
+
+with suppress(RuntimeError):  # there is nowhere to keep the machine code
+    power_sums.enable_caching()
