@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from regprism.document import Table
-from regprism.report.rounding import roundings
+from regprism.document import HeatMap, Table
+from regprism.report.rounding import Rounding, roundings
 from regprism.report.text import visible
 
 
@@ -18,6 +18,7 @@ class Written:
     cells: list[str]
     marks: list[str]
     is_text: bool
+    is_marked: bool
 
 
 def written(table: Table, rows: int | None = None) -> list[Written]:
@@ -27,8 +28,18 @@ def written(table: Table, rows: int | None = None) -> list[Written]:
         cells = [rounding(value) for value in column.values[:rows]]
         marks = [visible(mark) for mark in column.marks[:rows]] or [""] * len(cells)
         header, group = visible(column.header), visible(column.group)
-        columns.append(Written(header, group, cells, marks, column.format == "text"))
+        columns.append(Written(header, group, cells, marks, column.format == "text", any(marks)))
     return columns
+
+
+def heat_cells(chart: HeatMap) -> list[list[str]]:
+    """Each value with its mark. The colour carries the size, so two digits are enough."""
+    rounding = Rounding.of(chart.values, chart.format, digits=2)
+    marks = chart.marks or [[""] * len(chart.columns)] * len(chart.rows)
+    return [
+        [rounding(value) + mark for value, mark in zip(*row, strict=True)]
+        for row in zip(chart.values.tolist(), marks, strict=True)
+    ]
 
 
 def row_count(table: Table) -> int:

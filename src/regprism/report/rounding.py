@@ -1,6 +1,7 @@
 """How many digits a number is shown with, decided once for every format."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -48,8 +49,11 @@ class Rounding:
         decimals = digits - 1 - _power(sizes.max())
         if decimals > 3 and digits > 2:
             decimals -= 1  # 0.068 says enough, and keeps a long scale on one line
-        finest = min(float(np.median(sizes)), 0.2 * float(np.ptp(known)) or math.inf)
-        return cls(format, max(0, decimals, min(digits - 3 - _power(finest), decimals + 3)))
+        typical = float(np.median(sizes))
+        for_typical = min(digits - 2 - _power(typical), decimals + 2, 3)
+        finest = min(typical, 0.2 * float(np.ptp(known)) or math.inf)
+        for_finest = min(digits - 3 - _power(finest), decimals + 3)
+        return cls(format, max(0, decimals, for_typical, for_finest))
 
     def __call__(self, value: Any) -> str:
         if is_gap(value):
@@ -91,6 +95,11 @@ def roundings(columns: Sequence[Column]) -> list[Rounding]:
             own = Rounding.of(column.values, format, digits=2)
             chosen.append(shared if group or own.decimals <= shared.decimals else own)
     return chosen
+
+
+def without_zero(number: str) -> str:
+    """-.05 for -0.05, where room is short."""
+    return re.sub(r"^([-<]?)0\.", r"\1.", number)
 
 
 def _power(size: float) -> int:

@@ -1,6 +1,5 @@
 """A Document as plain text. Every command ends here, so nothing heavy is imported."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -8,6 +7,7 @@ from itertools import zip_longest
 from regprism.document import Document, Table
 from regprism.prose import counted
 from regprism.report.grid import Written, folds, row_count, spans, written
+from regprism.report.rounding import without_zero
 from regprism.report.text import visible, width, wrap
 
 WIDTH = 100
@@ -76,7 +76,7 @@ def _arranged(columns: list[Written]) -> list[tuple[list[Written], list[int], in
 def _without_zeros(column: Written) -> Written:
     if column.is_text:
         return column
-    return replace(column, cells=[re.sub(r"^([-<]?)0\.", r"\1.", cell) for cell in column.cells])
+    return replace(column, cells=list(map(without_zero, column.cells)))
 
 
 def _least(column: Written, text: int) -> int:

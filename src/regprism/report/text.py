@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 Measure = Callable[[str], float]
 
 _BREAKS = re.compile(r"\r\n|[\t\n\r\u2028\u2029]")
 # Control codes, the codes that reverse the text after them, and what XML cannot hold.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-# A line may end after a space, an underscore, a slash, or a hyphen that joins two words.
-_WORDS = re.compile(r".+?(?:[ _/]+|(?<=[^\W\d])-(?=\w)|$)")
+# Where a line may end, best first: after a space, after a joint within a word, anywhere.
+_PIECES = tuple(map(re.compile, [r".+?(?: +|$)", r".+?(?:[_/,]+|(?<=[^\W\d])-|$)", r"."]))
 
 
 def visible(text: object) -> str:
@@ -46,14 +46,22 @@ def wrap(text: str, room: float, measure: Measure = width) -> list[str]:
     if measure(text) <= room:
         return [text]
     lines, used = [""], 0.0
-    for word in _WORDS.findall(text):
-        for piece in [word] if measure(word.rstrip()) <= room else word:
-            if lines[-1] and piece.strip() and used + measure(piece.rstrip()) > room:
-                lines.append("")
-                used = 0.0
-            lines[-1] += piece
-            used += measure(piece)
+    for piece, size in _pieces(text, room, measure):
+        if lines[-1] and size and used + size > room:
+            lines.append("")
+            used = 0.0
+        lines[-1] += piece
+        used += measure(piece)
     return [line.rstrip() for line in lines]
+
+
+def _pieces(text: str, room: float, measure: Measure, cut: int = 0) -> Iterator[tuple[str, float]]:
+    for piece in _PIECES[cut].findall(text):
+        size = measure(piece.rstrip())
+        if size <= room or cut + 1 == len(_PIECES):
+            yield piece, size
+        else:
+            yield from _pieces(piece, room, measure, cut + 1)
 
 
 def fit(text: str, room: float, most: int, measure: Measure = width) -> list[str]:

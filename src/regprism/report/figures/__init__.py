@@ -1,0 +1,161 @@
+"""Charts drawn with matplotlib: all on one sheet, or one at a time for another format."""
+
+import io
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter
+from regprism.report.figures.bars import draw_bars
+from regprism.report.figures.canvas import SIZE, Canvas
+from regprism.report.figures.fonts import families
+from regprism.report.figures.heatmap import draw_heat_map
+from regprism.report.figures.lines import draw_lines
+from regprism.report.figures.scatter import draw_scatter
+from regprism.report.look import INK, MUTED
+from regprism.report.text import visible
+from regprism.report.trimming import pictures
+
+COLUMN = 7.0  # inches, on a sheet
+MARGIN = 0.35
+DPI = 150
+MOST_PIXELS = 40e6  # a longer sheet is saved less finely
+SCREEN = (1500, 850)  # pixels that a window may take
+
+
+class Sheet(Figure):
+    """A figure that a notebook shows even if matplotlib has not been set up there."""
+
+    def _repr_png_(self) -> bytes:
+        with _our_style():
+            return _saved(self, "png", dpi=100)
+
+
+def sheet(document: Document) -> Figure:
+    """Every picture on one figure. Outside a notebook, `pyplot.show()` opens it."""
+    if "ipykernel" in sys.modules:  # a figure known to pyplot would be shown twice
+        figure: Figure = Sheet(facecolor="white")
+    else:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(facecolor="white")
+    with _our_style():
+        figure.set_layout_engine("none")
+        _fill(figure, document)
+    if figure.canvas.required_interactive_framework:
+        size = figure.get_size_inches()
+        figure.set_dpi(min(figure.dpi, *(SCREEN / size)))
+        figure.set_size_inches(*size)
+    return figure
+
+
+def write_sheet(document: Document, path: Path) -> None:
+    """Save the sheet as .png or .svg."""
+    with _our_style():
+        figure = Figure()
+        _fill(figure, document)
+        if path.suffix == ".svg":
+            path.write_text(_svg(figure), encoding="utf-8")
+        else:
+            area = figure.get_figwidth() * figure.get_figheight()
+            path.write_bytes(_saved(figure, "png", dpi=min(DPI, (MOST_PIXELS / area) ** 0.5)))
+
+
+def to_svg(chart: Chart, width: float, salt: str) -> str:
+    """A trimmed chart, without title or caption, to inline. The salt keeps its ids its own."""
+    with _our_style({"svg.hashsalt": salt}):
+        svg = _svg(_alone(chart, width))
+    svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)
+    return re.sub(r'<g id="[^"]*"', "<g", re.sub(r">\s*\n\s*<", "><", svg))
+
+
+def to_png(chart: Chart, width: float, headed: bool = False) -> tuple[bytes, float]:
+    """A trimmed chart, and its height in inches."""
+    with _our_style():
+        figure = _alone(chart, width, headed)
+        return _saved(figure, "png", dpi=DPI), figure.get_figheight()
+
+
+@contextmanager
+def _our_style(extra: dict[str, Any] | None = None) -> Iterator[None]:
+    """Our settings in place of the user's, which come back afterwards."""
+    ours = {
+        "font.family": families(),
+        "font.size": SIZE,
+        "text.color": INK,
+        "text.parse_math": False,
+        "axes.axisbelow": True,
+        "axes.linewidth": 0.6,
+        "lines.linewidth": 0.9,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "regprism",
+        **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
+        **{f"{axis}tick.major.size": 0 for axis in "xy"},
+        **{f"{axis}tick.major.pad": 4 for axis in "xy"},
+        **{f"{axis}tick.labelcolor": MUTED for axis in "xy"},
+        # A position that is given need not be searched for at each drawing.
+        "axes.titley": 1.0,
+    }
+    with matplotlib.style.context(["default", ours | (extra or {})]):
+        yield
+
+
+def _fill(figure: Figure, document: Document) -> None:
+    charts = pictures(document)
+    count = 1 if len(charts) < 2 else 2
+    width = count * (COLUMN + MARGIN) + MARGIN
+    head = Canvas(figure, MARGIN, width - 2 * MARGIN, y=MARGIN)
+    head.paragraph(visible(document.title), 16, INK, bold=True)
+    head.paragraph(visible(document.scope), 10)
+    columns = [head.column(index * (COLUMN + MARGIN), COLUMN) for index in range(count)]
+    for chart in charts:
+        shortest = min(columns, key=lambda column: column.y)
+        shortest.y += 0.25
+        _draw(shortest, chart, headed=True)
+    head.finish(width, max(column.y for column in columns) + MARGIN / 2)
+
+
+def _alone(chart: Chart, width: float, headed: bool = False) -> Figure:
+    margin = 0.15 if headed else 0.02
+    canvas = Canvas(Figure(), margin, width - 2 * margin, y=margin + 0.03)
+    _draw(canvas, chart, headed)
+    canvas.finish(width, canvas.y + margin)
+    return canvas.figure
+
+
+def _draw(canvas: Canvas, chart: Chart, headed: bool) -> None:
+    if headed:
+        canvas.paragraph(chart.title, 11.5, INK, bold=True)
+        canvas.paragraph(chart.caption)
+        canvas.y += 0.06
+    match chart:
+        case Bars():
+            draw_bars(canvas, chart)
+        case Lines():
+            draw_lines(canvas, chart)
+        case Scatter():
+            draw_scatter(canvas, chart)
+        case HeatMap():
+            draw_heat_map(canvas, chart)
+
+
+def _svg(figure: Figure) -> str:
+    with warnings.catch_warnings():  # the viewer's fonts draw the text, not this machine's
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        svg = _saved(figure, "svg", dpi=DPI, metadata=blank).decode()
+    ours = ", ".join(f"'{family}'" for family in families())
+    return svg.replace(ours, "Arial, Helvetica, sans-serif")
+
+
+def _saved(figure: Figure, format: str, **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=format, **options)
+    return buffer.getvalue()

@@ -1,0 +1,84 @@
+"""Values along ordered categories: in one plot, or in a small panel for each series."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from regprism.document import Lines, Series
+from regprism.report.figures.canvas import LINE, SIZE, SMALL, Canvas, Names, label_room, scale_up
+from regprism.report.figures.fonts import measure
+from regprism.report.look import BLUE, INK, MUTED, RULE, series_colours
+from regprism.report.rounding import floats
+from regprism.report.scales import value_scale
+from regprism.report.text import fit
+
+HEIGHT = 2.8
+PANEL_WIDTH = 1.5  # at least
+PANEL_GAP = 0.18
+MARKERS = "osD^vPX*"  # so that series differ in grey print too
+
+
+def draw_lines(canvas: Canvas, chart: Lines) -> None:
+    if chart.panels:
+        _panels(canvas, chart)
+        return
+    colours, count = series_colours(chart), len(chart.series)
+    if count > 1:
+        canvas.legend([(one.name, colours[at], MARKERS[at]) for at, one in enumerate(chart.series)])
+    canvas.paragraph(chart.y_axis)
+    scale = value_scale(chart).divided(7)
+    left = label_room(scale.labels)
+    width = canvas.width - left - 0.1
+    names = Names.under(chart.categories, width)
+    axes = canvas.axes(left, canvas.y + 0.05, width, HEIGHT)
+    scale_up(axes, scale)
+    _frame(axes, chart, names, SIZE)
+    for at, series in enumerate(chart.series):
+        dodge = (at - (count - 1) / 2) * 0.05 if len(series.lower) else 0
+        _line(axes, series, colours[at], MARKERS[at], dodge)
+    canvas.y += HEIGHT + names.depth + 0.1
+    canvas.axis_title(chart.x_axis, left, width)
+
+
+def _panels(canvas: Canvas, chart: Lines) -> None:
+    canvas.paragraph(chart.y_axis)
+    count = len(chart.series)
+    scale = value_scale(chart).divided(5)
+    left = label_room(scale.labels, SMALL)
+    room = canvas.width - left - 0.05 + PANEL_GAP
+    fitting = min(4, max(1, int(room / (PANEL_WIDTH + PANEL_GAP))))
+    abreast = math.ceil(count / math.ceil(count / fitting))
+    width, height = room / abreast - PANEL_GAP, 1.3 if count <= 12 else 0.85
+    names = Names.under(chart.categories, width, SMALL)
+    for first in range(0, count, abreast):
+        row = chart.series[first : first + abreast]
+        titles = [fit(series.name, width, 3, measure(SIZE)) for series in row]
+        canvas.y += max(map(len, titles)) * LINE + 0.08
+        # Long names stand only under the last panel of each column.
+        repeated = names.depth < 0.4
+        for at, (series, title) in enumerate(zip(row, titles, strict=True)):
+            x = left + at * (width + PANEL_GAP)
+            canvas.text(x, canvas.y - 0.04, title, va="bottom", color=INK)
+            axes = canvas.axes(x, canvas.y, width, height)
+            axes.tick_params(labelsize=SMALL, labelleft=at == 0)
+            axes.tick_params(labelbottom=repeated or first + abreast >= count)
+            scale_up(axes, scale)
+            _frame(axes, chart, names, SMALL)
+            _line(axes, series, BLUE, "o", 0)
+        canvas.y += height + 0.06 + (names.depth if repeated or first + abreast >= count else 0)
+    canvas.axis_title(chart.x_axis, left, canvas.width - left)
+
+
+def _frame(axes: Axes, chart: Lines, names: Names, size: float) -> None:
+    axes.set_xticks(names.places, names.texts, rotation=names.rotation, size=size, color=MUTED)
+    axes.set_xlim(-0.5, len(chart.categories) - 0.5)
+    axes.axhline(0, color=RULE, clip_on=False)
+
+
+def _line(axes: Axes, series: Series, colour: str, marker: str, dodge: float) -> None:
+    places = np.arange(len(series.values)) + dodge
+    if len(series.lower):
+        axes.vlines(places, floats(series.lower), floats(series.upper), colour, lw=2.2, alpha=0.35)
+    size = 4.5 if len(places) <= 30 else 2
+    axes.plot(places, floats(series.values), color=colour, lw=1.4, marker=marker, ms=size, mew=0)

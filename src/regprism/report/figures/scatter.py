@@ -1,0 +1,122 @@
+"""Points, curves with bands, and maps of named points."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from regprism.document import Scatter, Series
+from regprism.report.figures.canvas import (
+    GAP,
+    LINE,
+    SMALL,
+    Canvas,
+    label_room,
+    overhang,
+    scale_across,
+    scale_up,
+)
+from regprism.report.figures.fonts import measure
+from regprism.report.labelling import Label, place_labels
+from regprism.report.look import INK, MUTED, RULE, line_height, series_colours
+from regprism.report.rounding import floats
+from regprism.report.scales import scatter_scales
+from regprism.report.text import fit
+
+MANY_POINTS = 500  # past this they are drawn small, and as an image within an SVG
+KEY_WIDTH = 2.6  # at least, for a column of the key
+
+
+def draw_scatter(canvas: Canvas, chart: Scatter) -> None:
+    drawn = list(zip(chart.series, series_colours(chart), strict=True))
+    entries = {one.name: (one.name, ink, "_" if one.line else "o") for one, ink in drawn}
+    if len(entries) > 1:
+        canvas.legend([entry for name, entry in entries.items() if name])
+    canvas.paragraph(chart.y_axis)
+    named = any(any(series.labels) for series in chart.series)
+    height = min(canvas.width, 4.6 if named else 3.2)
+    x, y = scatter_scales(chart)
+    y = y.divided(height / 0.45)
+    left = label_room(y.labels)
+    width = canvas.width - left - overhang(x)
+    axes = canvas.axes(left, canvas.y + 0.05, width, height)
+    scale_across(axes, x, width)
+    scale_up(axes, y)
+    _guides(axes, chart)
+    for series, colour in drawn:
+        _series(axes, series, colour)
+    labels, key = place_labels(chart, x, y, (width, height), SMALL, measure(SMALL))
+    _labels(axes, labels, np.array([width, height]))
+    canvas.y += height + GAP + LINE + 0.09
+    canvas.axis_title(chart.x_axis, left, width)
+    _key(canvas, key)
+
+
+def _guides(axes: Axes, chart: Scatter) -> None:
+    style: dict[str, Any] = {"color": RULE, "lw": 1, "zorder": 1.8}
+    if chart.x_guide is not None:
+        axes.axvline(chart.x_guide, **style)
+    if chart.y_guide is not None:
+        axes.axhline(chart.y_guide, **style)
+    if chart.diagonal:
+        axes.plot(axes.get_xlim(), axes.get_xlim(), **style)
+    if chart.corners:
+        axes.grid(False)
+        axes.spines[:].set(visible=True, color=RULE)
+    for index, name in enumerate(chart.corners):
+        right, top = index % 2, index < 2
+        axes.annotate(
+            name,
+            (right, top),
+            (-4 if right else 4, -4 if top else 4),
+            xycoords="axes fraction",
+            textcoords="offset points",
+            ha="right" if right else "left",
+            va="top" if top else "bottom",
+            color=MUTED,
+            size=SMALL,
+            weight="bold",
+        )
+
+
+def _series(axes: Axes, series: Series, colour: str) -> None:
+    x, y, lower, upper = map(floats, (series.x, series.values, series.lower, series.upper))
+    if series.line:
+        if len(lower):
+            axes.fill_between(x, lower, upper, fc=colour, alpha=0.25, zorder=3)
+        axes.plot(x, y, color=colour, lw=1.8, zorder=4)
+        return
+    if len(lower):
+        axes.vlines(x, lower, upper, colour, lw=1, alpha=0.35)
+    many = len(x) > MANY_POINTS
+    size, alpha = (2.5, 0.4) if many else (5.5, 0.85)
+    axes.plot(x, y, "o", c=colour, ms=size, alpha=alpha, mew=0, rasterized=many)
+
+
+def _labels(axes: Axes, labels: list[Label], area: Any) -> None:
+    style: dict[str, Any] = {"transform": axes.transAxes, "zorder": 5}
+    for label in labels:
+        x, y = label.centre / area
+        axes.text(x, y, "\n".join(label.lines), ha="center", va="center", size=SMALL, **style)
+    leaders = [np.array([one.point, one.anchor]) / area for one in labels if one.needs_leader]
+    axes.add_collection(LineCollection(leaders, colors=MUTED, lw=0.5, **style), False)
+
+
+def _key(canvas: Canvas, key: list[str]) -> None:
+    if not key:
+        return
+    abreast = max(1, int(canvas.width / KEY_WIDTH))
+    width, each = canvas.width / abreast, math.ceil(len(key) / abreast)
+    columns = [
+        [
+            line
+            for entry in key[first : first + each]
+            for line in fit(entry, width - 0.15, 2, measure(SMALL))
+        ]
+        for first in range(0, len(key), each)
+    ]
+    for index, lines in enumerate(columns):
+        canvas.text(index * width, canvas.y + 0.08, lines, size=SMALL, color=INK)
+    canvas.y += max(map(len, columns)) * line_height(SMALL) + 0.12

@@ -1,0 +1,106 @@
+"""The range of a value axis, and the round numbers along it."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regprism.document import Bars, Format, Lines, Scatter, Series
+from regprism.report.rounding import Rounding, floats
+
+Array = np.ndarray[Any, Any]
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    format: Format = "number"
+    step: float = 0.0  # between ticks; set by `divided`
+
+    @classmethod
+    def around(cls, arrays: Iterable[Any], format: Format, zero: bool = False) -> "Scale":
+        """Holds every value with a little to spare, but stops at zero if asked to reach it."""
+        values = np.concatenate([[0.0] * zero, *map(floats, arrays)])
+        known = values[~np.isnan(values)]
+        low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
+        if high - low <= 1e-12 * abs(high):
+            margin = abs(high) / 10 or 1.0
+            return cls(low - margin, high + margin, format)
+        margin = 0.05 * (high - low)
+        below, above = (0 if zero and end == 0 else margin for end in (low, high))
+        return cls(low - below, high + above, format)
+
+    def divided(self, most: float) -> "Scale":
+        """With at most so many steps, each 1, 2 or 5 times a power of ten."""
+        rough = (self.high - self.low) / max(most, 2)
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
+        return replace(self, step=max(step, 1) if self.format == "integer" else step)
+
+    def snapped(self) -> "Scale":
+        """Widened to end on ticks, as Office counts its ticks from the end."""
+        low, high = math.floor(self.low / self.step), math.ceil(self.high / self.step)
+        return replace(self, low=low * self.step, high=high * self.step)
+
+    @property
+    def ticks(self) -> list[float]:
+        first = math.ceil(self.low / self.step - 1e-9)
+        last = math.floor(self.high / self.step + 1e-9)
+        return [count * self.step for count in range(first, last + 1)]
+
+    @property
+    def rounding(self) -> Rounding:
+        decimals = -math.floor(math.log10(self.step) + 1e-9)
+        if self.format == "percent":
+            return Rounding("percent", max(0, decimals - 2))
+        return Rounding("number", max(0, decimals))
+
+    @property
+    def labels(self) -> list[str]:
+        labels = [self.rounding(tick) for tick in self.ticks]
+        years = max(-self.low, self.high) < 10_000
+        return [label.replace(",", "") for label in labels] if years else labels
+
+    def share(self, values: Any) -> Array:
+        """How far along the axis each value lies, from 0 to 1."""
+        return np.asarray((floats(values) - self.low) / (self.high - self.low))
+
+
+def value_scale(chart: Bars | Lines) -> Scale:
+    if isinstance(chart, Bars) and chart.stacked:
+        parts = np.nan_to_num(matrix(chart))
+        ends = [parts.clip(max=0).sum(axis=0), parts.clip(min=0).sum(axis=0)]
+        return Scale.around(ends, chart.format, zero=True)
+    zero = not (isinstance(chart, Bars) and chart.dots)
+    return Scale.around(_extents(chart.series), chart.format, zero)
+
+
+def scatter_scales(chart: Scatter) -> tuple[Scale, Scale]:
+    across = [*(series.x for series in chart.series), [chart.x_guide]]
+    up = [*_extents(chart.series), [chart.y_guide]]
+    if chart.diagonal:
+        both = Scale.around([*across, *up], chart.format)
+        return both, both
+    x, y = Scale.around(across, "number"), Scale.around(up, chart.format)
+    if chart.corners:  # their names need a strip free of points
+        strip = 0.06 * (y.high - y.low)
+        y = replace(y, low=y.low - strip, high=y.high + strip)
+    return x, y
+
+
+def matrix(chart: Bars) -> Array:
+    """The values, series by categories."""
+    return floats([series.values for series in chart.series])
+
+
+def totals(chart: Bars) -> Array:
+    """The sum of each category's parts; a gap where all of them are gaps."""
+    parts = matrix(chart)
+    return np.where(np.isnan(parts).all(axis=0), np.nan, np.nansum(parts, axis=0))
+
+
+def _extents(series: Iterable[Series]) -> list[Any]:
+    return [part for one in series for part in (one.values, one.lower, one.upper)]
