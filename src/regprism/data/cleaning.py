@@ -12,7 +12,7 @@ import polars as pl
 
 from regprism.data import cells
 from regprism.data.names import PerColumn, assignments, find, folded, items, match
-from regprism.data.source import Source
+from regprism.data.source import Source, unnamed
 from regprism.errors import InputError
 from regprism.prose import counted, listed, plain, quoted
 
@@ -54,6 +54,8 @@ class Cleaning:
             for column in measured if name is None else match(name, source.names):
                 recode.setdefault(column, {}).update(_changes(spec, source, column))
         na = codes_by_column(options.get("na"), source, measured)
+        for column, codes in getattr(source, "declared", {}).items():
+            na.setdefault(column, []).extend(c for c in codes if c not in recode.get(column, ()))
         for column, labels in source.value_labels.items():
             declared = (code for code, label in labels.items() if cells.is_no_answer(label))
             na.setdefault(column, []).extend(c for c in declared if c not in recode.get(column, ()))
@@ -81,7 +83,7 @@ class Cleaning:
     def refuse_unmet(self, unmet: set[tuple[str, Code]], source: Source) -> None:
         """Such a value is a slip, and would pass unnoticed."""
         for name, code in sorted(unmet, key=str):
-            present = self.text(source.peek([name])[name].unique(maintain_order=True)).drop_nulls()
+            present = self.text(source.peek([name])[name]).drop_nulls().unique(maintain_order=True)
             raise InputError(
                 f'--where names "{shown(code)}", but no row of "{name}" holds it. '
                 f"That column holds {quoted(present)}."
@@ -124,17 +126,18 @@ class Cleaning:
                 blanked[name, shown(old) + (f" ({label})" if label else "")] = int(np.sum(found))
         strays: Tally = Counter()
         if unread.any():
-            words = column.filter(unread).cast(pl.String).alias("word").value_counts(sort=True)
+            words = column.alias("word").filter(unread).cast(pl.String).value_counts(sort=True)
             for word, count in words.head(MOST_WORDS_TALLIED).iter_rows():
                 (blanked if cells.is_no_answer(word) else strays)[name, word.strip()] += count
         return Numbers(values, blanked, strays)
 
     def text(self, column: pl.Series) -> pl.Series:
         """A column as the names of its categories: value labels, or numbers as people type them."""
-        name, distinct = column.name, column.drop_nulls().unique()
+        name, column = column.name, unnamed(column)
+        distinct = column.drop_nulls().unique()
         if distinct.is_empty():
             return pl.Series(name, [None] * len(column), pl.String)
-        names = _spelled(distinct)
+        names = _spelled(distinct, name)
         labels: Mapping[Any, str] = self.value_labels.get(name, {})
         recoded = ((old, labels.get(new, new)) for old, new in self.recode.get(name, {}).items())
         renamed = [*labels.items(), *recoded]
@@ -147,9 +150,10 @@ class Cleaning:
 
     def _readings(self, column: pl.Series) -> tuple[pl.Series, pl.Series | None]:
         """Each cell as a number and, unless the column is numeric, as a folded word."""
+        name, column = column.name, unnamed(column)
         if column.dtype.is_numeric() or column.dtype == pl.Null:
             return column.cast(pl.Float64), None
-        text = _as_text(column)
+        text = _as_text(column, name)
         words = text.str.strip_chars().str.replace_all(r"\s+", " ").str.to_lowercase()
         if column.dtype == pl.Boolean:
             return column.cast(pl.Float64), words
@@ -222,17 +226,15 @@ def stray_sentences(strays: Tally) -> list[str]:
     ]
 
 
-def _spelled(values: pl.Series) -> pl.Series:
+def _spelled(values: pl.Series, name: str) -> pl.Series:
     if not values.dtype.is_float():
-        return _as_text(values).str.strip_chars().str.replace_all(r"\s+", " ")
+        return _as_text(values, name).str.strip_chars().str.replace_all(r"\s+", " ")
     return values.fill_nan(None).replace(-0.0, 0.0).cast(pl.String).str.strip_suffix(".0")
 
 
-def _as_text(column: pl.Series) -> pl.Series:
+def _as_text(column: pl.Series, name: str) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        raise InputError(
-            f'Column "{column.name}" holds {column.dtype} values, not numbers or text.'
-        )
+        raise InputError(f'Column "{name}" holds {column.dtype} values, not numbers or text.')
     if isinstance(column.dtype, pl.Datetime):
         return column.dt.to_string("%F %T%.f").str.strip_suffix(" 00:00:00")
     return column.cast(pl.String)

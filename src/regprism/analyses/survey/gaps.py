@@ -87,7 +87,9 @@ class Imputer:
     seed: int
 
     def complete(self, batch: Batch) -> Sets:
-        values = np.array([batch.x[term] for term in self.free], float).reshape(-1, len(batch))
+        values = np.array([batch.x[term] for term in self.free], float).reshape(
+            len(self.free), len(batch)
+        )
         rows = np.flatnonzero(np.isnan(values).any(axis=0))
         standard = (values[:, rows].T - self.centre) / self.spread
         gaps, known = Gaps(np.isnan(standard)), self.known.matrix(batch.take(rows))

@@ -124,13 +124,14 @@ class Survey:
 def prepare(
     data: Data, y: str, x: Names | None, options: SurveyOptions, controls: Names | None = None
 ) -> Survey:
-    source = source_of(data, options)
+    source, notes = source_of(data, options), list[str]()
     if options["stack"] is not None:
-        source = stack(source, *find_grid(source.names, options["stack"], y))
-    reader, notes = choose(source, y, x, controls, options)
+        grid, notes = find_grid(source.names, options["stack"], y)
+        source = stack(source, grid)
+    reader, chosen = choose(source, y, x, controls, options)
     with one_blas_thread():
         planned = plan(source, reader, options)
-        notes += planned.notes
+        notes += chosen + planned.notes
         recipe = planned.recipe
         _check_size(planned)
         rows, sums = _summed(source, planned, recipe, options["seed"])

@@ -9,7 +9,7 @@ import polars as pl
 
 from regprism.data.cleaning import Cleaning, codes_by_column, ranks, shown
 from regprism.data.names import Names, PerColumn, as_list, assignments, find, folded, items, match
-from regprism.data.source import Source
+from regprism.data.source import Source, unnamed
 from regprism.data.survey import kinds
 from regprism.data.survey.grid import RESPONDENT, Stacked
 from regprism.data.survey.reader import Reader
@@ -186,6 +186,11 @@ def _outcome_in_words(column: pl.Series, cleaning: Cleaning) -> InputError:
     )
 
 
+def _repeats(column: pl.Series) -> bool:
+    values = unnamed(column).drop_nulls()
+    return values.n_unique() < len(values)
+
+
 def _unused_design(source: Source, reader: Reader) -> list[str]:
     suspects = [n for n in source.names if kinds.suspect_name(n) and n not in reader.columns]
     notes = []
@@ -196,7 +201,7 @@ def _unused_design(source: Source, reader: Reader) -> list[str]:
             notes.append(
                 f'"{column.name}" looks like a weight, but was not used; --{option} uses it.'
             )
-        elif kind == "an id" and not reader.cluster and column.drop_nulls().is_duplicated().any():
+        elif kind == "an id" and not reader.cluster and _repeats(column):
             notes.append(
                 f'"{column.name}" looks like an id, and it repeats. If one person gave several '
                 "rows, pass it as --cluster: the errors are too small without it."

@@ -84,7 +84,7 @@ def check_codes(
 
 def _ratings(name: str, values: Array, extent: Range, step: int) -> Ratings:
     known = values[~np.isnan(values)]
-    whole = bool((known[:EVIDENCE_ROWS] % 1 == 0).all())
+    whole = bool((known == np.round(known)).all())
     if len(np.unique(known[:200])) > 3 * TOP_RATING:  # no scale: only its extremes matter
         known = np.append(*_extremes(known)) if extent.codes else known[:200]
     distinct, rows = np.unique(known, return_counts=True)

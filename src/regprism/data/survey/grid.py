@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from regprism.data.names import find, folded
-from regprism.data.source import Source, Sum
+from regprism.data.source import Source, Sum, unnamed
 from regprism.errors import InputError
 from regprism.prose import counted, quoted
 
@@ -97,7 +97,7 @@ def find_grid(names: Sequence[str], pattern: str, outcome: str) -> tuple[Grid, l
     return Grid(items, name, cells), notes
 
 
-def stack(wide: Source, grid: Grid, notes: Sequence[str] = ()) -> Stacked:
+def stack(wide: Source, grid: Grid) -> Stacked:
     cells = {
         name: [cell and find(cell, wide.names) for cell in row] for name, row in grid.cells.items()
     }
@@ -112,7 +112,7 @@ def stack(wide: Source, grid: Grid, notes: Sequence[str] = ()) -> Stacked:
             **{name: wide.value_labels[c] for name, c in first.items() if c in wide.value_labels},
         },
         decimal=wide.decimal,
-        notes=(*wide.notes, *notes),
+        notes=wide.notes,
         paths=wide.paths,
         pandas=wide.pandas,
         wide=wide,
@@ -140,7 +140,7 @@ def _stack(
     for name in columns:
         if name in grid.cells:
             gap = pl.Series([None] * wide.height)
-            parts = [wide[cell] if cell else gap for cell in grid.cells[name]]
+            parts = [unnamed(wide[cell]) if cell else gap for cell in grid.cells[name]]
             long[name] = pl.concat(_alike(parts, decimal))[item * wide.height + respondent]
         elif name == ITEM:
             long[name] = pl.Series(grid.items)[item]

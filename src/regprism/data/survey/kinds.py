@@ -11,6 +11,7 @@ import polars as pl
 from regprism.data import cells
 from regprism.data.cleaning import Cleaning, Code
 from regprism.data.names import folded
+from regprism.data.source import unnamed
 from regprism.data.survey.reader import counts
 
 Bookkeeping = Literal["an id", "a weight", "a design column", "a code for categories", "metadata"]
@@ -98,7 +99,7 @@ def bookkeeping(
 ) -> Bookkeeping | None:
     """What a column is, if it is plainly no answer to a question."""
     words = _words(column.name)
-    whole, values = set(words), column.drop_nulls().head(2000)
+    whole, values = set(words), unnamed(column).drop_nulls().head(2000)
     varied = values.n_unique() > MOST_RATINGS
     if not column.dtype.is_numeric():
         return "an id" if whole & _IDS and varied else None

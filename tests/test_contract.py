@@ -1,0 +1,147 @@
+"""What every result promises, on easy and on awkward fits."""
+
+import json
+import pickle
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from conftest import ROOT
+from surveys import blanked, ratings, weights
+
+import regprism
+from regprism.cli import main
+
+STATS = "estimate std_error p_value ci_lower ci_upper"
+ROLES = "term effect_low effect_high difference std_error p_value p_adjusted role"
+COLUMNS = {
+    "split": {
+        "coefficients": f"term label {STATS} correlation vif",
+        "levels": "level value n share",
+        "indicators": f"term level {STATS}",
+        "parts": f"term level {STATS} sign_agrees",
+        "cuts": f"term cut side {STATS} sign_agrees r_squared",
+        "steps": f"term cut {STATS}",
+        "roles": ROLES,
+    },
+    "drivers": {
+        "importance": "term shapley share share_lower share_upper rank rank_lower rank_upper error "
+        "sign johnson pratt first last mean n_answered",
+        "importance_by_cut": "term cut shapley share error",
+        "coefficients": "term method estimate r_squared",
+        "dissatisfiers": "term end shapley reach noise cumulative key",
+        "roles": ROLES,
+    },
+    "poly": {
+        "coefficients": f"form power {STATS}",
+        "anova": "source df sum_sq f_value p_value",
+        "selection": "form hierarchical powers n_terms rss criterion shift_invariant",
+        "fitted": "x y fitted residual ci_lower ci_upper",
+    },
+    "trend": {
+        "model": "p_value sed sed_min sed_max lsd cv residual_variance heritability efficiency",
+        "means": f"entry n raw_mean {STATS} rank raw_rank weight",
+        "terms": "term row_degree col_degree estimate",
+        "plots": "row col entry y trend residual outlier",
+    },
+}
+
+ROW = pl.int_range(pl.len())
+SURVEY = ratings(240).with_columns(w=weights(240), g=ROW % 3, person=ROW // 4)
+ODD_NAMES = {"y": "^y.*$", "x1": "=1+1", "x2": "<b>[/i]", "x3": "segment", "x4": "*", "g": "^g$"}
+SURVEYS = {
+    "plain": (SURVEY, {"x": "x*"}),
+    "design": (SURVEY, {"x": "x*", "weights": "w", "cluster": "person", "by": "g"}),
+    "gaps": (blanked(SURVEY, ["y", "x1", "x2"], 0.2), {"x": "x*", "by": "g"}),
+    "bands": (SURVEY.with_columns(y=pl.col("y") + pl.col("w")), {"x": "x*"}),
+    "binary": (SURVEY.with_columns(y=pl.col("y") // 4), {"x": "x1"}),
+    "categories": (SURVEY, {"x": ["x1", "g"], "categorical": "g"}),
+    "redundant": (SURVEY.with_columns(x5=pl.col("x1") * 2, x6=1), {"x": "x*"}),
+    "constant": (SURVEY.with_columns(x5=1), {"x": "x5"}),
+    "exact": (SURVEY.with_columns(y="x1"), {"x": "x*"}),
+    "tiny": (SURVEY[:7], {"x": "x*"}),
+    "lone level": (SURVEY.with_columns(y=pl.when(ROW == 0).then(6).otherwise("y")), {"x": "x*"}),
+    "two clusters": (SURVEY.with_columns(g=ROW % 2), {"x": "x*", "cluster": "g"}),
+    "odd names": (
+        SURVEY.drop("w", "person").rename(ODD_NAMES),
+        {"y": "^y.*$", "by": "^g$", "na": "^y.*$=99", "where": "^g$!=2"},
+    ),
+}
+CURVE = pl.DataFrame(
+    {"x": np.arange(24) // 2 + 2000, "y": np.sin(np.arange(24) / 4), "g": [1, 2] * 12}
+)
+TRIAL = pl.read_csv(ROOT / "examples/trial.csv").rename({"yield": "y"})
+FIELD = {"row": "row", "col": "col", "entry": "entry", "block": "rep"}
+CASES = {
+    **{
+        f"{name} {case}": (name, *call)
+        for name in ("split", "drivers")
+        for case, call in SURVEYS.items()
+    },
+    "poly plain": ("poly", CURVE, {"x": "x", "degree": 3}),
+    "poly chosen": ("poly", CURVE, {"x": "x", "by": "g"}),
+    "poly exact": ("poly", CURVE.with_columns(y=pl.col("x") ** 2), {"x": "x", "degree": 2}),
+    "poly saturated": ("poly", CURVE[::6], {"x": "x", "degree": 3}),
+    "poly odd names": ("poly", CURVE.rename({"x": "^x$", "y": "*"}), {"y": "*", "x": "^x$"}),
+    **{
+        f"trend {m}": ("trend", TRIAL, {**FIELD, "method": m})
+        for m in ("shrink", "federer", "none")
+    },
+    "trend gaps": ("trend", blanked(TRIAL, ["y"], 0.3), FIELD),
+    "trend no entries": ("trend", TRIAL, {"row": "row", "col": "col"}),
+    "trend odd names": (
+        "trend",
+        TRIAL.rename({"y": "^y$", "entry": "*"}),
+        FIELD | {"y": "^y$", "entry": "*"},
+    ),
+}
+
+
+def strict(text):
+    return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_result_keeps_the_contract(case, tmp_path, capsys):
+    analysis, data, options = CASES[case]
+    options = {"y": "y", **options}
+    data.write_parquet(tmp_path / "data.parquet")
+    result = getattr(regprism, analysis)(data, **options)
+
+    wanted = {"model": "", **COLUMNS[analysis]}
+    if "by" in options and analysis in ("split", "drivers"):
+        wanted["differences"] = f"term {STATS} p_adjusted"
+    for name, columns in wanted.items():
+        needed = {*columns.split(), *["segment"] * ("by" in options)}
+        assert needed <= set(getattr(result, name).columns), name
+    assert {"n", "n_dropped"} <= set(result.model.columns)
+
+    unexplained = not re.search(r"null|no role", " ".join(result.notes))
+    for name, table in result.tables.items():
+        for column in table:
+            if column.dtype.is_float():
+                assert np.isfinite(column.drop_nulls().to_numpy()).all(), (name, column.name)
+            if (
+                unexplained
+                and column.name in (*STATS.split(), "shapley", "role")
+                and name != "anova"
+            ):
+                assert not column.has_nulls(), (name, column.name)
+
+    exported = strict(result.to_json())
+    assert list(exported) == ["analysis", "tables", "notes"]
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy.to_json(), str(copy)) == (result.to_json(), str(result))
+    assert max(map(len, str(result).splitlines())) <= 100
+    assert not re.search(r"\b(nan|None|inf)\b", " ".join(result.document.findings))
+    with pytest.raises(AttributeError):
+        result.notes = []
+
+    flags = [
+        word
+        for name, value in options.items()
+        for word in (f"--{name}", *map(str, np.atleast_1d(value)))
+    ]
+    assert main([analysis, str(tmp_path / "data.parquet"), *flags, "--json"]) == 0
+    assert strict(capsys.readouterr().out)["tables"] == exported["tables"]
