@@ -61,6 +61,13 @@ def other_files(folder, rows):
     frame = survey(rows // 10).to_pandas()
     pyreadstat.write_sav(frame, path := folder / "survey.sav", row_compress=True)
     race(f"SPSS, {len(frame):,} x 22", path, "pyreadstat.read_sav", pyreadstat.read_sav)
+    pyreadstat.write_sav(survey(rows // 200, 1000).to_pandas(), path, row_compress=True)
+    compare(
+        f"SPSS, 20 columns of {rows // 200:,} x 1002",
+        seconds(lambda: open_source(path).collect(frame.columns[:20])),
+        "pyreadstat, whole file",
+        seconds(lambda: pyreadstat.read_sav(path)),
+    )
     pyreadstat.write_dta(frame, path := folder / "survey.dta")
     race(f"Stata, {len(frame):,} x 22", path, "pyreadstat.read_dta", pyreadstat.read_dta)
     race(f"Stata, {len(frame):,} x 22", path, "pandas.read_stata", pd.read_stata)

@@ -6,32 +6,19 @@ pandas goes column by column, so that pyarrow is not needed and numbers are not 
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from regprism.data.source import InMemory, unnamed
+from regprism.data.source import OnDemand, unnamed
 from regprism.errors import InputError
 from regprism.prose import listed, plain
 
 
-@dataclass(frozen=True)
-class Unconverted:
-    """The user's columns, each converted when it is first asked for."""
-
-    columns: Mapping[str, Any]
-    converted: dict[str, pl.Series] = field(default_factory=dict)
-
-    def get_column(self, name: str) -> pl.Series:
-        if name not in self.converted:
-            self.converted[name] = to_series(self.columns[name]).alias(name)
-        return self.converted[name]
-
-
-def from_columns(columns: Sequence[tuple[Any, Any]], pandas: bool = False) -> InMemory:
+def from_columns(columns: Sequence[tuple[Any, Any]], pandas: bool = False) -> OnDemand:
     """A source of (name, values) pairs."""
     if not columns:
         raise InputError("The data has no columns.")
@@ -46,7 +33,11 @@ def from_columns(columns: Sequence[tuple[Any, Any]], pandas: bool = False) -> In
                 f'Column "{name}" has {len(cells):,} values, but "{names[0]}" has '
                 f"{len(values[names[0]]):,}. Every column needs one value for each row."
             )
-    return InMemory(names=names, frame=Unconverted(values), notes=tuple(notes), pandas=pandas)
+    return OnDemand(names=names, load=partial(_converted, values), notes=notes, pandas=pandas)
+
+
+def _converted(values: Mapping[str, Any], names: Sequence[str]) -> list[pl.Series]:
+    return [to_series(values[name]) for name in names]
 
 
 def distinct_names(headers: Sequence[Any]) -> tuple[tuple[str, ...], list[str]]:
@@ -93,6 +84,10 @@ def _trimmed(text: pl.Series) -> pl.Series:
     if (size != text.str.len_chars()).any():
         text = text.str.normalize("NFC")
     return text.set(size == 0, None) if size.min() == 0 else text
+
+
+def with_changed(frame: pl.DataFrame, changed: Mapping[str, pl.Series]) -> pl.DataFrame:
+    return frame.with_columns(column.alias(name) for name, column in changed.items())
 
 
 def unmistakable(numbers: pl.Series) -> pl.Series:

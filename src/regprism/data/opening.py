@@ -1,7 +1,7 @@
 """Whatever the user passed as `data`, as a Source."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,8 @@ import polars as pl
 
 from regprism.data.files.file import File, find_files
 from regprism.data.frames import from_columns
-from regprism.data.source import InMemory, Source
-from regprism.data.streams import Chain, LazyStream, Stream, joined
+from regprism.data.source import OnDemand, Source
+from regprism.data.streams import Chain, LazyStream, Stream
 from regprism.errors import InputError
 from regprism.prose import counted, quoted
 
@@ -104,20 +104,20 @@ class _Reader:
         first = parts[0]
         for file, part in zip(files, parts, strict=True):
             _check_alike(part, file, first, files[0])
-        notes = [f"{counted(len(files), 'file')} were read as one, from {files[0]} on."]
-        notes += dict.fromkeys(note for part in parts for note in part.notes)
-        shared: dict[str, Any] = {
-            "names": first.names,
-            "labels": first.labels,
-            "value_labels": _value_labels(parts),
-            "decimal": "," if any(part.decimal == "," for part in parts) else ".",
-            "doubts": {name: why for part in parts for name, why in part.doubts.items()},
-            "notes": notes,
-        }
-        if not any(isinstance(part, Stream) for part in parts):
-            return InMemory(frame=joined([part.peek(first.names) for part in parts]), **shared)
-        rows = sum(part.rows or 0 for part in parts if isinstance(part, Stream))
-        return Chain(parts=parts, rows=rows, **shared)
+        whole = Chain(
+            parts=parts,
+            rows=sum(part.rows or 0 for part in parts if isinstance(part, Stream)),
+            names=first.names,
+            labels=first.labels,
+            value_labels=_value_labels(parts),
+            decimal="," if any(part.decimal == "," for part in parts) else ".",
+            doubts={name: why for part in parts for name, why in part.doubts.items()},
+            notes=[f"{counted(len(files), 'file')} were read as one, from {files[0]} on."],
+        )
+        if any(isinstance(part, Stream) for part in parts):
+            return whole
+        shared = {field.name: getattr(whole, field.name) for field in fields(Source)}
+        return OnDemand(load=whole.joined_columns, **shared)
 
 
 def _check_alike(part: Source, file: File, first: Source, first_file: File) -> None:

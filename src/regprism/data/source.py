@@ -1,11 +1,11 @@
 """Where rows come from. An analysis that needs only sums sees them only through `reduce`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
@@ -63,17 +63,9 @@ class Source(ABC):
         """
 
 
-class Columns(Protocol):
-    def get_column(self, name: str) -> pl.Series: ...
-
-
 @dataclass(frozen=True, kw_only=True)
-class InMemory(Source):
-    frame: Columns
-
-    def peek(self, columns: Sequence[str]) -> pl.DataFrame:
-        # Not `select`, which reads "*" and "^...$" as patterns.
-        return pl.DataFrame({name: self.frame.get_column(name) for name in columns})
+class Held(Source):
+    """A source whose columns fit in memory."""
 
     def collect(self, columns: Sequence[str]) -> pl.DataFrame:
         self.refuse_doubtful(columns)
@@ -89,6 +81,28 @@ class InMemory(Source):
         starts = range(0, max(rows.height, 1), BATCH_ROWS)
         sums = on_all_cores(lambda start: per_batch(rows.slice(start, BATCH_ROWS), start), starts)
         return reduce(merge, sums)
+
+
+@dataclass(frozen=True, kw_only=True)
+class InMemory(Held):
+    frame: pl.DataFrame
+
+    def peek(self, columns: Sequence[str]) -> pl.DataFrame:
+        # Not `select`, which reads "*" and "^...$" as patterns.
+        return pl.DataFrame([self.frame.get_column(name) for name in columns])
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnDemand(Held):
+    """Columns are loaded when first asked for, so that those not used cost nothing."""
+
+    load: Callable[[Sequence[str]], Iterable[pl.Series]]
+    loaded: dict[str, pl.Series] = field(default_factory=dict)
+
+    def peek(self, columns: Sequence[str]) -> pl.DataFrame:
+        if wanted := [name for name in columns if name not in self.loaded]:
+            self.loaded.update(zip(wanted, self.load(wanted), strict=True))
+        return pl.DataFrame([self.loaded[name].alias(name) for name in columns])
 
 
 def unnamed(column: pl.Series) -> pl.Series:

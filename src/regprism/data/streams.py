@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
@@ -14,7 +14,7 @@ from regprism.data import source
 from regprism.data.frames import conformed, distinct_names, unmistakable
 from regprism.data.source import Source, Sum, refuse_to_hold, unnamed
 from regprism.errors import InputError
-from regprism.parallel import CORES, one_blas_thread
+from regprism.parallel import CORES, Item, Out, one_blas_thread
 from regprism.progress import progress
 
 BATCH_CELLS = 1 << 22  # so that a batch of a wide file is no larger than one of a narrow file
@@ -47,26 +47,17 @@ class Stream(Source):
         merge: Callable[[Sum, Sum], Sum],
     ) -> Sum:
         self.refuse_doubtful(columns)
-        with one_blas_thread(), ThreadPoolExecutor(CORES) as pool:
-            return reduce(merge, self._sums(columns, per_batch, pool))
+        with one_blas_thread():
+            sums = a_little_ahead(lambda batch: per_batch(*batch), self._numbered(columns))
+            return reduce(merge, sums)
 
-    def _sums(
-        self,
-        columns: Sequence[str],
-        per_batch: Callable[[pl.DataFrame, int], Sum],
-        pool: ThreadPoolExecutor,
-    ) -> Iterator[Sum]:
-        """This thread reads while the pool works, and never gets more than a batch ahead of it."""
-        running: deque[Future[Sum]] = deque()
+    def _numbered(self, columns: Sequence[str]) -> Iterator[tuple[pl.DataFrame, int]]:
         start = 0
         with progress("Reading rows", self.rows) as advance:
             for batch in self._even_batches(columns):
-                running.append(pool.submit(per_batch, batch, start))
+                yield batch, start
                 start += batch.height
                 advance(batch.height)
-                if len(running) > CORES:
-                    yield running.popleft().result()
-            yield from (future.result() for future in running)
 
     def _even_batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         """Small frames joined and large ones cut, so that none is empty unless the data are."""
@@ -110,10 +101,24 @@ class Chain(Stream):
     parts: Sequence[Source]
     notes: list[str]
 
+    def joined_columns(self, columns: Sequence[str]) -> list[pl.Series]:
+        return joined(list(self.batches(columns))).get_columns()
+
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         for part in self.parts:
             yield from part.batches(columns) if isinstance(part, Stream) else [part.peek(columns)]
             self.notes.extend(note for note in part.notes if note not in self.notes)
+
+
+def a_little_ahead(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
+    """`map` over threads, in order, that takes an item only when a thread is nearly free."""
+    running: deque[Future[Out]] = deque()
+    with ThreadPoolExecutor(CORES) as pool:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > CORES:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
 
 
 def joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

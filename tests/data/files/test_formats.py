@@ -147,7 +147,7 @@ def test_a_truncated_file_is_named(tmp_path, name, share):
     WRITERS[name](path := tmp_path / name)
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(InputError, match=f"{name}.*cut short"):
-        open_source(path)
+        rows_of(open_source(path))
 
 
 def test_a_damaged_sas_file_is_named(tmp_path):

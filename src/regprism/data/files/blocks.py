@@ -5,18 +5,18 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TextIO
+from itertools import repeat
+from typing import TextIO, cast
 
-import numpy as np
 import polars as pl
 
 from regprism.data.files.kinds import GAP, LARGEST_EXACT
 from regprism.data.files.layout import MAX_FOOTER_ROWS, Row, find_footer
-from regprism.data.frames import conformed
+from regprism.data.files.regularity import is_regular
+from regprism.data.frames import conformed, with_changed
 from regprism.errors import InputError
-from regprism.prose import counted, quoted
+from regprism.prose import quoted
 
-_QUOTE, _NEWLINE = b'"\n'
 _END = "\x1e"  # a line after the last, which a quotation left open would swallow
 
 
@@ -27,16 +27,23 @@ class Block:
     last: bool
 
 
+@dataclass(frozen=True)
+class Parsed:
+    rows: pl.DataFrame
+    short_lines: list[int]
+    notes: list[str]
+
+
 def blocks(text: TextIO, line: int, size: int) -> Iterator[Block]:
-    """Blocks of about `size` characters (-1: all). The last is long enough to hold any footer."""
+    """Blocks of about `size` characters. The last is long enough to hold any footer."""
     held = text.read(size)
-    while size > 0 and len(more := text.read(size)) == size:
+    while len(more := text.read(size)) == size:
         end = _last_row_end(held)
         if end:
             yield Block(held[:end], line, last=False)
         line += held.count("\n", 0, end)
         held = held[end:] + more
-    yield Block(held + more if size > 0 else held, line, last=True)
+    yield Block(held + more, line, last=True)
 
 
 def _last_row_end(text: str) -> int:
@@ -71,21 +78,15 @@ class Parser:
     schema: Mapping[str, type[pl.DataType]]  # a guess, from the first rows
     first_rows: Sequence[Row]
 
-    def parse(
-        self, block: Block, columns: Sequence[str], short: list[int]
-    ) -> tuple[pl.DataFrame, list[str]]:
-        """The block's rows and notes. `short` gathers the lines that lack cells, over blocks."""
+    def parse(self, columns: Sequence[str], block: Block) -> Parsed:
         text, notes = self._without_footer(block.text) if block.last else (block.text, [])
-        content = text.encode()
-        rows = self._read(content, columns) if self._is_regular(content) else None
-        if rows is None or self._has_blank_rows(rows, text):
-            rows = self._read(self._mended(text, block.line, short), columns)
-        if short and block.last:
-            notes.append(
-                f"{counted(len(short), 'row')} of {self.file} had fewer cells than the header "
-                f"(first, line {short[0]:,}). The cells that they lack at the end count as gaps."
-            )
-        return rows, notes
+        content = text.encode() + (b"" if text.endswith("\n") else b"\n")
+        if is_regular(content, self.separator, len(self.schema)):
+            rows = self._read(content, columns)
+            if not self._has_blank_rows(rows, text):
+                return Parsed(rows, [], notes)
+        content, short = self._mended(text, block.line)
+        return Parsed(self._read(content, columns), short, notes)
 
     def _without_footer(self, text: str) -> tuple[str, list[str]]:
         starts: list[int] = []
@@ -102,26 +103,6 @@ class Parser:
         count, notes = find_footer(rows, self.first_rows)
         return text[: starts[-count] if count else stop], notes
 
-    def _is_regular(self, content: bytes) -> bool:
-        """Whether quotes only open cells, and every row has the header's number of cells."""
-        codes = np.frombuffer(content, np.uint8)
-        separators, ends = codes == ord(self.separator), codes == _NEWLINE
-        if _QUOTE in content:
-            quotes = codes == _QUOTE
-            inside = np.logical_xor.accumulate(quotes)
-            edge = separators | ends | quotes
-            stray_opening = quotes[1:] & inside[1:] & ~edge[:-1]
-            stray_closing = quotes[:-1] & ~inside[:-1] & ~edge[1:]
-            if inside[-1] or stray_opening.any() or stray_closing.any():
-                return False
-            separators, ends = separators & ~inside, ends & ~inside
-        starts, wanted = np.append(0, np.flatnonzero(ends[:-1]) + 1), len(self.schema) - 1
-        if not content or np.count_nonzero(separators) != len(starts) * wanted:
-            return False
-        # Counting in bytes is far quicker, and the total has ruled out a wrap past 255.
-        counts = np.add.reduceat(separators.view(np.uint8), starts, dtype=np.uint8)
-        return bool((counts == wanted % 256).all())
-
     def _has_blank_rows(self, rows: pl.DataFrame, text: str) -> bool:
         """Asked of the text, so that which rows count does not depend on the columns read."""
         if not all(column.has_nulls() for column in rows):
@@ -129,9 +110,9 @@ class Parser:
         blank = rf'[ \t"{self.separator}]*\n'
         return bool(re.match(blank, text) or re.search(rf"\n{blank}", text))
 
-    def _mended(self, text: str, first: int, short: list[int]) -> bytes:
+    def _mended(self, text: str, first: int) -> tuple[bytes, list[int]]:
         """The same rows, regular: no blank ones, short ones filled out, and quotes in order."""
-        width, mended = len(self.schema), io.StringIO()
+        width, mended, short = len(self.schema), io.StringIO(), []
         writer = csv.writer(mended, delimiter=self.separator, lineterminator="\n")
         finished = text.endswith("\n") or not text
         lines = io.StringIO(text + ("" if finished else "\n") + _END)
@@ -155,38 +136,43 @@ class Parser:
                 f"{self.file} is cut short: its last line, {short[0]:,}, stops after "
                 f"{len(rows[-1][1])} of {width} cells. Export it again, or delete that line."
             )
-        return mended.getvalue().encode()
+        return mended.getvalue().encode(), short
 
     def _read(self, content: bytes, columns: Sequence[str]) -> pl.DataFrame:
         """With the guessed types if they hold throughout, and otherwise as text."""
-        positions = {name: position for position, name in enumerate(self.schema)}
-        wanted = sorted(positions[name] for name in columns)
+        # By position: polars would take some names for patterns.
+        keys = {name: str(position) for position, name in enumerate(self.schema)}
+        wanted = [keys[name] for name in columns]
 
         def read(types: Iterable[type[pl.DataType]]) -> pl.DataFrame:
-            # By position: polars would take some names for patterns.
-            schema = {str(position): kind for position, kind in enumerate(types)}
-            return pl.read_csv(
+            schema = dict(zip(keys.values(), types, strict=False))
+            scan = pl.scan_csv(
                 b"\n" + content,  # so that no first bytes can pass for a compressed file's
                 skip_lines=1,
                 has_header=False,
                 separator=self.separator,
                 schema=schema,
-                columns=wanted,
-                null_values={key: GAP for key, kind in schema.items() if kind != pl.String},
-                truncate_ragged_lines=True,
+                null_values={key: GAP for key in wanted if schema[key] is not pl.String},
             )
+            return scan.select(pl.col(wanted)).collect()
 
         try:
             rows = read(self.schema.values())
         except pl.exceptions.ComputeError:
-            rows = read([pl.String] * len(self.schema))
-        return pl.DataFrame({name: _exact(rows[str(positions[name])]) for name in columns})
+            rows = read(repeat(pl.String))
+        rows = with_changed(rows, _as_text(rows))
+        rows.columns = list(columns)
+        return rows
 
 
-def _exact(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.Int64 and (column >= LARGEST_EXACT).any():
-        return column.cast(pl.String)
-    return conformed(column)
+def _as_text(rows: pl.DataFrame) -> dict[str, pl.Series]:
+    """Trimmed text, and whole numbers so long that they must be ids."""
+    return {
+        column.name: conformed(column.cast(pl.String))
+        for column in rows
+        if column.dtype == pl.String
+        or (column.dtype == pl.Int64 and cast(int, column.max() or 0) >= LARGEST_EXACT)
+    }
 
 
 def _left_open(file: str, line: int) -> InputError:

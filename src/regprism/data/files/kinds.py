@@ -9,6 +9,7 @@ import polars as pl
 from regprism.data import cells
 from regprism.data.files import dates, marks
 from regprism.data.files.layout import Header, ends_in_sums
+from regprism.data.frames import with_changed
 from regprism.data.source import InMemory, unnamed
 from regprism.errors import InputError
 from regprism.prose import quoted
@@ -49,7 +50,7 @@ class Kinds:
 
     @classmethod
     def of(cls, frame: pl.DataFrame, decimal: str | None, separator: str, file: str) -> "Kinds":
-        text = {column.name: unnamed(column) for column in frame if column.dtype == pl.String}
+        text = _text(frame)
         seen = {name: marks.evidence(column, separator) for name, column in text.items()}
         if separator:  # a workbook's typed numbers say nothing about its text
             point = marks.Evidence(frozenset("."))
@@ -73,13 +74,11 @@ class Kinds:
         return cls(file, found.of_file, found.of_columns, days, timed, doubts, tuple(notes))
 
     def typed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame(
-            {column.name: self._typed(column.name, unnamed(column)) for column in frame}
+        return with_changed(
+            frame, {name: self._typed(name, text) for name, text in _text(frame).items()}
         )
 
     def _typed(self, name: str, column: pl.Series) -> pl.Series:
-        if column.dtype != pl.String:
-            return column
         if name in self.days:
             return self._dated(name, column)
         numbers = _as_numbers(column, self.decimals.get(name, self.decimal))
@@ -115,11 +114,8 @@ def in_memory(
     if ends_in_sums(typed):
         typed = kinds.typed(frame.head(-1))
         notes = [*notes, "The last row holds the sums of the rows above it, and is left out."]
-    names = tuple(
-        name for name in header.names if name not in header.made_up or typed[name].count()
-    )
     return InMemory(
-        names=names,
+        names=header.in_use(typed),
         frame=typed,
         labels=header.labels,
         decimal=kinds.decimal,
@@ -128,12 +124,16 @@ def in_memory(
     )
 
 
+def _text(frame: pl.DataFrame) -> dict[str, pl.Series]:
+    return {name: unnamed(frame[name]) for name, kind in frame.schema.items() if kind == pl.String}
+
+
 def _as_numbers(text: pl.Series, decimal: str) -> pl.Series | None:
     """The column as numbers, if that loses nothing."""
     filled = text.drop_nulls()
     if filled.is_empty():
         return text.cast(pl.Float64)
-    if filled[0].isalpha() and filled[0].lower() not in ("na", "nan", "inf"):
+    if filled[0][0].isalpha() and filled[0].lower() not in ("na", "nan", "inf", "infinity"):
         return None
     text = text.set((text == GAP).fill_null(False), None)
     if text.str.contains(CODE).any():

@@ -45,6 +45,10 @@ class Header:
     body: int  # the first row of data
     notes: tuple[str, ...]
 
+    def in_use(self, rows: pl.DataFrame) -> tuple[str, ...]:
+        """The names, less those of columns with neither a name nor a value."""
+        return tuple(name for name in self.names if name not in self.made_up or rows[name].count())
+
 
 def find_header(rows: Sequence[Row], file: str) -> Header:
     head = _Head(rows)
@@ -118,11 +122,11 @@ class _Head:
     def numeric(self) -> list[int]:
         """The columns that hold mostly numbers, judged well below any titles."""
         wide = [row for row in self.rows if _filled(row) > min(1, self.width - 1)]
-        columns = zip_longest(*wide[len(wide) // 2 :][-20:], fillvalue="")
+        columns = zip_longest(*wide[len(wide) // 2 :][-12:], fillvalue="")
         return [
             position
             for position, column in enumerate(columns)
-            if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in column) >= _filled(column) > 0
+            if 2 * sum(map(bool, map(_NUMBER.fullmatch, column))) >= _filled(column) > 0
         ]
 
     def has_words(self, index: int) -> bool:

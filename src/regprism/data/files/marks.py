@@ -32,7 +32,7 @@ class Marks:
 
 
 def evidence(text: pl.Series, separator: str) -> Evidence:
-    marked = text.filter(text.str.contains("[.,]"))
+    marked = text.filter(text.str.contains("[.,][0-9]"))
     if marked.is_empty():
         return Evidence()
     spread = marked.gather_every(len(marked) // _SAMPLE + 1).unique(maintain_order=True)

@@ -1,4 +1,4 @@
-"""Parquet files: read a column at a time if small, and a slice of rows at a time if large."""
+"""Parquet files: the columns used, whole if the file is small and in slices if it is large."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,27 +7,39 @@ from dataclasses import dataclass
 import polars as pl
 
 from regprism.data.files.file import File
-from regprism.data.frames import conformed, distinct_names, from_columns
-from regprism.data.source import Source
+from regprism.data.frames import conformed, distinct_names
+from regprism.data.source import OnDemand, Source
 from regprism.data.streams import Stream
 from regprism.errors import InputError
 
 SLICE_CELLS = 1 << 23  # read at once; smaller slices decode the same row group again and again
 
 
-@dataclass(frozen=True, kw_only=True)
-class ParquetStream(Stream):
+@dataclass(frozen=True)
+class ParquetTable:
     file: File
     scan: pl.LazyFrame
+    names: tuple[str, ...]
+
+    def read(
+        self, columns: Sequence[str], start: int = 0, rows: int | None = None
+    ) -> list[pl.Series]:
+        positions = {name: position for position, name in enumerate(self.names)}
+        chosen = self.scan.select(pl.nth([positions[name] for name in columns]))
+        with _named_if_damaged(self.file):
+            return list(map(conformed, chosen.slice(start, rows).collect()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParquetStream(Stream):
+    table: ParquetTable
     rows: int
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        chosen = self.scan.select(pl.nth([self.names.index(name) for name in columns]))
         step = max(SLICE_CELLS // max(len(columns), 8), 1)
         for start in range(0, max(self.rows, 1), step):
-            with _named_if_damaged(self.file):
-                rows = chosen.slice(start, step).collect()
-            yield pl.DataFrame(dict(zip(columns, map(conformed, rows), strict=True)))
+            read = self.table.read(columns, start, step)
+            yield pl.DataFrame(dict(zip(columns, read, strict=True)))
 
 
 def open_parquet(file: File, most_cells: int) -> Source:
@@ -36,9 +48,10 @@ def open_parquet(file: File, most_cells: int) -> Source:
         scan = pl.scan_parquet(file.content, glob=False, hive_partitioning=False)
         names, notes = distinct_names(scan.collect_schema().names())
         rows = scan.select(pl.len()).collect().item()
-        if rows * len(names) <= most_cells:
-            return from_columns(list(scan.collect().to_dict().items()))
-    return ParquetStream(names=names, notes=notes, rows=rows, file=file, scan=scan)
+    table = ParquetTable(file, scan, names)
+    if rows * len(names) <= most_cells:
+        return OnDemand(names=names, notes=notes, load=table.read)
+    return ParquetStream(names=names, notes=notes, rows=rows, table=table)
 
 
 @contextmanager

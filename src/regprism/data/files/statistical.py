@@ -1,66 +1,76 @@
 """SPSS, Stata and SAS files, with their question text, value labels and declared gaps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+import pyreadstat
 
 from regprism.data.files.file import File
 from regprism.data.frames import conformed, distinct_names
-from regprism.data.source import InMemory, refuse_to_hold
+from regprism.data.source import OnDemand, refuse_to_hold
 from regprism.errors import InputError
 from regprism.prose import counted, listed, plain
 
 
-def read_statistical(file: File, encoding: str | None) -> InMemory:
-    import pyreadstat
+@dataclass(frozen=True)
+class _Table:
+    file: File
+    encoding: str | None
+    about: Any  # pyreadstat's metadata
+    keys: Mapping[str, str]  # each column's name in the file
+    notes: list[str]
 
-    read = getattr(pyreadstat, f"read_{file.kind}")
+    def read(self, columns: Sequence[str]) -> list[pl.Series]:
+        refuse_to_hold(str(self.file), (self.about.number_rows or 0) * len(columns))
+        values, _ = _read(self.file, self.encoding, usecols=[self.keys[name] for name in columns])
+        read, declared = [], []
+        for name in columns:
+            key = self.keys[name]
+            column = pl.Series(values.pop(key), strict=False)
+            codes = self.about.variable_value_labels.get(key, {})
+            if ranges := self.about.missing_ranges.get(key):
+                column, gaps = _without_declared(column, ranges)
+                if len(gaps):
+                    declared.append(f'"{name}" ({_described(gaps, codes)})')
+            if codes and column.dtype == pl.String:
+                column = column.replace(codes)
+            read.append(conformed(column))
+        if declared:
+            self.notes.append(
+                f"Values that the file declares missing are gaps: {listed(declared, 4)}."
+            )
+        return read
+
+
+def read_statistical(file: File, encoding: str | None) -> OnDemand:
+    _, about = _read(file, encoding, metadataonly=True)
+    names, notes = distinct_names(about.column_names)
+    keys = dict(zip(names, about.column_names, strict=True))
+    labels, value_labels = {}, {}
+    for name, key in keys.items():
+        if (label := (about.column_names_to_labels.get(key) or "").strip()) not in ("", name):
+            labels[name] = label
+        codes = about.variable_value_labels.get(key, {}).items()
+        if numbered := {float(c): text.strip() for c, text in codes if not isinstance(c, str)}:
+            value_labels[name] = numbered
+    load = _Table(file, encoding, about, keys, notes).read
+    return OnDemand(names=names, load=load, labels=labels, value_labels=value_labels, notes=notes)
+
+
+def _read(file: File, encoding: str | None, **options: Any) -> Any:
     # Stata's and SAS's own kinds of gap are never numbers, so only SPSS's need to be seen.
-    options: dict[str, Any] = {"user_missing": True} if file.kind == "sav" else {}
-    options |= {"encoding": encoding, "output_format": "dict"}
+    options |= {"user_missing": True} if file.kind == "sav" else {}
+    read = getattr(pyreadstat, f"read_{file.kind}")
     try:
         with file.open() as stream:
-            _, about = read(stream, metadataonly=True, **options)
-        refuse_to_hold(str(file), (about.number_rows or 0) * about.number_columns)
-        with file.open() as stream:
-            values, about = read(stream, **options)
+            return read(stream, encoding=encoding, output_format="dict", **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(
             f"{file} cannot be read ({error}). It may be cut short or damaged: export it again. "
             "If its text is in an older encoding, pass that, such as --encoding cp1252."
         ) from error
-
-    names, notes = distinct_names(list(values))
-    columns, labels, value_labels, declared = {}, {}, {}, []
-    for name, (key, cells) in zip(names, values.items(), strict=True):
-        numeric = about.readstat_variable_types[key] != "string"
-        column = pl.Series(cells, strict=False)
-        codes = about.variable_value_labels.get(key, {})
-        if ranges := about.missing_ranges.get(key):
-            column, gaps = _without_declared(column, ranges)
-            if len(gaps):
-                declared.append(f'"{name}" ({_described(gaps, codes)})')
-        if codes and numeric:
-            value_labels[name] = {
-                float(code): text.strip()
-                for code, text in codes.items()
-                if not isinstance(code, str)
-            }
-        elif codes:
-            column = column.cast(pl.String).replace(codes)
-        columns[name] = conformed(column)
-        if (label := (about.column_names_to_labels.get(key) or "").strip()) not in ("", name):
-            labels[name] = label
-    if declared:
-        notes.append(f"Values that the file declares missing are gaps: {listed(declared, 4)}.")
-    return InMemory(
-        names=names,
-        frame=pl.DataFrame(columns),
-        labels=labels,
-        value_labels=value_labels,
-        notes=tuple(notes),
-    )
 
 
 def _without_declared(

@@ -1,4 +1,4 @@
-"""CSV and its kin: a small file is one block of lines, and a large one a stream of them."""
+"""CSV and its kin: read in blocks of lines, which are joined if the file is small."""
 
 import codecs
 import csv
@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import TextIO
 
@@ -18,10 +19,11 @@ from regprism.data.files.file import File
 from regprism.data.files.kinds import Kinds, in_memory, likely_type
 from regprism.data.files.layout import HEAD_ROWS, Header, find_header
 from regprism.data.source import InMemory
-from regprism.data.streams import Stream
+from regprism.data.streams import Stream, a_little_ahead, joined
 from regprism.errors import InputError
+from regprism.prose import counted
 
-BLOCK_CHARACTERS = 1 << 23
+BLOCK_CHARACTERS = 1 << 22
 _HEAD_CHARACTERS = 1 << 24
 _SEPARATORS = "\t;|,"  # of two that fit equally well the earlier wins, as commas are also decimal
 _MARKED_ENCODINGS = {
@@ -41,11 +43,25 @@ class TextTable:
     header_lines: int
     parser: Parser
 
-    def blocks(self, size: int) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
         with _decoded(self.file, self.encoding) as text:
             for _ in range(self.header_lines):
                 text.readline()
-            yield from blocks(text, self.header_lines + 1, size)
+            yield from blocks(text, self.header_lines + 1, BLOCK_CHARACTERS)
+
+    def frames(self, columns: Sequence[str], notes: list[str]) -> Iterator[pl.DataFrame]:
+        """The rows, block by block. After the last, `notes` has what was found on the way."""
+        short, first_short = 0, 0
+        for parsed in a_little_ahead(partial(self.parser.parse, columns), self.blocks()):
+            short += len(parsed.short_lines)
+            first_short = first_short or min(parsed.short_lines, default=0)
+            yield parsed.rows
+        if short:
+            parsed.notes.append(
+                f"{counted(short, 'row')} of {self.file} had fewer cells than the header (first, "
+                f"line {first_short:,}). The cells that they lack at the end count as gaps."
+            )
+        notes.extend(note for note in parsed.notes if note not in notes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,27 +71,23 @@ class TextStream(Stream):
     notes: list[str]
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        short: list[int] = []
-        for block in self.table.blocks(BLOCK_CHARACTERS):
-            rows, notes = self.table.parser.parse(block, columns, short)
-            self.notes.extend(note for note in notes if note not in self.notes)
-            yield self.kinds.typed(rows)
+        return map(self.kinds.typed, self.table.frames(columns, self.notes))
 
 
 def read_text(file: File, decimal: str | None, encoding: str | None) -> InMemory:
     table = _study(file, encoding, decimal)
-    (block,) = table.blocks(-1)
-    rows, notes = table.parser.parse(block, table.header.names, [])
+    notes: list[str] = []
+    rows = joined(list(table.frames(table.header.names, notes)))
     return in_memory(rows, table.header, notes, decimal, table.parser.separator, str(file))
 
 
 def stream_text(file: File, decimal: str | None, encoding: str | None) -> TextStream:
     table = _study(file, encoding, decimal)
-    header, block = table.header, next(table.blocks(BLOCK_CHARACTERS))
-    rows, _ = table.parser.parse(block, header.names, [])
+    header, block = table.header, next(table.blocks())
+    rows = table.parser.parse(header.names, block).rows
     kinds = Kinds.of(rows, decimal, table.parser.separator, str(file))
     return TextStream(
-        names=tuple(n for n in header.names if n not in header.made_up or rows[n].count()),
+        names=header.in_use(rows),
         labels=header.labels,
         decimal=kinds.decimal,
         doubts=kinds.doubts,
@@ -96,7 +108,7 @@ def _study(file: File, encoding: str | None, decimal: str | None) -> TextTable:
         )
     separator = _separator(lines)
     numbered = list(islice(split_lines(lines, separator, str(file)), HEAD_ROWS))
-    rows = [[cell.strip() for cell in row] for _, row in numbered]
+    rows = [list(map(str.strip, row)) for _, row in numbered]
     if rows and lines[0].strip('"\n') == f"sep={separator}":
         rows[0] = []
     header = find_header(rows, str(file))
@@ -106,9 +118,10 @@ def _study(file: File, encoding: str | None, decimal: str | None) -> TextTable:
         header = replace(find_header(rows, str(file)), body=header.body)
     # Only full rows, and not the last few: totals would hide that a column is numeric.
     full = [row for row in sample[: max(len(sample) - 3, 3)] if len(row) >= len(header.names)]
+    columns = list(zip(*full, strict=False)) or [()] * len(header.names)
     schema = {
-        name: likely_type((row[at] for row in full), decimal)
-        for at, name in enumerate(header.names)
+        name: likely_type(column, decimal)
+        for name, column in zip(header.names, columns, strict=False)
     }
     parser = Parser(str(file), separator, schema, sample)
     return TextTable(file, encoding, header, numbered[header.body - 1][0], parser)
