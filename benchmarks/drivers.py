@@ -151,8 +151,27 @@ def error_bound_coverage(runs=300):
     print(f"95% bound on sampled Shapley values, 22 drivers: {np.mean(held):.1%} ({runs} runs)")
 
 
+def false_differences(sizes, drivers=12, runs=200):
+    rng = np.random.default_rng(3)
+    alarms, tests = [], []
+    for run in range(runs):
+        frame = survey(sum(sizes), drivers, rng).with_columns(
+            part=np.repeat(range(len(sizes)), sizes)
+        )
+        found = regprism.drivers(frame, "y", by="part", scale=(1, 5), seed=run).differences
+        alarms.append(found["p_adjusted"].min() < 0.05)
+        tests.append((found["p_value"] < 0.05).mean())
+    print(
+        f"Alike segments of {sizes} rows: p < 0.05 in {np.mean(tests):.1%} of tests, and any "
+        f"difference marked in {np.mean(alarms):.1%} of {runs} runs",
+        flush=True,
+    )
+
+
 def coverage():
     error_bound_coverage()
+    false_differences((40, 100, 400, 1500))
+    false_differences((300, 300, 300))
     share_coverage(simple, 200, 9)
     share_coverage(simple, 1000, 9)
     share_coverage(simple, 1000, 24, runs=150)

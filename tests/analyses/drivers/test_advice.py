@@ -83,7 +83,7 @@ def test_noise_earns_no_advice():
 
 
 def test_the_report_draws_the_tables(ratings):
-    result = regprism.drivers(ratings().rename({"x1": "=1+1", "x2": "segment"}), "y")
+    result = regprism.drivers(ratings().rename({"x1": "=1+1", "x2": "segment"}), "y", "*")
     bars, priorities, cuts, reach, *_ = result.document.charts
     assert [type(c) for c in (bars, priorities, cuts, reach)] == [Bars, Scatter, HeatMap, Bars]
     ranked = result.importance.sort("rank")

@@ -110,3 +110,15 @@ def test_past_the_sample_gaps_still_get_intervals(ratings, monkeypatch):
     monkeypatch.setattr("regprism.data.survey.profile.SAMPLE_ROWS", 2000)
     monkeypatch.setattr("regprism.data.source.BATCH_ROWS", 700)
     assert widths(frame) == pytest.approx(held, rel=0.25)
+
+
+def test_a_dask_frame_gives_the_same_tables(ratings, monkeypatch):
+    dask = pytest.importorskip("dask")
+    frames = pytest.importorskip("dask.dataframe")
+    monkeypatch.setattr("regprism.data.survey.profile.SAMPLE_ROWS", 1000)
+    frame = ratings(3000).with_columns(site=np.arange(3000) % 170).to_pandas()
+    held = regprism.drivers(frame, "y", cluster="site", bootstrap=100)
+    with dask.config.set(scheduler="synchronous"):
+        spread = regprism.drivers(frames.from_pandas(frame, 3), "y", cluster="site", bootstrap=100)
+    for name in held.tables:
+        assert_frame_equal(spread.tables.polars(name), held.tables.polars(name), rel_tol=1e-9)

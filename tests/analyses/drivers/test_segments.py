@@ -45,7 +45,8 @@ def test_a_planted_difference_is_found_and_told(brands):
 def test_segments_that_are_alike_are_seldom_told_apart(ratings):
     alarms, p_values = [], []
     for seed in range(40):
-        frame = ratings(700, seed=seed).with_columns(part=np.repeat([1, 2, 3], [50, 150, 500]))
+        frame = ratings(700, np.linspace(0.3, 0, 10), seed)
+        frame = frame.with_columns(part=np.repeat([1, 2, 3], [40, 100, 560]))
         tests = regprism.drivers(frame, "y", by="part", bootstrap=200).differences
         alarms.append(tests["p_adjusted"].min() < 0.05)
         p_values += tests["p_value"].to_list()

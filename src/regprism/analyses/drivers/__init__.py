@@ -73,7 +73,7 @@ def drivers(
     ... }
     >>> result = regprism.drivers(survey, "overall")
     >>> result.importance["share"].round(2).to_list()
-    [0.81, 0.19]
+    [0.79, 0.21]
 
     In the shell::
 

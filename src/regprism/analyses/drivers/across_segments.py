@@ -13,7 +13,8 @@ from regprism.document import Chart, Column, HeatMap, Table
 from regprism.numerics import Floats, Ints
 from regprism.prose import counted
 
-MOST_IN_DETAIL = 8  # segments that get sentences, pictures and tables of their own
+MOST_IN_DETAIL = 8  # segments that get a sentence and a table of their own
+MOST_DRAWN = 4
 MOST_DIFFERENCES = 5
 KEY = "▲ ▼ higher or lower than among everyone else, allowing for the number of comparisons."
 Views = Mapping[str, View]
@@ -31,7 +32,8 @@ def findings(views: Views) -> list[str]:
         model, first = view.tables["model"].row(0, named=True), view.with_priority("fix first")
         found = "the drivers explain no more than chance would"
         if view.beats_chance:
-            found = f'"{view.ranked["label"][0]}" matters most ({view.ranked["share"][0]:.0%})'
+            found = f'"{view.ranked["label"][0]}" ranks first ({view.ranked["share"][0]:.0%})'
+            found += ", but not clearly" * ((view.ranked["rank_upper"][0] or 1) > 1)
             if first.height:
                 same = first["term"][0] == view.ranked["term"][0]
                 found += "; fix it first" if same else f'; fix "{first["label"][0]}" first'
@@ -56,7 +58,7 @@ def charts(views: Views) -> list[Chart]:
             marks=marks.tolist(),
         )
     ]
-    for name, view in _largest(views).items():
+    for name, view in _largest(views, MOST_DRAWN).items():
         if view.ranked["share"].count():
             drawn += [display.importance_chart(view, f"{name}: ")]
             drawn += display.priority_map(view, f"{name}: ") if view.beats_chance else []
@@ -86,8 +88,8 @@ def tables(views: Views) -> list[Table]:
     return shown + [display.importance_table(v, f"Importance in {name}", 5) for name, v in detail]
 
 
-def _largest(views: Views) -> dict[str, View]:
-    kept = sorted(views, key=lambda name: -views[name].tables["model"]["n"][0])[:MOST_IN_DETAIL]
+def _largest(views: Views, most: int = MOST_IN_DETAIL) -> dict[str, View]:
+    kept = sorted(views, key=lambda name: -views[name].tables["model"]["n"][0])[:most]
     return {name: view for name, view in views.items() if name in kept}
 
 

@@ -5,13 +5,14 @@ import polars as pl
 
 from regprism.analyses.drivers import findings
 from regprism.analyses.drivers.coefficients import METHODS
-from regprism.analyses.drivers.view import View
+from regprism.analyses.drivers.view import LEAST_PER_SIDE, View
 from regprism.analyses.survey.role_display import role_chart, role_table
 from regprism.document import Bars, Chart, Column, HeatMap, Scatter, Series, Table
 from regprism.numerics.importance.dissatisfiers import TAIL
 from regprism.prose import plain
 
-MOST_LABELLED = 20  # points on the map
+MOST_LABELLED = 12  # points on the map
+LOWEST_LABELLED = 3
 MOST_EXTREMES = 10
 SHARE = "Share of what the drivers explain"
 
@@ -67,7 +68,9 @@ def priority_map(view: View, where: str = "") -> list[Scatter]:
     if scored.height < 2 or not scored["share"].count():
         return []
     across = pl.col("mean") if view.on_one_scale else 100 * pl.col("score")
-    labelled = (pl.col("rank") <= MOST_LABELLED) | (pl.col("priority") == "fix first")
+    crowded = scored.height > MOST_LABELLED
+    leading = pl.int_range(pl.len()) < MOST_LABELLED - LOWEST_LABELLED * crowded
+    labelled = leading | (pl.col("score").rank("ordinal") <= LOWEST_LABELLED)
     scored = scored.with_columns(
         across=across,
         label=pl.when(labelled).then(pl.Series(_marked(scored))).otherwise(pl.lit("")),
@@ -77,8 +80,10 @@ def priority_map(view: View, where: str = "") -> list[Scatter]:
     return [
         Scatter(
             title=where + findings.priority_headline(view),
-            caption="The lines mark the average share and the average score. Drivers at the top "
-            "left matter much and score poorly." + _harm_key(scored),
+            caption="The lines mark the average share and the middle score. Drivers at the top "
+            "left matter much and score poorly."
+            + " The most important and the lowest scoring are named." * crowded
+            + _harm_key(scored),
             format="percent",
             series=[
                 Series(
@@ -92,7 +97,7 @@ def priority_map(view: View, where: str = "") -> list[Scatter]:
             ],
             x_axis="Mean rating" if view.on_one_scale else "Score, from 0 (worst) to 100 (best)",
             y_axis=SHARE,
-            x_guide=float(np.mean(scored["across"].to_numpy())),
+            x_guide=float(np.median(scored["across"].to_numpy())),
             y_guide=1 / view.ranked.height,
             corners=("Fix first", "Keep up", "Fix later", "Fine as it is"),
         )
@@ -126,7 +131,7 @@ def importance_table(view: View, title: str = "Importance", brief: int | None = 
     ]
     caption = (
         "A share is the driver's part of R². It cannot be negative, so its interval is no test. "
-        "Priority compares the share and the score with the other drivers'."
+        "Priority sets the share against the average share, and the score against the middle one."
     )
     return Table(title, columns, caption + _harm_key(ranked), terminal_rows=brief)
 
@@ -140,21 +145,26 @@ def _harm_key(importance: pl.DataFrame) -> str:
 
 
 def _cuts_chart(view: View) -> list[HeatMap]:
-    if len(view.setting.sides) < 2:
+    if len(view.shown_cuts) < 2:
         return []
     return [
         HeatMap(
             title=_cuts_headline(view),
-            caption="Each column shares out what explains reaching that part of the scale. Where "
-            "few people are on one side of a cut, its shares are rough.",
+            caption=_cuts_caption(view),
             format="percent",
             rows=view.ranked["label"].to_list(),
-            columns=view.setting.sides,
-            values=view.cut_shares,
+            columns=list(view.shown_cuts),
+            values=np.column_stack(list(view.shown_cuts.values())),
             legend=SHARE,
             x_axis=f"Reaching this on {view.setting.recipe.outcome_label}",
         )
     ]
+
+
+def _cuts_caption(view: View) -> str:
+    thin = f" A cut with under {LEAST_PER_SIDE} rows on one side is not shown."
+    said = "Each column shares out what explains reaching that part of the scale."
+    return said + thin if len(view.shown_cuts) < view.cut_shares.shape[1] else said
 
 
 def _cuts_headline(view: View) -> str:
@@ -170,15 +180,14 @@ def _cuts_headline(view: View) -> str:
 
 
 def _cuts_table(view: View) -> list[Table]:
-    if len(view.setting.sides) < 2:
+    if len(view.shown_cuts) < 2:
         return []
     columns = [
         Column(side, shares, "percent", group="Share in reaching")
-        for side, shares in zip(view.setting.sides, view.cut_shares.T, strict=True)
+        for side, shares in view.shown_cuts.items()
     ]
     drivers = Column("Driver", view.ranked["label"].to_list(), "text")
-    caption = "Each column shares out what explains reaching that part of the scale."
-    return [Table("Importance at each cut", [drivers, *columns], caption)]
+    return [Table("Importance at each cut", [drivers, *columns], _cuts_caption(view))]
 
 
 def _shown_extremes(view: View, end: str) -> pl.DataFrame:

@@ -6,7 +6,7 @@ import polars as pl
 
 from regprism.analyses.drivers.view import View
 from regprism.analyses.survey.role_display import role_findings
-from regprism.prose import counted, listed, quoted
+from regprism.prose import listed, quoted
 
 MOST_NAMED = 3
 CHANCE = "The drivers explain no more than chance would, so their ranking means little"
@@ -15,7 +15,7 @@ CHANCE = "The drivers explain no more than chance would, so their ranking means 
 def findings(view: View) -> list[str]:
     if not view.beats_chance:
         return [_fit(view), f"{CHANCE}."]
-    said = [_leaders(view), _fix_first(view), _keep_up(view), _harmful(view)]
+    said = [_leaders(view), _fix_first(view), _most_room(view), _keep_up(view), _harmful(view)]
     said += [_extremes(view, "low"), _extremes(view, "high")]
     said += [*role_findings(view.tables["roles"]), _fit(view)]
     return [sentence for sentence in said if sentence]
@@ -35,9 +35,8 @@ def priority_headline(view: View) -> str:
     if not view.beats_chance:
         return "Importance and current score"
     if first.is_empty():
-        return "No important driver scores below the average"
-    more = f", then {counted(first.height - 1, 'more', 'more')}" * (first.height > 1)
-    return f'Fix "{first["label"][0]}" first{more}'
+        return "No driver is both clearly important and among the lower scorers"
+    return f'Fix "{first["label"][0]}" first'
 
 
 def extremes_headline(view: View, end: str) -> str:
@@ -45,7 +44,7 @@ def extremes_headline(view: View, end: str) -> str:
     kind, verb = ("dissatisfier", "poorly") if end == "low" else ("enhancer", "highly")
     if key.is_empty() or not view.beats_chance:
         return f"No driver stands out as a key {kind}"
-    which = f'"{key["label"][0]}"' if key.height == 1 else f"one of {key.height} key {kind}s"
+    which = f'"{key["label"][0]}"' if key.height == 1 else f"any of the {key.height} key {kind}s"
     return f"{key['cumulative_reach'][-1]:.0%} of {view.setting.people(end)} rate {which} {verb}"
 
 
@@ -73,19 +72,24 @@ def _leaders(view: View) -> str:
 
 def _fix_first(view: View) -> str:
     first = view.with_priority("fix first")
-    if first.height:
-        named = listed((_standing(row) for row in first.iter_rows(named=True)), MOST_NAMED)
-        return f"Fix first, as important and scoring below the other drivers: {named}."
-    strong = view.with_priority("keep up")
-    if strong.is_empty() or view.scored.height < 2:
+    if first.is_empty():
+        return f"{priority_headline(view)}." if view.scored.height > 1 else ""
+    named = listed((_standing(row) for row in first.iter_rows(named=True)), MOST_NAMED)
+    return f"Fix first, as important and among the lower scorers: {named}."
+
+
+def _most_room(view: View) -> str:
+    """A driver can matter so much that it has the most to give despite a good score."""
+    important = view.with_priority("fix first", "keep up")
+    if view.scored.height < 2 or important.is_empty() or important["priority"][0] == "fix first":
         return ""
-    most = _standing(strong.row(0, named=True))
-    return f"No important driver scores below the others. The most room for gain is in {most}."
+    most = _standing(important.row(0, named=True))
+    return f"Though it is not among the lower scorers, {most} has the most room for gain."
 
 
 def _keep_up(view: View) -> str:
-    strong = view.with_priority("keep up").sort("rank")
-    if strong.is_empty() or view.with_priority("fix first").is_empty():
+    strong = view.with_priority("fix first", "keep up")[1:].filter(priority="keep up").sort("rank")
+    if strong.is_empty():
         return ""
     return f"Keep up, as important and scoring well: {quoted(strong['label'], most=MOST_NAMED)}."
 

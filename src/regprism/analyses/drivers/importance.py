@@ -7,15 +7,14 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.drivers.performance import standings
-from regprism.analyses.drivers.players import Lineup, parted
-from regprism.analyses.drivers.resampling import Draws
+from regprism.analyses.drivers.players import Lineup, smaller_sides
 from regprism.analyses.drivers.scoring import Scores
 from regprism.analyses.survey.preparing import Segment, Survey
 from regprism.numerics import Bools, Floats
 from regprism.numerics.importance import bootstrap, measures
+from regprism.numerics.importance.comparing import Resampled, compare
 from regprism.numerics.importance.shapley import shares
 from regprism.numerics.inference import t_statistics
-from regprism.prose import listed
 
 
 @dataclass(frozen=True)
@@ -24,8 +23,8 @@ class Importance:
     segment: Segment
     lineup: Lineup
     scores: Scores
-    own: Draws | None
-    rest: Draws | None
+    own: Resampled | None
+    rest: Resampled | None
     confidence: float
 
     def table(self) -> pl.DataFrame:
@@ -69,33 +68,26 @@ class Importance:
                 "shapley": (cuts.values * unparted).ravel(),
                 "share": shares(cuts.values).ravel(),
                 "error": (cuts.error * unparted).ravel(),
+                "n_smaller_side": np.tile(smaller_sides(self.segment.sums), len(cuts.values)),
             }
         )
 
     def differences(self) -> pl.DataFrame:
         """Each share less that of everyone else."""
-        apart = error = np.full(len(self._shares), np.nan)
-        if self.scores.rest:
-            apart = self._shares - shares(self.scores.rest.values[:, 0])
-        if (
-            self.own
-            and self.rest
-            and len(draws := _defined(self.own.shares - self.rest.shares)) > 1
-        ):
-            error = draws.std(axis=0, ddof=1)
-        return pl.DataFrame(self._names() | t_statistics(apart, error, np.inf, self.confidence))
+        if self.own and self.rest:
+            return pl.DataFrame(self._names() | compare(self.own, self.rest, self.confidence))
+        theirs = shares(self.scores.rest.values[:, 0]) if self.scores.rest else np.nan
+        untested = t_statistics(self._shares - theirs, np.nan, np.inf, self.confidence)
+        return pl.DataFrame(self._names() | untested)
 
     def notes(self) -> list[str]:
         notes = []
         if np.isnan(self._shares).all():
             notes.append("The drivers explain nothing at all, so their shares are null.")
-        cuts = np.array(self.survey.recipe.levels.names[:-1])
-        if len(unparted := cuts[~self._parted]):
-            notes.append(f"Importance is null at cut {listed(unparted)}: nobody is on one side.")
-        if len(idle := cuts[self._parted & np.isnan(shares(self.scores.cuts.values)[0])]):
-            notes.append(
-                f"Shares are null at cut {listed(idle)}: the drivers explain nothing there."
-            )
+        if not self._parted.all():
+            notes.append("Importance is null at a cut where nobody is on one side.")
+        if np.isnan(shares(self.scores.cuts.values)[0, self._parted]).any():
+            notes.append("Shares are null at a cut where the drivers explain nothing.")
         if not self._has_johnson:
             notes.append(
                 "Johnson's weights are null: they are not defined with controls, groups, or a "
@@ -109,7 +101,7 @@ class Importance:
 
     @cached_property
     def _parted(self) -> Bools:
-        return parted(self.segment.sums)
+        return smaller_sides(self.segment.sums) > 0
 
     @property
     def _has_johnson(self) -> bool:
@@ -120,7 +112,7 @@ class Importance:
         return {"term": [p.name for p in players], "label": [p.label for p in players]}
 
     def _intervals(self) -> tuple[Floats, Floats]:
-        draws = _defined(self.own.shares) if self.own else np.empty(0)
+        draws = self.own.draws[~np.isnan(self.own.draws[:, 0])] if self.own else np.empty(0)
         if not len(draws) or np.isnan(self._shares).all():
             return np.full((2, len(self._shares)), np.nan), np.full((2, len(self._shares)), np.nan)
         rank, ranks = bootstrap.ranks(self._shares), bootstrap.ranks(draws)
@@ -128,10 +120,6 @@ class Importance:
             bootstrap.percentile_interval(self._shares, draws, self.confidence),
             bootstrap.percentile_interval(rank.astype(float), ranks.astype(float), self.confidence),
         )
-
-
-def _defined(draws: Floats) -> Floats:
-    return draws[~np.isnan(draws).any(axis=1)]
 
 
 def _whole(values: Floats) -> pl.Series:

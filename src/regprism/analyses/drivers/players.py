@@ -10,7 +10,7 @@ from regprism.analyses.survey.preparing import Sums, Survey
 from regprism.data.names import PerColumn, assignments, items, match
 from regprism.data.survey.recipe import Driver
 from regprism.errors import InputError
-from regprism.numerics import Bools, Floats, Ints, least_squares
+from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.importance.game import Game
 from regprism.prose import quoted
 
@@ -62,7 +62,7 @@ class Lineup:
         contrasts[np.arange(terms + 1), np.append(self.terms, -1)] = 1
         if cuts:
             above = np.triu(np.ones((levels - 1, levels)), 1)
-            contrasts[terms + 1 :, terms:-1] = above * parted(sums)[:, None]
+            contrasts[terms + 1 :, terms:-1] = above * (smaller_sides(sums) > 0)[:, None]
         each = []
         for moments in sums.moments:
             varying = least_squares.varying(moments)
@@ -74,10 +74,10 @@ class Lineup:
         return np.array(each)
 
 
-def parted(sums: Sums) -> Bools:
-    """Which cuts have someone on each side."""
+def smaller_sides(sums: Sums) -> Ints:
+    """For each cut, the rows on the side that has fewer."""
     below = np.cumsum(sums.level_rows)[:-1]
-    return (below > 0) & (below < sums.n)
+    return np.minimum(below, sums.n - below)
 
 
 def line_up(survey: Survey, groups: PerColumn | None) -> tuple[Lineup, list[str]]:

@@ -12,18 +12,13 @@ from regprism.analyses.drivers.units import SegmentSums, Units
 from regprism.analyses.survey.preparing import Sums, Survey
 from regprism.numerics import Floats
 from regprism.numerics.importance import bootstrap
-from regprism.numerics.importance.game import Advance, Game
+from regprism.numerics.importance.comparing import Resampled
+from regprism.numerics.importance.game import Advance, Game, ratio
 from regprism.numerics.importance.sampled import ERROR_CONFIDENCE
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley_nearby, shares, work
 
 MOST_AT_ONCE = 127  # resamples, which with their anchor fill whole vectors
 MOST_CELLS_AT_ONCE = 4_000_000
-
-
-@dataclass(frozen=True)
-class Draws:
-    shares: Floats  # (resamples, players); NaN where a resample explains nothing
-    df: int
 
 
 @dataclass
@@ -54,7 +49,7 @@ class Resampling:
 
     def draw(
         self, units: Units, scores: Sequence[Scores], confidence: float, advance: Advance
-    ) -> dict[tuple[int, bool], Draws]:
+    ) -> dict[tuple[int, bool], Resampled]:
         """By a segment's index, and whether it is for those outside it.
 
         The resamples are spread over the imputations. A subset that has too few units to
@@ -77,7 +72,7 @@ class Resampling:
                     subset.moves.append(shapley_nearby(game, subset.anchor, self.exact, rng))
                     advance(size / self.resamples / len(subsets))
         return {
-            (subset.segment, subset.outside): _draws(subset, df, confidence, rng)
+            (subset.segment, subset.outside): _resampled(subset, df, confidence, rng)
             for subset, df in zip(subsets, _freedom(subsets, sums, units), strict=True)
             if df > 0
         }
@@ -113,12 +108,13 @@ def _freedom(subsets: Sequence[Subset], sums: SegmentSums, units: Units) -> list
     return freedom
 
 
-def _draws(subset: Subset, df: int, confidence: float, rng: np.random.Generator) -> Draws:
+def _resampled(subset: Subset, df: int, confidence: float, rng: np.random.Generator) -> Resampled:
     moves = np.concatenate(subset.moves)[..., 0]
     # An estimate from sampled orderings carries that error too.
     sampling = subset.estimate.error[:, 0] / special.ndtri((1 + ERROR_CONFIDENCE) / 2)
     moves += sampling * rng.standard_normal(moves.shape)
     # With few units, the spread of the resamples is itself uncertain.
     stretch = special.stdtrit(df, (1 + confidence) / 2) / special.ndtri((1 + confidence) / 2)
-    values = bootstrap.recentred(moves, subset.estimate.values[:, 0], stretch)
-    return Draws(shares(values, axis=1), df)
+    values = subset.estimate.values[:, 0]
+    draws = shares(bootstrap.recentred(moves, values, stretch), axis=1)
+    return Resampled(shares(values), draws, ratio(moves.mean(axis=0), values.sum()), df)

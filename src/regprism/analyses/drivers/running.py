@@ -4,12 +4,13 @@ import numpy as np
 
 from regprism.analyses.drivers.importance import Importance
 from regprism.analyses.drivers.players import Lineup
-from regprism.analyses.drivers.resampling import Draws, Resampling
+from regprism.analyses.drivers.resampling import Resampling
 from regprism.analyses.drivers.scoring import Scores, Scoring
 from regprism.analyses.drivers.units import choose_units
 from regprism.analyses.options import SurveyOptions
 from regprism.analyses.survey.preparing import Survey
 from regprism.errors import InputError
+from regprism.numerics.importance.comparing import Resampled
 from regprism.numerics.importance.game import part_of
 from regprism.progress import progress
 from regprism.prose import counted, quoted
@@ -41,7 +42,7 @@ def run(
     work = scoring.work * len(segments) + resampling.work
     _check_size(survey, lineup, resamples, work)
     units = choose_units(survey, lineup, seed) if resamples else None
-    draws: dict[tuple[int, bool], Draws] = {}
+    draws: dict[tuple[int, bool], Resampled] = {}
     with progress("Scoring the drivers", work) as advance:
         scores = [scoring.score(each, seed, part_of(advance, scoring.work)) for each in segments]
         if units:

@@ -39,9 +39,11 @@ def tabulate(found: Importance, extremes: Extremes) -> Tabulated:
         "dissatisfiers": dissatisfiers,
         "roles": roles,
     }
-    if survey.recipe.segments:
-        tables["differences"] = found.differences()
     notes = found.notes() + _term_notes(found, tables["importance"])
+    if survey.recipe.segments:
+        tables["differences"] = tests = found.differences()
+        if found.own and found.rest and tests["p_value"].is_nan().any():
+            notes.append("A share that is the same in every resample has a null test.")
     return Tabulated(tables, coefficients.estimates, notes + dissatisfier_notes + role_notes)
 
 
@@ -57,8 +59,8 @@ def _term_notes(found: Importance, importance: pl.DataFrame) -> list[str]:
             "The shapley coefficients are null: they need a Shapley value for each term, and "
             "some terms are scored together."
         )
-    figures = importance["mean", "score", "correlation"].to_numpy()
-    undefined = np.isnan(figures).any(axis=1) | importance["sign"].is_null().to_numpy()
+    figures = [importance[name].to_numpy() for name in ("sign", "correlation", "mean", "score")]
+    undefined = np.logical_or.reduce(np.isnan(figures))
     if undefined.any():
         notes.append(
             f"{quoted(importance['term'].filter(undefined))}: sign, correlation, mean or score is "

@@ -9,7 +9,7 @@ import numpy as np
 from regprism.analyses.drivers.players import Lineup
 from regprism.analyses.survey.gaps import Sets
 from regprism.analyses.survey.preparing import Survey, add_each
-from regprism.data.survey.profile import hashed as hashed
+from regprism.data.survey.profile import hashed
 from regprism.data.survey.recipe import Batch
 from regprism.errors import InputError
 from regprism.numerics import Floats, Ints

@@ -13,6 +13,8 @@ from regprism.analyses.drivers.players import Lineup
 from regprism.data.survey.recipe import Recipe
 from regprism.numerics import Floats, Ints
 
+LEAST_PER_SIDE = 10  # rows, for a cut to be shown
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -32,12 +34,6 @@ class Setting:
         """Those at the "low" or the "high" end of the outcome."""
         first, last = (0, self.ends[0]) if end == "low" else (self.ends[1], -1)
         return f"those at {self.recipe.levels.span(first, last)}"
-
-    @property
-    def sides(self) -> list[str]:
-        """Each cut, by the levels above it."""
-        levels = self.recipe.levels
-        return [levels.span(cut, -1) for cut in range(1, len(levels))]
 
 
 @dataclass(frozen=True)
@@ -60,6 +56,19 @@ class View:
         shares = self.tables["importance_by_cut"]["share"].to_numpy()
         return shares.reshape(len(self.order), -1)[self.order]
 
+    @cached_property
+    def shown_cuts(self) -> dict[str, Floats]:
+        """The shares at each cut that has rows enough on both sides, by the levels above it."""
+        levels, rows = (
+            self.setting.recipe.levels,
+            self.tables["importance_by_cut"]["n_smaller_side"],
+        )
+        return {
+            levels.span(cut + 1, -1): shares
+            for cut, shares in enumerate(self.cut_shares.T)
+            if rows[cut] >= LEAST_PER_SIDE
+        }
+
     @property
     def has_intervals(self) -> bool:
         return bool(self.ranked["share_lower"].count())
@@ -67,6 +76,8 @@ class View:
     @cached_property
     def beats_chance(self) -> bool:
         """Whether the drivers explain more than as many columns of noise would, by an F test."""
+        if not self.ranked["share"].count():
+            return False
         model, lineup = self.tables["model"].row(0, named=True), self.setting.lineup
         terms, left = sum(lineup.widths), 1 - model["r_squared"]
         df = max(model["n_effective"] - len(lineup.terms) - 1, 1)
@@ -82,10 +93,12 @@ class View:
         against = (pl.col("correlation") * pl.col("sign") < 0).fill_null(False)
         scored = self.ranked.filter(pl.col("score").is_not_null(), ~against)
         important = pl.col("share") >= 1 / self.ranked.height - 1e-12
-        weak = pl.col("score") < pl.col("score").mean() - 1e-12
+        weak = pl.col("score") < pl.col("score").median() - 1e-12
         return scored.with_columns(
             room=pl.col("share") * (1 - pl.col("score")),
-            priority=pl.when(important & weak)
+            priority=pl.when(important & (pl.col("share_lower") == 0))
+            .then(pl.lit("uncertain"))
+            .when(important & weak)
             .then(pl.lit("fix first"))
             .when(important)
             .then(pl.lit("keep up"))
@@ -94,9 +107,9 @@ class View:
             .otherwise(pl.lit("fine as it is")),
         )
 
-    def with_priority(self, priority: str) -> pl.DataFrame:
-        """Those whose importance is more than noise, most room for gain first."""
-        shown = self.scored.filter(pl.col("share_lower").fill_null(1) > 0, priority=priority)
+    def with_priority(self, *priorities: str) -> pl.DataFrame:
+        """Most room for gain first."""
+        shown = self.scored.filter(pl.col("priority").is_in(priorities))
         return shown.sort("room", descending=True, maintain_order=True)
 
     @cached_property

@@ -106,9 +106,8 @@ def submatrices(matrices: Floats, kept: Ints) -> Floats:
 
 def ratio(top: Floats, bottom: Floats, otherwise: float = 0.0, above: float = 0.0) -> Floats:
     """top / bottom where bottom is `above` a floor, and `otherwise` elsewhere."""
-    out = np.full(np.broadcast_shapes(np.shape(top), np.shape(bottom)), otherwise)
-    np.divide(top, bottom, out=out, where=bottom > above)
-    return out
+    usable = bottom > above
+    return np.where(usable, top / np.where(usable, bottom, 1.0), otherwise)
 
 
 def standardised(cross: Floats) -> Floats:

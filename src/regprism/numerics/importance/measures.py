@@ -3,24 +3,29 @@
 import numpy as np
 
 from regprism.numerics import Floats
-from regprism.numerics.importance.game import SINGULAR, Game, ratio
+from regprism.numerics.importance.game import SINGULAR, Game, diagonal, ratio
 
 
 def first(game: Game) -> Floats:
     """The R^2 that each player adds when it enters first."""
-    added = ratio(_with_response(game) ** 2, _variances(game), above=SINGULAR)[:, game.starts]
+    variances = diagonal(game.correlations)[:, : game.columns]
+    added = ratio(_with_response(game) ** 2, variances, above=SINGULAR)[:, game.starts]
     for player in np.flatnonzero(game.widths > 1):
         added[:, player] = game.with_players(np.array([player])).explained()[:, 0]
     return added
 
 
 def last(game: Game) -> Floats:
-    """The R^2 that each player adds when it enters last.
-
-    Halving needs no inverse, so that it holds for collinear players too.
-    """
+    """The R^2 that each player adds when it enters last."""
+    if game.columns == game.players:
+        values, vectors = game.spectrum
+        # A column with a part in any exact relation can be made from the others.
+        redundant = _times(vectors**2, 1.0 * (values <= SINGULAR)) > SINGULAR
+        inverse = _power(game, -1.0)
+        return ratio(_times(inverse, _with_response(game)) ** 2, diagonal(inverse)) * ~redundant
     if game.players == 1:
         return game.explained()[:, :1]
+    # Players of several columns have no such formula when collinear: halve the game instead.
     half = game.players // 2
     swapped = game.with_players(np.roll(np.arange(game.players), -half))
     return np.hstack([last(swapped.given(game.players - half)), last(game.given(half))])
@@ -39,11 +44,6 @@ def johnson(game: Game) -> Floats:
 
 def _with_response(game: Game) -> Floats:
     return game.correlations[:, : game.columns, game.columns]
-
-
-def _variances(game: Game) -> Floats:
-    columns = np.arange(game.columns)
-    return game.correlations[:, columns, columns]
 
 
 def _power(game: Game, exponent: float) -> Floats:
