@@ -1,6 +1,6 @@
 """One trait in one trial, from its fits to its tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,14 +25,15 @@ class Analysis:
     fitted: Fitted
     checks: Bools  # by entry
     means: Means
-    unshrunk: Means  # with fixed entries; `means` itself unless they are random
+    unshrunk: Floats  # the means with fixed entries
+    weights: Floats  # of those, for combining trials
     blocks_only: Floats  # the means by blocks alone
     outliers: Bools  # by plot
     model: dict[str, Any]  # the row of the `model` table
 
     @classmethod
     def of(cls, book: FieldBook, plan: Plan, sown: pl.DataFrame, trait: str) -> "Analysis":
-        trial = Trial.of(sown, book.roles, trait)
+        trial = Trial.of(sown, book, trait)
         checks = np.array([name in book.checks for name in trial.entries])
         fitted, baseline = fit_trial(trial, plan, checks)
         means = Means.of(trial.design, fitted.fit)
@@ -42,7 +43,21 @@ class Analysis:
         model = _summary(trial, plan, fitted, means) | _gain(unshrunk, baseline, blocks_only)
         model["n_outliers"] = int(flagged.sum())
         plain = blocks_only.estimates if blocks_only else np.full(len(checks), np.nan)
-        return cls(book.roles, plan, trial, fitted, checks, means, unshrunk, plain, flagged, model)
+        # `means` now has what is needed of the covariances, which are most of a result's size.
+        light = replace(fitted, fit=replace(fitted.fit, covariance=np.empty((0, 0))), unshrunk=None)
+        return cls(
+            book.roles,
+            plan,
+            trial,
+            light,
+            checks,
+            means,
+            unshrunk.estimates,
+            unshrunk.weights(),
+            plain,
+            flagged,
+            model,
+        )
 
     @property
     def fit(self) -> Fit:

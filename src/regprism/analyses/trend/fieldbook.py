@@ -84,6 +84,7 @@ class FieldBook:
     plots: pl.DataFrame  # as from `read_plots`
     traits: Mapping[str, pl.Series | InputError]  # one that cannot be read spoils no other
     labels: Mapping[str, str]
+    entries: list[str]  # in their natural order
     checks: list[str]
     notes: list[str]
 
@@ -102,16 +103,16 @@ class FieldBook:
             except InputError as error:
                 traits[name] = error
         entries = in_natural_order(plots["entry"].drop_nulls().unique())
-        spellings = Counter(map(folded, entries))
-        if alike := [name for name in entries if spellings[folded(name)] > 1]:
+        spellings = Counter(map(str.lower, entries))
+        if alike := [name for name in entries if spellings[name.lower()] > 1]:
             notes.append(
                 f"The entries {quoted(alike)} differ only in case, and are kept apart. "
                 "If they are one entry, spell it one way."
             )
         if as_list(checks) and roles.entry is None:
             raise InputError("--checks names entries, so it needs --entry too.")
-        found = _checks(checks, entries)
-        return cls(roles, cleaning, plots, traits, source.labels, found, notes)
+        found = _checks(checks, entries) if as_list(checks) else []
+        return cls(roles, cleaning, plots, traits, source.labels, entries, found, notes)
 
 
 def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> tuple[pl.DataFrame, list[str]]:

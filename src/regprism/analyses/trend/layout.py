@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.fieldbook import Roles
+from regprism.analyses.trend.fieldbook import FieldBook, Roles
 from regprism.data.names import in_natural_order
 from regprism.errors import InputError
 from regprism.numerics import Floats, Ints
@@ -34,13 +34,14 @@ class Trial:
     dropped: dict[str, int]  # plots, by the column that they lack
 
     @classmethod
-    def of(cls, sown: pl.DataFrame, roles: Roles, trait: str) -> "Trial":
+    def of(cls, sown: pl.DataFrame, book: FieldBook, trait: str) -> "Trial":
+        roles = book.roles
         plots, dropped = _complete(sown, {"y": trait, **roles.described})
         y = plots["y"].to_numpy()
         if np.abs(y).max() > LARGEST_VALUE or np.ptp(y) < 1 / LARGEST_VALUE:
             problem = "is the same in every plot" if np.ptp(y) == 0 else "is too large or too small"
             raise InputError(f'"{trait}" {problem} ({plain(y.max())}), so it cannot be analysed.')
-        entries, entry = _coded(plots["entry"])
+        entries, entry = _coded(plots["entry"], book.entries)
         blocks, codes = _nested(plots, roles)
         covariates = np.array([plots[key] for key in roles.covariate_keys]).reshape(-1, len(y)).T
         field = _field(plots, roles, codes[0])
@@ -48,7 +49,8 @@ class Trial:
         means = covariates.mean(axis=0)
         # Rounding must not leave a constant covariate with a spread.
         centred = (covariates - means) * (np.ptp(covariates, axis=0) > 0)
-        absent = in_natural_order(set(sown["entry"].drop_nulls().unique()) - set(entries))
+        lost = set(sown["entry"].unique()) - set(entries)
+        absent = [name for name in book.entries if name in lost]
         design = Design(y, entry, codes, centred, field)
         return cls(plots, design, entries, absent, blocks, means, dropped)
 
@@ -78,9 +80,10 @@ def _complete(plots: pl.DataFrame, needed: dict[str, str]) -> tuple[pl.DataFrame
     return plots, dropped
 
 
-def _coded(labels: pl.Series) -> tuple[list[str], Ints]:
-    names = in_natural_order(labels.unique())
-    return names, labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(int)
+def _coded(labels: pl.Series, order: list[str]) -> tuple[list[str], Ints]:
+    """The names that occur, in that order, and each label's place among them."""
+    present, codes = np.unique(labels.cast(pl.Enum(order)).to_physical(), return_inverse=True)
+    return [order[k] for k in present], codes
 
 
 def _nested(plots: pl.DataFrame, roles: Roles) -> tuple[list[list[tuple[str, ...]]], list[Ints]]:
@@ -88,7 +91,7 @@ def _nested(plots: pl.DataFrame, roles: Roles) -> tuple[list[list[tuple[str, ...
     labels: list[list[tuple[str, ...]]] = [[()]]
     codes: list[Ints] = [np.zeros(plots.height, int)]
     for key in roles.block_keys:
-        names, own = _coded(plots[key])
+        names, own = _coded(plots[key], in_natural_order(plots[key].unique()))
         pairs, nested = np.unique(codes[-1] * len(names) + own, return_inverse=True)
         labels.append([(*labels[-1][k // len(names)], names[k % len(names)]) for k in pairs])
         codes.append(nested)

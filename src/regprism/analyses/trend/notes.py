@@ -120,7 +120,7 @@ def _undefined(analysis: Analysis) -> Iterator[str]:
             + remedy
         )
     elif not analysis.fitted.unreplicated:
-        if np.isnan(analysis.blocks_only).any() or not analysis.unshrunk.known.all():
+        if np.isnan([analysis.blocks_only, analysis.unshrunk]).any():
             yield (
                 "With fixed entries the design cannot estimate every mean, so some blocks-only "
                 "means, unshrunk means and weights are null, as is the efficiency if all are."

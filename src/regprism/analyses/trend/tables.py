@@ -29,10 +29,10 @@ def means(analysis: Analysis) -> pl.DataFrame:
         "raw_rank": _ranks(analysis, raw),
         "blocks_only_mean": analysis.blocks_only,
         "blocks_only_rank": _ranks(analysis, analysis.blocks_only),
-        "weight": analysis.unshrunk.weights(),
+        "weight": analysis.weights,
     }
     if analysis.fitted.random.any():
-        columns["unshrunk"] = analysis.unshrunk.estimates
+        columns["unshrunk"] = analysis.unshrunk
     if analysis.checks.any():
         against = t_statistics(*adjusted.against(analysis.checks), df, confidence)
         columns |= {"check": analysis.checks, "difference": against.pop("estimate")}

@@ -12,11 +12,12 @@ from regprism.numerics.field.absorption import Absorbed
 from regprism.numerics.field.design import Design, Fit
 from regprism.numerics.field.grid import Term
 from regprism.numerics.field.least_squares import fit_least_squares, fixed_columns
+from regprism.numerics.field.regressions import Regressions
 from regprism.numerics.field.surface import Trend
 
 KEEP_BELOW = 0.25
 RESAMPLES = 999
-SINGLE_DEGREE = 12
+SINGLE_DEGREE = 24
 PRODUCT_DEGREE = 4
 BATCH_NUMBERS = 1 << 21
 
@@ -99,37 +100,26 @@ class Selection:
         estimated effects, as it is and as least squares reports it."""
         effects, _, residuals = self.with_entries.solve(fields)
         kept = self.choose(residuals)
-        factor, coordinates, left = _regress(self.columns, residuals, kept)
+        fits = Regressions.of(self.columns, residuals, kept)
         df = self.with_entries.residual_df - kept.sum(axis=1)
-        without = _regress(self.columns_without, self.without_entries.solve(fields)[2], kept)[2]
+        without = Regressions.of(self.columns_without, self.without_entries.solve(fields)[2], kept)
         entry_df = self.without_entries.residual_df - self.with_entries.residual_df
-        f_values = np.maximum(without / left - 1, 0) * df / entry_df
+        f_values = np.maximum(without.left / fits.left - 1, 0) * df / entry_df
 
         among = comparable if comparable.sum() > 1 else np.ones_like(comparable)
-        inverse = np.linalg.inv(factor) * kept[:, None, :]
-        errors = effects - self.effects @ np.einsum("bij,bi->jb", inverse, coordinates)
+        inverse = fits.inverse()
+        coefficients = (fits.coordinates[:, None] @ inverse)[:, 0]
+        errors = effects - self.effects @ fits.unpacked(coefficients, len(self.single)).T
         base = self.with_entries.covariance()[np.ix_(among, among)]
         shifts = self.effects[among] - self.effects[among].mean(axis=0)
-        added = np.einsum("bij,bij->b", inverse @ (shifts.T @ shifts), inverse)
-        reported = left / df * (base.trace() - base.mean(axis=0).sum() + added) / len(base)
+        crossed = (shifts.T @ shifts)[fits.packed[:, :, None], fits.packed[:, None]]
+        added = np.einsum("bij,bij->b", inverse @ crossed, inverse)
+        reported = fits.left / df * (base.trace() - base.mean(axis=0).sum() + added) / len(base)
         return np.array([special.fdtrc(entry_df, df, f_values), errors[among].var(0), reported])
 
     def _passing(self, residuals: Floats, included: Bools) -> Bools:
         """Whose sequential F passes, against the residual of all the included terms."""
-        _, coordinates, left = _regress(self.columns, residuals, included)
+        fits = Regressions.of(self.columns, residuals, included)
         df = self.with_entries.residual_df - included.sum(axis=1)
-        critical = special.fdtri(1, df, 1 - KEEP_BELOW) * left / df
-        return np.asarray(coordinates**2 > critical[:, None])
-
-
-def _regress(columns: Floats, responses: Floats, included: Bools) -> tuple[Floats, Floats, Floats]:
-    """Each response on its own columns: Cholesky factors, coordinates, and residual squares."""
-    both = included[:, :, None] & included[:, None, :]
-    factor = np.linalg.cholesky(np.where(both, columns.T @ columns, np.eye(both.shape[1])))
-    coordinates = responses.T @ columns * included
-    for k in range(coordinates.shape[1]):
-        coordinates[:, k] -= (factor[:, k, :k] * coordinates[:, :k]).sum(axis=1)
-        coordinates[:, k] /= factor[:, k, k]
-    total = (responses**2).sum(axis=0)
-    # Rounding must not pass for a residual where the fit is exact.
-    return factor, coordinates, np.maximum(total - (coordinates**2).sum(axis=1), total * 1e-12)
+        critical = special.fdtri(1, df, 1 - KEEP_BELOW) * fits.left / df
+        return np.asarray(fits.unpacked(fits.coordinates**2, len(self.single)) > critical[:, None])

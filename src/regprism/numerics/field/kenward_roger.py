@@ -22,7 +22,7 @@ class Sensitivity:
 
     @classmethod
     def of(cls, solution: Solution) -> "Sensitivity":
-        changes = np.empty((len(solution.slopes), *solution.inverse.shape))
+        changes = np.empty((len(solution.slopes), *solution.factor.shape))
         for change, slopes in zip(changes, solution.slopes, strict=True):
             change[:] = _weighted_square(solution.basis, slopes)
         return cls(solution, changes)
@@ -38,12 +38,12 @@ class Sensitivity:
 
         It is I + 2 sum_kl W_kl U' D_k (I - U U') D_l U, where W is `uncertainty`.
         """
-        last = slice(len(self.solution.inverse) - count, None)
+        last = slice(len(self.solution.factor) - count, None)
         # The error variance scales every row alike, so it adds nothing.
         root = np.linalg.cholesky(uncertainty[1:, 1:]).T
         spread = ((root @ self.solution.slopes[1:]) ** 2).sum(axis=0)
         mixed = np.tensordot(root, self.changes[1:, :, last], 1)
-        mixed = mixed.reshape(len(root) * len(self.solution.inverse), count)
+        mixed = mixed.reshape(len(root) * len(self.solution.factor), count)
         added = _weighted_square(self.solution.basis[:, last], spread) - mixed.T @ mixed
         return np.asarray(np.eye(count) + 2 * added)
 

@@ -22,7 +22,6 @@ from regprism.numerics.field.variances import PRIOR_SD, Effects, Errors, Spectru
 
 # Waves level off at the edges, so a field's overall slope and bowl get terms of their own.
 BOWL = ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))
-BOWL_PRIOR = 2.0
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,14 @@ class MixedModel:
     def size(self) -> int:
         return self.design.field.size if self.shrink else len(self.design.y)
 
+    @property
+    def tolerance(self) -> float:
+        """In deviance. A trend's parameters lie in flat valleys, along which the means hardly
+        move; a test of random entries compares deviances, and so needs them closer."""
+        if not self.shrink:
+            return 1e-7
+        return 0.01 if self.random.any() else 0.1
+
     @cached_property
     def own_column(self) -> Ints:
         """The entries that have one: of fixed entries alone, the first is the constant."""
@@ -77,7 +84,7 @@ class MixedModel:
     def variances(self) -> Stacked:
         degrees = np.array([i + j for i, j, _ in self.bowl], float)
         inner = (Effects(np.ones(codes.max() + 1)) for codes in self.design.blocks[1:])
-        trend = [Spectrum.of(self.design.field), Effects(degrees**-2, BOWL_PRIOR, PRIOR_SD)]
+        trend = [Spectrum.of(self.design.field), Effects(degrees**-2, PRIOR_SD)]
         entries = [Effects(np.ones(self.random.sum()))] if self.random.any() else []
         return Stacked.of([*(trend if self.shrink else [Errors(self.size)]), *inner, *entries])
 
@@ -172,7 +179,7 @@ class MixedFit:
 
 def fit_mixed(model: MixedModel) -> MixedFit:
     regression = model.regression()
-    solution, prior_precision = regression.maximize(), regression.prior_precision
+    solution, prior_precision = regression.maximize(model.tolerance), regression.prior_precision
     del regression  # as large as the solution
     sensitivity = Sensitivity.of(solution)
     uncertainty = sensitivity.uncertainty(prior_precision)
@@ -191,7 +198,7 @@ def _genetic_test(model: MixedModel, start: Floats, deviance: float) -> Test:
     groups = model.group_of_entry
     alike = replace(model.design, entry=groups[model.design.entry])
     null = replace(model, design=alike, random=np.zeros(groups.max() + 1, bool))
-    ratio = null.regression().maximize(start).deviance - deviance
+    ratio = null.regression().maximize(model.tolerance, start).deviance - deviance
     return Test(p_value=float(special.chdtrc(1, ratio)) / 2 if ratio > 0 else 1.0)
 
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
 from regprism.numerics import Floats
 from regprism.numerics.field.variances import Variances
 
-TOLERANCE = 1e-3  # stop when a step promises to lower the deviance by less
 MAX_STEPS = 60
-LONGEST_STEP = 2.0
+LONGEST_STEP = 3.0
+PANEL = 64  # columns
 BOUND = 16.0  # on a parameter: a variance ratio of nine million, which only exact data reach
 
 
@@ -22,12 +21,16 @@ class Solution:
     parameters: Floats
     slopes: Floats  # of the log variances: (the error variance, then parameters) x rows
     weights: Floats  # one over each row's relative standard deviation
-    basis: Floats  # rows x columns, orthonormal: the scaled columns times `inverse`
-    inverse: Floats  # upper triangular
+    basis: Floats  # rows x columns, orthonormal: the scaled columns are basis @ factor
+    factor: Floats  # upper triangular
     coordinates: Floats  # of the scaled response in `basis`
     residuals: Floats  # scaled
     variance: float  # of the error
     deviance: float  # -2 log (restricted likelihood x prior), but for a constant
+
+    @cached_property
+    def inverse(self) -> Floats:
+        return _divided(np.eye(len(self.factor)), self.factor)
 
     @property
     def coefficients(self) -> Floats:
@@ -53,11 +56,9 @@ class Regression:
         logs, slopes = self.variances(parameters)
         weights = np.exp(-logs / 2)
         scaled, y = self.columns * weights[:, None], self.y * weights
-        # Transposes are the column-major views that LAPACK can work on in place.
-        factor, _ = lapack.dpotrf(blas.dsyrk(1.0, scaled.T), overwrite_a=True)
+        factor = np.linalg.cholesky(scaled.T @ scaled).T
         log_determinant = 2 * np.log(factor.diagonal()).sum()
-        inverse, _ = lapack.dtrtri(factor, overwrite_c=True)
-        basis = blas.dtrmm(1.0, inverse, scaled.T, trans_a=True, overwrite_b=True).T
+        basis = _divided(scaled, factor)
         coordinates = y @ basis
         residuals = y - basis @ coordinates
         df = len(y) - len(coordinates)
@@ -66,15 +67,18 @@ class Regression:
         deviance = logs.sum() + log_determinant + df * np.log(variance) + penalty
         slopes = np.vstack([np.ones(len(y)), slopes])
         return Solution(
-            parameters, slopes, weights, basis, inverse, coordinates, residuals, variance, deviance
+            parameters, slopes, weights, basis, factor, coordinates, residuals, variance, deviance
         )
 
-    def maximize(self, start: Floats | None = None) -> Solution:
-        """Newton steps on the average information, halved until they help."""
+    def maximize(self, tolerance: float, start: Floats | None = None) -> Solution:
+        """Newton steps on the average information, halved until they help.
+
+        The search ends when a step promises to lower the deviance by less than `tolerance`.
+        """
         best = self.solve(self.variances.prior[:, 0] if start is None else start)
         for _ in range(MAX_STEPS):
             step, promise = self._newton_step(best)
-            while promise > TOLERANCE:
+            while promise > tolerance:
                 tried = self.solve(np.clip(best.parameters + step, -BOUND, BOUND))
                 if tried.deviance < best.deviance:
                     break
@@ -87,13 +91,29 @@ class Regression:
     def _newton_step(self, at: Solution) -> tuple[Floats, float]:
         residuals = at.residuals / np.sqrt(at.variance)
         offsets = np.append(0, at.parameters - self.variances.prior[:, 0])
-        score = at.slopes @ (residuals**2 - 1 + at.leverage) / 2 - self.prior_precision * offsets
+        pull = at.slopes @ (residuals**2 - 1 + at.leverage) / 2
+        score = pull - self.prior_precision * offsets
         working = at.slopes * residuals
         explained = working @ at.basis
         information = (working @ working.T - explained @ explained.T) / 2
-        information += np.diag(self.prior_precision)
+        # On the log scale a fading variance has more curvature than the information shows.
+        information += np.diag(self.prior_precision + np.clip(-pull, 0, 1))
         free = np.append(True, np.sign(score[1:]) * at.parameters < BOUND)
         step = np.zeros(len(score))
         step[free] = np.linalg.solve(information[np.ix_(free, free)], score[free])
         step /= max(1, np.abs(step).max() / LONGEST_STEP)
         return step[1:], float(score @ step)
+
+
+def _divided(matrix: Floats, factor: Floats) -> Floats:
+    """`matrix` times the inverse of an upper triangular `factor`, in place.
+
+    SciPy's routines for this hold the interpreter's lock, so trials could not run side by side.
+    """
+    if len(factor) <= PANEL:
+        matrix[:] = matrix @ np.linalg.inv(factor)
+        return matrix
+    half = len(factor) // 2
+    matrix[:, half:] -= _divided(matrix[:, :half], factor[:half, :half]) @ factor[:half, half:]
+    _divided(matrix[:, half:], factor[half:, half:])
+    return matrix

@@ -12,10 +12,11 @@ import numpy as np
 from regprism.numerics import Floats
 from regprism.numerics.field.grid import Axis, Field
 
-# Weak normal priors keep a small or thinly replicated trial away from a variance of zero.
-SIZE_PRIORS = (3.0, 0.0, 0.0, 0.0, 0.0)  # patches, streaks either way, whole rows, whole columns
+# Weak normal priors keep a small or thinly replicated trial away from a variance of zero. They
+# expect little trend: a prior that insists on one finds false differences on an even field.
+SIZE_PRIORS = (1.0, -2.0, -2.0, -1.0, -1.0)  # patches, streaks either way, rows, columns
 REACH_PRIOR = 3.0
-PRIOR_SD = 2.0
+PRIOR_SD = 3.0
 FLAT_SD = 10.0  # for blocks and entries: in effect no prior, but the search ends
 
 
@@ -47,12 +48,11 @@ class Effects:
     """Random effects with variances in known proportions."""
 
     proportions: Floats
-    prior_mean: float = 0.0
     prior_sd: float = FLAT_SD
 
     @property
     def prior(self) -> Floats:
-        return np.array([[self.prior_mean, self.prior_sd]])
+        return np.array([[0.0, self.prior_sd]])
 
     def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
         return parameters + np.log(self.proportions), np.ones((1, len(self.proportions)))
