@@ -60,9 +60,15 @@ class Scale:
 
     @property
     def labels(self) -> list[str]:
-        labels = [self.rounding(tick) for tick in self.ticks]
-        years = max(-self.low, self.high) < 10_000
-        return [label.replace(",", "") for label in labels] if years else labels
+        return [self._ungrouped(self.rounding(tick)) for tick in self.ticks]
+
+    @property
+    def excel(self) -> str:
+        return self._ungrouped(self.rounding.excel)
+
+    def _ungrouped(self, text: str) -> str:
+        """Four-digit numbers may be years."""
+        return text.replace(",", "") if max(-self.low, self.high) < 10_000 else text
 
     def share(self, values: Any) -> Array:
         """How far along the axis each value lies, from 0 to 1."""

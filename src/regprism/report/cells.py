@@ -1,0 +1,16 @@
+"""Cells whose text stays text."""
+
+from typing import Any
+
+from regprism.report.text import visible
+
+LONGEST_TEXT = 32_767  # that a cell holds
+
+
+def write_text(sheet: Any, row: int, column: int, text: object, style: Any = None) -> None:
+    """Never a formula, a link or a number, whatever it looks like."""
+    line = visible(text)[:LONGEST_TEXT]
+    if line.startswith("<r>"):  # XlsxWriter would take it for its own markup
+        sheet.write_rich_string(row, column, *line[:2], line[2:], *filter(None, [style]))
+    else:
+        sheet.write_string(row, column, line, style)

@@ -1,0 +1,140 @@
+"""Tables, and heat maps as shaded tables, folded and paged to fit the slides."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pptx.oxml import parse_xml
+from pptx.util import Inches
+
+from regprism.document import HeatMap, Table
+from regprism.report.grid import Written, folds, heat_cells, row_count, spans, written
+from regprism.report.look import Shading, as_hex, ink_on, line_height
+from regprism.report.slides.deck import ROOM, Box, Deck, content_box, measure
+from regprism.report.templating import render
+from regprism.report.text import fit, visible, wrap
+
+MOST_ROWS = 60  # a deck is no place for more; the workbook has them all
+MOST_COLUMNS = 40
+PADDING = 0.16  # inches, both sides of a cell together
+NAME_ROOMS = (4.6, 3.0)  # for a column of text: if the table then fits, and if not
+MOST_LINES = 3
+
+Paint = Sequence[Sequence[tuple[str, str]]]  # rows x columns but the first: fill and ink
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    align: str
+    span: int = 1
+    paint: tuple[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: list[Cell]
+    height: float
+
+
+def add_table(deck: Deck, table: Table) -> None:
+    caption, count = visible(table.caption), row_count(table)
+    if count > MOST_ROWS:
+        caption += f" The first {MOST_ROWS} of {count:,} rows; a saved workbook has them all."
+    if len(table.columns) > MOST_COLUMNS:
+        caption += f" The first {MOST_COLUMNS} of {len(table.columns):,} columns are shown."
+    _add_grid(deck, table.title, caption.strip(), written(table, MOST_ROWS)[:MOST_COLUMNS])
+
+
+def add_heat_table(deck: Deck, chart: HeatMap) -> None:
+    unmarked = [""] * len(chart.rows)
+    columns = [Written("", "", list(chart.rows), unmarked, True, False)]
+    for name, cells in zip(chart.columns, zip(*heat_cells(chart), strict=True), strict=True):
+        columns.append(Written(name, chart.x_axis, list(cells), unmarked, False, False))
+    colours = Shading.of(chart)(chart.values)
+    paint = [[(as_hex(colour), ink_on(colour)) for colour in row] for row in colours]
+    caption = f"{chart.legend}. {chart.caption}" if chart.legend else chart.caption
+    _add_grid(deck, chart.title, caption, columns, paint)
+
+
+def _add_grid(
+    deck: Deck, title: str, caption: str, columns: list[Written], paint: Paint = ()
+) -> None:
+    size, least = _sized(columns)
+    box, continued = content_box(caption), False
+    for places in folds(least, ROOM):
+        widths = _stretched([least[place] for place in places])
+        part = [columns[place] for place in places]
+        heads = _heads(part, widths, size, centred=bool(paint))
+        body = []
+        for row in range(len(part[0].cells)):
+            paints = [paint[row][place - 1] if paint and place else None for place in places]
+            cells = [_cell(column, row, one) for column, one in zip(part, paints, strict=True)]
+            body.append(_row(cells, widths, size))
+        for page in _pages(body, box.height - sum(head.height for head in heads)):
+            slide = deck.slide(title, caption, continued)
+            height = sum(row.height for row in [*heads, *page])
+            xml = render("table.xml", heads=heads, body=page, widths=widths, size=size, emu=Inches)
+            _place(slide, replace(box, width=sum(widths), height=height), xml)
+            continued = True
+
+
+def _place(slide: Any, box: Box, xml: str) -> None:
+    """A whole table at once: cell by cell, python-pptx takes many times as long."""
+    empty = slide.shapes.add_table(1, 1, *box.emu).element.xpath(".//a:tbl")[0]
+    empty.getparent().replace(empty, parse_xml(xml))
+
+
+def _sized(columns: list[Written]) -> tuple[int, list[float]]:
+    """The largest text with which the table needs no fold, and each column's least width."""
+    sizes = (14, 12, 11, 10) if len(columns[0].cells) <= 10 else (11, 10)
+    for size in sizes:
+        for room in NAME_ROOMS:
+            least = [_least(column, size, room) for column in columns]
+            if sum(least) <= ROOM:
+                return size, least
+    return size, least
+
+
+def _least(column: Written, size: float, room: float) -> float:
+    cells = max(map(measure(size), map(str.__add__, column.cells, column.marks)))
+    bold = measure(size, bold=True)
+    header = max([min(bold(column.header) / 2, 1.2), *map(bold, column.header.split())])
+    return max(min(cells, room), min(header, 1.8), 0.3) + PADDING + 0.04
+
+
+def _stretched(widths: list[float]) -> list[float]:
+    extra = min((ROOM - sum(widths)) / len(widths), 0.8)
+    return [width + extra for width in widths]
+
+
+def _heads(columns: list[Written], widths: list[float], size: float, centred: bool) -> list[Row]:
+    numbers = "ctr" if centred else "r"
+    rows = [[Cell(column.header, "l" if column.is_text else numbers) for column in columns]]
+    if any(column.group for column in columns):
+        rows.insert(0, [Cell(group, "ctr", len(span)) for group, span in spans(columns)])
+    return [_row(cells, widths, size, bold=True) for cells in rows]
+
+
+def _cell(column: Written, row: int, paint: tuple[str, str] | None) -> Cell:
+    mark = column.marks[row] or "\N{NO-BREAK SPACE}" * (column.is_marked and not column.is_text)
+    align = "l" if column.is_text else "ctr" if paint else "r"
+    return Cell(column.cells[row] + mark, align, paint=paint)
+
+
+def _row(cells: list[Cell], widths: list[float], size: float, bold: bool = False) -> Row:
+    fitted, lines, place, inches = [], 1, 0, measure(size, bold)
+    for cell in cells:
+        room = sum(widths[place : place + cell.span]) - PADDING
+        needed = len(wrap(cell.text, room, inches))
+        if needed > MOST_LINES:
+            cell = replace(cell, text=" ".join(fit(cell.text, room, MOST_LINES, inches)))
+        fitted.append(cell)
+        lines, place = max(lines, min(needed, MOST_LINES)), place + cell.span
+    return Row(fitted, lines * line_height(size) + (0.16 if size > 11 else 0.07))
+
+
+def _pages(rows: list[Row], room: float) -> Iterator[list[Row]]:
+    """As few as will do, filled evenly."""
+    heights = [0.0, *(row.height for row in rows)]
+    return ([rows[place - 1] for place in part[1:]] for part in folds(heights, room))

@@ -1,0 +1,111 @@
+"""An Excel workbook: a summary, the pictures, the report's tables, then the tidy tables."""
+
+import re
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from xlsxwriter import Workbook
+
+from regprism.document import Chart, Document
+from regprism.report.cells import write_text
+from regprism.report.grid import row_count
+from regprism.report.look import BLUE, RULE
+from regprism.report.text import visible, wrap
+from regprism.report.trimming import pictures
+from regprism.report.workbook import tidy
+from regprism.report.workbook.display import write_display
+from regprism.report.workbook.styles import Styles, height_of
+
+LONGEST_NAME = 31  # of a sheet
+SUMMARY_WIDTH = 110
+PICTURE_WIDTH = 8.5  # inches
+ROWS_PER_INCH = 4.8
+PAGE_ROWS = 58
+
+
+def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path: Path) -> None:
+    draft = BytesIO()
+    with Workbook(draft, {"in_memory": True}) as book:
+        book.set_properties({"title": visible(document.title)})
+        styles, summary = Styles(book), _add_sheet(book, "Summary")
+        contents, waiting = {}, {}
+        if charts := pictures(document):
+            _write_pictures(_add_sheet(book, "Pictures"), charts)
+            contents["Pictures"] = "Pictures"
+        for number, table in enumerate(filter(row_count, document.tables), 1):
+            sheet = _add_sheet(book, f"{number} {table.title.split(':')[0]}", landscape=True)
+            write_display(sheet, styles, table)
+            contents[sheet.name] = f"{number} {visible(table.title)}"
+        for name, frame in tables.items():
+            for part, start in enumerate(range(0, frame.height or 1, tidy.MOST_ROWS), 1):
+                sheet = _add_sheet(book, f"{name} {part}" if start else name, landscape=True)
+                sheet.set_tab_color(RULE)
+                rows = frame.slice(start, tidy.MOST_ROWS)
+                waiting[sheet.index] = tidy.write_header(sheet, styles, rows)
+                which = f", from row {start + 1:,}" if start else ""
+                contents[sheet.name] = f'The tidy table "{name}", unrounded{which}'
+        _write_summary(summary, styles, document, contents)
+    tidy.fill(draft, waiting, path)
+
+
+def _add_sheet(book: Any, name: str, landscape: bool = False) -> Any:
+    allowed = re.sub(r"""[\[\]:*?/\\'"]""", "", visible(name))
+    sheet = book.add_worksheet(wrap(allowed, LONGEST_NAME, len)[0])
+    sheet.fit_to_pages(1, 0)
+    if landscape:
+        sheet.set_landscape()
+    else:
+        sheet.hide_gridlines(2)
+    return sheet
+
+
+def _write_summary(
+    sheet: Any, styles: Styles, document: Document, contents: Mapping[str, str]
+) -> None:
+    sheet.set_column(0, 0, SUMMARY_WIDTH)
+    title = visible(document.title)
+    write_text(sheet, 0, 0, title, styles.of(bold=True, font_size=16, text_wrap=True))
+    sheet.set_row(0, 1.5 * height_of(title, SUMMARY_WIDTH / 1.6))
+    row = _write_paragraphs(sheet, styles.caption, 1, [document.scope])
+    sections = {
+        "Findings": document.findings,
+        "Sheets": list(contents.values()),
+        "Notes": document.notes,
+        "To reproduce this report": document.call.splitlines(),
+    }
+    for heading, paragraphs in sections.items():
+        if not paragraphs:
+            continue
+        write_text(sheet, row + 1, 0, heading, styles.heading)
+        first, style = row + 2, styles.text
+        if heading == "Sheets":
+            style = styles.of(font_color=BLUE, underline=1, text_wrap=True)
+            for offset, name in enumerate(contents):
+                sheet.write_url(first + offset, 0, f"internal:'{name}'!A1", style)
+        row = _write_paragraphs(sheet, style, first, paragraphs)
+
+
+def _write_paragraphs(sheet: Any, style: Any, first: int, paragraphs: Sequence[str]) -> int:
+    """Returns the first row under them."""
+    for row, paragraph in enumerate(map(visible, paragraphs), first):
+        write_text(sheet, row, 0, paragraph, style)
+        sheet.set_row(row, height_of(paragraph, SUMMARY_WIDTH))
+    return first + len(paragraphs)
+
+
+def _write_pictures(sheet: Any, charts: Sequence[Chart]) -> None:
+    from regprism.report.figures import to_png
+
+    row, breaks = 0, [0]
+    for chart in charts:
+        png, height = to_png(chart, PICTURE_WIDTH, headed=True)
+        rows = int(height * ROWS_PER_INCH) + 2
+        if row and row + rows > breaks[-1] + PAGE_ROWS:
+            breaks.append(row)
+        options = {"image_data": BytesIO(png), "description": chart.title}
+        sheet.insert_image(row, 0, "picture.png", options)
+        row += rows
+    sheet.set_h_pagebreaks(breaks[1:])

@@ -1,0 +1,28 @@
+"""The workbook's cell styles."""
+
+from functools import cache
+from typing import Any
+
+from regprism.report.look import FAINT, INK, MUTED
+from regprism.report.text import wrap
+
+ROW_HEIGHT = 14.5  # points, for a line of text
+
+
+class Styles:
+    def __init__(self, book: Any) -> None:
+        self.of = cache(lambda **settings: book.add_format({"valign": "top", **settings}))
+        self.title = self.of(bold=True, font_size=14, font_color=INK)
+        self.heading = self.of(bold=True, font_size=12, font_color=INK)
+        self.text = self.of(text_wrap=True)
+        self.caption = self.of(text_wrap=True, font_color=MUTED)
+
+    def header(self, align: str) -> Any:
+        return self.of(
+            bold=True, bg_color=FAINT, bottom=1, text_wrap=True, align=align, valign="bottom"
+        )
+
+
+def height_of(text: str, width: float) -> float:
+    """Of a row that shows the text whole, in a column so many digits wide. Excel stops at 409."""
+    return min(409, ROW_HEIGHT * len(wrap(text, width - 1)) + 2)
