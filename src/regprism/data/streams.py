@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
-from itertools import chain
+from itertools import chain, islice
 
 import polars as pl
 
@@ -18,6 +18,7 @@ from regprism.parallel import CORES, Item, Out, one_blas_thread
 from regprism.progress import progress
 
 BATCH_CELLS = 1 << 22  # so that a batch of a wide file is no larger than one of a narrow file
+_QUEUED_ROWS = 1 << 16  # polars keeps a queue of frames this long
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +88,7 @@ class LazyStream(Stream):
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         chosen = self.query.select(pl.nth([self.names.index(name) for name in columns]))
         try:
-            batches = chosen.collect_batches(chunk_size=source.BATCH_ROWS)
+            batches = chosen.collect_batches(chunk_size=_QUEUED_ROWS)
             for rows in chain(batches, [chosen.clear().collect()]):
                 yield pl.DataFrame(dict(zip(columns, map(conformed, rows), strict=True)))
         except pl.exceptions.PolarsError as error:
@@ -112,9 +113,14 @@ class Chain(Stream):
 
 def a_little_ahead(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
     """`map` over threads, in order, that takes an item only when a thread is nearly free."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
     running: deque[Future[Out]] = deque()
     with ThreadPoolExecutor(CORES) as pool:
-        for item in items:
+        for item in chain(first, items):
             running.append(pool.submit(work, item))
             if len(running) > CORES:
                 yield running.popleft().result()

@@ -60,6 +60,9 @@ SAME = {
     "total on top": HEAD + "Total,15,8.625,33231\n" + BODY,
     "unlabelled sums": CLEAN + ",15,8.625,33231\n",
     "statistics": CLEAN + "Mean,3,2.2,6646\nSD,1.6,8,13000\nLSD (5%),1,2,3\n",
+    "more statistics": CLEAN + "Mean,3,2.2,6646\nCV %,,12,\nPr>F,,0.01,\n",
+    "a worded total": CLEAN + "\nAverage of all,3,2.2,6646\n",
+    "subtotals": CLEAN.replace("Cy", "Bo Total,3,12.75,2150\nCy") + "Subtotal,12,,\nTotal,15,,\n",
     "footnotes": CLEAN + "\nSource: our survey\n* provisional,,,\n",
     "gaps as NA": CLEAN.replace(",,", ",NA,"),
 }
@@ -97,6 +100,7 @@ def test_question_text_becomes_labels(read):
     assert read(SAME["qualtrics"]).labels["rating"] == "How good, all told?"
     words = "Q1,Q2\nHow good?,How dear?\n" + IMPORT_IDS.split(",")[0] + ",x\nGood,Dear\nBad,Cheap\n"
     assert column(read(words), "Q1") == ["Good", "Bad"]
+    assert column(read("a,b\nHow good?,How dear?\nGood,Dear\nBad,Cheap\n")) == ["Good", "Bad"]
 
 
 def test_a_two_row_header_completes_the_names(read):
@@ -115,6 +119,8 @@ def test_a_two_row_header_completes_the_names(read):
         "a,b\nShell,1\nTotal,2\nEsso,4\nTotal,6\n",
         "a,b\nTotal,2\nShell,1\nTotal,2\nTotal,2\n",
         "a,b\nAnn,1\nBo,2\nCy,4\nMax,6\n",
+        "a,b\nAldi,1\nLidl,2\nSpar,4\nTotal Wine,6\n",
+        "a,b\nM,1\nM,2\nM,4\nF,6\n",
         "a,b\nR_1,1\nR_2,2\nR_3,4\nR_4,\n",
         "a,b\nNew York,1\nSan Jose,2\nLos Gatos,4\nSan Diego,\n",
         'a,b\n1,x\n2,y\n3,z\n4,"one\nmore line"\n',
@@ -136,6 +142,13 @@ def test_codes_and_long_ids_stay_text(read):
         "NA",
     )
     assert read("a,b,c\n" + late).collect("bc").row(-1) == ("12345678901234567", "NA")
+
+
+def test_codes_that_would_merge_as_numbers_stay_text(read):
+    assert read("a,b\n12.1,3.20\n12.10,3.5\n").collect("ab").rows() == [
+        ("12.1", 3.2),
+        ("12.10", 3.5),
+    ]
 
 
 def test_late_fractions_and_words(read):

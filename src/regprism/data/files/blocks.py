@@ -11,8 +11,9 @@ from typing import TextIO, cast
 import polars as pl
 
 from regprism.data.files.kinds import GAP, LARGEST_EXACT
-from regprism.data.files.layout import MAX_FOOTER_ROWS, Row, find_footer
 from regprism.data.files.regularity import is_regular
+from regprism.data.files.rows import Row
+from regprism.data.files.totals import MAX_FOOTER_ROWS, find_footer
 from regprism.data.frames import conformed, with_changed
 from regprism.errors import InputError
 from regprism.prose import quoted

@@ -8,7 +8,8 @@ import polars as pl
 
 from regprism.data import cells
 from regprism.data.files import dates, marks
-from regprism.data.files.layout import Header, ends_in_sums
+from regprism.data.files.header import Header
+from regprism.data.files.totals import ends_in_sums, without_subtotals
 from regprism.data.frames import with_changed
 from regprism.data.source import InMemory, unnamed
 from regprism.errors import InputError
@@ -22,6 +23,7 @@ THOUSANDS = r"-?[1-9][0-9]{0,2}\.[0-9]{3}"  # or a fraction
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})")
 _FRACTION = re.compile(r"-?[0-9]*\.?[0-9]+[eE][-+]?[0-9]+|-?[0-9]*\.[0-9]+")
 _THOUSANDS = re.compile(THOUSANDS)
+_PADDED = re.compile(r"\.[0-9]*[1-9]0+$")  # line 12.10 may not be line 12.1
 _WORDLESS = r"^[^\p{L}]+$"
 _TRUTH = {"true": True, "false": False}
 
@@ -33,6 +35,8 @@ def likely_type(sample: Iterable[str], decimal: str | None) -> type[pl.DataType]
     if values and not others:
         return pl.Int64
     sure = all(map(_FRACTION.fullmatch, others)) and not all(map(_THOUSANDS.fullmatch, others))
+    if any(map(_PADDED.search, others)) and len({len(v.partition(".")[2]) for v in others}) > 1:
+        return pl.String
     return pl.Float64 if sure and decimal != "," else pl.String
 
 
@@ -109,11 +113,13 @@ def in_memory(
     file: str,
 ) -> InMemory:
     """The source for a whole table of cells. A workbook has no `separator`."""
+    frame, subtotals = without_subtotals(frame)
+    notes = [*notes, *subtotals]
     kinds = Kinds.of(frame, decimal, separator, file)
     typed = kinds.typed(frame)
     if ends_in_sums(typed):
         typed = kinds.typed(frame.head(-1))
-        notes = [*notes, "The last row holds the sums of the rows above it, and is left out."]
+        notes.append("The last row holds the sums of the rows above it, and is left out.")
     return InMemory(
         names=header.in_use(typed),
         frame=typed,
@@ -128,6 +134,13 @@ def _text(frame: pl.DataFrame) -> dict[str, pl.Series]:
     return {name: unnamed(frame[name]) for name, kind in frame.schema.items() if kind == pl.String}
 
 
+def _merges_codes(text: pl.Series, numbers: pl.Series) -> bool:
+    padded = text.str.contains(_PADDED.pattern)
+    return bool(
+        padded.any() and numbers.filter(padded).is_in(numbers.filter(~padded).implode()).any()
+    )
+
+
 def _as_numbers(text: pl.Series, decimal: str) -> pl.Series | None:
     """The column as numbers, if that loses nothing."""
     filled = text.drop_nulls()
@@ -140,7 +153,7 @@ def _as_numbers(text: pl.Series, decimal: str) -> pl.Series | None:
         return None
     for kind in (pl.Int64, pl.Float64) if decimal == "." else (pl.Int64,):
         if (numbers := text.cast(kind, strict=False)).null_count() == text.null_count():
-            return numbers
+            return numbers if kind == pl.Int64 or not _merges_codes(text, numbers) else None
     if not text.str.contains(_WORDLESS).all():
         return None
     for part in (text.head(100), text):  # dates and phone numbers fail at once

@@ -16,8 +16,9 @@ import polars as pl
 
 from regprism.data.files.blocks import Block, Parser, blocks, split_lines
 from regprism.data.files.file import File
+from regprism.data.files.header import HEAD_ROWS, Header, find_header
 from regprism.data.files.kinds import Kinds, in_memory, likely_type
-from regprism.data.files.layout import HEAD_ROWS, Header, find_header
+from regprism.data.files.totals import MAX_FOOTER_ROWS
 from regprism.data.source import InMemory
 from regprism.data.streams import Stream, a_little_ahead, joined
 from regprism.errors import InputError
@@ -123,7 +124,7 @@ def _study(file: File, encoding: str | None, decimal: str | None) -> TextTable:
         name: likely_type(column, decimal)
         for name, column in zip(header.names, columns, strict=False)
     }
-    parser = Parser(str(file), separator, schema, sample)
+    parser = Parser(str(file), separator, schema, sample[: 2 * MAX_FOOTER_ROWS])
     return TextTable(file, encoding, header, numbered[header.body - 1][0], parser)
 
 

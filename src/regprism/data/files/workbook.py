@@ -6,8 +6,10 @@ import fastexcel
 import polars as pl
 
 from regprism.data.files.file import File
+from regprism.data.files.header import HEAD_ROWS, find_header
 from regprism.data.files.kinds import CODE, LARGEST_EXACT, THOUSANDS, in_memory
-from regprism.data.files.layout import HEAD_ROWS, MAX_FOOTER_ROWS, Row, find_footer, find_header
+from regprism.data.files.rows import Row
+from regprism.data.files.totals import MAX_FOOTER_ROWS, find_footer
 from regprism.data.frames import conformed, unmistakable
 from regprism.data.source import InMemory
 from regprism.errors import InputError
