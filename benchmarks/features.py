@@ -1,7 +1,7 @@
 """Every feature through pandas, polars and the shell, at a usual size and at ten times it.
 
 Each line ends with the growth over the first line of its group, and a floor: for Python, one
-`numpy.linalg.lstsq` of the same rows; for the shell, starting Python and reading the file with pandas.
+`numpy.linalg.lstsq` of the same rows; for the shell, a script that only reads the file with pandas.
 Arguments choose groups by a part of their name.
 """
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from regprism.numerics import Floats, Ints
 
-BLOCK_ROWS = 4096  # a block and its products stay in cache
+BLOCK_ROWS = 8200  # stays in cache; a power of two would make its rows evict each other
 
 
 class Observations(Protocol):

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
+from regprism.parallel import on_all_cores
 
 SHARE_BELOW, SHARE_ABOVE = 0.15, 0.30
 PRIOR_SD = 2.5
 SIGNIFICANCE = 0.05
 LEAST_RATIO = 1.5
+MANY_ROWS = 10_000  # worth two threads, and a start from a tenth of them
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,18 @@ def end_slopes(
     """Fit each imputed set (terms x rows) at both cuts (`above`: 2 x rows), and pool them."""
     weight = weight * (weight.sum() / (weight @ weight))  # adding up to the effective size
     member = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
+    each_end = on_all_cores if len(weight) > MANY_ROWS else map
     slopes, covariances = [], []
     starts: list[Floats | None] = [None, None]
     for x in sets:
-        design = _standardised(x, weight)
-        fits = [_logistic(design, above[end], weight, starts[end]) for end in (0, 1)]
-        starts = [coefficients for coefficients, _, _ in fits]
-        scores = np.stack([inverse[1:] @ (design * pull) for _, inverse, pull in fits], axis=1)
-        modelled = np.column_stack([np.diag(inverse)[1:] for _, inverse, _ in fits])
-        slopes.append(np.column_stack([coefficients[1:] for coefficients, _, _ in fits]))
-        covariances.append(_covariance(scores, modelled, member))
+        fit = partial(_at_one_cut, _standardised(x, weight), weight, member)
+        coefficients, variances, scores = zip(
+            *each_end(fit, [*zip(above, starts, strict=True)]), strict=True
+        )
+        starts = list(coefficients)
+        between = np.einsum("ji,ji->j", *scores)
+        slopes.append(np.column_stack(coefficients)[1:])
+        covariances.append(np.array([[variances[0], between], [between, variances[1]]]).T)
     mean, covariance = np.mean(slopes, axis=0), np.mean(covariances, axis=0)
     if (m := len(slopes)) > 1:
         apart = np.array(slopes) - mean
@@ -129,6 +134,9 @@ def _logistic(
         loss = weight @ np.log1p(odds_against) + ridge @ coefficients**2 / 2
         return float(loss), odds_against / (1 + odds_against)
 
+    some = slice(None, None, 10)
+    if start is None and len(event) > MANY_ROWS and 0 < event[some].mean() < 1:
+        start = _logistic(design[:, some].copy(), event[some], weight[some], None)[0]
     if start is None:
         start = np.zeros(len(design))
         start[0] = np.log((weight @ event) / (weight @ ~event))
@@ -141,7 +149,7 @@ def _logistic(
         inverse = np.linalg.inv(scaled @ scaled.T + np.diag(ridge + 1e-12))
         gradient = design @ pull - ridge * coefficients
         step = inverse @ gradient
-        if gradient @ step < 1e-6:  # a thousandth of a standard error, and the step squares that
+        if gradient @ step < 1e-6:  # within a thousandth of a standard error, before this step
             return coefficients + step, inverse, pull
         while (trial := evaluate(coefficients + step))[0] > loss + 1e-9 * abs(loss):
             step /= 2
@@ -149,13 +157,19 @@ def _logistic(
     return coefficients, inverse, pull
 
 
-def _covariance(scores: Floats, modelled: Floats, member: Ints | None) -> Floats:
-    """The sandwich, with each variance raised to the model's: it collapses near separation."""
+def _at_one_cut(
+    design: Floats, weight: Floats, member: Ints | None, cut: tuple[Bools, Floats | None]
+) -> tuple[Floats, Floats, Floats]:
+    """Coefficients, and the slopes' variances and scores (slopes x rows or clusters).
+
+    A variance is the sandwich's, raised to the model's: the sandwich collapses near separation.
+    """
+    coefficients, inverse, pull = _logistic(design, cut[0], weight, cut[1])
+    scores = inverse[1:] @ design
+    scores *= pull
     if member is not None:
-        totals = [[np.bincount(member, end) for end in term] for term in scores]
         clusters = int(member.max()) + 1
-        scores = np.array(totals) * np.sqrt(clusters / max(clusters - 1, 1))
-    covariance = np.einsum("jai,jbi->jab", scores, scores)
-    ends = np.arange(2)
-    covariance[:, ends, ends] = np.maximum(covariance[:, ends, ends], modelled)
-    return np.asarray(covariance)
+        scores = np.array([np.bincount(member, each) for each in scores])
+        scores *= np.sqrt(clusters / max(clusters - 1, 1))
+    sandwich = np.einsum("ji,ji->j", scores, scores)
+    return coefficients, np.maximum(sandwich, np.diag(inverse)[1:]), scores

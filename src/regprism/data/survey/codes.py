@@ -83,21 +83,18 @@ def check_codes(
 
 
 def _ratings(name: str, values: Array, extent: Range, step: int) -> Ratings:
-    known = values[~np.isnan(values)]
-    whole = bool((known == np.round(known)).all())
-    if len(np.unique(known[:200])) > 3 * TOP_RATING:  # no scale: only its extremes matter
-        known = np.append(*_extremes(known)) if extent.codes else known[:200]
-    distinct, rows = np.unique(known, return_counts=True)
-    counts = Counter(dict(zip(distinct.astype(float).tolist(), rows.tolist(), strict=True)))
-    counts |= Counter(
-        [*extent.codes, *(end for end in (extent.low, extent.high) if np.isfinite(end))]
+    first = np.unique(values[:200])
+    # Where there is plainly no scale, only the values next to a usual code matter.
+    scale = len(first) <= 3 * TOP_RATING
+    distinct, rows = np.unique(values if scale or extent.codes else first, return_counts=True)
+    known = np.flatnonzero(~np.isnan(distinct))
+    known = np.union1d(known[:20], known[-20:])
+    counts = Counter(
+        dict(zip(distinct[known].astype(float).tolist(), rows[known].tolist(), strict=True))
     )
+    counts |= Counter([*extent.codes, *filter(np.isfinite, (extent.low, extent.high))])
+    whole = all(value.is_integer() for value in counts)
     return Ratings(name, values[::step].astype(float), counts, whole, [])
-
-
-def _extremes(values: Array) -> tuple[Array, Array]:
-    distinct = np.unique(values)
-    return distinct[:20], distinct[-20:]
 
 
 def _standing_apart(column: Ratings, every: list[Ratings]) -> list[float]:
