@@ -43,6 +43,7 @@ class Series:
     upper: Numbers = ()
     labels: Sequence[str] = ()  # Scatter only: text beside each point, "" for none
     line: bool = False  # Scatter only: a curve, with its interval as a band
+    muted: bool = False  # grey: a background for the other series, such as "the rest"
 
 
 @dataclass(frozen=True, kw_only=True)

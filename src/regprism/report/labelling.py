@@ -3,8 +3,8 @@
 Lengths are inches from the bottom left of the plotting area. A box is left, bottom, right, top.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from regprism.report.text import Measure, fit
 from regprism.report.trimming import MOST_ROWS
 
 Array = np.ndarray[Any, Any]
+Point = tuple[int, int]  # its series, and its index there
 
 DOT = 0.05  # the room that a point takes, each way
 NAME_WIDTH = 1.7
@@ -33,6 +34,7 @@ class Label:
     point: Array
     centre: Array
     anchor: Array  # where a leader from the point meets the text
+    boxes: Array  # that the text and the leader cover
 
     @property
     def distance(self) -> float:
@@ -47,42 +49,79 @@ def place_labels(
     chart: Scatter, x: Scale, y: Scale, area: tuple[float, float], size: float, measure: Measure
 ) -> tuple[list[Label], list[str]]:
     """The labels, and a key: where names are too crowded, points are numbered in their place."""
-    points = [
-        np.column_stack([x.share(series.x), y.share(series.values)]) * area
-        for series in chart.series
-    ]
-    names = {
-        (which, index): name
+    named = [
+        ((which, index), name)
         for which, series in enumerate(chart.series)
         for index, name in enumerate(series.labels)
         if name
-    }
-    names = dict(list(names.items())[:MOST_ROWS])
+    ]
+    names = dict(named[:MOST_ROWS])
     if not names:
         return [], []
+    points = [np.column_stack([x.share(one.x), y.share(one.values)]) * area for one in chart.series]
     taken = np.vstack([_around(np.vstack(points), DOT), *_corners(chart, area, size, measure)])
+    empty = _Map(points, taken, _guides(chart, x, y) * np.tile(area, 2), area, size, measure, {})
+    wrapped = {point: fit(name, NAME_WIDTH, 3, measure) for point, name in names.items()}
 
-    def placed(texts: Sequence[list[str]]) -> list[Label]:
-        labels, boxes = [], taken
-        for (which, index), lines in zip(names, texts, strict=True):
-            half = np.array([max(map(measure, lines)), len(lines) * line_height(size)]) / 2
-            point = points[which][index]
-            if spot := _free_spot(point, half, boxes, boxes[len(taken) :], area):
-                centre, anchor = spot
-                labels.append(Label(which, index, lines, point, centre, anchor))
-                leader = _around(np.linspace(point, anchor, 12)[2:], 0.004)
-                boxes = np.vstack([boxes, _around(centre[None], half + 0.025), leader])
-        return labels
+    labels = empty.with_texts(wrapped).labels
+    distant = sum(label.distance > 0.3 for label in labels.values())
+    if len(labels) == len(names) and distant <= MOST_DISTANT * len(names):
+        return list(labels.values()), []
 
-    wrapped = [fit(name, NAME_WIDTH, 3, measure) for name in names.values()]
-    labels = placed(wrapped)
-    distant = sum(label.distance > 0.3 for label in labels)
-    clear = len(labels) == len(names) and distant <= MOST_DISTANT * len(names)
-    if clear or max(map(len, names.values())) <= 3:
-        return labels, []
-    numbers = [str(number) for number in range(1, len(names) + 1)]
-    key = [f"{number}  {name}" for number, name in zip(numbers, names.values(), strict=True)]
-    return placed([[number] for number in numbers]), key
+    # Every point gets room for a number first; then those with room beside them get their names.
+    numbered = empty.with_texts({point: ["00"] for point in names})
+    labels = numbered.with_texts(wrapped, near=True).labels
+    key: list[str] = []
+    for point, label in labels.items():
+        if label.lines is not wrapped[point]:
+            key.append(f"{len(key) + 1}. {names[point]}")
+            labels[point] = replace(label, lines=[str(len(key))])
+    return list(labels.values()), key
+
+
+@dataclass(frozen=True)
+class _Map:
+    points: list[Array]  # of each series
+    taken: Array  # boxes that no text may touch
+    guides: Array  # boxes that it had better not
+    area: tuple[float, float]
+    size: float
+    measure: Measure
+    labels: dict[Point, Label]
+
+    def with_texts(self, texts: Mapping[Point, list[str]], near: bool = False) -> "_Map":
+        """Each text that finds room is added, in place of its point's earlier one."""
+        grown = replace(self, labels=dict(self.labels))
+        for point, lines in texts.items():
+            if label := grown._label(point, lines, len(_TURNS) if near else len(_DIRECTIONS)):
+                grown.labels[point] = label
+        return grown
+
+    def _label(self, point: Point, lines: list[str], tries: int) -> Label | None:
+        """The nearest that touches nothing, and whose leader crosses no other label."""
+        others = [label.boxes for other, label in self.labels.items() if other != point]
+        texts = np.vstack([np.empty((0, 4)), *others])
+        half = np.array([max(map(self.measure, lines)), len(lines) * line_height(self.size)]) / 2
+        dot = self.points[point[0]][point[1]]
+        anchors = (dot + _DISTANCES * _DIRECTIONS)[:tries]
+        centres = anchors + half * np.clip(3 * _DIRECTIONS[:tries], -1, 1)
+        boxes = _around(centres, half)
+        inside = (boxes[:, :2] >= 0).all(axis=1) & (boxes[:, 2:] <= self.area).all(axis=1)
+        free = np.flatnonzero(inside & ~_touch(boxes, np.vstack([self.taken, texts])))
+        costs = _DISTANCES[free, 0] + 0.05 * _touch(boxes[free], self.guides)
+        for at in free[np.argsort(costs, kind="stable")]:
+            if not _touch(_around(np.linspace(dot, anchors[at], 12)[3:], 0), texts).any():
+                leader = _around(np.linspace(dot, anchors[at], 12)[2:], 0.004)
+                covered = np.vstack([_around(centres[[at]], half + 0.025), leader])
+                return Label(*point, lines, dot, centres[at], anchors[at], covered)
+        return None
+
+
+def _guides(chart: Scatter, x: Scale, y: Scale) -> Array:
+    """Thin boxes along the reference lines, in shares of the area."""
+    across, up = x.share([chart.x_guide])[0], y.share([chart.y_guide])[0]
+    steps = np.linspace(0, 1, 200 * chart.diagonal)
+    return np.vstack([[across, 0, across, 1], [0, up, 1, up], np.tile(steps[:, None], 4)])
 
 
 def _around(centres: Array, half: Any) -> Array:
@@ -97,21 +136,6 @@ def _corners(
         corner = np.array([[index % 2, index < 2]]) * area
         boxes.append(_around(corner, [1.2 * measure(name) + 0.1, line_height(size) + 0.08]))
     return boxes
-
-
-def _free_spot(
-    point: Array, half: Array, taken: Array, texts: Array, area: tuple[float, float]
-) -> tuple[Array, Array] | None:
-    """The nearest centre and anchor where text touches nothing and its leader crosses no text."""
-    anchors = point + _DISTANCES * _DIRECTIONS
-    centres = anchors + half * np.clip(3 * _DIRECTIONS, -1, 1)
-    boxes = _around(centres, half)
-    free = (boxes[:, :2] >= 0).all(axis=1) & (boxes[:, 2:] <= area).all(axis=1)
-    for candidate in np.flatnonzero(free & ~_touch(boxes, taken)):
-        leader = _around(np.linspace(point, anchors[candidate], 12)[3:], 0)
-        if not _touch(leader, texts).any():
-            return centres[candidate], anchors[candidate]
-    return None
 
 
 def _touch(boxes: Array, others: Array) -> Array:

@@ -52,10 +52,11 @@ def series_colours(chart: Bars | Lines | Scatter) -> list[str]:
         return [as_hex(colour) for colour in blend(LEVELS, np.linspace(0, 1, count))]
     if isinstance(chart, Lines) and chart.panels:
         return [BLUE] * count
-    if isinstance(chart, Scatter):  # points and a curve of one name belong together
-        names = list(dict.fromkeys(series.name for series in chart.series))
-        return [SERIES[names.index(series.name)] for series in chart.series]
-    return list(SERIES[:count])
+    # In a scatter, points and a curve of one name belong together.
+    owners = [one.name if isinstance(chart, Scatter) else at for at, one in enumerate(chart.series)]
+    vivid = dict.fromkeys(o for o, one in zip(owners, chart.series, strict=True) if not one.muted)
+    colours = dict(zip(vivid, SERIES, strict=False))
+    return [RULE if one.muted else colours[o] for o, one in zip(owners, chart.series, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -85,16 +85,24 @@ class Rounding:
 def roundings(columns: Sequence[Column]) -> list[Rounding]:
     """One for each column. Neighbours share their decimals, unless far apart in size."""
     chosen: list[Rounding] = []
-    for (format, group), members in groupby(columns, lambda column: (column.format, column.group)):
+    for format, members in groupby(columns, lambda column: column.format):
         run = list(members)
         if format not in ("number", "percent"):
             chosen += [Rounding(format)] * len(run)
             continue
-        shared = Rounding.of(np.concatenate([floats(column.values) for column in run]), format)
-        for column in run:
-            own = Rounding.of(column.values, format, digits=2)
-            chosen.append(shared if group or own.decimals <= shared.decimals else own)
+        overall = _pooled(run)
+        for group, neighbours in groupby(run, lambda column: column.group):
+            shared = _pooled(part := list(neighbours))
+            if group and abs(shared.decimals - overall.decimals) <= 1:
+                shared = overall
+            for column in part:
+                own = Rounding.of(column.values, format, digits=2)
+                chosen.append(shared if group or own.decimals <= shared.decimals else own)
     return chosen
+
+
+def _pooled(columns: Sequence[Column]) -> Rounding:
+    return Rounding.of(np.concatenate([floats(one.values) for one in columns]), columns[0].format)
 
 
 def without_zero(number: str) -> str:

@@ -19,6 +19,7 @@ class Scale:
     high: float
     format: Format = "number"
     step: float = 0.0  # between ticks; set by `divided`
+    spare: tuple[float, float] = (0, 0)  # room past the values, at each end
 
     @classmethod
     def around(cls, arrays: Iterable[Any], format: Format, zero: bool = False) -> "Scale":
@@ -31,7 +32,7 @@ class Scale:
             return cls(low - margin, high + margin, format)
         margin = 0.05 * (high - low)
         below, above = (0 if zero and end == 0 else margin for end in (low, high))
-        return cls(low - below, high + above, format)
+        return cls(low - below, high + above, format, spare=(below, above))
 
     def divided(self, most: float) -> "Scale":
         """With at most so many steps, each 1, 2 or 5 times a power of ten."""
@@ -41,9 +42,10 @@ class Scale:
         return replace(self, step=max(step, 1) if self.format == "integer" else step)
 
     def snapped(self) -> "Scale":
-        """Widened to end on ticks, as Office counts its ticks from the end."""
-        low, high = math.floor(self.low / self.step), math.ceil(self.high / self.step)
-        return replace(self, low=low * self.step, high=high * self.step)
+        """Ending on the ticks nearest past the values, as Office counts ticks from the end."""
+        low = math.floor((self.low + self.spare[0]) / self.step + 1e-9)
+        high = math.ceil((self.high - self.spare[1]) / self.step - 1e-9)
+        return Scale(low * self.step, high * self.step, self.format, self.step)
 
     @property
     def ticks(self) -> list[float]:
@@ -93,7 +95,7 @@ def scatter_scales(chart: Scatter) -> tuple[Scale, Scale]:
     x, y = Scale.around(across, "number"), Scale.around(up, chart.format)
     if chart.corners:  # their names need a strip free of points
         strip = 0.06 * (y.high - y.low)
-        y = replace(y, low=y.low - strip, high=y.high + strip)
+        x, y = Scale(x.low, x.high), Scale(y.low - strip, y.high + strip, y.format)
     return x, y
 
 

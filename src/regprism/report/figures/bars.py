@@ -28,7 +28,7 @@ def draw_bars(canvas: Canvas, chart: Bars) -> None:
     marker = "o" if chart.dots else "s"
     entries = [(one.name, ink, marker) for one, ink in zip(chart.series, colours, strict=True)]
     if chart.stacked:
-        canvas.legend([*entries, ("Total", INK, "D")])
+        canvas.legend([*entries, ("Total", WHITE, "D")])
     elif len(entries) > 1:
         canvas.legend(entries)
 
@@ -67,7 +67,7 @@ def _stack(axes: Axes, chart: Bars, colours: list[str]) -> None:
     ends = np.where(parts < 0, parts.clip(max=0).cumsum(axis=0), parts.clip(min=0).cumsum(axis=0))
     for part, end, colour in zip(parts, ends, colours, strict=True):
         _rectangles(axes, end - part, end, places, THICKNESS, colour)
-    axes.plot(totals(chart), places, "D", color=INK, mec=WHITE, mew=0.8, ms=6, zorder=4)
+    axes.plot(totals(chart), places, "D", color=WHITE, mec=INK, mew=1, ms=5, zorder=4)
 
 
 def _abreast(axes: Axes, chart: Bars, colours: list[str]) -> None:

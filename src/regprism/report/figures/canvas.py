@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Transform
 
 from regprism.report.figures.fonts import measure
-from regprism.report.look import FAINT, INK, MUTED, line_height
+from regprism.report.look import FAINT, INK, MUTED, WHITE, line_height
 from regprism.report.scales import Scale
 from regprism.report.text import fit, wrap
 
@@ -87,6 +87,8 @@ class Canvas:
                 x, self.y, height = 0.0, self.y + height + 0.04, 0.0
             where = [self.left + x + 0.06], [self.y + 0.055]
             swatch = Line2D(*where, color=colour, marker=marker, ms=7, mew=2 * (marker == "_"))
+            if colour == WHITE:
+                swatch.set(mec=INK, mew=1, ms=5)
             swatch.set_transform(self._inches)
             self.figure.add_artist(swatch)
             self.text(x + 0.17, self.y, lines, color=INK)

@@ -20,7 +20,7 @@ from regprism.report.figures.canvas import (
 )
 from regprism.report.figures.fonts import measure
 from regprism.report.labelling import Label, place_labels
-from regprism.report.look import INK, MUTED, RULE, line_height, series_colours
+from regprism.report.look import INK, MUTED, RULE, WHITE, line_height, series_colours
 from regprism.report.rounding import floats
 from regprism.report.scales import scatter_scales
 from regprism.report.text import fit
@@ -97,9 +97,16 @@ def _series(axes: Axes, series: Series, colour: str) -> None:
 
 def _labels(axes: Axes, labels: list[Label], area: Any) -> None:
     style: dict[str, Any] = {"transform": axes.transAxes, "zorder": 5}
+    backing = {
+        "fc": WHITE,
+        "lw": 0,
+        "pad": 0,
+        "alpha": 0.8,
+    }  # over a guide that could not be avoided
     for label in labels:
         x, y = label.centre / area
-        axes.text(x, y, "\n".join(label.lines), ha="center", va="center", size=SMALL, **style)
+        text = "\n".join(label.lines)
+        axes.text(x, y, text, ha="center", va="center", size=SMALL, bbox=backing, **style)
     leaders = [np.array([one.point, one.anchor]) / area for one in labels if one.needs_leader]
     axes.add_collection(LineCollection(leaders, colors=MUTED, lw=0.5, **style), False)
 

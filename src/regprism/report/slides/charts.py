@@ -8,10 +8,10 @@ import numpy as np
 
 from regprism.document import Bars, Lines
 from regprism.report.look import PALE_BLUE, line_height, series_colours
-from regprism.report.rounding import Rounding
+from regprism.report.rounding import Rounding, floats
 from regprism.report.scales import Scale, totals, value_scale
 from regprism.report.slides.deck import Box, Deck, content_box, measure
-from regprism.report.slides.native import NativeChart, Tag, Trace
+from regprism.report.slides.native import NativeChart, Range, Tag, Trace
 from regprism.report.text import fit, wrap
 from regprism.report.trimming import rows_of
 
@@ -55,12 +55,24 @@ def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: li
         errors = native.errors(series)
         fill = PALE_BLUE if errors and len(columns) == 1 else colour
         native.traces.append(Trace(values, names, fill, errors))
-    if chart.stacked:  # PowerPoint cannot mark a point on a bar, so the total is written beside it
-        room = [0.1 * (native.values.high - native.values.low)] * len(figures)
+    if chart.stacked or len(columns) == 1:
+        _add_figures(native, chart, names, figures)
+
+
+def _add_figures(native: NativeChart, chart: Bars, names: Range, figures: list[str]) -> None:
+    """Each row's number, on an unseen bar that carries it clear of the parts or the interval."""
+    scale, first = native.values, chart.series[0]
+    if chart.stacked:
+        lengths = np.full(len(figures), 0.12 * (scale.high - scale.low))
         tags = [Tag(at, [f"Total {text}"], "inBase") for at, text in enumerate(figures) if text]
-        spacer = native.numbers("Room for the total", room)
-        native.traces.append(Trace(spacer, names, tags=tags, in_legend=False))
-        native.values = replace(native.values, high=native.values.high + room[0]).snapped()
+        native.values = replace(scale, high=scale.high + lengths[0]).snapped()
+    else:
+        ends = [first.values, first.upper] if len(first.upper) else [first.values]
+        lengths = np.fmax.reduce(floats(ends), initial=0)
+        tags = [Tag(at, [text], "outEnd") for at, text in enumerate(figures) if text]
+        native.values = replace(scale, high=max(scale.high, 1.06 * lengths.max())).snapped()
+    # Left in the legend under a blank name: LibreOffice would remove another entry in its place.
+    native.traces.append(Trace(native.numbers(" ", lengths), names, tags=tags))
 
 
 def _dots(
@@ -76,7 +88,14 @@ def _dots(
         dodge = 0.7 * ((at + 0.5) / len(chart.series) - 0.5)
         x = native.numbers(series.name, series.values)
         y = native.numbers(series.name, places - dodge)
-        native.traces.append(Trace(y, x, colour, native.errors(series), True, marker=7))
+        native.traces.append(Trace(y, x, colour, marker=7))
+        if len(series.lower):  # a broken line, as LibreOffice draws no error bars along x
+            ends = floats([series.lower, series.upper, [None] * count]).T
+            x = native.numbers(f"{series.name}: interval", ends.ravel())
+            y = native.numbers(
+                "Place", np.where(np.isnan(ends), np.nan, places[:, None] - dodge).ravel()
+            )
+            native.traces.append(Trace(y, x, colour, line=1.25, in_legend=False))
     margins = {"Names": (scale.low, [Tag(at, lines, "l") for at, lines in enumerate(stacks)])}
     if len(chart.series) == 1:
         tags = [Tag(at, [text], "r") for at, text in enumerate(figures) if text]

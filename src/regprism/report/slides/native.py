@@ -39,7 +39,7 @@ class Tag:
 
     index: int
     lines: Sequence[str]
-    position: Literal["ctr", "l", "r", "inBase"]
+    position: Literal["ctr", "l", "r", "inBase", "outEnd"]
     shift: tuple[float, float] = (0, 0)
 
 
@@ -51,7 +51,6 @@ class Trace:
     along: Range  # the categories, or x
     colour: str = ""
     errors: tuple[Range, Range] | None = None  # above and below
-    errors_across: bool = False  # in a scatter: on x, not y
     marker: int = 0  # its size in points
     line: float = 0.0  # its width in points
     tags: Sequence[Tag] = ()

@@ -86,7 +86,7 @@
   {% if trace.tags %}{{ tags(trace) }}{% endif %}
   {% if trace.errors %}
   <c:errBars>
-    {% if chart.kind != "bar" %}<c:errDir val="{{ 'x' if trace.errors_across else 'y' }}"/>{% endif %}
+    {% if chart.kind != "bar" %}<c:errDir val="y"/>{% endif %}
     <c:errBarType val="both"/><c:errValType val="cust"/><c:noEndCap val="1"/>
     <c:plus>{{ data(trace.errors[0]) }}</c:plus><c:minus>{{ data(trace.errors[1]) }}</c:minus>
     <c:spPr>{{ stroke(look.INK if chart.kind == "bar" else trace.colour, 1) }}</c:spPr>
@@ -160,7 +160,7 @@
         <c:varyColors val="0"/>
         {% for trace in chart.traces %}{{ series(loop.index0, trace) }}{% endfor %}
         {% if chart.kind == "bar" %}
-        <c:gapWidth val="45"/><c:overlap val="{{ 100 if chart.stacked else 0 }}"/>
+        <c:gapWidth val="45"/><c:overlap val="{{ 0 if chart.legend and not chart.stacked else 100 }}"/>
         {% elif chart.kind == "line" %}
         <c:marker val="1"/>
         {% endif %}
