@@ -1,7 +1,7 @@
 """What a file holds, a line for each column."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
@@ -62,7 +62,9 @@ def columns(data: Data, **options: Unpack[ReadingOptions]) -> Result:
     source = source_of(data, options)
     # Here a doubt is worth a note, not a refusal: this is where users come to look into it.
     doubts, source = list(source.doubts.values()), replace(source, doubts={})
-    seen = source.reduce(source.names, partial(_see_all, source.decimal), _merge_all)
+    seen = source.reduce(
+        source.names, partial(_see_all, source.decimal, source.declared), _merge_all
+    )
     rows = [
         _row(name, source.labels.get(name), column, source.value_labels.get(name, {}))
         for name, column in zip(source.names, seen, strict=True)
@@ -82,12 +84,16 @@ class _Seen:
     words: Mapping[str, None]  # those of them that are no number
 
 
-def _see_all(decimal: str, rows: pl.DataFrame, start: int) -> list[_Seen]:
-    return [_see(unnamed(column), decimal) for column in rows]
+def _see_all(
+    decimal: str, declared: Mapping[str, Sequence[float]], rows: pl.DataFrame, start: int
+) -> list[_Seen]:
+    return [_see(unnamed(column), decimal, declared.get(column.name, ())) for column in rows]
 
 
-def _see(column: pl.Series, decimal: str) -> _Seen:
+def _see(column: pl.Series, decimal: str, declared: Sequence[float]) -> _Seen:
     answers = column.drop_nulls()
+    if declared and column.dtype.is_numeric():
+        answers = answers.filter(~answers.cast(pl.Float64).is_in(declared))
     if column.dtype == pl.String:
         return _see_text(column, decimal)
     kind = _kind(column.dtype)

@@ -54,7 +54,7 @@ class Cleaning:
             for column in measured if name is None else match(name, source.names):
                 recode.setdefault(column, {}).update(_changes(spec, source, column))
         na = codes_by_column(options.get("na"), source, measured)
-        for column, codes in getattr(source, "declared", {}).items():
+        for column, codes in source.declared.items():
             na.setdefault(column, []).extend(c for c in codes if c not in recode.get(column, ()))
         for column, labels in source.value_labels.items():
             declared = (code for code, label in labels.items() if cells.is_no_answer(label))

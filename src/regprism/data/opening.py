@@ -10,7 +10,7 @@ import polars as pl
 
 from regprism.data.files.file import File, find_files
 from regprism.data.frames import from_columns
-from regprism.data.source import OnDemand, Source
+from regprism.data.source import OnDemand, Source, all_declared
 from regprism.data.streams import Chain, LazyStream, Stream
 from regprism.errors import InputError
 from regprism.prose import counted, quoted
@@ -104,15 +104,20 @@ class _Reader:
         first = parts[0]
         for file, part in zip(files, parts, strict=True):
             _check_alike(part, file, first, files[0])
+        value_labels, notes = _value_labels(parts)
         whole = Chain(
             parts=parts,
             rows=sum(part.rows or 0 for part in parts if isinstance(part, Stream)),
             names=first.names,
             labels=first.labels,
-            value_labels=_value_labels(parts),
+            value_labels=value_labels,
+            declared={
+                name: all_declared(part.declared.get(name, ()) for part in parts)
+                for name in first.names
+            },
             decimal="," if any(part.decimal == "," for part in parts) else ".",
             doubts={name: why for part in parts for name, why in part.doubts.items()},
-            notes=[f"{counted(len(files), 'file')} were read as one, from {files[0]} on."],
+            notes=[f"{counted(len(files), 'file')} were read as one, from {files[0]} on.", *notes],
         )
         if any(isinstance(part, Stream) for part in parts):
             return whole
@@ -131,9 +136,13 @@ def _check_alike(part: Source, file: File, first: Source, first_file: File) -> N
         )
 
 
-def _value_labels(parts: Sequence[Source]) -> dict[str, dict[float, str]]:
+def _value_labels(parts: Sequence[Source]) -> tuple[dict[str, dict[float, str]], list[str]]:
     labels: dict[str, dict[float, str]] = {}
-    for part in reversed(parts):
+    changed: dict[str, None] = {}
+    for part in parts:
         for name, codes in part.value_labels.items():
-            labels.setdefault(name, {}).update(codes)
-    return labels
+            for code, label in codes.items():
+                if labels.setdefault(name, {}).setdefault(code, label) != label:
+                    changed[name] = None
+    note = f"The files label the codes of {quoted(changed)} differently: check that they agree."
+    return labels, [note] if changed else []

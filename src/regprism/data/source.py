@@ -29,6 +29,8 @@ class Source(ABC):
     names: tuple[str, ...]
     labels: Mapping[str, str] = field(default_factory=dict)  # question text
     value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+    # Codes that the file declares missing. They stay in the data, for `not_applicable` to find.
+    declared: Mapping[str, Sequence[float]] = field(default_factory=dict)
     decimal: str = "."  # of the numbers inside text columns
     notes: Sequence[str] = ()  # a stream adds what it meets on the way
     paths: tuple[Path, ...] = ()
@@ -103,6 +105,11 @@ class OnDemand(Held):
         if wanted := [name for name in columns if name not in self.loaded]:
             self.loaded.update(zip(wanted, self.load(wanted), strict=True))
         return pl.DataFrame([self.loaded[name].alias(name) for name in columns])
+
+
+def all_declared(each: Iterable[Sequence[float]]) -> list[float]:
+    """The declared codes of columns that are joined end to end."""
+    return sorted({code for codes in each for code in codes})
 
 
 def unnamed(column: pl.Series) -> pl.Series:

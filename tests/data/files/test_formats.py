@@ -3,12 +3,14 @@ import io
 import sys
 import zipfile
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyreadstat
 import pytest
 import xlsxwriter
 
+import regprism
 from regprism import InputError
 from regprism.data.opening import open_source
 
@@ -40,10 +42,37 @@ def test_spss(tmp_path, name):
         SURVEY, tmp_path / name, missing_ranges=declared, compress=packed, **LABELLED
     )
     source = open_source(tmp_path / name)
-    assert rows_of(source) == [(1, "Oslo"), (2, None), (None, "Lima"), (None, "Oslo"), (None, None)]
+    assert rows_of(source) == [(1, "Oslo"), (2, None), (9, "Lima"), (None, "Oslo"), (None, None)]
     assert source.labels == {"q1": "How good?"}
     assert source.value_labels["q1"][2] == "Good"
-    assert '"q1" (9 = Refused and 98, in 2 rows)' in source.notes[0]
+    assert source.declared == {"q1": [9]}
+    assert '"q1" (1 row) and "city" (1 row)' in source.notes[0]
+    assert regprism.columns(tmp_path / name).columns["n_missing"].to_list() == [3, 2]
+
+
+def test_declared_codes_are_missing_in_every_analysis(tmp_path):
+    random = np.random.default_rng(0)
+    ratings = pd.DataFrame(random.integers(1, 7, (300, 4)), columns=["A", "B", "q_A", "q_B"])
+    declared = {name: [6] for name in ratings}
+    for wave in "12":
+        pyreadstat.write_sav(ratings, tmp_path / f"{wave}.sav", missing_ranges=declared)
+    blanked = ratings.where(ratings != 6)
+    for run in (
+        lambda data: regprism.poly(data, "A", "B", degree=1),
+        lambda data: regprism.split(data, "A", ["B", "q_A"], missing="drop"),
+        lambda data: regprism.split(data, "{item}", stack="{driver}_{item}", missing="drop"),
+    ):
+        expected = run(pd.concat([blanked, blanked])).coefficients["estimate"]
+        assert list(run(tmp_path / "*.sav").coefficients["estimate"]) == pytest.approx(
+            list(expected)
+        )
+
+
+def test_waves_whose_labels_differ_get_a_note(tmp_path):
+    for label in ("Poor", "Good"):
+        labels = {"q1": {1: label}}
+        pyreadstat.write_sav(SURVEY, tmp_path / f"{label}.sav", variable_value_labels=labels)
+    assert '"q1" differently' in open_source(tmp_path / "*.sav").notes[1]
 
 
 def test_stata(tmp_path):
@@ -56,8 +85,9 @@ def test_stata(tmp_path):
 
 def test_real_spss_files(shared):
     source = open_source(shared / "data/surveys/displayr_mobiles_nps.sav")
-    expected, _ = pyreadstat.read_sav(source.paths[0])
+    expected, _ = pyreadstat.read_sav(source.paths[0], user_missing=True)
     assert source.collect(source.names).equals(pl.from_pandas(expected))
+    assert source.declared["Q12_1"] == [6]
     assert source.labels["Q8"] == "Likelihood to recommend"
 
 

@@ -1,6 +1,6 @@
 """SPSS, Stata and SAS files, with their question text, value labels and declared gaps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from regprism.data.files.file import File
 from regprism.data.frames import conformed, distinct_names
 from regprism.data.source import OnDemand, refuse_to_hold
 from regprism.errors import InputError
-from regprism.prose import counted, listed, plain
+from regprism.prose import counted, listed
 
 
 @dataclass(frozen=True)
@@ -20,26 +20,27 @@ class _Table:
     encoding: str | None
     about: Any  # pyreadstat's metadata
     keys: Mapping[str, str]  # each column's name in the file
+    declared: Mapping[str, Sequence[float]]
     notes: list[str]
 
     def read(self, columns: Sequence[str]) -> list[pl.Series]:
         refuse_to_hold(str(self.file), (self.about.number_rows or 0) * len(columns))
         values, _ = _read(self.file, self.encoding, usecols=[self.keys[name] for name in columns])
-        read, declared = [], []
+        read, blanked = [], []
         for name in columns:
             key = self.keys[name]
             column = pl.Series(values.pop(key), strict=False)
             codes = self.about.variable_value_labels.get(key, {})
             if ranges := self.about.missing_ranges.get(key):
-                column, gaps = _without_declared(column, ranges)
-                if len(gaps):
-                    declared.append(f'"{name}" ({_described(gaps, codes)})')
+                column, gaps = _without_gaps(column, ranges, self.declared.get(name, ()))
+                if gaps:
+                    blanked.append(f'"{name}" ({counted(gaps, "row")})')
             if codes and column.dtype == pl.String:
                 column = column.replace(codes)
             read.append(conformed(column))
-        if declared:
+        if blanked:
             self.notes.append(
-                f"Values that the file declares missing are gaps: {listed(declared, 4)}."
+                f"Values that the file declares missing are gaps: {listed(blanked, 4)}."
             )
         return read
 
@@ -48,15 +49,23 @@ def read_statistical(file: File, encoding: str | None) -> OnDemand:
     _, about = _read(file, encoding, metadataonly=True)
     names, notes = distinct_names(about.column_names)
     keys = dict(zip(names, about.column_names, strict=True))
-    labels, value_labels = {}, {}
+    labels, value_labels, declared = {}, {}, {}
     for name, key in keys.items():
         if (label := (about.column_names_to_labels.get(key) or "").strip()) not in ("", name):
             labels[name] = label
         codes = about.variable_value_labels.get(key, {}).items()
         if numbered := {float(c): text.strip() for c, text in codes if not isinstance(c, str)}:
             value_labels[name] = numbered
-    load = _Table(file, encoding, about, keys, notes).read
-    return OnDemand(names=names, load=load, labels=labels, value_labels=value_labels, notes=notes)
+        if missing := _declared_codes(about.missing_ranges.get(key, ()), numbered):
+            declared[name] = missing
+    return OnDemand(
+        names=names,
+        load=_Table(file, encoding, about, keys, declared, notes).read,
+        labels=labels,
+        value_labels=value_labels,
+        declared=declared,
+        notes=notes,
+    )
 
 
 def _read(file: File, encoding: str | None, **options: Any) -> Any:
@@ -73,21 +82,22 @@ def _read(file: File, encoding: str | None, **options: Any) -> Any:
         ) from error
 
 
-def _without_declared(
-    column: pl.Series, ranges: list[Mapping[str, Any]]
-) -> tuple[pl.Series, pl.Series]:
-    """The column with its declared values blanked, and those values."""
+def _declared_codes(ranges: Iterable[Mapping[str, Any]], labelled: Iterable[float]) -> list[float]:
+    """The codes that are declared missing one by one, or are labelled and in a declared range."""
+    spans = [(span["lo"], span["hi"]) for span in ranges if isinstance(span["lo"], float)]
+    single = {low for low, high in spans if low == high}
+    return sorted(single | {c for c in labelled if any(low <= c <= high for low, high in spans)})
+
+
+def _without_gaps(
+    column: pl.Series, ranges: Iterable[Mapping[str, Any]], kept: Sequence[float]
+) -> tuple[pl.Series, int]:
+    """The column with its declared values blanked, but for those `kept`; and how many were."""
     if not (column.dtype.is_numeric() or column.dtype == pl.String):
-        return column, column.clear()
-    inside = [pl.first().is_between(pl.lit(span["lo"]), pl.lit(span["hi"])) for span in ranges]
-    declared = column.to_frame().select(pl.any_horizontal(inside).fill_null(False)).to_series()
-    return column.set(declared, None), column.filter(declared)
-
-
-def _described(gaps: pl.Series, codes: Mapping[Any, str]) -> str:
-    values = [
-        (value if isinstance(value, str) else plain(value))
-        + (f" = {codes[value]}" if value in codes else "")
-        for value in gaps.unique().sort()
-    ]
-    return f"{listed(values, 3)}, in {counted(len(gaps), 'row')}"
+        return column, 0
+    cell = pl.first()
+    gap = pl.any_horizontal(
+        cell.is_between(pl.lit(span["lo"]), pl.lit(span["hi"])) for span in ranges
+    )
+    gaps = column.to_frame().select((gap & ~cell.is_in(kept) if kept else gap).fill_null(False))
+    return column.set(gaps.to_series(), None), int(gaps.to_series().sum())

@@ -19,8 +19,8 @@ _TOTAL = re.compile(
 )
 # Max and SD are also a person and a state, so these count only below a total or a blank row.
 _STATISTIC = re.compile(
-    r"(?i)(?:n$|count|min(?:imum)?|max(?:imum)?|range|variance|s\.?[de]\.?[dm]?|std?\.? ?(?:dev|err)"
-    r"|std|standard|lsd|hsd|c\.?v|pr|[pf][- ]?(?:value|ratio|prob)|r2|h2|heritability)\b"
+    r"(?i)(?:n$|count|min(?:imum)?|max(?:imum)?|range|variance|s\.?[de]\.?[dm]?|std|standard"
+    r"|std?\.? ?(?:dev|err)|lsd|hsd|c\.?v|pr|[pf][- ]?(?:value|ratio|prob)|r2|h2|heritability)\b"
 )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from regprism.data.names import find, folded
-from regprism.data.source import Source, Sum, unnamed
+from regprism.data.source import Source, Sum, all_declared, unnamed
 from regprism.errors import InputError
 from regprism.prose import counted, quoted
 
@@ -110,6 +110,13 @@ def stack(wide: Source, grid: Grid) -> Stacked:
         value_labels={
             **wide.value_labels,
             **{name: wide.value_labels[c] for name, c in first.items() if c in wide.value_labels},
+        },
+        declared={
+            **wide.declared,
+            **{
+                name: all_declared(wide.declared.get(cell, ()) for cell in row if cell)
+                for name, row in cells.items()
+            },
         },
         decimal=wide.decimal,
         notes=wide.notes,
