@@ -41,6 +41,12 @@ class Label:
         return float(np.hypot(*(self.anchor - self.point)))
 
     @property
+    def alignment(self) -> str:
+        """Lines are flush on the side of the point."""
+        across = self.centre[0] - self.anchor[0]
+        return "center" if abs(across) < 0.01 else "left" if across > 0 else "right"
+
+    @property
     def needs_leader(self) -> bool:
         return self.distance > 0.1
 

@@ -90,14 +90,14 @@ def roundings(columns: Sequence[Column]) -> list[Rounding]:
         if format not in ("number", "percent"):
             chosen += [Rounding(format)] * len(run)
             continue
-        overall = _pooled(run)
-        for group, neighbours in groupby(run, lambda column: column.group):
-            shared = _pooled(part := list(neighbours))
-            if group and abs(shared.decimals - overall.decimals) <= 1:
-                shared = overall
+        parts = [list(part) for _, part in groupby(run, lambda column: column.group)]
+        pooled = [_pooled(part) for part in parts]
+        finest = max(pooled, key=lambda rounding: rounding.decimals)
+        for part, shared in zip(parts, pooled, strict=True):
+            shared = finest if finest.decimals - shared.decimals <= 1 else shared
             for column in part:
                 own = Rounding.of(column.values, format, digits=2)
-                chosen.append(shared if group or own.decimals <= shared.decimals else own)
+                chosen.append(shared if column.group or own.decimals <= shared.decimals else own)
     return chosen
 
 

@@ -11,8 +11,8 @@ from regprism.report.rounding import without_zero
 from regprism.report.text import visible, width, wrap
 
 WIDTH = 100
-NARROWEST_TEXT = 14  # a column of names is wrapped down to this before the table is folded
-FOLDED_TEXT = 32
+# A column of names is wrapped to each of these widths in turn, before the table is folded.
+WIDE_TEXT, NARROW_TEXT, NARROWEST_TEXT = 32, 22, 14
 WIDEST_WORD = 16  # of a header
 
 
@@ -64,13 +64,13 @@ def _with_marks(column: Written) -> Written:
 def _arranged(columns: list[Written]) -> list[tuple[list[Written], list[int], int]]:
     """Columns, widths and gap of each part: one part if any squeeze allows it."""
     bare = [_without_zeros(column) for column in columns]
-    squeezes = [(columns, 2, FOLDED_TEXT), (columns, 1, NARROWEST_TEXT), (bare, 1, NARROWEST_TEXT)]
+    squeezes = [(columns, 2, WIDE_TEXT), (columns, 1, NARROW_TEXT), (bare, 1, NARROWEST_TEXT)]
     for squeezed, gap, text in squeezes:
         if sum(_least(column, text) + gap for column in squeezed) - gap <= WIDTH:
             return [(squeezed, _widths(squeezed, gap, text), gap)]
-    least = [_least(column, FOLDED_TEXT) + 2 for column in columns]
+    least = [_least(column, WIDE_TEXT) + 2 for column in columns]
     parts = [[columns[position] for position in part] for part in folds(least, WIDTH + 2)]
-    return [(part, _widths(part, 2, FOLDED_TEXT), 2) for part in parts]
+    return [(part, _widths(part, 2, WIDE_TEXT), 2) for part in parts]
 
 
 def _without_zeros(column: Written) -> Written:
@@ -82,7 +82,7 @@ def _without_zeros(column: Written) -> Written:
 def _least(column: Written, text: int) -> int:
     cells = max(map(width, column.cells), default=0)
     word = max(map(width, column.header.split()), default=1)
-    return max(min(cells, text if column.is_text else FOLDED_TEXT), min(word, WIDEST_WORD))
+    return max(min(cells, text if column.is_text else WIDE_TEXT), min(word, WIDEST_WORD))
 
 
 def _widths(columns: list[Written], gap: int, text: int) -> list[int]:
@@ -91,10 +91,8 @@ def _widths(columns: list[Written], gap: int, text: int) -> list[int]:
     spare = WIDTH + gap - sum(widths) - gap * len(widths)
     for_cells = [max(map(width, column.cells), default=0) for column in columns]
     for_headers = [width(column.header) for column in columns]
-    for group, span in spans(columns):
-        for position in span:
-            for_headers[position] = max(for_headers[position], -(-width(group) // len(span)))
-    for wanted in (for_cells, for_headers):
+    for_groups = [-(-width(group) // len(span)) for group, span in spans(columns) for _ in span]
+    for wanted in ([min(room, 7) for room in for_groups], for_cells, for_headers, for_groups):
         while spare > 0 and (short := [i for i, has in enumerate(widths) if has < wanted[i]]):
             widths[min(short, key=widths.__getitem__)] += 1
             spare -= 1

@@ -93,6 +93,7 @@ def _our_style(extra: dict[str, Any] | None = None) -> Iterator[None]:
         "text.parse_math": False,
         "axes.axisbelow": True,
         "axes.linewidth": 0.6,
+        "hatch.linewidth": 0.5,
         "lines.linewidth": 0.9,
         "svg.fonttype": "none",
         "svg.hashsalt": "regprism",

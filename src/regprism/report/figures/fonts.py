@@ -1,6 +1,6 @@
 """The typeface, and how wide text is in it."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
@@ -28,7 +28,12 @@ def families() -> list[str]:
 
 def measure(size: float, bold: bool = False) -> Measure:
     """A text's width in inches: far quicker than laying it out, and within a hair of that."""
-    return lambda text: sum(_advance(char, bold) for char in text) * size / 72
+    return lambda text: _length(text, bold) * size / 72
+
+
+@lru_cache(maxsize=10_000)
+def _length(text: str, bold: bool) -> float:
+    return sum(_advance(char, bold) for char in text)
 
 
 @cache

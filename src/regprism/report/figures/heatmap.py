@@ -69,6 +69,8 @@ def _field(canvas: Canvas, chart: HeatMap, shading: Shading) -> None:
     columns = Names.under(chart.columns, width)
     axes = _shaded(canvas, chart, shading, rows, columns, (left, width, height))
     axes.spines[:].set(visible=True, color=RULE)
+    if np.isnan(chart.values).any():  # left white, a gap would pass for a value near zero
+        axes.patch.set(hatch="////", edgecolor=RULE)
     title = fit(chart.y_axis, height + 0.2, 1, measure(SIZE))
     canvas.text(0.02, canvas.y + height / 2, title, rotation=90, va="center", color=MUTED)
     canvas.y += height + columns.depth + 0.04
@@ -85,7 +87,8 @@ def _shaded(
 ) -> Axes:
     (left, width, height), (down, across) = box, chart.values.shape
     axes = canvas.axes(left, canvas.y, width, height)
-    axes.imshow(shading(chart.values), aspect="auto", interpolation="none")
+    opacity = np.where(np.isnan(chart.values), 0, 255).astype(np.uint8)
+    axes.imshow(np.dstack([shading(chart.values), opacity]), aspect="auto", interpolation="none")
     axes.set_yticks(rows.places, rows.texts)
     axes.set_xticks(columns.places, columns.texts)
     axes.tick_params(axis="x", labelrotation=columns.rotation)

@@ -85,7 +85,7 @@ def _series(axes: Axes, series: Series, colour: str) -> None:
     x, y, lower, upper = map(floats, (series.x, series.values, series.lower, series.upper))
     if series.line:
         if len(lower):
-            axes.fill_between(x, lower, upper, fc=colour, alpha=0.25, zorder=3)
+            axes.fill_between(x, lower, upper, fc=colour, alpha=0.25, zorder=1.9)
         axes.plot(x, y, color=colour, lw=1.8, zorder=4)
         return
     if len(lower):
@@ -106,7 +106,8 @@ def _labels(axes: Axes, labels: list[Label], area: Any) -> None:
     for label in labels:
         x, y = label.centre / area
         text = "\n".join(label.lines)
-        axes.text(x, y, text, ha="center", va="center", size=SMALL, bbox=backing, **style)
+        placing: dict[str, Any] = {"ha": "center", "va": "center", "ma": label.alignment}
+        axes.text(x, y, text, size=SMALL, bbox=backing, **placing, **style)
     leaders = [np.array([one.point, one.anchor]) / area for one in labels if one.needs_leader]
     axes.add_collection(LineCollection(leaders, colors=MUTED, lw=0.5, **style), False)
 

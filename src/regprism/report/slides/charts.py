@@ -18,20 +18,24 @@ from regprism.report.trimming import rows_of
 SIZE = 12
 AXIS_ROOM = 0.65  # for tick labels and a title
 NAME_ROOM = 4.8
-MOST_PANELS = 12  # on a slide
+FIGURE_ROOM = 0.08  # for the number after the longest bar, as a share of the axis
+MOST_PANELS = 8  # on a slide
 
 
 def add_bars(deck: Deck, chart: Bars) -> None:
     count, frame = len(chart.categories), content_box(chart.caption)
-    size = SIZE if count <= 15 else 11
+    size = SIZE if count <= 15 else 11 if count <= 20 else 10
     stacks = [fit(name, NAME_ROOM, 2, measure(size)) for name in chart.categories]
     left = max(measure(size)(line) for stack in stacks for line in stack) + 0.3
     top = legend_room([series.name for series in chart.series])
     abreast = 1 if chart.stacked else len(chart.series)
-    row = max(max(map(len, stacks)) * line_height(size) + 0.06, 0.11 * abreast)
+    row = max(max(map(len, stacks)) * line_height(size) + 0.025, 0.11 * abreast)
     room = frame.height - top - AXIS_ROOM
     each = evenly(count, int(room / row))
-    scale = value_scale(chart).divided(8).snapped()
+    scale = value_scale(chart)
+    if chart.stacked or (abreast == 1 and not chart.dots):
+        scale = replace(scale, high=scale.high + FIGURE_ROOM * (scale.high - scale.low))
+    scale = scale.divided(12).snapped()
     figures = list(map(Rounding.of(totals(chart), chart.format), totals(chart)))
     for first in range(0, count, each):
         rows = slice(first, first + each)
@@ -61,16 +65,14 @@ def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: li
 
 def _add_figures(native: NativeChart, chart: Bars, names: Range, figures: list[str]) -> None:
     """Each row's number, on an unseen bar that carries it clear of the parts or the interval."""
-    scale, first = native.values, chart.series[0]
+    span, first = native.values.high - native.values.low, chart.series[0]
     if chart.stacked:
-        lengths = np.full(len(figures), 0.12 * (scale.high - scale.low))
+        lengths = np.full(len(figures), FIGURE_ROOM / 2 * span)
         tags = [Tag(at, [f"Total {text}"], "inBase") for at, text in enumerate(figures) if text]
-        native.values = replace(scale, high=scale.high + lengths[0]).snapped()
     else:
         ends = [first.values, first.upper] if len(first.upper) else [first.values]
-        lengths = np.fmax.reduce(floats(ends), initial=0)
+        lengths = np.fmax.reduce(floats(ends), initial=0) + span / 200
         tags = [Tag(at, [text], "outEnd") for at, text in enumerate(figures) if text]
-        native.values = replace(scale, high=max(scale.high, 1.06 * lengths.max())).snapped()
     # Left in the legend under a blank name: LibreOffice would remove another entry in its place.
     native.traces.append(Trace(native.numbers(" ", lengths), names, tags=tags))
 
@@ -110,7 +112,7 @@ def add_lines(deck: Deck, chart: Lines) -> None:
     if chart.panels:
         _add_panels(deck, chart)
         return
-    frame, scale = content_box(chart.caption), value_scale(chart).divided(7).snapped()
+    frame, scale = content_box(chart.caption), value_scale(chart).divided(9).snapped()
     top, left = legend_room([series.name for series in chart.series]), scale_room(scale, SIZE) + 0.5
     width = frame.width - left - 0.2
     bottom = _names_room(chart.categories, width, SIZE) + 0.35
@@ -124,7 +126,7 @@ def add_lines(deck: Deck, chart: Lines) -> None:
 def _add_panels(deck: Deck, chart: Lines) -> None:
     axes = [("Up", chart.y_axis), ("Across", chart.x_axis)]
     caption = " ".join([chart.caption, *(f"{way}: {name}." for way, name in axes if name)]).strip()
-    room, scale = content_box(caption), value_scale(chart).divided(4).snapped()
+    room, scale = content_box(caption), value_scale(chart).divided(6).snapped()
     each = evenly(len(chart.series), MOST_PANELS)
     abreast = math.ceil(each / math.ceil(each / 4))
     width, height = room.width / abreast, room.height / math.ceil(each / abreast)

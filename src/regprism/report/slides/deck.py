@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from pptx import Presentation
@@ -32,7 +33,12 @@ _ADVANCES = (
 
 def measure(size: float, bold: bool = False) -> Measure:
     inches = size / 72 * (1.09 if bold else 1.02)
-    return lambda text: inches * sum(_ADVANCES.get(char) or 0.556 * width(char) for char in text)
+    return lambda text: inches * _advance(text)
+
+
+@lru_cache(maxsize=10_000)
+def _advance(text: str) -> float:
+    return sum(_ADVANCES.get(char) or 0.556 * width(char) for char in text)
 
 
 @dataclass(frozen=True)
@@ -167,6 +173,9 @@ def _restyle(master: Any) -> None:
         footer.left, footer.width = footer.left * 4 // 3, footer.width * 4 // 3
     subtitle = cover.placeholders[1].element.xpath(".//a:lvl1pPr")[0]
     subtitle.set("algn", "l")
+    colour = subtitle.find(".//{*}schemeClr")
+    colour.clear()
+    colour.set("val", "tx2")
     styles = master.element.xpath("p:txStyles")[0]
     master.element.replace(styles, parse_xml(render("master.xml")))
 

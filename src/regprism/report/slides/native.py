@@ -39,7 +39,7 @@ class Tag:
 
     index: int
     lines: Sequence[str]
-    position: Literal["ctr", "l", "r", "inBase", "outEnd"]
+    position: Literal["ctr", "l", "r", "t", "b", "inBase", "outEnd"]
     shift: tuple[float, float] = (0, 0)
 
 
@@ -74,6 +74,11 @@ class NativeChart:
     values_hidden: bool = False
     traces: list[Trace] = field(default_factory=list)
     columns: list[Range] = field(default_factory=list)
+
+    @property
+    def rows(self) -> int:
+        """Every range is given this length: LibreOffice loses a series shorter than a later one."""
+        return max(len(column.values) for column in self.columns)
 
     def texts(self, header: str, values: Sequence[str]) -> Range:
         self.columns.append(Range(xl_col_to_name(len(self.columns)), header, list(values)))

@@ -23,18 +23,20 @@ def add_scatter(deck: Deck, chart: Scatter) -> None:
     room = content_box(chart.caption)
     native, labels, key = _laid_out(chart, room)
     if key:
-        native, labels, key = _laid_out(chart, replace(room, width=room.width - KEY_WIDTH))
+        names = [name for series in chart.series for name in series.labels]
+        width = KEY_WIDTH if len(key) > 25 else min(max(map(measure(11), names)) + 0.5, KEY_WIDTH)
+        native, labels, key = _laid_out(chart, replace(room, width=room.width - width))
     _add_series(native, chart, labels)
     _add_guides(native, chart)
     slide = deck.slide(chart.title, chart.caption)
     native.add_to(slide, chart.title)
     _add_corners(slide, native, chart)
     if key:
-        _add_key(slide, replace(room, left=room.left + native.frame.width, width=KEY_WIDTH), key)
+        _add_key(slide, replace(room, left=room.left + native.frame.width, width=width), key)
 
 
 def _laid_out(chart: Scatter, frame: Box) -> tuple[NativeChart, list[Label], list[str]]:
-    x, y = (scale.divided(10).snapped() for scale in scatter_scales(chart))
+    x, y = (scale.divided(12).snapped() for scale in scatter_scales(chart))
     names = list(dict.fromkeys(series.name for series in chart.series))
     top, left = legend_room(names), scale_room(y, SIZE) + 0.5
     plot = Box(left, top, frame.width - left - 0.4, frame.height - top - AXIS_ROOM)
@@ -68,6 +70,10 @@ def _add_series(native: NativeChart, chart: Scatter, labels: list[Label]) -> Non
 
 def _tag(label: Label, frame: Box) -> Tag:
     across, up = (label.centre - label.point).tolist()
+    if not label.needs_leader and abs(up) < 1e-6:
+        return Tag(label.index, label.lines, "r" if across > 0 else "l")
+    if not label.needs_leader and abs(across) < 1e-6:
+        return Tag(label.index, label.lines, "t" if up > 0 else "b")
     return Tag(label.index, label.lines, "ctr", (across / frame.width, -up / frame.height))
 
 

@@ -17,7 +17,9 @@ from regprism.report.text import fit, visible, wrap
 MOST_ROWS = 60  # a deck is no place for more; the workbook has them all
 MOST_COLUMNS = 40
 PADDING = 0.16  # inches, both sides of a cell together
-NAME_ROOMS = (4.6, 3.0)  # for a column of text: if the table then fits, and if not
+# To try in turn: the size of the text, and the most room for a column of names.
+SQUEEZES = ((14, 4.6), (12, 4.6), (12, 3.0), (11, 3.0), (10, 4.6), (10, 2.4))
+INDENT = 0.12  # keeps words off the numbers to their left
 MOST_LINES = 3
 
 Paint = Sequence[Sequence[tuple[str, str]]]  # rows x columns but the first: fill and ink
@@ -35,6 +37,14 @@ class Cell:
 class Row:
     cells: list[Cell]
     height: float
+
+
+@dataclass(frozen=True)
+class Page:
+    heads: list[Row]
+    body: list[Row]
+    widths: list[float]
+    size: int
 
 
 def add_table(deck: Deck, table: Table) -> None:
@@ -60,8 +70,22 @@ def add_heat_table(deck: Deck, chart: HeatMap) -> None:
 def _add_grid(
     deck: Deck, title: str, caption: str, columns: list[Written], paint: Paint = ()
 ) -> None:
-    size, least = _sized(columns)
-    box, continued = content_box(caption), False
+    """In the largest text that needs no more slides than the smallest would."""
+    box = content_box(caption)
+    layouts = (list(_pages(columns, paint, box.height, size, room)) for size, room in SQUEEZES)
+    for index, page in enumerate(min(layouts, key=len)):
+        height = sum(row.height for row in [*page.heads, *page.body])
+        spare = min((box.height - height) / len(page.body), 0.12)
+        body = [replace(row, height=row.height + spare) for row in page.body]
+        used = replace(box, width=sum(page.widths), height=height + spare * len(body))
+        xml = render("table.xml", page=replace(page, body=body), emu=Inches)
+        _place(deck.slide(title, caption, continued=index > 0), used, xml)
+
+
+def _pages(
+    columns: list[Written], paint: Paint, height: float, size: int, name_room: float
+) -> Iterator[Page]:
+    least = [_least(column, size, name_room) for column in columns]
     for places in folds(least, ROOM):
         widths = _stretched([least[place] for place in places])
         part = [columns[place] for place in places]
@@ -71,12 +95,9 @@ def _add_grid(
             paints = [paint[row][place - 1] if paint and place else None for place in places]
             cells = [_cell(column, row, one) for column, one in zip(part, paints, strict=True)]
             body.append(_row(cells, widths, size))
-        for page in _pages(body, box.height - sum(head.height for head in heads)):
-            slide = deck.slide(title, caption, continued)
-            height = sum(row.height for row in [*heads, *page])
-            xml = render("table.xml", heads=heads, body=page, widths=widths, size=size, emu=Inches)
-            _place(slide, replace(box, width=sum(widths), height=height), xml)
-            continued = True
+        heights = [sum(head.height for head in heads), *(row.height for row in body)]
+        for rows in folds(heights, height):
+            yield Page(heads, [body[row - 1] for row in rows[1:]], widths, size)
 
 
 def _place(slide: Any, box: Box, xml: str) -> None:
@@ -85,22 +106,11 @@ def _place(slide: Any, box: Box, xml: str) -> None:
     empty.getparent().replace(empty, parse_xml(xml))
 
 
-def _sized(columns: list[Written]) -> tuple[int, list[float]]:
-    """The largest text with which the table needs no fold, and each column's least width."""
-    sizes = (14, 12, 11, 10) if len(columns[0].cells) <= 10 else (11, 10)
-    for size in sizes:
-        for room in NAME_ROOMS:
-            least = [_least(column, size, room) for column in columns]
-            if sum(least) <= ROOM:
-                return size, least
-    return size, least
-
-
 def _least(column: Written, size: float, room: float) -> float:
     cells = max(map(measure(size), map(str.__add__, column.cells, column.marks)))
     bold = measure(size, bold=True)
     header = max([min(bold(column.header) / 2, 1.2), *map(bold, column.header.split())])
-    return max(min(cells, room), min(header, 1.8), 0.3) + PADDING + 0.04
+    return max(min(cells, room), min(header, 1.8), 0.3) + PADDING + INDENT * column.is_text + 0.04
 
 
 def _stretched(widths: list[float]) -> list[float]:
@@ -125,16 +135,10 @@ def _cell(column: Written, row: int, paint: tuple[str, str] | None) -> Cell:
 def _row(cells: list[Cell], widths: list[float], size: float, bold: bool = False) -> Row:
     fitted, lines, place, inches = [], 1, 0, measure(size, bold)
     for cell in cells:
-        room = sum(widths[place : place + cell.span]) - PADDING
+        room = sum(widths[place : place + cell.span]) - PADDING - INDENT * (cell.align == "l")
         needed = len(wrap(cell.text, room, inches))
         if needed > MOST_LINES:
             cell = replace(cell, text=" ".join(fit(cell.text, room, MOST_LINES, inches)))
         fitted.append(cell)
         lines, place = max(lines, min(needed, MOST_LINES)), place + cell.span
-    return Row(fitted, lines * line_height(size) + (0.16 if size > 11 else 0.07))
-
-
-def _pages(rows: list[Row], room: float) -> Iterator[list[Row]]:
-    """As few as will do, filled evenly."""
-    heights = [0.0, *(row.height for row in rows)]
-    return ([rows[place - 1] for place in part[1:]] for part in folds(heights, room))
+    return Row(fitted, lines * line_height(size) + 0.06)

@@ -27,10 +27,10 @@
 
 {% macro data(range, kind="num") %}
 <c:{{ kind }}Ref>
-  <c:f>Sheet1!${{ range.letter }}$2:${{ range.letter }}${{ range.values|length + 1 }}</c:f>
+  <c:f>Sheet1!${{ range.letter }}$2:${{ range.letter }}${{ chart.rows + 1 }}</c:f>
   <c:{{ kind }}Cache>
     {% if kind == "num" %}<c:formatCode>General</c:formatCode>{% endif %}
-    <c:ptCount val="{{ range.values|length }}"/>
+    <c:ptCount val="{{ chart.rows }}"/>
     {% for index, value in range.known %}<c:pt idx="{{ index }}"><c:v>{{ value }}</c:v></c:pt>{% endfor %}
   </c:{{ kind }}Cache>
 </c:{{ kind }}Ref>

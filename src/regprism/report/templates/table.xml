@@ -5,7 +5,7 @@
 {% macro row(row, head) %}
 <a:tr h="{{ emu(row.height)|int }}">
   {% for cell in row.cells %}
-  {% set font = 'sz="%d00" b="%d"'|safe % (size, head) %}
+  {% set font = 'sz="%d00" b="%d"'|safe % (page.size, head) %}
   <a:tc{% if cell.span > 1 %} gridSpan="{{ cell.span }}"{% endif %}>
     <a:txBody><a:bodyPr/><a:p>
       <a:pPr algn="{{ cell.align }}"/>
@@ -14,7 +14,7 @@
       {% endif %}
       <a:endParaRPr {{ font }}/>
     </a:p></a:txBody>
-    <a:tcPr marL="73152" marR="73152" marT="18288" marB="18288" anchor="{{ 'b' if head else 'ctr' }}">
+    <a:tcPr marL="{{ 182880 if cell.align == 'l' else 73152 }}" marR="73152" marT="18288" marB="18288" anchor="{{ 'b' if head else 'ctr' }}">
       {% for side in "LRT" %}<a:ln{{ side }} w="0"><a:noFill/></a:ln{{ side }}>{% endfor %}
       <a:lnB w="9525">{{ fill(look.RULE if head else look.FAINT) }}</a:lnB>
       {% if cell.paint %}{{ fill(cell.paint[0]) }}{% elif head %}{{ fill(look.SEQUENTIAL[0]) }}{% else %}<a:noFill/>{% endif %}
@@ -28,7 +28,7 @@
 {% endmacro %}
 <a:tbl xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">
   <a:tblPr firstRow="1"/>
-  <a:tblGrid>{% for width in widths %}<a:gridCol w="{{ emu(width)|int }}"/>{% endfor %}</a:tblGrid>
-  {% for head in heads %}{{ row(head, true) }}{% endfor %}
-  {% for one in body %}{{ row(one, false) }}{% endfor %}
+  <a:tblGrid>{% for width in page.widths %}<a:gridCol w="{{ emu(width)|int }}"/>{% endfor %}</a:tblGrid>
+  {% for head in page.heads %}{{ row(head, true) }}{% endfor %}
+  {% for one in page.body %}{{ row(one, false) }}{% endfor %}
 </a:tbl>
