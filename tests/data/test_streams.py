@@ -114,6 +114,14 @@ def test_the_answer_in_memory(large, survey, monkeypatch, call, analysis, option
     assert_same(run(large), expected)
 
 
+def test_imputed_answers_agree_within_their_errors(large, survey, monkeypatch):
+    run = partial(regprism.split, y="y", **CALLS["gaps"] | {"missing": "impute"})
+    expected = run(survey).tables.polars("coefficients")
+    monkeypatch.setattr(source, "BATCH_ROWS", 800)
+    found = run(large).tables.polars("coefficients")
+    assert ((found["estimate"] - expected["estimate"]).abs() < expected["std_error"] / 2).all()
+
+
 def test_start_counts_the_rows_before(large, survey, monkeypatch):
     monkeypatch.setattr(source, "BATCH_ROWS", 200)
     batches = open_source(large).reduce(["b"], lambda rows, start: [(start, rows)], operator.add)
@@ -215,6 +223,13 @@ def test_a_bad_file_among_many_is_named(survey, tmp_path, kind):
     cut.write_bytes(cut.read_bytes()[:-12])
     with pytest.raises(InputError, match=rf'c\.{kind}".*cut short'):
         regprism.split(tmp_path / f"[ac].{kind}", "y", ["a", "b"])
+
+
+def test_dask_gives_no_partial_result(survey, tmp_path):
+    survey.write_parquet(tmp_path / "a.parquet")
+    (tmp_path / "b.parquet").write_bytes((tmp_path / "a.parquet").read_bytes()[:-12])
+    with pytest.raises(InputError, match="Dask cannot read"):
+        regprism.split(dd.read_parquet(tmp_path), "y", ["a", "b"])
 
 
 def test_what_cannot_be_held_says_so_before_reading(folder, monkeypatch):

@@ -32,7 +32,13 @@ class OnCluster(Source):
     @cached_property
     def heights(self) -> list[int]:
         """The rows in each partition, counted once on the workers."""
-        (heights,) = _compute([_task(len, part) for part in self._partitions(self.names[:1])])
+        try:
+            (heights,) = _compute([_task(len, part) for part in self._partitions(self.names[:1])])
+        except (ValueError, OSError) as error:
+            raise InputError(
+                f"Dask cannot read the data ({error}). If it comes from files, regprism.columns "
+                "on their pattern names the one that is damaged or has other columns."
+            ) from error
         return list(heights)
 
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
