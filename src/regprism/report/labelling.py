@@ -19,7 +19,7 @@ Array = np.ndarray[Any, Any]
 Point = tuple[int, int]  # its series, and its index there
 
 DOT = 0.05  # the room that a point takes, each way
-NAME_WIDTH = 1.7
+NAME_WIDTH = 15  # in font sizes
 MOST_DISTANT = 0.25  # the share of names that may need a long leader before numbers are clearer
 _TURNS = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
 _DISTANCES = np.repeat([0.075, 0.16, 0.26, 0.38, 0.52, 0.7], len(_TURNS))[:, None]
@@ -67,7 +67,9 @@ def place_labels(
     points = [np.column_stack([x.share(one.x), y.share(one.values)]) * area for one in chart.series]
     taken = np.vstack([_around(np.vstack(points), DOT), *_corners(chart, area, size, measure)])
     empty = _Map(points, taken, _guides(chart, x, y) * np.tile(area, 2), area, size, measure, {})
-    wrapped = {point: fit(name, NAME_WIDTH, 3, measure) for point, name in names.items()}
+    wrapped = {
+        point: fit(name, NAME_WIDTH * size / 72, 3, measure) for point, name in names.items()
+    }
 
     labels = empty.with_texts(wrapped).labels
     distant = sum(label.distance > 0.3 for label in labels.values())

@@ -39,7 +39,10 @@ class Scale:
         rough = (self.high - self.low) / max(most, 2)
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
-        return replace(self, step=max(step, 1) if self.format == "integer" else step)
+        if self.format == "integer" and step <= 1:
+            return replace(self, step=1)
+        scale = replace(self, step=step)
+        return scale if len(scale.ticks) > 1 else self.divided(max(most, 2) * 1.2)
 
     def snapped(self) -> "Scale":
         """Ending on the ticks nearest past the values, as Office counts ticks from the end."""
@@ -91,7 +94,7 @@ def scatter_scales(chart: Scatter) -> tuple[Scale, Scale]:
     up = [*_extents(chart.series), [chart.y_guide]]
     if chart.diagonal:
         both = Scale.around([*across, *up], chart.format)
-        return both, both
+        return (replace(both, spare=(0, 0)),) * 2 if chart.corners else (both, both)
     x, y = Scale.around(across, "number"), Scale.around(up, chart.format)
     if chart.corners:  # their names need a strip free of points
         strip = 0.06 * (y.high - y.low)

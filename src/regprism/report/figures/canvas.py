@@ -109,7 +109,7 @@ class Names:
     def beside(cls, names: Sequence[str], width: float) -> "Names":
         """For rows, in a picture so wide."""
         room = 0.42 * width
-        most = 3 if len(names) <= 15 or width < 5 else 2
+        most = 2 + (len(names) <= 15) + (width < 5)
         stacks = [fit(name, room, most, measure(SIZE)) for name in names]
         depth = max(measure(SIZE)(line) for stack in stacks for line in stack)
         return cls(range(len(names)), ["\n".join(stack) for stack in stacks], depth + GAP + 0.03)
@@ -140,9 +140,9 @@ class Names:
 
 def scale_across(axes: Axes, scale: Scale, width: float) -> None:
     """Ticks and grid lines along the bottom, as many as have room."""
-    scale = scale.divided(width / 0.6)
+    scale = scale.divided(width / 0.5)
     widest = max(map(measure(SIZE), scale.labels), default=0)
-    scale = scale.divided(width / max(0.6, widest + 0.2))
+    scale = scale.divided(width / max(0.5, widest + 0.2))
     axes.set_xticks(scale.ticks, scale.labels)
     axes.set_xlim(scale.low, scale.high)
     axes.grid(axis="x", color=FAINT)

@@ -6,17 +6,27 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from regprism.document import Lines, Series
-from regprism.report.figures.canvas import LINE, SIZE, SMALL, Canvas, Names, label_room, scale_up
+from regprism.report.figures.canvas import (
+    GAP,
+    LINE,
+    SIZE,
+    SMALL,
+    Canvas,
+    Names,
+    label_room,
+    scale_up,
+)
 from regprism.report.figures.fonts import measure
-from regprism.report.look import BLUE, INK, MUTED, RULE, series_colours
+from regprism.report.look import BLUE, FAINT, INK, MUTED, RULE, series_colours
 from regprism.report.rounding import floats
-from regprism.report.scales import value_scale
+from regprism.report.scales import Scale, value_scale
 from regprism.report.text import fit
 
 HEIGHT = 2.8
 PANEL_WIDTH = 1.5  # at least
 PANEL_GAP = 0.18
 MARKERS = "osD^vPX*"  # so that series differ in grey print too
+_TICK = {"size": SMALL, "color": MUTED}
 
 
 def draw_lines(canvas: Canvas, chart: Lines) -> None:
@@ -33,7 +43,9 @@ def draw_lines(canvas: Canvas, chart: Lines) -> None:
     names = Names.under(chart.categories, width)
     axes = canvas.axes(left, canvas.y + 0.05, width, HEIGHT)
     scale_up(axes, scale)
-    _frame(axes, chart, names, SIZE)
+    axes.set_xticks(names.places, names.texts, rotation=names.rotation)
+    axes.set_xlim(-0.5, len(chart.categories) - 0.5)
+    axes.axhline(0, color=RULE, clip_on=False)
     for at, series in enumerate(chart.series):
         dodge = (at - (count - 1) / 2) * 0.05 if len(series.lower) else 0
         _line(axes, series, colours[at], MARKERS[at], dodge)
@@ -49,31 +61,37 @@ def _panels(canvas: Canvas, chart: Lines) -> None:
     room = canvas.width - left - 0.05 + PANEL_GAP
     fitting = min(4, max(1, int(room / (PANEL_WIDTH + PANEL_GAP))))
     abreast = math.ceil(count / math.ceil(count / fitting))
-    width, height = room / abreast - PANEL_GAP, 1.3 if count <= 12 else 0.85
+    width, height = room / abreast - PANEL_GAP, 1.2 if count <= 12 else 0.85
     names = Names.under(chart.categories, width, SMALL)
     for first in range(0, count, abreast):
         row = chart.series[first : first + abreast]
         titles = [fit(series.name, width, 3, measure(SIZE)) for series in row]
-        canvas.y += max(map(len, titles)) * LINE + 0.08
-        # Long names stand only under the last panel of each column.
-        repeated = names.depth < 0.4
+        canvas.y += max(map(len, titles)) * LINE + 0.1
+        # Names stand under each row of panels if they are small, and else only under the last.
+        named = names.depth < 0.5 or first + abreast >= count
         for at, (series, title) in enumerate(zip(row, titles, strict=True)):
             x = left + at * (width + PANEL_GAP)
             canvas.text(x, canvas.y - 0.04, title, va="bottom", color=INK)
-            axes = canvas.axes(x, canvas.y, width, height)
-            axes.tick_params(labelsize=SMALL, labelleft=at == 0)
-            axes.tick_params(labelbottom=repeated or first + abreast >= count)
-            scale_up(axes, scale)
-            _frame(axes, chart, names, SMALL)
-            _line(axes, series, BLUE, "o", 0)
-        canvas.y += height + 0.06 + (names.depth if repeated or first + abreast >= count else 0)
+            _panel(canvas.axes(x, canvas.y, width, height), series, scale)
+            for place, name in zip(names.places, names.texts, strict=True) if named else ():
+                middle = x + (place + 0.5) * width / len(chart.categories)
+                style = {"ha": "center", "rotation": names.rotation, **_TICK}
+                canvas.text(middle, canvas.y + height + 0.05, [name], **style)
+        for share, label in zip(scale.share(scale.ticks), scale.labels, strict=True):
+            y = canvas.y + (1 - share) * height
+            canvas.text(left - GAP, y, [label], ha="right", va="center_baseline", **_TICK)
+        canvas.y += height + 0.06 + names.depth * named
     canvas.axis_title(chart.x_axis, left, canvas.width - left)
 
 
-def _frame(axes: Axes, chart: Lines, names: Names, size: float) -> None:
-    axes.set_xticks(names.places, names.texts, rotation=names.rotation, size=size, color=MUTED)
-    axes.set_xlim(-0.5, len(chart.categories) - 0.5)
-    axes.axhline(0, color=RULE, clip_on=False)
+def _panel(axes: Axes, series: Series, scale: Scale) -> None:
+    """Without matplotlib's ticks, which for many panels take most of the time."""
+    ends = (-0.5, len(series.values) - 0.5)
+    axes.set(xlim=ends, ylim=(scale.low, scale.high))
+    axes.set_axis_off()
+    colours = [RULE if tick == 0 else FAINT for tick in scale.ticks]
+    axes.hlines(scale.ticks, *ends, colours, zorder=1, clip_on=False)
+    _line(axes, series, BLUE, "o", 0)
 
 
 def _line(axes: Axes, series: Series, colour: str, marker: str, dodge: float) -> None:

@@ -73,7 +73,8 @@ def _add_grid(
     """In the largest text that needs no more slides than the smallest would."""
     box = content_box(caption)
     layouts = (list(_pages(columns, paint, box.height, size, room)) for size, room in SQUEEZES)
-    for index, page in enumerate(min(layouts, key=len)):
+    pages = min(layouts, key=len)
+    for index, page in enumerate(pages):
         height = sum(row.height for row in [*page.heads, *page.body])
         spare = min((box.height - height) / len(page.body), 0.12)
         body = [replace(row, height=row.height + spare) for row in page.body]

@@ -20,15 +20,16 @@ from regprism.report.workbook.display import write_display
 from regprism.report.workbook.styles import Styles, height_of
 
 LONGEST_NAME = 31  # of a sheet
-SUMMARY_WIDTH = 110
+SUMMARY_WIDTH = 90
 PICTURE_WIDTH = 8.5  # inches
-ROWS_PER_INCH = 4.8
-PAGE_ROWS = 58
+PICTURE_ROW = 18  # points
+PAGE_ROWS = 48
 
 
 def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path: Path) -> None:
     draft = BytesIO()
-    with Workbook(draft, {"in_memory": True}) as book:
+    font = {"font_name": "Arial", "font_size": 10}
+    with Workbook(draft, {"in_memory": True, "default_format_properties": font}) as book:
         book.set_properties({"title": visible(document.title)})
         styles, summary = Styles(book), _add_sheet(book, "Summary")
         contents, waiting = {}, {}
@@ -92,17 +93,18 @@ def _write_paragraphs(sheet: Any, style: Any, first: int, paragraphs: Sequence[s
     """Returns the first row under them."""
     for row, paragraph in enumerate(map(visible, paragraphs), first):
         write_text(sheet, row, 0, paragraph, style)
-        sheet.set_row(row, height_of(paragraph, SUMMARY_WIDTH))
+        sheet.set_row(row, height_of(paragraph, SUMMARY_WIDTH) + 2)
     return first + len(paragraphs)
 
 
 def _write_pictures(sheet: Any, charts: Sequence[Chart]) -> None:
     from regprism.report.figures import to_png
 
+    sheet.set_default_row(PICTURE_ROW)
     row, breaks = 0, [0]
     for chart in charts:
         png, height = to_png(chart, PICTURE_WIDTH, headed=True)
-        rows = int(height * ROWS_PER_INCH) + 2
+        rows = int(height * 72 / PICTURE_ROW) + 2
         if row and row + rows > breaks[-1] + PAGE_ROWS:
             breaks.append(row)
         options = {"image_data": BytesIO(png), "description": chart.title}

@@ -6,7 +6,7 @@ from typing import Any
 from regprism.report.look import FAINT, INK, MUTED
 from regprism.report.text import wrap
 
-ROW_HEIGHT = 14.5  # points, for a line of text
+ROW_HEIGHT = 13  # points, for a line of text
 
 
 class Styles:
