@@ -28,8 +28,9 @@ suppressMessages(library(SpATS))
 for (path in commandArgs(TRUE)) {
   d <- read.csv(path)
   d <- transform(d, R = factor(row), C = factor(col), rep = factor(rep), entry = factor(entry1))
-  segments <- pmin(c(nlevels(d$C), nlevels(d$R)), 40)
-  cat(system.time(SpATS("yield", "entry", spatial = ~ PSANOVA(col, row, nseg = segments),
+  segments <- pmin(c(nlevels(d$C), nlevels(d$R)) %/% 2 * 2, 40)
+  cat(system.time(SpATS("yield", "entry",
+    spatial = ~ PSANOVA(col, row, nseg = segments, nest.div = 2),
     fixed = ~ rep, random = ~ R + C, data = d, control = list(monitoring = 0)))[["elapsed"]], "")
 }
 """

@@ -38,8 +38,8 @@ class Pictures:
 
     def number(self, value: float) -> str:
         """To the precision that the trait's spread warrants."""
-        decimals = 2 - int(np.floor(np.log10(self.analysis.trial.design.y.std())))
-        return f"{value:,.{max(decimals - 1, 0)}f}" if -6 < decimals < 8 else f"{value:.3g}"
+        decimals = 1 - int(np.floor(np.log10(self.analysis.trial.design.y.std() / 3)))
+        return f"{value:,.{max(decimals, 0)}f}" if -7 < decimals < 7 else f"{value:.4g}"
 
     def every(self) -> list[Chart]:
         charts = [self.means(), self.raw(), self.trend(), self.residuals()]

@@ -22,8 +22,16 @@ def in_brief(view: Pictures) -> str:
     best, model = view.ranked.row(0, named=True), view.analysis.model
     sentence = f"{best['entry']} ranks first, at {view.number(best['estimate'])}"
     if model["p_value"] > 1 - view.analysis.plan.confidence:
-        return f"{sentence}, but the entries are not shown to differ ({_p(model['p_value'])})."
+        return (
+            f"{sentence}, but the {_tested(view)} are not shown to differ ({_p(model['p_value'])})."
+        )
     return sentence + f" (LSD {view.number(model['lsd'])})" * bool(model["lsd"] > 0) + "."
+
+
+def _tested(view: Pictures) -> str:
+    """The test of random entries leaves out the checks."""
+    analysis = view.analysis
+    return "new entries" if analysis.fitted.random.any() and analysis.checks.any() else "entries"
 
 
 def _p(value: float) -> str:
@@ -49,16 +57,16 @@ def _test(view: Pictures) -> Iterator[str]:
         yield "Without replication, nothing shows how much of this ranking is chance."
     elif model["p_value"] > 1 - view.analysis.plan.confidence:
         yield (
-            f"The entries are not shown to differ ({_p(model['p_value'])}), so this ranking may "
-            "be chance."
+            f"The {_tested(view)} are not shown to differ ({_p(model['p_value'])}), so this "
+            "ranking may be chance."
         )
     elif not np.isnan(model["p_value"]):
         gaps = (view.ranked["estimate"] - view.ranked["estimate"][0]).abs()
         close = int((gaps < model["lsd"]).sum()) - 1
         yield (
-            f"The entries differ ({_p(model['p_value'])}). The least significant difference is "
-            f"{view.number(model['lsd'])}, with {counted(close, 'other entry', 'other entries')} "
-            "that close to the best."
+            f"The {_tested(view)} differ ({_p(model['p_value'])}). The least significant "
+            f"difference is {view.number(model['lsd'])}, with "
+            f"{counted(close, 'other entry', 'other entries')} that close to the best."
         )
     if not np.isnan(model["heritability"]):
         yield f"Heritability is {model['heritability']:.2f}."

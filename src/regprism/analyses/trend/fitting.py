@@ -107,7 +107,7 @@ def _federer(design: Design, plan: Plan, terms: Sequence[Term], thin: bool) -> F
     candidates = federer.usable(design, terms or federer.default_candidates(design))
     _require_error(design, candidates)
     model = MixedModel(design, True, np.full(len(design.replication), thin))
-    trend = Trend.of(model, model.regression().maximize(model.tolerance).parameters)
+    trend = Trend.of(model, model.maximize().parameters)
     selected = federer.fit_federer(design, candidates, trend, plan.seed)
     return Fitted(
         fit=selected.fit,

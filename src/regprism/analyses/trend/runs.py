@@ -90,9 +90,7 @@ class Runs:
 
     def tables(self) -> dict[str, TableOrRecipe]:
         """Each is built on first use."""
-        roles = self.book.roles
-        wanted: list[Tabulate] = [tables.model]
-        wanted += [tables.means, tables.comparisons] if roles.entry else []
-        wanted += [tables.covariates] if roles.covariates else []
+        wanted: list[Tabulate] = [tables.model, tables.means, tables.comparisons]
+        wanted += [tables.covariates] if self.book.roles.covariates else []
         wanted += [tables.terms, tables.plots, tables.variogram]
         return {tabulate.__name__: partial(self.table, tabulate) for tabulate in wanted}

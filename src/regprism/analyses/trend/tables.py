@@ -38,6 +38,8 @@ def means(analysis: Analysis) -> pl.DataFrame:
         columns |= {"check": analysis.checks, "difference": against.pop("estimate")}
         columns |= {f"difference_{name}": values for name, values in against.items()}
     table = pl.DataFrame(columns).sort("rank", nulls_last=True, maintain_order=True)
+    if analysis.roles.entry is None:
+        return table.clear()
     if absent := analysis.trial.absent:
         return pl.concat([table, pl.DataFrame({"entry": absent, "n": 0})], how="diagonal_relaxed")
     return table

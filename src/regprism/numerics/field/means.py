@@ -63,7 +63,7 @@ class Means:
     def weights(self) -> Floats:
         """For combining trials: the diagonal of the inverse of the covariance."""
         weights = np.full(len(self.known), np.nan)
-        if self.known.any() and np.nanmin(self.errors) > 0:
+        if self.known.any() and (self.errors[self.known] > 0).all():
             known = self.covariance[np.ix_(self.known, self.known)]
             weights[self.known] = np.linalg.inv(known).diagonal()
         return weights

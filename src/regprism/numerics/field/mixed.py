@@ -18,10 +18,21 @@ from regprism.numerics.field.grid import Term
 from regprism.numerics.field.kenward_roger import Sensitivity, f_test
 from regprism.numerics.field.least_squares import by_part, fixed_columns, standardize
 from regprism.numerics.field.reml import Regression, Solution
-from regprism.numerics.field.variances import PRIOR_SD, Effects, Errors, Spectrum, Stacked
+from regprism.numerics.field.variances import (
+    PRIOR_SD,
+    Effects,
+    Errors,
+    Spectrum,
+    Stacked,
+    trend_prior,
+)
 
 # Waves level off at the edges, so a field's overall slope and bowl get terms of their own.
 BOWL = ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))
+# Above the prior's centre, for the waves' nine parameters and the bowl's. A search that starts with
+# too little of one kind of trend lets another take its place, and stays there.
+HEAD_START = (2, 2, 2, 1, 1, 0, 0, 0, 0, 4)
+SMALL_FIELD = 250  # cells: up to here, optima can differ enough to be worth a second search
 
 
 @dataclass(frozen=True)
@@ -84,9 +95,10 @@ class MixedModel:
     def variances(self) -> Stacked:
         degrees = np.array([i + j for i, j, _ in self.bowl], float)
         inner = (Effects(np.ones(codes.max() + 1)) for codes in self.design.blocks[1:])
-        trend = [Spectrum.of(self.design.field), Effects(degrees**-2, PRIOR_SD)]
+        bowl = Effects(degrees**-2, trend_prior(self.size), PRIOR_SD)
+        trend = [Spectrum.of(self.design.field), bowl] if self.shrink else [Errors(self.size)]
         entries = [Effects(np.ones(self.random.sum()))] if self.random.any() else []
-        return Stacked.of([*(trend if self.shrink else [Errors(self.size)]), *inner, *entries])
+        return Stacked.of([*trend, *inner, *entries])
 
     def regression(self) -> Regression:
         design, ends, cells = self.design, self.ends, self.cells
@@ -107,6 +119,14 @@ class MixedModel:
         columns[: self.size] = table[:, :-1]
         columns[self.size + np.arange(len(random)), random] = 1
         return Regression(columns, np.append(table[:, -1], np.zeros(len(random))), self.variances)
+
+    def maximize(self, tolerance: float | None = None) -> Solution:
+        regression, starts = self.regression(), [self.variances.prior[:, 0]]
+        if self.shrink:
+            ample = starts[0] + np.pad(HEAD_START, (0, len(starts[0]) - len(HEAD_START)))
+            starts = [ample, *starts] if self.size <= SMALL_FIELD else [ample]
+        found = (regression.maximize(tolerance or self.tolerance, start) for start in starts)
+        return min(found, key=lambda solution: solution.deviance)
 
     def fit(self, sensitivity: Sensitivity, uncertainty: Floats) -> Fit:
         """Read a solution back in the trial's own terms."""
@@ -178,27 +198,27 @@ class MixedFit:
 
 
 def fit_mixed(model: MixedModel) -> MixedFit:
-    regression = model.regression()
-    solution, prior_precision = regression.maximize(model.tolerance), regression.prior_precision
-    del regression  # as large as the solution
+    solution = model.maximize()
     sensitivity = Sensitivity.of(solution)
-    uncertainty = sensitivity.uncertainty(prior_precision)
+    uncertainty = sensitivity.uncertainty(model.variances.precision)
     fit, parameters = model.fit(sensitivity, uncertainty), solution.parameters
     if not model.random.any():
         return MixedFit(fit, fit, parameters)
-    deviance = solution.deviance
-    del sensitivity, solution
-    fit = replace(fit, test=_genetic_test(model, parameters[:-1], deviance))
+    deviance, penalty = solution.deviance, solution.penalty
+    del sensitivity, solution  # the next fits need the memory
+    fit = replace(fit, test=_genetic_test(model, deviance, penalty))
     unshrunk = _with_fixed_entries(model, parameters[:-1], uncertainty[:-1, :-1], fit)
     return MixedFit(fit, unshrunk, parameters, fit.residual_variance * np.exp(parameters[-1]))
 
 
-def _genetic_test(model: MixedModel, start: Floats, deviance: float) -> Test:
+def _genetic_test(model: MixedModel, deviance: float, penalty: float) -> Test:
     """The likelihood ratio against no genetic variance, which lies on the boundary."""
     groups = model.group_of_entry
     alike = replace(model.design, entry=groups[model.design.entry])
     null = replace(model, design=alike, random=np.zeros(groups.max() + 1, bool))
-    ratio = null.regression().maximize(model.tolerance, start).deviance - deviance
+    without = null.maximize(model.tolerance)
+    # What genetic variance gains only by suiting the prior is no evidence.
+    ratio = without.deviance - deviance - max(without.penalty - penalty, 0)
     return Test(p_value=float(special.chdtrc(1, ratio)) / 2 if ratio > 0 else 1.0)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from regprism.numerics import Floats
-from regprism.numerics.field.variances import Variances
+from regprism.numerics.field.variances import Stacked
 
 MAX_STEPS = 60
 LONGEST_STEP = 3.0
@@ -27,6 +27,7 @@ class Solution:
     residuals: Floats  # scaled
     variance: float  # of the error
     deviance: float  # -2 log (restricted likelihood x prior), but for a constant
+    penalty: float  # the prior's part of it
 
     @cached_property
     def inverse(self) -> Floats:
@@ -45,12 +46,7 @@ class Solution:
 class Regression:
     columns: Floats  # of full rank
     y: Floats
-    variances: Variances
-
-    @cached_property
-    def prior_precision(self) -> Floats:
-        """Of the error variance, which has no prior, and of the parameters."""
-        return np.append(0, self.variances.prior[:, 1] ** -2)
+    variances: Stacked
 
     def solve(self, parameters: Floats) -> Solution:
         logs, slopes = self.variances(parameters)
@@ -63,19 +59,28 @@ class Regression:
         residuals = y - basis @ coordinates
         df = len(y) - len(coordinates)
         variance = float(residuals @ residuals) / df
-        penalty = self.prior_precision[1:] @ (parameters - self.variances.prior[:, 0]) ** 2
+        penalty = self.variances.precision[1:] @ (parameters - self.variances.prior[:, 0]) ** 2
         deviance = logs.sum() + log_determinant + df * np.log(variance) + penalty
         slopes = np.vstack([np.ones(len(y)), slopes])
         return Solution(
-            parameters, slopes, weights, basis, factor, coordinates, residuals, variance, deviance
+            parameters,
+            slopes,
+            weights,
+            basis,
+            factor,
+            coordinates,
+            residuals,
+            variance,
+            deviance,
+            float(penalty),
         )
 
-    def maximize(self, tolerance: float, start: Floats | None = None) -> Solution:
+    def maximize(self, tolerance: float, start: Floats) -> Solution:
         """Newton steps on the average information, halved until they help.
 
         The search ends when a step promises to lower the deviance by less than `tolerance`.
         """
-        best = self.solve(self.variances.prior[:, 0] if start is None else start)
+        best = self.solve(start)
         for _ in range(MAX_STEPS):
             step, promise = self._newton_step(best)
             while promise > tolerance:
@@ -92,12 +97,12 @@ class Regression:
         residuals = at.residuals / np.sqrt(at.variance)
         offsets = np.append(0, at.parameters - self.variances.prior[:, 0])
         pull = at.slopes @ (residuals**2 - 1 + at.leverage) / 2
-        score = pull - self.prior_precision * offsets
+        score = pull - self.variances.precision * offsets
         working = at.slopes * residuals
         explained = working @ at.basis
         information = (working @ working.T - explained @ explained.T) / 2
         # On the log scale a fading variance has more curvature than the information shows.
-        information += np.diag(self.prior_precision + np.clip(-pull, 0, 1))
+        information += np.diag(self.variances.precision + np.clip(-pull, 0, 1))
         free = np.append(True, np.sign(score[1:]) * at.parameters < BOUND)
         step = np.zeros(len(score))
         step[free] = np.linalg.solve(information[np.ix_(free, free)], score[free])

@@ -20,6 +20,11 @@ PRIOR_SD = 3.0
 FLAT_SD = 10.0  # for blocks and entries: in effect no prior, but the search ends
 
 
+def trend_prior(cells: int) -> float:
+    """The smaller the field, the less it can overrule a prior, so the less trend that expects."""
+    return -100 / (20 + cells)
+
+
 class Variances(Protocol):
     @property
     def prior(self) -> Floats:
@@ -48,11 +53,12 @@ class Effects:
     """Random effects with variances in known proportions."""
 
     proportions: Floats
+    prior_mean: float = 0.0
     prior_sd: float = FLAT_SD
 
     @property
     def prior(self) -> Floats:
-        return np.array([[0.0, self.prior_sd]])
+        return np.array([[self.prior_mean, self.prior_sd]])
 
     def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
         return parameters + np.log(self.proportions), np.ones((1, len(self.proportions)))
@@ -82,7 +88,8 @@ class Spectrum:
 
     @property
     def prior(self) -> Floats:
-        return np.array([(mean, PRIOR_SD) for mean in (*SIZE_PRIORS, *[REACH_PRIOR] * 4)])
+        sizes = np.add(SIZE_PRIORS, trend_prior(self.present.shape[1]))
+        return np.array([(mean, PRIOR_SD) for mean in (*sizes, *[REACH_PRIOR] * 4)])
 
     def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
         scales = np.exp(parameters)[:, None]
@@ -107,6 +114,11 @@ class Stacked:
     def of(cls, sets: Sequence[Variances]) -> "Stacked":
         priors = [each.prior for each in sets]
         return cls(sets, np.concatenate(priors), np.cumsum([len(p) for p in priors]).tolist())
+
+    @property
+    def precision(self) -> Floats:
+        """Of the priors: first for the error variance, which has none, then the parameters."""
+        return np.append(0, self.prior[:, 1] ** -2)
 
     def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
         spans = list(map(slice, [0, *self.ends], self.ends))
