@@ -121,7 +121,7 @@ def with_gaps(population, rows, rng):
 
 def share_coverage(draw, rows, drivers, runs=300, **shape):
     rng = np.random.default_rng(1)
-    population = survey(400_000, drivers, rng, **shape)
+    population = survey(1_000_000, drivers, rng, **shape)
     real = drivers - drivers // 3
     truth = regprism.drivers(population, "y", bootstrap=0).importance.select("term", true="share")
     held = []
@@ -175,6 +175,7 @@ def coverage():
     share_coverage(simple, 200, 9)
     share_coverage(simple, 1000, 9)
     share_coverage(simple, 1000, 24, runs=150)
+    share_coverage(simple, 2000, 45, runs=60)
     share_coverage(simple, 20_000, 9, runs=150)
     share_coverage(weighted, 500, 9)
     share_coverage(clustered, 400, 9)

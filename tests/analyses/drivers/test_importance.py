@@ -191,7 +191,7 @@ def test_more_drivers_than_rows_is_refused(ratings):
 
 
 @pytest.mark.parametrize(
-    ("drivers", "resamples", "message"), [(301, 0, "at most 300"), (200, 100_000, "too large")]
+    ("drivers", "resamples", "message"), [(301, 0, "at most 300"), (300, 100_000, "too large")]
 )
 def test_jobs_past_the_limits_are_refused(drivers, resamples, message):
     values = np.random.default_rng(0).normal(size=(400, drivers + 1))

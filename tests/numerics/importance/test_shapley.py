@@ -118,10 +118,21 @@ def test_a_block_cut_into_calls_is_the_same_block(correlated, monkeypatch):
 def test_sampled_resamples_spread_like_exact_ones(correlated):
     rng = np.random.default_rng(6)
     x, y = correlated(rng, 3000, 14)
-    picks = rng.integers(3000, size=(100, 3000))
-    resamples = Game.of(np.array([np.cov(np.c_[x, y][rows].T) for rows in picks]), [1] * 14)
-    exactly, roughly = (shapley_nearby(resamples, game_of(x, y), e, rng) for e in (True, False))
+    picks = rng.integers(3000, size=(8, 50, 3000))  # in batches, each with its own orderings
+    batches = [Game.of(np.array([np.cov(np.c_[x, y][r].T) for r in b]), [1] * 14) for b in picks]
+    exactly, roughly = (
+        np.concatenate([shapley_nearby(batch, game_of(x, y), exact, rng) for batch in batches])
+        for exact in (True, False)
+    )
     assert roughly.std(axis=0) == pytest.approx(exactly.std(axis=0), rel=0.15)
+
+
+def test_a_sketch_is_unbiased(correlated):
+    rng = np.random.default_rng(8)
+    game = game_of(*correlated(rng, 300, 44), widths=[5, 3, 1, 2] * 4)
+    sketches = np.array([sampled.sketch(game, rng)[0, :, 0] for _ in range(400)])
+    off = sketches.mean(axis=0) - exact.exact_shapley(game)[0, :, 0]
+    assert (np.abs(off) < 3.5 * sketches.std(axis=0) / 20).all()
 
 
 def test_exactness_follows_from_size():

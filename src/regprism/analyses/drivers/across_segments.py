@@ -41,15 +41,18 @@ def findings(views: Views) -> list[str]:
         said.append(
             f'"{name}" ({counted(model["n"], "row")}, R² {model["r_squared"]:.0%}): {found}.'
         )
+    if len(views) > MOST_IN_DETAIL:
+        said.append(f"Those are the {MOST_IN_DETAIL} largest; the tables hold all {len(views):,}.")
     return said
 
 
 def charts(views: Views) -> list[Chart]:
     labels, shares, marks = _grid(views)
+    follow = f" The {MOST_DRAWN} largest segments follow in detail." * (len(views) > MOST_DRAWN)
     drawn: list[Chart] = [
         HeatMap(
             title=_headline(views),
-            caption=f"Each column adds up to 100%. {_key(views)}".strip(),
+            caption=f"Each column adds up to 100%. {_key(views)}".strip() + follow,
             format="percent",
             rows=labels,
             columns=list(views),

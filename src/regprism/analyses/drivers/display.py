@@ -173,10 +173,10 @@ def _cuts_headline(view: View) -> str:
     if cuts is None or not view.beats_chance or np.isnan(view.cut_shares[:, cuts]).any():
         return "Importance at each cut of the scale"
     low, high = (view.ranked["label"][int(view.cut_shares[:, cut].argmax())] for cut in cuts)
-    avoiding, reaching = levels.span(0, cuts[0]), levels.span(cuts[1] + 1, -1)
+    nearer, further = (levels.span(cut + 1, -1) for cut in cuts)
     if low == high:
-        return f'"{low}" leads both for avoiding {avoiding} and for reaching {reaching}'
-    return f'"{low}" leads for avoiding {avoiding}, and "{high}" for reaching {reaching}'
+        return f'"{low}" leads both for reaching {nearer} and for reaching {further}'
+    return f'"{low}" leads for reaching {nearer}, and "{high}" for reaching {further}'
 
 
 def _cuts_table(view: View) -> list[Table]:

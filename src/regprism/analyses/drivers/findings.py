@@ -27,7 +27,8 @@ def leader_headline(view: View) -> str:
     top = view.ranked.filter(rank=1)
     if top.height > 1:
         return f"{quoted(top['label'], most=2)} matter most, with {top['share'][0]:.0%} each"
-    return f'"{top["label"][0]}" matters most, with {top["share"][0]:.0%} of what is explained'
+    leads = "ranks first" if (top["rank_upper"][0] or 1) > 1 else "matters most"
+    return f'"{top["label"][0]}" {leads}, with {top["share"][0]:.0%} of what is explained'
 
 
 def priority_headline(view: View) -> str:
@@ -44,7 +45,7 @@ def extremes_headline(view: View, end: str) -> str:
     kind, verb = ("dissatisfier", "poorly") if end == "low" else ("enhancer", "highly")
     if key.is_empty() or not view.beats_chance:
         return f"No driver stands out as a key {kind}"
-    which = f'"{key["label"][0]}"' if key.height == 1 else f"any of the {key.height} key {kind}s"
+    which = f'"{key["label"][0]}"' if key.height == 1 else f"at least one key {kind}"
     return f"{key['cumulative_reach'][-1]:.0%} of {view.setting.people(end)} rate {which} {verb}"
 
 

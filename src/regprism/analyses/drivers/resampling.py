@@ -44,8 +44,8 @@ class Resampling:
     def plan(cls, survey: Survey, lineup: Lineup, resamples: int) -> "Resampling":
         game = lineup.game(lineup.cross(survey.everyone))
         repeats = resamples * sum(1 + bool(segment.rest) for segment in survey.segments)
-        exact = is_exact(game, SIDE_WORK / max(repeats, 1), blocks=1)
-        return cls(survey, lineup, resamples, exact, repeats * work(game, exact, blocks=1))
+        exact = is_exact(game, SIDE_WORK / max(repeats, 1), nearby=True)
+        return cls(survey, lineup, resamples, exact, repeats * work(game, exact, nearby=True))
 
     def draw(
         self, units: Units, scores: Sequence[Scores], confidence: float, advance: Advance

@@ -18,7 +18,7 @@ from regprism.prose import counted, quoted
 LEAST_RESAMPLES, MAX_RESAMPLES = 2, 100_000
 SOUND_RESAMPLES = 200
 MAX_DRAWS = 200_000_000  # resamples x drivers x segments, held at once
-MAX_WORK = 1e13  # about an hour on two cores
+MAX_WORK = 3e12  # a quarter of an hour or so
 FEW_UNITS = 20
 
 

@@ -11,7 +11,7 @@ from regprism.analyses.drivers.importance import Importance
 from regprism.analyses.survey.roles import roles_table
 from regprism.analyses.survey.shared_tables import model_row, rank_notes
 from regprism.numerics import Floats
-from regprism.prose import quoted
+from regprism.prose import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ def _term_notes(found: Importance, importance: pl.DataFrame) -> list[str]:
             "The shapley coefficients are null: they need a Shapley value for each term, and "
             "some terms are scored together."
         )
-    figures = [importance[name].to_numpy() for name in ("sign", "correlation", "mean", "score")]
-    undefined = np.logical_or.reduce(np.isnan(figures))
-    if undefined.any():
-        notes.append(
-            f"{quoted(importance['term'].filter(undefined))}: sign, correlation, mean or score is "
-            "null, as there is no one direction or scale to give it on."
-        )
-    return notes
+    lacking: dict[str, list[str]] = {}
+    for figure in ("sign", "correlation", "mean", "score"):
+        if (undefined := np.isnan(importance[figure].to_numpy())).any():
+            lacking.setdefault(quoted(importance["term"].filter(undefined)), []).append(figure)
+    return notes + [
+        f"There is no one {listed(figures, joiner='or')} for {terms}, so that is null."
+        for terms, figures in lacking.items()
+    ]

@@ -212,11 +212,12 @@ def walk_orderings(
 ) -> None:
     """Add up what each column gains as it enters, for every set in every order.
 
-    correlations: (sets, n, n), unpacked. orders: (orders, n), the responses and then the columns,
+    correlations: (sets, n, n), unpacked. orders: a row for each, the responses and then columns,
     last to enter first. stack: (2, entries, lanes). active: (lanes,) of ones.
     gains: (sets, columns, responses), zeros that receive the sums.
     """
-    sets, columns, responses = gains.shape
+    sets, _, responses = gains.shape
+    columns = orders.shape[1] - responses
     jobs, lanes = sets * len(orders), len(active)
     top = (columns + responses - 1) % 2
     for start in range(0, jobs, lanes):

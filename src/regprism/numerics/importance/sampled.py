@@ -6,6 +6,8 @@ most of the variance. Blocks are independent and unbiased, so their spread gives
 """
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
 import numpy as np
 from scipy import special
@@ -18,12 +20,23 @@ LANES = 64
 LEAST_BLOCKS = 12
 ERROR_CONFIDENCE = 0.95
 WORK_A_CALL = 1.5e7
+SKETCH_PAIRS = 12
+LEAST_OPENING_PAIRS = 60
+MOST_COLUMNS_IN_FULL = 40
 
 
 def block_work(game: Game) -> float:
     """The work of one block for one set, in the units of `exact_work`."""
-    size = game.columns + game.responses
-    return float(2 * game.players * triangle(size) * (size / 3 + 6))
+    return 2 * game.players * _ordering_work(game, game.columns)
+
+
+def sketch_work(game: Game) -> float:
+    """Likewise, of `sketch`."""
+    if _opening(game) == game.columns:
+        return _sketch_blocks(game) * block_work(game)
+    pairs = _sketch_blocks(game) * game.players + SKETCH_PAIRS
+    endings = SKETCH_PAIRS * _ordering_work(game, game.columns)
+    return 2 * (pairs * _ordering_work(game, _opening(game)) + endings)
 
 
 def sampled_shapley(
@@ -57,42 +70,78 @@ def sample_blocks(
     game: Game, blocks: int, rng: np.random.Generator, advance: Advance = unwatched
 ) -> Iterator[Floats]:
     """Independent estimates (sets, players, responses), each of which adds up to R^2."""
-    twins = _twins(game)
-    calls = int(np.ceil(block_work(game) * game.sets / WORK_A_CALL))
-    calls = max(1, min(calls, game.players, 2 * game.players * game.sets // LANES))
+    twins, calls = _twins(game), _calls(game, 2 * game.players, game.columns)
 
     def gains(job: tuple[int, int]) -> Floats:
         seed, call = job
         orderings = _latin_block(game.players, np.random.default_rng(seed))
-        return _gains(game, orderings[call::calls])
+        return _gains(game, orderings[call::calls], game.columns)
 
     jobs = [(seed, call) for seed in rng.integers(1 << 62, size=blocks) for call in range(calls)]
-    total = np.zeros((game.sets, game.players, game.responses))
-    work = block_work(game) * game.sets / calls
-    for done, part in enumerate(in_pieces(gains, jobs, work, advance), start=1):
-        total += part
-        if done % calls == 0:
-            for same in twins:
-                total[:, same] = total[:, same].mean(axis=1, keepdims=True)
-            yield total / (2 * game.players)
-            total[:] = 0
+    parts = in_pieces(gains, jobs, block_work(game) * game.sets / calls, advance)
+    for first in parts:
+        yield _evened(sum(islice(parts, calls - 1), first), twins) / (2 * game.players)
+
+
+def sketch(game: Game, rng: np.random.Generator) -> Floats:
+    """A cheaper unbiased estimate than a block's, which need not add up to R^2.
+
+    Gains vary most at the opening of an ordering, which is also the cheap part. So a whole block
+    is followed that far, and only a few of its mirrored pairs to the end.
+    """
+
+    def mean_gains(orderings: Ints, depth: int) -> Floats:
+        parts = np.array_split(orderings, _calls(game, len(orderings), depth))
+        work = _ordering_work(game, depth) * game.sets * len(parts[0])
+        gains = in_pieces(partial(_gains, game, depth=depth), parts, work, unwatched)
+        return np.asarray(sum(gains)) / len(orderings)
+
+    block = np.concatenate([_latin_block(game.players, rng) for _ in range(_sketch_blocks(game))])
+    opening = _opening(game)
+    gains = mean_gains(block, opening)
+    if opening < game.columns:
+        few = block[np.r_[:SKETCH_PAIRS, game.players : game.players + SKETCH_PAIRS]]
+        gains += mean_gains(few, game.columns) - mean_gains(few, opening)
+    return _evened(gains, _twins(game))
+
+
+def _sketch_blocks(game: Game) -> int:
+    return -(-LEAST_OPENING_PAIRS // game.players)
+
+
+def _opening(game: Game) -> int:
+    """In columns: all of them, where a sketch would save little."""
+    small = game.columns <= MOST_COLUMNS_IN_FULL or game.players <= SKETCH_PAIRS
+    return game.columns if small else game.columns // 4
+
+
+def _ordering_work(game: Game, depth: int) -> float:
+    size = depth + game.responses
+    return float(triangle(size) * (size / 3 + 6))
+
+
+def _calls(game: Game, orderings: int, depth: int) -> int:
+    """Into how many short calls to cut the orderings, each of which still fills its lanes."""
+    short = int(_ordering_work(game, depth) * orderings * game.sets / WORK_A_CALL) + 1
+    return max(1, min(short, orderings, orderings * game.sets // LANES))
 
 
 def _latin_block(players: int, rng: np.random.Generator) -> Ints:
-    """(2 x players, players)."""
+    """(2 x players, players): each player's position in each ordering."""
     square = (np.arange(players)[:, None] + rng.permutation(players)) % players
-    orderings = rng.permutation(players)[square]
-    return np.concatenate([orderings, orderings[:, ::-1]])
+    positions = rng.permutation(players)[square]
+    return np.concatenate([positions, players - 1 - positions])
 
 
-def _gains(game: Game, orderings: Ints) -> Floats:
-    """(sets, players, responses): what each player adds as it enters, summed over orderings."""
+def _gains(game: Game, orderings: Ints, depth: int) -> Floats:
+    """(sets, players, responses): what players add in the first `depth` columns of orderings."""
     from regprism.numerics.importance.kernels import walk_orderings
 
-    size = game.columns + game.responses
+    size = depth + game.responses
     orders = np.empty((len(orderings), size), np.intp)
-    orders[:, : game.responses] = np.arange(game.columns, size)
-    orders[:, game.responses :] = np.argsort(orderings[:, game.owners], axis=1)
+    orders[:, : game.responses] = game.columns + np.arange(game.responses)
+    entering = np.argsort(orderings[:, game.owners], axis=1, kind="stable")
+    orders[:, game.responses :] = entering[:, depth - 1 :: -1]
     jobs = game.sets * len(orders)
     rounds = -(-jobs // lanes_that_fit(2 * triangle(size), LANES))
     lanes = -(-jobs // (rounds * 8)) * 8  # whole vectors
@@ -101,6 +150,12 @@ def _gains(game: Game, orderings: Ints) -> Floats:
     gains = np.zeros((game.sets, game.columns, game.responses))
     walk_orderings(np.ascontiguousarray(game.correlations), orders, stack, np.ones(lanes), gains)
     return np.add.reduceat(gains, game.starts, axis=1)
+
+
+def _evened(gains: Floats, twins: list[Ints]) -> Floats:
+    for same in twins:
+        gains[:, same] = gains[:, same].mean(axis=1, keepdims=True)
+    return gains
 
 
 def _twins(game: Game) -> list[Ints]:

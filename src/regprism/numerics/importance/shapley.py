@@ -10,8 +10,9 @@ from regprism.numerics.importance.game import Advance, Game, ratio, unwatched
 from regprism.numerics.importance.sampled import (
     LEAST_BLOCKS,
     block_work,
-    sample_blocks,
     sampled_shapley,
+    sketch,
+    sketch_work,
 )
 
 MOST_EXACT_PLAYERS = 30
@@ -33,16 +34,18 @@ def shares(values: Floats, axis: int = 0) -> Floats:
     return ratio(values, values.sum(axis=axis, keepdims=True), np.nan, above=1e-14)
 
 
-def is_exact(game: Game, budget: float, blocks: int = LEAST_BLOCKS) -> bool:
-    """Whether exact values for one set are within the budget, or cheaper than so many blocks."""
+def is_exact(game: Game, budget: float, nearby: bool = False) -> bool:
+    """Whether exact values for one set are within the budget, or cheaper than sampled ones."""
     if game.players > MOST_EXACT_PLAYERS:
         return False
-    return exact_work(game) <= max(budget, blocks * block_work(game))
+    return exact_work(game) <= max(budget, work(game, False, nearby))
 
 
-def work(game: Game, exact: bool, blocks: int = LEAST_BLOCKS) -> float:
-    """Roughly what one set takes."""
-    return exact_work(game) if exact else blocks * block_work(game)
+def work(game: Game, exact: bool, nearby: bool = False) -> float:
+    """Roughly what one set takes in `shapley`, or in `shapley_nearby`."""
+    if exact:
+        return exact_work(game)
+    return sketch_work(game) if nearby else LEAST_BLOCKS * block_work(game)
 
 
 def shapley(
@@ -64,8 +67,8 @@ def shapley_nearby(game: Game, anchor: Game, exact: bool, rng: np.random.Generat
     """(sets, players, responses): how far the values of resamples lie from those of one anchor.
 
     Sampling uses the same orderings for both. Its noise thus shrinks with the resamples' own
-    spread, and one block is enough.
+    spread, and a sketch is enough.
     """
     both = Game(np.concatenate([anchor.correlations, game.correlations]), game.widths)
-    values = exact_shapley(both) if exact else next(sample_blocks(both, 1, rng))
+    values = exact_shapley(both) if exact else sketch(both, rng)
     return values[1:] - values[:1]
