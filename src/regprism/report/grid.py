@@ -6,7 +6,10 @@ from itertools import groupby
 
 from regprism.document import HeatMap, Table
 from regprism.report.rounding import Rounding, roundings
-from regprism.report.text import visible
+from regprism.report.text import visible, width
+
+WIDEST_NUMBER = 32
+WIDEST_WORD = 16  # of a header
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,12 @@ class Written:
     marks: list[str]
     is_text: bool
     is_marked: bool
+
+    def least_width(self, text: int) -> int:
+        """In characters, if words in the cells may be wrapped down to a width of `text`."""
+        cells = max(map(width, self.cells), default=0)
+        word = max(map(width, self.header.split()), default=1)
+        return max(min(cells, text if self.is_text else WIDEST_NUMBER), min(word, WIDEST_WORD))
 
 
 def written(table: Table, rows: int | None = None) -> list[Written]:

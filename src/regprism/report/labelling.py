@@ -12,7 +12,7 @@ import numpy as np
 from regprism.document import Scatter
 from regprism.report.look import line_height
 from regprism.report.scales import Scale
-from regprism.report.text import Measure, fit
+from regprism.report.text import Measure, fit_apart
 from regprism.report.trimming import MOST_ROWS
 
 Array = np.ndarray[Any, Any]
@@ -22,8 +22,8 @@ DOT = 0.05  # the room that a point takes, each way
 NAME_WIDTH = 15  # in font sizes
 MOST_DISTANT = 0.25  # the share of names that may need a long leader before numbers are clearer
 _TURNS = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
-_DISTANCES = np.repeat([0.075, 0.16, 0.26, 0.38, 0.52, 0.7], len(_TURNS))[:, None]
-_DIRECTIONS = np.tile(np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]), (6, 1))
+_DISTANCES = np.repeat([0.075, 0.16, 0.26, 0.38, 0.52, 0.7, 0.95], len(_TURNS))[:, None]
+_DIRECTIONS = np.tile(np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]), (7, 1))
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,8 @@ def place_labels(
     points = [np.column_stack([x.share(one.x), y.share(one.values)]) * area for one in chart.series]
     taken = np.vstack([_around(np.vstack(points), DOT), *_corners(chart, area, size, measure)])
     empty = _Map(points, taken, _guides(chart, x, y) * np.tile(area, 2), area, size, measure, {})
-    wrapped = {
-        point: fit(name, NAME_WIDTH * size / 72, 3, measure) for point, name in names.items()
-    }
+    stacks = fit_apart(list(names.values()), NAME_WIDTH * size / 72, 3, measure)
+    wrapped = dict(zip(names, stacks, strict=True))
 
     labels = empty.with_texts(wrapped).labels
     distant = sum(label.distance > 0.3 for label in labels.values())
@@ -84,6 +83,7 @@ def place_labels(
         if label.lines is not wrapped[point]:
             key.append(f"{len(key) + 1}. {names[point]}")
             labels[point] = replace(label, lines=[str(len(key))])
+    key += [f"No room to mark: {name}" for point, name in names.items() if point not in labels]
     return list(labels.values()), key
 
 

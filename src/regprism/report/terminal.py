@@ -13,7 +13,6 @@ from regprism.report.text import visible, width, wrap
 WIDTH = 100
 # A column of names is wrapped to each of these widths in turn, before the table is folded.
 WIDE_TEXT, NARROW_TEXT, NARROWEST_TEXT = 32, 22, 14
-WIDEST_WORD = 16  # of a header
 
 
 def to_text(document: Document) -> str:
@@ -66,9 +65,9 @@ def _arranged(columns: list[Written]) -> list[tuple[list[Written], list[int], in
     bare = [_without_zeros(column) for column in columns]
     squeezes = [(columns, 2, WIDE_TEXT), (columns, 1, NARROW_TEXT), (bare, 1, NARROWEST_TEXT)]
     for squeezed, gap, text in squeezes:
-        if sum(_least(column, text) + gap for column in squeezed) - gap <= WIDTH:
+        if sum(column.least_width(text) + gap for column in squeezed) - gap <= WIDTH:
             return [(squeezed, _widths(squeezed, gap, text), gap)]
-    least = [_least(column, WIDE_TEXT) + 2 for column in columns]
+    least = [column.least_width(WIDE_TEXT) + 2 for column in columns]
     parts = [[columns[position] for position in part] for part in folds(least, WIDTH + 2)]
     return [(part, _widths(part, 2, WIDE_TEXT), 2) for part in parts]
 
@@ -79,15 +78,9 @@ def _without_zeros(column: Written) -> Written:
     return replace(column, cells=list(map(without_zero, column.cells)))
 
 
-def _least(column: Written, text: int) -> int:
-    cells = max(map(width, column.cells), default=0)
-    word = max(map(width, column.header.split()), default=1)
-    return max(min(cells, text if column.is_text else WIDE_TEXT), min(word, WIDEST_WORD))
-
-
 def _widths(columns: list[Written], gap: int, text: int) -> list[int]:
     """Each column's least width, with what is spare given to text cells and then to headers."""
-    widths = [_least(column, text) for column in columns]
+    widths = [column.least_width(text) for column in columns]
     spare = WIDTH + gap - sum(widths) - gap * len(widths)
     for_cells = [max(map(width, column.cells), default=0) for column in columns]
     for_headers = [width(column.header) for column in columns]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 Measure = Callable[[str], float]
 
@@ -76,3 +76,12 @@ def fit(text: str, room: float, most: int, measure: Measure = width) -> list[str
         kept -= 1
         lines = wrap(f"{text[: kept // 2].rstrip()}…{text[-((kept + 1) // 2) :]}", room, measure)
     return lines[:most]
+
+
+def fit_apart(names: Sequence[str], room: float, most: int, measure: Measure) -> list[list[str]]:
+    """`fit` for each name, on a few more lines if shortening would make two of them alike."""
+    for lines in range(most, most + 4):
+        stacks = [fit(name, room, lines, measure) for name in names]
+        if len(set(map(tuple, stacks))) == len(set(names)):
+            break
+    return stacks

@@ -118,6 +118,8 @@ def _taken(series: Series, places: slice | Array) -> Series:
 
 def _thinned(chart: Scatter) -> Chart:
     thinned = replace(chart, series=[_taken(series, _kept(series)) for series in chart.series])
+    if sum(bool(label) for series in thinned.series for label in series.labels) > MOST_ROWS:
+        thinned = _captioned(thinned, f"The first {MOST_ROWS} points are named.")
     shown, count = _points(thinned.series), _points(chart.series)
     if shown == count:
         return thinned

@@ -68,12 +68,14 @@ def write_sheet(document: Document, path: Path) -> None:
             path.write_bytes(_saved(figure, "png", dpi=min(DPI, (MOST_PIXELS / area) ** 0.5)))
 
 
-def to_svg(chart: Chart, width: float, salt: str) -> str:
-    """A trimmed chart, without title or caption, to inline. The salt keeps its ids its own."""
+def to_svg(chart: Chart, width: float, salt: str) -> tuple[str, float]:
+    """A trimmed chart to inline, and its height in inches. The salt keeps its ids its own."""
     with _our_style({"svg.hashsalt": salt}):
-        svg = _svg(_alone(chart, width))
+        figure = _alone(chart, width)
+        svg = _svg(figure)
     svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)
-    return re.sub(r'<g id="[^"]*"', "<g", re.sub(r">\s*\n\s*<", "><", svg))
+    svg = re.sub(r'<g id="[^"]*"', "<g", re.sub(r">\s*\n\s*<", "><", svg))
+    return svg, figure.get_figheight()
 
 
 def to_png(chart: Chart, width: float, headed: bool = False) -> tuple[bytes, float]:

@@ -16,7 +16,7 @@ from matplotlib.transforms import Affine2D, Transform
 from regprism.report.figures.fonts import measure
 from regprism.report.look import FAINT, INK, MUTED, WHITE, line_height
 from regprism.report.scales import Scale
-from regprism.report.text import fit, wrap
+from regprism.report.text import fit, fit_apart, wrap
 
 SIZE = 9.0  # of text, in points
 SMALL = 8.0
@@ -110,7 +110,7 @@ class Names:
         """For rows, in a picture so wide."""
         room = 0.42 * width
         most = 2 + (len(names) <= 15) + (width < 5)
-        stacks = [fit(name, room, most, measure(SIZE)) for name in names]
+        stacks = fit_apart(names, room, most, measure(SIZE))
         depth = max(measure(SIZE)(line) for stack in stacks for line in stack)
         return cls(range(len(names)), ["\n".join(stack) for stack in stacks], depth + GAP + 0.03)
 

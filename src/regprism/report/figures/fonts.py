@@ -46,7 +46,7 @@ def _advance(char: str, bold: bool) -> float:
 
 @cache
 def _font(bold: bool) -> FT2Font:
-    wanted = font_manager.FontProperties(families()[:1], weight="bold" if bold else "normal")
+    wanted = font_manager.FontProperties(family=families()[:1], weight="bold" if bold else "normal")
     font = FT2Font(font_manager.findfont(wanted))
     font.set_size(100, 72)
     return font

@@ -20,7 +20,7 @@ from regprism.report.figures.fonts import measure
 from regprism.report.look import BLUE, FAINT, INK, MUTED, RULE, series_colours
 from regprism.report.rounding import floats
 from regprism.report.scales import Scale, value_scale
-from regprism.report.text import fit
+from regprism.report.text import fit_apart
 
 HEIGHT = 2.8
 PANEL_WIDTH = 1.5  # at least
@@ -63,9 +63,10 @@ def _panels(canvas: Canvas, chart: Lines) -> None:
     abreast = math.ceil(count / math.ceil(count / fitting))
     width, height = room / abreast - PANEL_GAP, 1.2 if count <= 12 else 0.85
     names = Names.under(chart.categories, width, SMALL)
+    all_titles = fit_apart([series.name for series in chart.series], width, 3, measure(SIZE))
     for first in range(0, count, abreast):
         row = chart.series[first : first + abreast]
-        titles = [fit(series.name, width, 3, measure(SIZE)) for series in row]
+        titles = all_titles[first : first + abreast]
         canvas.y += max(map(len, titles)) * LINE + 0.1
         # Names stand under each row of panels if they are small, and else only under the last.
         named = names.depth < 0.5 or first + abreast >= count

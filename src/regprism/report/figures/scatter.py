@@ -27,6 +27,7 @@ from regprism.report.text import fit
 
 MANY_POINTS = 500  # past this they are drawn small, and as an image within an SVG
 KEY_WIDTH = 2.6  # at least, for a column of the key
+BACKING = {"fc": WHITE, "lw": 0, "pad": 0, "alpha": 0.8}  # for text that lies over a guide
 
 
 def draw_scatter(canvas: Canvas, chart: Scatter) -> None:
@@ -78,6 +79,7 @@ def _guides(axes: Axes, chart: Scatter) -> None:
             color=MUTED,
             size=SMALL,
             weight="bold",
+            bbox=BACKING,
         )
 
 
@@ -97,17 +99,11 @@ def _series(axes: Axes, series: Series, colour: str) -> None:
 
 def _labels(axes: Axes, labels: list[Label], area: Any) -> None:
     style: dict[str, Any] = {"transform": axes.transAxes, "zorder": 5}
-    backing = {
-        "fc": WHITE,
-        "lw": 0,
-        "pad": 0,
-        "alpha": 0.8,
-    }  # over a guide that could not be avoided
     for label in labels:
         x, y = label.centre / area
         text = "\n".join(label.lines)
         placing: dict[str, Any] = {"ha": "center", "va": "center", "ma": label.alignment}
-        axes.text(x, y, text, size=SMALL, bbox=backing, **placing, **style)
+        axes.text(x, y, text, size=SMALL, bbox=BACKING, **placing, **style)
     leaders = [np.array([one.point, one.anchor]) / area for one in labels if one.needs_leader]
     axes.add_collection(LineCollection(leaders, colors=MUTED, lw=0.5, **style), False)
 

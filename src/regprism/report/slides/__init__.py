@@ -17,7 +17,7 @@ FIELD_WIDTH = 10.0  # inches, before it is enlarged to fill the slide
 def write_deck(document: Document, path: Path) -> None:
     deck = Deck()
     deck.cover(document.title, document.scope)
-    deck.bullets("Findings", document.findings, 18)
+    deck.bullets("Findings", document.findings, (20, 18, 16))
     for chart in pictures(document):
         match chart:
             case Bars():
@@ -31,7 +31,7 @@ def write_deck(document: Document, path: Path) -> None:
     for table in filter(row_count, document.tables):
         add_table(deck, table)
     call = [f"To reproduce this report: {document.call}"] * bool(document.call)
-    deck.bullets("Notes", [*document.notes, *call], 14)
+    deck.bullets("Notes", [*document.notes, *call], (16, 14, 12))
     deck.presentation.save(path)
 
 

@@ -12,7 +12,7 @@ from regprism.report.rounding import Rounding, floats
 from regprism.report.scales import Scale, totals, value_scale
 from regprism.report.slides.deck import Box, Deck, content_box, measure
 from regprism.report.slides.native import NativeChart, Range, Tag, Trace
-from regprism.report.text import fit, wrap
+from regprism.report.text import fit_apart, wrap
 from regprism.report.trimming import rows_of
 
 SIZE = 12
@@ -25,7 +25,7 @@ MOST_PANELS = 8  # on a slide
 def add_bars(deck: Deck, chart: Bars) -> None:
     count, frame = len(chart.categories), content_box(chart.caption)
     size = SIZE if count <= 15 else 11 if count <= 20 else 10
-    stacks = [fit(name, NAME_ROOM, 2, measure(size)) for name in chart.categories]
+    stacks = fit_apart(chart.categories, NAME_ROOM, 2, measure(size))
     left = max(measure(size)(line) for stack in stacks for line in stack) + 0.3
     top = legend_room([series.name for series in chart.series])
     abreast = 1 if chart.stacked else len(chart.series)
@@ -133,8 +133,8 @@ def _add_panels(deck: Deck, chart: Lines) -> None:
     size = 10 if each > 3 else SIZE
     left = scale_room(scale, size)
     bottom = min(_names_room(chart.categories, width - left - 0.2, size), height / 3)
-    titles = [fit(series.name, 0.75 * width, 2, measure(size)) for series in chart.series]
-    top = max(map(len, titles)) * line_height(size) + 0.25
+    titles = fit_apart([series.name for series in chart.series], 0.75 * width, 2, measure(size))
+    top = min(max(map(len, titles)) * line_height(size) + 0.25, height / 2)
     plot = Box(left, top, width - left - 0.2, height - top - bottom)
     for index, series in enumerate(chart.series):
         if index % each == 0:

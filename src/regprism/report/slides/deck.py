@@ -74,18 +74,14 @@ class Deck:
         properties.title = visible(title)[:255]
         properties.author = properties.last_modified_by = properties.comments = ""
 
-    def bullets(self, title: str, sentences: Sequence[str], size: float) -> None:
-        """On as many slides as they need."""
-        body: Any = None
-        used, room, inches = 0.0, BODY_BOTTOM - BODY_TOP, measure(size)
-        for sentence in map(visible, sentences):
-            for passage in _passages(sentence, int(room / line_height(size)) - 1, inches):
-                needed = len(wrap(passage, ROOM - 0.3, inches)) * line_height(size) + 0.14
-                if body is None or used + needed > room:
-                    slide = self._titled(BULLETS, title, continued=body is not None)
-                    body, used = slide.placeholders[1].text_frame, 0.0
-                _write_run(body.add_paragraph() if used else body.paragraphs[0], passage, size)
-                used += needed
+    def bullets(self, title: str, sentences: Sequence[str], sizes: Sequence[float]) -> None:
+        """In the largest size that needs no more slides than the smallest would."""
+        layouts = {size: _bullet_pages(sentences, size) for size in sizes}
+        size = min(layouts, key=lambda size: len(layouts[size]))
+        for index, page in enumerate(layouts[size]):
+            body = self._titled(BULLETS, title, continued=index > 0).placeholders[1].text_frame
+            for at, text in enumerate(page):
+                _write_run(body.add_paragraph() if at else body.paragraphs[0], text, size)
 
     def slide(self, title: str, caption: str, continued: bool = False) -> Any:
         """A slide whose content goes in `content_box(caption)`."""
@@ -129,12 +125,22 @@ def add_text(
         font.color.theme_color, font.bold = MSO_THEME_COLOR.TEXT_2, bold
 
 
-def _passages(sentence: str, most: int, inches: Measure) -> list[str]:
-    """The sentence itself, unless it is longer than a slide."""
-    lines = wrap(sentence, ROOM - 0.3, inches)
-    if len(lines) <= most:
-        return [sentence]
-    return [" ".join(lines[first : first + most]) for first in range(0, len(lines), most)]
+def _bullet_pages(sentences: Sequence[str], size: float) -> list[list[str]]:
+    room, line = BODY_BOTTOM - BODY_TOP, line_height(size)
+    most = int(room / line) - 1
+    pages: list[list[str]] = []
+    used = room
+    for sentence in map(visible, sentences):
+        lines = wrap(sentence, ROOM - 0.3, measure(size))
+        for first in range(0, len(lines), most):  # once, unless it is longer than a slide
+            passage = lines[first : first + most]
+            needed = len(passage) * line + 0.14
+            if used + needed > room:
+                pages.append([])
+                used = 0.0
+            pages[-1].append(sentence if len(lines) <= most else " ".join(passage))
+            used += needed
+    return pages
 
 
 def _write_fitted(

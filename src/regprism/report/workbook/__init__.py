@@ -54,13 +54,17 @@ def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path:
 
 def _add_sheet(book: Any, name: str, landscape: bool = False) -> Any:
     allowed = re.sub(r"""[\[\]:*?/\\'"]""", "", visible(name))
-    sheet = book.add_worksheet(wrap(allowed, LONGEST_NAME, len)[0])
+    sheet = book.add_worksheet(wrap(allowed, LONGEST_NAME, _excel_length)[0])
     sheet.fit_to_pages(1, 0)
     if landscape:
         sheet.set_landscape()
     else:
         sheet.hide_gridlines(2)
     return sheet
+
+
+def _excel_length(name: str) -> int:
+    return len(name.encode("utf-16-le")) // 2
 
 
 def _write_summary(

@@ -1,0 +1,142 @@
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from matplotlib.backends.backend_agg import RendererAgg
+from PIL import Image
+
+from regprism.document import Bars, Document, Scatter, Series
+from regprism.report.figures import sheet, write_sheet
+from regprism.report.saving import save
+from regprism.report.trimming import pictures
+
+
+@pytest.fixture(autouse=True)
+def without_windows():
+    matplotlib.use("agg")
+    yield
+    pyplot.close("all")
+
+
+def holding(*charts):
+    return Document(title="T", scope="", findings=[], charts=charts)
+
+
+def texts_of(figure):
+    texts = list(figure.texts)
+    for axes in figure.axes:
+        ticks = axes.get_xticklabels() + axes.get_yticklabels() if axes.axison else []
+        texts += [*axes.texts, *ticks]
+    return [text for text in texts if text.get_text()]
+
+
+def collisions(figure):
+    """By matplotlib's own measure: texts that touch another or pass the edge."""
+    texts, renderer = texts_of(figure), RendererAgg(1, 1, figure.dpi)
+    boxes = np.array([text.get_window_extent(renderer).padded(-0.5).extents for text in texts])
+    low, high = boxes[:, :2], boxes[:, 2:]
+    touching = np.triu(((low[:, None] < high) & (high[:, None] > low)).all(axis=2), 1)
+    outside = ((low < 0) | (high > figure.bbox.size)).any(axis=1)
+    pairs = [(texts[a].get_text(), texts[b].get_text()) for a, b in np.argwhere(touching)]
+    return pairs + [texts[at].get_text() for at in np.flatnonzero(outside)]
+
+
+@pytest.mark.parametrize("which", ["awkward", "crowded"])
+def test_no_text_overlaps_or_is_cut_off(request, which):
+    assert collisions(sheet(request.getfixturevalue(which))) == []
+
+
+def test_a_hundred_segments_do_not_collide(make_document):
+    document = make_document(["a"], [f"Region number {number}" for number in range(100)])
+    assert collisions(sheet(document)) == []
+
+
+def test_text_is_as_typed_in_an_svg(awkward, tmp_path):
+    write_sheet(awkward, tmp_path / "a.svg")
+    drawn = {node.text for node in ElementTree.parse(tmp_path / "a.svg").findall(".//{*}text")}
+    assert drawn >= set(awkward.charts[0].categories)
+
+
+def test_parts_stack_from_zero_and_equal_names_stay_apart():
+    parts = [Series("1", [2, -1]), Series("2", [-3, None]), Series("3", [4, -2])]
+    chart = Bars(title="T", categories=["a", "a"], series=parts, axis="", stacked=True)
+    (axes,) = sheet(holding(chart)).axes
+    spans = [
+        [tuple(path.get_extents().intervalx) for path in bars.get_paths()]
+        for bars in axes.collections
+    ]
+    assert spans == [[(0, 2), (-1, 0)], [(-3, 0), (0, 0)], [(2, 6), (-3, -1)]]
+    assert axes.lines[-1].get_xydata().tolist() == [[3, 0], [-3, 1]]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["a", "a"]
+
+
+def test_every_crowded_point_is_named_or_in_the_key():
+    x, y = np.random.default_rng(0).normal(size=(2, 35)) ** 3
+    names = [f"Availability of item {number}" for number in range(35)]
+    chart = Scatter(title="T", series=[Series("", y, x, labels=names)], x_axis="", y_axis="")
+    figure = sheet(holding(chart))
+    text = "".join(text.get_text().replace("\n", " ") + " " for text in texts_of(figure))
+    assert [name for name in names if f"{name} " not in text] == []
+    assert collisions(figure) == []
+
+
+def test_a_million_points_are_thinned_but_the_outlier_stays():
+    x, y = np.random.default_rng(0).normal(size=(2, 1_000_000))
+    y[123_456] = 50
+    (chart,) = pictures(holding(Scatter(title="", series=[Series("", y, x)], x_axis="", y_axis="")))
+    assert len(chart.series[0].x) < 6_000
+    assert 50 in chart.series[0].values
+    assert "of 1,000,000 points" in chart.caption
+
+
+def test_a_picture_says_what_it_leaves_out(crowded):
+    assert pictures(crowded)[0].caption == "The first 60 of 200 rows are drawn."
+
+
+def test_the_users_settings_neither_change_nor_apply(awkward):
+    document = replace(awkward, charts=awkward.charts[:1])
+    with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "figure.autolayout": True}):
+        before = dict(matplotlib.rcParams)
+        figure = sheet(document)
+        assert dict(matplotlib.rcParams) == before
+        figure.canvas.draw()
+        assert collisions(figure) == []
+
+
+def test_a_script_can_show_the_figure_and_a_notebook_shows_it_once(monkeypatch):
+    assert sheet(holding()) is pyplot.gcf()
+    pyplot.close("all")
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    assert sheet(holding())._repr_png_().startswith(b"\x89PNG")
+    assert pyplot.get_fignums() == []
+
+
+def test_a_png_is_drawn_without_opening_a_figure(awkward, tmp_path):
+    write_sheet(replace(awkward, charts=awkward.charts[:1]), tmp_path / "a.png")
+    assert pyplot.get_fignums() == []
+    pixels = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"))
+    assert (pixels == [0x8F, 0xB8, 0xD9]).all(axis=2).mean() > 0.02  # the bars
+
+
+@pytest.mark.parametrize("suffix", ["svg", "pptx"])
+def test_one_category_of_gaps_is_drawn_without_a_nan(make_document, tmp_path, suffix):
+    def emptied(chart):
+        if not hasattr(chart, "series"):
+            return replace(chart, values=chart.values * np.nan)
+        series = [replace(one, values=[None] * len(one.values)) for one in chart.series]
+        return replace(chart, series=series)
+
+    document = make_document(["a"], ["1"], points=1)
+    gaps = replace(document, charts=list(map(emptied, document.charts)))
+    path = save(tmp_path / f"gaps.{suffix}", "a", gaps, {})
+    if suffix == "svg":
+        assert ">nan" not in path.read_text()
+    else:
+        with ZipFile(path) as deck:
+            parts = [deck.read(name) for name in deck.namelist() if name.endswith(".xml")]
+        assert not any(b">nan" in part or b'"nan"' in part for part in parts)

@@ -1,0 +1,125 @@
+import csv
+import json
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+from regprism.document import Document
+from regprism.errors import InputError
+from regprism.report import exports
+from regprism.report.saving import check_destination, save
+
+DOCUMENT = Document(title="T", scope="", findings=[], notes=["One note."])
+TABLES = {
+    "model": pl.DataFrame({"n": [3]}),
+    "means": pl.DataFrame({"entry": ["a", "b"], "estimate": [1 / 3, None]}),
+    "plots": pl.DataFrame({"row": [1]}),
+}
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_json_is_strict_ascii_and_unrounded():
+    table = pl.DataFrame({"满": [1 / 3, float("inf"), float("nan")], "t": ["😀\x9b", '"', None]})
+    text = exports.to_json("split", {"parts": table}, ["é"])
+    assert text.isascii()
+    rows = [{"满": 1 / 3, "t": "😀\x9b"}, {"满": None, "t": '"'}, {"满": None, "t": None}]
+    assert json.loads(text) == {"analysis": "split", "tables": {"parts": rows}, "notes": ["é"]}
+
+
+def test_no_text_in_a_csv_can_run_as_a_formula(tmp_path):
+    formulas = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "-2-1"]
+    harmless = ["-2", "+0.5", "a=b", "1-2"]
+    text = pl.Series("=x", formulas + harmless)
+    table = pl.DataFrame([text, text.cast(pl.Categorical).alias("kind")]).with_columns(value=-1.5)
+    header, *rows = rows_of(save(tmp_path / "x.csv", "a", DOCUMENT, {"t": table}))
+    assert header == ["'=x", "kind", "value"]
+    assert rows == [[cell, cell, "-1.5"] for cell in [f"'{f}" for f in formulas] + harmless]
+
+
+def test_a_csv_is_marked_as_utf8_only_if_it_needs_to_be(tmp_path):
+    for text, start in [("cafe", b"t\n"), ("café", b"\xef\xbb\xbft\n")]:
+        path = save(tmp_path / "x.csv", "a", DOCUMENT, {"t": pl.DataFrame({"t": [text]})})
+        assert path.read_bytes().startswith(start)
+
+
+def test_a_folder_gets_every_table_and_the_notes(tmp_path):
+    folder = save(tmp_path / "out", "trend", DOCUMENT, TABLES)
+    assert {file.name for file in folder.iterdir()} == {*(f"{t}.csv" for t in TABLES), "notes.txt"}
+    assert pl.read_csv(folder / "means.csv").equals(TABLES["means"])
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize(
+    ("name", "main", "header"),
+    [("x.CSV", "", "entry"), ("x.csv", "plots", "row"), ("model.csv", "plots", "n")],
+)
+def test_a_lone_csv_holds_the_table_it_is_named_after_or_the_main_one(tmp_path, name, main, header):
+    path = save(tmp_path / name, "trend", replace(DOCUMENT, main_table=main), TABLES)
+    assert rows_of(path)[0][0] == header
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("report.pdf", "Cannot tell a format"),
+        (".html", "Cannot tell a format"),
+        ("absent/report.html", "no folder"),
+        ("data.csv/report.html", "no folder"),
+        ("folder.html", "it is a folder"),
+        ("plain", "a file has that name"),
+        ("x" * 300 + ".html", "Cannot save"),
+        ("data.csv", "overwrite the input"),
+        ("folder.html/../data.csv", "overwrite the input"),
+        ("link.csv", "overwrite the input"),
+    ],
+)
+def test_a_bad_destination_is_refused_and_nothing_is_touched(tmp_path, name, message):
+    data = tmp_path / "data.csv"
+    data.write_text("mine")
+    (tmp_path / "plain").touch()
+    (tmp_path / "folder.html").mkdir()
+    (tmp_path / "link.csv").symlink_to(data)
+    before = sorted(tmp_path.rglob("*"))
+    with pytest.raises(InputError, match=message):
+        check_destination(tmp_path / name, [data])
+    with pytest.raises(InputError, match=message):
+        save(tmp_path / name, "trend", DOCUMENT, TABLES, [data])
+    assert (sorted(tmp_path.rglob("*")), data.read_text()) == (before, "mine")
+
+
+def test_a_folder_of_csvs_never_overwrites_an_input_inside_it(tmp_path):
+    data = tmp_path / "plots.csv"
+    data.write_text("mine")
+    with pytest.raises(InputError, match="overwrite the input"):
+        save(tmp_path, "trend", DOCUMENT, TABLES, [data])
+    assert (list(tmp_path.iterdir()), data.read_text()) == ([data], "mine")
+
+
+@pytest.mark.parametrize("name", ["means.csv", "."])
+def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch, name):
+    def run_out_of_disk(table, path):
+        path.write_text("half")
+        if "n" not in table:
+            raise OSError(28, "No space left on device")
+
+    old = tmp_path / "means.csv"
+    old.write_text("old")
+    monkeypatch.setattr(exports, "write_csv", run_out_of_disk)
+    with pytest.raises(InputError, match="No space left"):
+        save(tmp_path / name, "trend", DOCUMENT, TABLES)
+    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
+
+
+def test_saving_again_keeps_a_link_and_the_permissions(tmp_path):
+    real, link = tmp_path / "real.json", tmp_path / "link.json"
+    real.touch(0o600)
+    link.symlink_to(real)
+    save(link, "trend", DOCUMENT, TABLES)
+    assert link.is_symlink()
+    assert json.loads(real.read_text())["analysis"] == "trend"
+    assert real.stat().st_mode & 0o777 == 0o600

@@ -1,0 +1,66 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+from regprism.document import Column, Document, Table
+from regprism.report.terminal import harmless, to_text
+
+
+def shown(*columns, **table):
+    return to_text(
+        Document(title="T", scope="", findings=[], tables=[Table("A", columns, **table)])
+    )
+
+
+def test_the_parts_come_in_order_and_text_is_as_typed(awkward):
+    text = to_text(awkward)
+    places = [text.index(part) for part in ("Synthetic data.", "matters", "Ranking", "was kept")]
+    assert places == sorted(places)
+    assert all(name in text for name in awkward.tables[0].columns[0].values)
+
+
+def test_eleven_levels_and_a_total_stand_side_by_side(make_document):
+    names = [f"Satisfaction with the coverage of network {number}" for number in range(6)]
+    lines = to_text(make_document(names, [str(level) for level in range(11)])).splitlines()
+    assert ["Driver", *map(str, range(11)), "Total"] in [line.split() for line in lines]
+    assert max(map(len, lines)) <= 100
+
+
+def test_a_wide_table_is_folded_and_loses_no_column():
+    numbers = [Column(f"s{index}", [index + 1000], "integer") for index in range(100)]
+    text = shown(Column("Driver", ["price"], "text"), *numbers)
+    rows = [line.split()[1:] for line in text.splitlines() if line.startswith("price")]
+    assert [cell for row in rows for cell in row] == [f"{n:,}" for n in range(1000, 1100)]
+    assert max(map(len, text.splitlines())) <= 100
+
+
+def test_a_crowded_report_fits_100_columns(crowded):
+    assert max(map(len, to_text(crowded).splitlines())) <= 100
+
+
+def test_wide_and_combining_characters_align():
+    names = ["满意度", "cafe\u0301", "plain", "価格 ｶﾅ"]
+    lines = shown(
+        Column("Driver", names, "text"), Column("n", [1, 2, 3, 4], "integer")
+    ).splitlines()
+    assert lines[-4:] == ["满意度   1", "cafe\u0301     2", "plain    3", "価格 ｶﾅ  4"]
+
+
+def test_control_codes_are_spelled_out(make_document):
+    name = "a\x1b]0;title\x07\x9b2J\r\u202eb"
+    text = to_text(replace(make_document([name], [name]), scope=name))
+    assert text.replace("\n", "").isprintable()
+    assert r"a\x1b]0;title\x07\x9b2J \u202eb" in text
+    assert harmless("one\x1b[2J\ntwo") == "one\\x1b[2J\ntwo"
+
+
+def test_a_long_table_says_what_it_left_out():
+    text = shown(Column("Entry", [f"G{n}" for n in range(2000)], "text"), terminal_rows=3)
+    assert "G2\n... and 1,997 more rows" in text
+
+
+def test_printing_and_saving_load_no_renderer():
+    heavy = "{'matplotlib', 'jinja2', 'pptx', 'xlsxwriter', 'rich', 'scipy'}"
+    imports = "import sys, regprism.report.terminal, regprism.report.saving"
+    code = f"{imports}; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

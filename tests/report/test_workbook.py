@@ -1,0 +1,72 @@
+from dataclasses import replace
+from zipfile import ZipFile
+
+import polars as pl
+import pytest
+from openpyxl import load_workbook
+
+from regprism.document import Column, Document, Table
+from regprism.report.workbook import tidy, write_workbook
+
+EMPTY = Document(title="T", scope="", findings=[])
+TEXTS = ["=1+1", "{=1+1}", "<r>a & b</r>", "https://example.com", "007", " 满 ", "_x0041_", "\x1b"]
+
+
+@pytest.fixture(scope="module")
+def path(awkward, tmp_path_factory):
+    path = tmp_path_factory.mktemp("workbook") / "report.xlsx"
+    table = pl.DataFrame({"=term": TEXTS, "estimate": [1 / 3, *[None] * 6, float("inf")]})
+    tables = {"parts": table.with_columns(key=True, n=7), "none": table.clear()}
+    write_workbook(replace(awkward, charts=awkward.charts[:2]), tables, path)
+    return path
+
+
+def test_the_summary_leads_to_a_sheet_for_each_table(path, awkward):
+    book = load_workbook(path)
+    assert book.sheetnames == ["Summary", "Pictures", "1 Ranking", "2 Parts", "parts", "none"]
+    cells = [row[0] for row in book["Summary"]]
+    assert {cell.value for cell in cells} >= {*awkward.findings, *awkward.notes, awkward.call}
+    links = [cell.hyperlink.location for cell in cells if cell.hyperlink]
+    assert links == [f"'{name}'!A1" for name in book.sheetnames[1:]]
+
+
+def test_marked_values_are_real_numbers_under_frozen_headers(path, awkward):
+    sheet, column = load_workbook(path)["2 Parts"], awkward.tables[1].columns[1]
+    cells = sheet["B"][4:]
+    assert [cell.value for cell in cells] == pytest.approx(list(column.values), rel=1e-15)
+    assert [cell.number_format.endswith(r"\*") for cell in cells] == list(map(bool, column.marks))
+    assert sheet.freeze_panes == "B5"
+    assert sheet.column_dimensions["A"].width > len("<script>alert(1)</script>")
+
+
+def test_no_text_becomes_a_formula(path):
+    with ZipFile(path) as book:
+        assert not any(b"<f>" in book.read(name) for name in book.namelist() if ".xml" in name)
+    assert load_workbook(path)["1 Ranking"]["A4"].value == "=1+1"
+
+
+def test_a_tidy_table_reads_back_whole_in_two_readers(path):
+    sheet = load_workbook(path, read_only=True)["parts"]
+    assert list(sheet.values)[:2] == [("=term", "estimate", "key", "n"), ("=1+1", 1 / 3, True, 7)]
+    table = pl.read_excel(path, sheet_name="parts")
+    assert table["=term"].to_list() == TEXTS
+    assert table["estimate"].to_list() == [1 / 3, *[None] * 7]
+
+
+def test_a_table_past_the_row_limit_goes_on_to_more_sheets(tmp_path, monkeypatch):
+    monkeypatch.setattr(tidy, "MOST_ROWS", 10)
+    monkeypatch.setattr(tidy, "BATCH", 4)
+    table = pl.DataFrame({"x": range(25)})
+    write_workbook(EMPTY, {"fitted": table}, tmp_path / "a.xlsx")
+    sheets = pl.read_excel(tmp_path / "a.xlsx", sheet_name=["fitted", "fitted 2", "fitted 3"])
+    assert pl.concat(sheets.values()).equals(table)
+
+
+def test_any_title_makes_a_sheet_and_markup_in_a_name_stays_text(tmp_path):
+    columns = [Column("Name", ["<r>a & b</r>"], "text")]
+    titles = ["'[a/b]?*'", "Steps in " + "😀" * 40, "Steps in " + "😀" * 41, ""]
+    document = replace(EMPTY, tables=[Table(title, columns) for title in titles])
+    write_workbook(document, {}, tmp_path / "a.xlsx")
+    sheets = load_workbook(tmp_path / "a.xlsx").worksheets[1:]
+    assert [sheet["A4"].value for sheet in sheets] == ["<r>a & b</r>"] * 4
+    assert max(len(sheet.title.encode("utf-16-le")) for sheet in sheets) <= 2 * 31
