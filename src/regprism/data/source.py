@@ -80,8 +80,9 @@ class Held(Source):
         merge: Callable[[Sum, Sum], Sum],
     ) -> Sum:
         rows = self.collect(columns)
-        starts = range(0, max(rows.height, 1), BATCH_ROWS)
-        sums = on_all_cores(lambda start: per_batch(rows.slice(start, BATCH_ROWS), start), starts)
+        size = min(BATCH_ROWS, max(-(-rows.height // 4), BATCH_ROWS // 4))  # work for every core
+        starts = range(0, max(rows.height, 1), size)
+        sums = on_all_cores(lambda start: per_batch(rows.slice(start, size), start), starts)
         return reduce(merge, sums)
 
 

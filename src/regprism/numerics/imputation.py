@@ -8,7 +8,7 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 
-SOLVED_AT_ONCE = 1 << 20  # matrix cells
+SOLVED_AT_ONCE = 1 << 17  # matrix cells
 
 
 @dataclass(frozen=True)
@@ -20,31 +20,47 @@ class Draw:
 
 
 class Gaps:
-    """Where the gaps are in a (rows x columns) array, grouped by how many a row has."""
+    """The gaps of a (rows x columns) array, listed row by row."""
 
     def __init__(self, missing: Bools) -> None:
-        self.missing = missing
-        counts = missing.sum(axis=1)
-        self.groups: list[tuple[Ints, Ints]] = []
+        self.rows, self.columns = np.nonzero(missing)
+        counts = np.bincount(self.rows)
+        firsts = np.cumsum(counts) - counts
+        self._groups: list[Ints] = []  # positions in the list (gaps x rows), for rows with as many
         for count in np.unique(counts[counts > 0]):
-            alike, step = np.flatnonzero(counts == count), SOLVED_AT_ONCE // count**2 + 1
-            for rows in np.split(alike, range(step, len(alike), step)):
-                self.groups.append((rows[:, None], np.nonzero(missing[rows])[1].reshape(-1, count)))
+            alike, step = firsts[counts == count], SOLVED_AT_ONCE // count**2 + 1
+            for some in np.split(alike, range(step, len(alike), step)):
+                self._groups.append(np.arange(count)[:, None] + some)
 
-    def filled(self, values: Floats, known: Any, draw: Draw, rng: np.random.Generator) -> Floats:
-        """`values` with each row's gaps drawn given the rest of that row.
+    def drawn(self, values: Floats, known: Any, draw: Draw, noise: Floats) -> Floats:
+        """Each gap, drawn given the rest of its row by way of one standard normal in `noise`."""
+        residuals = known @ draw.coefficients
+        drawn: Floats = residuals[self.rows, self.columns]
+        np.subtract(values, residuals, out=residuals)
+        residuals[self.rows, self.columns] = 0
+        pull = -(residuals @ draw.precision)[self.rows, self.columns]
+        for gaps in self._groups:
+            columns = self.columns[gaps]
+            within = draw.precision.take(columns[:, None] * len(draw.precision) + columns)
+            drawn[gaps] += _normal(within, pull[gaps], noise[gaps])
+        return drawn
 
-        With precision P = LL', the gaps' residuals solve P_mm r_m = (L z - P r)_m for white z.
-        """
-        expected = known @ draw.coefficients
-        residuals = np.where(self.missing, 0, values - expected)
-        pull = rng.standard_normal(values.shape) @ np.linalg.cholesky(draw.precision).T
-        pull -= residuals @ draw.precision
-        for rows, columns in self.groups:
-            within = draw.precision[columns[:, :, None], columns[:, None, :]]
-            residuals[rows, columns] = np.linalg.solve(within, pull[rows, columns, None])[..., 0]
-        residuals += expected
-        return residuals
+
+def _normal(precision: Floats, pull: Floats, noise: Floats) -> Floats:
+    """Draws from Normal(P^-1 b, P^-1), for many small systems along the last axis.
+
+    With P = LL' a draw is L'^-1 (L^-1 b + z). LAPACK takes longer to start each than this.
+    """
+    size = len(pull)
+    system = np.concatenate([precision, pull[:, None]], axis=1)
+    for j in range(size):
+        system[j, j:] /= np.sqrt(system[j, j])
+        system[j + 1 :, j + 1 :] -= system[j, j + 1 : size, None] * system[j, j + 1 :]
+    solved: Floats = system[:, -1] + noise
+    for j in reversed(range(size)):
+        solved[j] /= system[j, j]
+        solved[:j] -= system[:j, j] * solved[j]
+    return solved
 
 
 def posterior_draws(values: Floats, known: Any, count: int, seed: int) -> Iterator[Draw]:
@@ -77,7 +93,10 @@ def posterior_draws(values: Floats, known: Any, count: int, seed: int) -> Iterat
         draw = Draw(centre + noise, root @ root.T)
         if step >= 0 and step % spacing == 0:
             yield draw
-        current[incomplete] = gaps.filled(open_values, open_known, draw, rng)
+        white = rng.standard_normal(len(gaps.rows))
+        current[incomplete[gaps.rows], gaps.columns] = gaps.drawn(
+            open_values, open_known, draw, white
+        )
 
 
 @dataclass(frozen=True)

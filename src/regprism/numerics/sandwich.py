@@ -17,7 +17,7 @@ PINNED = 1e-9  # a row this close to leverage 1 decides a coefficient alone
 
 @dataclass(frozen=True)
 class Totals:
-    """Scores (groups x terms x responses) summed by group, in pieces that may share groups."""
+    """Scores (groups x responses x terms) summed by group, in pieces that may share groups."""
 
     pieces: tuple[tuple[Ints, Floats], ...] = ()
 
@@ -31,11 +31,15 @@ class Totals:
         return Totals(tuple((groups, -sums) for groups, sums in self.pieces))
 
     def merged(self) -> tuple[Ints, Floats]:
-        groups = np.unique(np.concatenate([groups for groups, _ in self.pieces]))
-        totals = np.zeros((len(groups), *self.pieces[0][1].shape[1:]))
-        for some, sums in self.pieces:
-            totals[np.searchsorted(groups, some)] += sums
-        return groups, totals
+        return _summed_by(*map(np.concatenate, zip(*self.pieces, strict=True)))
+
+
+def _summed_by(groups: Ints, sums: Floats) -> tuple[Ints, Floats]:
+    from scipy.sparse import csc_array
+
+    present, member = np.unique(groups, return_inverse=True)
+    adding = csc_array((np.ones(len(member)), member, np.arange(len(member) + 1)))
+    return present, (adding @ sums.reshape(len(sums), -1)).reshape(-1, *sums.shape[1:])
 
 
 def squared_scores(
@@ -84,7 +88,7 @@ def score_totals(fit: Fit, rows: Observations, contrasts: Floats, groups: Ints) 
             shape=(n, len(present) * responses),
         )
         sums = (spread.T @ transfer.T).reshape(len(present), responses, -1)
-        pieces.append((present, sums.transpose(0, 2, 1)))
+        pieces.append((present, sums))
     return Totals(tuple(pieces))
 
 
@@ -99,10 +103,8 @@ def between_clusters(
     """The clusters' sum of squares, as `squared_scores` gives the rows', and totals by stratum."""
     clusters, sums = totals.merged()
     strata = stratum_of[clusters]
-    by_stratum = np.zeros((len(units), *sums.shape[1:]))
-    np.add.at(by_stratum, strata, sums)
     squares = _weighted_squares(sums, contrasts, stratum_factors(units)[strata])
-    return squares, Totals(((np.arange(len(units)), by_stratum),))
+    return squares, Totals((_summed_by(strata, sums),))
 
 
 def centred_in_strata(
@@ -115,10 +117,10 @@ def centred_in_strata(
 
 
 def _weighted_squares(sums: Floats, contrasts: Floats, weights: Floats) -> Floats:
-    by_term = sums.transpose(1, 2, 0)
+    by_term = np.ascontiguousarray(sums.transpose(2, 1, 0))
     products = np.array([(each * weights) @ each.T for each in by_term])
     combine = contrasts[:, _used(contrasts)]
-    return np.asarray(np.einsum("ck,jkl,cl->jc", combine, products, combine, optimize=True))
+    return np.asarray(np.sum((combine @ products) * combine, axis=2))
 
 
 def _used(contrasts: Floats) -> Bools:

@@ -56,8 +56,9 @@ def test_rows_past_the_sample_are_imputed_from_it(monkeypatch):
     full = ratings(6000)
     data = blanked(full, ["x1", "x2"], 0.25)
     monkeypatch.setattr(profile, "SAMPLE_ROWS", 2000)
-    monkeypatch.setattr(source, "BATCH_ROWS", 2500)
     result, truth = regprism.split(data, "y"), regprism.split(full, "y")
+    monkeypatch.setattr(source, "BATCH_ROWS", 700)
+    assert_same(regprism.split(data, "y"), result)
     assert result.model["n"][0] == 6000
     assert (
         (result.steps["estimate"] - truth.steps["estimate"]).abs() < 3 * result.steps["std_error"]

@@ -9,6 +9,7 @@ from surveys import assert_same, blanked, ratings, weights
 
 import regprism
 from regprism import InputError
+from regprism.data import source
 
 DATA = ratings()
 ROW = pl.int_range(400)
@@ -62,6 +63,17 @@ def test_two_valued_text_is_an_outcome(no, yes):
     binary = DATA.with_columns(y=pl.col("y") == 5)
     text = binary.with_columns(pl.col("y").replace_strict({False: no, True: yes}))
     assert_same(regprism.split(text, "y"), regprism.split(binary, "y"), ["parts"])
+
+
+def test_words_that_first_appear_in_a_late_batch_count(monkeypatch):
+    late = pl.when(ROW < 390).then(pl.Series(["Yes", "No"] * 200)).otherwise(pl.lit("Maybe"))
+    data = DATA.sort("y").with_columns(
+        y=(pl.col("y") > 3).replace_strict({0: "No", 1: "Yes"}), g=late
+    )
+    whole = regprism.split(data, "y", ["x1", "g"])
+    monkeypatch.setattr(source, "BATCH_ROWS", 50)
+    assert_same(regprism.split(data.lazy(), "y", ["x1", "g"]), whole)
+    assert "g: Maybe" in terms(whole)
 
 
 def test_a_text_driver_equals_its_dummies():

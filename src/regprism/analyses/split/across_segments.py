@@ -13,7 +13,7 @@ from regprism.analyses.survey.shared_tables import segment_table
 from regprism.document import Chart, Column, HeatMap, Lines, Series, Table
 from regprism.prose import counted, listed, quoted
 
-MOST_IN_DETAIL = 8  # segments that get sentences, pictures and tables of their own
+MOST_IN_DETAIL = 12  # segments that get sentences, pictures and tables of their own
 MOST_DRIVERS_DRAWN = 3
 Views = Mapping[str, View]
 
@@ -40,6 +40,8 @@ def findings(views: Views, differences: pl.DataFrame) -> list[str]:
             )
             + (f"; {roles}." if roles else ".")
         )
+    if len(views) > MOST_IN_DETAIL:
+        said.append(f"Those are the largest {MOST_IN_DETAIL} of {len(views):,} segments.")
     return said
 
 
@@ -107,7 +109,11 @@ def tables(views: Views) -> list[Table]:
     if any(table["role"].count() for table in roles.values()):
         drivers = Column("Driver", first.tables["roles"]["label"].to_list(), "text")
         columns = [Column(name, table["role"].to_list(), "text") for name, table in roles.items()]
-        shown.append(Table("Roles by segment", [drivers, *columns], ROLE_KEY))
+        shown.append(
+            Table(
+                "Roles by segment", [drivers, *columns], f"{ROLE_KEY} The notes explain any blank."
+            )
+        )
     return shown + [display.steps_table(view, f"Steps in {name}") for name, view in largest.items()]
 
 

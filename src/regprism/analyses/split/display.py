@@ -75,9 +75,7 @@ def steps_chart(view: View) -> Lines:
 def steps_table(
     view: View, title: str = "Steps: where on the scale each coefficient arises"
 ) -> Table:
-    headers = (
-        [step.replace(" to ", ">") for step in view.steps] if len(view.steps) > 6 else view.steps
-    )
+    headers = [s.replace(" to ", "→") for s in view.steps] if len(view.steps) > 6 else view.steps
     columns = _estimate_columns(view, "steps", headers, "Step", first=1)
     return Table(
         title,
@@ -107,10 +105,10 @@ def _parts_chart(view: View) -> Bars:
         )
     return Bars(
         title=title,
-        caption="Each level's part is stacked to the left or the right of 0. The mark is their "
-        "total, the ordinary coefficient.",
+        caption="Each level's part is stacked to the left or the right of 0. Together they "
+        "make the total, the ordinary coefficient.",
         categories=[view.labels[row] for row in rows],
-        series=[Series(name, parts[rows, k]) for k, name in enumerate(names)],
+        series=[Series(f"Level {name}", parts[rows, k]) for k, name in enumerate(names)],
         axis="Change in the outcome per unit of the driver",
         stacked=True,
     )
@@ -160,7 +158,7 @@ def _coefficients(view: View) -> Table:
         [
             Column("Driver", view.labels, "text"),
             *_estimate_columns(view, "coefficients", ["Estimate"], ""),
-            Column("Error", column("std_error")),
+            Column("Std. error", column("std_error")),
             Column("from", column("ci_lower"), group=interval),
             Column("to", column("ci_upper"), group=interval),
             Column("p", column("p_value"), "p_value"),

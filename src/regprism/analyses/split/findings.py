@@ -24,7 +24,7 @@ def strongest(view: View) -> str:
     clear = clear_terms(view)
     if not clear:
         return "With the other drivers held equal, none has a clear link to the outcome."
-    named = listed((f'"{view.labels[row]}" ({view.total[row]:+.3g})' for row in clear), most=4)
+    named = listed((f'"{view.labels[row]}" ({_signed(view.total[row])})' for row in clear), most=4)
     return (
         f"The clearest link{'s are' if len(clear) > 1 else ' is'} {named}: the change in the "
         "outcome that goes with one more unit of a driver, the others held equal."
@@ -39,6 +39,10 @@ def where(view: View) -> str:
     steps = view.grid("steps")[clear[0]] * np.sign(view.total[clear[0]])
     largest = view.steps[int(np.argmax(steps))]
     return f'"{view.labels[clear[0]]}" acts most on the step from {largest}.'
+
+
+def _signed(value: float) -> str:
+    return f"{value:+,.3f}" if 0.01 <= abs(value) < 100 else f"{value:+,.4g}"
 
 
 def _fit(view: View) -> str:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, overload
 
 import numpy as np
+from scipy import special
 
+from regprism.data.survey.profile import hashed
 from regprism.data.survey.recipe import Batch
 from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.imputation import Draw, Gaps, posterior_draws
@@ -93,9 +95,14 @@ class Imputer:
         rows = np.flatnonzero(np.isnan(values).any(axis=0))
         standard = (values[:, rows].T - self.centre) / self.spread
         gaps, known = Gaps(np.isnan(standard)), self.known.matrix(batch.take(rows))
-        rng = np.random.default_rng([self.seed, int(batch.row[0]) if len(batch) else 0])
-        column, row = np.nonzero(gaps.missing.T)
-        drawn = np.array([gaps.filled(standard, known, d, rng)[row, column] for d in self.draws])
+        row, column = gaps.rows, gaps.columns
+        cell = (batch.row[rows[row]] * len(self.free) + column) * len(self.draws)
+        drawn = np.array(
+            [
+                gaps.drawn(standard, known, d, _noise(cell + m, self.seed))
+                for m, d in enumerate(self.draws)
+            ]
+        )
         drawn = drawn * self.spread[column] + self.centre[column]
         cells = [
             (int(self.free[k]), rows[row[column == k]], drawn[:, column == k])
@@ -111,6 +118,12 @@ class Imputer:
             ]
             cells.append((term, redo, np.array(sums)))
         return replace(sets, cells=tuple(cells))
+
+
+def _noise(cells: Ints, seed: int) -> Floats:
+    """A standard normal that belongs to each cell, so that batching changes nothing."""
+    uniform = ((hashed(~cells, seed) >> np.uint64(12)) + 0.5) / 2.0**52
+    return np.asarray(special.ndtri(uniform))
 
 
 def fit_imputer(

@@ -83,11 +83,11 @@ class Rows:
 
     def reduce(self, per_batch: Callable[[Sets], Sum], merge: Callable[[Sum, Sum], Sum]) -> Sum:
         """Like Source.reduce, over numeric batches. A gap gets the same values in every pass."""
-        if self.whole:
-            with one_blas_thread():
-                return per_batch(self.sample)
         on_frame = partial(_on_frame, self.recipe, self.imputer, per_batch)
-        return self.source.reduce(self.recipe.reader.columns, on_frame, merge)
+        with one_blas_thread():
+            if self.whole:
+                return per_batch(self.sample)
+            return self.source.reduce(self.recipe.reader.columns, on_frame, merge)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ def role_chart(recipe: Recipe, roles: pl.DataFrame, cuts: tuple[int, int] | None
             some["effect_high"].to_numpy(),
             some["effect_low"].to_numpy(),
             labels=some["label"].to_list(),
+            muted=role == "unclear",
         )
         for role in (*MEANINGS, "steady", "unclear")
         if (some := roles.filter(role=role)).height

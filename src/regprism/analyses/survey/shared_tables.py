@@ -71,7 +71,9 @@ def scope(recipe: Recipe, model: pl.DataFrame) -> str:
     details = [f'weighted by "{reader.weights}"'] if reader.weights else []
     details += [f'clustered by "{reader.cluster}"'] if reader.cluster else []
     details += [f'stratified by "{reader.strata}"'] if reader.strata else []
-    details += [f'in {counted(model.height, "segment")} of "{reader.by}"'] if reader.by else []
+    details += (
+        [f'in {counted(model.height, "segment")} of "{recipe.segments_label}"'] if reader.by else []
+    )
     sentences = [
         counted(n, "row")
         + f" of {n + dropped:,}" * bool(dropped)

@@ -78,7 +78,7 @@ def estimate(survey: Survey, contrasts: Floats) -> list[Estimates]:
         if design and not job.imputation:
             seen[key] = _units_seen(design, scores.totals)
         if job.rest:  # follows its segment's job; a cluster's two totals are joined before squaring
-            of_y = Totals(tuple((groups, sums[:, :, -1:]) for groups, sums in own.totals.pieces))
+            of_y = Totals(tuple((groups, sums[:, -1:]) for groups, sums in own.totals.pieces))
             squares = own.squares if isinstance(own.squares, float) else own.squares[:, [y_shape]]
             scores = Scores(squares + scores.squares, of_y + -scores.totals)
         else:

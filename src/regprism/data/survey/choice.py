@@ -50,8 +50,8 @@ def choose(
 
     measured = [outcome, *drivers, *held]
     cleaning = Cleaning.of(source, options, measured)
-    scale = _scales(options["scale"], names, measured)
-    first = source.peek(measured)
+    scale = _scales(options["scale"], names, [outcome, *drivers])
+    first = kinds.overview(source, measured)
     cleaning = _with_words_numbered(cleaning, first, categorical, notes)
     if not kinds.holds_numbers(first[outcome], cleaning):
         raise _outcome_in_words(first[outcome], cleaning)
@@ -157,12 +157,12 @@ def _scales(
 
 
 def _with_words_numbered(
-    cleaning: Cleaning, first: pl.DataFrame, categorical: Sequence[str], notes: list[str]
+    cleaning: Cleaning, first: Mapping[str, pl.Series], categorical: Sequence[str], notes: list[str]
 ) -> Cleaning:
     """Ordered categories as their ranks, and two words as 0 and 1, fixed for every batch."""
     recode = dict(cleaning.recode)
     alike: dict[str, list[str]] = {}
-    for position, column in enumerate(first):
+    for position, column in enumerate(first.values()):
         if column.name in recode or column.name in categorical:
             continue
         numbered = ranks(column, cleaning.decimal)

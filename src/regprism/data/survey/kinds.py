@@ -1,8 +1,9 @@
 """What a column plainly is, from its name, its labels and its first values."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -11,12 +12,13 @@ import polars as pl
 from regprism.data import cells
 from regprism.data.cleaning import Cleaning, Code
 from regprism.data.names import folded
-from regprism.data.source import unnamed
+from regprism.data.source import Source, unnamed
 from regprism.data.survey.reader import counts
 
 Bookkeeping = Literal["an id", "a weight", "a design column", "a code for categories", "metadata"]
 
 MOST_RATINGS = 15  # distinct values on anything that passes for a rating scale
+OVERVIEW_ROWS = 10_000
 _IDS = {"id", "uid", "respid", "caseid", "idno", "record", "serial", "respondent", "case"}
 _ROW_NUMBERS = {"index", "row", "rownames", "obs", "observation", "unnamed", "no", "nr", "number"}
 _WEIGHT = re.compile(r"(\w{0,4}(weights?|wght|wgt)|wts?|wtd|pw|prob|probability)")
@@ -32,6 +34,27 @@ _SCALE_WORDS = re.compile(
 )
 _YES = {"yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim", "pass", "selected", "checked"}
 _NO = re.compile(r"(no|n|false|f|nein|non|não|nee|fail|bad|low)$|(not|no|non)\b|un|dis")
+
+
+def overview(source: Source, names: Sequence[str]) -> dict[str, pl.Series]:
+    """Enough of each column to tell what it is. Words are gathered from every batch."""
+    columns = {column.name: column for column in source.peek(names)}
+    unsure = [n for n, column in columns.items() if column.dtype == pl.String or not column.count()]
+    for name, seen in source.reduce(unsure, _words_in, _more_words).items() if unsure else ():
+        thinning = max(seen.total() / OVERVIEW_ROWS, 1)
+        words = [word for word, rows in seen.items() for _ in range(math.ceil(rows / thinning))]
+        columns[name] = pl.Series(name, words, pl.String)
+    return columns
+
+
+def _words_in(frame: pl.DataFrame, start: int) -> dict[str, Counter[str]]:
+    return {column.name: counts(column.cast(pl.String)) for column in frame}
+
+
+def _more_words(
+    left: dict[str, Counter[str]], right: dict[str, Counter[str]]
+) -> dict[str, Counter[str]]:
+    return {n: Counter(dict((left[n] + right[n]).most_common(OVERVIEW_ROWS))) for n in left}
 
 
 def holds_numbers(column: pl.Series, cleaning: Cleaning) -> bool:

@@ -195,9 +195,10 @@ def _units(reader: Reader, frame: pl.DataFrame) -> Units:
 
 
 def hashed(rows: Array, seed: int) -> Array:
-    """The SplitMix64 finaliser: a bijection, so no two rows tie."""
+    """After SplitMix64: a bijection, so no two rows tie."""
     keys = rows.astype(np.uint64)
-    keys += np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    keys *= np.uint64(0x9E3779B97F4A7C15)
+    keys += np.uint64((seed + 1) * 0xD1342543DE82EF95 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys ^= keys >> np.uint64(shift)
         keys *= np.uint64(factor)

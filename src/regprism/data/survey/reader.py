@@ -182,4 +182,12 @@ def outside_of(low: float, high: float) -> str:
 
 def counts(names: pl.Series, most: int = 2000) -> Counter[str]:
     """Rows by name. `most` lies past every limit, so that an id is refused and not tallied."""
-    return Counter(dict(names.alias("name").drop_nulls().value_counts().head(most).iter_rows()))
+    return Counter(
+        dict(
+            names.alias("name")
+            .drop_nulls()
+            .value_counts()
+            .top_k(most, by=["count", "name"])
+            .iter_rows()
+        )
+    )

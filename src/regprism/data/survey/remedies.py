@@ -56,7 +56,7 @@ def message(doubts: Sequence[Doubt], reader: Reader, profile: Profile, sampled: 
     scale = [
         (name, span)
         for span, names in spans.items()
-        for name in _shortest(names, fits(*span), reader, len(spans) == 1)
+        for name in _shortest(names, fits(*span), reader, len(spans) == 1 and not reader.controls)
     ]
     if scale:
         lines += ["To keep the numbers as they are, add:", f"  {flag('scale', scale)}"]
