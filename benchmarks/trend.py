@@ -78,9 +78,11 @@ def null():
     print(f"False positives at 5% in {NULL_TRIALS} simulated trials (and undefined p-values)")
     for name, entry, options in (
         ("cochran.crd", "trt", {}),
+        ("cochran.crd", "trt", {"method": "federer"}),
         ("federer.diagcheck", "gen", {}),
         ("federer.diagcheck", "gen", {"checks": ["G121", "G122"]}),
         ("federer.diagcheck", "gen", {"random_entries": False}),
+        ("federer.diagcheck", "gen", {"method": "federer"}),
     ):
         plots = pl.read_csv(SHARED / f"data/trials/{name}.csv").select("row", "col", entry)
         row, col = plots["row"].to_numpy(), plots["col"].to_numpy()
@@ -90,7 +92,7 @@ def null():
             "patchy": 1.5 * patches(row, col, random, NULL_TRIALS),
             "sloping": (1.5 * row / row.std() + ((col - col.mean()) / col.std()) ** 2)[:, None],
         }
-        line = f"{name:<18} {' '.join(options):<15}"
+        line = f"{name:<18} {options or 'default'!s:<29}"
         for soil, ground in soils.items():
             y = pl.DataFrame(ground + random.standard_normal((len(row), NULL_TRIALS)))
             result = regprism.trend(

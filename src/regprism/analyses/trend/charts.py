@@ -59,8 +59,9 @@ class Pictures:
         intervals = f", with {self.analysis.plan.confidence * 100:g}% intervals"
         marks = shown["check"] if checks else [False] * shown.height
         lower, upper = shown["ci_lower"].to_numpy(), shown["ci_upper"].to_numpy()
+        best = self.number(shown["estimate"][0])
         return Bars(
-            title=f"{shown['entry'][0]} ranks first, at {self.number(shown['estimate'][0])}",
+            title=f"{shown['entry'][0]} ranks first for {self.trait}, at {best}",
             caption=f"{which}{intervals * (not self.analysis.fitted.unreplicated)}.",
             categories=[n + " (check)" * c for n, c in zip(shown["entry"], marks, strict=True)],
             series=[Series(kind, shown["estimate"].to_numpy(), lower=lower, upper=upper)],
@@ -72,7 +73,8 @@ class Pictures:
         y = self.analysis.trial.design.y
         return self._map(
             y,
-            f"As recorded, the plots run from {self.number(y.min())} to {self.number(y.max())}",
+            f"{self.trait}, as recorded",
+            f"As recorded, {self.trait} runs from {self.number(y.min())} to {self.number(y.max())}",
             "Each cell is a plot, where it lies in the field.",
             diverging=False,
         )
@@ -81,7 +83,8 @@ class Pictures:
         trend = self.analysis.ground - self.analysis.offset[0]
         return self._map(
             trend,
-            f"The field itself makes a difference of up to {self.number(np.ptp(trend))}",
+            f"Trend in {self.trait}",
+            f"The field itself changes {self.trait} by up to {self.number(np.ptp(trend))}",
             "What each place adds or takes away, blocks included. This is taken out of the means.",
         )
 
@@ -90,7 +93,8 @@ class Pictures:
         verdict = f"{counted(flagged, 'plot')} flagged" if flagged else "no plot stands out"
         return self._map(
             self.analysis.fit.residuals,
-            f"What is left after entries and trend: {verdict}",
+            f"Residual {self.trait}",
+            f"What is left of {self.trait} after entries and trend: {verdict}",
             "This should look like noise. Patches or stripes are trend that was missed."
             + " A star marks an outlier." * bool(flagged),
             starred=True,
@@ -108,7 +112,8 @@ class Pictures:
         before, after = moves["blocks_only_rank"].to_numpy(), moves["rank"].to_numpy()
         return Scatter(
             title=f"{top['entry']} moves most: rank {top['blocks_only_rank']} to {top['rank']}",
-            caption="Each dot is an entry. Those below the line do better once they are adjusted.",
+            caption="Entries below the line do better once they are adjusted. The winner and the "
+            "largest movers are named.",
             series=[Series("Entries", after, x=before, labels=names)],
             x_axis="Rank by blocks alone",
             y_axis="Adjusted rank",
@@ -127,7 +132,7 @@ class Pictures:
             return None
         left, whole = (table[name].to_numpy() for name in table.columns[1:])
         flat = left[0] >= 0.8 * left[1:].mean()
-        series = [Series("Residuals", left), Series("With the trend left in", whole)]
+        series = [Series("Residuals", left), Series("With the trend left in", whole, muted=True)]
         return Lines(
             title="Neighbouring residuals are "
             + (
@@ -145,6 +150,7 @@ class Pictures:
     def _map(
         self,
         values: Floats,
+        legend: str,
         title: str,
         caption: str,
         diverging: bool = True,
@@ -165,11 +171,11 @@ class Pictures:
         stars[i.ravel(), j] = np.where(self.analysis.outliers, "*", "")
         return HeatMap(
             title=title,
-            caption=caption,
+            caption=caption + " Hatched: no plot." * bool(np.isnan(laid_out).any()),
             rows=rows,
             columns=[str(label) for label in trial.plots["col_label"][in_col]],
             values=laid_out,
-            legend=self.trait,
+            legend=legend,
             x_axis=roles.col or "",
             y_axis=roles.row or "",
             diverging=diverging,

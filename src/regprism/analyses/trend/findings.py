@@ -25,7 +25,8 @@ def in_brief(view: Pictures) -> str:
         return (
             f"{sentence}, but the {_tested(view)} are not shown to differ ({_p(model['p_value'])})."
         )
-    return sentence + f" (LSD {view.number(model['lsd'])})" * bool(model["lsd"] > 0) + "."
+    margin = f" (least significant difference {view.number(model['lsd'])})"
+    return sentence + margin * bool(model["lsd"] > 0) + "."
 
 
 def _tested(view: Pictures) -> str:

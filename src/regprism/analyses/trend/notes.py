@@ -7,6 +7,7 @@ import numpy as np
 
 from regprism.analyses.trend.analysis import Analysis
 from regprism.analyses.trend.plan import term_name
+from regprism.analyses.trend.report import IN_FULL, PICTURED
 from regprism.analyses.trend.runs import Runs
 from regprism.analyses.trend.tables import ALL_PAIRS_UP_TO
 from regprism.numerics.field.federer import RESAMPLES
@@ -21,6 +22,11 @@ def notes_on(runs: Runs) -> list[str]:
     notes = [f"{runs.name(run)} was not analysed. {why}" for run, why in runs.failed.items()]
     if unplaced := book.plots["segment"].null_count():
         notes.append(f'Left out {counted(unplaced, "plot")} without "{book.roles.by}".')
+    if len(runs.done) > IN_FULL:
+        notes.append(
+            f"The report is an overview, with pictures and means of at most {PICTURED} analyses. "
+            "For one of them in full, analyse it alone, with --where or --y."
+        )
     said: dict[str, list[str]] = {}
     for run, analysis in runs.done.items():
         steps = (_layout, _entries, _method, _undefined, _outliers)

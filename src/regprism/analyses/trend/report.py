@@ -101,7 +101,7 @@ def describe(runs: Runs) -> Document:
     traits = dict.fromkeys(view.trait for view in views.values())
     return Document(
         title=f"Field trend analysis of {listed(traits, most=3)}",
-        scope=_scope(runs, in_full),
+        scope=_scope(runs),
         findings=said,
         charts=charts,
         tables=shown,
@@ -109,15 +109,13 @@ def describe(runs: Runs) -> Document:
     )
 
 
-def _scope(runs: Runs, in_full: bool) -> str:
+def _scope(runs: Runs) -> str:
     first = next(iter(runs.done.values()))
     trial, method = first.trial, METHODS[first.plan.method]
     if runs.keys:
         trials, traits = (len(set(names)) for names in zip(*runs.done, strict=True))
-        more = " For every picture of one of them, analyse it alone, with --where or --y."
         return (
             f"{counted(traits, 'trait')} in {counted(trials, 'trial')}, each adjusted for {method}."
-            + more * (not in_full)
         )
     rows, cols = trial.design.field.grids[0].shape
     entries = f" of {counted(len(trial.entries), 'entry', 'entries')}" * bool(first.roles.entry)
