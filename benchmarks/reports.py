@@ -61,6 +61,7 @@ def plain_figures(result, format):
 
 
 def plain_workbook(result):
+    plain_figures(result, "png")
     with xlsxwriter.Workbook(io.BytesIO(), {"in_memory": True}) as book:
         for table in result.tables.values():
             table.write_excel(book)
@@ -102,7 +103,7 @@ def plain_csv(result):
 FLOORS = {
     ".html": ("matplotlib SVGs", partial(plain_figures, format="svg")),
     ".png": ("matplotlib PNGs", partial(plain_figures, format="png")),
-    ".xlsx": ("polars write_excel", plain_workbook),
+    ".xlsx": ("write_excel and PNGs", plain_workbook),
     ".pptx": ("python-pptx", plain_deck),
     ".json": ("json.dumps", plain_json),
     "": ("polars write_csv", plain_csv),

@@ -10,6 +10,7 @@ from matplotlib import pyplot
 from matplotlib.backends.backend_agg import RendererAgg
 from PIL import Image
 
+import regprism
 from regprism.document import Bars, Document, Scatter, Series
 from regprism.report.figures import sheet, write_sheet
 from regprism.report.saving import save
@@ -140,3 +141,21 @@ def test_one_category_of_gaps_is_drawn_without_a_nan(make_document, tmp_path, su
         with ZipFile(path) as deck:
             parts = [deck.read(name) for name in deck.namelist() if name.endswith(".xml")]
         assert not any(b">nan" in part or b'"nan"' in part for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "file", "options"),
+    [
+        ("split", "surveys/austin_airport.csv", {"y": "Overall satisfaction", "na": [0]}),
+        ("drivers", "surveys/ecsi_mobi.csv", {"y": "CUSA1", "bootstrap": 0}),
+        (
+            "trend",
+            "trials/stroup.nin.csv",
+            {"y": "yield", "row": "row", "col": "col", "entry": "gen"},
+        ),
+        ("poly", "trials/stroup.nin.csv", {"y": "yield", "x": "col", "degree": 3}),
+    ],
+)
+def test_nothing_collides_for_real_files(shared, analysis, file, options):
+    result = getattr(regprism, analysis)(shared / "data" / file, **options)
+    assert collisions(result.plot()) == []

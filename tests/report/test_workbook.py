@@ -39,6 +39,13 @@ def test_marked_values_are_real_numbers_under_frozen_headers(path, awkward):
     assert sheet.column_dimensions["A"].width > len("<script>alert(1)</script>")
 
 
+def test_a_row_is_as_tall_as_its_wrapped_name(tmp_path):
+    table = Table("A", [Column("Driver", ["short", "a long question " * 10], "text")])
+    write_workbook(replace(EMPTY, tables=[table]), {}, tmp_path / "a.xlsx")
+    rows = load_workbook(tmp_path / "a.xlsx")["1 A"].row_dimensions
+    assert rows[5].height > 2.5 * rows[4].height
+
+
 def test_no_text_becomes_a_formula(path):
     with ZipFile(path) as book:
         assert not any(b"<f>" in book.read(name) for name in book.namelist() if ".xml" in name)

@@ -3,8 +3,6 @@
 from typing import Any
 from zlib import crc32
 
-from markupsafe import Markup
-
 from regprism.document import Chart, Document, Table
 from regprism.report.grid import folds, row_count, spans, written
 from regprism.report.templating import render
@@ -52,7 +50,7 @@ def _picture(index: int, chart: Chart, widths: dict[str, float]) -> dict[str, An
     return {
         "title": chart.title,
         "caption": chart.caption,
-        "drawings": {name: Markup(svg) for name, (svg, _) in drawn.items()},
+        "drawings": {name: svg for name, (svg, _) in drawn.items()},
         "tall": min(height for _, height in drawn.values()) > TALLEST_ON_ONE_PAGE,
     }
 

@@ -14,7 +14,7 @@ from regprism.report.text import visible
 
 SMALLEST_P = 0.001
 MOST_DECIMALS = 7  # past these two, a number is written with an exponent
-LARGEST_PLAIN = 1e12
+LARGEST_PLAIN = 1e15
 
 
 def floats(values: Any) -> np.ndarray[Any, Any]:
@@ -66,7 +66,8 @@ class Rounding:
             return f"{value:z.6g}"
         if self.format == "percent":
             return f"{value:z,.{self.decimals}%}"
-        if self.decimals > MOST_DECIMALS or abs(value) >= LARGEST_PLAIN:
+        tiny = self.decimals > MOST_DECIMALS and abs(value) < 10.0 ** (3 - self.decimals)
+        if tiny or abs(value) >= LARGEST_PLAIN:
             return f"{value:z.2e}"
         return f"{value:z,.{self.decimals}f}"
 

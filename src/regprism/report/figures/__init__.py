@@ -92,6 +92,7 @@ def _our_style(extra: dict[str, Any] | None = None) -> Iterator[None]:
         "font.family": families(),
         "font.size": SIZE,
         "text.color": INK,
+        "text.hinting": "no_hinting",  # hinted text is wider than it measures
         "text.parse_math": False,
         "axes.axisbelow": True,
         "axes.linewidth": 0.6,

@@ -20,7 +20,7 @@ PADDING = 0.16  # inches, both sides of a cell together
 # To try in turn: the size of the text, and the most room for a column of names.
 SQUEEZES = ((14, 4.6), (12, 4.6), (12, 3.0), (11, 3.0), (10, 4.6), (10, 2.4))
 INDENT = 0.12  # keeps words off the numbers to their left
-MOST_LINES = 3
+MOST_LINES = 8
 
 Paint = Sequence[Sequence[tuple[str, str]]]  # rows x columns but the first: fill and ink
 
@@ -88,8 +88,9 @@ def _pages(
 ) -> Iterator[Page]:
     least = [_least(column, size, name_room) for column in columns]
     for places in folds(least, ROOM):
-        widths = _stretched([least[place] for place in places])
         part = [columns[place] for place in places]
+        wanted = [_least(column, size, ROOM) for column in part]
+        widths = _stretched([least[place] for place in places], wanted)
         heads = _heads(part, widths, size, centred=bool(paint))
         body = []
         for row in range(len(part[0].cells)):
@@ -114,7 +115,10 @@ def _least(column: Written, size: float, room: float) -> float:
     return max(min(cells, room), min(header, 1.8), 0.3) + PADDING + INDENT * column.is_text + 0.04
 
 
-def _stretched(widths: list[float]) -> list[float]:
+def _stretched(least: list[float], wanted: list[float]) -> list[float]:
+    """Spare room goes first to text that would wrap, and then to every column."""
+    share = min(1, (ROOM - sum(least)) / (sum(wanted) - sum(least) or 1))
+    widths = [has + share * (wants - has) for has, wants in zip(least, wanted, strict=True)]
     extra = min((ROOM - sum(widths)) / len(widths), 0.8)
     return [width + extra for width in widths]
 

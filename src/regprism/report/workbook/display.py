@@ -5,12 +5,12 @@ from typing import Any
 
 from regprism.document import Column, Table
 from regprism.report.cells import write_text
-from regprism.report.grid import Written, spans, written
+from regprism.report.grid import Written, row_count, spans, written
 from regprism.report.rounding import Rounding, is_gap, roundings
 from regprism.report.text import visible, width
 from regprism.report.workbook.styles import Styles, height_of
 
-MOST_ROWS = 50_000  # the tidy sheets hold the rest
+MOST_ROWS = 50_000
 WIDEST_TEXT = 60
 CAPTION_WIDTH = 110
 
@@ -21,10 +21,12 @@ def write_display(sheet: Any, styles: Styles, table: Table) -> None:
     for place, room in enumerate(widths):
         sheet.set_column(place, place, room)
     write_text(sheet, 0, 0, table.title, styles.title)
-    _caption(sheet, styles, visible(table.caption), widths)
+    cut = f" The first {MOST_ROWS:,} rows; the tidy sheets have them all."
+    _caption(sheet, styles, visible(table.caption) + cut * (row_count(table) > MOST_ROWS), widths)
     top = _headers(sheet, styles, columns, widths)
     for place, rounding in enumerate(roundings(table.columns)):
         _values(sheet, styles, top, place, table.columns[place], columns[place], rounding)
+    _heighten_wrapped_rows(sheet, top, columns, widths)
     sheet.freeze_panes(top, 1)
     sheet.repeat_rows(2, top - 1)
     sheet.repeat_columns(0)
@@ -61,7 +63,7 @@ def _headers(sheet: Any, styles: Styles, columns: list[Written], widths: list[in
         sheet.set_row(row, max(heights))
         row += 1
     for place, column in enumerate(columns):
-        style = styles.header("left" if column.is_text else "right")
+        style = styles.header("left", min(place, 1)) if column.is_text else styles.header("right")
         write_text(sheet, row, place, column.header, style)
     sheet.set_row(row, max(map(height_of, (column.header for column in columns), widths)))
     return row + 1
@@ -81,7 +83,7 @@ def _values(
         mark: styles.of(num_format=_marked(rounding.excel, mark, widest), align="right")
         for mark in set(shown.marks)
     }
-    words = styles.of(text_wrap=True, indent=min(place, 1)) if shown.is_text else None
+    words = styles.of(text_wrap=True, align="left", indent=min(place, 1)) if shown.is_text else None
     cells = zip(column.values, shown.cells, shown.marks, strict=False)  # shown may be cut short
     for row, (value, cell, mark) in enumerate(cells, top):
         if is_gap(value):
@@ -90,6 +92,13 @@ def _values(
             write_text(sheet, row, place, cell + mark, words or by_mark[mark])
         else:
             sheet.write_number(row, place, float(value), by_mark[mark])
+
+
+def _heighten_wrapped_rows(sheet: Any, top: int, columns: list[Written], widths: list[int]) -> None:
+    """LibreOffice leaves a wrapped cell to spill over the row below."""
+    long = [one.cells for one, room in zip(columns, widths, strict=True) if room == WIDEST_TEXT]
+    for row, cells in enumerate(zip(*long, strict=True), top):
+        sheet.set_row(row, max(height_of(cell, WIDEST_TEXT) for cell in cells))
 
 
 def _marked(number_format: str, mark: str, widest: str) -> str:

@@ -17,10 +17,9 @@ class Styles:
         self.text = self.of(text_wrap=True)
         self.caption = self.of(text_wrap=True, font_color=MUTED)
 
-    def header(self, align: str) -> Any:
-        return self.of(
-            bold=True, bg_color=FAINT, bottom=1, text_wrap=True, align=align, valign="bottom"
-        )
+    def header(self, align: str, indent: int = 0) -> Any:
+        placing = {"align": align, "indent": indent, "valign": "bottom", "text_wrap": True}
+        return self.of(bold=True, bg_color=FAINT, bottom=1, **placing)
 
 
 def height_of(text: str, width: float) -> float:

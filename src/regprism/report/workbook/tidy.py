@@ -84,8 +84,9 @@ def _numbers(column: pl.Series) -> tuple[str, int]:
         return "[<0.0001]0.0E+00;0.0000", 8
     rounding = Rounding("integer") if whole else Rounding.of(known, "number", digits=4)
     largest = float(np.abs(known).max(initial=0))
-    if largest >= 1e11 or (known != 0)[np.abs(known) < 0.1**rounding.decimals].any():
-        return "General", 12  # fixed decimals would show a small value as zero
+    vanishing = np.count_nonzero(known[np.abs(known) < 0.1**rounding.decimals])
+    if largest >= 1e11 or vanishing > len(known) / 10:
+        return "General", 12  # fixed decimals would show the small values as zero
     return "0" if whole else rounding.excel, len(rounding(-largest))
 
 
