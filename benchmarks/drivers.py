@@ -41,7 +41,7 @@ def survey(rows, drivers, rng, halo=0.4, explained=0.5):
 
 def ours(frame, **options):
     def job():
-        return regprism.drivers(frame, "y", scale=(1, 5), **options)
+        return regprism.drivers(frame, "y", **options)
 
     job()  # loads the compiled kernels
     return seconds(job, 5)

@@ -69,8 +69,8 @@ def priority_map(view: View, where: str = "") -> list[Scatter]:
         return []
     across = pl.col("mean") if view.on_one_scale else 100 * pl.col("score")
     crowded = scored.height > MOST_LABELLED
-    leading = pl.int_range(pl.len()) < MOST_LABELLED - LOWEST_LABELLED * crowded
-    labelled = leading | (pl.col("score").rank("ordinal") <= LOWEST_LABELLED)
+    leading = (pl.col("rank") <= MOST_LABELLED) & (pl.col("share") >= 1 / view.ranked.height)
+    labelled = leading | (pl.col("score").rank("ordinal") <= LOWEST_LABELLED) | (not crowded)
     scored = scored.with_columns(
         across=across,
         label=pl.when(labelled).then(pl.Series(_marked(scored))).otherwise(pl.lit("")),

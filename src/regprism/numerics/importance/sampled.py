@@ -19,6 +19,7 @@ from regprism.numerics.importance.pieces import aligned_empty, in_pieces, lanes_
 LANES = 64
 LEAST_BLOCKS = 12
 ERROR_CONFIDENCE = 0.95
+SKEW_ALLOWANCE = 1.1  # blocks are a little skewed, so Student's t alone falls just short
 WORK_A_CALL = 1.5e7
 SKETCH_PAIRS = 12
 LEAST_OPENING_PAIRS = 60
@@ -58,7 +59,7 @@ def sampled_shapley(
         for block in sample_blocks(game, wanted - len(means), rng, part_of(advance, part)):
             means.append(block.mean(axis=0))
         quantile = special.stdtrit(wanted - 1, (1 + ERROR_CONFIDENCE) / 2)
-        error = quantile * np.std(means, axis=0, ddof=1) / np.sqrt(wanted)
+        error = SKEW_ALLOWANCE * quantile * np.std(means, axis=0, ddof=1) / np.sqrt(wanted)
         if error.max() <= max_error or wanted >= most_blocks:
             advance(left)
             return np.maximum(np.mean(means, axis=0), 0.0), error
