@@ -43,7 +43,8 @@ def test_a_row_is_as_tall_as_its_wrapped_name(tmp_path):
     table = Table("A", [Column("Driver", ["short", "a long question " * 10], "text")])
     write_workbook(replace(EMPTY, tables=[table]), {}, tmp_path / "a.xlsx")
     rows = load_workbook(tmp_path / "a.xlsx")["1 A"].row_dimensions
-    assert rows[5].height > 2.5 * rows[4].height
+    assert rows[4].height is None  # the default, of 15 points
+    assert rows[5].height > 2.5 * 15
 
 
 def test_no_text_becomes_a_formula(path):

@@ -1,4 +1,4 @@
-"""The one look of every format. The colours stay apart under each kind of colour blindness."""
+"""The one look of every format. No meaning rests on telling red from green."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
