@@ -27,7 +27,6 @@ COLUMN = 7.0  # inches, on a sheet
 MARGIN = 0.35
 DPI = 150
 MOST_PIXELS = 40e6  # a longer sheet is saved less finely
-SCREEN = (1500, 850)  # pixels that a window may take
 
 
 class Sheet(Figure):
@@ -50,10 +49,20 @@ def sheet(document: Document) -> Figure:
         figure.set_layout_engine("none")
         _fill(figure, document)
     if figure.canvas.required_interactive_framework:
-        size = figure.get_size_inches()
-        figure.set_dpi(min(figure.dpi, *(SCREEN / size)))
-        figure.set_size_inches(*size)
+        _zoom_with_window(figure)
     return figure
+
+
+def _zoom_with_window(figure: Figure) -> None:
+    """Text shrinks with the window, as it would otherwise collide in one smaller than the sheet."""
+    size = figure.get_size_inches()
+
+    def zoom(_: object) -> None:
+        pixels = figure.bbox.size
+        figure.set_dpi(max(min(pixels / size), 20))
+        figure.set_size_inches(*(pixels / figure.dpi), forward=False)
+
+    figure.canvas.mpl_connect("resize_event", zoom)
 
 
 def write_sheet(document: Document, path: Path) -> None:
