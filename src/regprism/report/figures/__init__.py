@@ -58,9 +58,9 @@ def _zoom_with_window(figure: Figure) -> None:
     size = figure.get_size_inches()
 
     def zoom(_: object) -> None:
-        pixels = figure.bbox.size
-        figure.set_dpi(max(min(pixels / size), 20))
-        figure.set_size_inches(*(pixels / figure.dpi), forward=False)
+        across, down = figure.bbox.size
+        figure.set_dpi(max(min(across / size[0], down / size[1]), 20))
+        figure.set_size_inches(across / figure.dpi, down / figure.dpi, forward=False)
 
     figure.canvas.mpl_connect("resize_event", zoom)
 
