@@ -24,18 +24,18 @@ TableOrRecipe = pl.DataFrame | Callable[[], pl.DataFrame]
 class Tables(Mapping[str, Any]):
     """Tidy tables by name: pandas frames if pandas went in, otherwise polars."""
 
-    def __init__(self, tables: Mapping[str, TableOrRecipe], pandas: bool) -> None:
-        self._tables = dict(tables)
+    def __init__(self, tables: dict[str, TableOrRecipe], pandas: bool) -> None:
+        self._tables = tables
         self._pandas = pandas
 
-    def polars(self, name: str) -> pl.DataFrame:
+    def as_polars(self) -> "Tables":
+        return Tables(self._tables, pandas=False)
+
+    def __getitem__(self, name: str) -> Any:
         table = self._tables[name]
         if callable(table):
             table = self._tables[name] = table()
-        return table.fill_nan(None)
-
-    def __getitem__(self, name: str) -> Any:
-        table = self.polars(name)
+        table = table.fill_nan(None)
         return to_pandas(table) if self._pandas else table
 
     def __contains__(self, name: object) -> bool:
@@ -79,7 +79,9 @@ class Result:
     ) -> "Result":
         """What an analysis ends with. The source's own notes come first."""
         said = tuple(dict.fromkeys([*source.notes, *notes]))
-        return cls(analysis, Tables(tables, source.pandas), said, describe, predict, source.paths)
+        return cls(
+            analysis, Tables(dict(tables), source.pandas), said, describe, predict, source.paths
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -109,16 +111,13 @@ class Result:
         """Write by suffix: .html, .xlsx, .pptx, .json, .png, .svg, or none for a folder of CSVs."""
         from regprism.report.saving import save
 
-        return save(path, self.analysis, self.document, self._polars_tables(), self._inputs)
+        return save(path, self.analysis, self.document, self.tables.as_polars(), self._inputs)
 
     def to_json(self) -> str:
         """Strict JSON of the analysis's name, the tables and the notes."""
         from regprism.report.exports import to_json
 
-        return to_json(self.analysis, self._polars_tables(), self._notes)
-
-    def _polars_tables(self) -> dict[str, pl.DataFrame]:
-        return {name: self.tables.polars(name) for name in self.tables}
+        return to_json(self.analysis, self.tables.as_polars(), self._notes)
 
     def __getattr__(self, name: str) -> Any:
         tables = self.__dict__.get("tables", ())  # absent while unpickling

@@ -101,7 +101,7 @@ def assert_same(result, expected):
     assert list(result.tables) == list(expected.tables)
     for name in expected.tables:
         assert_frame_equal(
-            result.tables.polars(name), expected.tables.polars(name), rel_tol=1e-9, abs_tol=1e-11
+            result.tables.as_polars()[name], expected.tables.as_polars()[name], rel_tol=1e-9, abs_tol=1e-11
         )
 
 
@@ -114,12 +114,11 @@ def test_the_answer_in_memory(large, survey, monkeypatch, call, analysis, option
     assert_same(run(large), expected)
 
 
-def test_imputed_answers_agree_within_their_errors(large, survey, monkeypatch):
+def test_imputed_answers_are_those_in_memory(large, survey, monkeypatch):
     run = partial(regprism.split, y="y", **CALLS["gaps"] | {"missing": "impute"})
-    expected = run(survey).tables.polars("coefficients")
+    expected = run(survey)
     monkeypatch.setattr(source, "BATCH_ROWS", 800)
-    found = run(large).tables.polars("coefficients")
-    assert ((found["estimate"] - expected["estimate"]).abs() < expected["std_error"] / 2).all()
+    assert_same(run(large), expected)
 
 
 def test_start_counts_the_rows_before(large, survey, monkeypatch):

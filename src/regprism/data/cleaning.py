@@ -89,9 +89,9 @@ class Cleaning:
                 f"That column holds {quoted(present)}."
             )
 
-    def holds(self, column: pl.Series, codes: Iterable[Code]) -> np.ndarray[Any, Any]:
+    def holds(self, column: pl.Series, codes: Sequence[Code]) -> np.ndarray[Any, Any]:
         """Which cells are one of `codes`, as a number or as a word."""
-        as_numbers, as_words = self._readings(column)
+        as_numbers, as_words = self._readings(column, codes)
         found = as_numbers.is_in([code for code in codes if isinstance(code, float)])
         if as_words is not None:
             found |= as_words.is_in([folded(code) for code in codes if isinstance(code, str)])
@@ -103,11 +103,13 @@ class Cleaning:
         na, recode = self.na.get(name, ()), self.recode.get(name) or ranks(column, self.decimal)
         if (column.dtype.is_integer() or column.dtype.is_float()) and not (na or recode):
             return Numbers(column.to_numpy())
-        as_numbers, as_words = self._readings(column)
+        as_numbers, as_words = self._readings(column, [*na, *recode])
         values = as_numbers.to_numpy(writable=True)
-        unread = np.zeros(len(values), bool)
-        if as_words is not None:
-            unread = np.isnan(values) & (as_words != "").fill_null(False).to_numpy()
+        unread = (
+            np.isnan(values)
+            & (not column.dtype.is_numeric())
+            & unnamed(column).is_not_null().to_numpy()
+        )
 
         def cells_with(code: Code) -> Any:
             if isinstance(code, float):
@@ -128,7 +130,8 @@ class Cleaning:
         if unread.any():
             words = column.alias("word").filter(unread).cast(pl.String).value_counts(sort=True)
             for word, count in words.head(MOST_WORDS_TALLIED).iter_rows():
-                (blanked if cells.is_no_answer(word) else strays)[name, word.strip()] += count
+                if word.strip():
+                    (blanked if cells.is_no_answer(word) else strays)[name, word.strip()] += count
         return Numbers(values, blanked, strays)
 
     def text(self, column: pl.Series) -> pl.Series:
@@ -148,13 +151,16 @@ class Cleaning:
             names.scatter(found, None if new is None else shown(new))
         return column.replace_strict(distinct, names.replace("", None), default=None)
 
-    def _readings(self, column: pl.Series) -> tuple[pl.Series, pl.Series | None]:
-        """Each cell as a number and, unless the column is numeric, as a folded word."""
+    def _readings(
+        self, column: pl.Series, codes: Sequence[Code]
+    ) -> tuple[pl.Series, pl.Series | None]:
+        """Each cell as a number and, if a word among `codes` needs that, as a folded word."""
         name, column = column.name, unnamed(column)
         if column.dtype.is_numeric() or column.dtype == pl.Null:
             return column.cast(pl.Float64), None
         text = _as_text(column, name)
-        words = text.str.strip_chars().str.replace_all(r"\s+", " ").str.to_lowercase()
+        wanted = any(isinstance(code, str) for code in codes)
+        words = _spelled(text, name).str.to_lowercase() if wanted else None
         if column.dtype == pl.Boolean:
             return column.cast(pl.Float64), words
         return cells.numbers(text, self.decimal), words

@@ -8,7 +8,7 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 
-SOLVED_AT_ONCE = 1 << 17  # matrix cells
+SOLVED_AT_ONCE = 1 << 19  # matrix cells
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,11 @@ class Gaps:
         self.rows, self.columns = np.nonzero(missing)
         counts = np.bincount(self.rows)
         firsts = np.cumsum(counts) - counts
-        self._groups: list[Ints] = []  # positions in the list (gaps x rows), for rows with as many
+        self._groups: list[Ints] = []  # positions in the list (rows x gaps), for rows with as many
         for count in np.unique(counts[counts > 0]):
             alike, step = firsts[counts == count], SOLVED_AT_ONCE // count**2 + 1
             for some in np.split(alike, range(step, len(alike), step)):
-                self._groups.append(np.arange(count)[:, None] + some)
+                self._groups.append(some[:, None] + np.arange(count))
 
     def drawn(self, values: Floats, known: Any, draw: Draw, noise: Floats) -> Floats:
         """Each gap, drawn given the rest of its row by way of one standard normal in `noise`."""
@@ -41,26 +41,27 @@ class Gaps:
         pull = -(residuals @ draw.precision)[self.rows, self.columns]
         for gaps in self._groups:
             columns = self.columns[gaps]
-            within = draw.precision.take(columns[:, None] * len(draw.precision) + columns)
+            within = draw.precision.take(
+                columns[..., None] * len(draw.precision) + columns[:, None]
+            )
             drawn[gaps] += _normal(within, pull[gaps], noise[gaps])
         return drawn
 
 
 def _normal(precision: Floats, pull: Floats, noise: Floats) -> Floats:
-    """Draws from Normal(P^-1 b, P^-1), for many small systems along the last axis.
+    """Draws from Normal(P^-1 b, P^-1), for many small systems along the first axis.
 
-    With P = LL' a draw is L'^-1 (L^-1 b + z). LAPACK takes longer to start each than this.
+    With P = LL' a draw is L'^-1 (L^-1 b + z).
     """
-    size = len(pull)
-    system = np.concatenate([precision, pull[:, None]], axis=1)
-    for j in range(size):
-        system[j, j:] /= np.sqrt(system[j, j])
-        system[j + 1 :, j + 1 :] -= system[j, j + 1 : size, None] * system[j, j + 1 :]
-    solved: Floats = system[:, -1] + noise
-    for j in reversed(range(size)):
-        solved[j] /= system[j, j]
-        solved[:j] -= system[:j, j] * solved[j]
-    return solved
+    root, solved = np.linalg.cholesky(precision).T, pull.T.copy()  # L', with the systems last
+    for j in range(len(solved)):
+        solved[j] /= root[j, j]
+        solved[j + 1 :] -= root[j, j + 1 :] * solved[j]
+    solved += noise.T
+    for j in reversed(range(len(solved))):
+        solved[j] /= root[j, j]
+        solved[:j] -= root[:j, j] * solved[j]
+    return solved.T
 
 
 def posterior_draws(values: Floats, known: Any, count: int, seed: int) -> Iterator[Draw]:

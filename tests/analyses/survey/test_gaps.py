@@ -9,6 +9,7 @@ from simulations import gap_coverage
 from surveys import assert_same, blanked, grid, ratings
 
 import regprism
+from regprism.analyses.survey import variances
 from regprism.data import source
 from regprism.data.survey import profile
 
@@ -63,6 +64,15 @@ def test_rows_past_the_sample_are_imputed_from_it(monkeypatch):
     assert (
         (result.steps["estimate"] - truth.steps["estimate"]).abs() < 3 * result.steps["std_error"]
     ).all()
+
+
+def test_with_many_segments_one_imputation_measures_everyone_else(monkeypatch):
+    data = blanked(ratings(1050, drivers=2), ["x1"], 0.3).with_columns(g=pl.int_range(1050) % 21)
+    quick = regprism.split(data, "y", by="g").differences
+    monkeypatch.setattr(variances, "MANY_SEGMENTS", 100)
+    assert_allclose(
+        quick["std_error"], regprism.split(data, "y", by="g").differences["std_error"], rtol=0.03
+    )
 
 
 def test_a_categoricals_gaps_are_a_category():

@@ -19,6 +19,8 @@ from regprism.prose import counted
 
 MAX_TOTAL_CELLS = 250_000_000  # clusters x terms x responses, 8 bytes each
 CELLS_PER_PASS = 20_000_000
+# Past this, everyone else adds little to a difference's variance, and one imputation measures it.
+MANY_SEGMENTS = 20
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def estimate(survey: Survey, contrasts: Floats) -> list[Estimates]:
         for m in range(sets)
         for segment in survey.segments
         for sums, rest in ((segment.sums, False), (segment.rest, True))
-        if sums is not None
+        if sums is not None and not (rest and m and len(survey.segments) > MANY_SEGMENTS)
     ]
     variances: dict[tuple[int, bool], list[Floats]] = {}
     seen: dict[tuple[int, bool], Bools] = {}
@@ -99,7 +101,11 @@ def estimate(survey: Survey, contrasts: Floats) -> list[Estimates]:
             others = np.array([fit.coefficients for fit in segment.rest.fits])
             apart = (coefficients - others)[:, :, -1:]
             least = min(df, _df(design, segment.rest.fits[0], seen.get((segment.index, True)), []))
-            known = np.where(np.isnan(apart) | (not least), np.nan, variances[segment.index, True])
+            known = np.array(variances[segment.index, True])
+            if len(known) < sets:
+                of_y = spread[:, :, [y_shape]]
+                known = known * np.divide(of_y, of_y[0], out=np.ones_like(of_y), where=of_y[0] > 0)
+            known = np.where(np.isnan(apart) | (not least), np.nan, known)
             difference = pool(apart, known, max(least, 1))
         if alone := pinned[segment.index]:
             notes.append(
