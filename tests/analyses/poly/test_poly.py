@@ -238,6 +238,7 @@ def test_a_chosen_degree_is_owned_up_to():
         (2, {"y": [np.inf] * 8}, {}, "infinite"),
         (2, {"y": [1e300] * 8}, {}, "Change its unit"),
         (7, {"x": 1e50 * np.arange(8)}, {}, "too large or too small"),
+        (None, {"x": [0, 1e-300, 2e-300, 1e20] * 2}, {"terms": [0, 3], "form": "raw"}, "too close"),
         (2, {"x": list("abcdefgh")}, {}, "should hold numbers"),
         (2, {"y": DAYS}, {}, "only x may"),
         (2, {"x": [f"0{k}/03/2024" for k in range(1, 9)]}, {}, "day or the month"),
@@ -256,6 +257,15 @@ def test_row_order_pandas_odd_names_and_pickling_change_nothing():
     result = pickle.loads(pickle.dumps(regprism.poly(frame, "*", "^x$", 2)))
     assert result.coefficients["estimate"].tolist() == fit().coefficients["estimate"].to_list()
     assert_allclose(result.predict(frame)["fitted"], result.fitted["fitted"])
+
+
+@pytest.mark.parametrize("x", [list(map(str, range(8))), list(map(str, DAYS)), DAYS])
+@pytest.mark.parametrize("name", ["^a$", "*"])
+def test_text_and_dates_under_a_name_like_a_pattern(x, name):
+    result = regprism.poly({name: x, "y": Y}, "y", name, 2, na={name: ["1900-01-01"]})
+    assert_frame_equal(result.coefficients, fit().coefficients)
+    assert_allclose(result.predict({name: x})["fitted"], result.fitted["fitted"])
+    assert "quadratic" in str(result)
 
 
 def test_later_changes_to_the_data_do_not_reach_the_result():

@@ -9,7 +9,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 import regprism
-from regprism.numerics.polynomial import sums
+from regprism.numerics.polynomial import fit
 
 NINE = [1, 3, 5, 3, 1, 3, 5, 3, 1]
 X = np.arange(1, 8)
@@ -80,8 +80,8 @@ def test_the_fewest_terms_depend_on_the_form():
 @pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("name", ["Norris", "Pontius", "Filip", *(f"Wampler{k}" for k in "12345")])
 def test_nist(shared, name, large, monkeypatch):
-    monkeypatch.setattr(sums, "MOST_EXACT_WORK", 0 if large else np.inf)
-    monkeypatch.setattr(sums, "FEW_ROWS", 2)
+    monkeypatch.setattr(fit, "MOST_EXACT_WORK", 0 if large else np.inf)
+    monkeypatch.setattr(fit, "FEW_ROWS", 2)
     path = shared / "data" / "nist" / f"{name}.dat"
     certified = np.array(re.findall(r"(?m)^ +B\d+ +(\S+) +(\S+)", path.read_text()), float)
     y, x = np.loadtxt(path, skiprows=60).T

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from regprism.numerics.polynomial import fit as fitting
 from regprism.numerics.polynomial import sums
 from regprism.numerics.polynomial.curve import Curve
 from regprism.numerics.polynomial.expansion import whole_number_multiplier
@@ -70,8 +71,8 @@ def least_squares(terms, points):
 def route(request, monkeypatch):
     """Send even a few rows the way that a million would go."""
     if request.param == "large":
-        monkeypatch.setattr(sums, "MOST_EXACT_WORK", 0)
-        monkeypatch.setattr(sums, "FEW_ROWS", 2)
+        monkeypatch.setattr(fitting, "MOST_EXACT_WORK", 0)
+        monkeypatch.setattr(fitting, "FEW_ROWS", 2)
 
 
 def assert_right(fit, points, form):
@@ -98,8 +99,8 @@ def test_degree_twenty_in_years(route):
 def test_every_form_by_either_route(design, form, degree, seed, large):
     points = sample(design, seed, n=12, weighted=seed % 2 and form != "orthogonal")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sums, "MOST_EXACT_WORK", 0 if large else math.inf)
-        patch.setattr(sums, "FEW_ROWS", 2)
+        patch.setattr(fitting, "MOST_EXACT_WORK", 0 if large else math.inf)
+        patch.setattr(fitting, "FEW_ROWS", 2)
         assert_right(fit_polynomial(points, degree), points, form)
 
 
@@ -132,15 +133,40 @@ def test_true_zeros_are_exact(route):
     assert fit.rss == 0
 
 
-@pytest.mark.parametrize("design", ["unix", "outlier", "skewed"])
-def test_large_inputs_do_not_need_the_slow_sums(design, monkeypatch):
-    points, exact_sums, sizes = sample(design, 3, n=30_000, weighted=True), sums.exact_sums, []
-    monkeypatch.setattr(sums, "exact_sums", lambda p, d: sizes.append(len(p)) or exact_sums(p, d))
-    fast = fit_polynomial(points, 10)
-    assert sum(sizes) < len(points) / 10
-    monkeypatch.setattr(sums, "MOST_EXACT_WORK", math.inf)
-    for form, estimates in fit_polynomial(points, 10).estimates.items():
+def assert_quick_and_right(points, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "exact_sums", lambda *_: pytest.fail("took the slow sums"))
+        fast = fit_polynomial(points, 10)
+    monkeypatch.setattr(fitting, "MOST_EXACT_WORK", math.inf)
+    exact = fit_polynomial(points, 10)
+    for form, estimates in exact.estimates.items():
         assert_allclose(fast.estimates[form], estimates, rtol=1e-14)
+    assert fast.rss == pytest.approx(exact.rss, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_large_inputs_do_not_need_the_slow_sums(design, monkeypatch):
+    assert_quick_and_right(sample(design, 3, n=30_001, weighted=True), monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("x", "curve"),
+    [
+        (np.random.default_rng(0).uniform(0, 10, 30_000), np.square),
+        (np.random.default_rng(0).uniform(0, 10, 30_000), lambda x: 2 * x),
+        (np.linspace(0, 3, 30_000), lambda x: 1 + x - 2 * x**3),
+        (np.linspace(0, 1, 30_000), np.exp),
+        (np.arange(30_000.0), lambda x: 3 + x**2),
+        (1.7e9 + np.arange(30_000.0), lambda x: 0.1 * x),
+    ],
+)
+def test_nor_do_those_without_noise(x, curve, monkeypatch):
+    assert_quick_and_right(Points(x, curve(x), np.ones(len(x))), monkeypatch)
+
+
+def test_a_tiny_coefficient_is_not_taken_for_zero():
+    points = Points(np.array([-2, -1, 1e-80, 1, 2]), np.array([4.0, 1, 0, 1, 4]), np.ones(5))
+    assert_right(fit_polynomial(points, 2), points, "centered")
 
 
 def test_the_twin_is_further_off_than_the_kernel():
@@ -148,7 +174,7 @@ def test_the_twin_is_further_off_than_the_kernel():
     points = Points(
         rng.choice(rng.uniform(-1, 1, 500), n), rng.normal(5, 1, n), rng.uniform(1, 2, n)
     )
-    (rounded, twin), (exact,) = sums.rounded_sums(points, 20), sums.exact_sums(points, 20)
+    (rounded, twin), exact = sums.rounded_sums(points, 20), sums.exact_sums(points, 20)
     assert (8 * np.abs(rounded - exact) < np.abs(twin - exact)).all()
 
 

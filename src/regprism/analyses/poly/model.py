@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from regprism.analyses.poly.equations import Equation, equations
 from regprism.analyses.poly.observations import Observations, Recipe
 from regprism.errors import InputError
@@ -49,7 +51,20 @@ class Model:
                 f'The coefficients of the higher powers of "{recipe.x}" are too large or too '
                 "small to be held as numbers. Change its unit, or lower --degree."
             ) from None
-        return cls(recipe, request, observations, fit)
+        model = cls(recipe, request, observations, fit)
+        if not model._can_be_drawn():
+            raise InputError(
+                f'Values of "{recipe.x}" lie too close together, beside its whole range, for a '
+                f"curve of degree {fit.degree}. Round them, or lower --degree."
+            )
+        return model
+
+    def _can_be_drawn(self) -> bool:
+        (low, high), degree = self.points.ends, self.fit.degree
+        if not degree or ((self.points.spacing(degree) / (high - low)) ** degree > 1e-250):
+            return True  # no product of ratios of distances can leave the range of floats
+        with np.errstate(all="ignore"):
+            return bool(np.isfinite(self.curve.at(self.points.levels)).all())
 
     @property
     def points(self) -> Points:
@@ -117,7 +132,7 @@ class Model:
             reason = "" if self.df else ", as it must with a coefficient for each"
             yield (
                 f"The fit is perfect: the curve passes through every point{reason}. With no error "
-                "to measure, there are no standard errors, tests, intervals or BIC."
+                "to measure, the standard errors, tests, intervals and BIC are null."
             )
         elif self.df_lack_of_fit and self.points.repeats_agree:
             yield f'Rows with the same "{x}" have the same "{y}", so lack of fit has no test.'

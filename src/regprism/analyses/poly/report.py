@@ -41,10 +41,10 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
     first = next(iter(models.values()))
     recipe, request = first.recipe, first.request
 
-    def table(
-        title: str, build: Callable[[Model], pl.DataFrame], *shown: Shown, caption: str = ""
-    ) -> Table:
-        frame = tables.of_segments(build, models)
+    def stacked(build: Callable[[Model], pl.DataFrame]) -> pl.DataFrame:
+        return tables.of_segments(build, models)
+
+    def table(title: str, frame: pl.DataFrame, *shown: Shown, caption: str = "") -> Table:
         columns = [Column(recipe.by, frame["segment"].to_list(), "text")] if recipe.by else []
         columns += [
             Column(header, frame[name].to_list(), format)
@@ -56,7 +56,7 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
     if recipe.by:
         yield table(
             "The fit in each segment",
-            tables.summary,
+            stacked(tables.summary),
             ("n", "Rows", "integer"),
             ("degree", "Degree", "integer"),
             ("r_squared", "R-squared", "percent"),
@@ -64,12 +64,13 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
             ("p_value", "p", "p_value"),
             ("x_mean", f"Mean of {recipe.x_label}", "precise"),
         )
+    coefficients = stacked(tables.coefficients_to_show).cast({"power": pl.String})
     mean = f" ({float(first.fit.expansion.mean):.12g})" if WHOLE in models else ""
     forms = dict.fromkeys(form for model in models.values() for form in model.fit.estimates)
     by_form: list[Shown] = [(form, form.replace("_", " "), "precise") for form in forms]
     yield table(
         "One curve in every form: the coefficients",
-        lambda model: _side_by_side(model, "estimate"),
+        _side_by_side(coefficients, "estimate"),
         ("power", "Power", "text"),
         *by_form,
         caption=f"Raw terms are powers of {recipe.x_label}, and centered ones are powers of its "
@@ -79,7 +80,7 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
     if not all(model.is_perfect for model in models.values()):
         yield table(
             "Their standard errors",
-            lambda model: _side_by_side(model, "std_error"),
+            _side_by_side(coefficients, "std_error"),
             ("power", "Power", "text"),
             *by_form,
         )
@@ -87,7 +88,7 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
         if request.form in forms:
             yield table(
                 f"Tests in the {request.form} form",
-                _in_form,
+                coefficients.filter(form=request.form),
                 ("power", "Power", "text"),
                 ("estimate", "Coefficient", "precise"),
                 ("ci_lower", f"{level}% from", "precise"),
@@ -96,7 +97,7 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
             )
     yield table(
         "Analysis of variance",
-        lambda model: tables.anova(model).with_columns(pl.col("f_value").round_sig_figs(4)),
+        stacked(tables.anova).with_columns(pl.col("f_value").round_sig_figs(4)),
         ("source", "Source", "text"),
         ("df", "df", "integer"),
         ("sum_sq", "Sum of squares", "precise"),
@@ -106,7 +107,10 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
     )
     yield table(
         "The best subset of powers in each form",
-        _selection,
+        stacked(tables.selection).with_columns(
+            pl.col(pl.Boolean).replace_strict({True: "yes", False: "no"}),
+            pl.col("powers").replace("", "none"),
+        ),
         ("form", "Form", "text"),
         ("hierarchical", "Lower powers kept", "text"),
         ("powers", "Powers", "text"),
@@ -118,28 +122,16 @@ def _tables(models: Mapping[str, Model]) -> Iterator[Table]:
     )
     yield table(
         "Equations for a spreadsheet",
-        lambda model: tables.equations(model).drop_nulls("equation"),
+        stacked(tables.equations).drop_nulls("equation"),
         ("form", "Form", "text"),
         ("equation", "Equation", "text"),
         caption=f"With {recipe.x_label} in cell {CELL}, each gives the fitted value.",
     )
 
 
-def _side_by_side(model: Model, statistic: str) -> pl.DataFrame:
-    table = tables.coefficients_to_show(model).with_columns(pl.col("power").cast(str))
-    return table.pivot("form", index="power", values=statistic)
-
-
-def _in_form(model: Model) -> pl.DataFrame:
-    table = tables.coefficients_to_show(model).filter(form=model.request.form)
-    return table.with_columns(pl.col("power").cast(str))
-
-
-def _selection(model: Model) -> pl.DataFrame:
-    return tables.selection(model).with_columns(
-        pl.col(pl.Boolean).replace_strict({True: "yes", False: "no"}),
-        pl.col("powers").replace("", "none"),
-    )
+def _side_by_side(coefficients: pl.DataFrame, statistic: str) -> pl.DataFrame:
+    rows = [name for name in ("segment", "power") if name in coefficients.columns]
+    return coefficients.pivot("form", index=rows, values=statistic)
 
 
 def _has_values(column: pl.Series) -> bool:

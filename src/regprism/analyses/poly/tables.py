@@ -45,27 +45,26 @@ def summary(model: Model) -> pl.DataFrame:
     return pl.DataFrame([row | counted_in])
 
 
-def coefficients(model: Model) -> pl.DataFrame:
+def coefficients(model: Model, noise: float = 0) -> pl.DataFrame:
+    """An estimate is given as 0 if residuals of length `noise` could explain it."""
     fit = model.fit
     rows = [
         (form, power)
         for form in fit.estimates
         for power in (fit.powers if form == model.request.form else range(fit.degree + 1))
     ]
-    estimates = [fit.estimates[form][power] for form, power in rows]
-    errors = math.sqrt(model.variance) * np.array([fit.unit_errors[f][power] for f, power in rows])
+    estimates = np.array([fit.estimates[form][power] for form, power in rows])
+    units = np.array([fit.unit_errors[form][power] for form, power in rows])
     forms, powers = zip(*rows, strict=True)
+    errors = math.sqrt(model.variance) * units
     stats = t_statistics(estimates, errors, model.df, model.request.confidence)
+    stats["estimate"] = np.where(np.abs(estimates) > noise * units, estimates, 0)
     return pl.DataFrame({"form": forms, "power": powers, **stats})
 
 
 def coefficients_to_show(model: Model) -> pl.DataFrame:
     """`coefficients`, with 0 for the likes of 3e-17 that come of holding 0.1 as a float."""
-    table, fit = coefficients(model), model.fit
-    units = [fit.unit_errors[form][power] for form, power in table[:, :2].iter_rows()]
-    noise = np.array(units) * math.sqrt(model.points.rounding if fit.rss else 0)
-    estimates = table["estimate"].to_numpy()
-    return table.with_columns(estimate=np.where(np.abs(estimates) > noise, estimates, 0))
+    return coefficients(model, math.sqrt(model.points.rounding if model.fit.rss else 0))
 
 
 def anova(model: Model) -> pl.DataFrame:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import product
 
 import polars as pl
 
 from regprism.data.cells import is_no_answer
 from regprism.data.cleaning import Cleaning, flag
+from regprism.data.files import dates
+from regprism.data.source import unnamed
 from regprism.errors import InputError
 from regprism.numerics import Floats
 from regprism.prose import counted, plain, quoted
@@ -15,12 +16,7 @@ from regprism.prose import counted, plain, quoted
 DAY = 86_400
 SECONDS_IN = {"years": 365.25 * DAY, "days": DAY, "hours": 3600, "minutes": 60, "seconds": 1}
 FEWEST_UNITS = 3  # the unit is the longest that fits into the data's span so many times
-SAMPLE = 1000  # cells that a layout is tried on, before it is used on all
-
-_PLAIN_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y")
-_DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y")
-_MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y")
-_CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S%.f%#z")
+SAMPLE = 1000  # cells that show whether text holds dates
 
 
 @dataclass(frozen=True)
@@ -47,7 +43,7 @@ class Timeline:
         if isinstance(times.dtype, pl.Datetime) != bool(self.origin):
             wanted = "dates" if self.origin else "times of day"
             raise InputError(f'Column "{times.name}" must hold {wanted}, as it did in the fit.')
-        start = 0
+        start, times = 0, unnamed(times)
         if self.origin:
             origin = pl.Series([self.origin])
             zone = origin.dtype.time_zone  # type: ignore[attr-defined]
@@ -73,34 +69,29 @@ def holds_times(column: pl.Series) -> bool:
     """Whether the column is of dates or times, or is text that is mostly dates."""
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return column.dtype.is_temporal()
-    words = column.drop_nulls().head(SAMPLE).cast(pl.String)
+    words = unnamed(column).drop_nulls().head(SAMPLE).cast(pl.String)
     words = words.filter(words.str.contains(r"\d"))
-    return 2 * _parsed(words, _PLAIN_DATES + _DAY_FIRST + _MONTH_FIRST).count() > len(words)
+    return 2 * max(times.count() for times in _either_way(words)) > len(words)
 
 
 def read_times(column: pl.Series, cleaning: Cleaning) -> pl.Series:
     """The column as microsecond Datetimes, or Durations since midnight, after `na` and `recode`."""
-    name = column.name
+    name, zone = column.name, getattr(column.dtype, "time_zone", None)
     if name in cleaning.recode:
-        zone = getattr(column.dtype, "time_zone", None)
         times = _from_text(cleaning.text(column))
         return times.dt.replace_time_zone(zone, ambiguous="earliest") if zone else times
-    if cleaning.na.get(name):
-        column = column.clone().scatter(
-            cleaning.holds(column, cleaning.na[name]).nonzero()[0], None
-        )
+    if codes := cleaning.na.get(name):
+        column = column.clone().scatter(cleaning.holds(column, codes).nonzero()[0], None)
     if column.dtype == pl.Time:
-        return (column.to_physical() // 1000).cast(pl.Duration("us"))
+        return (unnamed(column).to_physical() // 1000).cast(pl.Duration("us"))
     if column.dtype.is_temporal():
-        return column.cast(pl.Datetime("us", getattr(column.dtype, "time_zone", None)))
+        return column.cast(pl.Datetime("us", zone))
     return _from_text(column)
 
 
 def _from_text(column: pl.Series) -> pl.Series:
-    words = column.cast(pl.String)
-    day_first, month_first = (
-        _parsed(words, _PLAIN_DATES + order) for order in (_DAY_FIRST, _MONTH_FIRST)
-    )
+    words = unnamed(column).cast(pl.String)
+    day_first, month_first = _either_way(words)
     times = max(day_first, month_first, key=pl.Series.count)
     if day_first.count() == month_first.count() and not day_first.equals(month_first):
         example = words.filter(day_first.ne_missing(month_first))[0]
@@ -119,21 +110,7 @@ def _from_text(column: pl.Series) -> pl.Series:
     return times
 
 
-def _parsed(words: pl.Series, dates: tuple[str, ...]) -> pl.Series:
-    """Each word by the first layout that fits it. A time with an offset becomes UTC."""
-    words = words.str.strip_chars().str.replace(r"(\d)T(\d)", "$1 $2")
-    words = words.str.replace(r"^(\d{4}-\d\d)$", "$1-01")  # a month stands for its first day
-    times = pl.repeat(None, len(words), dtype=pl.Datetime("us"), eager=True).alias(words.name)
-    left = words.str.contains(r"\d{4}").arg_true()  # a year of two digits has no sure century
-    layouts = [date + clock for date, clock in product(dates, _CLOCKS)]
-
-    def read(rows: pl.Series, layout: str) -> pl.Series:
-        found = words[rows].str.to_datetime(layout, time_unit="us", strict=False)
-        return found.dt.replace_time_zone(None)
-
-    while len(left) and (
-        layout := next((each for each in layouts if read(left[:SAMPLE], each).count()), None)
-    ):
-        found = read(left, layout)
-        times, left = times.scatter(left, found), left.filter(found.is_null())
-    return times
+def _either_way(words: pl.Series) -> list[pl.Series]:
+    """As dates with the day first, and with the month first. A month stands for its first day."""
+    words = words.str.strip_chars().str.replace(r"^(\d{4}-\d\d)$", "$1-01")
+    return [dates.in_any_form(words, month_first) for month_first in (False, True)]

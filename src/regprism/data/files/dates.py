@@ -20,6 +20,7 @@ _DAYS = {
 }
 _CLOCKS = ["", " %H:%M:%S%.f", "T%H:%M:%S%.f", " %H:%M", "T%H:%M", " %I:%M:%S %p", " %I:%M %p"]
 _ZONED_CLOCKS = ["T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M:%S%.f UTC"]
+_THEN_CLOCK = r"(?:$|[ T]\d)"
 _SAMPLE = 200
 
 
@@ -27,7 +28,7 @@ def day_formats(text: pl.Series) -> list[str]:
     """The ways to read a column as dates: none, one, or two if day and month could be swapped."""
     words = (word for word in text.drop_nulls().head(_SAMPLE) if not cells.is_no_answer(word))
     first = next(words, "")
-    shapes = (days for shape, days in _DAYS.items() if re.match(rf"{shape}(?:$|[ T]\d)", first))
+    shapes = (days for shape, days in _DAYS.items() if re.match(shape + _THEN_CLOCK, first))
     readings = {
         day: dates for day in next(shapes, []) if (dates := as_dates(text, day)) is not None
     }
@@ -37,7 +38,23 @@ def day_formats(text: pl.Series) -> list[str]:
 
 
 def as_dates(text: pl.Series, day: str) -> pl.Series | None:
-    """The column as timestamps (in UTC if they name a zone), or None if some cell is not one."""
+    """The column as timestamps, or None if some cell is not one."""
+    stamps = _stamps(text, day)
+    unread = text.filter(stamps.is_null()).drop_nulls().unique()
+    return stamps if all(map(cells.is_no_answer, unread)) else None
+
+
+def in_any_form(text: pl.Series, month_first: bool) -> pl.Series:
+    """Each cell as a timestamp by its own shape, null where it is none."""
+    stamps = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
+    for shape, days in _DAYS.items():
+        rows = text.str.contains(rf"^{shape}{_THEN_CLOCK}").arg_true()
+        stamps.scatter(rows, _stamps(text.gather(rows), days[-1 if month_first else 0]))
+    return stamps
+
+
+def _stamps(text: pl.Series, day: str) -> pl.Series:
+    """Each cell by the first clock that fits it; in UTC if it names a zone."""
     stamps = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
     unread = text.is_not_null().arg_true()
     for clock in _CLOCKS + _ZONED_CLOCKS:
@@ -50,8 +67,6 @@ def as_dates(text: pl.Series, day: str) -> pl.Series | None:
             continue
         read = _parsed(rest, day + clock)
         stamps, unread = stamps.scatter(unread, read), unread.filter(read.is_null())
-    if not all(map(cells.is_no_answer, text.gather(unread).unique())):
-        return None
     return stamps
 
 

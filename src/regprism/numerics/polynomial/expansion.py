@@ -58,12 +58,16 @@ def precision(digits: int) -> AbstractContextManager[decimal.Context]:
     )
 
 
-def expand(sums: Exact, points: Points) -> Expansion:
-    """Stieltjes's recurrence on a row of power sums."""
+def expand(sums: Exact, points: Points, quick: bool) -> Expansion:
+    """Stieltjes's recurrence on a row of power sums. If `quick`, a tiny value may come out 0."""
     of_x, _, of_yy = unpacked(sums)
     # In units that make every x whole, no orthogonal polynomial is much shorter than 1. So
     # cancellation can take as many digits as the greatest sum has, and little more.
     lost = _digits(of_x[-1]) + _digits(of_x[0]) + len(of_x)
+    if quick:  # the same holds in units of the spacing
+        gap = Fraction(points.spacing(len(of_x) // 2))
+        greatest = (of_x[0] + of_x[-1] / gap ** (len(of_x) - 1)) / Fraction(points.weights.min())
+        lost = min(lost, _digits(Fraction(math.ceil(greatest))) + len(of_x))
     kept = lost // 2 + _digits(of_yy[0]) + SPARE_DIGITS
     digits = 3 * lost // 2 + kept + SPARE_DIGITS
     with precision(digits):

@@ -12,10 +12,14 @@ from regprism.numerics import Floats
 from regprism.numerics.polynomial import Exact, Form
 from regprism.numerics.polynomial.expansion import Expansion, LostPrecision, expand, precision
 from regprism.numerics.polynomial.points import Points
-from regprism.numerics.polynomial.sums import attempts
+from regprism.numerics.polynomial.sums import exact_sums, rounded_sums
 
 MAX_CHOSEN_DEGREE = 10
-COEFFICIENT_TOLERANCE = 1e-14
+MOST_EXACT_WORK = 300_000  # rows x coefficients: less time than numba takes to load
+FEW_ROWS = 512  # are summed exactly in less time than a twin takes
+# How far a twin's fit may differ. The fit's own error is far less, as the twin's is overdone.
+RAW_TOLERANCE = 1e-14
+COEFFICIENT_TOLERANCE = 1e-12
 ERROR_TOLERANCE = 1e-11  # of sums of squares and standard errors
 FLOAT_DIGITS = 20
 FLOAT_EXPONENT = 290
@@ -51,18 +55,21 @@ def fit_polynomial(
     """
     top = max(highest_choice(points) if degree is None else degree, 1)
 
-    def solved(sums: Exact) -> Fit:
-        expansion = expand(sums, points)
+    def solved(sums: Exact, quick: bool = True) -> Fit:
+        expansion = expand(sums, points, quick)
         with precision(expansion.digits):
             kept = _chosen_degree(expansion, points) if degree is None else degree
             return _fit(expansion.up_to(kept), terms, form)
 
-    for sums, *twins in attempts(points, top, other_rows):
+    if len(points) > FEW_ROWS and (len(points) + other_rows) * (top + 1) > MOST_EXACT_WORK:
         with suppress(LostPrecision):
-            fit = solved(sums)
-            if all(_agree(fit, solved(twin)) for twin in twins):
+            fit, twin = map(solved, rounded_sums(points, top))
+            if _agree(fit, twin):
                 return fit
-    raise AssertionError("Exact sums lose nothing.")
+    sums = exact_sums(points, top)
+    fit = solved(sums)
+    has_zeros = not (fit.rss and all(each.all() for each in fit.estimates.values()))
+    return solved(sums, quick=False) if has_zeros else fit
 
 
 def highest_choice(points: Points) -> int:
@@ -149,6 +156,7 @@ def _agree(fit: Fit, twin: Fit) -> bool:
     return (
         fit.degree == twin.degree
         and close(fit.rss, twin.rss, ERROR_TOLERANCE)
+        and close(fit.estimates["raw"], twin.estimates["raw"], RAW_TOLERANCE)
         and all(
             close(fit.estimates[form], twin.estimates[form], COEFFICIENT_TOLERANCE)
             and close(fit.unit_errors[form], twin.unit_errors[form], ERROR_TOLERANCE)

@@ -36,6 +36,11 @@ class Points:
     def ends(self) -> tuple[float, float]:
         return float(self.levels[0]), float(self.levels[-1])
 
+    def spacing(self, degree: int) -> float:
+        """The least gap between as many well-spread levels as a curve has coefficients."""
+        ranks = np.arange(degree + 1) * (len(self.levels) - 1) // degree
+        return float(np.diff(self.levels[ranks]).min())
+
     @cached_property
     def is_balanced(self) -> bool:
         """Whether the levels are equally spaced, as far as floats can be, and of equal weight."""
