@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from timing import compare, seconds
 import regprism
 from regprism.numerics.importance.game import Game
 from regprism.numerics.importance.shapley import shapley
+from regprism.parallel import CORES, one_blas_thread
 
 ROWS = 2000
 RELAIMPO = """
@@ -54,7 +56,12 @@ def ls_spa_seconds(frame):
         return None
     centred = frame.to_numpy() - frame.to_numpy().mean(axis=0)
     x, y = centred[:, :-1], centred[:, -1]
-    return seconds(lambda: ls_spa(x, x, y, y, tolerance=0.001), 1)
+    # Its matrices are small, so BLAS's threads only slow it. It gets the cores as processes.
+    with one_blas_thread():
+        return min(
+            seconds(partial(ls_spa, x, x, y, y, tolerance=0.001, n_jobs=jobs), 2)
+            for jobs in (1, CORES)
+        )
 
 
 def relaimpo_seconds(frame, call):
