@@ -115,7 +115,8 @@ def _scope(runs: Runs) -> str:
     if runs.keys:
         trials, traits = (len(set(names)) for names in zip(*runs.done, strict=True))
         return (
-            f"{counted(traits, 'trait')} in {counted(trials, 'trial')}, each adjusted for {method}."
+            f"{counted(traits, 'trait')} on {counted(runs.book.plots.height, 'plot')} in "
+            f"{counted(trials, 'trial')}, each adjusted for {method}."
         )
     rows, cols = trial.design.field.grids[0].shape
     entries = f" of {counted(len(trial.entries), 'entry', 'entries')}" * bool(first.roles.entry)
@@ -136,9 +137,11 @@ def _tables(view: Pictures, in_full: bool) -> Iterator[Table]:
     model = analysis.model
     rows = [{**model, "name": "With the trend"}] * (analysis.plan.method != "none")
     before = {key.removeprefix("blocks_only_"): model[key] for key in model if "blocks_only" in key}
-    rows.append({**(before if rows else model), "name": "Blocks alone", "efficiency": 1.0})
+    rows.append({**(before if rows else model), "name": "Blocks alone"})
     shrunk = " The first SED is that of BLUPs, so efficiency compares unshrunk means instead."
-    caption = GLOSSARY + shrunk * bool(analysis.fitted.random.any() and len(rows) > 1)
+    caption = GLOSSARY * view.has_entries + shrunk * bool(
+        analysis.fitted.random.any() and len(rows) > 1
+    )
     yield _table("What the trend gained", pl.DataFrame(rows), GAIN, caption)
     if analysis.roles.covariates:
         yield _table("Covariates", tables.covariates(analysis), COVARIATES)
@@ -159,7 +162,8 @@ def _efficiencies(views: Mapping[str, Pictures]) -> list[Chart]:
     return [
         Bars(
             title=f"The trend matters most in {list(views)[int(np.nanargmax(gains))]}",
-            caption="At 2, blocks alone would need twice the plots to be as precise.",
+            caption="At 2, blocks alone would need twice the plots to be as precise. At 1 or less, "
+            "taking out the trend gained nothing.",
             categories=list(views),
             series=[Series("Efficiency", gains)],
             axis="Efficiency over blocks alone",

@@ -76,7 +76,7 @@ class MixedModel:
         """In deviance. A trend's parameters lie in flat valleys, along which the means hardly
         move; a test of random entries compares deviances, and so needs them closer."""
         if not self.shrink:
-            return 1e-7
+            return 1e-5
         return 0.01 if self.random.any() else 0.1
 
     @cached_property
@@ -219,7 +219,9 @@ def _genetic_test(model: MixedModel, deviance: float, penalty: float) -> Test:
     without = null.maximize(model.tolerance)
     # What genetic variance gains only by suiting the prior is no evidence.
     ratio = without.deviance - deviance - max(without.penalty - penalty, 0)
-    return Test(p_value=float(special.chdtrc(1, ratio)) / 2 if ratio > 0 else 1.0)
+    # Student's t for its root, in place of the normal, allows for few repeated plots.
+    repeats = len(model.design.y) - len(groups)
+    return Test(p_value=float(special.stdtr(repeats, -np.sqrt(ratio))) if ratio > 0 else 1.0)
 
 
 def _with_fixed_entries(
