@@ -179,6 +179,7 @@ def coverage():
     error_bound_coverage()
     false_differences((40, 100, 400, 1500))
     false_differences((300, 300, 300))
+    false_differences((60,) * 10, drivers=6)
     share_coverage(simple, 200, 9)
     share_coverage(simple, 1000, 9)
     share_coverage(simple, 1000, 24, runs=150)

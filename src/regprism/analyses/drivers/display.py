@@ -91,6 +91,7 @@ def priority_map(view: View, where: str = "") -> list[Scatter]:
                     some["share"].to_numpy(),
                     some["across"].to_numpy(),
                     labels=some["label"].to_list(),
+                    muted=name != "Fix first",
                 )
                 for name, some in parts.items()
                 if some.height
@@ -211,7 +212,7 @@ def _reach_chart(view: View, end: str) -> list[Bars]:
             categories=[label + " *" * key for label, key in shown["label", "key"].rows()],
             series=[
                 Series(people.capitalize(), shown["reach"].to_numpy()),
-                Series("The rest", shown["noise"].to_numpy()),
+                Series("The rest", shown["noise"].to_numpy(), muted=True),
             ],
             axis=f"Share who rate the driver {verb}",
         )

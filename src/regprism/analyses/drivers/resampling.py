@@ -29,6 +29,7 @@ class Subset:
     outside: bool
     estimate: Shapley
     anchor: Game
+    effective_n: float
     moves: list[Floats] = field(default_factory=list)  # of the Shapley values, from the anchor's
 
 
@@ -78,14 +79,15 @@ class Resampling:
         }
 
     def _subsets(self, scores: Sequence[Scores]) -> list[Subset]:
-        def anchor(sums: Sums) -> Game:
-            return self.lineup.game(self.lineup.cross(sums).mean(axis=0, keepdims=True))
+        def subset(index: int, outside: bool, estimate: Shapley, sums: Sums) -> Subset:
+            anchor = self.lineup.game(self.lineup.cross(sums).mean(axis=0, keepdims=True))
+            return Subset(index, outside, estimate, anchor, sums.moments[0].effective_n)
 
         subsets = []
         for segment, scored in zip(self.survey.segments, scores, strict=True):
-            subsets.append(Subset(segment.index, False, scored.outcome, anchor(segment.sums)))
+            subsets.append(subset(segment.index, False, scored.outcome, segment.sums))
             if segment.rest and scored.rest:
-                subsets.append(Subset(segment.index, True, scored.rest, anchor(segment.rest)))
+                subsets.append(subset(segment.index, True, scored.rest, segment.rest))
         return subsets
 
 
@@ -117,4 +119,8 @@ def _resampled(subset: Subset, df: int, confidence: float, rng: np.random.Genera
     stretch = special.stdtrit(df, (1 + confidence) / 2) / special.ndtri((1 + confidence) / 2)
     values = subset.estimate.values[:, 0]
     draws = shares(bootstrap.recentred(moves, values, stretch), axis=1)
-    return Resampled(shares(values), draws, ratio(moves.mean(axis=0), values.sum()), df)
+    unexplained = max(subset.anchor.correlations[0, -1, -1] - values.sum(), 1e-6)
+    rows, terms = subset.effective_n, subset.anchor.columns
+    # The F test's noncentrality: what is explained beyond chance, against the noise.
+    precision = max((rows - terms - 1) * values.sum() / unexplained - terms, 1.0)
+    return Resampled(shares(values), draws, ratio(moves.mean(axis=0), values.sum()), df, precision)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Floats
+from regprism.numerics.importance.game import ratio
 from regprism.numerics.inference import t_statistics
 
 MOST_NOISE = 0.9
@@ -16,6 +17,7 @@ class Resampled:
     draws: Floats  # (resamples, players); NaN where a resample explains nothing
     noise: Floats  # what sampling noise adds to each Shapley value, as a share of their total
     df: int
+    precision: float  # the variances of the shares' roots go as one over it
 
     def with_noise_of(self, other: "Resampled") -> Floats:
         """The shares, evened out by as much noise as the other's are."""
@@ -28,8 +30,8 @@ def compare(own: Resampled, rest: Resampled, confidence: float) -> dict[str, Flo
 
     The plain bootstrap test raises false alarms in a small segment: noise evens its shares out,
     and a share that is low by chance has a low error too. So a difference must also show between
-    square roots, once both sides carry the same noise. The p-value is the larger of the two, and
-    the interval spans both.
+    square roots, once both sides carry the same noise, and the rougher side's variance is at
+    least what the other's implies. The p-value is the larger of the two; the interval spans both.
     """
     defined = ~np.isnan(own.draws + rest.draws).any(axis=1)
 
@@ -42,6 +44,10 @@ def compare(own: Resampled, rest: Resampled, confidence: float) -> dict[str, Flo
     )
     ours, theirs = own.with_noise_of(rest), rest.with_noise_of(own)
     error = spread(np.sqrt(own.draws) - np.sqrt(rest.draws)) * (np.sqrt(ours) + np.sqrt(theirs))
+    rough, fine = sorted((own, rest), key=lambda side: side.precision)
+    rough_variance, fine_variance = (spread(np.sqrt(side.draws)) ** 2 for side in (rough, fine))
+    implied = fine_variance * fine.precision / rough.precision
+    error *= np.sqrt(np.maximum(ratio(implied + fine_variance, rough_variance + fine_variance), 1))
     evened = t_statistics(ours - theirs, error, np.inf, confidence)
     agree = plain["estimate"] * evened["estimate"] > 0
     return plain | {
