@@ -101,7 +101,10 @@ def assert_same(result, expected):
     assert list(result.tables) == list(expected.tables)
     for name in expected.tables:
         assert_frame_equal(
-            result.tables.as_polars()[name], expected.tables.as_polars()[name], rel_tol=1e-9, abs_tol=1e-11
+            result.tables.as_polars()[name],
+            expected.tables.as_polars()[name],
+            rel_tol=1e-9,
+            abs_tol=1e-11,
         )
 
 
@@ -227,8 +230,12 @@ def test_a_bad_file_among_many_is_named(survey, tmp_path, kind):
 def test_dask_gives_no_partial_result(survey, tmp_path):
     survey.write_parquet(tmp_path / "a.parquet")
     (tmp_path / "b.parquet").write_bytes((tmp_path / "a.parquet").read_bytes()[:-12])
+    for path in (tmp_path, f"{tmp_path}/*.parquet", sorted(tmp_path.iterdir())):
+        with pytest.raises(InputError, match=r'b\.parquet".*cut short'):
+            regprism.split(dd.read_parquet(path).query("a > 1"), "y", ["a", "b"])
+    (tmp_path / "a.csv").write_text("y,a\n" + "1,2\n" * 100 + '1,"2\n')
     with pytest.raises(InputError, match="Dask cannot read"):
-        regprism.split(dd.read_parquet(tmp_path), "y", ["a", "b"])
+        regprism.split(dd.read_csv(tmp_path / "a.csv", sample=40), "y", ["a"])
 
 
 def test_what_cannot_be_held_says_so_before_reading(folder, monkeypatch):

@@ -1,6 +1,7 @@
 """A Dask DataFrame, reduced where its partitions lie. Only sums travel."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from itertools import accumulate
@@ -11,6 +12,8 @@ from dask.base import compute
 from dask.delayed import delayed
 
 from regprism.data import source
+from regprism.data.files.file import File, find_files
+from regprism.data.files.parquet import open_parquet
 from regprism.data.frames import distinct_names, to_series
 from regprism.data.source import Source, Sum
 from regprism.errors import InputError
@@ -32,19 +35,12 @@ class OnCluster(Source):
     @cached_property
     def heights(self) -> list[int]:
         """The rows in each partition, counted once on the workers."""
-        try:
-            (heights,) = _compute([_task(len, part) for part in self._partitions(self.names[:1])])
-        except (ValueError, OSError) as error:
-            raise InputError(
-                f"Dask cannot read the data ({error}). If it comes from files, regprism.columns "
-                "on their pattern names the one that is damaged or has other columns."
-            ) from error
-        return list(heights)
+        return list(self._compute([_task(len, part) for part in self._partitions(self.names[:1])]))
 
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
         first = next((index for index, height in enumerate(self.heights) if height), 0)
         part = self._partitions(columns)[first]
-        (rows,) = _compute(_task(partial(_batch, tuple(columns), 0, PEEKED_ROWS), part))
+        rows = self._compute(_task(partial(_batch, tuple(columns), 0, PEEKED_ROWS), part))
         return pl.DataFrame(rows)
 
     def collect(self, columns: Sequence[str]) -> pl.DataFrame:
@@ -69,8 +65,21 @@ class OnCluster(Source):
             groups = (sums[at : at + FAN_IN] for at in range(0, len(sums), FAN_IN))
             sums = [_task(_Job.merged, job, *group) for group in groups]
         with progress("Reading rows on the workers"):
-            total: Sum = _compute(sums[0])[0]
+            total: Sum = self._compute(sums[0])
         return total
+
+    def _compute(self, tasks: Any) -> Any:
+        try:
+            return compute(tasks)[0]  # type: ignore[no-untyped-call]
+        except InputError:
+            raise
+        except (ValueError, OSError) as error:
+            for file in _local_parquet_files(self.frame):
+                open_parquet(file, 0)  # names the one that is cut short, which Dask does not
+            raise InputError(
+                f"Dask cannot read the data ({error}). If it comes from files, regprism.columns "
+                "on their pattern names the one that is damaged or has other columns."
+            ) from error
 
     def _partitions(self, columns: Sequence[str]) -> list[Any]:
         chosen = [self.frame.columns[self.names.index(name)] for name in columns]
@@ -104,5 +113,12 @@ def _task(function: Callable[..., Any], *arguments: Any) -> Any:
     return delayed(function)(*arguments)
 
 
-def _compute(tasks: Any) -> Any:
-    return compute(tasks)  # type: ignore[no-untyped-call]
+def _local_parquet_files(frame: Any) -> list[File]:
+    """Those that a frame is read from, if this machine sees them."""
+    paths: list[Any] = []
+    for step in frame.expr.walk():
+        if type(step).__name__.startswith("ReadParquet"):
+            paths += step.path if isinstance(step.path, list | tuple) else [step.path]
+    with suppress(InputError):
+        return [file for path in paths for file in find_files(str(path))]
+    return []

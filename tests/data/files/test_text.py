@@ -141,7 +141,15 @@ def test_codes_and_long_ids_stay_text(read):
         "12345678901234567",
         "NA",
     )
-    assert read("a,b,c\n" + late).collect("bc").row(-1) == ("12345678901234567", "NA")
+    assert read("a,b,c\n" + late).collect("abc").row(-1) == ("007", "12345678901234567", "NA")
+
+
+@pytest.mark.parametrize("last", ["1,007", '1,"007"', "1, 007", "\n1,007"])
+@pytest.mark.parametrize("block", [500, 1 << 22])
+def test_a_late_code_does_not_merge_with_its_number(read, monkeypatch, last, block):
+    monkeypatch.setattr("regprism.data.files.text.BLOCK_CHARACTERS", block)
+    rows = read("a,b\n" + "10,7\n" * 900 + last + "\n").collect("ab")
+    assert (rows.row(0), rows.row(-1)) == ((10, "7"), (1, "007"))
 
 
 def test_codes_that_would_merge_as_numbers_stay_text(read):

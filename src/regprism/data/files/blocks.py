@@ -4,14 +4,15 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import repeat
+from functools import partial
 from typing import TextIO, cast
 
 import polars as pl
 
 from regprism.data.files.kinds import GAP, LARGEST_EXACT
-from regprism.data.files.regularity import is_regular
+from regprism.data.files.regularity import zero_led_columns
 from regprism.data.files.rows import Row
 from regprism.data.files.totals import MAX_FOOTER_ROWS, find_footer
 from regprism.data.frames import conformed, with_changed
@@ -37,8 +38,8 @@ class Parsed:
 
 def blocks(text: TextIO, line: int, size: int) -> Iterator[Block]:
     """Blocks of about `size` characters. The last is long enough to hold any footer."""
-    held = text.read(size)
-    while len(more := text.read(size)) == size:
+    held = text.read(size) + text.readline(size)  # one that ends with a row is not copied again
+    while len(more := text.read(size) + text.readline(size)) >= size:
         end = _last_row_end(held)
         if end:
             yield Block(held[:end], line, last=False)
@@ -82,12 +83,13 @@ class Parser:
     def parse(self, columns: Sequence[str], block: Block) -> Parsed:
         text, notes = self._without_footer(block.text) if block.last else (block.text, [])
         content = text.encode() + (b"" if text.endswith("\n") else b"\n")
-        if is_regular(content, self.separator, len(self.schema)):
-            rows = self._read(content, columns)
+        find_codes = partial(zero_led_columns, separator=self.separator, width=len(self.schema))
+        if (codes := find_codes(content)) is not None:
+            rows = self._read(content, columns, codes)
             if not self._has_blank_rows(rows, text):
                 return Parsed(rows, [], notes)
         content, short = self._mended(text, block.line)
-        return Parsed(self._read(content, columns), short, notes)
+        return Parsed(self._read(content, columns, find_codes(content) or ()), short, notes)
 
     def _without_footer(self, text: str) -> tuple[str, list[str]]:
         starts: list[int] = []
@@ -139,31 +141,36 @@ class Parser:
             )
         return mended.getvalue().encode(), short
 
-    def _read(self, content: bytes, columns: Sequence[str]) -> pl.DataFrame:
-        """With the guessed types if they hold throughout, and otherwise as text."""
+    def _read(self, content: bytes, columns: Sequence[str], codes: Iterable[int]) -> pl.DataFrame:
+        """With the guessed types if they hold throughout, and otherwise as text, as `codes` are."""
         # By position: polars would take some names for patterns.
         keys = {name: str(position) for position, name in enumerate(self.schema)}
         wanted = [keys[name] for name in columns]
+        as_text = dict.fromkeys(keys.values(), pl.String)
+        guessed = {keys[name]: kind for name, kind in self.schema.items()}
+        guessed |= {str(position): pl.String for position in codes}
+        gaps = {key: GAP for key in wanted if guessed[key] is not pl.String}
 
-        def read(types: Iterable[type[pl.DataType]]) -> pl.DataFrame:
-            schema = dict(zip(keys.values(), types, strict=False))
+        def read(schema: Mapping[str, type[pl.DataType]], gaps: dict[str, str]) -> pl.DataFrame:
             scan = pl.scan_csv(
                 b"\n" + content,  # so that no first bytes can pass for a compressed file's
                 skip_lines=1,
                 has_header=False,
                 separator=self.separator,
                 schema=schema,
-                null_values={key: GAP for key in wanted if schema[key] is not pl.String},
+                null_values=gaps or None,
             )
-            return scan.select(pl.col(wanted)).collect()
+            rows = scan.select(pl.col(wanted)).collect()
+            rows = with_changed(rows, _as_text(rows))
+            rows.columns = list(columns)
+            return rows
 
-        try:
-            rows = read(self.schema.values())
-        except pl.exceptions.ComputeError:
-            rows = read(repeat(pl.String))
-        rows = with_changed(rows, _as_text(rows))
-        rows.columns = list(columns)
-        return rows
+        if not any(GAP in row for row in self.first_rows):  # looking for it costs a quarter more
+            with suppress(pl.exceptions.ComputeError):
+                return read(guessed, {})
+        with suppress(pl.exceptions.ComputeError):
+            return read(guessed, gaps)
+        return read(as_text, {})
 
 
 def _as_text(rows: pl.DataFrame) -> dict[str, pl.Series]:
