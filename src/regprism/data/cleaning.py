@@ -1,6 +1,7 @@
 """`na`, `recode` and `where`, and cells as numbers or as names: the same for every analysis."""
 
 import math
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +20,7 @@ from regprism.prose import counted, listed, plain, quoted
 Code = float | str  # a number, or a word, which matches whatever its case and spacing
 Tally = Counter[tuple[str, str]]  # cells, by column and value
 MOST_WORDS_TALLIED = 50
+_RUN_TOGETHER = re.compile(r"\d(\s|-|\.\.|;|/)+-?\d|=|^[<>]")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,10 @@ class Cleaning:
     def of(cls, source: Source, options: Mapping[str, Any], measured: Sequence[str]) -> "Cleaning":
         """Codes given without a column's name apply to the `measured` columns."""
         recode: dict[str, dict[Code, Code | None]] = {}
-        for name, spec in assignments(options.get("recode"), source.names):
+        changes = assignments(options.get("recode"), source.names)
+        if len({name is None for name, _ in changes}) > 1:
+            raise InputError("--recode takes no spaces between pairs: write q4=1:2,2:1.")
+        for name, spec in changes:
             for column in measured if name is None else match(name, source.names):
                 recode.setdefault(column, {}).update(_changes(spec, source, column))
         na = codes_by_column(options.get("na"), source, measured)
@@ -63,6 +68,16 @@ class Cleaning:
             _condition(*each, source) for each in assignments(options.get("where"), source.names)
         ]
         return cls(source.decimal, na, recode, where, source.value_labels)
+
+    @property
+    def notes(self) -> list[str]:
+        alike: dict[str, list[str]] = {}
+        for name, changes in self.recode.items():
+            pairs = (
+                f"{shown(a)} as {'a gap' if b is None else shown(b)}" for a, b in changes.items()
+            )
+            alike.setdefault(listed(pairs, most=12), []).append(name)
+        return [f"Read {pairs} in {quoted(names, most=4)}." for pairs, names in alike.items()]
 
     @property
     def filters(self) -> list[str]:
@@ -182,8 +197,14 @@ def codes_by_column(
     """An option such as `na`, resolved to columns. Bare codes apply to `measured`."""
     codes: dict[str, list[Code]] = {}
     for name, values in assignments(spec, source.names):
-        for column in measured if name is None else match(name, source.names):
+        columns = measured if name is None else match(name, source.names)
+        for column in columns:
             codes.setdefault(column, []).extend(_code(v, source, column) for v in items(values))
+        garbled = [v for v in items(values) if isinstance(v, str) and _RUN_TOGETHER.search(v)]
+        if garbled and all(column.dtype.is_numeric() for column in source.peek(columns)):
+            raise InputError(
+                f'"{garbled[0]}" is not a code. List codes with commas, as in Q1=98,99.'
+            )
     return codes
 
 
@@ -254,7 +275,10 @@ def _code(value: Any, source: Source, column: str) -> Code:
     except (TypeError, ValueError):
         pass
     labels = source.value_labels.get(column, {}).items()
-    return next((float(c) for c, label in labels if folded(label) == folded(value)), str(value))
+    return next(
+        (float(c) for c, label in labels if folded(label) == folded(value)),
+        str(value).removesuffix(" 00:00:00"),
+    )
 
 
 def _changes(spec: Any, source: Source, column: str) -> dict[Code, Code | None]:
@@ -265,14 +289,17 @@ def _changes(spec: Any, source: Source, column: str) -> dict[Code, Code | None]:
         spec = {old: new.strip() or None for old, _, new in pairs}
     changes: dict[Code, Code | None] = {}
     for old, new in spec.items():
-        target = None if new is None else _code(new, source, column)
+        target = None if new is None or new != new else _code(new, source, column)
         changes[_code(old, source, column)] = str(new) if isinstance(target, str) else target
     return changes
 
 
 def _condition(name: Any, values: Any, source: Source) -> Condition:
-    if name is None or not items(values):
-        raise InputError(f'--where takes NAME=a,b or NAME!=a,b, not "{name or values}".')
+    compares = str(name).endswith(("<", ">")) and name not in source.names
+    if name is None or compares or not items(values):
+        raise InputError(
+            f'--where takes a list of values, as in NAME=a,b or NAME!=a,b, not "{name or values}".'
+        )
     name = str(name)
     negated = name.endswith("!") and name not in source.names
     column = find(name.removesuffix("!") if negated else name, source.names)

@@ -30,7 +30,9 @@ def folded(text: object) -> str:
 def find(name: object, columns: Sequence[str]) -> str:
     """The one column of that name, whatever its case and padding."""
     if isinstance(name, list | tuple):
-        raise InputError(f"One column is needed here, not several: {quoted(name)}.")
+        if len(name) != 1:
+            raise InputError(f"One column is needed here, not {len(name)}: {quoted(name)}.")
+        (name,) = name
     found = _named(name, columns)
     if len(found) > 1:
         raise InputError(f'"{name}" could be {quoted(found, joiner="or")}. Type it exactly.')

@@ -27,7 +27,7 @@ def read_rows(
     """The rows that meet `where`. Stray words and infinities in `numeric` columns are refused."""
     raw = source.collect(list(dict.fromkeys([*numeric, *text, *cleaning.filters])))
     cleaning.refuse_unmet(cleaning.unmet(raw), source)
-    positions, notes = np.arange(raw.height), []
+    positions, notes = np.arange(raw.height), cleaning.notes
     if cleaning.where:
         positions = positions[cleaning.kept(raw)]
         notes.append(where_note(cleaning, len(positions), raw.height))

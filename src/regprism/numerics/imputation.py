@@ -78,8 +78,9 @@ def posterior_draws(values: Floats, known: Any, count: int, seed: int) -> Iterat
     transposed = known.T.tocsr()
     inverse = np.linalg.inv((transposed @ known).toarray() + np.eye(known.shape[1]))
     inverse_root = np.linalg.cholesky(inverse)
-    # The chain forgets at about the rate of the largest share of gaps.
-    rate = np.clip(missing.mean(axis=0).max(initial=0), 0.1, 0.9)
+    # The chain forgets at about the rate of the largest share of gaps in any sizeable group.
+    member = (transposed != 0).astype(float)
+    rate = np.clip((member @ missing / (member.sum(axis=1)[:, None] + 30)).max(initial=0), 0.1, 0.9)
     spacing = int(np.ceil(np.log(0.05) / np.log(rate)))
     current = np.where(missing, 0, values)
     for step in range(-3 * spacing, (count - 1) * spacing + 1):

@@ -101,6 +101,13 @@ def made_of(fitted: Fit, predictor: int) -> Ints:
     return np.flatnonzero(np.abs(standardised) > 1e-5 * np.sqrt(cross[predictor, predictor]))
 
 
+def meaning_otherwise(one: Fit, other: Fit) -> list[int]:
+    """Predictors that stand in for a redundant one in just one of two fits."""
+    differing = np.setxor1d(one.estimable, other.estimable)
+    parts = (made_of(other if term in one.estimable else one, term) for term in differing)
+    return sorted({int(part) for each in parts for part in each})
+
+
 def correlations(moments: Moments, predictors: int) -> Floats:
     """Of each predictor with y; NaN for a constant."""
     spread = np.full(len(moments.cross), np.nan)

@@ -121,4 +121,6 @@ def test_a_dask_frame_gives_the_same_tables(ratings, monkeypatch):
     with dask.config.set(scheduler="synchronous"):
         spread = regprism.drivers(frames.from_pandas(frame, 3), "y", cluster="site", bootstrap=100)
     for name in held.tables:
-        assert_frame_equal(spread.tables.polars(name), held.tables.polars(name), rel_tol=1e-9)
+        assert_frame_equal(
+            spread.tables.as_polars()[name], held.tables.as_polars()[name], rel_tol=1e-9
+        )

@@ -35,6 +35,9 @@ ROW = pl.int_range(400)
         (DATA, {"confidence": 95}, "between 0 and 1"),
         (DATA, {"missing": "mean"}, '"drop"'),
         (DATA, {"weight": "w"}, 'Did you mean "weights"'),
+        (DATA, {"where": "x1>=3"}, "a list of values"),
+        (DATA, {"na": "x1=4-5"}, "not a code"),
+        (DATA, {"recode": ["x1=1:5,", "2:4"]}, "no spaces"),
         (DATA, {"where": "x1=7"}, 'names "7"'),
         (DATA.with_columns(id=ROW), {"categorical": "id"}, "more than 200"),
         (ratings(3000).with_columns(overall="y", id=pl.int_range(3000)), {"by": "id"}, "1,000"),
@@ -81,6 +84,16 @@ def test_an_exact_fit_has_null_tests_and_a_note():
     assert_allclose(result.coefficients["estimate"], [0, 2, 0, 0, 0], atol=1e-10)
     assert result.coefficients["p_value"].null_count() == 5
     assert any("exactly" in note for note in result.notes)
+
+
+def test_noise_is_seldom_announced_as_a_link():
+    rng = np.random.default_rng(0)
+    surveys = (
+        dict(zip("yabcdefghijkl", rng.integers(1, 6, (13, 300)), strict=True)) for _ in range(40)
+    )
+    assert (
+        sum("clearest" in regprism.split(each, "y").document.findings[1] for each in surveys) <= 5
+    )
 
 
 def test_eleven_levels_fit_100_columns():

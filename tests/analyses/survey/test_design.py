@@ -90,6 +90,20 @@ def test_a_level_that_a_segment_lacks_is_zero_there():
     assert any(note.startswith('In "a": Nobody gave 1') for note in result.notes)
 
 
+def test_a_segment_without_the_reference_category_is_not_compared_on_the_others():
+    kind = pl.when(pl.col("g") == "a").then(1 + ROW % 2).otherwise(ROW % 5 % 3 * (ROW % 2))
+    data = DATA.with_columns(kind=kind)
+    apart = regprism.split(data, "y", ["x1", "kind"], categorical="kind", by="g").differences
+    assert apart["estimate"].is_null().to_list() == [False, True, True] + [False] * 6
+
+
+def test_a_question_that_one_segment_was_not_asked_is_not_invented():
+    data = DATA.with_columns(x1=pl.when(pl.col("g") != "a").then("x1"))
+    result = regprism.split(data, "y", "x*", by="g")
+    assert_same(result, regprism.split(data, "y", ["x2", "x3", "x4"], by="g"))
+    assert any('"x1" (in "a")' in note for note in result.notes)
+
+
 def test_probability_is_one_over_the_weight_and_rows_without_one_go():
     data = blanked(DATA, ["w"], 0.1).with_columns(p=1 / pl.col("w"))
     result = regprism.split(data, "y", "x*", probability="p")

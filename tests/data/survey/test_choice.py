@@ -27,6 +27,9 @@ def test_by_default_bookkeeping_is_left_out_and_pointed_out():
         final_weight=weights(400),
         psu=ROW % 17,
         region=ROW % 4,
+        store_id=ROW % 5,
+        hhid=ROW // 3,
+        WTFINAL=weights(400, 1),
         comment=pl.format("note {}x", ROW),
         **{"weight of bags": pl.col("x1").shuffle(1), "ID check": pl.col("x1").shuffle(2)},
     )
@@ -57,7 +60,8 @@ def test_ratings_in_words_take_their_order_from_recode_or_an_ordered_categorical
 
 
 @pytest.mark.parametrize(
-    ("no", "yes"), [("No", "Yes"), ("Dissatisfied", "Satisfied"), ("stayed", "left")]
+    ("no", "yes"),
+    [("No", "Yes"), ("Dissatisfied", "Satisfied"), ("Negative", "Positive"), ("stayed", "left")],
 )
 def test_two_valued_text_is_an_outcome(no, yes):
     binary = DATA.with_columns(y=pl.col("y") == 5)

@@ -5,6 +5,7 @@ import shlex
 
 import numpy as np
 import polars as pl
+import pyreadstat
 import pytest
 from surveys import assert_same, blanked, ratings
 
@@ -24,7 +25,7 @@ def paste(capsys, arguments, choice=0):
     return message, json.loads(capsys.readouterr().out)["tables"]
 
 
-@pytest.mark.parametrize("code", [0, 6, 9, 97, 99, 999, -1, -9, -99])
+@pytest.mark.parametrize("code", [0, 6, 7, 9, 55, 99, 999, 999999, -1, -2, -9, -99])
 @pytest.mark.parametrize("columns", [["x2"], ["y", "x1", "x2", "x3", "x4"]])
 def test_a_code_stops_the_run_once_and_the_flags_settle_it(tmp_path, capsys, code, columns):
     blanked(DATA, columns, 0.1, value=code).write_csv(tmp_path / "coded.csv")
@@ -42,6 +43,46 @@ def test_a_single_99_and_a_999_among_ages_are_caught():
     data = DATA.with_columns(x1=once.then(99).otherwise("x1"), age=once.then(999).otherwise(ages))
     with pytest.raises(InputError, match="--na x1=99 age=999"):
         regprism.split(data, "y")
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        (DATA["x1"] - 3, [-9]),
+        (DATA["x1"], [7, 8, 9]),
+        (np.random.default_rng(0).poisson(5, 1200), [99]),
+        (np.random.default_rng(0).integers(18, 66, 1200), [-1, 99]),
+    ],
+)
+def test_codes_beside_other_kinds_of_values(values, codes):
+    coded = np.r_[np.repeat(codes, 10), values][:1200]
+    with pytest.raises(InputError, match=f"--na z={','.join(map(str, codes))}\n"):
+        regprism.split(DATA.with_columns(z=coded), "y")
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ({"y": {1: "Very satisfied", 5: "Very dissatisfied"}}, "--recode y=1:5,2:4,3:3,4:2,5:1"),
+        ({"x1": {1: "Poor", 4: "Excellent", 5: "Did not use"}}, "--na x1=5"),
+    ],
+)
+def test_labels_that_give_a_scale_away(tmp_path, labels, cause):
+    pyreadstat.write_sav(DATA.to_pandas(), tmp_path / "a.sav", variable_value_labels=labels)
+    with pytest.raises(InputError, match=cause):
+        regprism.split(tmp_path / "a.sav", "y")
+
+
+def test_a_bare_scale_does_not_cut_an_outcome_on_a_longer_one():
+    data = DATA.with_columns(y=ratings(1200, points=11)["y"] - 1)
+    with pytest.raises(InputError, match="--scale is ambiguous"):
+        regprism.split(data, "y", scale=(1, 5))
+    assert regprism.split(data, "y", scale=(1, 5), levels="nps").model["n"][0] == 1200
+
+
+def test_a_code_in_new_rows_is_not_predicted_from():
+    with pytest.raises(InputError, match='"x1" holds 99'):
+        regprism.split(DATA, "y").predict(DATA.with_columns(x1=99))
 
 
 def test_swapped_ends_are_caught_and_recode_mends_them():

@@ -4,6 +4,7 @@ import numpy as np
 
 from regprism.analyses.split.view import View
 from regprism.analyses.survey.role_display import role_findings
+from regprism.numerics.inference import benjamini_hochberg
 from regprism.prose import listed, quoted
 
 HIGH_VIF = 10
@@ -16,8 +17,10 @@ def findings(view: View) -> list[str]:
 
 
 def clear_terms(view: View) -> list[int]:
-    clear = view.clear("coefficients")[:, 0] | (view.grid("coefficients", "std_error")[:, 0] == 0)
-    return [row for row in view.strongest.tolist() if clear[row] and view.total[row]]
+    """Rows whose link is clear even allowing for the number of drivers."""
+    p_value, error = (view.grid("coefficients", name)[1:, 0] for name in ("p_value", "std_error"))
+    clear = (benjamini_hochberg(p_value) < 1 - view.confidence) | (error == 0)
+    return [row for row in view.strongest.tolist() if clear[row - 1] and view.total[row]]
 
 
 def strongest(view: View) -> str:
@@ -54,7 +57,7 @@ def _nps(view: View) -> str:
     if "nps" not in view.tables:
         return ""
     points, score = view.grid("nps")[:, 0], view.tables["model"]["nps"][0]
-    clear = [row for row in view.strongest if view.clear("nps")[row, 0]]
+    clear = [row for row in clear_terms(view) if view.clear("nps")[row, 0]]
     if not clear:
         return f"The Net Promoter Score is {score:+.0f}."
     best = max(clear, key=lambda row: abs(points[row]))

@@ -10,10 +10,13 @@ from regprism.analyses.survey.preparing import Survey
 from regprism.data.names import find
 from regprism.data.rows import refuse_infinities, refuse_strays
 from regprism.data.source import Source
+from regprism.data.survey.apart import TOP_RATING, USUAL_CODES
 from regprism.data.survey.grid import ITEM, Grid, Stacked, stack
 from regprism.data.survey.reader import Answers, Findings
 from regprism.data.survey.recipe import Recipe
+from regprism.errors import InputError
 from regprism.numerics import Floats
+from regprism.prose import listed, plain
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Predictor:
         frame = pl.DataFrame({name: raw[column] for name, column in found_as.items()})
         answers = Answers(np.arange(frame.height), reader.predictors(frame, found))
         refuse_strays(found.strays)
+        self._refuse_codes(answers)
         x = self.recipe.encode(answers)
         refuse_infinities(
             {n: int(np.isinf(v).sum()) for n, v in zip(self.recipe.terms, x, strict=True)}
@@ -63,3 +67,16 @@ class Predictor:
             predicted[rows] = coefficients[0] + terms.T @ coefficients[1:]
         table = pl.DataFrame(dict(zip(self.names, predicted.T, strict=True)))
         return source.collect([ITEM]).hstack(table) if wide else table
+
+    def _refuse_codes(self, answers: Answers) -> None:
+        """A 99 among new ratings is no more a rating than it would have been in the fit."""
+        for driver in self.recipe.drivers:
+            if -TOP_RATING < driver.low < driver.high <= TOP_RATING:
+                values = answers.values(driver.name)
+                far = np.unique(values[(values < driver.low - 1) | (values > driver.high + 2)])
+                if codes := [plain(value) for value in far if value in USUAL_CODES]:
+                    raise InputError(
+                        f'Column "{driver.name}" holds {listed(codes)}, but was fitted on '
+                        f"{plain(driver.low)} to {plain(driver.high)}. Empty those cells, or fit "
+                        "with that code in --na."
+                    )

@@ -126,7 +126,7 @@ def prepare(
 ) -> Survey:
     source, notes = source_of(data, options), list[str]()
     if options["stack"] is not None:
-        grid, notes = find_grid(source.names, options["stack"], y)
+        grid, notes = find_grid(source.names, str(options["stack"]), str(y))
         source = stack(source, grid)
     reader, chosen = choose(source, y, x, controls, options)
     with one_blas_thread():

@@ -11,11 +11,11 @@ from regprism.analyses.survey.gaps import Sets
 from regprism.analyses.survey.preparing import Segment, Survey, add_each
 from regprism.data.survey.recipe import Batch, Design
 from regprism.errors import InputError
-from regprism.numerics import Bools, Floats, sandwich
+from regprism.numerics import Bools, Floats, least_squares, sandwich
 from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.least_squares import Fit
 from regprism.numerics.sandwich import Totals
-from regprism.prose import counted
+from regprism.prose import counted, quoted
 
 MAX_TOTAL_CELLS = 250_000_000  # clusters x terms x responses, 8 bytes each
 CELLS_PER_PASS = 20_000_000
@@ -100,6 +100,10 @@ def estimate(survey: Survey, contrasts: Floats) -> list[Estimates]:
         if segment.rest:
             others = np.array([fit.coefficients for fit in segment.rest.fits])
             apart = (coefficients - others)[:, :, -1:]
+            if unlike := least_squares.meaning_otherwise(fits[0], segment.rest.fits[0]):
+                apart[:, np.add(unlike, 1)] = np.nan
+                named = quoted(survey.recipe.terms[term] for term in unlike)
+                notes.append(f"Differences are null for {named}: a term is lacking on one side.")
             least = min(df, _df(design, segment.rest.fits[0], seen.get((segment.index, True)), []))
             known = np.array(variances[segment.index, True])
             if len(known) < sets:

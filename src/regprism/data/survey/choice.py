@@ -7,14 +7,15 @@ from typing import Any
 
 import polars as pl
 
-from regprism.data.cleaning import Cleaning, codes_by_column, ranks, shown
+from regprism.data.cleaning import Cleaning, codes_by_column, ranks
 from regprism.data.names import Names, PerColumn, as_list, assignments, find, folded, items, match
 from regprism.data.source import Source, unnamed
 from regprism.data.survey import kinds
 from regprism.data.survey.grid import RESPONDENT, Stacked
 from regprism.data.survey.reader import Reader
+from regprism.data.survey.wording import is_unordered
 from regprism.errors import InputError
-from regprism.prose import counted, listed, quoted
+from regprism.prose import counted, quoted
 
 MAX_TERMS = 1000
 PARTS = ("weights", "probability", "cluster", "strata", "by")
@@ -50,9 +51,12 @@ def choose(
 
     measured = [outcome, *drivers, *held]
     cleaning = Cleaning.of(source, options, measured)
-    scale = _scales(options["scale"], names, [outcome, *drivers])
+    nps = str(options["levels"]).lower() == "nps"
+    scale = {outcome: (0.0, 10.0)} if nps else {}
+    scale |= _scales(options["scale"], names, drivers if nps else [outcome, *drivers])
     first = kinds.overview(source, measured)
-    cleaning = _with_words_numbered(cleaning, first, categorical, notes)
+    cleaning = _with_words_numbered(cleaning, first, categorical)
+    notes += cleaning.notes
     if not kinds.holds_numbers(first[outcome], cleaning):
         raise _outcome_in_words(first[outcome], cleaning)
     categorical = [
@@ -60,12 +64,12 @@ def choose(
         for name in measured[1:]
         if name in categorical
         or not kinds.holds_numbers(first[name], cleaning)
-        or (name not in scale and kinds.is_unordered(name, source.value_labels))
+        or (name not in scale and is_unordered(name, source.value_labels))
     ]
     unused = codes_by_column(options["not_applicable"], source, measured[1:])
     na = {**cleaning.na, outcome: [*cleaning.na.get(outcome, ()), *unused.pop(outcome, ())]}
-    if str(options["levels"]).lower() == "nps":
-        scale.setdefault(outcome, (0, 10))
+    if is_unordered(outcome, source.value_labels):
+        notes.append(f'The labels of "{outcome}" read like categories, but it is taken as a scale.')
     reader = Reader(
         cleaning=replace(cleaning, na=na),
         outcome=outcome,
@@ -157,11 +161,10 @@ def _scales(
 
 
 def _with_words_numbered(
-    cleaning: Cleaning, first: Mapping[str, pl.Series], categorical: Sequence[str], notes: list[str]
+    cleaning: Cleaning, first: Mapping[str, pl.Series], categorical: Sequence[str]
 ) -> Cleaning:
     """Ordered categories as their ranks, and two words as 0 and 1, fixed for every batch."""
     recode = dict(cleaning.recode)
-    alike: dict[str, list[str]] = {}
     for position, column in enumerate(first.values()):
         if column.name in recode or column.name in categorical:
             continue
@@ -170,9 +173,6 @@ def _with_words_numbered(
             numbered = kinds.as_zero_and_one(kinds.answers_in(column, cleaning), position > 0)
         if numbered:
             recode[column.name] = numbered
-            key = listed((f'"{word}" as {shown(rank)}' for word, rank in numbered.items()), 12)
-            alike.setdefault(key, []).append(column.name)
-    notes += [f"Read {key} in {quoted(columns, most=4)}." for key, columns in alike.items()]
     return replace(cleaning, recode=recode)
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -14,26 +14,22 @@ from regprism.data.cleaning import Cleaning, Code
 from regprism.data.names import folded
 from regprism.data.source import Source, unnamed
 from regprism.data.survey.reader import counts
+from regprism.data.survey.wording import YES, denies, is_unordered
 
 Bookkeeping = Literal["an id", "a weight", "a design column", "a code for categories", "metadata"]
 
 MOST_RATINGS = 15  # distinct values on anything that passes for a rating scale
 OVERVIEW_ROWS = 10_000
-_IDS = {"id", "uid", "respid", "caseid", "idno", "record", "serial", "respondent", "case"}
+_PEOPLE = "resp respondent case customer user client person hh household member participant subject"
+_IDS = {"id", "uid", "idno", "record", "serial", "resp", "respondent", "case"}
+_IDS |= {who + what for who in _PEOPLE.split() for what in ("id", "no", "nr", "num", "number")}
 _ROW_NUMBERS = {"index", "row", "rownames", "obs", "observation", "unnamed", "no", "nr", "number"}
-_WEIGHT = re.compile(r"(\w{0,4}(weights?|wght|wgt)|wts?|wtd|pw|prob|probability)")
+_WEIGHT = re.compile(r"\w*(weight|wght|wgt)\w*|wt\w*|\w*wt|pw|prob|probability")
 _DESIGN = {"psu", "stratum", "strata", "cluster", "fpc"}
 _PLACES = "region country state province county city district zip zipcode postcode"
 _CATEGORIES = {*_PLACES.split(), "carrier", "segment", "ethnicity", "race", "religion", "code"}
 _QUALTRICS = {"status", "progress", "duration (in seconds)", "finished"}
 _QUALTRICS |= {"locationlatitude", "locationlongitude"}
-_SCALE_WORDS = re.compile(
-    r"\b(very|somewhat|neither|neutral|extremely|strongly|slightly|fairly|quite|not at all|"
-    r"\w*agree|\w*satisfied|\w*likely|\w*important|\w*like|poor|good|excellent|never|always|"
-    r"often|low|high|easy|difficult|better|worse|less|more)\b|^\W*\d"
-)
-_YES = {"yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim", "pass", "selected", "checked"}
-_NO = re.compile(r"(no|n|false|f|nein|non|não|nee|fail|bad|low)$|(not|no|non)\b|un|dis")
 
 
 def overview(source: Source, names: Sequence[str]) -> dict[str, pl.Series]:
@@ -92,8 +88,8 @@ def as_zero_and_one(rows: Counter[str], plainly: bool) -> dict[Code, Code | None
         return {}
     first, second = sorted(rows, key=lambda word: (-rows[word], word))
     for no, yes in ((first, second), (second, first)):
-        denies = _NO.match(no.lower()) and not _NO.match(yes.lower())
-        if denies and (yes.lower() in _YES or no.lower().endswith(yes.lower()) or not plainly):
+        opposed = denies(no) and not denies(yes)
+        if opposed and (yes.lower() in YES or no.lower().endswith(yes.lower()) or not plainly):
             return {no: 0.0, yes: 1.0}
     return {} if plainly else {first: 0.0, second: 1.0}
 
@@ -101,15 +97,6 @@ def as_zero_and_one(rows: Counter[str], plainly: bool) -> dict[Code, Code | None
 def is_yes_or_no(column: pl.Series, cleaning: Cleaning) -> bool:
     few = column.head(2000).n_unique() <= MOST_RATINGS
     return few and bool(as_zero_and_one(answers_in(column, cleaning), plainly=True))
-
-
-def is_unordered(name: str, value_labels: Mapping[str, Mapping[float, str]]) -> bool:
-    """Whether a column's value labels name things, such as carriers, and not points of a scale."""
-    labels = value_labels.get(name, {})
-    answers = [folded(label) for label in labels.values() if not cells.is_no_answer(label)]
-    if len(answers) < 3 or any(value_labels[o] == labels for o in value_labels if o != name):
-        return False  # a battery of questions shares its scale, in whatever language
-    return sum(bool(_SCALE_WORDS.search(label)) for label in answers) < max(2, len(answers) / 4)
 
 
 def suspect_name(name: str) -> bool:
@@ -133,13 +120,16 @@ def bookkeeping(
     steps = np.diff(numbers if np.isfinite(numbers).all() else [])
     if varied and integers and len(steps) and (steps > 0).all() and np.median(steps) == 1:
         return "an id"
-    if any(map(_WEIGHT.fullmatch, words)) and (len(words) == 1 or not integers):
+    if words in (["weight"], ["wt"], ["wgt"]) or (
+        any(map(_WEIGHT.fullmatch, words)) and not integers
+    ):
         return "a weight"
     if words[-1] in _DESIGN or (words[0] in _DESIGN and whole - _DESIGN <= _IDS | _ROW_NUMBERS):
         return "a design column"
     if folded(column.name) in _QUALTRICS and "ResponseId" in names:
         return "metadata"
-    coded = words[-1] in _CATEGORIES and (len(words) == 1 or words[-1] == "code")
+    rated = re.search(r"sat|rat|score|qual|like|image|trust", "".join(words[:-1]))
+    coded = words[-1] in {*_CATEGORIES, "id"} and len(words) <= 2 and not rated
     if (coded and integers and values.n_unique() > 2) or is_unordered(
         column.name, cleaning.value_labels
     ):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from regprism.data.cleaning import shown
 from regprism.data.names import items
 from regprism.data.survey.reader import Array
 from regprism.errors import InputError
@@ -76,7 +77,7 @@ def choose_levels(
     labels: Mapping[float, str],
 ) -> tuple[Levels, list[str]]:
     """Levels from the option, a sample of the outcome, its `values` if few, and its extremes."""
-    text = ",".join(map(str, items(spec))).lower()
+    text = ",".join(map(shown, items(spec))).lower()
     if text and not text.isdecimal():
         return _named_bands(NPS_BANDS if text == "nps" else text, text == "nps"), []
     count = int(text) if text else DEFAULT_BANDS

@@ -23,6 +23,7 @@ from regprism.prose import counted, listed, plain, quoted
 
 AFFORDABLE_LOSS = 0.10
 MAX_MISSING = 0.5
+LEAST_ANSWERS = 5  # in a segment
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
         lacking = listed(f"{n:,} have {reason}" for reason, n in profile.found.dropped.items())
         raise InputError(f"There are no rows to analyse{': ' + lacking if lacking else ''}.")
     reader = _without_sparse_drivers(reader, profile, options, notes)
+    if reader.by and options["missing"] != "drop":
+        reader = _without_unasked_drivers(reader, sample, options["min_n"], notes)
     gappy = tuple(name for name in reader.drivers if profile.gaps(name))
     answered = complete(sample, gappy)
     loss = 1 - len(answered) / len(sample)
@@ -111,12 +114,38 @@ def _without_sparse_drivers(
     if not sparse:
         return reader
     named = listed((f'"{name}" ({shares[name]:.0%})' for name in sparse), most=MAX_TERMS)
-    kept = tuple(name for name in reader.drivers if name not in sparse)
-    if reader.controls.issuperset(kept):
-        raise InputError(
-            f"Every driver has too many gaps: {named}. Raise --max-missing to use them."
-        )
     notes.append(f"Left out for having more than {most:.0%} gaps (--max-missing): {named}.")
+    return _without(reader, sparse, notes[-1])
+
+
+def _without_unasked_drivers(
+    reader: Reader, sample: Answers, min_n: int, notes: list[str]
+) -> Reader:
+    """Imputing a question that a whole segment was not asked would invent its results."""
+    groups = _groups(counts(sample.part("segment")))
+    segment = groups.of(sample.part("segment"))
+    known = np.flatnonzero(segment >= 0)
+    rows = np.bincount(segment[known])
+    unasked = {}
+    for name in reader.numeric[1:]:
+        answered = np.bincount(segment[known], ~sample.gaps(name)[known])
+        silent = (rows >= max(min_n, 10)) & (answered < np.maximum(LEAST_ANSWERS, rows / 10))
+        if silent.any():
+            unasked[name] = quoted((groups.names[k] for k in np.flatnonzero(silent)), most=3)
+    if not unasked:
+        return reader
+    named = "; ".join(f'"{name}" (in {segments})' for name, segments in unasked.items())
+    notes.append(
+        "Left out of every segment, to keep them comparable, for being unanswered in some: "
+        f"{named}. To bring one back, leave those segments out with --where."
+    )
+    return _without(reader, list(unasked), notes[-1])
+
+
+def _without(reader: Reader, drivers: list[str], why: str) -> Reader:
+    kept = tuple(name for name in reader.drivers if name not in drivers)
+    if reader.controls.issuperset(kept):
+        raise InputError(f"No driver is left. {why}")
     return replace(reader, drivers=kept, categorical=reader.categorical.intersection(kept))
 
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from regprism.data.cleaning import Code
 from regprism.data.source import Source
+from regprism.data.survey.apart import USUAL_CODES
 from regprism.data.survey.reader import MAX_CATEGORIES, Answers, Array, Findings, Reader, counts
 from regprism.errors import InputError
 from regprism.prose import counted, plain
@@ -19,8 +20,6 @@ MOST_VALUES = 101  # of the outcome that are tracked exactly
 MAX_CLUSTERS = 2_000_000
 MAX_STRATA = 100_000
 LARGEST = 1e100  # squares must stay finite
-BIG_CODES = (77, 88, 96, 97, 98, 99, 888, 997, 998, 999, 9998, 9999, 99999)
-USUAL_CODES = frozenset((-9999, -999, -99, -98, -97, -9, -8, -7, -1, 8, 9, *BIG_CODES))
 
 
 @dataclass(frozen=True)
@@ -198,7 +197,7 @@ def hashed(rows: Array, seed: int) -> Array:
     """After SplitMix64: a bijection, so no two rows tie."""
     keys = rows.astype(np.uint64)
     keys *= np.uint64(0x9E3779B97F4A7C15)
-    keys += np.uint64((seed + 1) * 0xD1342543DE82EF95 % 2**64)
+    keys += np.uint64((int(seed) + 1) * 0xD1342543DE82EF95 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys ^= keys >> np.uint64(shift)
         keys *= np.uint64(factor)

@@ -14,6 +14,8 @@ from regprism.prose import plain
 
 Array = np.ndarray[Any, Any]
 
+MAX_CATEGORIES = 200
+
 
 @dataclass(frozen=True)
 class Answers:
@@ -62,6 +64,7 @@ class Findings:
 
     blanked: Tally = field(default_factory=Counter)
     strays: Tally = field(default_factory=Counter)
+    past_scale: Tally = field(default_factory=Counter)  # at the next three points above `scale`
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by what they lack
     segments: Counter[str] = field(default_factory=Counter)  # rows, before any is dropped
 
@@ -117,8 +120,8 @@ class Reader:
             found.segments = counts(columns["segment", ""])
         usable = np.ones(len(row), bool)
         for reason, rows in lacking.items():
-            if rows.any():
-                found.dropped[reason] = int(np.count_nonzero(usable & rows))
+            if lost := int(np.count_nonzero(usable & rows)):
+                found.dropped[reason] = lost
                 usable &= ~rows
         return Answers(row, columns).take(usable), found
 
@@ -162,6 +165,8 @@ class Reader:
         if not outside.any():
             return read.values
         found.blanked[column.name, outside_of(low, high)] += int(outside.sum())
+        next_points = np.intersect1d(read.values[outside], high + np.arange(1, 4))
+        found.past_scale.update((column.name, plain(point)) for point in next_points)
         return np.where(outside, np.nan, read.values)
 
     def _categories(self, column: pl.Series, found: Findings) -> pl.Series:
@@ -171,9 +176,6 @@ class Reader:
         blank = {name: n for name, n in counts(names).items() if cells.is_no_answer(name)}
         found.blanked.update({(column.name, name): n for name, n in blank.items()})
         return names.set(names.is_in(list(blank)).fill_null(False), None) if blank else names
-
-
-MAX_CATEGORIES = 200
 
 
 def outside_of(low: float, high: float) -> str:

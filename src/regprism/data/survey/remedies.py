@@ -18,7 +18,7 @@ class Doubt:
     codes: tuple[float, ...]
     cells: int  # that hold them, in the sample
     rest: tuple[float, float]  # the lowest and highest other values
-    swap: tuple[float, float] | None  # an end's neighbour, and the end
+    reorder: Mapping[float, float]  # new values that would put it in order
 
 
 def message(doubts: Sequence[Doubt], reader: Reader, profile: Profile, sampled: int) -> str:
@@ -30,8 +30,8 @@ def message(doubts: Sequence[Doubt], reader: Reader, profile: Profile, sampled: 
         if doubt.codes:
             alike.setdefault(doubt.codes, []).append(doubt)
     lines += [_coded(each, among) for each in alike.values()]
-    swapped = [(doubt.column, *doubt.swap) for doubt in doubts if doubt.swap]
-    lines += [_out_of_order(*each, reader.cleaning.value_labels) for each in swapped]
+    disordered = [doubt for doubt in doubts if doubt.reorder]
+    lines += [_out_of_order(doubt, reader.cleaning.value_labels) for doubt in disordered]
 
     def lacks(codes: tuple[float, ...]) -> Callable[[str], bool]:
         extent = profile.ranges
@@ -45,7 +45,9 @@ def message(doubts: Sequence[Doubt], reader: Reader, profile: Profile, sampled: 
         # Bare codes are refused as ambiguous where the outcome has a scale of its own.
         bare = len({doubt.rest[1] for doubt in each}) == 1
         na += [(n, codes) for n in _shortest([d.column for d in each], lacks(codes), reader, bare)]
-    recode = [(n, [f"{plain(a)}:{plain(b)}", f"{plain(b)}:{plain(a)}"]) for n, a, b in swapped]
+    recode = [
+        (d.column, [f"{plain(a)}:{plain(b)}" for a, b in d.reorder.items()]) for d in disordered
+    ]
     fixes = [flag("na", na)] * bool(na) + [flag("recode", recode)] * bool(recode)
     lines += [f"To {'treat these as no answer' if na else 'put that right'}, add:"]
     lines += [f"  {' '.join(fixes)}"]
@@ -60,6 +62,8 @@ def message(doubts: Sequence[Doubt], reader: Reader, profile: Profile, sampled: 
     ]
     if scale:
         lines += ["To keep the numbers as they are, add:", f"  {flag('scale', scale)}"]
+    if alike:
+        lines.append('A code for "did not use it" belongs in --not-applicable, not in --na.')
     if strays:
         names = shlex.join(strays)
         lines.append(f"Or give the words numbers with --recode, or pass --categorical {names}.")
@@ -93,12 +97,16 @@ def _coded(doubts: list[Doubt], among: str) -> str:
     )
 
 
-def _out_of_order(
-    column: str, inner: float, end: float, value_labels: Mapping[str, Mapping[float, str]]
-) -> str:
-    labels = value_labels.get(column, {})
-    first, second = (plain(v) + (f" ({labels[v]})" if v in labels else "") for v in (inner, end))
+def _out_of_order(doubt: Doubt, value_labels: Mapping[str, Mapping[float, str]]) -> str:
+    labels, values = value_labels.get(doubt.column, {}), list(doubt.reorder)
+    first, last = (
+        plain(v) + f" ({labels.get(v)})" * (v in labels) for v in (values[0], values[-1])
+    )
+    if (values[0], values[-1]) == doubt.rest:
+        return (
+            f'The outcome "{doubt.column}" runs from {first} to {last}, but higher must be better.'
+        )
     return (
-        f'Column "{column}" looks out of order. By their other answers, those who gave {first} '
-        f"belong at the end of the scale, not those who gave {second}."
+        f'Column "{doubt.column}" looks out of order. By their other answers, those who gave '
+        f"{first} belong at the end of the scale, not those who gave {last}."
     )
