@@ -81,7 +81,9 @@ def speed():
     y = np.sin(x) + rng.normal(size=n)
     beside_polyfit("poly, 1,000,000 rows, degree 3", x, y, 3, 2)
     beside_polyfit("poly, 1,000,000 rows, degree 20", x, y, 20, 2)
-    beside_polyfit("poly, 1,000,000 rows, degree 10, no noise", x, x**2, 10)
+    beside_polyfit("poly, 1,000,000 rows, degree 10, no noise", x, x**2, 10, 4)
+    even = designs["equally spaced x"]
+    beside_polyfit("poly, the same for a symmetric cosine (exact sums)", even, np.cos(even), 10)
     beside_polyfit("poly, 100 rows, degree 3", x[:100], y[:100], 3)
     from_shell(x[:100], y[:100])
     from_shell(x, y)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
-from itertools import chain, islice
+from itertools import chain
 
 import polars as pl
 
@@ -113,14 +113,9 @@ class Chain(Stream):
 
 def a_little_ahead(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
     """`map` over threads, in order, that takes an item only when a thread is nearly free."""
-    items = iter(items)
-    first = list(islice(items, 2))
-    if len(first) < 2:
-        yield from map(work, first)
-        return
     running: deque[Future[Out]] = deque()
     with ThreadPoolExecutor(CORES) as pool:
-        for item in chain(first, items):
+        for item in items:
             running.append(pool.submit(work, item))
             if len(running) > CORES:
                 yield running.popleft().result()

@@ -12,6 +12,7 @@ from regprism.data.files.header import Header
 from regprism.data.files.totals import ends_in_sums, without_subtotals
 from regprism.data.frames import with_changed
 from regprism.data.source import InMemory, unnamed
+from regprism.data.streams import a_little_ahead
 from regprism.errors import InputError
 from regprism.prose import quoted
 
@@ -78,9 +79,9 @@ class Kinds:
         return cls(file, found.of_file, found.of_columns, days, timed, doubts, tuple(notes))
 
     def typed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return with_changed(
-            frame, {name: self._typed(name, text) for name, text in _text(frame).items()}
-        )
+        text = _text(frame)
+        typed = a_little_ahead(lambda name: self._typed(name, text[name]), text)
+        return with_changed(frame, dict(zip(text, typed, strict=True)))
 
     def _typed(self, name: str, column: pl.Series) -> pl.Series:
         if name in self.days:

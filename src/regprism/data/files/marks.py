@@ -8,6 +8,7 @@ import polars as pl
 
 from regprism.prose import quoted
 
+_MARK = "[.,][0-9]"
 _AMOUNT = r"^[^0-9\p{L}]{0,3}([0-9.,][0-9.,'\s]*?)[^0-9\p{L}.,]{0,3}$"
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SHOWS = {
@@ -32,7 +33,12 @@ class Marks:
 
 
 def evidence(text: pl.Series, separator: str) -> Evidence:
-    marked = text.filter(text.str.contains("[.,][0-9]"))
+    few = text.gather_every(len(text) // _SAMPLE + 1)
+    if few.str.contains(_MARK).all(ignore_nulls=False):
+        text = few
+    elif 10 * few.n_unique() < len(few):  # as with most words, and then quicker than a search
+        text = text.unique().sort()
+    marked = text.filter(text.str.contains(_MARK))
     if marked.is_empty():
         return Evidence()
     spread = marked.gather_every(len(marked) // _SAMPLE + 1).unique(maintain_order=True)

@@ -10,6 +10,7 @@ import numpy as np
 from regprism.numerics import Floats, Ints
 from regprism.numerics.polynomial import Exact, Form
 from regprism.numerics.polynomial.expansion import Expansion, precision
+from regprism.numerics.polynomial.fit import FLOAT_DIGITS
 from regprism.numerics.polynomial.points import Points
 
 BATCH = 2048  # subsets carried side by side
@@ -104,7 +105,9 @@ class _Search:
             without = c[:, :-1, :-1].copy()
             i, j = np.tril_indices(power - 1)  # only the lower triangle is ever read
             without[:, i, j] -= ratios[:, i] * c[:, -1, j]
-            cost = (b[:, -1] * b[:, -1] / c[:, -1, -1]).astype(float)
+            with precision(FLOAT_DIGITS):  # nothing cancels here
+                short = +b[:, -1]
+                cost = (short * short / +c[:, -1, -1]).astype(float)
             self.explore(
                 np.concatenate([without, c[:, :-1, :-1]]),
                 np.concatenate([b[:, :-1] - ratios * b[:, -1:], b[:, :-1]]),
