@@ -17,6 +17,7 @@ class Draw:
 
     coefficients: Floats
     precision: Floats
+    shared: Floats | None = None  # for each column, the correlation of errors within a cluster
 
 
 class Gaps:
@@ -31,6 +32,11 @@ class Gaps:
             alike, step = firsts[counts == count], SOLVED_AT_ONCE // count**2 + 1
             for some in np.split(alike, range(step, len(alike), step)):
                 self._groups.append(some[:, None] + np.arange(count))
+
+    def clustered(self, draw: Draw, own: Floats, common: Floats) -> Floats:
+        """Standard normals that are as alike within a cluster as the model's errors are."""
+        share = 0 if draw.shared is None else draw.shared[self.columns]
+        return np.asarray(np.sqrt(1 - share) * own + np.sqrt(share) * common)
 
     def drawn(self, values: Floats, known: Any, draw: Draw, noise: Floats) -> Floats:
         """Each gap, drawn given the rest of its row by way of one standard normal in `noise`."""
@@ -64,41 +70,74 @@ def _normal(precision: Floats, pull: Floats, noise: Floats) -> Floats:
     return solved.T
 
 
-def posterior_draws(values: Floats, known: Any, count: int, seed: int) -> Iterator[Draw]:
-    """Data augmentation on standardised `values` (NaN for gaps) and a sparse matrix `known`.
+def posterior_draws(
+    values: Floats, known: Any, cluster: Ints | None, count: int, seed: int
+) -> Iterator[Draw]:
+    """Data augmentation on standardised `values` (NaN for gaps) and a sparse matrix `known`."""
+    rng = np.random.default_rng(seed)
+    missing = np.isnan(values)
+    model = _Model(known, missing, cluster)
+    incomplete = np.flatnonzero(missing.any(axis=1))
+    gaps, open_values, open_known = Gaps(missing[incomplete]), values[incomplete], known[incomplete]
+    rows, spacing = incomplete[gaps.rows], model.memory()
+    current = np.where(missing, 0, values)
+    for step in range(-3 * spacing, (count - 1) * spacing + 1):
+        draw = model.draw(current, rng)
+        if step >= 0 and step % spacing == 0:
+            yield draw
+        noise: Floats = rng.standard_normal(len(rows))
+        if model.member is not None:
+            common = rng.standard_normal((model.adding.shape[0], values.shape[1]))
+            noise = gaps.clustered(draw, noise, common[model.member[rows], gaps.columns])
+        current[rows, gaps.columns] = gaps.drawn(open_values, open_known, draw, noise)
+
+
+class _Model:
+    """The regression of the values on what is known.
 
     A prior worth one row keeps a level with one respondent, or two drivers that were seldom
     answered together, from wandering.
     """
-    rng = np.random.default_rng(seed)
-    n, width = values.shape
-    missing = np.isnan(values)
-    incomplete = np.flatnonzero(missing.any(axis=1))
-    gaps, open_values, open_known = Gaps(missing[incomplete]), values[incomplete], known[incomplete]
-    transposed = known.T.tocsr()
-    inverse = np.linalg.inv((transposed @ known).toarray() + np.eye(known.shape[1]))
-    inverse_root = np.linalg.cholesky(inverse)
-    # The chain forgets at about the rate of the largest share of gaps in any sizeable group.
-    member = (transposed != 0).astype(float)
-    rate = np.clip((member @ missing / (member.sum(axis=1)[:, None] + 30)).max(initial=0), 0.1, 0.9)
-    spacing = int(np.ceil(np.log(0.05) / np.log(rate)))
-    current = np.where(missing, 0, values)
-    for step in range(-3 * spacing, (count - 1) * spacing + 1):
-        moment = transposed @ current
-        centre = inverse @ moment
-        scatter = current.T @ current - moment.T @ centre + np.eye(width)
+
+    def __init__(self, known: Any, missing: Bools, cluster: Ints | None) -> None:
+        from scipy.sparse import csc_array
+
+        self.known, self.transposed, self.missing = known, known.T.tocsr(), missing
+        self.inverse = np.linalg.inv((self.transposed @ known).toarray() + np.eye(known.shape[1]))
+        self.inverse_root = np.linalg.cholesky(self.inverse)
+        self.member = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
+        if self.member is not None:
+            n = len(missing)
+            self.adding = csc_array((np.ones(n), self.member, np.arange(n + 1)))
+            answers = self.adding @ ~missing
+            self.neighbours = np.sum(answers * (answers - 1), axis=0) / answers.sum(axis=0)
+
+    def memory(self) -> int:
+        """Steps for the chain to forget, at the largest share of gaps in any sizeable group."""
+        groups = (self.transposed != 0).astype(float)
+        shares = groups @ self.missing / (groups.sum(axis=1)[:, None] + 30)
+        return int(np.ceil(np.log(0.05) / np.log(np.clip(shares.max(initial=0), 0.1, 0.9))))
+
+    def draw(self, values: Floats, rng: np.random.Generator) -> Draw:
+        n, width = values.shape
+        moment = self.transposed @ values
+        centre = self.inverse @ moment
+        scatter = values.T @ values - moment.T @ centre + np.eye(width)
         # Bartlett's decomposition of a Wishart draw.
         bartlett = np.tril(rng.standard_normal((width, width)), -1)
         np.fill_diagonal(bartlett, np.sqrt(rng.chisquare(max(n, width + 1) - np.arange(width))))
         root = np.linalg.inv(np.linalg.cholesky(scatter)).T @ bartlett
-        noise = inverse_root @ rng.standard_normal(centre.shape) @ np.linalg.inv(root)
-        draw = Draw(centre + noise, root @ root.T)
-        if step >= 0 and step % spacing == 0:
-            yield draw
-        white = rng.standard_normal(len(gaps.rows))
-        current[incomplete[gaps.rows], gaps.columns] = gaps.drawn(
-            open_values, open_known, draw, white
-        )
+        noise, precision = rng.standard_normal(centre.shape) @ np.linalg.inv(root), root @ root.T
+        if self.member is None:
+            return Draw(centre + self.inverse_root @ noise, precision)
+        # A random multiple of each cluster's residuals gives the coefficients a sandwich's spread.
+        residuals = values - self.known @ centre
+        multiples = rng.standard_normal(self.adding.shape[0])[self.member, None]
+        noise += self.transposed @ (residuals * multiples)
+        errors = np.where(self.missing, 0, residuals @ precision)
+        alike = np.sum((self.adding @ errors) ** 2, axis=0) / np.sum(errors**2, axis=0) - 1
+        shared = np.clip(alike / np.maximum(self.neighbours, 1e-9), 0, 1)
+        return Draw(centre + self.inverse @ noise, precision, shared)
 
 
 @dataclass(frozen=True)

@@ -120,3 +120,15 @@ def test_the_austin_file_gives_a_full_result(shared):
     assert table["share_lower"].null_count() == 0 == table["error"].max()
     assert table["shapley"].sum() == pytest.approx(result.model["r_squared"][0])
     assert table.sort("rank")["term"][0] == "Ambience of airport"
+
+
+def test_no_advice_where_the_controls_turn_a_link_round():
+    rng = np.random.default_rng(0)
+    group, (a, b, noise) = rng.integers(0, 2, 1000), rng.normal(size=(3, 1000))
+    a = a + 2 * group
+    data = {"y": a + 0.2 * b - 6 * group + noise, "a": a, "b": b, "group": group}
+    result = regprism.drivers(data, "y", controls="group", bootstrap=0)
+    first = result.importance.row(0, named=True)
+    left = [sm.OLS(data[name], sm.add_constant(group)).fit().resid for name in "ay"]
+    assert (first["sign"], first["correlation"]) == (-1, pytest.approx(np.corrcoef(left)[0, 1]))
+    assert not any("lower" in said and '"a"' in said for said in result.document.findings)

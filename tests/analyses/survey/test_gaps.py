@@ -53,6 +53,20 @@ def test_imputation_recovers_the_steps_when_gaps_depend_on_the_outcome():
     assert imputed.bias < 0.015 < dropped.bias
 
 
+def test_intervals_hold_when_whole_clusters_skip_a_question():
+    covered = []
+    for seed in range(100):
+        rng, cluster = np.random.default_rng(seed), np.arange(720) // 12
+        a, b, mood = rng.normal(size=(3, 60))[:, cluster] + [[0], [3], [0.7]] * rng.normal(
+            size=(3, 720)
+        )
+        skipped = np.where(rng.random(60)[cluster] < 0.3, np.nan, a)
+        data = {"y": 0.5 * a + 0.1 * b + 0.7 * mood, "a": skipped, "b": b, "c": cluster}
+        row = regprism.split(data, "y", cluster="c").coefficients.row(1, named=True)
+        covered.append(row["ci_lower"] < 0.5 < row["ci_upper"])
+    assert np.mean(covered) >= 0.9
+
+
 def test_rows_past_the_sample_are_imputed_from_it(monkeypatch):
     full = ratings(6000)
     data = blanked(full, ["x1", "x2"], 0.25)

@@ -15,7 +15,7 @@ from regprism.analyses.options import SurveyOptions
 from regprism.analyses.survey.predicting import Predictor
 from regprism.analyses.survey.preparing import prepare
 from regprism.analyses.survey.roles import role_cuts
-from regprism.analyses.survey.shared_tables import segment_notes, with_adjusted_p
+from regprism.analyses.survey.shared_tables import joined_tables, segment_notes
 from regprism.data.names import Names, PerColumn
 from regprism.data.opening import Data
 from regprism.parallel import one_blas_thread
@@ -82,17 +82,17 @@ def drivers(
     check_options(bootstrap, max_error)
     survey = prepare(data, y, x, options, controls)
     lineup, notes = line_up(survey, groups)
+    notes.append("The advice takes a higher outcome to be better. If it is worse, use --recode.")
     with one_blas_thread():
         scored, run_notes = run(survey, lineup, bootstrap, max_error, options)
         extremes = Extremes.of(survey)
         made = [tabulate(importance, extremes) for importance in scored]
-    tables = {name: survey.table([each.tables[name] for each in made]) for name in made[0].tables}
-    if survey.recipe.segments:
-        tables["differences"] = with_adjusted_p(tables["differences"])
+    tables = joined_tables(survey, [each.tables for each in made])
     names = ["fitted", *METHODS[1 : -1 if lineup.has_blocks else None]]
     predictor = Predictor.of(survey, names, [each.coefficients[:, : len(names)] for each in made])
-    cuts = role_cuts(survey) if len(survey.recipe.levels) > 2 else None
-    setting = Setting(predictor.recipe, lineup, cuts, extremes.levels, options["confidence"])
+    setting = Setting(
+        predictor.recipe, lineup, role_cuts(survey), extremes.levels, options["confidence"]
+    )
     return Result.of(
         "drivers",
         survey.rows.source,

@@ -8,12 +8,11 @@ import polars as pl
 from regprism.analyses.drivers import display
 from regprism.analyses.drivers.view import View
 from regprism.analyses.survey.role_display import ROLE_KEY
-from regprism.analyses.survey.shared_tables import segment_table
+from regprism.analyses.survey.segment_display import MOST_IN_DETAIL, largest, segment_table
 from regprism.document import Chart, Column, HeatMap, Table
 from regprism.numerics import Floats, Ints
 from regprism.prose import counted
 
-MOST_IN_DETAIL = 8  # segments that get a sentence and a table of their own
 MOST_DRAWN = 4
 MOST_DIFFERENCES = 5
 KEY = "▲ ▼ higher or lower than among everyone else, allowing for the number of comparisons."
@@ -28,7 +27,7 @@ def findings(views: Views) -> list[str]:
             f'"{row["label"]}" matters {"more" if row["estimate"] > 0 else "less"} in '
             f'"{row["segment"]}": {share:.0%}, against {share - row["estimate"]:.0%} for the rest.'
         )
-    for name, view in _largest(views).items():
+    for name, view in largest(views).items():
         model, first = view.tables["model"].row(0, named=True), view.with_priority("fix first")
         found = "the drivers explain no more than chance would"
         if view.beats_chance:
@@ -61,7 +60,7 @@ def charts(views: Views) -> list[Chart]:
             marks=marks.tolist(),
         )
     ]
-    for name, view in _largest(views, MOST_DRAWN).items():
+    for name, view in largest(views, MOST_DRAWN).items():
         if view.ranked["share"].count():
             drawn += [display.importance_chart(view, f"{name}: ")]
             drawn += display.priority_map(view, f"{name}: ") if view.beats_chance else []
@@ -87,13 +86,8 @@ def tables(views: Views) -> list[Table]:
         drivers = Column("Driver", next(iter(roles.values()))["label"].to_list(), "text")
         columns = [Column(name, table["role"].to_list(), "text") for name, table in roles.items()]
         shown.append(Table("Roles by segment", [drivers, *columns], ROLE_KEY))
-    detail = _largest(views).items()
+    detail = largest(views).items()
     return shown + [display.importance_table(v, f"Importance in {name}", 5) for name, v in detail]
-
-
-def _largest(views: Views, most: int = MOST_IN_DETAIL) -> dict[str, View]:
-    kept = sorted(views, key=lambda name: -views[name].tables["model"]["n"][0])[:most]
-    return {name: view for name, view in views.items() if name in kept}
 
 
 def _grid(views: Views) -> tuple[list[str], Floats, np.ndarray]:

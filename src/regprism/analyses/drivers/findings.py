@@ -106,7 +106,7 @@ def _standing(row: dict[str, Any]) -> str:
 
 def _harmful(view: View) -> str:
     notable = pl.col("share_lower") > 0 if view.has_intervals else pl.col("share") > 0.01
-    harmful = view.ranked.filter(notable, sign=-1)["label"]
+    harmful = view.scored.filter(notable, sign=-1)["label"]
     if harmful.is_empty():
         return ""
     return (

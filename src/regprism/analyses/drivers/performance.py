@@ -10,6 +10,7 @@ from regprism.analyses.drivers.players import Player
 from regprism.analyses.survey.preparing import Segment, Survey
 from regprism.data.survey.recipe import Driver, Recipe
 from regprism.numerics import Floats
+from regprism.numerics.importance.game import SINGULAR, partial_out, standardised
 
 NO_CORRELATION = 1e-12
 
@@ -54,7 +55,7 @@ class Standing:
 
 def standings(survey: Survey, segment: Segment, players: Sequence[Player]) -> list[Standing]:
     sign, ends = signs(survey), scale_ends(survey.recipe)
-    correlations, means = segment.sums.correlations, _means(survey, segment)
+    correlations, means = _held_equal(survey, segment), _means(survey, segment)
     found = []
     for player in players:
         terms = [driver.terms[0] for driver in player.drivers]
@@ -79,6 +80,19 @@ def standings(survey: Survey, segment: Segment, players: Sequence[Player]) -> li
             )
         )
     return found
+
+
+def _held_equal(survey: Survey, segment: Segment) -> Floats:
+    """Each term's correlation with the outcome, once the controls are taken out of both."""
+    held = [term for driver in survey.recipe.drivers if driver.control for term in driver.terms]
+    if not held:
+        return segment.sums.correlations
+    terms = len(survey.recipe.terms)
+    order = [*held, *range(terms), -1]
+    cross = np.mean([each.cross[np.ix_(order, order)] for each in segment.sums.moments], axis=0)
+    left = partial_out(standardised(cross), len(held))
+    partial = standardised(left)[:-1, -1]
+    return np.where(np.diag(left)[:-1] > SINGULAR, partial, np.nan)
 
 
 def _means(survey: Survey, segment: Segment) -> Floats:

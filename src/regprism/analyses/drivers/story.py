@@ -5,14 +5,15 @@ from collections.abc import Mapping
 import polars as pl
 
 from regprism.analyses.drivers import across_segments, display, findings
-from regprism.analyses.drivers.view import Setting, View, with_distinct_labels
+from regprism.analyses.drivers.view import Setting, View
+from regprism.analyses.survey.segment_display import by_segment, for_display
 from regprism.analyses.survey.shared_tables import scope
 from regprism.document import Document
 
 
 def describe(setting: Setting, tidy: Mapping[str, pl.DataFrame]) -> Document:
     recipe = setting.recipe
-    tables = {name: with_distinct_labels(table) for name, table in tidy.items()}
+    tables = for_display(tidy)
     heading = {
         "title": f"Key drivers of {recipe.outcome_label}",
         "scope": scope(recipe, tables["model"]),
@@ -26,11 +27,7 @@ def describe(setting: Setting, tidy: Mapping[str, pl.DataFrame]) -> Document:
             tables=display.tables(view),
             **heading,
         )
-    apart = {name: table.partition_by("segment", as_dict=True) for name, table in tables.items()}
-    views = {
-        segment: View(setting, {name: parts[segment,] for name, parts in apart.items()})
-        for segment in tables["model"]["segment"]
-    }
+    views = {name: View(setting, own) for name, own in by_segment(tables).items()}
     return Document(
         findings=across_segments.findings(views),
         charts=across_segments.charts(views),

@@ -88,7 +88,7 @@ class View:
     def scored(self) -> pl.DataFrame:
         """Ranked players that have a good end, with a "priority" for each.
 
-        One whose link runs the other way in this segment than among everyone has none.
+        One whose link runs against its sign, in this segment or given the controls, has none.
         """
         against = (pl.col("correlation") * pl.col("sign") < 0).fill_null(False)
         scored = self.ranked.filter(pl.col("score").is_not_null(), ~against)
@@ -125,12 +125,3 @@ class View:
         """The dissatisfiers ("low") or enhancers ("high"), in their ranking."""
         found = self.tables["dissatisfiers"].filter(pl.col("shapley").is_not_null(), end=end)
         return found.sort(pl.col("shapley").round(14), descending=True, maintain_order=True)
-
-
-def with_distinct_labels(table: pl.DataFrame) -> pl.DataFrame:
-    """Gaps as nulls, and names added where two terms share their question text."""
-    if "label" not in table.columns:
-        return table
-    shared = pl.col("term").n_unique().over("label") > 1
-    label = pl.when(shared).then(pl.format("{} ({})", "label", "term")).otherwise("label")
-    return table.fill_nan(None).with_columns(label=label)

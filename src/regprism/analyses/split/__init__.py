@@ -13,7 +13,7 @@ from regprism.analyses.split.tables import SegmentTables
 from regprism.analyses.survey.predicting import Predictor
 from regprism.analyses.survey.preparing import prepare
 from regprism.analyses.survey.roles import role_cuts, roles_table
-from regprism.analyses.survey.shared_tables import segment_notes, with_adjusted_p
+from regprism.analyses.survey.shared_tables import joined_tables, segment_notes
 from regprism.analyses.survey.variances import estimate
 from regprism.data.names import Names
 from regprism.data.opening import Data
@@ -67,21 +67,18 @@ def split(data: Data, y: str, x: Names | None = None, **options: Unpack[SurveyOp
         roles, role_notes = roles_table(survey, segment)
         by_segment.append(made.tables() | {"roles": roles})
         notes.append([*made.notes(), *role_notes])
-    tables = {name: survey.table([each[name] for each in by_segment]) for name in by_segment[0]}
-    if recipe.segments:
-        tables["differences"] = with_adjusted_p(tables["differences"])
+    tables = joined_tables(survey, by_segment)
     predicted = np.r_[contrasts.rows["total"], contrasts.rows["parts"]]
     names = [
         "fitted",
         *(f"part_{level}" for level in tables["parts"]["level"].unique(maintain_order=True)),
     ]
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])
-    cuts = role_cuts(survey) if len(recipe.levels) > 2 else None
     return Result.of(
         "split",
         survey.rows.source,
         tables,
         survey.notes + segment_notes(survey, notes),
-        partial(describe, predictor.recipe, tables, cuts, options["confidence"]),
+        partial(describe, predictor.recipe, tables, role_cuts(survey), options["confidence"]),
         predictor,
     )

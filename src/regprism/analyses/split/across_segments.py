@@ -9,11 +9,10 @@ from regprism.analyses.split import display
 from regprism.analyses.split.findings import clear_terms
 from regprism.analyses.split.view import View
 from regprism.analyses.survey.role_display import ROLE_KEY
-from regprism.analyses.survey.shared_tables import segment_table
+from regprism.analyses.survey.segment_display import MOST_IN_DETAIL, largest, segment_table
 from regprism.document import Chart, Column, HeatMap, Lines, Series, Table
 from regprism.prose import counted, listed, quoted
 
-MOST_IN_DETAIL = 12  # segments that get sentences, pictures and tables of their own
 MOST_DRIVERS_DRAWN = 3
 Views = Mapping[str, View]
 
@@ -26,7 +25,7 @@ def findings(views: Views, differences: pl.DataFrame) -> list[str]:
         for row in clear.head(5).iter_rows(named=True)
     ]
     said = [f"{_headline(clear)}, allowing for the number of comparisons.", *said]
-    for name, view in _largest(views).items():
+    for name, view in largest(views).items():
         links = [view.labels[row] for row in clear_terms(view)[:3]]
         found = view.tables["roles"].filter(pl.col("role").is_in(["must-have", "delighter"]))
         roles = listed(f'"{label}" is a {role}' for label, role in found["label", "role"].rows())
@@ -46,7 +45,7 @@ def findings(views: Views, differences: pl.DataFrame) -> list[str]:
 
 
 def charts(views: Views, differences: pl.DataFrame) -> list[Chart]:
-    first, largest = next(iter(views.values())), _largest(views)
+    first, detailed = next(iter(views.values())), largest(views)
     drawn: list[Chart] = [
         HeatMap(
             title=_headline(_clear_differences(views, differences)),
@@ -82,7 +81,7 @@ def charts(views: Views, differences: pl.DataFrame) -> list[Chart]:
                         lower=view.grid("steps", "ci_lower")[row],
                         upper=view.grid("steps", "ci_upper")[row],
                     )
-                    for name, view in largest.items()
+                    for name, view in detailed.items()
                 ],
                 x_axis=f"Step of {first.recipe.outcome_label}",
                 y_axis="Change in the outcome per unit",
@@ -93,7 +92,7 @@ def charts(views: Views, differences: pl.DataFrame) -> list[Chart]:
 
 
 def tables(views: Views) -> list[Table]:
-    first, largest = next(iter(views.values())), _largest(views)
+    first, detailed = next(iter(views.values())), largest(views)
     columns = [
         Column(name, v.total[1:], marks=_marks(v), group="Segment") for name, v in views.items()
     ]
@@ -114,15 +113,12 @@ def tables(views: Views) -> list[Table]:
                 "Roles by segment", [drivers, *columns], f"{ROLE_KEY} The notes explain any blank."
             )
         )
-    return shown + [display.steps_table(view, f"Steps in {name}") for name, view in largest.items()]
+    return shown + [
+        display.steps_table(view, f"Steps in {name}") for name, view in detailed.items()
+    ]
 
 
 _KEY = "▲ ▼ higher or lower than among everyone else, allowing for the number of comparisons."
-
-
-def _largest(views: Views) -> dict[str, View]:
-    kept = sorted(views, key=lambda name: -views[name].tables["model"]["n"][0])[:MOST_IN_DETAIL]
-    return {name: view for name, view in views.items() if name in kept}
 
 
 def _clear_differences(views: Views, differences: pl.DataFrame) -> pl.DataFrame:
@@ -143,4 +139,7 @@ def _headline(clear: pl.DataFrame) -> str:
 
 def _marks(view: View) -> list[str]:
     rows = view.tables["differences"]["estimate", "p_adjusted"].rows()
-    return [("▲" if apart > 0 else "▼") * (p < 1 - view.confidence) for apart, p in rows]
+    return [
+        ("▲" if apart > 0 else "▼") if p is not None and p < 1 - view.confidence else ""
+        for apart, p in rows
+    ]

@@ -6,6 +6,7 @@ import polars as pl
 
 from regprism.analyses.split import across_segments, display, findings
 from regprism.analyses.split.view import View
+from regprism.analyses.survey.segment_display import by_segment, for_display
 from regprism.analyses.survey.shared_tables import scope
 from regprism.data.survey.recipe import Recipe
 from regprism.document import Document
@@ -17,6 +18,7 @@ def describe(
     role_cuts: tuple[int, int] | None,
     confidence: float,
 ) -> Document:
+    tables = for_display(tables)
     heading = {
         "title": f"Where each driver acts on {recipe.outcome_label}",
         "scope": scope(recipe, tables["model"]),
@@ -30,12 +32,8 @@ def describe(
             tables=display.tables(view),
             **heading,
         )
-    apart = {name: table.partition_by("segment", as_dict=True) for name, table in tables.items()}
     views = {
-        segment: View(
-            recipe, {name: parts[segment,] for name, parts in apart.items()}, role_cuts, confidence
-        )
-        for segment in tables["model"]["segment"]
+        name: View(recipe, own, role_cuts, confidence) for name, own in by_segment(tables).items()
     }
     return Document(
         findings=across_segments.findings(views, tables["differences"]),

@@ -25,11 +25,8 @@ class View:
 
     @cached_property
     def labels(self) -> list[str]:
-        """Of the intercept and the terms. Names tell apart those that share their text."""
-        named = self.tables["coefficients"]
-        repeated = named["label"].is_duplicated()
-        rows = zip(named["term"], named["label"], repeated, strict=True)
-        return [f"{label} ({term})" if twice else label for term, label, twice in rows]
+        """Of the intercept and the terms."""
+        return self.tables["coefficients"]["label"].to_list()
 
     @cached_property
     def total(self) -> Floats:

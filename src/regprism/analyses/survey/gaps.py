@@ -96,13 +96,17 @@ class Imputer:
         standard = (values[:, rows].T - self.centre) / self.spread
         gaps, known = Gaps(np.isnan(standard)), self.known.matrix(batch.take(rows))
         row, column = gaps.rows, gaps.columns
-        cell = (batch.row[rows[row]] * len(self.free) + column) * len(self.draws)
-        drawn = np.array(
-            [
-                gaps.drawn(standard, known, d, _noise(cell + m, self.seed))
-                for m, d in enumerate(self.draws)
-            ]
-        )
+
+        def noise(m: int, units: Ints, kind: int) -> Floats:
+            cells = (units[rows[row]] * len(self.free) + column) * len(self.draws) + m
+            return _normal(2 * cells + kind, self.seed)
+
+        drawn = np.empty((len(self.draws), len(row)))
+        for m, draw in enumerate(self.draws):
+            white = noise(m, batch.row, 0)
+            if batch.cluster is not None:
+                white = gaps.clustered(draw, white, noise(m, batch.cluster, 1))
+            drawn[m] = gaps.drawn(standard, known, draw, white)
         drawn = drawn * self.spread[column] + self.centre[column]
         cells = [
             (int(self.free[k]), rows[row[column == k]], drawn[:, column == k])
@@ -120,7 +124,7 @@ class Imputer:
         return replace(sets, cells=tuple(cells))
 
 
-def _noise(cells: Ints, seed: int) -> Floats:
+def _normal(cells: Ints, seed: int) -> Floats:
     """A standard normal that belongs to each cell, so that batching changes nothing."""
     uniform = ((hashed(~cells, seed) >> np.uint64(12)) + 0.5) / 2.0**52
     return np.asarray(special.ndtri(uniform))
@@ -137,7 +141,9 @@ def fit_imputer(
     scales = np.where(np.ptp(given, axis=1) > 0, given.std(axis=1), np.inf)
     known = Known(np.array(dummies, int), levels, segments, given.mean(axis=1), scales)
     count = SETS if rows <= MANY_ROWS else SETS_FOR_MANY
-    draws = posterior_draws((x[free].T - centre) / spread, known.matrix(sample), count, seed)
+    draws = posterior_draws(
+        (x[free].T - centre) / spread, known.matrix(sample), sample.cluster, count, seed
+    )
     return Imputer(known, free, centre, spread, tied, tuple(draws), seed)
 
 

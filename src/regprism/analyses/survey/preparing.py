@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.options import SurveyOptions, source_of
-from regprism.analyses.segments import check_segment_count, stacked
+from regprism.analyses.segments import check_segment_count
 from regprism.analyses.survey.gaps import Imputer, Sets, fit_imputer
 from regprism.data.names import Names
 from regprism.data.opening import Data
@@ -113,12 +113,6 @@ class Survey:
 
     def sample_of(self, segment: Segment) -> Sets:
         return self.rows.sample.take(self.rows.sample.base.span(segment.index))
-
-    def table(self, by_segment: list[pl.DataFrame]) -> pl.DataFrame:
-        """One table from each segment's; with `by` it gains the `segment` column."""
-        if not self.recipe.segments:
-            return by_segment[0]
-        return stacked({s.name: each for s, each in zip(self.segments, by_segment, strict=True)})
 
 
 def prepare(

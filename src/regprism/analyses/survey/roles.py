@@ -37,19 +37,19 @@ def roles_table(survey: Survey, segment: Segment) -> tuple[pl.DataFrame, list[st
     return pl.DataFrame({**names, **figures, "role": pl.Series(role, dtype=pl.String)}), notes
 
 
-def role_cuts(survey: Survey) -> tuple[int, int]:
-    """The levels just below the low cut and just below the high one."""
-    return roles.end_cuts(survey.everyone.shares)
+def role_cuts(survey: Survey) -> tuple[int, int] | None:
+    """The levels just below the low cut and just below the high one, if there are two cuts."""
+    return roles.end_cuts(survey.everyone.shares) if len(survey.recipe.levels) > 2 else None
 
 
 def _judge(survey: Survey, segment: Segment, judged: list[int]) -> roles.Roles | str:
-    if len(survey.recipe.levels) < 3:
+    if (cuts := role_cuts(survey)) is None:
         return "an outcome with two levels has no separate ends"
     if len(judged) < LEAST_DRIVERS:
         return f"they compare drivers with each other, which takes {LEAST_DRIVERS} numeric ones"
     sets = survey.sample_of(segment)
     rows, estimable = sets.base, segment.sums.fits[0].estimable
-    above = rows.level > np.array(role_cuts(survey))[:, None]
+    above = rows.level > np.array(cuts)[:, None]
     if min((~above[0]).sum(), above[1].sum()) < LEAST_PER_SIDE or (above[0] == above[1]).all():
         return f"an end of the scale has under {LEAST_PER_SIDE} people, or its middle has none"
     df = len(rows) - len(estimable) - 1

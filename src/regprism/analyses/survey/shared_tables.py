@@ -1,14 +1,14 @@
 """Table columns, notes and sentences that `split` and `drivers` have in common."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from regprism.analyses.segments import stacked
 from regprism.analyses.survey.preparing import Segment, Survey
 from regprism.data.survey.recipe import Recipe
-from regprism.document import Column, Table
 from regprism.numerics import least_squares
 from regprism.numerics.inference import benjamini_hochberg
 from regprism.prose import counted, listed, quoted
@@ -29,11 +29,16 @@ def model_row(survey: Survey, segment: Segment) -> dict[str, Any]:
     }
 
 
-def with_adjusted_p(differences: pl.DataFrame) -> pl.DataFrame:
-    """Corrected over every segment and driver at once."""
-    return differences.with_columns(
-        p_adjusted=benjamini_hochberg(differences["p_value"].to_numpy())
-    )
+def joined_tables(
+    survey: Survey, each: Sequence[Mapping[str, pl.DataFrame]]
+) -> dict[str, pl.DataFrame]:
+    """With `by`, tables gain a `segment` column, and differences are corrected all together."""
+    if not survey.recipe.segments:
+        return dict(each[0])
+    named = dict(zip((segment.name for segment in survey.segments), each, strict=True))
+    tables = {name: stacked({s: own[name] for s, own in named.items()}) for name in each[0]}
+    adjusted = benjamini_hochberg(tables["differences"]["p_value"].to_numpy())
+    return tables | {"differences": tables["differences"].with_columns(p_adjusted=adjusted)}
 
 
 def rank_notes(recipe: Recipe, segment: Segment, consequence: str) -> list[str]:
@@ -85,14 +90,3 @@ def scope(recipe: Recipe, model: pl.DataFrame) -> str:
     if model["imputations"][0]:
         sentences.append("Gaps in the drivers were imputed.")
     return " ".join(sentences)
-
-
-def segment_table(model: pl.DataFrame) -> Table:
-    """The segments' sizes and fits, for a report."""
-    columns = [
-        Column("Segment", model["segment"].to_list(), "text"),
-        Column("Rows", model["n"].to_numpy(), "integer"),
-        Column("Mean outcome", model["mean"].to_numpy()),
-        Column("R²", model["r_squared"].to_numpy(), "percent"),
-    ]
-    return Table("Segments", columns)

@@ -30,12 +30,9 @@ class Ratings:
     values: Array
     counts: Counter[float]  # in the sample, and at least 1 for any value known to occur
     whole: bool
-    doubted: list[float]
+    points: list[float]  # in order
+    doubted: list[float] = field(default_factory=list)
     reorder: dict[float, float] = field(default_factory=dict)
-
-    @property
-    def points(self) -> list[float]:
-        return sorted(value for value in self.counts if value not in self.doubted)
 
     @property
     def is_scale(self) -> bool:
@@ -57,6 +54,7 @@ class Ratings:
 
     def doubt(self, codes: list[float]) -> None:
         for code in codes:
+            self.points.remove(code)
             self.doubted.append(code)
             self.values[self.values == code] = np.nan
 
@@ -70,8 +68,10 @@ def check_codes(
     every = [_ratings(n, sample.values(n), profile.ranges[n], step) for n in reader.numeric]
     every = [column for column in every if len(column.counts) > 1]
     unsettled = [column for column in every if column.name not in reader.scale]
+    tens = [10 in column.counts for column in every if column.is_scale]
+    among_tens = 2 * sum(tens) >= len(tens) > 1
     for column in unsettled:
-        _doubt_the_obvious(column, every, reader.cleaning.value_labels.get(column.name, {}))
+        _doubt_the_obvious(column, among_tens, reader.cleaning.value_labels.get(column.name, {}))
     _doubt_ends(every, unsettled, reader)
     for column in unsettled:
         if column.name == reader.outcome and _backwards(column, reader):
@@ -94,12 +94,10 @@ def _ratings(name: str, values: Array, extent: Range, step: int) -> Ratings:
     )
     counts |= Counter([*extent.codes, *filter(np.isfinite, (extent.low, extent.high))])
     whole = all(value.is_integer() for value in counts)
-    return Ratings(name, values[::step].astype(float), counts, whole, [])
+    return Ratings(name, values[::step].astype(float), counts, whole, sorted(counts))
 
 
-def _doubt_the_obvious(column: Ratings, every: list[Ratings], labels: Mapping[float, str]) -> None:
-    others = [each for each in every if each is not column and each.is_scale]
-    among_tens = 2 * sum(10 in each.counts for each in others) > len(others)
+def _doubt_the_obvious(column: Ratings, among_tens: bool, labels: Mapping[float, str]) -> None:
     column.doubt(standing_apart(column.counts, column.whole, among_tens))
     if len(points := column.points) > 2:
         column.doubt([p for p in (points[0], points[-1]) if NOT_USED.search(labels.get(p, ""))])

@@ -33,7 +33,10 @@ def weigh_ends(
     A column's `suspects` may be codes themselves, so they say nothing about other columns.
     """
     skipped = np.isnan(values)
-    present = ~(skipped | np.array([np.isin(v, s) for v, s in zip(values, suspects, strict=True)]))
+    present = ~skipped
+    for column, codes in enumerate(suspects):
+        for code in codes:
+            present[column] &= values[column] != code
     count = np.maximum(present.sum(axis=1, keepdims=True), 1)
     scores = np.where(present, values, 0)
     scores = np.where(present, scores - scores.sum(axis=1, keepdims=True) / count, 0)

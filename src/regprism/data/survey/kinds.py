@@ -109,16 +109,20 @@ def bookkeeping(
 ) -> Bookkeeping | None:
     """What a column is, if it is plainly no answer to a question."""
     words = _words(column.name)
-    whole, values = set(words), unnamed(column).drop_nulls().head(2000)
-    varied = values.n_unique() > MOST_RATINGS
+    whole, first = set(words), unnamed(column).head(2000)
     if not column.dtype.is_numeric():
-        return "an id" if whole & _IDS and varied else None
-    numbers = values.cast(pl.Float64).drop_nans().to_numpy()
+        return "an id" if whole & _IDS and first.n_unique() > MOST_RATINGS else None
+    numbers = (
+        (first.cast(pl.Float64) if first.dtype.is_decimal() else first).to_numpy().astype(float)
+    )
+    numbers = numbers[np.isfinite(numbers)]
+    distinct = np.count_nonzero(np.diff(np.sort(numbers))) + 1
+    varied = distinct > MOST_RATINGS
     integers = bool((numbers == np.round(numbers)).all())
     if whole <= _IDS | _ROW_NUMBERS or (whole & _IDS and varied and integers):
         return "an id"
-    steps = np.diff(numbers if np.isfinite(numbers).all() else [])
-    if varied and integers and len(steps) and (steps > 0).all() and np.median(steps) == 1:
+    steps = np.diff(numbers)
+    if varied and integers and (steps > 0).all() and np.median(steps) == 1:
         return "an id"
     if words in (["weight"], ["wt"], ["wgt"]) or (
         any(map(_WEIGHT.fullmatch, words)) and not integers
@@ -130,9 +134,7 @@ def bookkeeping(
         return "metadata"
     rated = re.search(r"sat|rat|score|qual|like|image|trust", "".join(words[:-1]))
     coded = words[-1] in {*_CATEGORIES, "id"} and len(words) <= 2 and not rated
-    if (coded and integers and values.n_unique() > 2) or is_unordered(
-        column.name, cleaning.value_labels
-    ):
+    if (coded and integers and distinct > 2) or is_unordered(column.name, cleaning.value_labels):
         return "a code for categories"
     return None
 
