@@ -34,17 +34,21 @@ def plain_columns(file: File, about: Any, keys: list[str]) -> dict[str, pl.Serie
     if not (header := _HEADER.match(content[:1024].tobytes())):
         return {}
     starts, names = np.frombuffer(header[1], "<u8").tolist(), about.column_names
-    types = content[starts[2] + len("<variable_types>") :][: 2 * len(names)].view("<u2").tolist()
+    tag, _, listed = content[starts[2] :][: 16 + 2 * len(names)].tobytes().partition(b">")
+    if tag != b"<variable_types":
+        return {}
+    types = np.frombuffer(listed, "<u2").tolist()
     layouts = [
         _NUMBERS[t][0] if t in _NUMBERS else f"S{8 if t == _LONG_TEXT else t}" for t in types
     ]
     record = np.dtype({"names": names, "formats": layouts})
     data = content[starts[9] + len("<data>") : starts[10] - len("</data>")]
-    if len(data) != record.itemsize * about.number_rows:
+    if len(data) != record.itemsize * (about.number_rows or 0):
         return {}
     rows, type_of, columns = data.view(record), dict(zip(names, types, strict=True)), {}
     for key in keys:
-        if type_of[key] in _NUMBERS and not re.match("%-?[td]", about.original_variable_types[key]):
+        is_date = re.match("%-?[td]", about.original_variable_types[key] or "")
+        if type_of[key] in _NUMBERS and not is_date:
             values = np.array(rows[key], float if rows[key].dtype.kind == "f" else np.int64)
             gaps = np.flatnonzero(~(values < _NUMBERS[type_of[key]][1]))
             columns[key] = pl.Series(values).scatter(gaps, None)
