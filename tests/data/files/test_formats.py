@@ -83,23 +83,6 @@ def test_stata(tmp_path):
     assert source.value_labels["q1"][1] == "Poor"
 
 
-@pytest.mark.parametrize("version", [114, 117, 118, 119])
-@pytest.mark.parametrize("order", ["<", ">"])
-def test_stata_records_read_as_the_library_reads_them(tmp_path, version, order):
-    kinds = {"Int8": 100, "Int16": 32_740, "Int32": 2_147_483_620, "float32": 0.1, "float64": 1e300}
-    frame = pd.DataFrame(
-        {kind: pd.Series([top, None, -5], dtype=kind) for kind, top in kinds.items()}
-    )
-    frame.insert(2, "essay", ["a" * 200, "b", "c"])
-    frame = frame.assign(town=["Lisboa", "Rio", "Faro"], word=["café", "té", "x"])
-    long = {"convert_strl": ["essay"]} if version > 114 and order == "<" else {}
-    frame.to_stata(path := tmp_path / "a.dta", version=version, byteorder=order, **long)
-    path.write_bytes(path.read_bytes().replace(b"Rio\0\0\0", b"Rio\0oa"))  # as Stata leaves it
-    expected, _ = pyreadstat.read_dta(path, output_format="dict")
-    source = open_source(path)
-    assert source.collect(source.names).to_dict(as_series=False) == expected
-
-
 def test_real_spss_files(shared):
     source = open_source(shared / "data/surveys/displayr_mobiles_nps.sav")
     expected, _ = pyreadstat.read_sav(source.paths[0], user_missing=True)

@@ -8,7 +8,6 @@ import polars as pl
 import pyreadstat
 
 from regprism.data.files.file import File
-from regprism.data.files.stata import plain_columns
 from regprism.data.frames import conformed, distinct_names
 from regprism.data.source import OnDemand, refuse_to_hold
 from regprism.errors import InputError
@@ -27,9 +26,7 @@ class _Table:
     def read(self, columns: Sequence[str]) -> list[pl.Series]:
         refuse_to_hold(str(self.file), (self.about.number_rows or 0) * len(columns))
         keys = [self.keys[name] for name in columns]
-        values = plain_columns(self.file, self.about, keys) if self.file.kind == "dta" else {}
-        if rest := [key for key in keys if key not in values]:
-            values |= _read(self.file, self.encoding, usecols=rest)[0]
+        values, _ = _read(self.file, self.encoding, usecols=keys)
         read, blanked = [], []
         for name, key in zip(columns, keys, strict=True):
             column = pl.Series(values.pop(key), strict=False)
