@@ -70,7 +70,9 @@ def moments_of(rows: Observations, n_levels: int) -> Moments:
     origin[: len(rows.x)] = [column[0] for column in rows.x]
     origin[-1] = rows.y[0]
     root_weight = None if (rows.weight == 1).all() else np.sqrt(rows.weight)
-    for span, block in blocks(rows, origin):
+    for span, block in blocks(rows, origin, size + 1):
+        block[-n_levels - 1 :] = 0
+        add_responses(block[-n_levels - 1 :], rows, span, origin)
         if root_weight is not None:
             block *= root_weight[span]
         sums += block @ block.T
@@ -79,22 +81,21 @@ def moments_of(rows: Observations, n_levels: int) -> Moments:
     return Moments(len(rows.y), sums[0, 0], float(rows.weight @ rows.weight), origin, offset, cross)
 
 
-def blocks(rows: Observations, origin: Floats) -> Iterator[tuple[slice, Floats]]:
-    """[1, predictors, indicators, y] less `origin`, as (columns x rows) in a reused buffer."""
-    n, predictors = len(rows.y), len(rows.x)
-    width = min(n, BLOCK_ROWS)
-    buffer = np.empty((len(origin) + 1, width))
-    positions = np.arange(width)
+def blocks(rows: Observations, origin: Floats, height: int) -> Iterator[tuple[slice, Floats]]:
+    """A reused (height x rows) buffer that starts with 1 and the predictors less `origin`."""
+    n = len(rows.y)
+    buffer = np.empty(height * min(n, BLOCK_ROWS))
     for start in range(0, n, BLOCK_ROWS):
         span = slice(start, min(start + BLOCK_ROWS, n))
-        block = buffer[:, : span.stop - start]
+        block = buffer[: height * (span.stop - start)].reshape(height, -1)
         block[0] = 1
-        if predictors:
-            shifted = block[1 : predictors + 1]
-            np.stack([column[span] for column in rows.x], out=shifted)
-            shifted -= origin[:predictors, None]
-        indicators = block[predictors + 1 : -1]
-        indicators[:] = 0
-        indicators[rows.level[span], positions[: block.shape[1]]] = 1
-        np.subtract(rows.y[span], origin[-1], out=block[-1])
+        for term, column in enumerate(rows.x):
+            np.subtract(column[span], origin[term], out=block[term + 1])
         yield span, block
+
+
+def add_responses(to: Floats, rows: Observations, span: slice, origin: Floats) -> None:
+    """Add Z, less `origin`, to a contiguous (responses x rows) array."""
+    width = to.shape[1]
+    np.add.at(to.reshape(-1), rows.level[span].astype(int) * width + np.arange(width), 1.0)
+    to[-1] += rows.y[span] - origin[-1]

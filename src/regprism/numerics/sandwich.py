@@ -10,7 +10,7 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.least_squares import Fit
-from regprism.numerics.moments import Observations, blocks
+from regprism.numerics.moments import Observations, add_responses, blocks
 
 PINNED = 1e-9  # a row this close to leverage 1 decides a coefficient alone
 
@@ -56,14 +56,15 @@ def squared_scores(
     for span, transfer, residuals, leverage in _influences(fit, rows, used):
         weight = rows.weight[span]
         if factor is None:
-            alone = weight * leverage > 1 - PINNED
-            residuals *= weight / np.where(alone, np.inf, 1 - weight * leverage)
-            if alone.any():
+            free = 1 - weight * leverage
+            if (alone := free < PINNED).any():
+                free[alone] = np.inf
                 explained, total = fit.sums_of_squares(contrasts)
                 typical = np.maximum(total - explained, 0) / fit.moments.weight
                 reach = np.sum((transfer[:, alone] * weight[alone]) ** 2, axis=1)
                 squares += np.outer(reach, typical * fit.moments.n / fit.df)
                 pinned += int(alone.sum())
+            residuals *= weight / free
         else:
             residuals *= weight * np.sqrt(factor[span])
         combined = combine @ residuals
@@ -143,14 +144,13 @@ def _influences(
             constant - moments.offset[:p] @ slopes,
             slopes,
             constant - moments.mean[:p] @ slopes,
-            predicted[responses],
+            -predicted,
         ]
     )
-    observed = slice(p + 1, None) if responses.all() else p + 1 + np.flatnonzero(responses)
-    for span, block in blocks(rows, moments.origin):
-        products = operator @ block[: p + 1]
+    for span, block in blocks(rows, moments.origin, p + 1):
+        products = operator @ block
         transfer, residuals = products[: p + 1], products[p + 2 :]
-        leverage = np.einsum("ji,ji->i", transfer, block[: p + 1])
+        leverage = np.einsum("ji,ji->i", transfer, block)
         transfer[0] = products[p + 1]
-        np.subtract(block[observed], residuals, out=residuals)
-        yield span, transfer, residuals, leverage
+        add_responses(residuals, rows, span, moments.origin)
+        yield span, transfer, residuals if responses.all() else residuals[responses], leverage

@@ -149,6 +149,15 @@ def test_batch_size_changes_nothing(monkeypatch, design):
     assert_same(whole, batched, set(whole.tables) - {"roles"})
 
 
+def test_the_sample_is_full_when_the_usable_rows_come_last(monkeypatch):
+    data = ratings(3000).with_columns(late=pl.int_range(3000) >= 2400)
+    monkeypatch.setattr(profile, "SAMPLE_ROWS", 400)
+    at_once = regprism.split(data, "y", "x*", where="late=true")
+    monkeypatch.setattr(source, "BATCH_ROWS", 300)
+    assert_same(regprism.split(data, "y", "x*", where="late=true"), at_once)
+    assert "Roles come from at most 400 rows, drawn at random." in at_once.notes
+
+
 def test_row_order_and_frame_type_change_nothing():
     data = ratings()
     result = regprism.split(data, "y")

@@ -1,5 +1,7 @@
 """The `roles` table, which `split` and `drivers` share."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -10,6 +12,7 @@ from regprism.prose import quoted
 
 LEAST_DRIVERS = 3
 LEAST_PER_SIDE = 5
+MOST_ROWS = 20_000  # of a sample: the largest size at which the test's error rates are measured
 FIGURES = ("effect_low", "effect_high", "difference", "std_error", "p_value", "p_adjusted")
 
 
@@ -32,7 +35,8 @@ def roles_table(survey: Survey, segment: Segment) -> tuple[pl.DataFrame, list[st
         if categorical := [driver.name for driver in drivers if driver.categories]:
             notes.append(f"A categorical driver has no role: {quoted(categorical)}.")
         if not survey.rows.whole:
-            notes.append(f"Roles come from {len(survey.rows.sample.base):,} rows drawn at random.")
+            most = min(MOST_ROWS, len(survey.rows.sample.base))
+            notes.append(f"Roles come from at most {most:,} rows, drawn at random.")
     names = {"term": [d.name for d in drivers], "label": [d.label for d in drivers]}
     return pl.DataFrame({**names, **figures, "role": pl.Series(role, dtype=pl.String)}), notes
 
@@ -42,13 +46,21 @@ def role_cuts(survey: Survey) -> tuple[int, int] | None:
     return roles.end_cuts(survey.everyone.shares) if len(survey.recipe.levels) > 2 else None
 
 
+def _rows_used(survey: Survey, segment: Segment) -> int:
+    span = survey.rows.sample.base.span(segment.index)
+    return int(
+        span.stop - span.start if survey.rows.whole else min(span.stop - span.start, MOST_ROWS)
+    )
+
+
 def _judge(survey: Survey, segment: Segment, judged: list[int]) -> roles.Roles | str:
     if (cuts := role_cuts(survey)) is None:
         return "an outcome with two levels has no separate ends"
     if len(judged) < LEAST_DRIVERS:
         return f"they compare drivers with each other, which takes {LEAST_DRIVERS} numeric ones"
     sets = survey.sample_of(segment)
-    rows, estimable = sets.base, segment.sums.fits[0].estimable
+    chosen = np.linspace(0, len(sets.base) - 1, _rows_used(survey, segment)).astype(int)
+    rows, estimable = replace(sets.base, x=()).take(chosen), segment.sums.fits[0].estimable
     above = rows.level > np.array(cuts)[:, None]
     if min((~above[0]).sum(), above[1].sum()) < LEAST_PER_SIDE or (above[0] == above[1]).all():
         return f"an end of the scale has under {LEAST_PER_SIDE} people, or its middle has none"
@@ -57,7 +69,7 @@ def _judge(survey: Survey, segment: Segment, judged: list[int]) -> roles.Roles |
         df = min(df, len(np.unique(rows.cluster)) - 1)
     if df < 1:
         return "there are too few rows or clusters to test them"
-    each = (np.array([batch.x[term] for term in estimable], float) for batch in sets)
+    each = (np.array([batch.x[term][chosen] for term in estimable], float) for batch in sets)
     with one_blas_thread():
         ends = roles.end_slopes(each, above, rows.weight, rows.cluster)
     return roles.judge(roles.EndSlopes(ends.slopes[judged], ends.covariance[judged]), df)

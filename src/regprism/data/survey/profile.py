@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from regprism.errors import InputError
 from regprism.prose import counted, plain
 
 SAMPLE_ROWS = 50_000
+NO_BAR = 2**64 - 1
 MOST_VALUES = 101  # of the outcome that are tracked exactly
 MAX_CLUSTERS = 2_000_000
 MAX_STRATA = 100_000
@@ -36,27 +37,24 @@ class Range:
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows whose numbers hash lowest, which are the same however the rows were batched."""
+    """The `size` rows whose numbers hash lowest, which are the same however rows were batched."""
 
     size: int
     seed: int
     pieces: tuple[Answers, ...]
-    bar: int = 2**64 - 1  # no row that hashes higher can get in
+    bar: int  # every row that hashes no higher is held
 
     def __add__(self, other: "Sample") -> "Sample":
-        later = [each.take(hashed(each.row, self.seed) <= self.bar) for each in other.pieces]
-        joined = Sample(self.size, self.seed, (*self.pieces, *later), min(self.bar, other.bar))
-        return joined.trimmed() if sum(map(len, joined.pieces)) > 2 * self.size else joined
+        joined = replace(self, pieces=self.pieces + other.pieces, bar=min(self.bar, other.bar))
+        return joined.trimmed() if sum(map(len, joined.pieces)) > 3 * self.size else joined
 
     def trimmed(self) -> "Sample":
         keys = [hashed(each.row, self.seed) for each in self.pieces]
-        every, bar = np.concatenate(keys), self.bar
-        if len(every) > self.size:
-            bar = int(np.partition(every, self.size - 1)[self.size - 1])
+        held, bar = np.concatenate([key[key <= self.bar] for key in keys]), self.bar
+        if len(held) > self.size:
+            bar = int(np.partition(held, self.size - 1)[self.size - 1])
         kept = [each.take(key <= bar) for each, key in zip(self.pieces, keys, strict=True)]
-        return Sample(
-            self.size, self.seed, (kept[0] if len(kept) == 1 else Answers.joined(kept),), bar
-        )
+        return replace(self, pieces=(kept[0] if len(kept) == 1 else Answers.joined(kept),), bar=bar)
 
 
 @dataclass(frozen=True)
@@ -115,12 +113,18 @@ class Profile:
 
 def profile_of(source: Source, reader: Reader, seed: int) -> tuple[Profile, Answers]:
     """The profile and its sample, which at survey sizes is every usable row."""
-    per_batch = partial(_profile, reader, SAMPLE_ROWS, seed)
-    profile = source.reduce(reader.columns, per_batch, Profile.__add__)
-    return profile, profile.sampled.trimmed().pieces[0]
+    for thrifty in (True, False):
+        per_batch = partial(_profile, reader, SAMPLE_ROWS, seed, thrifty)
+        profile = source.reduce(reader.columns, per_batch, Profile.__add__)
+        (sample,) = profile.sampled.trimmed().pieces
+        if len(sample) == min(profile.n, SAMPLE_ROWS):
+            break
+    return profile, sample
 
 
-def _profile(reader: Reader, size: int, seed: int, frame: pl.DataFrame, start: int) -> Profile:
+def _profile(
+    reader: Reader, size: int, seed: int, thrifty: bool, frame: pl.DataFrame, start: int
+) -> Profile:
     answers, found = reader.read(frame, start)
     if reader.weights:
         _check_weights(reader.weights, answers.part("weight"), reader.inverse_weights)
@@ -130,6 +134,10 @@ def _profile(reader: Reader, size: int, seed: int, frame: pl.DataFrame, start: i
     y = answers.values(reader.outcome)
     few = len(np.unique(y[:2000])) <= MOST_VALUES
     values = pl.Series(y).unique().head(MOST_VALUES + 1) if few else None
+    # Copying rows that will never be sampled is much of this pass. A thrifty batch assumes that
+    # those before it had its share of usable rows; if that leaves too few, the pass is repeated.
+    so_far = len(answers) * (1 + start / max(frame.height, 1))
+    share = 1.25 * size / max(so_far, 1) if thrifty else 1
     return Profile(
         frame.height,
         len(answers),
@@ -139,7 +147,7 @@ def _profile(reader: Reader, size: int, seed: int, frame: pl.DataFrame, start: i
         categories,
         None if values is None or len(values) > MOST_VALUES else frozenset(map(float, values)),
         _units(reader, frame),
-        Sample(size, seed, (answers,)).trimmed(),
+        Sample(size, seed, (answers,), int(share * NO_BAR) if share < 1 else NO_BAR).trimmed(),
     )
 
 
