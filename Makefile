@@ -17,9 +17,14 @@ lint: .venv/with-test .venv/with-lint
 	$(BIN)/lint-imports
 
 bench: .venv/with-bench
-	for name in split drivers poly trend reading reports features scale; do \
-		$(BIN)/python benchmarks/$$name.py || exit 1; \
-	done
+	$(BIN)/python benchmarks/split.py
+	$(BIN)/python benchmarks/drivers.py speed
+	$(BIN)/python benchmarks/poly.py
+	$(BIN)/python benchmarks/trend.py speed large
+	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/reports.py
+	$(BIN)/python benchmarks/features.py
+	$(BIN)/python benchmarks/scale.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,8 +1,8 @@
 """Key drivers: speed beside ls-spa and R's relaimpo, and how often the intervals hold.
 
-    python benchmarks/drivers.py [speed] [coverage] [--austin FILE]
+    python benchmarks/drivers.py [speed] [coverage]
 
-FILE is the City of Austin's airport satisfaction survey as CSV. All other data are synthetic.
+The City of Austin's airport survey is timed if it is in ../shared. All other data are synthetic.
 """
 
 import argparse
@@ -193,9 +193,9 @@ def coverage():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["speed", "coverage"])
-    parser.add_argument("--austin")
     arguments = parser.parse_args()
-    if arguments.austin:
-        austin(arguments.austin)
+    file = Path(__file__).parents[2] / "shared/data/surveys/austin_airport.csv"
+    if "speed" in arguments.parts and file.exists():
+        austin(str(file))
     for part in arguments.parts:
         {"speed": speed, "coverage": coverage}[part]()

@@ -37,7 +37,11 @@ ORDER = ["low", "mid", "high"]
         (np.array([10**20 + 1, 1], object), pl.String, [str(10**20 + 1), "1"]),
         ([Decimal("1.5"), None], pl.Float64, [1.5, None]),
         ([DAY.date(), None], pl.Date, [DAY.date(), None]),
-        (pd.to_datetime([TOKYO, None]), pl.Datetime("ns", "Asia/Tokyo"), [TOKYO, None]),
+        (
+            pd.to_datetime([TOKYO, None]).as_unit("ns"),
+            pl.Datetime("ns", "Asia/Tokyo"),
+            [TOKYO, None],
+        ),
         (pd.to_datetime(["2024-01-31 05:30+05:30"]), pl.Datetime, [TOKYO]),
         (np.array([DAY], "M8[s]"), pl.Datetime, [DAY]),
         (np.array([1.5], ">f8"), pl.Float64, [1.5]),

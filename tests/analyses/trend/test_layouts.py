@@ -88,6 +88,18 @@ def test_numeric_entries_and_ranking_from_the_bottom():
     assert means["rank"].to_list() == list(range(1, 25))
 
 
+def test_a_code_for_a_lost_plot_is_not_averaged_in():
+    plots, lost = (
+        PLOTS.with_columns(pl.col("y").abs()),
+        pl.when(pl.int_range(pl.len()) != 3).then("y"),
+    )
+    coded = plots.with_columns(y=lost.otherwise(-9))
+    with pytest.raises(InputError, match="--na y=-9; to keep it, pass --recode y=-9:-9"):
+        analyse(coded)
+    assert analyse(coded, na="y=-9").means.equals(analyse(plots.with_columns(y=lost)).means)
+    assert analyse(coded, recode="y=-9:-9").model["n"][0] == plots.height
+
+
 def test_an_outlier_is_flagged_and_kept():
     result = analyse(PLOTS.with_columns(y=pl.col("y") + 8 * (NUMBER == 20)), block="rep")
     assert result.plots.filter("outlier").select("row", "col").rows() == [(3, 5)]

@@ -11,7 +11,7 @@ from regprism.analyses.split.view import View
 from regprism.analyses.survey.role_display import ROLE_KEY
 from regprism.analyses.survey.segment_display import MOST_IN_DETAIL, largest, segment_table
 from regprism.document import Chart, Column, HeatMap, Lines, Series, Table
-from regprism.prose import counted, listed, quoted
+from regprism.prose import counted, quoted
 
 MOST_DRIVERS_DRAWN = 3
 Views = Mapping[str, View]
@@ -25,23 +25,22 @@ def findings(views: Views, differences: pl.DataFrame) -> list[str]:
         for row in clear.head(5).iter_rows(named=True)
     ]
     said = [f"{_headline(clear)}, allowing for the number of comparisons.", *said]
-    for name, view in largest(views).items():
-        links = [view.labels[row] for row in clear_terms(view)[:3]]
-        found = view.tables["roles"].filter(pl.col("role").is_in(["must-have", "delighter"]))
-        roles = listed(f'"{label}" is a {role}' for label, role in found["label", "role"].rows())
-        model = view.tables["model"].row(0, named=True)
-        said.append(
-            f'"{name}" ({counted(model["n"], "row")}, R² {model["r_squared"]:.0%}): '
-            + (
-                f"the outcome is most clearly linked to {quoted(links)}"
-                if links
-                else "no clear link"
-            )
-            + (f"; {roles}." if roles else ".")
-        )
+    told = {name: _told(view) for name, view in largest(views).items()}
+    said += [f'In "{name}", {sentence}.' for name, sentence in told.items() if sentence]
+    if silent := [name for name, sentence in told.items() if not sentence]:
+        said.append(f"No single driver stands out clearly in {quoted(silent, MOST_IN_DETAIL)}.")
     if len(views) > MOST_IN_DETAIL:
         said.append(f"Those are the largest {MOST_IN_DETAIL} of {len(views):,} segments.")
     return said
+
+
+def _told(view: View) -> str:
+    links = [view.labels[row] for row in clear_terms(view)[:3]]
+    found = view.tables["roles"].filter(pl.col("role").is_in(["must-have", "delighter"]))
+    parts = [f"the outcome is most clearly linked to {quoted(links)}"] * bool(links)
+    return "; ".join(
+        parts + [f'"{name}" is a {role}' for name, role in found["label", "role"].rows()]
+    )
 
 
 def charts(views: Views, differences: pl.DataFrame) -> list[Chart]:

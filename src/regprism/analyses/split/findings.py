@@ -41,7 +41,7 @@ def where(view: View) -> str:
         return ""
     steps = view.grid("steps")[clear[0]] * np.sign(view.total[clear[0]])
     largest = view.steps[int(np.argmax(steps))]
-    return f'"{view.labels[clear[0]]}" acts most on the step from {largest}.'
+    return f'The largest step of "{view.labels[clear[0]]}" is from {largest}.'
 
 
 def _signed(value: float) -> str:
@@ -50,7 +50,10 @@ def _signed(value: float) -> str:
 
 def _fit(view: View) -> str:
     share = view.tables["model"]["r_squared"][0]
-    return f"Together the drivers account for {share:.0%} of the variation in the outcome (R²)."
+    return (
+        f"Together the drivers account for {share:.0%} of the variation in the outcome (R²). "
+        "These are associations, not proof of cause."
+    )
 
 
 def _nps(view: View) -> str:

@@ -5,15 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from regprism.data import cells
-from regprism.data.cleaning import Cleaning
+from regprism.data.cleaning import Cleaning, flag
 from regprism.data.names import Names, as_list, find, folded, in_natural_order, items, match
 from regprism.data.rows import read_rows
 from regprism.data.source import Source
 from regprism.errors import InputError
-from regprism.prose import quoted
+from regprism.prose import counted, listed, plain, quoted
+
+LOST_PLOT_CODES = frozenset({-9, -99, -999, -9999})
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,9 @@ class FieldBook:
         for name in roles.traits:
             try:
                 rows = read_rows(source, cleaning, [name])
-                traits[name] = _as_numbers(rows.frame[name], name)
+                traits[name] = values = _as_numbers(rows.frame[name], name)
+                if name not in cleaning.recode:
+                    _refuse_lost_plot_codes(name, values.to_numpy())
                 notes += rows.notes
             except InputError as error:
                 traits[name] = error
@@ -113,6 +118,18 @@ class FieldBook:
             raise InputError("--checks names entries, so it needs --entry too.")
         found = _checks(checks, entries) if as_list(checks) else []
         return cls(roles, cleaning, plots, traits, source.labels, entries, found, notes)
+
+
+def _refuse_lost_plot_codes(name: str, values: np.ndarray) -> None:
+    """Field books mark a lost plot with -9, which must not be averaged in."""
+    negative = np.unique(values[values < 0]).tolist()
+    if negative and LOST_PLOT_CODES.issuperset(negative):
+        kept = flag("recode", [(name, (f"{plain(code)}:{plain(code)}" for code in negative))])
+        raise InputError(
+            f'"{name}" is {listed(map(plain, negative), joiner="or")} in '
+            f"{counted(int(np.sum(values < 0)), 'plot')}, and never negative otherwise. If that "
+            f"marks a lost plot, pass {flag('na', [(name, negative)])}; to keep it, pass {kept}."
+        )
 
 
 def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> tuple[pl.DataFrame, list[str]]:
