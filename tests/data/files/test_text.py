@@ -182,6 +182,12 @@ def test_an_ambiguous_mark_stops_only_those_who_use_it(read, cell, as_point, as_
     assert column(read(text, decimal=",")) == [as_comma, 950]
 
 
+@pytest.mark.parametrize("other", ["1,826", "1,8265"])
+def test_three_decimals_after_a_zero_are_no_thousands(read, other):
+    expected = [0.826, float(other.replace(",", "."))]
+    assert column(read(f"a;b\n0,826;1\n{other};2\n")) == expected
+
+
 def test_ticked_boxes_are_not_decimals(read):
     assert column(read('a,b\n"1,3",1\n"2,4",2\n"1,2",3\n2,4\n'))[0] == "1,3"
     assert column(read('a,b\n"1,3",0.5\n2,1.5\n'))[0] == "1,3"
