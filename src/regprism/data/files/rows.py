@@ -7,7 +7,7 @@ from regprism.prose import quoted
 
 Row = Sequence[str]
 
-NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+\u2212]?[.,]?\d(?:[\d.,]|[\s'\u2019]\d{3})*(?:[eE][-+]?\d+)?")
 
 
 def filled(row: Row) -> int:
