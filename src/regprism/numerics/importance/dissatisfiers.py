@@ -35,7 +35,7 @@ def tails(values: Floats, weights: Floats) -> Floats:
         return np.full((2, 2), np.nan)
     shares = np.bincount(np.searchsorted(distinct, values), weights) / weights.sum()
     low, high = nearest_tail(shares), nearest_tail(shares[::-1])
-    return distinct[np.array([[low - 1, low], [-high, -high - 1]])]
+    return np.asarray(distinct[np.array([[low - 1, low], [-high, -high - 1]])])
 
 
 def key_drivers(failures: Sequence[Bools], dissatisfied: Bools, weights: Floats) -> KeyDrivers:
