@@ -2,9 +2,8 @@
 
 import math
 import re
-import shlex
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,11 +13,11 @@ import polars as pl
 from regprism.data import cells
 from regprism.data.names import PerColumn, assignments, find, folded, items, match
 from regprism.data.source import Source, unnamed
+from regprism.data.tallies import Tally, shown
 from regprism.errors import InputError
-from regprism.prose import counted, listed, plain, quoted
+from regprism.prose import listed, quoted
 
 Code = float | str  # a number, or a word, which matches whatever its case and spacing
-Tally = Counter[tuple[str, str]]  # cells, by column and value
 MOST_WORDS_TALLIED = 50
 _RUN_TOGETHER = re.compile(r"\d(\s|-|\.\.|;|/)+-?\d|=|^[<>]")
 
@@ -206,51 +205,6 @@ def codes_by_column(
                 f'"{garbled[0]}" is not a code. List codes with commas, as in Q1=98,99.'
             )
     return codes
-
-
-def shown(code: object) -> str:
-    return plain(code) if isinstance(code, float) else str(code)
-
-
-def flag(name: str, assigned: Iterable[tuple[str | None, Iterable[object]]]) -> str:
-    """A flag that can be pasted into a shell: `--na Q1=0,6 'Q 2=9'`."""
-
-    def item(code: object) -> str:
-        text = shown(code)
-        return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
-
-    typed = []
-    for column, codes in assigned:
-        words = [item(code) for code in codes]
-        typed += words if column is None else [f"{column}={','.join(words)}"]
-    return f"--{name} {shlex.join(typed)}"
-
-
-def by_column(tally: Tally) -> dict[str, dict[str, int]]:
-    grouped: dict[str, dict[str, int]] = {}
-    for (column, value), count in tally.items():
-        grouped.setdefault(column, {})[value] = count
-    return grouped
-
-
-def blanked_notes(blanked: Tally) -> list[str]:
-    """One sentence for each set of columns that lost the same codes."""
-    alike: dict[tuple[str, ...], dict[str, int]] = {}
-    for column, values in by_column(blanked).items():
-        alike.setdefault(tuple(sorted(values)), {})[column] = sum(values.values())
-    return [
-        f"Treated as missing: {listed(values)} in {quoted(columns, most=4)} "
-        f"({counted(sum(columns.values()), 'cell')})."
-        for values, columns in alike.items()
-    ]
-
-
-def stray_sentences(strays: Tally) -> list[str]:
-    return [
-        f'Column "{column}" should hold numbers, but has {quoted(words, most=4)} in '
-        f"{counted(sum(words.values()), 'row')}."
-        for column, words in by_column(strays).items()
-    ]
 
 
 def _spelled(values: pl.Series, name: str) -> pl.Series:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.data.cleaning import Cleaning, Tally, blanked_notes, by_column, flag, stray_sentences
+from regprism.data.cleaning import Cleaning
 from regprism.data.source import Source
+from regprism.data.tallies import Tally, blanked_notes, by_column, flag, stray_sentences
 from regprism.errors import InputError
 from regprism.prose import counted, listed
 

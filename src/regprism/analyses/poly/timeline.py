@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from regprism.data.cells import is_no_answer
-from regprism.data.cleaning import Cleaning, flag
+from regprism.data.cleaning import Cleaning
 from regprism.data.files import dates
 from regprism.data.source import unnamed
+from regprism.data.tallies import flag
 from regprism.errors import InputError
 from regprism.numerics import Floats
 from regprism.prose import counted, plain, quoted

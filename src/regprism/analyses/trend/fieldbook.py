@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from regprism.data import cells
-from regprism.data.cleaning import Cleaning, flag
+from regprism.data.cleaning import Cleaning
 from regprism.data.names import Names, as_list, find, folded, in_natural_order, items, match
 from regprism.data.rows import read_rows
 from regprism.data.source import Source
+from regprism.data.tallies import flag
 from regprism.errors import InputError
 from regprism.prose import counted, listed, plain, quoted
 

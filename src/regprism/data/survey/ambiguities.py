@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from regprism.data.cleaning import by_column, flag
 from regprism.data.names import assignments, items
 from regprism.data.survey.profile import Profile
 from regprism.data.survey.reader import Reader, outside_of
+from regprism.data.tallies import by_column, flag
 from regprism.errors import InputError
 from regprism.prose import counted, plain
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from regprism.data.cleaning import shown
 from regprism.data.names import items
 from regprism.data.survey.reader import Array
+from regprism.data.tallies import shown
 from regprism.errors import InputError
 from regprism.prose import listed, plain
 

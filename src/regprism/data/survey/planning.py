@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from regprism.data.cleaning import blanked_notes
 from regprism.data.names import in_natural_order
 from regprism.data.rows import where_note
 from regprism.data.source import Source
@@ -18,6 +17,7 @@ from regprism.data.survey.levels import Levels, choose_levels
 from regprism.data.survey.profile import Profile, check_category_count, profile_of
 from regprism.data.survey.reader import Answers, Reader, counts
 from regprism.data.survey.recipe import NO_ANSWER, Design, Driver, Groups, Recipe, complete
+from regprism.data.tallies import blanked_notes
 from regprism.errors import InputError
 from regprism.prose import counted, listed, plain, quoted
 

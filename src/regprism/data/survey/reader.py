@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from regprism.data import cells
-from regprism.data.cleaning import Cleaning, Code, Tally
+from regprism.data.cleaning import Cleaning, Code
+from regprism.data.tallies import Tally
 from regprism.prose import plain
 
 Array = np.ndarray[Any, Any]

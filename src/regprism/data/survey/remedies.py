@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
 
-from regprism.data.cleaning import Code, by_column, flag, stray_sentences
+from regprism.data.cleaning import Code
 from regprism.data.names import match
 from regprism.data.survey.profile import Profile
 from regprism.data.survey.reader import Reader
+from regprism.data.tallies import by_column, flag, stray_sentences
 from regprism.prose import counted, listed, plain, quoted
 
 

@@ -95,7 +95,7 @@ def sketch(game: Game, rng: np.random.Generator) -> Floats:
         parts = np.array_split(orderings, _calls(game, len(orderings), depth))
         work = _ordering_work(game, depth) * game.sets * len(parts[0])
         gains = in_pieces(partial(_gains, game, depth=depth), parts, work, unwatched)
-        return np.asarray(np.asarray(sum(gains)) / len(orderings))
+        return np.asarray(sum(gains) / len(orderings))
 
     block = np.concatenate([_latin_block(game.players, rng) for _ in range(_sketch_blocks(game))])
     opening = _opening(game)
