@@ -161,7 +161,7 @@ def _check_axis(axis: Axis, name: str | None) -> None:
     positions = axis.positions
     # Between two lines alone, any distance would pass for one step.
     step = axis.step if len(axis) > 2 else min(axis.step, 1)
-    if positions[-1] / step - positions[0] / step > MAX_SPAN:
+    if len(axis) <= MAX_LINES and positions[-1] / step - positions[0] / step > MAX_SPAN:
         jump = int(np.diff(positions).argmax())
         raise InputError(
             f'Column "{name}" jumps from {plain(positions[jump])} to {plain(positions[jump + 1])}, '
