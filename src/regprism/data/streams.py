@@ -128,11 +128,12 @@ def joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     if all(frame.schema == frames[0].schema for frame in frames):
         return pl.concat(frames)
     return pl.DataFrame(
-        {name: _joined([unnamed(frame[name]) for frame in frames]) for name in frames[0].columns}
+        {name: end_to_end([unnamed(frame[name]) for frame in frames]) for name in frames[0].columns}
     )
 
 
-def _joined(parts: list[pl.Series]) -> pl.Series:
+def end_to_end(parts: list[pl.Series]) -> pl.Series:
+    """Columns as one, in their own type, as numbers, or as text that reads back the same."""
     kinds = {part.dtype for part in parts if part.count()} or {parts[0].dtype}
     if len(kinds) == 1:
         common = kinds.pop()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics.grouping import adding_matrix
 
 SOLVED_AT_ONCE = 1 << 19  # matrix cells
 
@@ -100,15 +101,12 @@ class _Model:
     """
 
     def __init__(self, known: Any, missing: Bools, cluster: Ints | None) -> None:
-        from scipy.sparse import csc_array
-
         self.known, self.transposed, self.missing = known, known.T.tocsr(), missing
         self.inverse = np.linalg.inv((self.transposed @ known).toarray() + np.eye(known.shape[1]))
         self.inverse_root = np.linalg.cholesky(self.inverse)
         self.member = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
         if self.member is not None:
-            n = len(missing)
-            self.adding = csc_array((np.ones(n), self.member, np.arange(n + 1)))
+            self.adding = adding_matrix(self.member)
             answers = self.adding @ ~missing
             self.neighbours = np.sum(answers * (answers - 1), axis=0) / answers.sum(axis=0)
 

@@ -1,5 +1,7 @@
 """Tests and intervals from estimates and their errors."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
@@ -7,12 +9,17 @@ from scipy import special
 from regprism.numerics import Floats
 
 
+def t_quantile(df: ArrayLike, confidence: float) -> Any:
+    """How many standard errors a two-sided interval reaches."""
+    return special.stdtrit(df, (1 + confidence) / 2)
+
+
 def t_statistics(
     estimate: ArrayLike, std_error: ArrayLike, df: ArrayLike, confidence: float
 ) -> dict[str, Floats]:
     """The five columns that every table of estimates has, flattened. NaN where undefined."""
     # The quantile is slow, so it is taken before `df` is broadcast.
-    quantile = special.stdtrit(df, (1 + confidence) / 2)
+    quantile = t_quantile(df, confidence)
     value, error, freedom, reach = (
         np.ravel(each).astype(float)
         for each in np.broadcast_arrays(estimate, std_error, df, quantile)

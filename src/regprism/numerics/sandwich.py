@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics.grouping import adding_matrix
 from regprism.numerics.least_squares import Fit
 from regprism.numerics.moments import Observations, add_responses, blocks
 
@@ -35,11 +36,10 @@ class Totals:
 
 
 def _summed_by(groups: Ints, sums: Floats) -> tuple[Ints, Floats]:
-    from scipy.sparse import csc_array
-
     present, member = np.unique(groups, return_inverse=True)
-    adding = csc_array((np.ones(len(member)), member, np.arange(len(member) + 1)))
-    return present, (adding @ sums.reshape(len(sums), -1)).reshape(-1, *sums.shape[1:])
+    return present, (adding_matrix(member) @ sums.reshape(len(sums), -1)).reshape(
+        -1, *sums.shape[1:]
+    )
 
 
 def squared_scores(

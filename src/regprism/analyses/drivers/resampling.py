@@ -16,6 +16,7 @@ from regprism.numerics.importance.comparing import Resampled
 from regprism.numerics.importance.game import Advance, Game, ratio
 from regprism.numerics.importance.sampled import ERROR_CONFIDENCE
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley_nearby, shares, work
+from regprism.numerics.inference import t_quantile
 
 MOST_AT_ONCE = 127  # resamples, which with their anchor fill whole vectors
 MOST_CELLS_AT_ONCE = 4_000_000
@@ -116,7 +117,7 @@ def _resampled(subset: Subset, df: int, confidence: float, rng: np.random.Genera
     sampling = subset.estimate.error[:, 0] / special.ndtri((1 + ERROR_CONFIDENCE) / 2)
     moves += sampling * rng.standard_normal(moves.shape)
     # With few units, the spread of the resamples is itself uncertain.
-    stretch = special.stdtrit(df, (1 + confidence) / 2) / special.ndtri((1 + confidence) / 2)
+    stretch = t_quantile(df, confidence) / special.ndtri((1 + confidence) / 2)
     values = subset.estimate.values[:, 0]
     draws = shares(bootstrap.recentred(moves, values, stretch), axis=1)
     unexplained = max(subset.anchor.correlations[0, -1, -1] - values.sum(), 1e-6)

@@ -72,7 +72,7 @@ class Units:
 
 def choose_units(survey: Survey, lineup: Lineup, seed: int) -> Units:
     rows, recipe = survey.rows, survey.recipe
-    segments = len(recipe.segments.names) if recipe.segments else 1
+    segments = recipe.segment_count
     entries = triangle(len(lineup.terms) + 2) * (1 if rows.whole else len(rows.sample))
 
     def cells(units: int) -> int:

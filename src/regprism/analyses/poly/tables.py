@@ -11,7 +11,7 @@ from regprism.analyses.poly.model import Model
 from regprism.analyses.poly.observations import WHOLE
 from regprism.analyses.segments import stacked
 from regprism.numerics import Floats
-from regprism.numerics.inference import t_statistics
+from regprism.numerics.inference import t_quantile, t_statistics
 
 
 def of_segments(
@@ -128,7 +128,7 @@ def fitted(model: Model) -> pl.DataFrame:
 def along_curve(model: Model, x: Floats, confidence: float) -> tuple[Floats, Floats, float]:
     """The curve at x, its standard errors, and how many of them an interval reaches."""
     values, unit_errors = model.curve.at(x)
-    reach = float(special.stdtrit(model.df, (1 + confidence) / 2))
+    reach = float(t_quantile(model.df, confidence))
     return values, math.sqrt(model.variance) * unit_errors, reach
 
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from regprism.analyses.options import SurveyOptions, source_of
 from regprism.analyses.segments import check_segment_count
-from regprism.analyses.survey.gaps import Imputer, Sets, fit_imputer
+from regprism.analyses.survey.gaps import SETS, Imputer, Sets, fit_imputer
 from regprism.data.names import Names
 from regprism.data.opening import Data
 from regprism.data.source import Source, Sum
@@ -138,7 +138,7 @@ def prepare(
             raise InputError(f"This cannot be fitted: {problem}. Use fewer drivers, or more rows.")
         notes += _gap_notes(planned, rows, everyone)
         if recipe.segments is None:
-            segments = [Segment("", 0, everyone, None, planned.rows - everyone.n)]
+            segments = [Segment("", 0, everyone, None, planned.profile.kept - everyone.n)]
         else:
             segments = _segments(planned, sums, options["min_n"], notes)
     return Survey(rows, everyone, tuple(segments), notes)
@@ -148,7 +148,7 @@ def _check_size(planned: Plan) -> None:
     recipe = planned.recipe
     if recipe.segments and recipe.reader.by:
         check_segment_count(recipe.reader.by, len(recipe.segments.names))
-        cells = (len(recipe.terms) + len(recipe.levels)) ** 2 * (20 if planned.imputes else 1)
+        cells = (len(recipe.terms) + len(recipe.levels)) ** 2 * (SETS if planned.imputes else 1)
         if cells * len(recipe.segments.names) > MAX_MOMENT_CELLS:
             raise InputError(
                 f"{len(recipe.segments.names):,} segments of {len(recipe.terms):,} terms are more "
@@ -162,7 +162,7 @@ def _check_size(planned: Plan) -> None:
 
 def _summed(source: Source, planned: Plan, recipe: Recipe, seed: int) -> tuple[Rows, list[Sums]]:
     sample, imputer = recipe.batch(planned.sample), None
-    count = len(recipe.segments.names) if recipe.segments else 1
+    count = recipe.segment_count
     if planned.imputes:
         dummies = [term for driver in recipe.drivers if driver.categories for term in driver.terms]
         imputer = fit_imputer(sample, dummies, len(recipe.levels), count, planned.profile.n, seed)

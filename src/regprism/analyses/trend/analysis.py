@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from regprism.analyses.trend.fieldbook import FieldBook, Roles
 from regprism.analyses.trend.fitting import Fitted, fit_trial
@@ -15,6 +14,7 @@ from regprism.numerics import Bools, Floats
 from regprism.numerics.field.design import Fit
 from regprism.numerics.field.diagnostics import outliers
 from regprism.numerics.field.means import Means
+from regprism.numerics.inference import t_quantile
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _summary(trial: Trial, plan: Plan, fitted: Fitted, means: Means) -> dict[str
         "sed": sed,
         "sed_min": least,
         "sed_max": most,
-        "lsd": sed * special.stdtrit(fit.df, (1 + plan.confidence) / 2),
+        "lsd": sed * t_quantile(fit.df, plan.confidence),
         "cv": 100 * np.sqrt(fit.residual_variance) / y.mean() if y.mean() > 0 else np.nan,
         "residual_variance": fit.residual_variance,
         "trend_variance": surface.var(),

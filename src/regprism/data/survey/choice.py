@@ -70,14 +70,13 @@ def choose(
     na = {**cleaning.na, outcome: [*cleaning.na.get(outcome, ()), *unused.pop(outcome, ())]}
     if is_unordered(outcome, source.value_labels):
         notes.append(f'The labels of "{outcome}" read like categories, but it is taken as a scale.')
+    typed = set(map(folded, as_list(x) + as_list(controls)))
     reader = Reader(
         cleaning=replace(cleaning, na=na),
         outcome=outcome,
         drivers=(*drivers, *held),
         controls=frozenset(held),
-        named=frozenset(
-            n for n in measured if folded(n) in map(folded, as_list(x) + as_list(controls))
-        ),
+        named=frozenset(name for name in measured if folded(name) in typed),
         categorical=frozenset(categorical),
         not_applicable={n: c for n, c in unused.items() if n in measured and n not in categorical},
         scale=scale,

@@ -10,6 +10,7 @@ import polars as pl
 
 from regprism.data.names import find, folded
 from regprism.data.source import Source, Sum, all_declared, unnamed
+from regprism.data.streams import end_to_end
 from regprism.errors import InputError
 from regprism.prose import counted, quoted
 
@@ -54,7 +55,7 @@ class Stacked(Source):
         return list(dict.fromkeys(cells)) or [self.wide.names[0]]
 
     def _stacker(self, columns: Sequence[str]) -> Callable[[pl.DataFrame, int], pl.DataFrame]:
-        return partial(_stack, self.grid, self.decimal, list(columns))
+        return partial(_stack, self.grid, list(columns))
 
 
 def find_grid(names: Sequence[str], pattern: str, outcome: str) -> tuple[Grid, list[str]]:
@@ -139,16 +140,14 @@ def _readings(pattern: str, name: str) -> list[tuple[str, str]]:
     return readings
 
 
-def _stack(
-    grid: Grid, decimal: str, columns: list[str], wide: pl.DataFrame, start: int
-) -> pl.DataFrame:
+def _stack(grid: Grid, columns: list[str], wide: pl.DataFrame, start: int) -> pl.DataFrame:
     respondent, item = np.divmod(np.arange(wide.height * len(grid.items)), len(grid.items))
     long = {}
     for name in columns:
         if name in grid.cells:
             gap = pl.Series([None] * wide.height)
             parts = [unnamed(wide[cell]) if cell else gap for cell in grid.cells[name]]
-            long[name] = pl.concat(_alike(parts, decimal))[item * wide.height + respondent]
+            long[name] = end_to_end(parts)[item * wide.height + respondent]
         elif name == ITEM:
             long[name] = pl.Series(grid.items)[item]
         elif name == RESPONDENT:
@@ -156,19 +155,6 @@ def _stack(
         else:
             long[name] = wide[name][respondent]
     return pl.DataFrame(long)
-
-
-def _alike(parts: list[pl.Series], decimal: str) -> list[pl.Series]:
-    """The columns in one type: their own, numbers, or text that reads back the same."""
-    types = {part.dtype for part in parts if part.null_count() < len(part)} or {pl.Float64()}
-    if len(types) == 1 or all(each.is_numeric() for each in types):
-        return [part.cast(next(iter(types)) if len(types) == 1 else pl.Float64) for part in parts]
-    return [
-        part.cast(pl.String).str.replace(".", decimal, literal=True)
-        if part.dtype.is_float()
-        else part.cast(pl.String)
-        for part in parts
-    ]
 
 
 def _after_stacking(

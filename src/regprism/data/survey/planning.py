@@ -39,11 +39,6 @@ class Plan:
         """Whether the sample is every row."""
         return len(self.sample) == self.profile.n
 
-    @property
-    def rows(self) -> int:
-        """How many meet `where`."""
-        return self.profile.n + self.profile.found.dropped.total()
-
 
 def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
     profile, sample = profile_of(source, reader, options["seed"])
@@ -55,7 +50,7 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
         raise InputError(f"There are no rows to analyse{': ' + lacking if lacking else ''}.")
     reader = _without_sparse_drivers(reader, profile, options, notes)
     if reader.by and options["missing"] != "drop":
-        reader = _without_unasked_drivers(reader, sample, options["min_n"], notes)
+        reader = _without_unasked_drivers(reader, profile, sample, options["min_n"], notes)
     gappy = tuple(name for name in reader.drivers if profile.gaps(name))
     answered = complete(sample, gappy)
     loss = 1 - len(answered) / len(sample)
@@ -93,8 +88,9 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
 
 def _reading_notes(source: Source, reader: Reader, profile: Profile) -> list[str]:
     reader.cleaning.refuse_unmet(profile.unmet, source)
-    kept = profile.n + profile.found.dropped.total()
-    notes = [where_note(reader.cleaning, kept, profile.rows)] if reader.cleaning.where else []
+    notes = (
+        [where_note(reader.cleaning, profile.kept, profile.rows)] if reader.cleaning.where else []
+    )
     notes += blanked_notes(profile.found.blanked)
     if profile.found.dropped:
         lacking = (f"{counted(n, 'row')} with {why}" for why, n in profile.found.dropped.items())
@@ -119,7 +115,7 @@ def _without_sparse_drivers(
 
 
 def _without_unasked_drivers(
-    reader: Reader, sample: Answers, min_n: int, notes: list[str]
+    reader: Reader, profile: Profile, sample: Answers, min_n: int, notes: list[str]
 ) -> Reader:
     """Imputing a question that a whole segment was not asked would invent its results."""
     groups = _groups(counts(sample.part("segment")))
@@ -127,7 +123,7 @@ def _without_unasked_drivers(
     known = np.flatnonzero(segment >= 0)
     rows = np.bincount(segment[known])
     unasked = {}
-    for name in reader.numeric[1:]:
+    for name in filter(profile.gaps, reader.numeric[1:]):
         answered = np.bincount(segment[known], ~sample.gaps(name)[known])
         silent = (rows >= max(min_n, 10)) & (answered < np.maximum(LEAST_ANSWERS, rows / 10))
         if silent.any():
@@ -168,13 +164,8 @@ def _driver(
     else:
         driver = replace(driver, low=profile.ranges[name].low, high=profile.ranges[name].high)
         if name in reader.not_applicable and analysed.columns["unused", name].any():
-            values, weight = analysed.values(name), analysed.part("weight")
+            values, weight = analysed.values(name), reader.weights_of(analysed)
             users = ~np.isnan(values)
-            weight = (
-                np.ones(len(values))
-                if weight is None
-                else weight ** (-1 if reader.inverse_weights else 1)
-            )
             mean = np.average(values[users], weights=weight[users]) if users.any() else 0.0
             driver = replace(driver, kind="optional", users_mean=float(mean))
     return replace(driver, terms=range(first, first + len(driver.term_names(name))))

@@ -105,6 +105,11 @@ class Profile:
             self.sampled + other.sampled,
         )
 
+    @property
+    def kept(self) -> int:
+        """How many rows meet `where`."""
+        return self.n + self.found.dropped.total()
+
     def gaps(self, name: str) -> int:
         if name in self.categories:
             return self.n - self.categories[name].total()

@@ -126,6 +126,12 @@ class Reader:
                 usable &= ~rows
         return Answers(row, columns).take(usable), found
 
+    def weights_of(self, answers: Answers) -> Array:
+        weight: Array | None = answers.part("weight")
+        if weight is None:
+            return np.ones(len(answers))
+        return 1 / weight if self.inverse_weights else weight
+
     def predictors(self, frame: pl.DataFrame, found: Findings) -> dict[tuple[str, str], Any]:
         """The drivers and the segment: all that a prediction needs."""
         columns: dict[tuple[str, str], Any] = {}

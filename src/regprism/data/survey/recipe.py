@@ -125,6 +125,11 @@ class Recipe:
     def term_labels(self) -> list[str]:
         return [term for driver in self.drivers for term in driver.term_names(driver.label)]
 
+    @property
+    def segment_count(self) -> int:
+        """Without `by`, everyone is one segment."""
+        return len(self.segments.names) if self.segments else 1
+
     def encode(self, answers: Answers) -> list[Array]:
         return [term for driver in self.drivers for term in driver.encode(answers)]
 
@@ -136,15 +141,13 @@ class Recipe:
     def batch(self, answers: Answers) -> Batch:
         """The rows that are analysed. Gaps that are left in `x` are NaN, to be imputed."""
         answers = complete(answers, self.drops)
-        y, weight = answers.values(self.reader.outcome), answers.part("weight")
-        if weight is not None and self.reader.inverse_weights:
-            weight = 1 / weight
+        y = answers.values(self.reader.outcome)
         stratum, cluster = self._place(answers)
         batch = Batch(
             self.encode(answers),
             y.astype(float, copy=False),
             self.levels.of(y),
-            np.ones(len(y)) if weight is None else weight,
+            self.reader.weights_of(answers),
             self.segment_of(answers),
             stratum,
             cluster,

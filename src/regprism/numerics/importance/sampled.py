@@ -10,11 +10,11 @@ from functools import partial
 from itertools import islice
 
 import numpy as np
-from scipy import special
 
 from regprism.numerics import Floats, Ints
 from regprism.numerics.importance.game import SINGULAR, Advance, Game, part_of, unwatched
 from regprism.numerics.importance.pieces import aligned_empty, in_pieces, lanes_that_fit, triangle
+from regprism.numerics.inference import t_quantile
 
 LANES = 64
 LEAST_BLOCKS = 12
@@ -58,7 +58,7 @@ def sampled_shapley(
         part, left = 0.9 * left, 0.1 * left  # the first round is usually the last
         for block in sample_blocks(game, wanted - len(means), rng, part_of(advance, part)):
             means.append(block.mean(axis=0))
-        quantile = special.stdtrit(wanted - 1, (1 + ERROR_CONFIDENCE) / 2)
+        quantile = t_quantile(wanted - 1, ERROR_CONFIDENCE)
         error = SKEW_ALLOWANCE * quantile * np.std(means, axis=0, ddof=1) / np.sqrt(wanted)
         if error.max() <= max_error or wanted >= most_blocks:
             advance(left)
