@@ -8,14 +8,13 @@ The City of Austin's airport survey is timed if it is in ../shared. All other da
 import argparse
 import shutil
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import compare, seconds
+from timing import compare, python, seconds
 
 import regprism
 from regprism.numerics.importance.game import Game
@@ -91,10 +90,8 @@ def speed():
 
 
 def austin(path):
-    command = [sys.executable, "-m", "regprism", "drivers", path, "--y", "Overall satisfaction"]
-    taken = seconds(
-        lambda: subprocess.run([*command, "--na", "0"], check=True, stdout=subprocess.DEVNULL), 2
-    )
+    command = ["-m", "regprism", "drivers", path, "--y", "Overall satisfaction"]
+    taken = seconds(python(*command, "--na", "0"), 2)
     print(
         f"Austin airport, whole command: {taken:.1f} s, {'met' if taken < 15 else 'UNMET'} (15 s)"
     )

@@ -5,14 +5,13 @@ Each line ends with the growth over the first line of its group, and a floor: fo
 Arguments choose groups by a part of their name.
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import seconds
+from timing import python, seconds
 
 import regprism
 
@@ -100,8 +99,7 @@ GROUPS = {
 
 
 def shell(*arguments):
-    command = [sys.executable, *map(str, arguments)]
-    return best(lambda: subprocess.run(command, check=True, capture_output=True))
+    return best(python(*arguments))
 
 
 def best(job):

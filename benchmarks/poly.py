@@ -6,7 +6,6 @@ FOLDER holds NIST's Statistical Reference Datasets for linear regression, such a
 """
 
 import re
-import subprocess
 import sys
 import tempfile
 import warnings
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import compare, seconds
+from timing import compare, python, seconds
 
 import regprism
 
@@ -91,9 +90,7 @@ def speed():
 
 def from_shell(x, y):
     def run(*words):
-        return seconds(
-            lambda: subprocess.run([sys.executable, *words], check=True, capture_output=True), 2
-        )
+        return seconds(python(*words), 2)
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "curve.csv"

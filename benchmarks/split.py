@@ -1,15 +1,13 @@
 """The split beside statsmodels and pyfixest, and its imputation beside statsmodels' MICE."""
 
 import importlib.util
-import subprocess
-import sys
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
-from timing import compare, seconds
+from timing import compare, python, seconds
 
 import regprism
 
@@ -56,8 +54,7 @@ def large(rows=1_000_000, drivers=20, levels=11):
 
 
 def shell(*arguments, repeats=5):
-    command = [sys.executable, *map(str, arguments)]
-    return seconds(lambda: subprocess.run(command, check=True, capture_output=True), repeats)
+    return seconds(python(*arguments), repeats)
 
 
 def demo():

@@ -1,5 +1,7 @@
 """What every benchmark shares: a stopwatch, and one way to print a comparison."""
 
+import subprocess
+import sys
 import time
 
 
@@ -11,6 +13,12 @@ def seconds(job, repeats=3):
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def python(*arguments):
+    """A job that runs Python with these arguments, in a process of its own."""
+    command = [sys.executable, *map(str, arguments)]
+    return lambda: subprocess.run(command, check=True, capture_output=True)
 
 
 def compare(job, ours, peer, theirs, target=None):
