@@ -15,8 +15,8 @@ import polars as pl
 import pyreadstat
 from timing import compare, seconds
 
-from regprism.data import cells
-from regprism.data.opening import open_source
+from regprism.reading import cells
+from regprism.reading.opening import open_source
 
 
 def survey(rows, ratings=20):

@@ -4,15 +4,14 @@ import argparse
 import inspect
 import os
 import re
-import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
 import regprism
 from regprism.errors import InputError
+from regprism.spelling import Flags, flag
 
 COMMANDS = ("split", "drivers", "poly", "trend", "columns")
 ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
@@ -41,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         from regprism.report.terminal import harmless
 
-        print(f"regprism: {harmless(str(error))}", file=sys.stderr)
+        print(f"regprism: {harmless(error.worded(_dialect(words)))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -67,12 +66,23 @@ def _run(command: str, words: list[str]) -> None:
             arguments[name] = value[0]
     result = function(**arguments)
     typed = [without_folders(word) if word in (*files, *outputs) else word for word in words]
-    result = replace(result, call=shlex.join(["regprism", command, *typed]))
+    dialect = _dialect([command])
+    result = result.amended(call=dialect.joined(["regprism", command, *typed]), _dialect=dialect)
     for path in outputs:
         print(f"Saved {result.save(path)}", file=sys.stderr)
     text = result.to_json() if as_json else str(result)
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def _dialect(words: Sequence[str]) -> Flags:
+    known = words and words[0] in COMMANDS
+    return Flags(frozenset(_options(getattr(regprism, words[0])) if known else ()))
+
+
+def _options(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    parameters = inspect.signature(function).parameters
+    return {name: each for name, each in parameters.items() if name not in ("data", "progress")}
 
 
 def _overview() -> Parser:
@@ -102,13 +112,13 @@ def _parser(command: str, function: Callable[..., Any]) -> Parser:
         metavar="FILE",
         help="The data: a file, several alike, or - for standard input.",
     )
-    for name, parameter in list(inspect.signature(function).parameters.items())[1:]:
+    for name, parameter in _options(function).items():
         required = parameter.default is parameter.empty
         text = " ".join(described[name].split())
         if not required and parameter.default not in (None, (), False):
             text += f" (default: {parameter.default})"
         parser.add_argument(
-            f"--{name.replace('_', '-')}",
+            flag(name),
             required=required,
             default=argparse.SUPPRESS,
             help=(text + " (required)" * required).replace("%", "%%"),

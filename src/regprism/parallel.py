@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -35,4 +36,5 @@ def on_all_cores(work: Callable[[Item], Out], items: Sequence[Item]) -> Iterator
         yield from map(work, items)
         return
     with one_blas_thread(), ThreadPoolExecutor(CORES) as pool:
-        yield from pool.map(work, items)
+        context = copy_context()  # so that the threads report to the caller's progress
+        yield from pool.map(lambda item: context.copy().run(work, item), items)

@@ -1,51 +1,91 @@
-"""A progress bar that appears on a terminal once a job has run for a moment."""
+"""How far a call has come: told to the caller's function, or else shown on a terminal."""
 
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+# Is given what is being done, and the share of it that is done, if that is known.
+Progress = Callable[[str, float | None], object]
 
 PATIENCE_SECONDS = 1.0
 
 
 @dataclass(eq=False)
-class _Job:
+class _Step:
     description: str
     total: float | None
     done: float = 0.0
 
-    def advance(self, amount: float) -> None:
-        self.done += amount
+
+@dataclass(frozen=True)
+class _Call:
+    callback: Progress
+    steps: list[_Step] = field(default_factory=list)
+
+    def tell(self) -> None:
+        """Of nested steps, the outermost that has a total."""
+        steps = list(self.steps)
+        step = next((step for step in steps if step.total), steps[-1])
+        self.callback(step.description, min(step.done / step.total, 1.0) if step.total else None)
 
 
-_running: list[_Job] = []
+_call: ContextVar[_Call | None] = ContextVar("call", default=None)
 _painting = threading.Lock()
 
 
 @contextmanager
-def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
-    """Yield a function that advances the bar. Without `total` the bar only pulses.
+def reporting_to(callback: Progress | None) -> Iterator[None]:
+    """Send the progress of what runs inside to `callback`. What that raises ends the work."""
+    if callback is None and _call.get():
+        yield
+        return
+    with _bar() if callback is None else nullcontext(callback) as listener:
+        token = _call.set(_Call(listener))
+        try:
+            yield
+        finally:
+            _call.reset(token)
 
-    Nested jobs share one line, which shows the outermost job that has a total.
-    """
-    job, finished = _Job(description, total), threading.Event()
-    painter = threading.Thread(target=_paint, args=(finished,), daemon=True)
+
+@contextmanager
+def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+    """A step of the work. Yields a function that advances it towards `total`."""
+    call, step = _call.get() or _Call(lambda description, share: None), _Step(description, total)
+
+    def advance(amount: float) -> None:
+        step.done += amount
+        call.tell()
+
+    call.steps.append(step)
+    try:
+        call.tell()
+        yield advance
+    finally:
+        call.steps.remove(step)
+
+
+@contextmanager
+def _bar() -> Iterator[Progress]:
+    """A bar that appears on a terminal once the work has run for a moment."""
+    latest: list[tuple[str, float | None]] = [("", None)]
+    finished = threading.Event()
+    painter = threading.Thread(target=_paint, args=(latest, finished), daemon=True)
     paints = bool(sys.stderr and sys.stderr.isatty() and _painting.acquire(blocking=False))
-    _running.append(job)
     if paints:
         painter.start()
     try:
-        yield job.advance
+        yield lambda description, share: latest.__setitem__(0, (description, share))
     finally:
         if paints:
             finished.set()
             painter.join()
             _painting.release()
-        _running.remove(job)
 
 
-def _paint(finished: threading.Event) -> None:
+def _paint(latest: list[tuple[str, float | None]], finished: threading.Event) -> None:
     if finished.wait(PATIENCE_SECONDS):
         return
     from rich.console import Console
@@ -55,10 +95,10 @@ def _paint(finished: threading.Event) -> None:
     shown = None
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         while not finished.wait(0.1):
-            jobs = list(_running)
-            job = next((job for job in jobs if job.total), jobs[-1])
-            if job is not shown:
+            description, share = latest[0]
+            if description != shown:
                 for old in bar.task_ids:
                     bar.remove_task(old)
-                shown, task = job, bar.add_task(escape(job.description), total=job.total)
-            bar.update(task, completed=job.done)
+                total = None if share is None else 1
+                shown, task = description, bar.add_task(escape(description), total=total)
+            bar.update(task, completed=share or 0)

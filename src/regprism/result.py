@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from regprism.data.frames import to_pandas
-from regprism.data.opening import Data, open_source
-from regprism.data.source import Source
 from regprism.document import Document
 from regprism.errors import InputError
+from regprism.reading.frames import to_pandas
+from regprism.reading.opening import Data, open_source
+from regprism.reading.source import Source
+from regprism.spelling import PYTHON, Dialect
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from regprism.report.exports import Export
 
 # A function stands for a table that is built on first use.
 TableOrRecipe = pl.DataFrame | Callable[[], pl.DataFrame]
@@ -65,7 +68,10 @@ class Result:
     _predict: Callable[..., pl.DataFrame] | None = None  # takes the new data as a Source
     _inputs: tuple[Path, ...] = ()
     _reading: Mapping[str, Any] = field(default_factory=dict)
+    _inferred: tuple[Mapping[str, Any], ...] = ()  # for each outcome, its guesses as options
+    _dialect: Dialect = PYTHON  # in which the notes spell options
     call: str = ""
+    overall: "Result | None" = None  # with `by`, the result for everyone together
 
     @classmethod
     def of(
@@ -83,15 +89,19 @@ class Result:
             analysis, Tables(dict(tables), source.pandas), said, describe, predict, source.paths
         )
 
+    def amended(self, **changes: Any) -> "Result":
+        """A copy with those fields changed, in `overall` too."""
+        return replace(self, overall=self.overall and self.overall.amended(**changes), **changes)
+
     @property
     def notes(self) -> list[str]:
         """Every decision made for the user, in plain sentences."""
-        return list(self._notes)
+        return [self._dialect.text(note) for note in self._notes]
 
     @property
     def document(self) -> Document:
         """The report as plain data: findings, charts and display tables."""
-        return replace(self._describe(), notes=self._notes, call=self.call)
+        return replace(self._describe(), notes=self.notes, call=self.call)
 
     def predict(self, new: Data, **options: Any) -> Any:
         """Replay the stored recipe on new rows, and return one row for each."""
@@ -111,13 +121,19 @@ class Result:
         """Write by suffix: .html, .xlsx, .pptx, .json, .png, .svg, or none for a folder of CSVs."""
         from regprism.report.saving import save
 
-        return save(path, self.analysis, self.document, self.tables.as_polars(), self._inputs)
+        return save(path, self.document, self._export(), self._inputs)
 
     def to_json(self) -> str:
-        """Strict JSON of the analysis's name, the tables and the notes."""
+        """Strict JSON of the analysis's name, the tables, the notes and any overall result."""
         from regprism.report.exports import to_json
 
-        return to_json(self.analysis, self.tables.as_polars(), self._notes)
+        return to_json(self._export())
+
+    def _export(self) -> "Export":
+        from regprism.report.exports import Export
+
+        overall = self.overall._export() if self.overall else None
+        return Export(self.analysis, self.tables.as_polars(), self.notes, overall)
 
     def __getattr__(self, name: str) -> Any:
         tables = self.__dict__.get("tables", ())  # absent while unpickling

@@ -6,7 +6,7 @@ import polars as pl
 import pyreadstat
 
 import regprism
-from regprism.data import source
+from regprism.reading import source
 
 SURVEY = pl.DataFrame(
     {

@@ -12,6 +12,7 @@ from PIL import Image
 
 import regprism
 from regprism.document import Bars, Document, Scatter, Series
+from regprism.report.exports import Export
 from regprism.report.figures import sheet, write_sheet
 from regprism.report.saving import save
 from regprism.report.trimming import pictures
@@ -134,7 +135,7 @@ def test_one_category_of_gaps_is_drawn_without_a_nan(make_document, tmp_path, su
 
     document = make_document(["a"], ["1"], points=1)
     gaps = replace(document, charts=list(map(emptied, document.charts)))
-    path = save(tmp_path / f"gaps.{suffix}", "a", gaps, {})
+    path = save(tmp_path / f"gaps.{suffix}", gaps, Export("a", {}))
     if suffix == "svg":
         assert ">nan" not in path.read_text()
     else:

@@ -8,6 +8,7 @@ import pytest
 from regprism.document import Document
 from regprism.errors import InputError
 from regprism.report import exports
+from regprism.report.exports import Export
 from regprism.report.saving import check_destination, save
 
 DOCUMENT = Document(title="T", scope="", findings=[], notes=["One note."])
@@ -36,19 +37,19 @@ def test_no_text_in_a_csv_can_run_as_a_formula(tmp_path):
     harmless = ["-2", "+0.5", "a=b", "1-2"]
     text = pl.Series("=x", formulas + harmless)
     table = pl.DataFrame([text, text.cast(pl.Categorical).alias("kind")]).with_columns(value=-1.5)
-    header, *rows = rows_of(save(tmp_path / "x.csv", "a", DOCUMENT, {"t": table}))
+    header, *rows = rows_of(save(tmp_path / "x.csv", DOCUMENT, Export("a", {"t": table})))
     assert header == ["'=x", "kind", "value"]
     assert rows == [[cell, cell, "-1.5"] for cell in [f"'{f}" for f in formulas] + harmless]
 
 
 def test_a_csv_is_marked_as_utf8_only_if_it_needs_to_be(tmp_path):
     for text, start in [("cafe", b"t\n"), ("café", b"\xef\xbb\xbft\n")]:
-        path = save(tmp_path / "x.csv", "a", DOCUMENT, {"t": pl.DataFrame({"t": [text]})})
+        path = save(tmp_path / "x.csv", DOCUMENT, Export("a", {"t": pl.DataFrame({"t": [text]})}))
         assert path.read_bytes().startswith(start)
 
 
 def test_a_folder_gets_every_table_and_the_notes(tmp_path):
-    folder = save(tmp_path / "out", "trend", DOCUMENT, TABLES)
+    folder = save(tmp_path / "out", DOCUMENT, Export("trend", TABLES))
     assert {file.name for file in folder.iterdir()} == {*(f"{t}.csv" for t in TABLES), "notes.txt"}
     assert pl.read_csv(folder / "means.csv").equals(TABLES["means"])
     assert list(tmp_path.iterdir()) == [folder]
@@ -59,7 +60,7 @@ def test_a_folder_gets_every_table_and_the_notes(tmp_path):
     [("x.CSV", "", "entry"), ("x.csv", "plots", "row"), ("model.csv", "plots", "n")],
 )
 def test_a_lone_csv_holds_the_table_it_is_named_after_or_the_main_one(tmp_path, name, main, header):
-    path = save(tmp_path / name, "trend", replace(DOCUMENT, main_table=main), TABLES)
+    path = save(tmp_path / name, replace(DOCUMENT, main_table=main), Export("trend", TABLES))
     assert rows_of(path)[0][0] == header
 
 
@@ -88,7 +89,7 @@ def test_a_bad_destination_is_refused_and_nothing_is_touched(tmp_path, name, mes
     with pytest.raises(InputError, match=message):
         check_destination(tmp_path / name, [data])
     with pytest.raises(InputError, match=message):
-        save(tmp_path / name, "trend", DOCUMENT, TABLES, [data])
+        save(tmp_path / name, DOCUMENT, Export("trend", TABLES), [data])
     assert (sorted(tmp_path.rglob("*")), data.read_text()) == (before, "mine")
 
 
@@ -96,7 +97,7 @@ def test_a_folder_of_csvs_never_overwrites_an_input_inside_it(tmp_path):
     data = tmp_path / "plots.csv"
     data.write_text("mine")
     with pytest.raises(InputError, match="overwrite the input"):
-        save(tmp_path, "trend", DOCUMENT, TABLES, [data])
+        save(tmp_path, DOCUMENT, Export("trend", TABLES), [data])
     assert (list(tmp_path.iterdir()), data.read_text()) == ([data], "mine")
 
 
@@ -111,7 +112,7 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch, name):
     old.write_text("old")
     monkeypatch.setattr(exports, "write_csv", run_out_of_disk)
     with pytest.raises(InputError, match="No space left"):
-        save(tmp_path / name, "trend", DOCUMENT, TABLES)
+        save(tmp_path / name, DOCUMENT, Export("trend", TABLES))
     assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
 
 
@@ -119,7 +120,7 @@ def test_saving_again_keeps_a_link_and_the_permissions(tmp_path):
     real, link = tmp_path / "real.json", tmp_path / "link.json"
     real.touch(0o600)
     link.symlink_to(real)
-    save(link, "trend", DOCUMENT, TABLES)
+    save(link, DOCUMENT, Export("trend", TABLES))
     assert link.is_symlink()
     assert json.loads(real.read_text())["analysis"] == "trend"
     assert real.stat().st_mode & 0o777 == 0o600

@@ -6,7 +6,6 @@ import inspect
 import numbers
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from types import UnionType
@@ -14,7 +13,7 @@ from typing import Any, Literal, ParamSpec, Union, get_args, get_origin, get_typ
 
 from regprism.analyses.options import DEFAULTS, GROUPS
 from regprism.errors import InputError
-from regprism.progress import progress
+from regprism.progress import progress, reporting_to
 from regprism.prose import quoted
 from regprism.result import Result
 
@@ -64,10 +63,15 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             _check(name, value, signature.parameters[name].annotation)
         call = _call(function.__name__, bound.arguments)
         bound.apply_defaults()
-        with progress(f"Running {function.__name__}"):
-            result = function(*bound.args, **bound.kwargs)
-        reading = {name: bound.arguments[name] for name in ("decimal", "encoding")}
-        return replace(result, call=call, _reading=reading)
+        given = bound.arguments
+        try:
+            with reporting_to(given["progress"]), progress(f"Running {function.__name__}"):
+                result = function(*bound.args, **bound.kwargs)
+        except InputError as error:
+            error.within(given)
+            raise
+        reading = {name: given[name] for name in ("decimal", "encoding")}
+        return result.amended(call=call, _reading=reading)
 
     described = "\n".join(inspect.cleandoc(each.__doc__) for each in GROUPS[GROUPS.index(group) :])
     checked.__doc__ = re.sub(
@@ -102,13 +106,13 @@ def _check(name: str, value: Any, annotation: Any) -> None:
     elif name in RANGES and not RANGES[name][0](value):
         wanted = RANGES[name][1]
     if wanted:
-        raise InputError(f"{name} must be {wanted}, not {value!r}.")
+        raise InputError(f"`{name}` must be {wanted}, not {value!r}.")
 
 
 def _call(name: str, arguments: Mapping[str, Any]) -> str:
     data = arguments["data"]
     first = repr(without_folders(data)) if isinstance(data, str | PathLike) else "data"
-    rest = (f"{key}={value!r}" for key, value in list(arguments.items())[1:])
+    rest = (f"{k}={value!r}" for k, value in arguments.items() if k not in ("data", "progress"))
     return f"regprism.{name}({', '.join([first, *rest])})"
 
 

@@ -2,15 +2,26 @@
 
 from typing import Any, Literal, TypedDict
 
-from regprism.data.names import Names, PerColumn
-from regprism.data.opening import Data, open_source
-from regprism.data.source import Source
+from regprism.progress import Progress
+from regprism.reading.names import Names, PerColumn
+from regprism.reading.opening import Data, open_source
+from regprism.reading.source import Source
 
 # Whatever is not named here defaults to None.
 DEFAULTS = {"confidence": 0.95, "seed": 0, "missing": "auto", "min_n": 30}
 
 
-class ReadingOptions(TypedDict, total=False):
+class CallOptions(TypedDict, total=False):
+    """
+    progress : function, optional
+        Is called, from any thread, with what is being done and the share of it that is done, or
+        None. Whatever it raises ends the work. By default a terminal shows a bar.
+    """
+
+    progress: Progress | None
+
+
+class ReadingOptions(CallOptions, total=False):
     """
     decimal : str, optional
         The decimal mark, "." or ",", for a file that leaves it in doubt.
@@ -33,9 +44,10 @@ class Options(ReadingOptions, total=False):
     recode : mapping, optional
         Values to change, all at once, as in q4=1:2,2:1 or rating=Poor:1,Good:2.
     where : mapping or list, optional
-        Keep the rows that match, as in Quarter=1Q17,2Q17 'Q7!=6'.
-    by : str, optional
-        Repeat the analysis for each value of this column: a segment, wave or trial.
+        Keep the rows that match, as in Quarter=1Q17,2Q17 'Q7!=6' 'age>=18' 'date<2024-07-01'.
+    by : str or list of str, optional
+        Repeat the analysis for each value of these columns: a segment, wave or trial. A date's
+        period is date:year, date:quarter or date:month.
     confidence : float, default 0.95
         The coverage of the intervals.
     seed : int, default 0
@@ -45,7 +57,7 @@ class Options(ReadingOptions, total=False):
     na: PerColumn | None
     recode: PerColumn | None
     where: PerColumn | None
-    by: str | None
+    by: Names | None
     confidence: float
     seed: int
 
@@ -100,7 +112,7 @@ class SurveyOptions(Options, total=False):
     min_n: int
 
 
-GROUPS: tuple[Any, ...] = (SurveyOptions, Options, ReadingOptions)
+GROUPS: tuple[Any, ...] = (SurveyOptions, Options, ReadingOptions, CallOptions)
 
 
 def source_of(data: Data, options: ReadingOptions) -> Source:

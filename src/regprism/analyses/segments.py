@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from regprism.data.names import in_natural_order
 from regprism.errors import InputError
+from regprism.reading.names import in_natural_order
 
 MAX_SEGMENTS = 1000
 

@@ -13,7 +13,7 @@ ROUNDING = 1e-15  # a column that varies less than this, for its size, is consta
 
 
 @dataclass(frozen=True)
-class Fit:
+class Regression:
     """Arrays span every term. One that is not estimable is NaN where shown, and 0 where used."""
 
     moments: Moments
@@ -59,7 +59,7 @@ class Fit:
         return np.where(inflation > 0, inflation, np.nan)
 
 
-def fit(moments: Moments, predictors: int) -> Fit:
+def fit(moments: Moments, predictors: int) -> Regression:
     estimable = independent(moments, predictors)
     block = np.ix_(estimable, estimable)
     spread = np.sqrt(np.diag(moments.cross)[estimable])
@@ -70,7 +70,7 @@ def fit(moments: Moments, predictors: int) -> Fit:
     slopes = np.zeros((predictors, len(moments.cross) - predictors))
     scaled = moments.cross[estimable, predictors:] / spread[:, None]
     slopes[estimable] = np.linalg.solve(correlation, scaled) / spread[:, None]
-    return Fit(moments, estimable, inverse, slopes)
+    return Regression(moments, estimable, inverse, slopes)
 
 
 def varying(moments: Moments) -> Ints:
@@ -92,7 +92,7 @@ def independent(moments: Moments, predictors: int) -> Ints:
         kept = np.delete(kept, np.argmax(dependent))
 
 
-def made_of(fitted: Fit, predictor: int) -> Ints:
+def made_of(fitted: Regression, predictor: int) -> Ints:
     """The estimable predictors that add up to one that is not; none if it is constant."""
     if predictor not in varying(fitted.moments):
         return np.array([], int)
@@ -101,7 +101,7 @@ def made_of(fitted: Fit, predictor: int) -> Ints:
     return np.flatnonzero(np.abs(standardised) > 1e-5 * np.sqrt(cross[predictor, predictor]))
 
 
-def meaning_otherwise(one: Fit, other: Fit) -> list[int]:
+def meaning_otherwise(one: Regression, other: Regression) -> list[int]:
     """Predictors that stand in for a redundant one in just one of two fits."""
     differing = np.setxor1d(one.estimable, other.estimable)
     parts = (made_of(other if term in one.estimable else one, term) for term in differing)

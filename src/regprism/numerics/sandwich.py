@@ -10,7 +10,7 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.grouping import adding_matrix
-from regprism.numerics.least_squares import Fit
+from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import Observations, add_responses, blocks
 
 PINNED = 1e-9  # a row this close to leverage 1 decides a coefficient alone
@@ -43,7 +43,7 @@ def _summed_by(groups: Ints, sums: Floats) -> tuple[Ints, Floats]:
 
 
 def squared_scores(
-    fit: Fit, rows: Observations, contrasts: Floats, factor: Floats | None = None
+    fit: Regression, rows: Observations, contrasts: Floats, factor: Floats | None = None
 ) -> tuple[Floats, int]:
     """Sum of squared scores (terms x contrasts), each row's times `factor` or else HC3's.
 
@@ -74,7 +74,7 @@ def squared_scores(
     return squares, pinned
 
 
-def score_totals(fit: Fit, rows: Observations, contrasts: Floats, groups: Ints) -> Totals:
+def score_totals(fit: Regression, rows: Observations, contrasts: Floats, groups: Ints) -> Totals:
     """Scores of the responses that `contrasts` use, by group. Fastest on rows sorted by group."""
     from scipy.sparse import csr_array
 
@@ -129,7 +129,7 @@ def _used(contrasts: Floats) -> Bools:
 
 
 def _influences(
-    fit: Fit, rows: Observations, responses: Bools
+    fit: Regression, rows: Observations, responses: Bools
 ) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
     """For each block: T (terms x rows) and leverage, both before weighting, and the residuals."""
     moments, p = fit.moments, fit.predictors

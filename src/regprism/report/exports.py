@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -12,13 +13,29 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+\-]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+\-]?[0-9]+)?$"
 
 
-def to_json(analysis: str, tables: Mapping[str, pl.DataFrame], notes: Sequence[str]) -> str:
+@dataclass(frozen=True)
+class Export:
+    """A result's figures, without its report."""
+
+    analysis: str
+    tables: Mapping[str, pl.DataFrame]
+    notes: Sequence[str] = ()
+    overall: "Export | None" = None
+
+
+def to_json(export: Export) -> str:
     """Strict JSON in ASCII, which any pipe or terminal carries unharmed."""
-    rows = ", ".join(f"{json.dumps(name)}: {table.write_json()}" for name, table in tables.items())
+    rows = ", ".join(f"{json.dumps(n)}: {table.write_json()}" for n, table in export.tables.items())
     if not rows.isascii() or "\x7f" in rows:
         rows = re.sub(r"[^\x00-\x7e]+", lambda found: json.dumps(found[0])[1:-1], rows)
-    said = json.dumps(list(notes))
-    return f'{{"analysis": {json.dumps(analysis)}, "tables": {{{rows}}}, "notes": {said}}}'
+    parts = {
+        "analysis": json.dumps(export.analysis),
+        "tables": f"{{{rows}}}",
+        "notes": json.dumps(list(export.notes)),
+    }
+    if export.overall:
+        parts["overall"] = to_json(export.overall)
+    return "{" + ", ".join(f'"{name}": {text}' for name, text in parts.items()) + "}"
 
 
 def write_csv(table: pl.DataFrame, path: Path) -> None:

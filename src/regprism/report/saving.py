@@ -40,14 +40,14 @@ def check_destination(path: str | PathLike[str], inputs: Sequence[Path] = ()) ->
 
 def save(
     path: str | PathLike[str],
-    analysis: str,
     document: Document,
-    tables: Tables,
+    export: exports.Export,
     inputs: Sequence[Path] = (),
 ) -> Path:
     """Write the report in the format that the path's suffix names, and return the path."""
     check_destination(path, inputs)
     target, format = Path(path).expanduser(), _format(path)
+    tables = export.tables
     writers: dict[Path, Callable[[Path], object]] = {}
     if format == FOLDER:
         for name, table in tables.items():
@@ -58,7 +58,7 @@ def save(
     elif format == ".csv":
         writers[target] = partial(exports.write_csv, tables[_chosen(target, document, tables)])
     else:
-        writers[target] = partial(_write_report, format, analysis, document, tables)
+        writers[target] = partial(_write_report, format, document, export)
     with _explained(target), _staging(target) as staging:
         drafts = {file: staging / f"{index}{format}" for index, file in enumerate(writers)}
         for file, write in writers.items():
@@ -137,12 +137,10 @@ def _write_text(text: str, path: Path) -> None:
     path.write_text(text, encoding="utf-8")
 
 
-def _write_report(
-    format: str, analysis: str, document: Document, tables: Tables, path: Path
-) -> None:
+def _write_report(format: str, document: Document, export: exports.Export, path: Path) -> None:
     # Each library takes a noticeable time to load, so only the one in use is imported.
     if format == ".json":
-        _write_text(exports.to_json(analysis, tables, document.notes), path)
+        _write_text(exports.to_json(export), path)
     elif format == ".html":
         from regprism.report.html import to_page
 
@@ -150,7 +148,7 @@ def _write_report(
     elif format == ".xlsx":
         from regprism.report.workbook import write_workbook
 
-        write_workbook(document, tables, path)
+        write_workbook(document, export.tables, path)
     elif format == ".pptx":
         from regprism.report.slides import write_deck
 

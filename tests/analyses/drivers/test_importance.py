@@ -133,7 +133,7 @@ def test_many_drivers_are_sampled_to_the_error_asked_for(ratings):
 def test_the_outcome_stays_exact_when_the_cuts_are_sampled(ratings, monkeypatch):
     frame = ratings(effects=np.linspace(0.2, 0, 22))
     exact = regprism.drivers(frame, "y", bootstrap=0)
-    monkeypatch.setattr("regprism.analyses.drivers.scoring.SIDE_WORK", 0)
+    monkeypatch.setattr("regprism.analyses.drivers.fit.shapley.SIDE_WORK", 0)
     mixed = regprism.drivers(frame, "y", bootstrap=0)
     assert_frame_equal(mixed.importance, exact.importance)
     assert exact.importance_by_cut["error"].max() == 0 < mixed.importance_by_cut["error"].min()

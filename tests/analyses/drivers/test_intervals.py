@@ -73,7 +73,7 @@ def test_one_cluster_gives_null_intervals_and_says_so(ratings):
 def test_sampled_orderings_give_the_same_intervals(ratings, monkeypatch):
     frame = ratings(effects=np.linspace(0.3, 0, 17))
     exact = widths(frame)
-    monkeypatch.setattr("regprism.analyses.drivers.resampling.SIDE_WORK", 0)
+    monkeypatch.setattr("regprism.analyses.drivers.fit.resampling.SIDE_WORK", 0)
     assert widths(frame) == pytest.approx(exact, rel=0.15)
     assert (widths(frame) != exact).all()
 
@@ -84,10 +84,10 @@ def test_past_the_sample_blocks_of_sums_stand_in_for_rows(ratings, monkeypatch, 
     frame = pl.concat([frame] * 2 if "cluster" in options else [frame])
     frame = frame.with_columns(half=pl.col("person") // 2000, w=1 + pl.col("person") % 3)
     held = regprism.drivers(frame, "y", "x*", **options)
-    monkeypatch.setattr("regprism.data.survey.profile.SAMPLE_ROWS", 1000)
-    monkeypatch.setattr("regprism.analyses.drivers.units.MOST_UNITS", 1000)
+    monkeypatch.setattr("regprism.recipe.profile.SAMPLE_ROWS", 1000)
+    monkeypatch.setattr("regprism.analyses.drivers.fit.units.MOST_UNITS", 1000)
     sampled = regprism.drivers(frame, "y", "x*", **options)
-    monkeypatch.setattr("regprism.data.source.BATCH_ROWS", 700)
+    monkeypatch.setattr("regprism.reading.source.BATCH_ROWS", 700)
     frame.write_parquet(tmp_path / "survey.parquet")
     for data in (frame, pl.scan_parquet(tmp_path / "survey.parquet")):
         batched = regprism.drivers(data, "y", "x*", **options)
@@ -107,15 +107,15 @@ def test_past_the_sample_gaps_still_get_intervals(ratings, monkeypatch):
     frame = ratings(3000)
     frame = frame.with_columns(frame["x1"].scatter(range(0, 3000, 4), None))
     held = widths(frame)
-    monkeypatch.setattr("regprism.data.survey.profile.SAMPLE_ROWS", 2000)
-    monkeypatch.setattr("regprism.data.source.BATCH_ROWS", 700)
+    monkeypatch.setattr("regprism.recipe.profile.SAMPLE_ROWS", 2000)
+    monkeypatch.setattr("regprism.reading.source.BATCH_ROWS", 700)
     assert widths(frame) == pytest.approx(held, rel=0.25)
 
 
 def test_a_dask_frame_gives_the_same_tables(ratings, monkeypatch):
     dask = pytest.importorskip("dask")
     frames = pytest.importorskip("dask.dataframe")
-    monkeypatch.setattr("regprism.data.survey.profile.SAMPLE_ROWS", 1000)
+    monkeypatch.setattr("regprism.recipe.profile.SAMPLE_ROWS", 1000)
     frame = ratings(3000).with_columns(site=np.arange(3000) % 170).to_pandas()
     held = regprism.drivers(frame, "y", cluster="site", bootstrap=100)
     with dask.config.set(scheduler="synchronous"):

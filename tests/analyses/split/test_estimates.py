@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 from surveys import assert_same, grid, ratings, weights
 
 import regprism
-from regprism.data import source
-from regprism.data.survey import profile
 from regprism.numerics import moments
+from regprism.reading import source
+from regprism.recipe import profile
 
 seeds = st.integers(0, 10_000)
 

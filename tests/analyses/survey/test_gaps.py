@@ -9,9 +9,9 @@ from simulations import gap_coverage
 from surveys import assert_same, blanked, grid, ratings
 
 import regprism
-from regprism.analyses.survey import variances
-from regprism.data import source
-from regprism.data.survey import profile
+from regprism.analyses.survey.fit import variances
+from regprism.reading import source
+from regprism.recipe import profile
 
 DATA = ratings(600)
 

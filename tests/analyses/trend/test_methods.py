@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 from trials import analyse, augmented, by_entry, trial, without
 
-from regprism.data.frames import to_pandas
+from regprism.reading.frames import to_pandas
 
 NAMED = ["c1", "c2", "c3", "r1", "r2", "r1c1"]
 

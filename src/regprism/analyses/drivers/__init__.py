@@ -3,22 +3,22 @@
 from functools import partial
 from typing import Unpack
 
-from regprism.analyses.drivers.coefficients import METHODS
-from regprism.analyses.drivers.dissatisfiers import Extremes
-from regprism.analyses.drivers.players import line_up
-from regprism.analyses.drivers.running import check_options, run
-from regprism.analyses.drivers.story import describe
+from regprism.analyses.drivers.fit import check_options, run
+from regprism.analyses.drivers.recipe import line_up
+from regprism.analyses.drivers.report import describe
+from regprism.analyses.drivers.report.view import Setting
 from regprism.analyses.drivers.tables import tabulate
-from regprism.analyses.drivers.view import Setting
+from regprism.analyses.drivers.tables.coefficients import METHODS
+from regprism.analyses.drivers.tables.dissatisfiers import Extremes
 from regprism.analyses.entry import public
 from regprism.analyses.options import SurveyOptions
-from regprism.analyses.survey.predicting import Predictor
-from regprism.analyses.survey.preparing import prepare
-from regprism.analyses.survey.roles import role_cuts
-from regprism.analyses.survey.shared_tables import joined_tables, segment_notes
-from regprism.data.names import Names, PerColumn
-from regprism.data.opening import Data
+from regprism.analyses.survey.fit.sums import prepare
+from regprism.analyses.survey.predict import Predictor
+from regprism.analyses.survey.tables.model import joined_tables, segment_notes
+from regprism.analyses.survey.tables.roles import role_cuts
 from regprism.parallel import one_blas_thread
+from regprism.reading.names import Names, PerColumn
+from regprism.reading.opening import Data
 from regprism.result import Result
 
 

@@ -9,14 +9,14 @@ from regprism.analyses.entry import public
 from regprism.analyses.options import Options, source_of
 from regprism.analyses.poly.model import Model, Request
 from regprism.analyses.poly.observations import Observations, Recipe, observe, recipe_for
-from regprism.analyses.poly.prediction import predict
+from regprism.analyses.poly.predict import predict
 from regprism.analyses.poly.report import describe
 from regprism.analyses.poly.tables import TABLES, of_segments
-from regprism.data.names import as_list
-from regprism.data.opening import Data
 from regprism.errors import InputError
 from regprism.numerics.polynomial import Form
 from regprism.prose import quoted
+from regprism.reading.names import as_list
+from regprism.reading.opening import Data
 from regprism.result import Result
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from regprism.analyses.poly.timeline import Timeline
 from regprism.numerics.polynomial import Form
 from regprism.numerics.polynomial.expansion import precision
-from regprism.numerics.polynomial.fit import Fit
+from regprism.numerics.polynomial.fit import PolynomialFit
 from regprism.numerics.polynomial.points import Points
 from regprism.numerics.polynomial.terms import terms_of
 
@@ -26,7 +26,9 @@ class Equation:
     max_error: float
 
 
-def equations(fit: Fit, points: Points, timeline: Timeline | None) -> dict[Form, Equation]:
+def equations(
+    fit: PolynomialFit, points: Points, timeline: Timeline | None
+) -> dict[Form, Equation]:
     x = timeline.formula(CELL) if timeline else CELL
     expansion = fit.expansion
     with precision(expansion.digits):

@@ -12,7 +12,12 @@ from regprism.analyses.poly.observations import Observations, Recipe
 from regprism.errors import InputError
 from regprism.numerics.polynomial import Form
 from regprism.numerics.polynomial.curve import Curve
-from regprism.numerics.polynomial.fit import MAX_CHOSEN_DEGREE, Fit, fit_polynomial, highest_choice
+from regprism.numerics.polynomial.fit import (
+    MAX_CHOSEN_DEGREE,
+    PolynomialFit,
+    fit_polynomial,
+    highest_choice,
+)
 from regprism.numerics.polynomial.points import Points
 from regprism.numerics.polynomial.subsets import Subset, best_hierarchical, best_subset
 from regprism.progress import progress
@@ -35,7 +40,7 @@ class Model:
     recipe: Recipe
     request: Request
     observations: Observations
-    fit: Fit
+    fit: PolynomialFit
 
     @classmethod
     def of(cls, recipe: Recipe, request: Request, observations: Observations, rows: int) -> "Model":

@@ -8,14 +8,14 @@ import polars as pl
 from regprism.analyses.options import Options
 from regprism.analyses.poly.timeline import Timeline, holds_times, read_times
 from regprism.analyses.segments import segment_rows
-from regprism.data.cleaning import Cleaning
-from regprism.data.names import find
-from regprism.data.rows import read_rows
-from regprism.data.source import Source
+from regprism.codebook.cleaning import Cleaning
 from regprism.errors import InputError
 from regprism.numerics import Floats, Ints
 from regprism.numerics.polynomial.points import Points
 from regprism.prose import counted, listed, plain
+from regprism.reading.names import find
+from regprism.reading.source import Source
+from regprism.recipe.rows import read_rows
 
 LARGEST_VALUE = 1e60  # so that the product of a weight and two values is still a float
 WHOLE = ""  # the name of the only segment, without `by`

@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from regprism.data.cells import is_no_answer
-from regprism.data.cleaning import Cleaning
-from regprism.data.files import dates
-from regprism.data.source import unnamed
-from regprism.data.tallies import flag
+from regprism.codebook.cleaning import Cleaning
+from regprism.codebook.tallies import flag
 from regprism.errors import InputError
 from regprism.numerics import Floats
 from regprism.prose import counted, plain, quoted
+from regprism.reading.cells import is_no_answer
+from regprism.reading.files import dates
+from regprism.reading.source import unnamed
 
 DAY = 86_400
 SECONDS_IN = {"years": 365.25 * DAY, "days": DAY, "hours": 3600, "minutes": 60, "seconds": 1}

@@ -7,16 +7,16 @@ import numpy as np
 
 from regprism.analyses.entry import public
 from regprism.analyses.options import SurveyOptions
-from regprism.analyses.split.contrasts import contrasts_for
-from regprism.analyses.split.story import describe
+from regprism.analyses.split.fit import contrasts_for
+from regprism.analyses.split.report import describe
 from regprism.analyses.split.tables import SegmentTables
-from regprism.analyses.survey.predicting import Predictor
-from regprism.analyses.survey.preparing import prepare
-from regprism.analyses.survey.roles import role_cuts, roles_table
-from regprism.analyses.survey.shared_tables import joined_tables, segment_notes
-from regprism.analyses.survey.variances import estimate
-from regprism.data.names import Names
-from regprism.data.opening import Data
+from regprism.analyses.survey.fit.sums import prepare
+from regprism.analyses.survey.fit.variances import estimate
+from regprism.analyses.survey.predict import Predictor
+from regprism.analyses.survey.tables.model import joined_tables, segment_notes
+from regprism.analyses.survey.tables.roles import role_cuts, roles_table
+from regprism.reading.names import Names
+from regprism.reading.opening import Data
 from regprism.result import Result
 
 

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from regprism.analyses.split.contrasts import Contrasts
-from regprism.analyses.survey.preparing import Segment, Survey
-from regprism.analyses.survey.shared_tables import model_row, rank_notes
-from regprism.analyses.survey.variances import Estimates
+from regprism.analyses.split.fit import Contrasts
+from regprism.analyses.survey.fit.sums import Segment, Survey
+from regprism.analyses.survey.fit.variances import Estimates
+from regprism.analyses.survey.tables.model import model_row, rank_notes
 from regprism.numerics import Floats
 from regprism.numerics.inference import t_statistics
 from regprism.prose import counted, listed

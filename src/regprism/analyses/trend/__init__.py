@@ -8,11 +8,11 @@ from regprism.analyses.options import Options, source_of
 from regprism.analyses.trend.fieldbook import FieldBook, Roles
 from regprism.analyses.trend.notes import notes_on
 from regprism.analyses.trend.plan import Plan
-from regprism.analyses.trend.prediction import predict
+from regprism.analyses.trend.predict import predict
 from regprism.analyses.trend.report import describe
 from regprism.analyses.trend.runs import Runs
-from regprism.data.names import Names
-from regprism.data.opening import Data
+from regprism.reading.names import Names
+from regprism.reading.opening import Data
 from regprism.result import Result
 
 

@@ -11,7 +11,7 @@ from regprism.analyses.trend.fitting import Fitted, fit_trial
 from regprism.analyses.trend.layout import Trial
 from regprism.analyses.trend.plan import Plan
 from regprism.numerics import Bools, Floats
-from regprism.numerics.field.design import Fit
+from regprism.numerics.field.design import TrialFit
 from regprism.numerics.field.diagnostics import outliers
 from regprism.numerics.field.means import Means
 from regprism.numerics.inference import t_quantile
@@ -60,7 +60,7 @@ class Analysis:
         )
 
     @property
-    def fit(self) -> Fit:
+    def fit(self) -> TrialFit:
         return self.fitted.fit
 
     @property
@@ -111,7 +111,9 @@ def _summary(trial: Trial, plan: Plan, fitted: Fitted, means: Means) -> dict[str
     return row
 
 
-def _gain(unshrunk: Means, baseline: Fit | None, blocks_only: Means | None) -> dict[str, float]:
+def _gain(
+    unshrunk: Means, baseline: TrialFit | None, blocks_only: Means | None
+) -> dict[str, float]:
     """Both sides have fixed entries, or shrinking them would pass for precision."""
     before = after = p_value = variance = np.nan
     if baseline and blocks_only:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.data import cells
-from regprism.data.cleaning import Cleaning
-from regprism.data.names import Names, as_list, find, folded, in_natural_order, items, match
-from regprism.data.rows import read_rows
-from regprism.data.source import Source
-from regprism.data.tallies import flag
+from regprism.codebook.cleaning import Cleaning
+from regprism.codebook.tallies import flag
 from regprism.errors import InputError
 from regprism.prose import counted, listed, plain, quoted
+from regprism.reading import cells
+from regprism.reading.names import Names, as_list, find, folded, in_natural_order, items, match
+from regprism.reading.source import Source
+from regprism.recipe.rows import read_rows
 
 LOST_PLOT_CODES = frozenset({-9, -99, -999, -9999})
 
@@ -42,7 +42,7 @@ class Roles:
         entry: str | None,
         block: Names | None,
         covariates: Names | None,
-        by: str | None,
+        by: Names | None,
     ) -> "Roles":
         row, col, entry, by = (
             None if name is None else find(name, names) for name in (row, col, entry, by)

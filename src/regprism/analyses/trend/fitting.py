@@ -11,7 +11,7 @@ from regprism.errors import InputError
 from regprism.numerics import Bools
 from regprism.numerics.field import federer
 from regprism.numerics.field.absorption import Absorbed
-from regprism.numerics.field.design import Design, Fit, Test
+from regprism.numerics.field.design import Design, Test, TrialFit
 from regprism.numerics.field.grid import Term
 from regprism.numerics.field.least_squares import fit_least_squares, fixed_columns
 from regprism.numerics.field.mixed import MixedModel, fit_mixed
@@ -23,9 +23,9 @@ NO_ERROR = 1e-20  # of the trait's variance: what rounding leaves of an exact fi
 
 @dataclass(frozen=True, kw_only=True)
 class Fitted:
-    fit: Fit
+    fit: TrialFit
     random: Bools  # by entry
-    unshrunk: Fit | None = None  # with random entries: the same model with them fixed
+    unshrunk: TrialFit | None = None  # with random entries: the same model with them fixed
     genetic_variance: float = np.nan
     trend: Trend | None = None  # under shrink
     selected: federer.Selected | None = None
@@ -33,7 +33,7 @@ class Fitted:
     unreplicated: bool = False
 
 
-def fit_trial(trial: Trial, plan: Plan, checks: Bools) -> tuple[Fitted, Fit | None]:
+def fit_trial(trial: Trial, plan: Plan, checks: Bools) -> tuple[Fitted, TrialFit | None]:
     """The chosen fit, and that of blocks alone with fixed entries, if there is one."""
     design = trial.design
     terms = _terms(design, plan)
@@ -90,7 +90,7 @@ def _fit(design: Design, plan: Plan, terms: Sequence[Term], random: Bools) -> Fi
     )
 
 
-def _blocks_only(design: Design, required: bool) -> Fit | None:
+def _blocks_only(design: Design, required: bool) -> TrialFit | None:
     replicates = replace(design, blocks=design.blocks[:1])
     try:
         _require_error(replicates)

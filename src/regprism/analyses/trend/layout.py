@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.trend.fieldbook import FieldBook, Roles
-from regprism.data.names import in_natural_order
 from regprism.errors import InputError
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.design import Design
 from regprism.numerics.field.grid import Axis, Field, Grid
 from regprism.prose import counted, listed, plain
+from regprism.reading.names import in_natural_order
 
 MIN_PLOTS = 4
 MAX_CELLS = 20_000  # rows x columns, empty cells too

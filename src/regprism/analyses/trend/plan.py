@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from regprism.data.names import Names, as_list
 from regprism.errors import InputError
+from regprism.reading.names import Names, as_list
 
 Degrees = tuple[int, int]  # in the rows, and in the columns
 

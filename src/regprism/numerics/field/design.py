@@ -33,7 +33,7 @@ class Test:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fit:
+class TrialFit:
     """y = constant + effects + block_effects + slopes x covariates + surface + residuals."""
 
     effects: Floats  # by entry; only differences mean anything

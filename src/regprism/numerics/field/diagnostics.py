@@ -6,14 +6,14 @@ import numpy as np
 from scipy import special
 
 from regprism.numerics import Bools, Floats
-from regprism.numerics.field.design import Fit
+from regprism.numerics.field.design import TrialFit
 from regprism.numerics.field.grid import Axis, Field
 
 FALSE_ALARM = 0.05  # the chance that a clean trial has any plot flagged
 LONGEST_LAG = 10
 
 
-def outliers(fit: Fit) -> Bools:
+def outliers(fit: TrialFit) -> Bools:
     """A Bonferroni test of each plot against what all the others predict for it."""
     tested, df = np.count_nonzero(~np.isnan(fit.standardized)), fit.residual_df
     if df < 2 or not tested:

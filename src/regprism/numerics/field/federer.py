@@ -9,7 +9,7 @@ from scipy import special
 
 from regprism.numerics import Bools, Floats
 from regprism.numerics.field.absorption import Absorbed
-from regprism.numerics.field.design import Design, Fit
+from regprism.numerics.field.design import Design, TrialFit
 from regprism.numerics.field.grid import Term
 from regprism.numerics.field.least_squares import fit_least_squares, fixed_columns
 from regprism.numerics.field.regressions import Regressions
@@ -24,7 +24,7 @@ BATCH_NUMBERS = 1 << 21
 
 @dataclass(frozen=True)
 class Selected:
-    fit: Fit
+    fit: TrialFit
     naive_p_value: float
     inflation: float  # of the variances, for the selection and the trend that it leaves
 

@@ -7,7 +7,7 @@ from scipy import special
 
 from regprism.numerics import Floats
 from regprism.numerics.field.absorption import Absorbed
-from regprism.numerics.field.design import Design, Fit, Test, indicators
+from regprism.numerics.field.design import Design, Test, TrialFit, indicators
 from regprism.numerics.field.grid import Term
 
 EXACT = 1e-8  # the least of its variance that a residual needs, to say anything about its plot
@@ -32,7 +32,7 @@ def standardize(residuals: Floats, share: Floats, variance: float) -> Floats:
     return np.asarray(residuals / np.sqrt(np.where(informative, share * variance, np.nan)))
 
 
-def fit_least_squares(design: Design, terms: Sequence[Term] = ()) -> Fit:
+def fit_least_squares(design: Design, terms: Sequence[Term] = ()) -> TrialFit:
     """Needs a residual degree of freedom."""
     parts = fixed_columns(design, terms)
     columns, y = np.hstack(parts), design.y[:, None]
@@ -49,7 +49,7 @@ def fit_least_squares(design: Design, terms: Sequence[Term] = ()) -> Fit:
         explained = max((without_entries.solve(y)[2] ** 2).sum() - residuals @ residuals, 0)
         f_value = explained / df / variance
         test = Test(f_value, df, model.residual_df, special.fdtrc(df, model.residual_df, f_value))
-    return Fit(
+    return TrialFit(
         effects=effects,
         covariance=variance * model.covariance(),
         comparable=model.comparable(np.arange(len(effects))),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
-from regprism.numerics.field.design import Design, Fit
+from regprism.numerics.field.design import Design, TrialFit
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Means:
     plot_weights: Floats  # in that mean: every replicate counts the same
 
     @classmethod
-    def of(cls, design: Design, fit: Fit) -> "Means":
+    def of(cls, design: Design, fit: TrialFit) -> "Means":
         known, replicate = fit.comparable, design.blocks[0]
         counted = known[design.entry] | ~known.any()
         weights = counted / np.maximum(np.bincount(replicate, counted), 1)[replicate]

@@ -13,7 +13,7 @@ from scipy import special
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.absorption import Absorbed
-from regprism.numerics.field.design import Design, Fit, Test, indicators
+from regprism.numerics.field.design import Design, Test, TrialFit, indicators
 from regprism.numerics.field.grid import Term
 from regprism.numerics.field.kenward_roger import Sensitivity, f_test
 from regprism.numerics.field.least_squares import by_part, fixed_columns, standardize
@@ -128,7 +128,7 @@ class MixedModel:
         found = (regression.maximize(tolerance or self.tolerance, start) for start in starts)
         return min(found, key=lambda solution: solution.deviance)
 
-    def fit(self, sensitivity: Sensitivity, uncertainty: Floats) -> Fit:
+    def fit(self, sensitivity: Sensitivity, uncertainty: Floats) -> TrialFit:
         """Read a solution back in the trial's own terms."""
         solution, count = sensitivity.solution, len(self.own_column)
         _, bowl, *inner, fixed, entries = np.split(solution.coefficients, self.ends[:-1])
@@ -154,7 +154,7 @@ class MixedModel:
             bowl, np.nan_to_num(terms)
         )
         first = (len(self.random) - count, 0)
-        return Fit(
+        return TrialFit(
             effects=np.pad(entries, first),
             covariance=np.pad(covariance[len(fixed) :, len(fixed) :], first),
             comparable=comparable,
@@ -191,8 +191,8 @@ class MixedModel:
 
 @dataclass(frozen=True)
 class MixedFit:
-    fit: Fit
-    unshrunk: Fit  # with every entry fixed, at the same variances
+    fit: TrialFit
+    unshrunk: TrialFit  # with every entry fixed, at the same variances
     parameters: Floats
     genetic_variance: float = np.nan
 
@@ -225,8 +225,8 @@ def _genetic_test(model: MixedModel, deviance: float, penalty: float) -> Test:
 
 
 def _with_fixed_entries(
-    model: MixedModel, parameters: Floats, uncertainty: Floats, shrunk: Fit
-) -> Fit:
+    model: MixedModel, parameters: Floats, uncertainty: Floats, shrunk: TrialFit
+) -> TrialFit:
     fixed = replace(model, random=np.zeros_like(model.random))
     if not fixed.fixed.residual_df:
         return replace(shrunk, comparable=fixed.random)

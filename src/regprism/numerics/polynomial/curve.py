@@ -12,7 +12,7 @@ import numpy as np
 from regprism.numerics import Floats
 from regprism.numerics.orthogonal import newton_basis, orthonormal_basis
 from regprism.numerics.polynomial.expansion import precision
-from regprism.numerics.polynomial.fit import Fit
+from regprism.numerics.polynomial.fit import PolynomialFit
 from regprism.numerics.polynomial.points import Points
 
 BATCH_ROWS = 1 << 14
@@ -25,7 +25,7 @@ class Curve:
     basis: Floats  # nodes x terms, orthonormal over the data
 
     @classmethod
-    def of(cls, fit: Fit, points: Points) -> "Curve":
+    def of(cls, fit: PolynomialFit, points: Points) -> "Curve":
         rows = newton_basis(points.x, fit.degree, points.weights)[1]
         with precision(fit.expansion.digits):
             raw = fit.expansion.conversions["raw"] @ fit.effects

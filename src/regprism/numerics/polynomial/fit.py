@@ -26,7 +26,7 @@ FLOAT_EXPONENT = 290
 
 
 @dataclass(frozen=True)
-class Fit:
+class PolynomialFit:
     expansion: Expansion
     powers: tuple[int, ...]  # the model's terms, in the form that was asked for
     directions: Floats  # terms x effects: what each term adds to those before it, orthonormal
@@ -47,7 +47,7 @@ def fit_polynomial(
     terms: Collection[int] = (),
     form: Form = "centered",
     other_rows: int = 0,
-) -> Fit:
+) -> PolynomialFit:
     """Fit all powers up to `degree` (None: chosen from the data), or only `terms` of `form`.
 
     `other_rows` counts the rows in the job's other fits, which share the cost of loading numba.
@@ -55,7 +55,7 @@ def fit_polynomial(
     """
     top = max(highest_choice(points) if degree is None else degree, 1)
 
-    def solved(sums: Exact, quick: bool = True) -> Fit:
+    def solved(sums: Exact, quick: bool = True) -> PolynomialFit:
         expansion = expand(sums, points, quick)
         with precision(expansion.digits):
             kept = _chosen_degree(expansion, points) if degree is None else degree
@@ -93,7 +93,7 @@ def _chosen_degree(expansion: Expansion, points: Points) -> int:
     return scores.index(min(scores))
 
 
-def _fit(expansion: Expansion, terms: Collection[int], form: Form) -> Fit:
+def _fit(expansion: Expansion, terms: Collection[int], form: Form) -> PolynomialFit:
     size = expansion.degree + 1
     powers = tuple(sorted(terms) or range(size))
     effects = by_term = expansion.effects
@@ -106,7 +106,7 @@ def _fit(expansion: Expansion, terms: Collection[int], form: Form) -> Fit:
         errors = {name: _lengths(matrix @ directions.T) for name, matrix in conversions.items()}
     with precision(FLOAT_DIGITS):
         length = expansion.squares.sqrt()
-    return Fit(
+    return PolynomialFit(
         expansion,
         powers,
         directions.astype(float),
@@ -149,7 +149,7 @@ def _floats(values: Exact) -> Floats:
     return values.astype(float)
 
 
-def _agree(fit: Fit, twin: Fit) -> bool:
+def _agree(fit: PolynomialFit, twin: PolynomialFit) -> bool:
     def close(ours: Floats | float, theirs: Floats | float, tolerance: float) -> bool:
         return bool(np.all(np.abs(ours - theirs) <= tolerance * np.abs(ours)))
 

@@ -1,0 +1,108 @@
+"""What the bootstrap draws (rows, clusters, or random blocks of them), and each unit's sums."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from regprism.analyses.drivers.recipe import Lineup
+from regprism.analyses.survey.fit.gaps import Imputations
+from regprism.analyses.survey.fit.sums import Survey, add_each
+from regprism.errors import InputError
+from regprism.numerics import Floats, Ints
+from regprism.numerics.importance.bootstrap import deal_into_blocks, unit_sums
+from regprism.numerics.importance.pieces import triangle
+from regprism.prose import counted
+from regprism.recipe.profile import hashed
+from regprism.recipe.survey import Batch
+
+MOST_UNITS = 5000  # that are drawn one by one
+LEAST_BLOCKS, MOST_BLOCKS = 100, 1000
+ROOMY_CELLS = 10_000_000  # sums, of 8 bytes each
+MAX_CELLS = 100_000_000
+
+# For each segment, the units that it has rows in, and their sums within it.
+SegmentSums = list[tuple[Ints, Floats]]
+
+
+@dataclass(frozen=True)
+class Units:
+    strata: Ints  # of each unit
+    unit_of: Ints | None  # each cluster, or else each row of the sample; None: blocks by hashing
+    terms: Ints
+    centre: Floats  # of the terms and the outcome
+    segments: int
+    seed: int
+    notes: list[str]
+
+    def sums(self, survey: Survey) -> Iterator[SegmentSums]:
+        """For each imputation in turn."""
+        if survey.rows.whole:
+            keys, places = np.unique(self._keys(survey.rows.sample.base), return_inverse=True)
+            for batch in survey.rows.sample:
+                yield self._by_segment(keys, self._summed(batch, places, len(keys)))
+            return
+        for sums in survey.rows.reduce(partial(Units._in_every_unit, self), add_each):
+            keys = np.flatnonzero(sums[:, 0])
+            yield self._by_segment(keys, sums[keys])
+
+    def _in_every_unit(self, sets: Imputations) -> list[Floats]:
+        keys = self._keys(sets.base)
+        return [self._summed(batch, keys, self.segments * len(self.strata)) for batch in sets]
+
+    def _keys(self, batch: Batch) -> Ints:
+        """Each row's segment and unit, as one number."""
+        unit: Ints
+        if self.unit_of is None:
+            unit = ((hashed(batch.row, self.seed) >> 32) % len(self.strata)).astype(np.intp)
+        else:
+            unit = self.unit_of if batch.cluster is None else self.unit_of[batch.cluster]
+        return batch.segment.astype(np.intp) * len(self.strata) + unit
+
+    def _summed(self, batch: Batch, places: Ints, count: int) -> Floats:
+        columns = [*(batch.x[term] for term in self.terms), batch.y]
+        return unit_sums(columns, self.centre, batch.weight, places, count)
+
+    def _by_segment(self, keys: Ints, sums: Floats) -> SegmentSums:
+        segment, unit = np.divmod(keys, len(self.strata))
+        edges = np.searchsorted(segment, np.arange(1, self.segments))
+        return list(zip(np.split(unit, edges), np.split(sums, edges), strict=True))
+
+
+def choose_units(survey: Survey, lineup: Lineup, seed: int) -> Units:
+    rows, recipe = survey.rows, survey.recipe
+    segments = recipe.segment_count
+    entries = triangle(len(lineup.terms) + 2) * (1 if rows.whole else len(rows.sample))
+
+    def cells(units: int) -> int:
+        return int(entries * min(units * segments, len(rows.sample.base) if rows.whole else np.inf))
+
+    strata, noun = (rows.sample.base.stratum if rows.whole else None), "rows"
+    if recipe.design and recipe.design.clusters is not None:
+        strata, noun = recipe.design.stratum_of, "clusters"
+    blocks = int(np.clip(ROOMY_CELLS // (entries * segments), LEAST_BLOCKS, MOST_BLOCKS))
+    count = np.inf if strata is None else len(strata)
+    unit_of: Ints | None
+    if strata is not None and (
+        count <= blocks or (count <= MOST_UNITS and cells(len(strata)) <= ROOMY_CELLS)
+    ):
+        unit_of, notes = np.arange(len(strata)), []
+    else:
+        rng = np.random.default_rng(seed)
+        unit_of = None if strata is None else deal_into_blocks(strata, blocks, rng)
+        unstratified = strata is None and recipe.reader.strata is not None
+        notes = [
+            f"For the intervals, all the {noun} were dealt at random into {blocks:,} blocks, and "
+            "the blocks' sums were resampled."
+            + " That takes no credit for the strata, so the intervals err on the wide side."
+            * unstratified
+        ]
+        strata = np.zeros(blocks, np.intp)
+    if cells(len(strata)) > MAX_CELLS:
+        raise InputError(
+            f"Intervals for {counted(len(lineup.terms), 'term')} in {counted(segments, 'segment')} "
+            "need more memory than is allowed. Pass --bootstrap 0, or use fewer of either."
+        )
+    centre = survey.everyone.moments[0].mean[np.append(lineup.terms, -1)]
+    return Units(strata, unit_of, lineup.terms, centre, segments, seed + 1, notes)

@@ -1,0 +1,125 @@
+"""Who shares out R^2: each driver, or the group that it belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regprism.analyses.survey.fit.sums import Sums, Survey
+from regprism.errors import InputError
+from regprism.numerics import Floats, Ints, least_squares
+from regprism.numerics.importance.game import Game
+from regprism.prose import quoted
+from regprism.reading.names import PerColumn, assignments, items, match
+from regprism.recipe.survey import Driver
+
+MAX_PLAYERS = 300
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    label: str
+    drivers: tuple[Driver, ...]
+
+    @property
+    def terms(self) -> list[int]:
+        return [term for driver in self.drivers for term in driver.terms]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    players: tuple[Player, ...]
+    controls: tuple[Driver, ...]
+
+    @cached_property
+    def control_terms(self) -> list[int]:
+        return [term for driver in self.controls for term in driver.terms]
+
+    @cached_property
+    def terms(self) -> Ints:
+        """In a game's order: the controls', then each player's."""
+        return np.array(self.control_terms + [t for player in self.players for t in player.terms])
+
+    @cached_property
+    def widths(self) -> list[int]:
+        return [len(player.terms) for player in self.players]
+
+    @property
+    def has_blocks(self) -> bool:
+        """Whether some player has several columns."""
+        return max(self.widths) > 1
+
+    def game(self, cross: Floats) -> Game:
+        """From cross-products (sets, n, n) of `terms`, then the responses."""
+        return Game.of(cross, self.widths, len(self.control_terms))
+
+    def cross(self, sums: Sums, cuts: bool = False) -> Floats:
+        """For each imputation: `terms`, the outcome and, if asked, being above each cut."""
+        terms, levels = len(self.terms), len(sums.level_rows)
+        contrasts = np.zeros((terms + (levels if cuts else 1), terms + levels + 1))
+        contrasts[np.arange(terms + 1), np.append(self.terms, -1)] = 1
+        if cuts:
+            above = np.triu(np.ones((levels - 1, levels)), 1)
+            contrasts[terms + 1 :, terms:-1] = above * (smaller_sides(sums) > 0)[:, None]
+        each = []
+        for moments in sums.moments:
+            varying = least_squares.varying(moments)
+            each.append(
+                contrasts[:, varying]
+                @ moments.cross[np.ix_(varying, varying)]
+                @ contrasts.T[varying]
+            )
+        return np.array(each)
+
+
+def smaller_sides(sums: Sums) -> Ints:
+    """For each cut, the rows on the side that has fewer."""
+    below = np.cumsum(sums.level_rows)[:-1]
+    return np.minimum(below, sums.n - below)
+
+
+def line_up(survey: Survey, groups: PerColumn | None) -> tuple[Lineup, list[str]]:
+    """The players in the order of the drivers, a group standing where its first member does."""
+    drivers = [driver for driver in survey.recipe.drivers if not driver.control]
+    group_of, notes = _groups(groups, survey.rows.source.names, [d.name for d in drivers])
+    members: dict[str, list[Driver]] = {}
+    for driver in drivers:
+        members.setdefault(group_of.get(driver.name, driver.name), []).append(driver)
+    if len(members) > MAX_PLAYERS:
+        raise InputError(
+            f"There are {len(members):,} drivers; at most {MAX_PLAYERS} can be scored. "
+            "Choose fewer with --x, or score blocks of them as one with --groups."
+        )
+    players = tuple(
+        Player(name, name if each[0].name in group_of else each[0].label, tuple(each))
+        for name, each in members.items()
+    )
+    return Lineup(players, tuple(d for d in survey.recipe.drivers if d.control)), notes
+
+
+def _groups(
+    spec: PerColumn | None, columns: Sequence[str], drivers: Sequence[str]
+) -> tuple[dict[str, str], list[str]]:
+    group_of: dict[str, str] = {}
+    notes = []
+    for key, value in assignments(spec):
+        if key is None or not str(key).strip():
+            raise InputError(f"A group needs a name, as in --groups 'price=Q1,Q2', not {value!r}.")
+        group = str(key).strip()
+        patterns = [value] if isinstance(value, str) and value in columns else items(value)
+        named = match(patterns, columns)
+        members = [name for name in named if name in drivers]
+        if not members:
+            raise InputError(f'The group "{group}" holds none of the drivers: {quoted(drivers)}.')
+        if others := [name for name in named if name not in members]:
+            notes.append(f'Left out of the group "{group}", as no driver: {quoted(others)}.')
+        for name in members:
+            if group_of.setdefault(name, group) != group:
+                raise InputError(
+                    f'"{name}" is in the groups "{group_of[name]}" and "{group}". Keep it in one.'
+                )
+    if clashes := [g for g in dict.fromkeys(group_of.values()) if g in {*drivers} - {*group_of}]:
+        raise InputError(f"A driver outside the group is also called {quoted(clashes)}. Rename it.")
+    return group_of, notes

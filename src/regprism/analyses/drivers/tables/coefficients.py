@@ -1,0 +1,83 @@
+"""One segment's coefficients by each method, in the data's units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.drivers.fit.performance import signs
+from regprism.analyses.drivers.recipe import Lineup
+from regprism.analyses.survey.fit.sums import Segment, Survey
+from regprism.numerics import Floats
+from regprism.numerics.importance import coefficients
+from regprism.numerics.importance.game import SINGULAR, diagonal, partial_out, ratio, standardised
+from regprism.recipe.survey import Recipe
+
+METHODS = ("ols", "ridge", "signed", "shapley")
+INTERCEPT = "Intercept"
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """Means over the imputations."""
+
+    estimates: Floats  # (1 + terms, methods)
+    r_squared: Floats
+    ridge_k: float
+
+    def table(self, recipe: Recipe) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                "term": [term for term in (INTERCEPT, *recipe.terms) for _ in METHODS],
+                "label": [label for label in (INTERCEPT, *recipe.term_labels) for _ in METHODS],
+                "method": METHODS * len(self.estimates),
+                "estimate": self.estimates.ravel(),
+                "r_squared": np.tile(self.r_squared, len(self.estimates)),
+            }
+        )
+
+
+def readable_coefficients(
+    survey: Survey, segment: Segment, lineup: Lineup, shapley: Floats
+) -> Coefficients:
+    sign = signs(survey)[lineup.terms]
+    sign[: len(lineup.control_terms)] = 0
+    estimates, fits, penalties = [], [], []
+    for cross, fit in zip(lineup.cross(segment.sums), segment.sums.fits, strict=True):
+        correlations, spread = standardised(cross), np.sqrt(diagonal(cross))
+        rows = fit.moments.effective_n
+        slopes, penalty = _standardised_slopes(correlations, lineup, sign, shapley, rows)
+        ols = fit.slopes[lineup.terms, -1] * spread[:-1] / spread[-1]
+        slopes = np.column_stack([ols, slopes])
+        c, r = correlations[:-1, :-1], correlations[:-1, -1]
+        fits.append([coefficients.r_squared(c, r, each) for each in slopes.T])
+        in_units = np.empty_like(slopes)
+        in_units[lineup.terms] = slopes * ratio(spread[-1:], spread[:-1])[:, None]
+        mean = fit.moments.mean
+        estimate = np.vstack([mean[-1] - mean[: len(slopes)] @ in_units, in_units])
+        estimate[1 + lineup.terms[spread[:-1] == 0]] = np.nan
+        estimate[:, 0] = fit.shown(estimate[:, 0])
+        estimates.append(estimate)
+        penalties.append(penalty)
+    return Coefficients(
+        np.mean(estimates, axis=0), np.mean(fits, axis=0), float(np.mean(penalties))
+    )
+
+
+def _standardised_slopes(
+    correlations: Floats, lineup: Lineup, sign: Floats, shapley: Floats, rows: float
+) -> tuple[Floats, float]:
+    """(terms, 3) by ridge, signed and shapley, and the ridge's k. Controls are never held back."""
+    held = len(lineup.control_terms)
+    left = partial_out(correlations, held)
+    c, r = left[:-1, :-1], left[:-1, -1]
+    ridge, penalty = coefficients.ridge(c, r, left[-1, -1], max(rows - 1 - held, len(r) + 1))
+    matched = np.full(len(r), np.nan)
+    if not lineup.has_blocks:
+        matched = coefficients.shapley_slopes(c, r, shapley)
+    slopes = np.column_stack([ridge, coefficients.signed(c, r, sign[held:]), matched])
+    if held:
+        unexplained = correlations[:held, -1:] - correlations[:held, held:-1] @ slopes
+        inverse = np.linalg.pinv(correlations[:held, :held], SINGULAR, hermitian=True)
+        slopes = np.vstack([inverse @ unexplained, slopes])
+    return slopes, penalty

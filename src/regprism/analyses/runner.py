@@ -1,0 +1,232 @@
+"""Repeat an analysis over outcomes and segments: name what failed, stack tables, merge notes."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+import polars as pl
+
+from regprism.document import Document
+from regprism.errors import InputError, Problem
+from regprism.parallel import on_all_cores
+from regprism.progress import progress
+from regprism.prose import quoted
+from regprism.reading.source import Source
+from regprism.result import Result, TableOrRecipe, Tables
+from regprism.spelling import mentioned
+
+Labels = TypeVar("Labels")
+Out = TypeVar("Out")
+
+EVERYONE = ""  # the one segment of a call without `by`
+MOST_FAILURES_TOLD = 3  # in an error; the notes name them all
+
+
+class Key(NamedTuple):
+    outcome: str
+    segment: str
+
+
+@dataclass(frozen=True)
+class Part(Generic[Labels]):
+    """What was found for one outcome in one segment. It must pickle."""
+
+    tables: Mapping[str, TableOrRecipe]
+    labels: Labels  # plain data: what its report needs besides the tables
+    notes: Sequence[str] = ()
+    model: Any = None  # what `predict` needs
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tables, Tables):
+            object.__setattr__(self, "tables", Tables(dict(self.tables), pandas=False))
+
+    def table(self, name: str) -> pl.DataFrame:
+        """One of its tables, with null for NaN."""
+        return cast(pl.DataFrame, self.tables[name])
+
+
+@dataclass(frozen=True)
+class Prepared(Generic[Labels]):
+    """One outcome, ready to be fitted in each segment. A fit may raise InputError."""
+
+    segments: Mapping[str, Callable[[], Part[Labels]]]
+    notes: Sequence[str] = ()
+    # For figures that need every segment's, such as p-values adjusted for their number.
+    compare: Callable[[dict[str, Part[Labels]]], dict[str, Part[Labels]]] = dict
+    parallel: bool = False  # the fits are small, and may run side by side
+    inferred: Mapping[str, Any] = field(default_factory=dict)  # options that spell out a guess
+
+
+@dataclass(frozen=True)
+class Parts(Generic[Labels]):
+    """All that a report or a prediction is given."""
+
+    done: Mapping[Key, Part[Labels]]
+    failed: Mapping[Key, str]  # why; a whole outcome fails under EVERYONE
+    keys: Mapping[str, str]  # the columns that tell the parts apart, by their field of Key
+    overall: "Parts[Labels] | None" = None  # with `by`, everyone together
+
+    @property
+    def first(self) -> Part[Labels]:
+        return next(iter(self.done.values()))
+
+    @property
+    def outcomes(self) -> list[str]:
+        return list(dict.fromkeys(key.outcome for key in self.done))
+
+    def segments_of(self, outcome: str) -> dict[str, Part[Labels]]:
+        return {key.segment: part for key, part in self.done.items() if key.outcome == outcome}
+
+    def name(self, key: Key) -> str:
+        """Empty if there is only one part."""
+        return ", ".join(filter(None, (getattr(key, each) for each in self.keys)))
+
+    def table(self, name: str) -> pl.DataFrame:
+        """Every part's table of that name, end to end."""
+        return self.stacked({k: p.table(name) for k, p in self.done.items() if name in p.tables})
+
+    def stacked(self, tables: Mapping[Key, pl.DataFrame]) -> pl.DataFrame:
+        """One table from each part's, led by the columns that tell them apart."""
+        rows = [table.height for table in tables.values()]
+        named = pl.DataFrame(
+            pl.Series(column, [getattr(key, each) for key in tables], pl.String)
+            for each, column in self.keys.items()
+        )
+        joined = pl.concat(tables.values(), how="diagonal_relaxed")
+        if not self.keys:
+            return joined
+        part = [index for index, count in enumerate(rows) for _ in range(count)]
+        return named[pl.Series(part, dtype=pl.UInt32)].hstack(joined)
+
+
+@dataclass(frozen=True)
+class Runner(Generic[Labels]):
+    """`prepare(outcome, segmented)` is called once more, unsegmented, for `result.overall`."""
+
+    analysis: str
+    source: Source
+    prepare: Callable[[str, bool], Prepared[Labels]]
+    describe: Callable[[Parts[Labels]], Document]
+    predict: Callable[..., pl.DataFrame] | None = None  # takes the Parts, then a Source
+    outcome_column: str = "outcome"
+
+    def run(self, outcomes: Sequence[str], segmented: bool) -> Result:
+        parts, notes, inferred = self._fit(outcomes, segmented)
+        if not segmented:
+            return self._result(parts, notes, inferred)
+        together = _attempt(partial(self._fit, outcomes, False))
+        if isinstance(together, InputError):
+            notes.append(f"There is no result for all segments together. {_why(together)}")
+            return self._result(parts, notes, inferred)
+        result = self._result(replace(parts, overall=together[0]), notes, inferred)
+        return replace(result, overall=self._result(*together))
+
+    def _fit(
+        self, outcomes: Sequence[str], segmented: bool
+    ) -> tuple[Parts[Labels], list[str], list[Mapping[str, Any]]]:
+        asked = {"segment": segmented, "outcome": len(outcomes) > 1}
+        columns = {"segment": "segment", "outcome": self.outcome_column}
+        keys = {each: column for each, column in columns.items() if asked[each]}
+        attempts = {name: _attempt(partial(self.prepare, name, segmented)) for name in outcomes}
+        prepared = {name: each for name, each in attempts.items() if isinstance(each, Prepared)}
+        fitted = _fit_all(prepared) | {
+            Key(name, EVERYONE): each
+            for name, each in attempts.items()
+            if isinstance(each, InputError)
+        }
+        errors = {key: each for key, each in fitted.items() if isinstance(each, InputError)}
+        done = {key: each for key, each in fitted.items() if isinstance(each, Part)}
+        parts = Parts(done, {key: _why(error) for key, error in errors.items()}, keys)
+        if not done:
+            raise _nothing_fitted(parts, errors)
+        for name in parts.outcomes:
+            compared = prepared[name].compare(parts.segments_of(name))
+            done.update({Key(name, segment): part for segment, part in compared.items()})
+        notes = _merged({name: prepared[name].notes for name in parts.outcomes})
+        notes += _merged({parts.name(key): part.notes for key, part in done.items()})
+        notes += _failure_notes(parts)
+        return parts, notes, [prepared[name].inferred for name in parts.outcomes]
+
+    def _result(
+        self, parts: Parts[Labels], notes: list[str], inferred: list[Mapping[str, Any]]
+    ) -> Result:
+        names = dict.fromkeys(name for part in parts.done.values() for name in part.tables)
+        result = Result.of(
+            self.analysis,
+            self.source,
+            {name: partial(parts.table, name) for name in names},
+            notes,
+            partial(self.describe, parts),
+            self.predict and partial(self.predict, parts),
+        )
+        return replace(result, _inferred=tuple(inferred))
+
+
+def _attempt(work: Callable[[], Out]) -> Out | InputError:
+    try:
+        return work()
+    except InputError as error:
+        return error
+
+
+def _fit_all(prepared: Mapping[str, Prepared[Labels]]) -> dict[Key, Part[Labels] | InputError]:
+    """Segment by segment, and within a segment outcome by outcome."""
+    segments = dict.fromkeys(name for each in prepared.values() for name in each.segments)
+    fits = {
+        Key(outcome, segment): each.segments[segment]
+        for segment in segments
+        for outcome, each in prepared.items()
+        if segment in each.segments
+    }
+    over = on_all_cores if all(each.parallel for each in prepared.values()) else map
+    with progress("Fitting", len(fits) if len(fits) > 1 else None) as advance:
+        fitted = {}
+        for key, part in zip(fits, over(_attempt, list(fits.values())), strict=True):
+            fitted[key] = part
+            advance(1)
+    return fitted
+
+
+def _why(error: InputError) -> str:
+    return " ".join(
+        problem.message
+        + "".join(f" {fix.label}: {mentioned(fix.options)}." for fix in problem.fixes[:1])
+        for problem in error.problems
+    )
+
+
+def _merged(notes: Mapping[str, Iterable[str]]) -> list[str]:
+    """Each note once, led by the parts that it applies to unless that is all of them."""
+    about: dict[str, dict[str, None]] = {}
+    for name, own in notes.items():
+        for note in own:
+            about.setdefault(note, {})[name] = None
+    return [
+        note if len(names) == len(notes) else f"In {quoted(names, most=20)}: {note}"
+        for note, names in about.items()
+    ]
+
+
+def _failure_notes(parts: Parts[Labels]) -> list[str]:
+    alike: dict[str, list[str]] = {}
+    for key, why in parts.failed.items():
+        alike.setdefault(why, []).append(parts.name(key))
+    return [f"Not analysed: {quoted(names, most=50)}. {why}" for why, names in alike.items()]
+
+
+def _nothing_fitted(parts: Parts[Labels], errors: Mapping[Key, InputError]) -> InputError:
+    """A problem that every part has stands as it is. Others say whose they are."""
+    found: dict[str, tuple[Problem, list[str]]] = {}
+    for key, error in errors.items():
+        for problem in error.problems:
+            found.setdefault(problem.message, (problem, []))[1].append(parts.name(key))
+    problems = [
+        problem
+        if len(names) == len(errors)
+        else replace(problem, message=f"In {quoted(names, most=3)}: {problem.message}")
+        for problem, names in found.values()
+    ]
+    fixable = [problem for problem in problems if problem.fixes]
+    others = [problem for problem in problems if not problem.fixes]
+    return InputError.of(fixable + others[:MOST_FAILURES_TOLD])

@@ -1,0 +1,1 @@
+"""Each segment's sums, fits and variances."""

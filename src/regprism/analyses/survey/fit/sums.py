@@ -1,0 +1,265 @@
+"""From a call's arguments to a Survey: the recipe, each segment's moments, and the sample."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.options import SurveyOptions, source_of
+from regprism.analyses.segments import check_segment_count
+from regprism.analyses.survey.fit.gaps import SETS, Imputations, Imputer, fit_imputer
+from regprism.codebook.tallies import by_usual_spelling
+from regprism.errors import InputError
+from regprism.numerics import Floats, Ints, least_squares
+from regprism.numerics.least_squares import Regression
+from regprism.numerics.moments import Moments, moments_of
+from regprism.parallel import one_blas_thread
+from regprism.prose import counted, listed
+from regprism.reading.names import Names
+from regprism.reading.opening import Data
+from regprism.reading.source import Source, Sum
+from regprism.recipe.choice import choose
+from regprism.recipe.grid import find_grid, stack
+from regprism.recipe.planning import Plan, plan
+from regprism.recipe.survey import Recipe
+
+MAX_MOMENT_CELLS = 100_000_000  # segments x imputations x columns squared
+
+
+@dataclass(frozen=True)
+class Sums:
+    """The second reduction, for one segment."""
+
+    moments: tuple[Moments, ...]  # for each imputation; columns are terms, levels and y
+    level_rows: Ints
+    answered: Ints  # for each term, rows that were not imputed
+
+    def __add__(self, other: "Sums") -> "Sums":
+        moments = tuple(a + b for a, b in zip(self.moments, other.moments, strict=True))
+        return Sums(moments, self.level_rows + other.level_rows, self.answered + other.answered)
+
+    @property
+    def n(self) -> int:
+        return self.moments[0].n
+
+    @cached_property
+    def fits(self) -> tuple[Regression, ...]:
+        return tuple(least_squares.fit(each, len(self.answered)) for each in self.moments)
+
+    @property
+    def shares(self) -> Floats:
+        """The weighted share of each level."""
+        return self.moments[0].mean[len(self.answered) : -1]
+
+    @property
+    def correlations(self) -> Floats:
+        """Of each term with the outcome."""
+        each = [least_squares.correlations(one, len(self.answered)) for one in self.moments]
+        return np.asarray(np.mean(each, axis=0))
+
+
+@dataclass(frozen=True)
+class Segment:
+    name: str  # "" without `by`
+    index: int  # in Batch.segment
+    sums: Sums
+    rest: Sums | None  # everyone else, if they can be fitted
+    n_dropped: int
+
+
+@dataclass(frozen=True)
+class Respondents:
+    """The analysed rows, wherever they are."""
+
+    source: Source
+    recipe: Recipe
+    imputer: Imputer | None
+    sample: Imputations  # a bounded random sample
+    whole: bool  # the sample is every row
+
+    def reduce(
+        self, per_batch: Callable[[Imputations], Sum], merge: Callable[[Sum, Sum], Sum]
+    ) -> Sum:
+        """Like Source.reduce, over numeric batches. A gap gets the same values in every pass."""
+        on_frame = partial(_on_frame, self.recipe, self.imputer, per_batch)
+        with one_blas_thread():
+            if self.whole:
+                return per_batch(self.sample)
+            return self.source.reduce(self.recipe.reader.columns, on_frame, merge)
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: Respondents
+    everyone: Sums  # fixes the levels' values, the cuts and the signs for every segment
+    segments: tuple[Segment, ...]  # those that can be fitted; without `by`, one for everyone
+    notes: list[str]
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.rows.recipe
+
+    @property
+    def level_values(self) -> Floats:
+        """Each level's value: for a band, the weighted mean of the outcome in it."""
+        moments, levels = self.everyone.moments[0], self.recipe.levels.each
+        apart = moments.cross[-1, -1 - len(levels) : -1] / moments.weight / self.everyone.shares
+        means = moments.mean[-1] + apart
+        return np.array(
+            [k.low if k.low == k.high else m for k, m in zip(levels, means, strict=True)]
+        )
+
+    def sample_of(self, segment: Segment) -> Imputations:
+        return self.rows.sample.take(self.rows.sample.base.span(segment.index))
+
+
+def prepare(
+    data: Data, y: str, x: Names | None, options: SurveyOptions, controls: Names | None = None
+) -> Survey:
+    source, notes = source_of(data, options), list[str]()
+    if options["stack"] is not None:
+        grid, notes = find_grid(source.names, str(options["stack"]), str(y))
+        source = stack(source, grid)
+    reader, chosen = choose(source, y, x, controls, options)
+    with one_blas_thread():
+        planned = plan(source, reader, options)
+        notes += chosen + planned.notes
+        recipe = planned.recipe
+        _check_size(planned)
+        rows, sums = _summed(source, planned, recipe, options["seed"])
+        everyone = sum(sums[1:], sums[0])
+        if not everyone.level_rows.all():
+            recipe = _without_empty_levels(recipe, everyone.level_rows, notes)
+            rows, sums = _summed(source, planned, recipe, options["seed"])
+            everyone = sum(sums[1:], sums[0])
+        if problem := _why_not(everyone, 0):
+            raise InputError(f"This cannot be fitted: {problem}. Use fewer drivers, or more rows.")
+        notes += _gap_notes(planned, rows, everyone)
+        if recipe.segments is None:
+            segments = [Segment("", 0, everyone, None, planned.profile.kept - everyone.n)]
+        else:
+            segments = _segments(planned, sums, options["min_n"], notes)
+    return Survey(rows, everyone, tuple(segments), notes)
+
+
+def _check_size(planned: Plan) -> None:
+    recipe = planned.recipe
+    if recipe.segments and recipe.reader.by:
+        check_segment_count(recipe.reader.by, len(recipe.segments.names))
+        cells = (len(recipe.terms) + len(recipe.levels)) ** 2 * (SETS if planned.imputes else 1)
+        if cells * len(recipe.segments.names) > MAX_MOMENT_CELLS:
+            raise InputError(
+                f"{len(recipe.segments.names):,} segments of {len(recipe.terms):,} terms are more "
+                f"than can be held; {MAX_MOMENT_CELLS // cells:,} can. Choose some with --where."
+            )
+    if planned.imputes and planned.profile.n <= len(recipe.terms) + 1:
+        raise InputError(
+            f"This cannot be fitted: {_too_few(planned.profile.n, len(recipe.terms))}."
+        )
+
+
+def _summed(
+    source: Source, planned: Plan, recipe: Recipe, seed: int
+) -> tuple[Respondents, list[Sums]]:
+    sample, imputer = recipe.batch(planned.sample), None
+    count = recipe.segment_count
+    if planned.imputes:
+        dummies = [term for driver in recipe.drivers if driver.categories for term in driver.terms]
+        imputer = fit_imputer(sample, dummies, len(recipe.levels), count, planned.profile.n, seed)
+    sets = imputer.complete(sample) if imputer else Imputations(sample)
+    rows = Respondents(source, recipe, imputer, sets, planned.whole)
+    return rows, rows.reduce(partial(_sums, count, len(recipe.levels)), add_each)
+
+
+def _on_frame(
+    recipe: Recipe,
+    imputer: Imputer | None,
+    per_batch: Callable[[Imputations], Sum],
+    frame: pl.DataFrame,
+    start: int,
+) -> Sum:
+    batch = recipe.batch(recipe.reader.read(frame, start)[0])
+    return per_batch(imputer.complete(batch) if imputer else Imputations(batch))
+
+
+def _sums(segments: int, levels: int, sets: Imputations) -> list[Sums]:
+    spans = [sets.base.span(segment) for segment in range(segments)]
+    moments = [[moments_of(batch.take(span), levels) for span in spans] for batch in sets]
+    answered = np.outer([span.stop - span.start for span in spans], np.ones(len(sets.base.x), int))
+    for term, rows, _ in sets.cells:
+        answered[:, term] -= np.bincount(sets.base.segment[rows], minlength=segments)
+    return [
+        Sums(each, np.bincount(sets.base.level[span], minlength=levels), count)
+        for each, span, count in zip(zip(*moments, strict=True), spans, answered, strict=True)
+    ]
+
+
+def add_each(left: list[Any], right: list[Any]) -> list[Any]:
+    """A `merge` for lists of things that add."""
+    return [a + b for a, b in zip(left, right, strict=True)]
+
+
+def _without_empty_levels(recipe: Recipe, rows: Ints, notes: list[str]) -> Recipe:
+    empty = listed(name for name, n in zip(recipe.levels.names, rows, strict=True) if not n)
+    if recipe.levels.nps or np.count_nonzero(rows) < 2:
+        raise InputError(
+            f'No value of "{recipe.reader.outcome}" falls in {empty}. Change --levels.'
+        )
+    notes.append(f"No row that is analysed falls in level {empty}, so it is left out.")
+    return replace(recipe, levels=recipe.levels.only(rows > 0))
+
+
+def _too_few(rows: int, terms: int) -> str:
+    return f"too few rows ({rows:,}) for {counted(terms, 'term')}, which take {terms + 2:,} or more"
+
+
+def _why_not(sums: Sums, min_n: int) -> str:
+    if sums.n < max(min_n, 1):
+        return counted(sums.n, "row")
+    terms = int(np.sum(least_squares.varying(sums.moments[0]) < len(sums.answered)))
+    if sums.n < 3 or sums.fits[0].df < 1:
+        return _too_few(sums.n, max(terms, 1))
+    return (
+        "everyone is at one level of the outcome" if np.count_nonzero(sums.level_rows) < 2 else ""
+    )
+
+
+def _segments(planned: Plan, sums: list[Sums], min_n: int, notes: list[str]) -> list[Segment]:
+    groups = planned.recipe.segments
+    assert groups is not None
+    rows = by_usual_spelling(planned.profile.found.segments)
+    # Everyone else, by adding up and not by subtracting, which would lose digits.
+    before, after = [None, *accumulate(sums)], [*list(accumulate(sums[::-1]))[::-1], None]
+    segments, skipped = [], []
+    for index, (name, own) in enumerate(zip(groups.names, sums, strict=True)):
+        if problem := _why_not(own, min_n):
+            skipped.append(f'"{name}" ({problem})')
+            continue
+        others = [each for each in (before[index], after[index + 1]) if each is not None]
+        rest = sum(others[1:], others[0]) if others else None
+        rest = None if rest is None or _why_not(rest, 0) else rest
+        segments.append(Segment(name, index, own, rest, rows[name] - own.n))
+    least = f"a segment needs {min_n:,} rows (--min-n)"
+    if not segments:
+        raise InputError(f"No segment can be fitted; {least}: {listed(skipped)}.")
+    if skipped:
+        notes.append(f"Not fitted, but kept for comparison; {least}: {listed(skipped, 50)}.")
+    return segments
+
+
+def _gap_notes(planned: Plan, rows: Respondents, everyone: Sums) -> list[str]:
+    if lost := planned.profile.n - everyone.n:
+        share = lost / planned.profile.n
+        return [f"Left out {counted(lost, 'row')} ({share:.1%}) with a gap in some driver."]
+    if not rows.imputer:
+        return []
+    share = 1 - everyone.answered.mean() / everyone.n
+    sampled = f", from a model of {len(planned.sample):,} random rows" * (not rows.whole)
+    return [
+        f"Filled the drivers' gaps ({share:.1%} of their answers) by multiple imputation, "
+        f"{len(rows.sample)} times over{sampled}. The errors include the doubt that this leaves."
+    ]

@@ -1,0 +1,82 @@
+"""The stored recipe, replayed on new rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.survey.fit.sums import Survey
+from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES
+from regprism.errors import InputError
+from regprism.numerics import Floats
+from regprism.prose import listed, plain
+from regprism.reading.names import find
+from regprism.reading.source import Source
+from regprism.recipe.grid import ITEM, Grid, Stacked, stack
+from regprism.recipe.reader import Answers, Findings
+from regprism.recipe.rows import refuse_infinities, refuse_strays
+from regprism.recipe.survey import Recipe
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Linear predictions. A row with a gap, an unknown category or an unfitted segment is null."""
+
+    recipe: Recipe
+    grid: Grid | None
+    names: Sequence[str]
+    models: Mapping[int, Floats]  # by segment
+
+    @classmethod
+    def of(
+        cls, survey: Survey, names: Sequence[str], coefficients: Sequence[Floats]
+    ) -> "Predictor":
+        """`coefficients` is (1 + terms) x names for each segment, with the intercept first."""
+        source = survey.rows.source
+        models = {
+            segment.index: np.nan_to_num(each)
+            for segment, each in zip(survey.segments, coefficients, strict=True)
+        }
+        grid = source.grid if isinstance(source, Stacked) else None
+        return cls(replace(survey.recipe, design=None), grid, names, models)
+
+    def __call__(self, source: Source) -> pl.DataFrame:
+        reader = self.recipe.reader
+        reader = replace(reader, cleaning=replace(reader.cleaning, decimal=source.decimal))
+        needed = [*reader.drivers, *filter(None, [reader.by])]
+        wide = self.grid is not None and not set(needed) <= set(source.names)
+        if self.grid and wide:
+            cells = {name: row for name, row in self.grid.cells.items() if name in needed}
+            source = stack(source, replace(self.grid, cells=cells))
+        found_as = {name: find(name, source.names) for name in needed}
+        raw, found = source.collect(list(dict.fromkeys(found_as.values()))), Findings()
+        frame = pl.DataFrame({name: raw[column] for name, column in found_as.items()})
+        answers = Answers(np.arange(frame.height), reader.predictors(frame, found))
+        refuse_strays(found.strays)
+        self._refuse_codes(answers)
+        x = self.recipe.encode(answers)
+        refuse_infinities(
+            {n: int(np.isinf(v).sum()) for n, v in zip(self.recipe.terms, x, strict=True)}
+        )
+        segment = self.recipe.segment_of(answers)
+        predicted = np.full((frame.height, len(self.names)), np.nan)
+        for index, coefficients in self.models.items():
+            rows = np.flatnonzero(segment == index)
+            terms = np.array([term[rows] for term in x], float)
+            predicted[rows] = coefficients[0] + terms.T @ coefficients[1:]
+        table = pl.DataFrame(dict(zip(self.names, predicted.T, strict=True)))
+        return source.collect([ITEM]).hstack(table) if wide else table
+
+    def _refuse_codes(self, answers: Answers) -> None:
+        """A 99 among new ratings is no more a rating than it would have been in the fit."""
+        for driver in self.recipe.drivers:
+            if -TOP_RATING < driver.low < driver.high <= TOP_RATING:
+                values = answers.values(driver.name)
+                far = np.unique(values[(values < driver.low - 1) | (values > driver.high + 2)])
+                if codes := [plain(value) for value in far if value in USUAL_CODES]:
+                    raise InputError(
+                        f'Column "{driver.name}" holds {listed(codes)}, but was fitted on '
+                        f"{plain(driver.low)} to {plain(driver.high)}. Empty those cells, or fit "
+                        "with that code in --na."
+                    )

@@ -1,0 +1,1 @@
+"""The tables that the survey analyses share."""

@@ -1,0 +1,78 @@
+"""What cleaning met, as sentences and as flags to paste."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+
+import polars as pl
+
+from regprism.prose import counted, listed, plain, quoted
+
+Tally = Counter[tuple[str, str]]  # cells, by column and value
+
+
+def shown(code: object) -> str:
+    return plain(code) if isinstance(code, float) else str(code)
+
+
+def flag(name: str, assigned: Iterable[tuple[str | None, Iterable[object]]]) -> str:
+    """A flag that can be pasted into a shell: `--na Q1=0,6 'Q 2=9'`."""
+
+    def item(code: object) -> str:
+        text = shown(code)
+        return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+
+    typed = []
+    for column, codes in assigned:
+        words = [item(code) for code in codes]
+        typed += words if column is None else [f"{column}={','.join(words)}"]
+    return f"--{name} {shlex.join(typed)}"
+
+
+def by_column(tally: Tally) -> dict[str, dict[str, int]]:
+    grouped: dict[str, dict[str, int]] = {}
+    for (column, value), count in tally.items():
+        grouped.setdefault(column, {})[value] = count
+    return grouped
+
+
+def blanked_notes(blanked: Tally) -> list[str]:
+    """One sentence for each set of columns that lost the same codes."""
+    alike: dict[tuple[str, ...], dict[str, int]] = {}
+    for column, values in by_column(blanked).items():
+        alike.setdefault(tuple(sorted(values)), {})[column] = sum(values.values())
+    return [
+        f"Treated as missing: {listed(values)} in {quoted(columns, most=4)} "
+        f"({counted(sum(columns.values()), 'cell')})."
+        for values, columns in alike.items()
+    ]
+
+
+def stray_sentences(strays: Tally) -> list[str]:
+    return [
+        f'Column "{column}" should hold numbers, but has {quoted(words, most=4)} in '
+        f"{counted(sum(words.values()), 'row')}."
+        for column, words in by_column(strays).items()
+    ]
+
+
+def counts(names: pl.Series, most: int = 2000) -> Counter[str]:
+    """Rows by name. `most` lies past every limit, so that an id is refused and not tallied."""
+    return Counter(
+        dict(
+            names.alias("name")
+            .drop_nulls()
+            .value_counts()
+            .top_k(most, by=["count", "name"])
+            .iter_rows()
+        )
+    )
+
+
+def by_usual_spelling(seen: Counter[str]) -> Counter[str]:
+    """Spellings that differ only in case are one word, under its commonest spelling."""
+    usual: dict[str, str] = {}
+    rows: Counter[str] = Counter()
+    for spelling in sorted(seen, key=lambda spelling: (-seen[spelling], spelling)):
+        rows[usual.setdefault(spelling.lower(), spelling)] += seen[spelling]
+    return rows

@@ -1,1 +1,0 @@
-"""A survey's columns, codes and levels: from raw batches to numeric ones."""

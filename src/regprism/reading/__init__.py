@@ -1,0 +1,1 @@
+"""Files and frames as columns, with each cell as it is stored."""

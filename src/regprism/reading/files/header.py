@@ -1,0 +1,186 @@
+"""Which row names the columns, among titles, group names, question text and units."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+
+import polars as pl
+
+from regprism.errors import InputError
+from regprism.prose import counted, quoted
+from regprism.reading import cells
+from regprism.reading.files.rows import NUMBER, Row, filled, shown
+from regprism.reading.files.totals import is_total
+from regprism.reading.frames import distinct_names
+
+HEAD_ROWS = 200  # the rows that are studied to find the header
+MAX_TITLE_ROWS = 60
+
+_SAYS_NOTHING = ("", "Response", "Open-Ended Response")  # SurveyMonkey's second header row
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]
+    made_up: frozenset[str]  # the names of columns that had none
+    labels: Mapping[str, str]
+    body: int  # the first row of data
+    notes: tuple[str, ...]
+
+    def in_use(self, rows: pl.DataFrame) -> tuple[str, ...]:
+        """The names, less those of columns with neither a name nor a value."""
+        return tuple(name for name in self.names if name not in self.made_up or rows[name].count())
+
+
+def find_header(rows: Sequence[Row], file: str) -> Header:
+    head = _Head(rows)
+    if not head.width:
+        raise InputError(f"{file} is empty.")
+    top = head.names_row()
+    if _is_data(rows[top]):
+        raise InputError(
+            f"{file} starts with numbers ({quoted(rows[top], 3)}) where the names of its columns "
+            "should be. Add a row of names."
+        )
+    body = top + 1
+    while body < min(top + 4, len(rows) - 1) and head.describes_columns(body):
+        body += 1
+    above = rows[top - 1] if top and filled(rows[top - 1]) > 1 else []
+    given = _with_groups(rows[top], above)
+    names, notes = distinct_names(given)
+    made_up = frozenset(name for name, text in zip(names, given, strict=True) if not text)
+    questions = rows[top + 1] if body > top + 1 and not is_total(rows[top + 1]) else []
+    labels = {
+        name: " ".join(text.split())
+        for name, text in zip(names, questions, strict=False)
+        if text not in ("", name) and "ImportId" not in text
+    }
+    if titles := [row for row in rows[:top] if any(row)]:
+        notes.append(
+            f"The column names are in row {top + 1}; left out above them: {shown(titles)}."
+        )
+    if body > top + 1:
+        extra = rows[top + 1 : body]
+        notes.append(
+            f"{counted(len(extra), 'row')} below the column names "
+            f"{'holds' if len(extra) == 1 else 'hold'} no data: {shown(extra)}."
+        )
+    return Header(names, made_up, labels, body, tuple(notes))
+
+
+@dataclass(frozen=True)
+class _Head:
+    rows: Sequence[Row]
+
+    @cached_property
+    def width(self) -> int:
+        return max(map(filled, self.rows), default=0)
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        """The columns that hold mostly numbers, judged well below any titles."""
+        wide = [row for row in self.rows if filled(row) > min(1, self.width - 1)]
+        columns = zip_longest(*wide[len(wide) // 2 :][-12:], fillvalue="")
+        return [
+            position
+            for position, column in enumerate(columns)
+            if 2 * sum(map(bool, map(NUMBER.fullmatch, column))) >= filled(column) > 0
+        ]
+
+    def has_words(self, index: int) -> bool:
+        """Whether a row has words where numbers belong."""
+        under = [cell for cell in self._in_numeric_columns(index) if not NUMBER.fullmatch(cell)]
+        return not all(map(cells.is_no_answer, under))
+
+    def is_heading(self, index: int) -> bool:
+        """Whether a row has words, and only words, where numbers belong."""
+        under = self._in_numeric_columns(index)
+        if any(map(NUMBER.fullmatch, under)) or not self.has_words(index):
+            return False
+        return cells.numbers(pl.Series(under)).is_null().all()
+
+    def describes_columns(self, index: int) -> bool:
+        """Whether a row under the names holds question text, units or totals."""
+        row = self.rows[index]
+        if any("ImportId" in cell for near in self.rows[index : index + 2] for cell in near[:1]):
+            return True
+        asks = 2 * sum(cell.endswith("?") for cell in row) > max(filled(row), 2)
+        if not (asks or self.is_heading(index) or is_total(row)):
+            return False
+        # An answer comes again further down; a unit or a question does not.
+        words = {(at, cell) for at, cell in enumerate(row) if cell and not NUMBER.fullmatch(cell)}
+        words = {(at, cell) for at, cell in words if not cells.is_no_answer(cell)}
+        again = not all(words.isdisjoint(enumerate(later)) for later in self.rows[index + 1 :])
+        return not again and not (self._has_id(row) and len(self.numeric) < 2)
+
+    def names_row(self) -> int:
+        start = self._after_preamble()
+        reach = range(start, min(start + MAX_TITLE_ROWS, len(self.rows)))
+        used = [index for index in reach if any(self.rows[index])]
+        top = next((index for index in used if self._is_wide(index)), used[0] if used else 0)
+        if not self.has_words(top) and self._in_numeric_columns(top):
+            # These are data already, under a header with many empty names.
+            least = 1 if self.width <= 2 or NUMBER.fullmatch(self.rows[top][0]) else 2
+            above = [i for i in used if i < top and filled(self.rows[i]) >= least]
+            top = next(filter(self.is_heading, reversed(above)), top)
+        while top + 2 < len(self.rows) and self._is_outdone(top):
+            top += 1
+        return top
+
+    def _after_preamble(self) -> int:
+        """Past details of the export, which a blank row parts from a header at least as wide."""
+        start = widest = 0
+        for index in range(1, min(MAX_TITLE_ROWS, len(self.rows) - 1)):
+            widest = max(widest, filled(self.rows[index - 1]))
+            if any(self.rows[index - 1]) or not self.is_heading(index):
+                continue
+            size, brief = filled(self.rows[index]), index <= min(10, len(self.rows) / 2)
+            if (size > widest or (size == widest == 2 and brief)) and (widest <= 2 or brief):
+                start = index
+        return start
+
+    def _is_wide(self, index: int) -> bool:
+        row = self.rows[index]
+        aside = row[0].startswith("# ") or (row[0].endswith(":") and filled(row) <= 2)
+        return 2 * filled(row) > self.width and not aside
+
+    def _is_outdone(self, index: int) -> bool:
+        """Whether the next row names more columns than this one, which then names groups."""
+        row, below = self.rows[index : index + 2]
+        if not (self.is_heading(index + 1) and self.describes_columns(index + 1)):
+            return False
+        if any("ImportId" in near[0] for near in self.rows[index + 1 : index + 3] if near):
+            return False
+        pairs = list(zip_longest(row, below, fillvalue=""))
+        unnamed = any(lower and not upper for upper, lower in pairs[1:])
+        return unnamed or len({*row} - {""}) < len({*below} - {""})
+
+    def _has_id(self, row: Row) -> bool:
+        """Whether a row starts like the data do, with a name that has a number in it."""
+        return 0 not in self.numeric and any(map(str.isdigit, row[0]))
+
+    def _in_numeric_columns(self, index: int) -> list[str]:
+        row = self.rows[index]
+        return [row[at] for at in self.numeric if at < len(row) and row[at]]
+
+
+def _with_groups(names: Row, above: Row) -> list[str]:
+    """Complete empty and repeated names from the row above, whose merged cells reach rightwards."""
+    counts, group, completed = Counter(names), "", []
+    for name, upper in zip(names, [*above, *[""] * len(names)], strict=False):
+        group = upper or group
+        if name in _SAYS_NOTHING:
+            completed.append(upper or name)
+        else:
+            completed.append(f"{group}, {name}" if group and counts[name] > 1 else name)
+    return completed
+
+
+def _is_data(names: Row) -> bool:
+    """Years or item numbers can be names; repeated or fractional numbers cannot."""
+    given = [name for name in names if name]
+    if not all(map(NUMBER.fullmatch, given)):
+        return False
+    return len(set(given)) < len(given) or not all(map(str.isdigit, given))

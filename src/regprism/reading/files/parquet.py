@@ -1,0 +1,65 @@
+"""Parquet files: the columns used, whole if the file is small and in slices if it is large."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import polars as pl
+
+from regprism.errors import InputError
+from regprism.reading.files.file import File
+from regprism.reading.frames import conformed, distinct_names
+from regprism.reading.source import OnDemand, Source
+from regprism.reading.streams import Stream
+
+SLICE_CELLS = 1 << 23  # read at once; smaller slices decode the same row group again and again
+
+
+@dataclass(frozen=True)
+class ParquetTable:
+    file: File
+    scan: pl.LazyFrame
+    names: tuple[str, ...]
+
+    def read(
+        self, columns: Sequence[str], start: int = 0, rows: int | None = None
+    ) -> list[pl.Series]:
+        positions = {name: position for position, name in enumerate(self.names)}
+        chosen = self.scan.select(pl.nth([positions[name] for name in columns]))
+        with _named_if_damaged(self.file):
+            return list(map(conformed, chosen.slice(start, rows).collect()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParquetStream(Stream):
+    table: ParquetTable
+    rows: int
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        step = max(SLICE_CELLS // max(len(columns), 8), 1)
+        for start in range(0, max(self.rows, 1), step):
+            read = self.table.read(columns, start, step)
+            yield pl.DataFrame(dict(zip(columns, read, strict=True)))
+
+
+def open_parquet(file: File, most_cells: int) -> Source:
+    """In memory up to `most_cells`: how well a file compresses says little about its size."""
+    with _named_if_damaged(file):
+        scan = pl.scan_parquet(file.content, glob=False, hive_partitioning=False)
+        names, notes = distinct_names(scan.collect_schema().names())
+        rows = scan.select(pl.len()).collect().item()
+    table = ParquetTable(file, scan, names)
+    if rows * len(names) <= most_cells:
+        return OnDemand(names=names, notes=notes, load=table.read)
+    return ParquetStream(names=names, notes=notes, rows=rows, table=table)
+
+
+@contextmanager
+def _named_if_damaged(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(
+            f"{file} cannot be read as Parquet ({str(error).splitlines()[0]}). It may be cut "
+            "short or damaged: write it again."
+        ) from error

@@ -1,0 +1,109 @@
+"""Totals, subtotals and footnotes, which must not be analysed as rows of data."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+import polars as pl
+
+from regprism.prose import counted
+from regprism.reading import cells
+from regprism.reading.files.rows import NUMBER, Row, filled, shown
+from regprism.reading.source import unnamed
+
+MAX_FOOTER_ROWS = 30
+
+_TOTAL = re.compile(
+    r"(?i)(?:(?:grand|overall|trial|column) )?(?:(?:sub)?totals?|sum|means?|average|avg|median"
+    r"|summe|gesamt|mittelwert|moyenne|totale|totaal|promedio)\b:?"
+)
+# Max and SD are also a person and a state, so these count only below a total or a blank row.
+_STATISTIC = re.compile(
+    r"(?i)(?:n$|count|min(?:imum)?|max(?:imum)?|range|variance|s\.?[de]\.?[dm]?|std|standard"
+    r"|std?\.? ?(?:dev|err)|lsd|hsd|c\.?v|pr|[pf][- ]?(?:value|ratio|prob)|r2|h2|heritability)\b"
+)
+
+
+def find_footer(last: Sequence[Row], first: Sequence[Row]) -> tuple[int, list[str]]:
+    """How many of the `last` rows are totals, footnotes or blank, given the `first` data rows."""
+    if not any(filled(row) > 1 for row in (*first, *last)):
+        return 0, []
+    end = len(last)
+    while end and _is_footer(last[end - 1], last[: end - 1], first):
+        end -= 1
+    dropped = [row for row in last[end:] if any(row)]
+    return len(last) - end, [f"Left out below the data: {shown(dropped)}."] if dropped else []
+
+
+def is_total(row: Row) -> bool:
+    return bool(_TOTAL.fullmatch(_label(row)))
+
+
+def without_subtotals(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """A spreadsheet closes the rows of North with one that says Subtotal or North Total."""
+    for text in map(unnamed, frame):
+        if text.dtype == pl.String and text.str.ends_with("otal").any():
+            closes = text.eq_missing(text.shift() + " Total") & text.is_not_null()
+            closes |= text.str.contains("(?i)^sub[- ]?total$").fill_null(False)
+            if count := int(closes.sum()):
+                return frame.filter(~closes), [f"Left out {counted(count, 'row')} of subtotals."]
+    return frame, []
+
+
+def ends_in_sums(frame: pl.DataFrame) -> bool:
+    """Whether each number in the last row is the sum of those above it, whatever its label."""
+    telling = False
+    for column in map(unnamed, frame) if frame.height else ():
+        if column.dtype.is_numeric() and (last := column[-1]) is not None:
+            above = column.head(-1).cast(pl.Float64).fill_nan(None)
+            if not abs(above.sum() - last) <= 1e-6 * abs(last):
+                return False
+            telling |= last != 0 and (above != 0).sum() > 3
+    return telling
+
+
+def _is_footer(row: Row, before: Sequence[Row], first: Sequence[Row]) -> bool:
+    if not any(row):
+        return True
+    lead = next(filter(None, row))
+    at = row.index(lead)
+    others = [other for other in (*before, *(r for r in first if r != row)) if len(other) > at]
+    column = [other[at] for other in others if other[at] and filled(other) > 1]
+    if NUMBER.fullmatch(lead) or (lead in column and not lead.lower().startswith("subtotal")):
+        return False  # a value of that column, such as the brand Total
+    apart = bool(before) and not any(before[-1])
+    if _is_summary(row, before, apart or 2 * sum(map(_is_number, column)) > len(column)):
+        return True
+    if at == 0 and (lead.startswith(("*", "```", "# ", "©")) or lead.endswith(":")):
+        return filled(row) <= 2 and not any(map(_is_number, row))
+    # A lone cell is a footnote if it stands apart, or is wordier than the column's own cells.
+    wordiest = max((cell.count(" ") for cell in column), default=0)
+    return at == 0 and filled(row) == 1 and (apart or lead.count(" ") > wordiest)
+
+
+def _is_summary(row: Row, before: Sequence[Row], out_of_place: bool) -> bool:
+    """The label Total is enough. One such as Mean yield or LSD 5% must be placed unlike data."""
+    if is_total(row):
+        return True
+    if not _names_a_statistic(row):
+        return False
+    block = list(takewhile(lambda other: _names_a_statistic(other) or not any(other), before[::-1]))
+    return out_of_place or any(is_total(other) or not any(other) for other in block)
+
+
+def _names_a_statistic(row: Row) -> bool:
+    return bool(_TOTAL.match(_label(row)) or _STATISTIC.match(_label(row)))
+
+
+def _label(row: Row) -> str:
+    """A row's first cell, if it has no other words."""
+    first, *rest = [cell for cell in row if cell] or [""]
+    return (
+        first
+        if all(_is_number(cell.strip("%$€£ ")) or cells.is_no_answer(cell) for cell in rest)
+        else ""
+    )
+
+
+def _is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell))

@@ -1,0 +1,154 @@
+"""Sources that are read a batch at a time, on every pass, in bounded memory."""
+
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
+
+import polars as pl
+
+from regprism.errors import InputError
+from regprism.parallel import CORES, Item, Out, one_blas_thread
+from regprism.progress import progress
+from regprism.reading import source
+from regprism.reading.frames import conformed, distinct_names, unmistakable
+from regprism.reading.source import Source, Sum, refuse_to_hold, unnamed
+
+BATCH_CELLS = 1 << 22  # so that a batch of a wide file is no larger than one of a narrow file
+_QUEUED_ROWS = 1 << 16  # polars keeps a queue of frames this long
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stream(Source):
+    rows: int | None  # roughly, if known
+
+    @abstractmethod
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Every row in order, in at least one frame of bounded size."""
+
+    def peek(self, columns: Sequence[str]) -> pl.DataFrame:
+        return next(self._even_batches(columns))
+
+    def collect(self, columns: Sequence[str]) -> pl.DataFrame:
+        self.refuse_doubtful(columns)
+        refuse_to_hold("The data", (self.rows or 0) * len(columns))
+        held, cells = [], 0
+        for batch in self.batches(columns):
+            held.append(batch)
+            refuse_to_hold("The data", cells := cells + batch.height * batch.width)
+        return joined(held)
+
+    def reduce(
+        self,
+        columns: Sequence[str],
+        per_batch: Callable[[pl.DataFrame, int], Sum],
+        merge: Callable[[Sum, Sum], Sum],
+    ) -> Sum:
+        self.refuse_doubtful(columns)
+        with one_blas_thread():
+            sums = a_little_ahead(lambda batch: per_batch(*batch), self._numbered(columns))
+            return reduce(merge, sums)
+
+    def _numbered(self, columns: Sequence[str]) -> Iterator[tuple[pl.DataFrame, int]]:
+        start = 0
+        with progress("Reading rows", self.rows) as advance:
+            for batch in self._even_batches(columns):
+                yield batch, start
+                start += batch.height
+                advance(batch.height)
+
+    def _even_batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Small frames joined and large ones cut, so that none is empty unless the data are."""
+        held: list[pl.DataFrame] = []
+        height, started = 0, False
+        most = min(source.BATCH_ROWS, max(BATCH_CELLS // max(len(columns), 1), 1))
+        for frame in self.batches(columns):
+            held.append(frame)
+            height += frame.height
+            if 2 * height > most:
+                pieces = -(-height // most)
+                yield from joined(held).iter_slices(-(-height // pieces))
+                held, height, started = [], 0, True
+        if height or not started:
+            yield joined(held)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LazyStream(Stream):
+    query: pl.LazyFrame
+
+    @classmethod
+    def of(cls, query: pl.LazyFrame) -> "LazyStream":
+        names, notes = distinct_names(query.collect_schema().names())
+        return cls(names=names, notes=notes, rows=None, query=query)
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        chosen = self.query.select(pl.nth([self.names.index(name) for name in columns]))
+        try:
+            batches = chosen.collect_batches(chunk_size=_QUEUED_ROWS)
+            for rows in chain(batches, [chosen.clear().collect()]):
+                yield pl.DataFrame(dict(zip(columns, map(conformed, rows), strict=True)))
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"The LazyFrame cannot be computed: {error}") from error
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chain(Stream):
+    """Files with the same columns, end to end."""
+
+    parts: Sequence[Source]
+    notes: list[str]
+
+    def joined_columns(self, columns: Sequence[str]) -> list[pl.Series]:
+        return joined(list(self.batches(columns))).get_columns()
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        for part in self.parts:
+            yield from part.batches(columns) if isinstance(part, Stream) else [part.peek(columns)]
+            self.notes.extend(note for note in part.notes if note not in self.notes)
+
+
+def a_little_ahead(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
+    """`map` over threads, in order, that takes an item only when a thread is nearly free."""
+    running: deque[Future[Out]] = deque()
+    with ThreadPoolExecutor(CORES) as pool:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > CORES:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+
+def joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Frames end to end. A column that is numbers in some and words in others becomes text."""
+    frames = [frame for frame in frames if frame.height] or frames[:1]
+    if all(frame.schema == frames[0].schema for frame in frames):
+        return pl.concat(frames)
+    return pl.DataFrame(
+        {name: end_to_end([unnamed(frame[name]) for frame in frames]) for name in frames[0].columns}
+    )
+
+
+def end_to_end(parts: list[pl.Series]) -> pl.Series:
+    """Columns as one, in their own type, as numbers, or as text that reads back the same."""
+    kinds = {part.dtype for part in parts if part.count()} or {parts[0].dtype}
+    if len(kinds) == 1:
+        common = kinds.pop()
+    elif all(kind.is_numeric() for kind in kinds):
+        common = pl.Float64()
+    elif all(kind in (pl.Date, pl.Datetime) for kind in kinds):
+        common = pl.Datetime("us")
+    else:
+        common = pl.String()
+    return pl.concat([_as(part, common) for part in parts])
+
+
+def _as(part: pl.Series, kind: pl.DataType) -> pl.Series:
+    if not part.count():
+        return pl.Series(dtype=kind).clear(len(part))
+    if kind == pl.String and part.dtype.is_float():
+        return unmistakable(part)
+    return part.cast(kind)

@@ -1,0 +1,1 @@
+"""What is analysed: the rows, the columns and their parts."""

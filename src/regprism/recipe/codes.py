@@ -1,0 +1,161 @@
+"""No-answer codes that would be averaged in as ratings: found, and refused all at once."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from regprism.codebook.scale_ends import End, weigh_ends
+from regprism.codebook.stray_codes import TOP_RATING, standing_apart
+from regprism.codebook.wording import EXTREME, NOT_USED, runs_from_best_to_worst
+from regprism.errors import InputError
+from regprism.reading.cells import is_no_answer
+from regprism.recipe.ambiguities import check_ambiguities
+from regprism.recipe.profile import Profile, Range
+from regprism.recipe.reader import Answers, Array, Reader
+from regprism.recipe.remedies import Doubt, message
+
+EVIDENCE_ROWS = 5000  # enough to convict a code, and too few to convict a harmless wobble
+# The evidence that stops a run: least if the labels agree, most for an end that is seldom a code.
+MISLABELLED_Z, OUTCOME_Z, LIKELY_CODE_Z, ANY_END_Z = 1.5, 3.0, 4.0, 7.0
+
+
+@dataclass(eq=False)
+class Ratings:
+    """One numeric column, less the codes doubted so far."""
+
+    name: str
+    values: Array
+    counts: Counter[float]  # in the sample, and at least 1 for any value known to occur
+    whole: bool
+    points: list[float]  # in order
+    doubted: list[float] = field(default_factory=list)
+    reorder: dict[float, float] = field(default_factory=dict)
+
+    @property
+    def is_scale(self) -> bool:
+        points = self.points
+        return self.whole and len(points) > 1 and points[0] >= -5 and points[-1] <= TOP_RATING
+
+    @property
+    def suspects(self) -> list[float]:
+        """Ends that lie one step off a scale that people use, as 0 and 6 do off 1-5."""
+        points = self.points
+        if not self.is_scale or len(points) < 4:
+            return []
+        low = points[0] == -1 or (points[0] == 0 and points[-1] < 9)
+        return [points[0]] * low + [points[-1]] * (points[-1] in (6, 8, 11))
+
+    def as_doubt(self) -> Doubt:
+        codes, rest = tuple(sorted(self.doubted)), (self.points[0], self.points[-1])
+        return Doubt(self.name, codes, sum(self.counts[code] for code in codes), rest, self.reorder)
+
+    def doubt(self, codes: list[float]) -> None:
+        for code in codes:
+            self.points.remove(code)
+            self.doubted.append(code)
+            self.values[self.values == code] = np.nan
+
+
+def check_codes(
+    reader: Reader, profile: Profile, sample: Answers, options: Mapping[str, Any]
+) -> None:
+    """Stop, with the flags to paste, on stray words and on values that are plainly no rating."""
+    check_ambiguities(reader, profile, options)
+    step = max(len(sample) // EVIDENCE_ROWS, 1)
+    every = [_ratings(n, sample.values(n), profile.ranges[n], step) for n in reader.numeric]
+    every = [column for column in every if len(column.counts) > 1]
+    unsettled = [column for column in every if column.name not in reader.scale]
+    tens = [10 in column.counts for column in every if column.is_scale]
+    among_tens = 2 * sum(tens) >= len(tens) > 1
+    for column in unsettled:
+        _doubt_the_obvious(column, among_tens, reader.cleaning.value_labels.get(column.name, {}))
+    _doubt_ends(every, unsettled, reader)
+    for column in unsettled:
+        if column.name == reader.outcome and _backwards(column, reader):
+            points = column.points
+            column.reorder = {point: points[0] + points[-1] - point for point in points}
+    doubtful = [column for column in unsettled if column.doubted or column.reorder]
+    if doubtful or profile.found.strays:
+        raise InputError(message([c.as_doubt() for c in doubtful], reader, profile, len(sample)))
+
+
+def _ratings(name: str, values: Array, extent: Range, step: int) -> Ratings:
+    first = np.unique(values[:200])
+    # Where there is plainly no scale, only the values next to a usual code matter.
+    scale = len(first) <= 3 * TOP_RATING
+    distinct, rows = np.unique(values if scale or extent.codes else first, return_counts=True)
+    known = np.flatnonzero(~np.isnan(distinct))
+    known = np.union1d(known[:20], known[-20:])
+    counts = Counter(
+        dict(zip(distinct[known].astype(float).tolist(), rows[known].tolist(), strict=True))
+    )
+    counts |= Counter([*extent.codes, *filter(np.isfinite, (extent.low, extent.high))])
+    whole = all(value.is_integer() for value in counts)
+    return Ratings(name, values[::step].astype(float), counts, whole, sorted(counts))
+
+
+def _doubt_the_obvious(column: Ratings, among_tens: bool, labels: Mapping[float, str]) -> None:
+    column.doubt(standing_apart(column.counts, column.whole, among_tens))
+    if len(points := column.points) > 2:
+        column.doubt([p for p in (points[0], points[-1]) if NOT_USED.search(labels.get(p, ""))])
+
+
+def _backwards(outcome: Ratings, reader: Reader) -> bool:
+    """Roles and advice take the top of the outcome for its good end."""
+    labels = reader.cleaning.value_labels.get(outcome.name, {})
+    said = [
+        labels[v]
+        for v in sorted(labels)
+        if v not in outcome.doubted and not is_no_answer(labels[v])
+    ]
+    return (
+        len(said) > 1
+        and outcome.name not in reader.cleaning.recode
+        and runs_from_best_to_worst(said)
+    )
+
+
+def _doubt_ends(every: list[Ratings], unsettled: list[Ratings], reader: Reader) -> None:
+    """Doubt the ends that break the order, until none does: one code can hide another."""
+    while open_ := [c for c in unsettled if c.is_scale and len(c.points) > 3 and not c.reorder]:
+        scales = {every.index(column): column.points for column in open_}
+        ends = weigh_ends(np.array([c.values for c in every]), [c.suspects for c in every], scales)
+        verdicts = [_verdict(every[end.column], end, reader) for end in ends]
+        if not any(verdicts):
+            return
+        for end, verdict in zip(ends, verdicts, strict=True):
+            if verdict == "code":
+                every[end.column].doubt([end.value])
+            elif verdict and end.swaps_with is not None:
+                every[end.column].reorder = {end.swaps_with: end.value, end.value: end.swaps_with}
+        _spread_doubts(open_, every)
+
+
+def _verdict(column: Ratings, end: End, reader: Reader) -> Literal["code", "swap"] | None:
+    if end.value in column.suspects:
+        return "code" if end.z > LIKELY_CODE_Z else None
+    labels = reader.cleaning.value_labels.get(column.name, {})
+    balanced = column.points[0] == -column.points[-1]
+    if end.swaps_with is not None and (balanced or end.value in labels):
+        enough = OUTCOME_Z if column.name == reader.outcome else LIKELY_CODE_Z
+        inner, outer = (EXTREME.search(labels.get(v, "")) for v in (end.swaps_with, end.value))
+        if inner and not outer and column.name not in reader.cleaning.recode:
+            enough = MISLABELLED_Z
+        return "swap" if end.z > enough else None
+    return "code" if end.z > ANY_END_Z else None
+
+
+def _spread_doubts(columns: list[Ratings], every: list[Ratings]) -> None:
+    """A battery shares its codes, though few people may have used one in a given question."""
+    patterns = {
+        (frozenset(c.doubted), c.points[0], c.points[-1]) for c in every if c.doubted and c.is_scale
+    }
+    for codes, low, high in sorted(patterns, key=lambda pattern: sorted(pattern[0])):
+        for column in columns:
+            extra = [point for point in column.points if point in codes]
+            rest = [point for point in column.points if point not in codes]
+            if extra and rest and rest[0] >= low and rest[-1] == high:
+                column.doubt(extra)

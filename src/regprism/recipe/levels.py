@@ -1,0 +1,156 @@
+"""The outcome's levels: its own values, or bands of them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from regprism.codebook.tallies import shown
+from regprism.errors import InputError
+from regprism.prose import listed, plain
+from regprism.reading.names import items
+from regprism.recipe.reader import Array
+
+MOST_UNBANDED = 15
+DEFAULT_BANDS = 5
+MAX_LEVELS = 101
+NPS_BANDS = "0-6,7-8,9-10"
+_NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)"
+
+
+@dataclass(frozen=True)
+class Level:
+    low: float
+    high: float
+    spelled: tuple[str, str]  # its two ends
+    label: str = ""
+
+    @property
+    def name(self) -> str:
+        return _band_name(*self.spelled)
+
+
+@dataclass(frozen=True)
+class Levels:
+    each: tuple[Level, ...]
+    nps: bool = False
+
+    def __len__(self) -> int:
+        return len(self.each)
+
+    @property
+    def names(self) -> list[str]:
+        return [level.name for level in self.each]
+
+    @property
+    def banded(self) -> bool:
+        return any(level.low < level.high for level in self.each)
+
+    def of(self, y: Array) -> Array:
+        """Each value's level, from 0."""
+        level = np.zeros(len(y), np.int8)
+        for below in self.each[:-1]:  # for so few edges, far quicker than a binary search
+            level += y > below.high
+        return level
+
+    def outside(self, y: Array) -> Array:
+        """The values that fall in no level."""
+        lows, level = np.array([each.low for each in self.each]), self.of(y)
+        return np.asarray(y[(y < lows[level]) | (y > self.each[-1].high)])
+
+    def span(self, first: int, last: int) -> str:
+        """The name of several levels together."""
+        return _band_name(self.each[first].spelled[0], self.each[last].spelled[1])
+
+    def only(self, kept: Array) -> "Levels":
+        return Levels(tuple(self.each[k] for k in np.flatnonzero(kept)), self.nps)
+
+
+def choose_levels(
+    spec: Any,
+    sample: Array,
+    values: Sequence[float] | None,
+    ends: tuple[float, float],
+    labels: Mapping[float, str],
+) -> tuple[Levels, list[str]]:
+    """Levels from the option, a sample of the outcome, its `values` if few, and its extremes."""
+    text = ",".join(map(shown, items(spec))).lower()
+    if text and not text.isdecimal():
+        return _named_bands(NPS_BANDS if text == "nps" else text, text == "nps"), []
+    count = int(text) if text else DEFAULT_BANDS
+    if not 2 <= count <= MAX_LEVELS:
+        raise InputError(f"--levels takes from 2 to {MAX_LEVELS} bands, not {count}.")
+    if values is not None and len(values) <= (count if text else MOST_UNBANDED):
+        names = _names(values)
+        return Levels(
+            tuple(Level(v, v, (names[v], names[v]), labels.get(v, "")) for v in values)
+        ), []
+    levels = _equal_bands(np.union1d(sample, ends), sample, count)
+    return levels, [
+        f"Cut the outcome into {len(levels)} bands of about equal count, never splitting ties: "
+        f"{listed(levels.names, most=12)}. --levels sets others."
+    ]
+
+
+def _equal_bands(distinct: Array, sample: Array, count: int) -> Levels:
+    """Each band takes its share of the rows still left, so that a heap of ties costs no band."""
+    below = np.searchsorted(np.sort(sample), distinct, side="right")
+    tops: list[int] = []
+    for left in range(count, 1, -1):
+        first, done = (tops[-1] + 1, below[tops[-1]]) if tops else (0, 0)
+        if first < len(distinct) - 1:
+            last = max(len(distinct) - left, first)
+            miss = np.abs(below[first : last + 1] - done - (len(sample) - done) / left)
+            tops.append(first + int(np.argmin(miss)))
+    highs = [*distinct[tops], distinct[-1]]
+    lows = [distinct[0], *distinct[np.array(tops, int) + 1]]
+    names = _names(highs, also=lows)
+    bands = (
+        Level(float(low), float(high), (names[low], names[high]))
+        for low, high in zip(lows, highs, strict=True)
+    )
+    return Levels(tuple(bands))
+
+
+def _named_bands(text: str, nps: bool) -> Levels:
+    bands = []
+    for band in text.split(","):
+        ends = re.fullmatch(rf"({_NUMBER})(?:\s*(?:\.\.|-|\u2013|to)\s*({_NUMBER}))?", band)
+        if not ends or float(ends[1]) > float(ends[2] or ends[1]):
+            raise InputError(
+                f'"{band}" is not a band. --levels takes a number of bands, nps, or bands such as '
+                "1-2,3,4-5 or -2..-1,0,1..2."
+            )
+        low, high = float(ends[1]), float(ends[2] or ends[1])
+        bands.append(Level(low, high, (plain(low), plain(high))))
+    bands.sort(key=lambda level: level.low)
+    if not 2 <= len(bands) <= MAX_LEVELS:
+        raise InputError(f"--levels takes from 2 to {MAX_LEVELS} bands, not {len(bands)}.")
+    for below, above in pairwise(bands):
+        if above.low <= below.high:
+            raise InputError(f"The bands {below.name} and {above.name} in --levels overlap.")
+    if nps:
+        labels = ("Detractors", "Passives", "Promoters")
+        bands = [replace(b, label=label) for b, label in zip(bands, labels, strict=True)]
+    return Levels(tuple(bands), nps)
+
+
+def _band_name(low: str, high: str) -> str:
+    return low if low == high else f"{low}{'..' if '-' in low + high else '-'}{high}"
+
+
+def _names(values: Sequence[float], also: Sequence[float] = ()) -> dict[float, str]:
+    """The shortest spellings, of four digits or more, that tell `values` apart."""
+    for digits in range(4, 18):
+        names = {
+            v: plain(v)
+            if len(plain(v)) <= digits + 3 or v % 1 == 0
+            else plain(float(f"{v:.{digits}g}"))
+            for v in (*values, *also)
+        }
+        if len({names[v] for v in values}) == len(values):
+            return names
+    return {v: repr(float(v)) for v in (*values, *also)}

@@ -1,0 +1,236 @@
+"""From the profile to the recipe: which drivers stay, what becomes of gaps, and the levels."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regprism.codebook.tallies import blanked_notes, by_usual_spelling, counts
+from regprism.errors import InputError
+from regprism.prose import counted, listed, plain, quoted
+from regprism.reading.names import in_natural_order
+from regprism.reading.source import Source
+from regprism.recipe.choice import MAX_TERMS
+from regprism.recipe.codes import check_codes
+from regprism.recipe.levels import Levels, choose_levels
+from regprism.recipe.profile import Profile, check_category_count, profile_of
+from regprism.recipe.reader import Answers, Reader
+from regprism.recipe.rows import where_note
+from regprism.recipe.survey import NO_ANSWER, Design, Driver, Groups, Recipe, complete
+
+AFFORDABLE_LOSS = 0.10
+MAX_MISSING = 0.5
+LEAST_ANSWERS = 5  # in a segment
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe
+    profile: Profile
+    sample: Answers
+    imputes: bool
+    notes: list[str]
+
+    @property
+    def whole(self) -> bool:
+        """Whether the sample is every row."""
+        return len(self.sample) == self.profile.n
+
+
+def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
+    profile, sample = profile_of(source, reader, options["seed"])
+    notes = _reading_notes(source, reader, profile)
+    if profile.n or profile.found.strays:
+        check_codes(reader, profile, sample, options)
+    if not profile.n:
+        lacking = listed(f"{n:,} have {reason}" for reason, n in profile.found.dropped.items())
+        raise InputError(f"There are no rows to analyse{': ' + lacking if lacking else ''}.")
+    reader = _without_sparse_drivers(reader, profile, options, notes)
+    if reader.by and options["missing"] != "drop":
+        reader = _without_unasked_drivers(reader, profile, sample, options["min_n"], notes)
+    gappy = tuple(name for name in reader.drivers if profile.gaps(name))
+    answered = complete(sample, gappy)
+    loss = 1 - len(answered) / len(sample)
+    missing = options["missing"]
+    drops = missing == "drop" or (missing == "auto" and loss <= AFFORDABLE_LOSS)
+    if drops and not len(answered):
+        raise InputError("No row has an answer for every driver. Pass --missing impute.")
+    analysed = answered if drops else sample
+    exact = len(sample) == profile.n
+    drivers: list[Driver] = []
+    for name in reader.drivers:
+        first = drivers[-1].terms.stop if drivers else 0
+        driver = _driver(name, first, reader, profile, analysed, exact, name in gappy and not drops)
+        drivers.append(replace(driver, label=source.labels.get(name) or name))
+    if drivers[-1].terms.stop > MAX_TERMS:
+        raise InputError(
+            f"The drivers and their categories make {drivers[-1].terms.stop:,} terms; at most "
+            f"{MAX_TERMS:,} can be fitted. Merge categories with --recode, or use --exclude."
+        )
+    recipe = Recipe(
+        reader=reader,
+        outcome_label=source.labels.get(reader.outcome) or reader.outcome,
+        drivers=tuple(drivers),
+        levels=_levels(reader, profile, analysed, exact, options["levels"], notes),
+        segments=_groups(profile.found.segments) if reader.by else None,
+        segments_label=source.labels.get(reader.by or "") or reader.by or "",
+        design=_design(reader, profile),
+        drops=gappy if drops else (),
+    )
+    imputes = not drops and any(name not in reader.categorical for name in gappy)
+    if gappy and not drops and missing == "auto":
+        notes.append(f"Dropping the rows with gaps would have lost {loss:.0%}, so they are kept.")
+    return Plan(recipe, profile, sample, imputes, notes + _driver_notes(recipe))
+
+
+def _reading_notes(source: Source, reader: Reader, profile: Profile) -> list[str]:
+    reader.cleaning.refuse_unmet(profile.unmet, source)
+    notes = (
+        [where_note(reader.cleaning, profile.kept, profile.rows)] if reader.cleaning.where else []
+    )
+    notes += blanked_notes(profile.found.blanked)
+    if profile.found.dropped:
+        lacking = (f"{counted(n, 'row')} with {why}" for why, n in profile.found.dropped.items())
+        notes.append(f"Left out {listed(lacking)}.")
+    return notes
+
+
+def _without_sparse_drivers(
+    reader: Reader, profile: Profile, options: Mapping[str, Any], notes: list[str]
+) -> Reader:
+    shares = {name: profile.gaps(name) / profile.n for name in reader.drivers}
+    most = MAX_MISSING if options["max_missing"] is None else options["max_missing"]
+    # Whoever names the drivers and asks for complete rows has said which model they want.
+    asked = options["max_missing"] is None and options["missing"] == "drop"
+    spared = reader.named if asked else ()
+    sparse = [n for n, share in shares.items() if (share > most and n not in spared) or share == 1]
+    if not sparse:
+        return reader
+    named = listed((f'"{name}" ({shares[name]:.0%})' for name in sparse), most=MAX_TERMS)
+    notes.append(f"Left out for having more than {most:.0%} gaps (--max-missing): {named}.")
+    return _without(reader, sparse, notes[-1])
+
+
+def _without_unasked_drivers(
+    reader: Reader, profile: Profile, sample: Answers, min_n: int, notes: list[str]
+) -> Reader:
+    """Imputing a question that a whole segment was not asked would invent its results."""
+    groups = _groups(counts(sample.part("segment")))
+    segment = groups.of(sample.part("segment"))
+    known = np.flatnonzero(segment >= 0)
+    rows = np.bincount(segment[known])
+    unasked = {}
+    for name in filter(profile.gaps, reader.numeric[1:]):
+        answered = np.bincount(segment[known], ~sample.gaps(name)[known])
+        silent = (rows >= max(min_n, 10)) & (answered < np.maximum(LEAST_ANSWERS, rows / 10))
+        if silent.any():
+            unasked[name] = quoted((groups.names[k] for k in np.flatnonzero(silent)), most=3)
+    if not unasked:
+        return reader
+    named = "; ".join(f'"{name}" (in {segments})' for name, segments in unasked.items())
+    notes.append(
+        "Left out of every segment, to keep them comparable, for being unanswered in some: "
+        f"{named}. To bring one back, leave those segments out with --where."
+    )
+    return _without(reader, list(unasked), notes[-1])
+
+
+def _without(reader: Reader, drivers: list[str], why: str) -> Reader:
+    kept = tuple(name for name in reader.drivers if name not in drivers)
+    if reader.controls.issuperset(kept):
+        raise InputError(f"No driver is left. {why}")
+    return replace(reader, drivers=kept, categorical=reader.categorical.intersection(kept))
+
+
+def _driver(
+    name: str,
+    first: int,
+    reader: Reader,
+    profile: Profile,
+    analysed: Answers,
+    exact: bool,
+    gaps: bool,
+) -> Driver:
+    driver = Driver(
+        name=name, label=name, kind="numeric", control=name in reader.controls, terms=range(0)
+    )
+    if name in reader.categorical:
+        seen = counts(analysed.values(name)) if exact else profile.categories[name]
+        check_category_count(name, len(seen))
+        driver = replace(driver, kind="categorical", categories=_groups(seen, True, gaps))
+    else:
+        driver = replace(driver, low=profile.ranges[name].low, high=profile.ranges[name].high)
+        if name in reader.not_applicable and analysed.columns["unused", name].any():
+            values, weight = analysed.values(name), reader.weights_of(analysed)
+            users = ~np.isnan(values)
+            mean = np.average(values[users], weights=weight[users]) if users.any() else 0.0
+            driver = replace(driver, kind="optional", users_mean=float(mean))
+    return replace(driver, terms=range(first, first + len(driver.term_names(name))))
+
+
+def _groups(seen: Counter[str], commonest_first: bool = False, gaps: bool = False) -> Groups:
+    rows = by_usual_spelling(seen)
+    names = in_natural_order(rows)
+    if commonest_first and names:
+        names.insert(0, names.pop(names.index(max(names, key=rows.__getitem__))))
+    return Groups((*names, *[NO_ANSWER] * gaps))
+
+
+def _levels(
+    reader: Reader, profile: Profile, analysed: Answers, exact: bool, spec: Any, notes: list[str]
+) -> Levels:
+    name, extent = reader.outcome, profile.ranges[reader.outcome]
+    y = analysed.values(name).astype(float)
+    known = np.unique(y) if exact or profile.values is None else np.array(sorted(profile.values))
+    ends = (known[0], known[-1]) if exact else (extent.low, extent.high)
+    if ends[0] == ends[1]:
+        raise InputError(
+            f'The outcome "{name}" has only one value, {plain(ends[0])}, in the '
+            f"{counted(len(y), 'row')} that can be analysed. There is nothing to explain."
+        )
+    recoded = reader.cleaning.recode.get(name, {})
+    labels = dict(reader.cleaning.value_labels.get(name, {}))
+    labels |= {
+        new: labels.get(old, "") if isinstance(old, float) else old
+        for old, new in recoded.items()
+        if isinstance(new, float)
+    }
+    values = known.tolist() if exact or profile.values is not None else None
+    levels, said = choose_levels(spec, y, values, ends, labels)
+    if spec is not None and len(lost := levels.outside(np.union1d(known, ends))):
+        raise InputError(
+            f'"{name}" holds {listed(map(plain, lost), most=5)}, which no band of --levels covers. '
+            "Widen the bands, or pass codes for no answer to --na."
+        )
+    notes += said
+    return levels
+
+
+def _design(reader: Reader, profile: Profile) -> Design | None:
+    if not (reader.cluster or reader.strata):
+        return None
+    table = profile.units.table().sort("cluster")
+    strata = table["stratum"].unique().sort()
+    stratum_of = strata.search_sorted(table["stratum"]).to_numpy().astype(int)
+    rows = None if reader.cluster else table["rows"].to_numpy()
+    units = np.bincount(stratum_of, rows).astype(int)
+    return Design(
+        strata, units, table["cluster"].to_numpy() if reader.cluster else None, stratum_of
+    )
+
+
+def _driver_notes(recipe: Recipe) -> list[str]:
+    notes = [
+        f'"{driver.name}" is taken as categories, each compared with the commonest, '
+        f'"{driver.categories.names[0]}".'
+        for driver in recipe.drivers
+        if driver.categories
+    ]
+    if optional := [driver.name for driver in recipe.drivers if driver.kind == "optional"]:
+        notes.append(
+            f"Not everyone used {quoted(optional, most=4)}. Each enters twice: as the rating among "
+            'users, and as "used", a user at the average rating against a non-user.'
+        )
+    return notes

@@ -1,0 +1,82 @@
+"""`by`: the segment that each row belongs to, named alike in every analysis."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import reduce
+
+import polars as pl
+
+from regprism.codebook.cleaning import Cleaning
+from regprism.codebook.tallies import by_usual_spelling
+from regprism.errors import Fix, InputError
+from regprism.reading.names import Names, as_list, find, folded, in_natural_order
+from regprism.reading.source import Source
+
+MAX_SEGMENTS = 1000
+PERIODS = {"year": "%Y", "quarter": "%Y Q%q", "month": "%Y-%m"}
+JOINER = " / "
+
+
+@dataclass(frozen=True)
+class Segmenting:
+    """Columns whose values, taken together, name a segment."""
+
+    columns: tuple[str, ...]
+    periods: tuple[str, ...]  # for each column: a key of PERIODS, or "" for its own values
+    label: str
+
+    @classmethod
+    def of(cls, by: Names | None, source: Source) -> "Segmenting | None":
+        parts = list(dict.fromkeys(_column_and_period(each, source) for each in as_list(by)))
+        if not parts:
+            return None
+        labels = (
+            f"{period} of {source.labels.get(name) or name}".removeprefix(" of ")
+            for name, period in parts
+        )
+        columns, periods = zip(*parts, strict=True)
+        return cls(columns, periods, JOINER.join(labels))
+
+    @property
+    def typed(self) -> list[str]:
+        """As the option gives it."""
+        parts = zip(self.columns, self.periods, strict=True)
+        return [f"{name}:{period}" if period else name for name, period in parts]
+
+    def __str__(self) -> str:
+        return JOINER.join(self.typed)
+
+    def names(self, frame: pl.DataFrame, cleaning: Cleaning) -> pl.Series:
+        """Each row's segment, as that row spells it. Null if any of the columns has a gap."""
+        parts = [
+            cleaning.dates(frame[name]).dt.to_string(PERIODS[period])
+            if period
+            else cleaning.text(frame[name])
+            for name, period in zip(self.columns, self.periods, strict=True)
+        ]
+        return reduce(lambda left, right: left + JOINER + right, parts).alias("segment")
+
+    def rows(self, names: pl.Series) -> dict[str, pl.Series]:
+        """The row numbers of each segment in `names`, under its usual spelling."""
+        table = pl.DataFrame({"name": names}).with_row_index().drop_nulls()
+        groups = table.group_by(pl.col("name").str.to_lowercase()).agg("index")
+        self.check_count(groups.height)
+        found = dict(zip(groups["name"], groups["index"], strict=True))
+        usual = by_usual_spelling(Counter(dict(table["name"].value_counts().iter_rows())))
+        return {name: found[name.lower()] for name in in_natural_order(usual)}
+
+    def check_count(self, count: int) -> None:
+        if count > MAX_SEGMENTS:
+            raise InputError(
+                f'"{self}" has more than {MAX_SEGMENTS:,} different values, the most that `by` '
+                "takes. Is it an id? Choose a column that names groups, or a date's year.",
+                Fix("Analyse everyone together", {"by": None}),
+                column=self.columns[0],
+            )
+
+
+def _column_and_period(typed: object, source: Source) -> tuple[str, str]:
+    name, _, period = str(typed).rpartition(":")
+    if name and folded(period) in PERIODS and folded(typed) not in map(folded, source.names):
+        return find(name, source.names), folded(period)
+    return find(typed, source.names), ""

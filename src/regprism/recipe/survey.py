@@ -1,0 +1,174 @@
+"""The frozen recipe that turns answers into numeric batches, for fitting and for `predict`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from regprism.recipe.levels import Levels
+from regprism.recipe.reader import Answers, Array, Reader
+
+NO_ANSWER = "(no answer)"
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The categories of a text column, in order. Case does not matter."""
+
+    names: tuple[str, ...]
+
+    def of(self, column: pl.Series) -> Array:
+        """Each row's category: -1 if unknown, and for a gap unless gaps are a category."""
+        gap = self.names.index(NO_ANSWER) if NO_ANSWER in self.names else -1
+        lowered = {name.lower(): index for index, name in enumerate(self.names)}
+        index = column.str.to_lowercase().replace_strict(lowered, default=-1, return_dtype=pl.Int32)
+        return np.where(column.is_null().to_numpy(), gap, index.fill_null(-1).to_numpy())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Driver:
+    """One column of the file, and the terms that stand for it.
+
+    A numeric driver is one term. A categorical has one for each category but the first. An
+    optional one has two: its rating, with those who did not use it at the users' mean, and use.
+    """
+
+    name: str
+    label: str
+    kind: Literal["numeric", "categorical", "optional"]
+    control: bool
+    terms: range
+    low: float = np.nan  # its extremes
+    high: float = np.nan
+    users_mean: float = np.nan
+    categories: Groups | None = None
+
+    def term_names(self, name: str) -> list[str]:
+        if self.categories:
+            return [f"{name}: {category}" for category in self.categories.names[1:]] or [name]
+        return [name, f"{name}: used"] if self.kind == "optional" else [name]
+
+    def encode(self, answers: Answers) -> list[Array]:
+        values = answers.values(self.name)
+        if self.categories:
+            index = self.categories.of(values)
+            dummies = [index == k for k in range(1, max(len(self.categories.names), 2))]
+            unknown = index < 0
+            return (
+                [np.where(unknown, np.nan, each) for each in dummies] if unknown.any() else dummies
+            )
+        if self.kind == "numeric":
+            return [values]
+        unused = answers.columns["unused", self.name]
+        rating = np.where(unused, self.users_mean, values)
+        return [rating, np.where(np.isnan(rating), np.nan, ~unused)]
+
+
+@dataclass(frozen=True)
+class Design:
+    """Every sampling unit, whether or not its rows are analysed."""
+
+    strata: pl.Series  # names
+    units: Array  # in each stratum: clusters, or rows if there are none
+    clusters: Array | None  # sorted keys
+    stratum_of: Array  # each cluster
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows ready for algebra, sorted by segment and then by cluster."""
+
+    x: Sequence[Array]  # one array for each term
+    y: Array
+    level: Array
+    weight: Array
+    segment: Array
+    stratum: Array
+    cluster: Array | None
+    row: Array  # each row's number in the source
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: slice | Array) -> "Batch":
+        parts = {
+            name: None if each is None else each[rows]
+            for name, each in vars(self).items()
+            if name != "x"
+        }
+        return Batch(x=[term[rows] for term in self.x], **parts)  # type: ignore[arg-type]
+
+    def span(self, segment: int) -> slice:
+        return slice(
+            *np.searchsorted(self.segment, np.array([segment, segment + 1], self.segment.dtype))
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    reader: Reader
+    outcome_label: str
+    drivers: tuple[Driver, ...]  # the controls among them, last
+    levels: Levels
+    segments: Groups | None
+    segments_label: str
+    design: Design | None
+    drops: tuple[str, ...]  # drivers in which a gap loses the row
+
+    @property
+    def terms(self) -> list[str]:
+        return [term for driver in self.drivers for term in driver.term_names(driver.name)]
+
+    @property
+    def term_labels(self) -> list[str]:
+        return [term for driver in self.drivers for term in driver.term_names(driver.label)]
+
+    @property
+    def segment_count(self) -> int:
+        """Without `by`, everyone is one segment."""
+        return len(self.segments.names) if self.segments else 1
+
+    def encode(self, answers: Answers) -> list[Array]:
+        return [term for driver in self.drivers for term in driver.encode(answers)]
+
+    def segment_of(self, answers: Answers) -> Array:
+        if self.segments is None:
+            return np.zeros(len(answers), np.int16)
+        return self.segments.of(answers.part("segment")).astype(np.int16)
+
+    def batch(self, answers: Answers) -> Batch:
+        """The rows that are analysed. Gaps that are left in `x` are NaN, to be imputed."""
+        answers = complete(answers, self.drops)
+        y = answers.values(self.reader.outcome)
+        stratum, cluster = self._place(answers)
+        batch = Batch(
+            self.encode(answers),
+            y.astype(float, copy=False),
+            self.levels.of(y),
+            self.reader.weights_of(answers),
+            self.segment_of(answers),
+            stratum,
+            cluster,
+            answers.row,
+        )
+        keys: list[Any] = [cluster] if cluster is not None else [stratum] if self.design else []
+        keys += [batch.segment] if self.segments else []
+        return batch.take(np.lexsort(keys)) if keys else batch
+
+    def _place(self, answers: Answers) -> tuple[Array, Array | None]:
+        design = self.design
+        if design is None:
+            return np.zeros(len(answers), np.int8), None
+        if design.clusters is None:
+            return design.strata.search_sorted(answers.part("stratum")).to_numpy().astype(int), None
+        cluster = np.searchsorted(design.clusters, answers.part("cluster").to_numpy())
+        return design.stratum_of[cluster], cluster
+
+
+def complete(answers: Answers, drivers: Sequence[str]) -> Answers:
+    """The rows with no gap in those drivers."""
+    if not drivers:
+        return answers
+    return answers.take(~np.logical_or.reduce([answers.gaps(name) for name in drivers]))

@@ -1,0 +1,264 @@
+import datetime as dt
+import gzip
+import io
+import sys
+
+import polars as pl
+import pytest
+
+from regprism import InputError
+from regprism.reading.opening import open_source
+
+ROWS = [
+    ("Ann", 1, 12.5, 1200),
+    ("Bo", 2, 0.25, 950),
+    ("Cy", 3, None, 31000),
+    ("Di", 5, -7.125, 4),
+    ("Ed", 4, 3.0, 77),
+]
+NAMES = ("name", "rating", "score", "spend")
+HEAD = "name,rating,score,spend\n"
+BODY = "Ann,1,12.5,1200\nBo,2,0.25,950\nCy,3,,31000\nDi,5,-7.125,4\nEd,4,3.0,77\n"
+CLEAN = HEAD + BODY
+QUESTIONS = 'Your name,"How good,\nall told?",Score,Spend in $\n'
+IMPORT_IDS = ",".join(f'"{{""ImportId"":""QID{n}""}}"' for n in range(4)) + "\n"
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+SAME = {
+    "clean": CLEAN,
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",,", ",NA,").replace(",", "  "),
+    "padded": CLEAN.replace(",", " , "),
+    "space before quote": CLEAN.replace("Bo,2", 'Bo, "2"'),
+    "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.split()),
+    "decimal commas": EUROPEAN,
+    "points for thousands": EUROPEAN.replace("1200", "1.200").replace("31000", "31.000"),
+    "commas for thousands": CLEAN.replace("1200", '"1,200"').replace("31000", '"31,000"'),
+    "currency": CLEAN.replace("1200", '"$1,200.00"').replace("950", "$950"),
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "title": "Survey, 2024\n\n" + CLEAN,
+    "padded title": "Survey,,,\n,,,\n" + CLEAN,
+    "export details": "Exported:,2024-01-31\nRows,5\n" + CLEAN,
+    "details of three cells": "Site,Ames,Iowa\nYear,2024\n\n" + CLEAN,
+    "comments": "# made by a, b, c, d\n" + CLEAN,
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "group names": "Who,Answers,,\n" + CLEAN,
+    "repeated group names": "Who,Answers,Answers,Answers\n" + CLEAN,
+    "units": HEAD + ",stars,t/ha,$\n" + BODY,
+    "qualtrics": HEAD + QUESTIONS + IMPORT_IDS + BODY,
+    "blank rows": CLEAN.replace("Bo", "\n,,,\n  \nBo") + "\n,,,\n",
+    "empty last column": CLEAN.replace("\n", ",\n"),
+    "separator after data only": HEAD + BODY.replace("\n", ",\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.split()),
+    "total": CLEAN + "Total,15,8.625,33231\n",
+    "total on top": HEAD + "Total,15,8.625,33231\n" + BODY,
+    "unlabelled sums": CLEAN + ",15,8.625,33231\n",
+    "statistics": CLEAN + "Mean,3,2.2,6646\nSD,1.6,8,13000\nLSD (5%),1,2,3\n",
+    "more statistics": CLEAN + "Mean,3,2.2,6646\nCV %,,12,\nPr>F,,0.01,\n",
+    "a worded total": CLEAN + "\nAverage of all,3,2.2,6646\n",
+    "subtotals": CLEAN.replace("Cy", "Bo Total,3,12.75,2150\nCy") + "Subtotal,12,,\nTotal,15,,\n",
+    "footnotes": CLEAN + "\nSource: our survey\n* provisional,,,\n",
+    "gaps as NA": CLEAN.replace(",,", ",NA,"),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "wave [1].csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return open_source(path, **options)
+
+    return read
+
+
+def column(source, name="a"):
+    return source.collect([name])[name].to_list()
+
+
+@pytest.mark.parametrize("way", SAME)
+def test_the_same_table_however_saved(read, way):
+    source = read(SAME[way])
+    assert source.names == NAMES
+    assert source.collect(NAMES).rows() == ROWS
+
+
+def test_only_what_was_left_out_gets_a_note(read):
+    assert not read(CLEAN).notes
+    assert "Survey 2024" in read(SAME["title"]).notes[0]
+    assert "Total 15" in read(SAME["total"]).notes[0]
+    assert "sums" in read(SAME["unlabelled sums"]).notes[0]
+
+
+def test_question_text_becomes_labels(read):
+    assert read(SAME["qualtrics"]).labels["rating"] == "How good, all told?"
+    words = "Q1,Q2\nHow good?,How dear?\n" + IMPORT_IDS.split(",")[0] + ",x\nGood,Dear\nBad,Cheap\n"
+    assert column(read(words), "Q1") == ["Good", "Bad"]
+    assert column(read("a,b\nHow good?,How dear?\nGood,Dear\nBad,Cheap\n")) == ["Good", "Bad"]
+
+
+def test_a_two_row_header_completes_the_names(read):
+    source = read(
+        "ID,Overall,Rate us,,Rate them,\n,Response,Price,Taste,Price,Speed\n" + "1,2,3,4,5,6\n" * 3
+    )
+    assert source.names == ("ID", "Overall", "Rate us, Price", "Taste", "Rate them, Price", "Speed")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\nDon't know,Don't know\n1,2\n3,4\n5,6\n",
+        "a,b\nExtremely likely10,Not at all likely 0\n1,2\n3,4\n5,6\n",
+        "a,b\nG1,dead\nG2,2\nG3,4\nG4,6\n",
+        "a,b\nShell,1\nTotal,2\nEsso,4\nTotal,6\n",
+        "a,b\nTotal,2\nShell,1\nTotal,2\nTotal,2\n",
+        "a,b\nAnn,1\nBo,2\nCy,4\nMax,6\n",
+        "a,b\nAldi,1\nLidl,2\nSpar,4\nTotal Wine,6\n",
+        "a,b\nM,1\nM,2\nM,4\nF,6\n",
+        "a,b\nR_1,1\nR_2,2\nR_3,4\nR_4,\n",
+        "a,b\nNew York,1\nSan Jose,2\nLos Gatos,4\nSan Diego,\n",
+        'a,b\n1,x\n2,y\n3,z\n4,"one\nmore line"\n',
+        'a,b\n5" tall,1\n6" tall,2\nx,3\ny,4\n',
+        "a,2023,2024\nx,1,2\ny,3,4\nz,5,6\nw,7,8\n",
+        "a,,,\n1,2,3,4\n1,2,3,5\n1,2,3,6\n1,2,3,7\n",
+        "a,b\n1,1\n1,2\n2,3\n4,6\n",
+    ],
+)
+def test_real_rows_are_never_taken_for_headers_or_footers(read, text):
+    assert len(column(read(text))) == 4
+
+
+def test_codes_and_long_ids_stay_text(read):
+    late = "1,1,EU\n" * 300 + "007,12345678901234567,NA\n"
+    assert read("a,b,c\n007,12345678901234567,NA\n8,1,EU\n").collect("abc").row(0) == (
+        "007",
+        "12345678901234567",
+        "NA",
+    )
+    assert read("a,b,c\n" + late).collect("abc").row(-1) == ("007", "12345678901234567", "NA")
+
+
+@pytest.mark.parametrize("last", ["1,007", '1,"007"', "1, 007", "\n1,007"])
+@pytest.mark.parametrize("block", [500, 1 << 22])
+def test_a_late_code_does_not_merge_with_its_number(read, monkeypatch, last, block):
+    monkeypatch.setattr("regprism.reading.files.text.BLOCK_CHARACTERS", block)
+    rows = read("a,b\n" + "10,7\n" * 900 + last + "\n").collect("ab")
+    assert (rows.row(0), rows.row(-1)) == ((10, "7"), (1, "007"))
+
+
+def test_codes_that_would_merge_as_numbers_stay_text(read):
+    assert read("a,b\n12.1,3.20\n12.10,3.5\n").collect("ab").rows() == [
+        ("12.1", 3.2),
+        ("12.10", 3.5),
+    ]
+
+
+def test_late_fractions_and_words(read):
+    rows = read("a,b,c\n" + "1,1,TRUE\n" * 500 + "1.5,oops,false\n").collect("abc")
+    assert rows.row(0) == (1, "1", True)
+    assert rows.row(-1) == (1.5, "oops", False)
+
+
+def test_row_names_from_r(read):
+    source = read('"a" "b"\n"1" 5 6\n"2" 7 8\n"3" 9 1\n')
+    assert column(source) == [5, 7, 9]
+
+
+@pytest.mark.parametrize(
+    ("cell", "as_point", "as_comma"), [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)]
+)
+def test_an_ambiguous_mark_stops_only_those_who_use_it(read, cell, as_point, as_comma):
+    text = f"a;b\n{cell};1\n950;2\n"
+    assert column(read(text), "b") == [1, 2]
+    with pytest.raises(InputError, match=r'"a".*could be 1\.234 or 1234.*--decimal'):
+        column(read(text))
+    assert column(read(text, decimal=".")) == [as_point, 950]
+    assert column(read(text, decimal=",")) == [as_comma, 950]
+
+
+@pytest.mark.parametrize("other", ["1,826", "1,8265"])
+def test_three_decimals_after_a_zero_are_no_thousands(read, other):
+    expected = [0.826, float(other.replace(",", "."))]
+    assert column(read(f"a;b\n0,826;1\n{other};2\n")) == expected
+
+
+def test_ticked_boxes_are_not_decimals(read):
+    assert column(read('a,b\n"1,3",1\n"2,4",2\n"1,2",3\n2,4\n'))[0] == "1,3"
+    assert column(read('a,b\n"1,3",0.5\n2,1.5\n'))[0] == "1,3"
+    assert column(read('a,b\n"7,25",1\n"2,5",2\n')) == [7.25, 2.5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (["2024-02-01", "2024-02-13"], dt.date(2024, 2, 1)),
+        (["01/02/2024", "13/02/2024"], dt.date(2024, 2, 1)),
+        (["2/1/24", "2/13/24"], dt.date(2024, 2, 1)),
+        (["01.02.2024", "n/a"], dt.date(2024, 2, 1)),
+        (["1-Feb-24", "2-Feb-24"], dt.date(2024, 2, 1)),
+        (['"Feb 1, 2024"', '"March 2, 2024"'], dt.date(2024, 2, 1)),
+        (["2024-02-01 00:00:00", "2024-02-02 00:00:00"], dt.date(2024, 2, 1)),
+        (["2024-02-01 09:30:00.5", "2024-02-13"], dt.datetime(2024, 2, 1, 9, 30, 0, 500000)),
+        (["2024-02-01T09:30:00+01:00", "2024-02-01T09:30:00Z"], dt.datetime(2024, 2, 1, 8, 30)),
+        (["2/1/2024 8:46 PM", "2/13/2024 9:00 AM"], dt.datetime(2024, 2, 1, 20, 46)),
+        (["1-2-10", "1-2-11"], "1-2-10"),
+        (["2024-02-01", "soon"], "2024-02-01"),
+    ],
+)
+def test_dates(read, cells, first):
+    assert column(read("a,b\n" + "".join(f"{cell},1\n" for cell in cells)))[0] == first
+
+
+def test_day_and_month_are_never_guessed(read):
+    source = read("a,b\n01/02/2024,1\n03/04/2024,2\n")
+    assert source.collect("a").dtypes == [pl.String]
+    assert "day or the month" in source.notes[0]
+
+
+def test_short_rows_are_filled_out(read):
+    source = read("a,b,c\n1,2,3\n4,5\n7,8,9\n")
+    assert column(source, "c") == [3, None, 9]
+    assert "line 3" in source.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("a,b,c\n1,2,3\n1,2\n4,5,6,7\n1,2,3\n", "Line 4 .* has 4 cells, but the header has 3"),
+        ("a,b,c\n1,2,3\n4,5,6\n7,8", "cut short: its last line, 4"),
+        ('a,b\n1,x\n2,"y\n3,z\n', "line 3 .* never closed"),
+        ("1,2,2\n4,5,6\n", "Add a row of names"),
+        ("a,b\n1,caf\u00e9\n".encode("cp1252"), "--encoding cp1252"),
+        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        (bytes(20), "not a table|is empty"),
+        (b"ab\0\0\0\1c", "not a table"),
+    ],
+)
+def test_refusals_name_the_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_options(read):
+    assert column(read("a,b\ncaf\u00e9,1\n".encode("cp1252"), encoding="cp1252")) == ["caf\u00e9"]
+    for option in ({"encoding": "hex"}, {"decimal": ";"}, {"sheet": 1}):
+        with pytest.raises(InputError, match=next(iter(option))):
+            read(CLEAN, **option)
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(EUROPEAN.encode())))
+    assert open_source("-").collect(NAMES).rows() == ROWS
+
+
+def test_a_missing_file_suggests_its_neighbour(tmp_path):
+    (tmp_path / "survey.csv").write_text(CLEAN)
+    with pytest.raises(InputError, match=r'Did you mean "survey\.csv"'):
+        open_source(tmp_path / "survy.csv")

@@ -1,0 +1,110 @@
+"""Which columns are taken, and how words become numbers."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyreadstat
+import pytest
+from surveys import assert_same, blanked, ratings, weights
+
+import regprism
+from regprism import InputError
+from regprism.reading import source
+
+DATA = ratings()
+ROW = pl.int_range(400)
+WORDS = {1: "Awful", 2: "Poor", 3: "Fair", 4: "Good", 5: "Excellent"}
+
+
+def terms(result):
+    return result.coefficients["term"].to_list()[1:]
+
+
+def test_by_default_bookkeeping_is_left_out_and_pointed_out():
+    data = DATA.with_columns(
+        n=ROW + 1,
+        RespondentID=1000 + ROW // 2 * 7,
+        final_weight=weights(400),
+        psu=ROW % 17,
+        region=ROW % 4,
+        store_id=ROW % 5,
+        hhid=ROW // 3,
+        WTFINAL=weights(400, 1),
+        comment=pl.format("note {}x", ROW),
+        **{"weight of bags": pl.col("x1").shuffle(1), "ID check": pl.col("x1").shuffle(2)},
+    )
+    result = regprism.split(data, "y", exclude="x4")
+    assert terms(result) == ["x1", "x2", "x3", "weight of bags", "ID check"]
+    notes = " ".join(result.notes)
+    assert '"final_weight" looks like a weight' in notes
+    assert '"RespondentID" looks like an id, and it repeats' in notes
+
+
+def test_names_ignore_case_and_an_exact_name_wins_over_a_pattern():
+    data = DATA.rename({"x1": "Q*", "x2": "Q2", "x3": "Q [3]", "y": "Q all"})
+    assert terms(regprism.split(data, " q  ALL", "Q*")) == ["Q*"]
+    assert terms(regprism.split(data, "Q all", ["q?", "Q [*"])) == ["Q*", "Q2", "Q [3]"]
+    assert terms(regprism.split(data, "Q all", "*")) == ["Q*", "Q2", "Q [3]", "x4"]
+
+
+def test_ratings_in_words_take_their_order_from_recode_or_an_ordered_categorical():
+    words = DATA.with_columns(pl.col("y").replace_strict(WORDS))
+    with pytest.raises(InputError, match="--recode"):
+        regprism.split(words, "y")
+    numbers, tables = regprism.split(DATA, "y"), ["parts", "steps", "roles"]
+    recode = "y=" + ",".join(f"{word}:{rank}" for rank, word in WORDS.items())
+    assert_same(regprism.split(words, "y", recode=recode), numbers, tables)
+    ordered = regprism.split(words.cast({"y": pl.Enum(list(WORDS.values()))}), "y")
+    assert_same(ordered, numbers, tables)
+    assert ordered.levels["label"].to_list() == list(WORDS.values())
+
+
+@pytest.mark.parametrize(
+    ("no", "yes"),
+    [("No", "Yes"), ("Dissatisfied", "Satisfied"), ("Negative", "Positive"), ("stayed", "left")],
+)
+def test_two_valued_text_is_an_outcome(no, yes):
+    binary = DATA.with_columns(y=pl.col("y") == 5)
+    text = binary.with_columns(pl.col("y").replace_strict({False: no, True: yes}))
+    assert_same(regprism.split(text, "y"), regprism.split(binary, "y"), ["parts"])
+
+
+def test_words_that_first_appear_in_a_late_batch_count(monkeypatch):
+    late = pl.when(ROW < 390).then(pl.Series(["Yes", "No"] * 200)).otherwise(pl.lit("Maybe"))
+    data = DATA.sort("y").with_columns(
+        y=(pl.col("y") > 3).replace_strict({0: "No", 1: "Yes"}), g=late
+    )
+    whole = regprism.split(data, "y", ["x1", "g"])
+    monkeypatch.setattr(source, "BATCH_ROWS", 50)
+    assert_same(regprism.split(data.lazy(), "y", ["x1", "g"]), whole)
+    assert "g: Maybe" in terms(whole)
+
+
+def test_a_text_driver_equals_its_dummies():
+    data = DATA.with_columns(g=pl.Series(["north", "south", "east", "north"] * 100))
+    dummies = data.with_columns(**{f"g: {k}": pl.col("g") == k for k in ("east", "south")})
+    expected = regprism.split(dummies, "y", ["x1", "g: *"])
+    assert_same(regprism.split(data, "y", ["x1", "g"]), expected, ["parts", "coefficients"])
+
+
+def test_labels_reach_the_output_and_name_codes(tmp_path):
+    data = blanked(DATA, ["x1"], 0.05, value=3.5).with_columns(carrier=ROW % 3 + 1)
+    pyreadstat.write_sav(
+        pd.DataFrame({column.name: column.to_numpy().astype(float) for column in data}),
+        tmp_path / "survey.sav",
+        column_labels={"x1": "How was the service?"},
+        variable_value_labels={
+            "x1": {3.5: "Don't know"},
+            "carrier": {1: "Red", 2: "Green", 3: "Blue"},
+            "y": WORDS,
+        },
+    )
+    result = regprism.split(tmp_path / "survey.sav", "y")
+    assert result.coefficients["label"].to_list()[1:] == ["How was the service?", "x2", "x3", "x4"]
+    assert result.model["n_dropped"][0] == (data["x1"] == 3.5).sum()
+    assert any("3.5 (Don't know)" in note for note in result.notes)
+    call = {"by": "carrier", "where": "y!=awful", "recode": "carrier=Blue:Red"}
+    merged = regprism.split(tmp_path / "survey.sav", "y", **call)
+    assert merged.model["segment"].to_list() == ["Green", "Red"]
+    assert np.array_equal(merged.levels["label"][:4], ["Poor", "Fair", "Good", "Excellent"])
+    assert "carrier: Blue" in terms(regprism.split(tmp_path / "survey.sav", "y", ["x2", "carrier"]))
