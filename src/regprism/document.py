@@ -3,16 +3,19 @@
 All text is the user's or ours, never markup. Numbers are unrounded; None or NaN is a gap.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import polars as pl
 
 Numbers = Sequence[float | None] | np.ndarray[Any, Any]
 # "number" picks its decimals from the values shown; "percent" takes fractions;
 # "precise" shows each value to six significant digits, whatever its size.
 Format = Literal["text", "integer", "number", "precise", "percent", "p_value"]
+# What to show of a tidy table: by each column's name, its header, format and any group.
+Columns = Mapping[str, tuple[str, Format] | tuple[str, Format, str]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,28 @@ class Table:
     columns: Sequence[Column]
     caption: str = ""
     terminal_rows: int | None = None  # a terminal shows only the first so many
+
+    @classmethod
+    def of(
+        cls, title: str, tidy: pl.DataFrame, columns: Columns, caption: str = "", **fields: Any
+    ) -> "Table":
+        """Those columns of a tidy table that are there and hold a value.
+
+        A boolean reads "yes" or "no". A column such as `mean_mark` holds the marks of `mean`.
+
+        >>> tidy = pl.DataFrame({"term": ["Staff"], "clear": [True], "mean": [None]})
+        >>> shown = {"term": ("Driver", "text"), "clear": ("Clear", "text"), "mean": ("", "number")}
+        >>> [(each.header, each.values) for each in Table.of("Drivers", tidy, shown).columns]
+        [('Driver', ['Staff']), ('Clear', ['yes'])]
+        """
+        worded = pl.col(pl.Boolean).replace_strict({True: "yes", False: "no"})
+        values = tidy.fill_nan(None).with_columns(worded).to_dict()
+        shown = []
+        for name, (header, format, *group) in columns.items():
+            if name in values and values[name].count():
+                marks = [mark or "" for mark in values.get(f"{name}_mark", ())]
+                shown.append(Column(header, values[name].to_list(), format, marks, *group))
+        return cls(title, shown, caption, **fields)
 
 
 @dataclass(frozen=True)
