@@ -25,21 +25,27 @@ from regprism.reading.names import (
 from regprism.reading.source import Source, unnamed
 from regprism.recipe.grid import RESPONDENT, Stacked
 from regprism.recipe.reader import Reader
+from regprism.recipe.segments import Segmenting
 
 MAX_TERMS = 1000
-PARTS = ("weights", "probability", "cluster", "strata", "by")
+PARTS = ("weights", "probability", "cluster", "strata")
 
 
 def choose(
-    source: Source, y: str, x: Names | None, controls: Names | None, options: Mapping[str, Any]
+    source: Source,
+    y: str,
+    x: Names | None,
+    controls: Names | None,
+    options: Mapping[str, Any],
+    outcomes: Sequence[str] = (),
 ) -> tuple[Reader, list[str]]:
-    """The reader for one call, and notes on what it decided."""
+    """The reader for `y`, one of a call's `outcomes`, and notes on what it decided."""
     names, notes = source.names, list[str]()
     outcome = source.grid.outcome if isinstance(source, Stacked) else find(y, names)
     parts = {part: find(options[part], names) for part in PARTS if options[part] is not None}
     if "weights" in parts and "probability" in parts:
         raise InputError("Pass --weights or --probability, not both: one is 1 / the other.")
-    taken = {name: f"--{part}" for part, name in parts.items()}
+    taken = parts_played(source, options)
     if outcome in taken:
         raise InputError(f'"{outcome}" cannot be both the outcome and {taken[outcome]}.')
     taken[outcome] = "the outcome"
@@ -48,7 +54,7 @@ def choose(
     held = match(controls, names, taken)
     excluded = match(options["exclude"], names)
     categorical = match(options["categorical"], names, taken)
-    passed_over = {*taken, *held, *excluded}
+    passed_over = {*taken, *held, *excluded, *outcomes}
     if x is not None:
         drivers = [name for name in match(x, names, passed_over) if name not in excluded]
     elif isinstance(source, Stacked):
@@ -93,9 +99,16 @@ def choose(
         inverse_weights="probability" in parts,
         cluster=parts.get("cluster"),
         strata=parts.get("strata"),
-        by=parts.get("by"),
+        by=Segmenting.of(options["by"], source),
     )
     return reader, notes + _unused_design(source, reader)
+
+
+def parts_played(source: Source, options: Mapping[str, Any]) -> dict[str, str]:
+    """The columns of the design and of the segments, each with the option that names it."""
+    by = Segmenting.of(options["by"], source)
+    parts = {find(options[p], source.names): f"`{p}`" for p in PARTS if options[p] is not None}
+    return parts | dict.fromkeys(by.columns if by else (), "`by`")
 
 
 def _check_drivers(

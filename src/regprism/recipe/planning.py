@@ -75,7 +75,6 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
         drivers=tuple(drivers),
         levels=_levels(reader, profile, analysed, exact, options["levels"], notes),
         segments=_groups(profile.found.segments) if reader.by else None,
-        segments_label=source.labels.get(reader.by or "") or reader.by or "",
         design=_design(reader, profile),
         drops=gappy if drops else (),
     )

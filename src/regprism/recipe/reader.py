@@ -12,6 +12,7 @@ from regprism.codebook.cleaning import Cleaning, Code
 from regprism.codebook.tallies import Tally, counts
 from regprism.prose import plain
 from regprism.reading import cells
+from regprism.recipe.segments import Segmenting
 
 Array = np.ndarray[Any, Any]
 
@@ -87,11 +88,11 @@ class Reader:
     inverse_weights: bool
     cluster: str | None
     strata: str | None
-    by: str | None
+    by: Segmenting | None
 
     @property
     def columns(self) -> list[str]:
-        parts = (self.weights, self.cluster, self.strata, self.by)
+        parts = (self.weights, self.cluster, self.strata, *(self.by.columns if self.by else ()))
         named = [self.outcome, *self.drivers, *filter(None, parts), *self.cleaning.filters]
         return list(dict.fromkeys(named))
 
@@ -146,7 +147,7 @@ class Reader:
                 column = column.clone().scatter(np.flatnonzero(unused), None)
             columns["value", name] = self._numbers(column, found)
         if self.by:
-            columns["segment", ""] = self.cleaning.text(frame[self.by])
+            columns["segment", ""] = self.by.names(frame, self.cleaning)
         return columns
 
     def design(self, frame: pl.DataFrame) -> dict[tuple[str, str], Any]:

@@ -113,7 +113,6 @@ class Recipe:
     drivers: tuple[Driver, ...]  # the controls among them, last
     levels: Levels
     segments: Groups | None
-    segments_label: str
     design: Design | None
     drops: tuple[str, ...]  # drivers in which a gap loses the row
 

@@ -12,9 +12,11 @@ from regprism.analyses.drivers.tables.coefficients import METHODS
 from regprism.analyses.drivers.tables.dissatisfiers import Extremes
 from regprism.analyses.entry import public
 from regprism.analyses.options import SurveyOptions
-from regprism.analyses.survey.fit.sums import prepare
-from regprism.analyses.survey.predict import Predictor
-from regprism.analyses.survey.tables.model import joined_tables, segment_notes
+from regprism.analyses.runner import Part, Prepared, Runner
+from regprism.analyses.survey.fit.sums import fit_survey
+from regprism.analyses.survey.predict import Predictor, predict
+from regprism.analyses.survey.recipe import Request
+from regprism.analyses.survey.tables import prepared
 from regprism.analyses.survey.tables.roles import role_cuts
 from regprism.parallel import one_blas_thread
 from regprism.reading.names import Names, PerColumn
@@ -25,7 +27,7 @@ from regprism.result import Result
 @public
 def drivers(
     data: Data,
-    y: str,
+    y: Names,
     x: Names | None = None,
     *,
     groups: PerColumn | None = None,
@@ -43,11 +45,12 @@ def drivers(
     ----------
     data : path, glob, frame or mapping
         A file, a pandas, polars or Dask frame, or a mapping of columns.
-    y : str
-        The outcome: a rating, a two-valued answer or any number.
+    y : str or list of str
+        The outcome: a rating, a two-valued answer or any number. Several, or a pattern, are
+        analysed one by one.
     x : list of str, optional
-        The drivers, as names or patterns such as 'Q7*'. By default every other numeric column,
-        except ids, weights, design columns and codes for categories.
+        The drivers, as names, patterns such as 'Q7*' or ranges such as q6:q18. By default every
+        other numeric column, except ids, weights, design columns and codes for categories.
     groups : mapping, optional
         Blocks of drivers that are scored as one, as in 'image=IMAG*' value=PERV1,PERV2.
     controls : list of str, optional
@@ -80,24 +83,29 @@ def drivers(
         regprism drivers survey.sav --y overall --x 'Q7*' --weights weight -o report.pptx
     """
     check_options(bootstrap, max_error)
-    survey = prepare(data, y, x, options, controls)
+    request = Request.of(data, y, x, options, controls)
+    prepare = partial(_prepare, request, groups, bootstrap, max_error)
+    runner = Runner("drivers", request.source, prepare, describe, predict)
+    return runner.run(request.outcomes, request.segmented)
+
+
+def _prepare(
+    request: Request,
+    groups: PerColumn | None,
+    bootstrap: int,
+    max_error: float,
+    outcome: str,
+    segmented: bool,
+) -> Prepared[Setting]:
+    survey, confidence = fit_survey(request, outcome, segmented), request.options["confidence"]
     lineup, notes = line_up(survey, groups)
-    notes.append("The advice takes a higher outcome to be better. If it is worse, use --recode.")
+    notes.append("The advice takes a higher outcome to be better. If it is worse, use `recode`.")
     with one_blas_thread():
-        scored, run_notes = run(survey, lineup, bootstrap, max_error, options)
+        scored, run_notes = run(survey, lineup, bootstrap, max_error, request.options)
         extremes = Extremes.of(survey)
         made = [tabulate(importance, extremes) for importance in scored]
-    tables = joined_tables(survey, [each.tables for each in made])
     names = ["fitted", *METHODS[1 : -1 if lineup.has_blocks else None]]
     predictor = Predictor.of(survey, names, [each.coefficients[:, : len(names)] for each in made])
-    setting = Setting(
-        predictor.recipe, lineup, role_cuts(survey), extremes.levels, options["confidence"]
-    )
-    return Result.of(
-        "drivers",
-        survey.rows.source,
-        tables,
-        survey.notes + notes + run_notes + segment_notes(survey, (each.notes for each in made)),
-        partial(describe, setting, tables),
-        predictor,
-    )
+    setting = Setting(predictor.recipe, lineup, role_cuts(survey), extremes.levels, confidence)
+    parts = [Part(each.tables, setting, each.notes, predictor) for each in made]
+    return prepared(survey, parts, confidence, notes + run_notes)

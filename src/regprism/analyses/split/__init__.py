@@ -7,13 +7,16 @@ import numpy as np
 
 from regprism.analyses.entry import public
 from regprism.analyses.options import SurveyOptions
+from regprism.analyses.runner import Part, Prepared, Runner
 from regprism.analyses.split.fit import contrasts_for
 from regprism.analyses.split.report import describe
-from regprism.analyses.split.tables import SegmentTables
-from regprism.analyses.survey.fit.sums import prepare
+from regprism.analyses.split.report.view import Setting
+from regprism.analyses.split.tables import SegmentTables, part_names
+from regprism.analyses.survey.fit.sums import fit_survey
 from regprism.analyses.survey.fit.variances import estimate
-from regprism.analyses.survey.predict import Predictor
-from regprism.analyses.survey.tables.model import joined_tables, segment_notes
+from regprism.analyses.survey.predict import Predictor, predict
+from regprism.analyses.survey.recipe import Request
+from regprism.analyses.survey.tables import prepared
 from regprism.analyses.survey.tables.roles import role_cuts, roles_table
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
@@ -21,7 +24,7 @@ from regprism.result import Result
 
 
 @public
-def split(data: Data, y: str, x: Names | None = None, **options: Unpack[SurveyOptions]) -> Result:
+def split(data: Data, y: Names, x: Names | None = None, **options: Unpack[SurveyOptions]) -> Result:
     """Show where on the rating scale each driver acts.
 
     Each least-squares coefficient is split exactly into a part for each level of the outcome,
@@ -31,11 +34,12 @@ def split(data: Data, y: str, x: Names | None = None, **options: Unpack[SurveyOp
     ----------
     data : path, glob, frame or mapping
         A file, a pandas, polars or Dask frame, or a mapping of columns.
-    y : str
-        The outcome: a rating, a two-valued answer or any number.
+    y : str or list of str
+        The outcome: a rating, a two-valued answer or any number. Several, or a pattern, are
+        analysed one by one.
     x : list of str, optional
-        The drivers, as names or patterns such as 'Q7*'. By default every other numeric column,
-        except ids, weights, design columns and codes for categories.
+        The drivers, as names, patterns such as 'Q7*' or ranges such as q6:q18. By default every
+        other numeric column, except ids, weights, design columns and codes for categories.
 
     Returns
     -------
@@ -57,28 +61,24 @@ def split(data: Data, y: str, x: Names | None = None, **options: Unpack[SurveyOp
 
         regprism split survey.sav --y overall --x 'Q7*' --weights weight -o report.html
     """
-    survey = prepare(data, y, x, options)
-    recipe = survey.recipe
-    contrasts = contrasts_for(survey.level_values, recipe.levels.banded, recipe.levels.nps)
+    request = Request.of(data, y, x, options)
+    runner = Runner("split", request.source, partial(_prepare, request), describe, predict)
+    return runner.run(request.outcomes, request.segmented)
+
+
+def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Setting]:
+    survey, confidence = fit_survey(request, outcome, segmented), request.options["confidence"]
+    levels = survey.recipe.levels
+    contrasts = contrasts_for(survey.level_values, levels.banded, levels.nps)
     estimates = estimate(survey, contrasts.matrix)
-    by_segment, notes = [], []
-    for segment, estimated in zip(survey.segments, estimates, strict=True):
-        made = SegmentTables(survey, segment, contrasts, estimated, options["confidence"])
-        roles, role_notes = roles_table(survey, segment)
-        by_segment.append(made.tables() | {"roles": roles})
-        notes.append([*made.notes(), *role_notes])
-    tables = joined_tables(survey, by_segment)
     predicted = np.r_[contrasts.rows["total"], contrasts.rows["parts"]]
-    names = [
-        "fitted",
-        *(f"part_{level}" for level in tables["parts"]["level"].unique(maintain_order=True)),
-    ]
+    names = ["fitted", *(f"part_{name}" for name in part_names(levels))]
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])
-    return Result.of(
-        "split",
-        survey.rows.source,
-        tables,
-        survey.notes + segment_notes(survey, notes),
-        partial(describe, predictor.recipe, tables, role_cuts(survey), options["confidence"]),
-        predictor,
-    )
+    setting = Setting(predictor.recipe, role_cuts(survey), confidence)
+    parts = []
+    for segment, estimated in zip(survey.segments, estimates, strict=True):
+        made = SegmentTables(survey, segment, contrasts, estimated, confidence)
+        roles, role_notes = roles_table(survey, segment)
+        tables = made.tables() | {"roles": roles}
+        parts.append(Part(tables, setting, [*made.notes(), *role_notes], predictor))
+    return prepared(survey, parts, confidence)

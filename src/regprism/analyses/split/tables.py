@@ -14,9 +14,14 @@ from regprism.analyses.survey.tables.model import model_row, rank_notes
 from regprism.numerics import Floats
 from regprism.numerics.inference import t_statistics
 from regprism.prose import counted, listed
+from regprism.recipe.levels import Levels
 
 INTERCEPT, WITHIN = "Intercept", "within"
 HANDFUL = 10
+
+
+def part_names(levels: Levels) -> list[str]:
+    return [*levels.names, WITHIN] if levels.banded else levels.names
 
 
 @dataclass(frozen=True)
@@ -48,9 +53,7 @@ class SegmentTables:
                 }
             ),
             "indicators": self._estimates("indicators", level=levels.names),
-            "parts": self._signed(
-                self._estimates("parts", level=levels.names + [WITHIN] * levels.banded)
-            ),
+            "parts": self._signed(self._estimates("parts", level=part_names(levels))),
             "cuts": self._signed(
                 self._estimates(
                     "cuts", cut=np.repeat(cuts, 2).tolist(), side=["lower", "upper"] * len(cuts)

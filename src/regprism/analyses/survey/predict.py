@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from regprism.analyses.runner import Parts
 from regprism.analyses.survey.fit.sums import Survey
 from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES
 from regprism.errors import InputError
@@ -17,6 +19,19 @@ from regprism.recipe.grid import ITEM, Grid, Stacked, stack
 from regprism.recipe.reader import Answers, Findings
 from regprism.recipe.rows import refuse_infinities, refuse_strays
 from regprism.recipe.survey import Recipe
+
+
+def predict(parts: Parts[Any], new: Source) -> pl.DataFrame:
+    """With several outcomes, each column's name starts with its outcome's."""
+    each = {key.outcome: part.model for key, part in parts.done.items()}
+    if "outcome" not in parts.keys:
+        return pl.DataFrame(parts.first.model(new))
+    columns = {}
+    for outcome, predictor in each.items():
+        for column in predictor(new):
+            own = column.name in predictor.names
+            columns[f"{outcome}_{column.name}" if own else column.name] = column
+    return pl.DataFrame(columns)
 
 
 @dataclass(frozen=True)
@@ -44,7 +59,7 @@ class Predictor:
     def __call__(self, source: Source) -> pl.DataFrame:
         reader = self.recipe.reader
         reader = replace(reader, cleaning=replace(reader.cleaning, decimal=source.decimal))
-        needed = [*reader.drivers, *filter(None, [reader.by])]
+        needed = [*reader.drivers, *(reader.by.columns if reader.by else ())]
         wide = self.grid is not None and not set(needed) <= set(source.names)
         if self.grid and wide:
             cells = {name: row for name, row in self.grid.cells.items() if name in needed}

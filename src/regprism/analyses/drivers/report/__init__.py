@@ -8,12 +8,17 @@ from regprism.analyses.drivers.report import charts as display
 from regprism.analyses.drivers.report import findings
 from regprism.analyses.drivers.report import segments as across_segments
 from regprism.analyses.drivers.report.view import Setting, View
+from regprism.analyses.runner import Parts
+from regprism.analyses.survey.report import for_every_outcome, scope
 from regprism.analyses.survey.report.segments import by_segment, for_display
-from regprism.analyses.survey.tables.model import scope
 from regprism.document import Document
 
 
-def describe(setting: Setting, tidy: Mapping[str, pl.DataFrame]) -> Document:
+def describe(parts: Parts[Setting]) -> Document:
+    return for_every_outcome(_describe, parts)
+
+
+def _describe(setting: Setting, tidy: Mapping[str, pl.DataFrame]) -> Document:
     recipe = setting.recipe
     tables = for_display(tidy)
     heading = {

@@ -4,22 +4,22 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from regprism.analyses.runner import Parts
 from regprism.analyses.split.report import charts as display
 from regprism.analyses.split.report import findings
 from regprism.analyses.split.report import segments as across_segments
-from regprism.analyses.split.report.view import View
+from regprism.analyses.split.report.view import Setting, View
+from regprism.analyses.survey.report import for_every_outcome, scope
 from regprism.analyses.survey.report.segments import by_segment, for_display
-from regprism.analyses.survey.tables.model import scope
 from regprism.document import Document
-from regprism.recipe.survey import Recipe
 
 
-def describe(
-    recipe: Recipe,
-    tables: Mapping[str, pl.DataFrame],
-    role_cuts: tuple[int, int] | None,
-    confidence: float,
-) -> Document:
+def describe(parts: Parts[Setting]) -> Document:
+    return for_every_outcome(_describe, parts)
+
+
+def _describe(setting: Setting, tables: Mapping[str, pl.DataFrame]) -> Document:
+    recipe, role_cuts, confidence = setting.recipe, setting.role_cuts, setting.confidence
     tables = for_display(tables)
     heading = {
         "title": f"Where each driver acts on {recipe.outcome_label}",

@@ -12,6 +12,15 @@ from regprism.recipe.survey import Recipe
 
 
 @dataclass(frozen=True)
+class Setting:
+    """What a report needs besides the tables."""
+
+    recipe: Recipe
+    role_cuts: tuple[int, int] | None
+    confidence: float
+
+
+@dataclass(frozen=True)
 class View:
     recipe: Recipe
     tables: Mapping[str, pl.DataFrame]

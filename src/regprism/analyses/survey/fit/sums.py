@@ -1,6 +1,6 @@
 """From a call's arguments to a Survey: the recipe, each segment's moments, and the sample."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate
@@ -9,22 +9,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.analyses.options import SurveyOptions, source_of
-from regprism.analyses.segments import check_segment_count
+from regprism.analyses.runner import EVERYONE
 from regprism.analyses.survey.fit.gaps import SETS, Imputations, Imputer, fit_imputer
+from regprism.analyses.survey.recipe import Request
 from regprism.codebook.tallies import by_usual_spelling
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import Moments, moments_of
 from regprism.parallel import one_blas_thread
 from regprism.prose import counted, listed
-from regprism.reading.names import Names
-from regprism.reading.opening import Data
 from regprism.reading.source import Source, Sum
-from regprism.recipe.choice import choose
-from regprism.recipe.grid import find_grid, stack
-from regprism.recipe.planning import Plan, plan
+from regprism.recipe.planning import Plan
 from regprism.recipe.survey import Recipe
 
 MAX_MOMENT_CELLS = 100_000_000  # segments x imputations x columns squared
@@ -97,6 +93,7 @@ class Survey:
     rows: Respondents
     everyone: Sums  # fixes the levels' values, the cuts and the signs for every segment
     segments: tuple[Segment, ...]  # those that can be fitted; without `by`, one for everyone
+    unfit: Mapping[str, InputError]  # the other segments
     notes: list[str]
 
     @property
@@ -117,17 +114,11 @@ class Survey:
         return self.rows.sample.take(self.rows.sample.base.span(segment.index))
 
 
-def prepare(
-    data: Data, y: str, x: Names | None, options: SurveyOptions, controls: Names | None = None
-) -> Survey:
-    source, notes = source_of(data, options), list[str]()
-    if options["stack"] is not None:
-        grid, notes = find_grid(source.names, str(options["stack"]), str(y))
-        source = stack(source, grid)
-    reader, chosen = choose(source, y, x, controls, options)
+def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
+    options, unfit = request.options, dict[str, InputError]()
     with one_blas_thread():
-        planned = plan(source, reader, options)
-        notes += chosen + planned.notes
+        source, planned = request.plan(outcome, segmented)
+        notes = list(planned.notes)
         recipe = planned.recipe
         _check_size(planned)
         rows, sums = _summed(source, planned, recipe, options["seed"])
@@ -140,16 +131,17 @@ def prepare(
             raise InputError(f"This cannot be fitted: {problem}. Use fewer drivers, or more rows.")
         notes += _gap_notes(planned, rows, everyone)
         if recipe.segments is None:
-            segments = [Segment("", 0, everyone, None, planned.profile.kept - everyone.n)]
+            dropped = planned.profile.kept - everyone.n
+            segments = [Segment(EVERYONE, 0, everyone, None, dropped)]
         else:
-            segments = _segments(planned, sums, options["min_n"], notes)
-    return Survey(rows, everyone, tuple(segments), notes)
+            segments, unfit = _segments(planned, sums, options["min_n"])
+    return Survey(rows, everyone, tuple(segments), unfit, notes)
 
 
 def _check_size(planned: Plan) -> None:
     recipe = planned.recipe
     if recipe.segments and recipe.reader.by:
-        check_segment_count(recipe.reader.by, len(recipe.segments.names))
+        recipe.reader.by.check_count(len(recipe.segments.names))
         cells = (len(recipe.terms) + len(recipe.levels)) ** 2 * (SETS if planned.imputes else 1)
         if cells * len(recipe.segments.names) > MAX_MOMENT_CELLS:
             raise InputError(
@@ -228,27 +220,34 @@ def _why_not(sums: Sums, min_n: int) -> str:
     )
 
 
-def _segments(planned: Plan, sums: list[Sums], min_n: int, notes: list[str]) -> list[Segment]:
+def _segments(
+    planned: Plan, sums: list[Sums], min_n: int
+) -> tuple[list[Segment], dict[str, InputError]]:
     groups = planned.recipe.segments
     assert groups is not None
     rows = by_usual_spelling(planned.profile.found.segments)
     # Everyone else, by adding up and not by subtracting, which would lose digits.
     before, after = [None, *accumulate(sums)], [*list(accumulate(sums[::-1]))[::-1], None]
-    segments, skipped = [], []
+    segments, problems = [], {}
     for index, (name, own) in enumerate(zip(groups.names, sums, strict=True)):
         if problem := _why_not(own, min_n):
-            skipped.append(f'"{name}" ({problem})')
+            problems[name] = problem
             continue
         others = [each for each in (before[index], after[index + 1]) if each is not None]
         rest = sum(others[1:], others[0]) if others else None
         rest = None if rest is None or _why_not(rest, 0) else rest
         segments.append(Segment(name, index, own, rest, rows[name] - own.n))
-    least = f"a segment needs {min_n:,} rows (--min-n)"
+    least = f"segment needs {min_n:,} rows (`min_n`)"
     if not segments:
-        raise InputError(f"No segment can be fitted; {least}: {listed(skipped)}.")
-    if skipped:
-        notes.append(f"Not fitted, but kept for comparison; {least}: {listed(skipped, 50)}.")
-    return segments
+        named = listed(f'"{name}" ({problem})' for name, problem in problems.items())
+        raise InputError(
+            f"No segment can be fitted; a {least}: {named}.",
+            Fix("Analyse everyone together", {"by": None}),
+        )
+    return segments, {
+        name: InputError(f"Not fitted, but kept for comparison: {problem}. A {least}.")
+        for name, problem in problems.items()
+    }
 
 
 def _gap_notes(planned: Plan, rows: Respondents, everyone: Sums) -> list[str]:

@@ -1,0 +1,63 @@
+"""What a call on a survey asks: its outcomes, and how the rows are read for each."""
+
+from dataclasses import dataclass, field, replace
+
+from regprism.analyses.options import SurveyOptions, source_of
+from regprism.errors import InputError
+from regprism.reading.names import Names, as_list, match
+from regprism.reading.opening import Data
+from regprism.reading.source import Source
+from regprism.recipe.choice import choose, parts_played
+from regprism.recipe.grid import find_grid, stack
+from regprism.recipe.planning import Plan, plan
+from regprism.recipe.reader import Reader
+
+MAX_OUTCOMES = 200
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Source
+    outcomes: list[str]  # with `stack`, patterns
+    x: Names | None
+    controls: Names | None
+    options: SurveyOptions
+    _chosen: dict[str, tuple[Source, Reader, list[str]]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        data: Data,
+        y: Names,
+        x: Names | None,
+        options: SurveyOptions,
+        controls: Names | None = None,
+    ) -> "Request":
+        source = source_of(data, options)
+        if options["stack"] is None:
+            outcomes = match(y, source.names, parts_played(source, options))
+        else:
+            outcomes = [str(pattern) for pattern in as_list(y)]
+        if not 0 < len(outcomes) <= MAX_OUTCOMES:
+            raise InputError(f"`y` takes from 1 to {MAX_OUTCOMES} outcomes, not {len(outcomes):,}.")
+        return cls(source, outcomes, x, controls, options)
+
+    @property
+    def segmented(self) -> bool:
+        return bool(as_list(self.options["by"]))
+
+    def plan(self, outcome: str, segmented: bool) -> tuple[Source, Plan]:
+        """The rows' source, stacked if need be, and the plan. A `by` column is never a driver."""
+        if outcome not in self._chosen:
+            self._chosen[outcome] = self._choose(outcome)
+        source, reader, notes = self._chosen[outcome]
+        planned = plan(source, reader if segmented else replace(reader, by=None), self.options)
+        return source, replace(planned, notes=notes + planned.notes)
+
+    def _choose(self, outcome: str) -> tuple[Source, Reader, list[str]]:
+        source, notes = self.source, list[str]()
+        if self.options["stack"] is not None:
+            grid, notes = find_grid(source.names, str(self.options["stack"]), outcome)
+            source = stack(source, grid)
+        reader, chosen = choose(source, outcome, self.x, self.controls, self.options, self.outcomes)
+        return source, reader, notes + chosen
