@@ -172,8 +172,10 @@ def test_by_fits_each_segment_and_names_those_it_cannot():
         for table in ("model", "coefficients", "anova", "selection", "equations"):
             own = result.tables[table].filter(segment=name).drop("segment")
             assert_frame_equal(own, alone.tables[table])
-    assert noted(result, '"c": Not fitted')
-    predicted = result.predict({"x": [7, 0, 0], "g": ["b", "a", "c"]})
+    assert noted(result, 'Not analysed: "c"')
+    assert_frame_equal(result.overall.coefficients, regprism.poly(data, "y", "x", 2).coefficients)
+    assert result.overall.predict({"x": [1]})["note"][0] is None
+    predicted = result.predict({"x": [7, 0, 0], "g": ["B", "a", "c"]})
     assert predicted["fitted"].to_list() == pytest.approx([fit().fitted["fitted"][0]] * 2 + [None])
     assert "segment" in predicted["note"][2]
     assert "b: A quadratic" in str(result)
@@ -222,11 +224,11 @@ def test_a_chosen_degree_is_owned_up_to():
         (None, {"x": [5] * 8}, {}, "highest degree possible is 0"),
         (4, {"x": [1, 2, 3, 4] * 2}, {}, "4 distinct values, so the highest degree possible is 3"),
         (10**9, {"x": range(50), "y": range(50)}, {}, "highest degree possible is 20"),
-        (None, {}, {"terms": [0, 8]}, "possible is 7, not 8. Lower --terms"),
+        (None, {}, {"terms": [0, 8]}, "possible is 7, not 8"),
         (-1, {}, {}, "0 or more"),
         (2, {}, {"terms": [3]}, "highest of the terms"),
-        (None, {}, {"terms": [1.5]}, "terms must be powers"),
-        (2, {}, {"form": "chebyshev"}, "form must be"),
+        (None, {}, {"terms": [1.5]}, "`terms` must be powers"),
+        (2, {}, {"form": "chebyshev"}, "`form` must be"),
         (
             2,
             {"x": np.arange(8) ** 2},
@@ -240,16 +242,50 @@ def test_a_chosen_degree_is_owned_up_to():
         (7, {"x": 1e50 * np.arange(8)}, {}, "too large or too small"),
         (None, {"x": [0, 1e-300, 2e-300, 1e20] * 2}, {"terms": [0, 3], "form": "raw"}, "too close"),
         (2, {"x": list("abcdefgh")}, {}, "should hold numbers"),
-        (2, {"y": DAYS}, {}, "only x may"),
+        (2, {"y": DAYS}, {}, "only `x` may"),
         (2, {"x": [f"0{k}/03/2024" for k in range(1, 9)]}, {}, "day or the month"),
         (2, {"x": [*map(str, DAYS[:-1]), "soon"]}, {}, '"soon" in 1 row'),
         (2, {}, {"by": "x"}, "two roles"),
-        (2, {"g": list("abcdefgh")}, {"by": "g"}, "No segment"),
+        (2, {"g": list("abcdefgh")}, {"by": "g"}, "same value in every usable row"),
     ],
 )
 def test_bad_input_is_explained(degree, columns, options, message):
     with pytest.raises(InputError, match=message):
         fit(degree, columns, **options)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({}, {"degree": 9}),
+        ({}, {"terms": [0, 2, 8]}),
+        ({}, {"degree": 2, "terms": [3]}),
+        ({"x": np.arange(8) ** 2}, {"terms": [2], "form": "orthogonal_integer"}),
+        ({"w": [-9] + [1] * 7}, {"weights": "w"}),
+        ({"y": [*Y[:7], 9.99e99]}, {}),
+        ({"x": 1e50 * np.arange(8)}, {"degree": 7}),
+        ({"x": [*map(str, DAYS[:-1]), "soon"]}, {}),
+    ],
+)
+def test_the_first_fix_works(columns, options):
+    with pytest.raises(InputError) as refused:
+        regprism.poly(DATA | columns, "y", "x", **options)
+    assert regprism.poly(DATA | columns, "y", "x", **options | refused.value.options).model["n"][0]
+
+
+def test_by_takes_several_columns_and_a_period_of_x_itself():
+    days = [date(year, 3, day) for year in (2020, 2021) for day in range(1, 9)]
+    data = {"x": days, "y": Y * 2, "g": ["N", "n", "S", "S"] * 4}
+    result = regprism.poly(data, "y", "x", 1, by=["g", "x:year"])
+    assert result.model["segment"].to_list() == ["N / 2020", "N / 2021", "S / 2020", "S / 2021"]
+    assert_allclose(result.predict(data)["fitted"], result.fitted.sort("row")["fitted"])
+
+
+@pytest.mark.parametrize(("bend", "verdict"), [(0, "no lack of fit"), (1, "a lack of fit")])
+def test_the_lack_of_fit_is_worded_the_right_way_round(bend, verdict):
+    x = np.repeat(np.arange(4), 2)
+    result = fit(1, {"x": x, "y": x + bend * x**2 + np.tile([-0.1, 0.1], 4)})
+    assert verdict in " ".join(result.document.findings)
 
 
 def test_row_order_pandas_odd_names_and_pickling_change_nothing():

@@ -113,7 +113,7 @@ def test_inference_matches_statsmodels(doses, form, terms):
     table = ours.coefficients.filter(form=form)
     assert table["power"].to_list() == terms
     expected = np.c_[theirs.params, theirs.bse, theirs.pvalues, theirs.conf_int(0.1)]
-    assert_allclose(table.drop("form", "power").to_numpy(), expected, rtol=1e-9)
+    assert_allclose(table[:, "estimate":"ci_upper"].to_numpy(), expected, rtol=1e-9)
     assert_allclose(
         ours.model.select("r_squared", "adj_r_squared", "f_value", "p_value", "residual_sd").row(0),
         [theirs.rsquared, theirs.rsquared_adj, theirs.fvalue, theirs.f_pvalue, theirs.scale**0.5],
@@ -134,7 +134,7 @@ def test_anova_matches_nested_fits(doses):
     nested = [wls(doses, x ** np.arange(degree + 1)) for degree in range(3)]
     means = wls(doses, 1.0 * (x == np.unique(x)))
     table = regprism.poly(doses, "y", "x", 2, weights="w").anova
-    rows = {source: rest for source, *rest in table.iter_rows()}
+    rows = {source: rest for source, *rest in table.drop("significant").iter_rows()}
     for degree in (1, 2):
         gain = nested[degree - 1].ssr - nested[degree].ssr
         assert rows[f"degree {degree}"][:3] == pytest.approx([1, gain, gain / nested[2].scale])

@@ -1,15 +1,14 @@
 """The stored curves at new values of x."""
 
-from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from regprism.analyses.poly.model import Model
-from regprism.analyses.poly.observations import WHOLE, read, weights_in, x_in
-from regprism.analyses.poly.tables import along_curve
-from regprism.analyses.segments import segment_rows
+from regprism.analyses.poly.fit import Model
+from regprism.analyses.poly.recipe import read, weights_in, x_in
+from regprism.analyses.runner import EVERYONE, Parts
 from regprism.errors import InputError
 from regprism.reading.names import find
 from regprism.reading.source import InMemory, Source
@@ -17,30 +16,34 @@ from regprism.reading.source import InMemory, Source
 NUMBERS = ("fitted", "std_error", "ci_lower", "ci_upper", "pi_lower", "pi_upper")
 
 
-def predict(
-    models: Mapping[str, Model], new: Source, confidence: float | None = None
-) -> pl.DataFrame:
+def predict(parts: Parts[Any], new: Source, confidence: float | None = None) -> pl.DataFrame:
     """A row for each new one. Where a value is missing, `note` says why."""
-    first = next(iter(models.values()))
-    recipe = first.recipe
-    confidence = first.request.confidence if confidence is None else confidence
+    models: dict[str, Model] = {key.segment.lower(): part.model for key, part in parts.done.items()}
+    recipe = parts.first.model.recipe
+    by = recipe.by if parts.keys else None
+    confidence = recipe.request.confidence if confidence is None else confidence
     if not 0 < confidence < 1:
-        raise InputError(f"confidence must be between 0 and 1, such as 0.95, not {confidence!r}.")
+        raise InputError(f"`confidence` must be between 0 and 1, such as 0.95, not {confidence!r}.")
     weighted = recipe.weights if recipe.weights in new.names else None
-    found = {name: find(name, new.names) for name in (recipe.x, recipe.by, weighted) if name}
+    needed = [recipe.x, weighted, *(by.columns if by else ())]
+    found = {name: find(name, new.names) for name in needed if name}
     given = new.collect(list(dict.fromkeys(found.values())))
     renamed = pl.DataFrame({name: given[column] for name, column in found.items()})
-    recipe = replace(recipe, cleaning=replace(recipe.cleaning, where=(), decimal=new.decimal))
-    frame, positions, _ = read(InMemory(names=tuple(found), frame=renamed), recipe, weighted)
+    cleaning = replace(recipe.cleaning, where=(), decimal=new.decimal)
+    recipe = replace(recipe, by=by, cleaning=cleaning)
+    clean, names = read(InMemory(names=tuple(found), frame=renamed), recipe, weighted)
+    frame = clean.frame
     x = x_in(frame, recipe)
     weights = weights_in(frame, weighted) if weighted else np.full(len(x), np.nan)
 
     numbers = np.full((len(NUMBERS), len(x)), np.nan)
     outside = np.full(len(x), np.nan)
-    segments = segment_rows(frame[recipe.by]) if recipe.by else {WHOLE: positions}
-    for name in segments.keys() & models.keys():
-        model, rows = models[name], np.asarray(segments[name])
-        values, errors, reach = along_curve(model, x[rows], confidence)
+    segments = by.rows(names) if by and names is not None else {EVERYONE: clean.positions}
+    for name, members in segments.items():
+        if (model := models.get(name.lower())) is None:
+            continue
+        rows = np.asarray(members)
+        values, errors, reach = model.along(x[rows], confidence)
         weight = np.where(weights[rows] > 0, weights[rows], model.points.weights.mean())
         near, far = reach * errors, reach * np.hypot(errors, np.sqrt(model.variance / weight))
         numbers[:, rows] = values, errors, values - near, values + near, values - far, values + far
@@ -56,7 +59,7 @@ def predict(
     }
     reason = np.select(list(reasons.values()), range(len(reasons)), len(reasons))
     return pl.DataFrame(
-        ({"segment": frame[recipe.by]} if recipe.by else {})
+        ({"segment": names} if by else {})
         | {"x": x, **dict(zip(NUMBERS, numbers, strict=True))}
         | {"extrapolated": pl.Series(outside, nan_to_null=True) > 0}
         | {"note": pl.Series([*reasons, None])[reason]}

@@ -5,132 +5,117 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from regprism.analyses.poly import tables
-from regprism.analyses.poly.model import Model
-from regprism.analyses.poly.observations import WHOLE, Recipe
 from regprism.analyses.poly.report import findings
+from regprism.analyses.poly.report.labels import Labels
+from regprism.analyses.poly.report.tables import ESTIMATE
+from regprism.analyses.runner import Part, Parts
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
-from regprism.numerics import Floats
 
-CURVE_POINTS = 200
-MOST_POINTS_DRAWN = 4000
 MOST_SEGMENTS_DRAWN = 6
+Drawn = Mapping[str, Part[Labels]]  # by segment
 
 
-def charts(models: Mapping[str, Model]) -> Iterator[Chart]:
-    drawn = dict(list(models.items())[:MOST_SEGMENTS_DRAWN])
-    yield _curves(drawn, models)
-    if not all(model.is_perfect for model in drawn.values()):
-        yield _residuals(drawn)
-    if any(model.fit.degree for model in drawn.values()):
-        yield _terms_needed(drawn)
-    if WHOLE in models and models[WHOLE].fit.degree:
-        yield _forms(models[WHOLE])
+def charts(parts: Parts[Labels]) -> Iterator[Chart]:
+    drawn = {key.segment: part for key, part in list(parts.done.items())[:MOST_SEGMENTS_DRAWN]}
+    model = parts.table("model").head(len(drawn))
+    yield _curves(drawn, parts)
+    if not model["perfect"].all():
+        yield _residuals(drawn, parts.first.labels)
+    if any(model["degree"]):
+        yield _terms_needed(drawn, parts)
+        if not parts.keys:
+            yield _forms(parts.first)
 
 
-def _curves(drawn: Mapping[str, Model], models: Mapping[str, Model]) -> Scatter:
-    first = next(iter(drawn.values()))
-    confidence, series = first.request.confidence, []
-    for name, model in drawn.items():
-        x, y = _shown(model, len(drawn))
-        grid = np.linspace(*model.points.ends, CURVE_POINTS)
-        values, errors, reach = tables.along_curve(model, grid, confidence)
-        lower, upper = (
-            ((), ()) if model.is_perfect else (values - reach * errors, values + reach * errors)
-        )
-        series.append(Series(name or "Observed", y, x))
-        series.append(Series(name or "Fitted", values, grid, lower, upper, line=True))
-    caption = []
-    if not all(model.is_perfect for model in drawn.values()):
-        caption.append(f"The band is the {100 * confidence:g}% confidence interval of the curve.")
-    if len(drawn) < len(models):
-        caption.append(f"The first {len(drawn)} of {len(models):,} segments are drawn.")
-    if any(len(model.points) > MOST_POINTS_DRAWN // len(drawn) for model in drawn.values()):
-        caption.append("The points are a sample of the rows.")
+def _curves(drawn: Drawn, parts: Parts[Labels]) -> Scatter:
+    labels, series, caption = parts.first.labels, [], {}
+    for name, part in drawn.items():
+        points, curve = part.labels.drawn["points"], part.labels.drawn["curve"]
+        x, fitted, *band = curve.to_numpy().T
+        lower, upper = band if curve["ci_lower"].count() else ((), ())
+        series.append(Series(name or "Observed", points["y"].to_numpy(), points["x"].to_numpy()))
+        series.append(Series(name or "Fitted", fitted, x, lower, upper, line=True))
+        if len(lower):
+            caption["band"] = f"The band is the curve's {100 * labels.confidence:g}% interval."
+        if points.height < part.table("model")["n"][0]:
+            caption["sample"] = "The points are a sample of the rows."
+    if len(drawn) < len(parts.done):
+        caption["segments"] = f"The first {len(drawn)} of {len(parts.done):,} segments are drawn."
     return Scatter(
-        title=findings.headline(first) if WHOLE in drawn else findings.segments_headline(models),
-        caption=" ".join(caption),
+        title=findings.segments_headline(parts) if parts.keys else findings.headline(parts.first),
+        caption=" ".join(caption.values()),
         series=series,
-        x_axis=_x_axis(first.recipe),
-        y_axis=first.recipe.y_label,
+        x_axis=labels.x_axis,
+        y_axis=labels.y,
     )
 
 
-def _residuals(drawn: Mapping[str, Model]) -> Scatter:
-    series = []
-    for name, model in drawn.items():
-        x, y = _shown(model, len(drawn))
-        series.append(Series(name or "Residual", y - model.curve.at(x)[0], x))
-    typical = np.sqrt(np.mean(np.concatenate([each.values for each in series]) ** 2))
+def _residuals(drawn: Drawn, labels: Labels) -> Scatter:
+    points = {name: part.labels.drawn["points"] for name, part in drawn.items()}
+    spreads = sorted(
+        float(f"{p.table('model')['residual_sd'][0] or 0:.2g}") for p in drawn.values()
+    )
+    typical = " to ".join(f"{each:,g}" for each in dict.fromkeys([spreads[0], spreads[-1]]))
     return Scatter(
-        title=f"Points typically lie about {float(f'{typical:.2g}'):,g} from the curve",
+        title="What the curve leaves unexplained"
+        if labels.weights
+        else f"Points typically lie about {typical} from the curve",
         caption="A bend here means that the curve misses something; a funnel, that the scatter "
         "is uneven.",
-        series=series,
-        x_axis=_x_axis(model.recipe),
+        series=[
+            Series(name or "Residual", each["residual"].to_numpy(), each["x"].to_numpy())
+            for name, each in points.items()
+        ],
+        x_axis=labels.x_axis,
         y_axis="Observed less fitted",
         y_guide=0,
     )
 
 
-def _terms_needed(drawn: Mapping[str, Model]) -> Bars:
-    first = next(iter(drawn.values()))
-    series = [
-        Series(
-            name or "Terms", [len(s.powers) for s in (*model.subsets.values(), model.hierarchical)]
-        )
-        for name, model in drawn.items()
-    ]
+def _terms_needed(drawn: Drawn, parts: Parts[Labels]) -> Bars:
+    series = []
+    for name, part in drawn.items():
+        selection = part.table("selection")
+        free, nested = selection.filter(hierarchical=False), selection.filter("hierarchical")
+        series.append(Series(name or "Terms", [*free["n_terms"], nested["n_terms"][0]]))
     return Bars(
-        title=findings.fewest_terms(first) if WHOLE in drawn else "The terms that each form needs",
+        title="The terms that each form needs"
+        if parts.keys
+        else findings.fewest_terms(parts.first),
         caption="The best subset of each form's powers, by BIC.",
         format="integer",
-        categories=[*first.subsets, "any form, with every lower power kept"],
+        categories=[*free["form"], "any form, with every lower power kept"],
         series=series,
         axis="Terms besides the constant",
     )
 
 
-def _forms(model: Model) -> HeatMap:
-    slopes = tables.coefficients_to_show(model).filter(pl.col("power") > 0)
-    forms, level = list(model.fit.estimates), 1 - model.request.confidence
-    values = np.full((len(forms), model.fit.degree), np.nan)
-    counts = np.zeros(values.shape, bool)
-    for form, power, estimate, error, p_value, *_ in slopes.iter_rows():
-        cell = forms.index(form), power - 1
-        if model.is_perfect:
-            values[cell], counts[cell] = np.sign(estimate), estimate != 0
-        elif error:
-            values[cell], counts[cell] = estimate / error, p_value < level
-    key = (
-        "A 0 is a power that the form does without."
-        if model.is_perfect
-        else f"* marks p < {level:.2g}."
+def _forms(part: Part[Labels]) -> HeatMap:
+    model = part.table("model").row(0, named=True)
+    perfect, table = model["perfect"], part.table("coefficients")
+    forms = list(dict.fromkeys(table["form"]))
+    slopes = table.filter(pl.col("power") > 0).select(
+        "form",
+        "power",
+        ESTIMATE.sign() if perfect else "t_value",
+        ~pl.col("negligible") if perfect else pl.col("significant").fill_null(False),
     )
+    values = np.full((len(forms), model["degree"]), np.nan)
+    matters = np.zeros(values.shape, bool)
+    for form, power, value, verdict in slopes.iter_rows():
+        values[forms.index(form), power - 1], matters[forms.index(form), power - 1] = value, verdict
+    marked = f"* marks p < {1 - part.labels.confidence:.2g}."
+    key = "A 0 is a power that the form does without." if perfect else marked
     return HeatMap(
         title="The same powers matter in every form"
-        if (counts == counts[0]).all()
+        if (matters == matters[0]).all()
         else "Which powers seem to matter depends on the form",
         caption=f"The curve is the same in every row. {key}",
         rows=[form.replace("_", " ") for form in forms],
-        columns=[str(power) for power in range(1, model.fit.degree + 1)],
+        columns=[str(power) for power in range(1, model["degree"] + 1)],
         values=values,
-        marks=np.where(counts & (not model.is_perfect), "*", "").tolist(),
-        legend="Sign of the coefficient" if model.is_perfect else "Coefficient / standard error",
+        marks=() if perfect else np.where(matters, "*", "").tolist(),
+        legend="Sign of the coefficient" if perfect else "Coefficient / standard error",
         x_axis="Power",
         diverging=True,
     )
-
-
-def _shown(model: Model, segments: int) -> tuple[Floats, Floats]:
-    """x and y of all the rows or, if they would blot the page, of a sample with the extremes."""
-    x, y, most = model.points.x, model.points.y, MOST_POINTS_DRAWN // segments
-    if len(x) <= most:
-        return x, y
-    sample = np.random.default_rng(0).choice(len(x), most, replace=False)
-    rows = np.union1d(sample, [x.argmin(), x.argmax(), y.argmin(), y.argmax()])
-    return x[rows], y[rows]
-
-
-def _x_axis(recipe: Recipe) -> str:
-    return f"{recipe.x_label} ({recipe.timeline})" if recipe.timeline else recipe.x_label

@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from regprism.codebook.cleaning import Cleaning
-from regprism.codebook.tallies import flag
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.numerics import Floats
 from regprism.prose import counted, plain, quoted
 from regprism.reading.cells import is_no_answer
@@ -105,8 +104,9 @@ def _from_text(column: pl.Series) -> pl.Series:
     if strays:
         raise InputError(
             f'Column "{column.name}" should hold dates such as 2024-03-31, but has '
-            f"{quoted(strays, most=4)} in {counted(int(unread.is_in(strays).sum()), 'row')}. "
-            f"To treat as missing, pass {flag('na', [(column.name, strays[:4])])}."
+            f"{quoted(strays, most=4)} in {counted(int(unread.is_in(strays).sum()), 'row')}.",
+            Fix("Treat as missing", {"na": {column.name: strays[:50]}}),
+            column=column.name,
         )
     return times
 

@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+import polars as pl
 
-from regprism.analyses.poly.timeline import Timeline
-from regprism.numerics.polynomial import Form
+from regprism.analyses.poly.fit import Model
 from regprism.numerics.polynomial.expansion import precision
-from regprism.numerics.polynomial.fit import PolynomialFit
-from regprism.numerics.polynomial.points import Points
 from regprism.numerics.polynomial.terms import terms_of
 
 CELL = "A2"
@@ -20,22 +17,16 @@ SPREADSHEET_ERROR = 1e-14  # Excel cuts each number that is typed to 15 digits
 TOLERANCE = 1e-4  # in standard deviations of y
 
 
-@dataclass(frozen=True)
-class Equation:
-    formula: str | None  # None if a spreadsheet could not get the fitted values from it
-    max_error: float
-
-
-def equations(
-    fit: PolynomialFit, points: Points, timeline: Timeline | None
-) -> dict[Form, Equation]:
+def equations(model: Model) -> pl.DataFrame:
+    """An equation is null if a spreadsheet could not get the fitted values from it."""
+    fit, points, timeline = model.fit, model.points, model.recipe.timeline
     x = timeline.formula(CELL) if timeline else CELL
     expansion = fit.expansion
     with precision(expansion.digits):
         variance = expansion.left_by(expansion.effects[:1])[0] / expansion.weight
         level = abs(float(expansion.effects[0])) / math.sqrt(expansion.weight)
     allowed = TOLERANCE * math.sqrt(variance) + 100 * SPREADSHEET_ERROR * level
-    written = {}
+    rows = []
     for form, estimates in fit.estimates.items():
         terms = terms_of(expansion, points, form)
         base = _less(x, terms.origin, float(points.levels[-1] - points.levels[0]))
@@ -48,8 +39,8 @@ def equations(
         with np.errstate(over="ignore", invalid="ignore"):
             error = float(SPREADSHEET_ERROR * np.abs(estimates) @ terms.sizes)
         works = error <= allowed and len(formula) <= LONGEST_FORMULA
-        written[form] = Equation(formula, error) if works else Equation(None, math.nan)
-    return written
+        rows.append((form, formula, error) if works else (form, None, None))
+    return pl.DataFrame(rows, {"form": str, "equation": str, "max_error": float}, orient="row")
 
 
 def _less(x: str, origin: Decimal, span: float) -> str:
@@ -78,7 +69,8 @@ def _sum(parts: Iterable[tuple[float, str]]) -> str:
     for number, factor in parts:
         if number:
             digits = repr(abs(float(number))).removesuffix(".0")
-            sign = (" - " if number < 0 else " + ") if text else "-" * int(number < 0)
+            minus, plus = (" - ", " + ") if text else ("-", "")
+            sign = minus if number < 0 else plus
             implied = digits == "1" and factor and sign != "-"
             text += sign + (factor if implied else "*".join(filter(None, [digits, factor])))
     return text or "0"

@@ -2,24 +2,20 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 import polars as pl
 from scipy import special
 
-from regprism.analyses.poly.model import Model
-from regprism.analyses.poly.observations import WHOLE
-from regprism.analyses.segments import stacked
-from regprism.numerics import Floats
-from regprism.numerics.inference import t_quantile, t_statistics
+from regprism.analyses.poly.fit import Model
+from regprism.analyses.poly.tables.equations import equations
+from regprism.numerics import Floats, Ints
+from regprism.numerics.inference import t_statistics
+from regprism.result import Tables
 
-
-def of_segments(
-    build: Callable[[Model], pl.DataFrame], models: Mapping[str, Model]
-) -> pl.DataFrame:
-    if WHOLE in models:
-        return build(models[WHOLE])
-    return stacked({name: build(model) for name, model in models.items()})
+CURVE_POINTS = 200
+MOST_POINTS_DRAWN = 4000
 
 
 def summary(model: Model) -> pl.DataFrame:
@@ -40,31 +36,30 @@ def summary(model: Model) -> pl.DataFrame:
         "x_mean": float(fit.expansion.mean),
         "x_min": model.points.levels[0],
         "x_max": model.points.levels[-1],
+        "perfect": model.is_perfect,
     }
     counted_in = {"x_unit": timeline.unit, "x_origin": timeline.start} if timeline else {}
-    return pl.DataFrame([row | counted_in])
+    return _judged(pl.DataFrame([row | counted_in]), model)
 
 
-def coefficients(model: Model, noise: float = 0) -> pl.DataFrame:
-    """An estimate is given as 0 if residuals of length `noise` could explain it."""
-    fit = model.fit
+def coefficients(model: Model) -> pl.DataFrame:
+    fit, request = model.fit, model.recipe.request
     rows = [
         (form, power)
         for form in fit.estimates
-        for power in (fit.powers if form == model.request.form else range(fit.degree + 1))
+        for power in (fit.powers if form == request.form else range(fit.degree + 1))
     ]
     estimates = np.array([fit.estimates[form][power] for form, power in rows])
     units = np.array([fit.unit_errors[form][power] for form, power in rows])
     forms, powers = zip(*rows, strict=True)
     errors = math.sqrt(model.variance) * units
-    stats = t_statistics(estimates, errors, model.df, model.request.confidence)
-    stats["estimate"] = np.where(np.abs(estimates) > noise * units, estimates, 0)
-    return pl.DataFrame({"form": forms, "power": powers, **stats})
-
-
-def coefficients_to_show(model: Model) -> pl.DataFrame:
-    """`coefficients`, with 0 for the likes of 3e-17 that come of holding 0.1 as a float."""
-    return coefficients(model, math.sqrt(model.points.rounding if model.fit.rss else 0))
+    stats = t_statistics(estimates, errors, model.df, request.confidence)
+    # The likes of 3e-17, which come of holding 0.1 as a float.
+    dust = math.sqrt(model.points.rounding if fit.rss else 0) * units
+    return _judged(pl.DataFrame({"form": forms, "power": powers, **stats}), model).with_columns(
+        t_value=np.divide(estimates, errors, out=np.full(len(rows), np.nan), where=errors > 0),
+        negligible=np.abs(estimates) <= dust,
+    )
 
 
 def anova(model: Model) -> pl.DataFrame:
@@ -83,10 +78,12 @@ def anova(model: Model) -> pl.DataFrame:
         )
         rows.append(("pure error", df_pure, pure, *untested))
     rows.append(("total", df + len(model.by_term), model.total, *untested))
-    return pl.DataFrame(rows, ["source", "df", "sum_sq", "f_value", "p_value"], orient="row")
+    table = pl.DataFrame(rows, ["source", "df", "sum_sq", "f_value", "p_value"], orient="row")
+    return _judged(table, model)
 
 
 def selection(model: Model) -> pl.DataFrame:
+    fewest = min(len(subset.powers) for subset in model.subsets.values())
     return pl.DataFrame(
         {
             "form": form,
@@ -97,39 +94,49 @@ def selection(model: Model) -> pl.DataFrame:
             "criterion": subset.criterion,
             # The other forms measure from the mean, which moves with x.
             "shift_invariant": form != "raw" or not subset.has_gaps,
+            "skips_powers": subset.has_gaps,
+            "simplest": not hierarchical and len(subset.powers) == fewest,
         }
         for form, free in model.subsets.items()
         for hierarchical, subset in ((True, model.hierarchical), (False, free))
     )
 
 
-def equations(model: Model) -> pl.DataFrame:
-    rows = [(form, each.formula, each.max_error) for form, each in model.equations.items()]
-    return pl.DataFrame(rows, {"form": str, "equation": str, "max_error": float}, orient="row")
+def fitted(model: Model, rows: Ints | slice = slice(None)) -> pl.DataFrame:
+    x, y, times = model.points.x[rows], model.points.y[rows], model.observations.times
+    along = _along(model, x)
+    columns = {"x": x, "y": y, "fitted": along["fitted"], "residual": y - along["fitted"]} | along
+    table = pl.DataFrame(columns).with_columns(row=model.observations.rows[rows])
+    return table if times is None else table.with_columns(time=times[rows])
 
 
-def fitted(model: Model) -> pl.DataFrame:
-    points, times = model.points, model.observations.times
-    values, errors, reach = along_curve(model, points.x, model.request.confidence)
-    return pl.DataFrame(
-        {
-            "x": points.x,
-            "y": points.y,
-            "fitted": values,
-            "residual": points.y - values,
-            "ci_lower": values - reach * errors,
-            "ci_upper": values + reach * errors,
-            "row": model.observations.rows,
-        }
-        | ({} if times is None else {"time": times})
-    )
+def curve(model: Model) -> pl.DataFrame:
+    x = np.linspace(*model.points.ends, CURVE_POINTS)
+    return pl.DataFrame({"x": x, **_along(model, x)})
 
 
-def along_curve(model: Model, x: Floats, confidence: float) -> tuple[Floats, Floats, float]:
-    """The curve at x, its standard errors, and how many of them an interval reaches."""
-    values, unit_errors = model.curve.at(x)
-    reach = float(t_quantile(model.df, confidence))
-    return values, math.sqrt(model.variance) * unit_errors, reach
+def points(model: Model) -> pl.DataFrame:
+    """`fitted` or, if so many rows would blot the page, a sample of it with the extremes."""
+    x, y = model.points.x, model.points.y
+    most = max(MOST_POINTS_DRAWN * len(x) // model.observations.job_rows, MOST_POINTS_DRAWN // 8)
+    if len(x) <= most:
+        return fitted(model)
+    sample = np.random.default_rng(0).choice(len(x), most, replace=False)
+    return fitted(model, np.union1d(sample, [x.argmin(), x.argmax(), y.argmin(), y.argmax()]))
+
+
+def _along(model: Model, x: Floats) -> dict[str, Floats]:
+    values, errors, reach = model.along(x, model.recipe.request.confidence)
+    return {
+        "fitted": values,
+        "ci_lower": values - reach * errors,
+        "ci_upper": values + reach * errors,
+    }
+
+
+def _judged(table: pl.DataFrame, model: Model) -> pl.DataFrame:
+    level = 1 - model.recipe.request.confidence
+    return table.with_columns(significant=table["p_value"].fill_nan(None) < level)
 
 
 def _f_test(squares: float, df: int, variance: float, df_error: int) -> tuple[float, float]:
@@ -137,6 +144,10 @@ def _f_test(squares: float, df: int, variance: float, df_error: int) -> tuple[fl
         return math.nan, math.nan
     f_value = squares / df / variance
     return f_value, float(special.fdtrc(df, df_error, f_value))
+
+
+def lazily(builders: Mapping[str, Callable[[Model], pl.DataFrame]], model: Model) -> Tables:
+    return Tables({name: partial(build, model) for name, build in builders.items()}, pandas=False)
 
 
 TABLES: dict[str, Callable[[Model], pl.DataFrame]] = {
@@ -147,3 +158,4 @@ TABLES: dict[str, Callable[[Model], pl.DataFrame]] = {
     "equations": equations,
     "fitted": fitted,
 }
+DRAWN = {"curve": curve, "points": points}  # for the charts alone

@@ -1,0 +1,147 @@
+"""One segment's fit, with what follows from it. Whatever is slow waits until it is asked for."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regprism.analyses.poly.recipe import Observations, Recipe, Request
+from regprism.errors import Fix, InputError
+from regprism.numerics import Floats
+from regprism.numerics.inference import t_quantile
+from regprism.numerics.polynomial import Form
+from regprism.numerics.polynomial.curve import Curve
+from regprism.numerics.polynomial.fit import PolynomialFit, fit_polynomial
+from regprism.numerics.polynomial.points import Points
+from regprism.numerics.polynomial.subsets import Subset, best_hierarchical, best_subset
+from regprism.progress import progress
+
+MAX_DEGREE = 20
+SEARCHED: tuple[Form, ...] = ("raw", "centered", "orthogonal")
+STRAIGHT_LINE = Fix("Fit a straight line", {"degree": 1, "terms": None})
+
+
+@dataclass(frozen=True)
+class Model:
+    observations: Observations
+    fit: PolynomialFit
+
+    @classmethod
+    def of(cls, observations: Observations) -> "Model":
+        points, request, x = observations.points, observations.recipe.request, observations.recipe.x
+        _check(points, request, x)
+        others = observations.job_rows - len(points)
+        try:
+            fit = fit_polynomial(points, request.degree, request.terms, request.form, others)
+        except OverflowError:
+            raise InputError(
+                f'The coefficients of the higher powers of "{x}" are too large or too small to be '
+                "held as numbers. Change its unit, or lower `degree`.",
+                STRAIGHT_LINE,
+                column=x,
+            ) from None
+        model = cls(observations, fit)
+        if not model._can_be_drawn():
+            raise InputError(
+                f'Values of "{x}" lie too close together, beside its whole range, for a curve of '
+                f"degree {fit.degree}. Round them, or lower `degree`.",
+                STRAIGHT_LINE,
+                column=x,
+            )
+        return model
+
+    def _can_be_drawn(self) -> bool:
+        (low, high), degree = self.points.ends, self.fit.degree
+        if not degree or ((self.points.spacing(degree) / (high - low)) ** degree > 1e-250):
+            return True  # no product of ratios of distances can leave the range of floats
+        with np.errstate(all="ignore"):
+            return bool(np.isfinite(self.curve.at(self.points.levels)).all())
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.observations.recipe
+
+    @property
+    def points(self) -> Points:
+        return self.observations.points
+
+    @property
+    def df(self) -> int:
+        return len(self.points) - len(self.fit.powers)
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.fit.rss <= self.points.rounding
+
+    @property
+    def variance(self) -> float:
+        """Of a residual with weight 1. NaN for a perfect fit, and so is every test."""
+        return math.nan if self.is_perfect else self.fit.rss / self.df
+
+    @property
+    def by_term(self) -> dict[int, float]:
+        """The sequential sum of squares of each power but the constant."""
+        pairs = zip(self.fit.powers, self.fit.sums_of_squares.tolist(), strict=True)
+        return {power: squares for power, squares in pairs if power}
+
+    @property
+    def total(self) -> float:
+        """The sum of squares about the mean or, without a constant, about zero."""
+        return sum(self.by_term.values()) + self.fit.rss
+
+    @property
+    def df_lack_of_fit(self) -> int:
+        """0 unless x repeats and has levels to spare."""
+        levels = len(self.points.levels)
+        return levels - len(self.fit.powers) if levels < len(self.points) else 0
+
+    @cached_property
+    def curve(self) -> Curve:
+        return Curve.of(self.fit, self.points)
+
+    def along(self, x: Floats, confidence: float) -> tuple[Floats, Floats, float]:
+        """The curve at x, its standard errors, and how many of them an interval reaches."""
+        values, unit_errors = self.curve.at(x)
+        return values, math.sqrt(self.variance) * unit_errors, t_quantile(self.df, confidence)
+
+    @cached_property
+    def hierarchical(self) -> Subset:
+        return best_hierarchical(self.fit.expansion, self.points)
+
+    @cached_property
+    def subsets(self) -> dict[Form, Subset]:
+        with progress("Searching the subsets of powers"):
+            return {form: best_subset(self.fit.expansion, self.points, form) for form in SEARCHED}
+
+
+def _check(points: Points, request: Request, x: str) -> None:
+    if not len(points):
+        raise InputError("No row is complete.")
+    levels = len(points.levels)
+    if levels == 1:
+        raise InputError(
+            f'Column "{x}" has the same value in every usable row ({len(points):,}), so the '
+            "highest degree possible is 0. A curve needs an x that varies.",
+            column=x,
+        )
+    highest = min(levels - 1, MAX_DEGREE)
+    if request.degree is not None and request.degree > highest:
+        cause = (
+            f'Column "{x}" has {levels} distinct values, so the' if highest < MAX_DEGREE else "The"
+        )
+        possible = [power for power in request.terms if power <= highest] or None
+        # The highest degree of all passes through every point, and leaves nothing to test.
+        fixes = [Fix("Choose the degree from the data", {"degree": None, "terms": None})]
+        if possible:
+            fixes.insert(0, Fix("Keep the lower terms", {"degree": None, "terms": possible}))
+        raise InputError(
+            f"{cause} highest degree possible is {highest}, not {request.degree}.", *fixes, column=x
+        )
+    if request.terms and request.form == "orthogonal_integer" and not points.is_balanced:
+        raise InputError(
+            f'The orthogonal_integer form needs values of "{x}" that are equally spaced, and '
+            "equally replicated and weighted.",
+            Fix("Fit the same curve in the orthogonal form", {"form": "orthogonal"}),
+            column=x,
+        )
