@@ -74,7 +74,7 @@ def _simplest(part: Part[Labels]) -> Iterator[str]:
     if not best["shift_invariant"]:
         yield f"That model does not survive a shift of {part.labels.x}: it rests on where zero is."
     elif best["skips_powers"]:
-        yield f"That model survives a shift of {part.labels.x}, but may not hold over another range."
+        yield f"That model survives a shift of {part.labels.x}, but may fail over another range."
 
 
 def _tested_headline(part: Part[Labels]) -> str:
