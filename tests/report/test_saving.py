@@ -26,7 +26,7 @@ def rows_of(path):
 
 def test_json_is_strict_ascii_and_unrounded():
     table = pl.DataFrame({"满": [1 / 3, float("inf"), float("nan")], "t": ["😀\x9b", '"', None]})
-    text = exports.to_json("split", {"parts": table}, ["é"])
+    text = exports.to_json(Export("split", {"parts": table}, ["é"]))
     assert text.isascii()
     rows = [{"满": 1 / 3, "t": "😀\x9b"}, {"满": None, "t": '"'}, {"满": None, "t": None}]
     assert json.loads(text) == {"analysis": "split", "tables": {"parts": rows}, "notes": ["é"]}

@@ -12,12 +12,14 @@ EMPTY = Document(title="T", scope="", findings=[])
 TEXTS = ["=1+1", "{=1+1}", "<r>a & b</r>", "https://example.com", "007", " 满 ", "_x0041_", "\x1b"]
 
 
-@pytest.fixture(scope="module")
-def path(awkward, tmp_path_factory):
+@pytest.fixture(scope="module", params=[10**6, 0], ids=["in memory", "row by row"])
+def path(awkward, tmp_path_factory, request):
     path = tmp_path_factory.mktemp("workbook") / "report.xlsx"
     table = pl.DataFrame({"=term": TEXTS, "estimate": [1 / 3, *[None] * 6, float("inf")]})
     tables = {"parts": table.with_columns(key=True, n=7), "none": table.clear()}
-    write_workbook(replace(awkward, charts=awkward.charts[:2]), tables, path)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("regprism.report.workbook.MOST_CELLS_IN_MEMORY", request.param)
+        write_workbook(replace(awkward, charts=awkward.charts[:2]), tables, path)
     return path
 
 

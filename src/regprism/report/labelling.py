@@ -128,7 +128,7 @@ class _Map:
 def _guides(chart: Scatter, x: Scale, y: Scale) -> Array:
     """Thin boxes along the reference lines, in shares of the area."""
     across, up = x.share([chart.x_guide])[0], y.share([chart.y_guide])[0]
-    steps = np.linspace(0, 1, 200 * chart.diagonal)
+    steps = np.linspace(0, 1, 200 if chart.diagonal else 0)
     return np.vstack([[across, 0, across, 1], [0, up, 1, up], np.tile(steps[:, None], 4)])
 
 

@@ -24,7 +24,7 @@ class Scale:
     @classmethod
     def around(cls, arrays: Iterable[Any], format: Format, zero: bool = False) -> "Scale":
         """Holds every value with a little to spare, but stops at zero if asked to reach it."""
-        values = np.concatenate([[0.0] * zero, *map(floats, arrays)])
+        values = np.concatenate([[0.0] if zero else [], *map(floats, arrays)])
         known = values[~np.isnan(values)]
         low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
         if high - low <= 1e-12 * abs(high):

@@ -86,14 +86,16 @@ class Canvas:
             if x and x + needed > self.width:
                 x, self.y, height = 0.0, self.y + height + 0.04, 0.0
             where = [self.left + x + 0.06], [self.y + 0.055]
-            swatch = Line2D(*where, color=colour, marker=marker, ms=7, mew=2 * (marker == "_"))
+            swatch = Line2D(
+                *where, color=colour, marker=marker, ms=7, mew=2 if marker == "_" else 0
+            )
             if colour == WHITE:
                 swatch.set(mec=INK, mew=1, ms=5)
             swatch.set_transform(self._inches)
             self.figure.add_artist(swatch)
             self.text(x + 0.17, self.y, lines, color=INK)
             x, height = x + needed + 0.18, max(height, len(lines) * LINE)
-        self.y += height + 0.1 * bool(entries)
+        self.y += height + 0.1
 
 
 @dataclass(frozen=True)

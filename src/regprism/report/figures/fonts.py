@@ -40,7 +40,7 @@ def _length(text: str, bold: bool) -> float:
 def _advance(char: str, bold: bool) -> float:
     font = _font(bold)
     if not font.get_char_index(ord(char)):
-        return WIDEST_GLYPH * bool(width(char))
+        return WIDEST_GLYPH if width(char) else 0
     return 1.02 * font.load_char(ord(char)).linearHoriAdvance / 65536 / 100
 
 

@@ -81,7 +81,7 @@ def _panels(canvas: Canvas, chart: Lines) -> None:
         for share, label in zip(scale.share(scale.ticks), scale.labels, strict=True):
             y = canvas.y + (1 - share) * height
             canvas.text(left - GAP, y, [label], ha="right", va="center_baseline", **_TICK)
-        canvas.y += height + 0.06 + names.depth * named
+        canvas.y += height + 0.06 + (names.depth if named else 0)
     canvas.axis_title(chart.x_axis, left, canvas.width - left)
 
 

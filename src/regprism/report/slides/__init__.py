@@ -30,7 +30,7 @@ def write_deck(document: Document, path: Path) -> None:
                 (add_heat_table if chart.numbers else _add_field)(deck, chart)
     for table in filter(row_count, document.tables):
         add_table(deck, table)
-    call = [f"To reproduce this report: {document.call}"] * bool(document.call)
+    call = [f"To reproduce this report: {document.call}"] if document.call else []
     deck.bullets("Notes", [*document.notes, *call], (16, 14, 12))
     deck.presentation.save(path)
 

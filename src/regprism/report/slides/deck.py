@@ -93,7 +93,7 @@ class Deck:
 
     def _titled(self, layout: int, title: str, continued: bool) -> Any:
         slide = self._add(layout)
-        title += " (continued)" * continued
+        title = f"{title} (continued)" if continued else title
         _write_fitted(slide.shapes.title, title, (24, 20, 17), BODY_TOP - TITLE_TOP - 0.1, True)
         return slide
 

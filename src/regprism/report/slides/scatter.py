@@ -80,9 +80,11 @@ def _tag(label: Label, frame: Box) -> Tag:
 def _add_guides(native: NativeChart, chart: Scatter) -> None:
     assert native.along
     across, up = [native.along.low, native.along.high], [native.values.low, native.values.high]
-    guides: list[tuple[Any, Any]] = [(across, across)] * chart.diagonal
-    guides += [([chart.x_guide] * 2, up)] * (chart.x_guide is not None)
-    guides += [(across, [chart.y_guide] * 2)] * (chart.y_guide is not None)
+    guides: list[tuple[Any, Any]] = [(across, across)] if chart.diagonal else []
+    if chart.x_guide is not None:
+        guides.append(([chart.x_guide] * 2, up))
+    if chart.y_guide is not None:
+        guides.append((across, [chart.y_guide] * 2))
     for ends_x, ends_y in guides:
         x, y = native.numbers("Guide", ends_x), native.numbers("Guide", ends_y)
         native.traces.append(Trace(y, x, RULE, line=1, in_legend=False))

@@ -112,7 +112,11 @@ def _least(column: Written, size: float, room: float) -> float:
     cells = max(map(measure(size), map(str.__add__, column.cells, column.marks)))
     bold = measure(size, bold=True)
     header = max([min(bold(column.header) / 2, 1.2), *map(bold, column.header.split())])
-    return max(min(cells, room), min(header, 1.8), 0.3) + PADDING + INDENT * column.is_text + 0.04
+    return max(min(cells, room), min(header, 1.8), 0.3) + _padding(column.is_text) + 0.04
+
+
+def _padding(is_text: bool) -> float:
+    return PADDING + INDENT if is_text else PADDING
 
 
 def _stretched(least: list[float], wanted: list[float]) -> list[float]:
@@ -132,7 +136,9 @@ def _heads(columns: list[Written], widths: list[float], size: float, centred: bo
 
 
 def _cell(column: Written, row: int, paint: tuple[str, str] | None) -> Cell:
-    mark = column.marks[row] or "\N{NO-BREAK SPACE}" * (column.is_marked and not column.is_text)
+    mark = column.marks[row]
+    if not mark and column.is_marked and not column.is_text:
+        mark = "\N{NO-BREAK SPACE}"
     align = "l" if column.is_text else "ctr" if paint else "r"
     return Cell(column.cells[row] + mark, align, paint=paint)
 
@@ -140,7 +146,7 @@ def _cell(column: Written, row: int, paint: tuple[str, str] | None) -> Cell:
 def _row(cells: list[Cell], widths: list[float], size: float, bold: bool = False) -> Row:
     fitted, lines, place, inches = [], 1, 0, measure(size, bold)
     for cell in cells:
-        room = sum(widths[place : place + cell.span]) - PADDING - INDENT * (cell.align == "l")
+        room = sum(widths[place : place + cell.span]) - _padding(cell.align == "l")
         needed = len(wrap(cell.text, room, inches))
         if needed > MOST_LINES:
             cell = replace(cell, text=" ".join(fit(cell.text, room, MOST_LINES, inches)))

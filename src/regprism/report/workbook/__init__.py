@@ -24,15 +24,22 @@ SUMMARY_WIDTH = 90
 PICTURE_WIDTH = 8.5  # inches
 PICTURE_ROW = 18  # points
 PAGE_ROWS = 48
+MOST_CELLS_IN_MEMORY = 500_000
 
 
 def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path: Path) -> None:
-    draft = BytesIO()
-    font = {"font_name": "Arial", "font_size": 10}
-    with Workbook(draft, {"in_memory": True, "default_format_properties": font}) as book:
+    # A large workbook goes to disk row by row, so every sheet is written from the top down.
+    large = sum(table.height * table.width for table in tables.values()) > MOST_CELLS_IN_MEMORY
+    options = {
+        "in_memory": not large,
+        "constant_memory": large,
+        "use_zip64": large,
+        "default_format_properties": {"font_name": "Arial", "font_size": 10},
+    }
+    with path.open("wb") as file, Workbook(file, options) as book:
         book.set_properties({"title": visible(document.title)})
         styles, summary = Styles(book), _add_sheet(book, "Summary")
-        contents, waiting = {}, {}
+        contents = {}
         if charts := pictures(document):
             _write_pictures(_add_sheet(book, "Pictures"), charts)
             contents["Pictures"] = "Pictures"
@@ -44,12 +51,10 @@ def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path:
             for part, start in enumerate(range(0, frame.height or 1, tidy.MOST_ROWS), 1):
                 sheet = _add_sheet(book, f"{name} {part}" if start else name, landscape=True)
                 sheet.set_tab_color(RULE)
-                rows = frame.slice(start, tidy.MOST_ROWS)
-                waiting[sheet.index] = tidy.write_header(sheet, styles, rows)
+                tidy.write_tidy(sheet, styles, frame.slice(start, tidy.MOST_ROWS))
                 which = f", from row {start + 1:,}" if start else ""
                 contents[sheet.name] = f'The tidy table "{name}", unrounded{which}'
         _write_summary(summary, styles, document, contents)
-    tidy.fill(draft, waiting, path)
 
 
 def _add_sheet(book: Any, name: str, landscape: bool = False) -> Any:
@@ -85,12 +90,14 @@ def _write_summary(
         if not paragraphs:
             continue
         write_text(sheet, row + 1, 0, heading, styles.heading)
-        first, style = row + 2, styles.text
+        row += 2
         if heading == "Sheets":
-            style = styles.of(font_color=BLUE, underline=1, text_wrap=True)
-            for offset, name in enumerate(contents):
-                sheet.write_url(first + offset, 0, f"internal:'{name}'!A1", style)
-        row = _write_paragraphs(sheet, style, first, paragraphs)
+            link = styles.of(font_color=BLUE, underline=1, text_wrap=True)
+            for name, paragraph in contents.items():
+                sheet.write_url(row, 0, f"internal:'{name}'!A1", link)
+                row = _write_paragraphs(sheet, link, row, [paragraph])
+        else:
+            row = _write_paragraphs(sheet, styles.text, row, paragraphs)
 
 
 def _write_paragraphs(sheet: Any, style: Any, first: int, paragraphs: Sequence[str]) -> int:

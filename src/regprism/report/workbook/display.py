@@ -3,15 +3,14 @@
 import math
 from typing import Any
 
-from regprism.document import Column, Table
+from regprism.document import Table
 from regprism.report.cells import write_text
 from regprism.report.grid import Written, row_count, spans, written
 from regprism.report.rounding import Rounding, is_gap, roundings
 from regprism.report.text import visible, width
-from regprism.report.workbook.styles import Styles, height_of
+from regprism.report.workbook.styles import WIDEST_TEXT, Styles, height_of
 
 MOST_ROWS = 50_000
-WIDEST_TEXT = 60
 CAPTION_WIDTH = 110
 
 
@@ -21,12 +20,12 @@ def write_display(sheet: Any, styles: Styles, table: Table) -> None:
     for place, room in enumerate(widths):
         sheet.set_column(place, place, room)
     write_text(sheet, 0, 0, table.title, styles.title)
-    cut = f" The first {MOST_ROWS:,} rows; the tidy sheets have them all."
-    _caption(sheet, styles, visible(table.caption) + cut * (row_count(table) > MOST_ROWS), widths)
+    caption = visible(table.caption)
+    if row_count(table) > MOST_ROWS:
+        caption += f" The first {MOST_ROWS:,} rows; the tidy sheets have them all."
+    _caption(sheet, styles, caption, widths)
     top = _headers(sheet, styles, columns, widths)
-    for place, rounding in enumerate(roundings(table.columns)):
-        _values(sheet, styles, top, place, table.columns[place], columns[place], rounding)
-    _heighten_wrapped_rows(sheet, top, columns, widths)
+    _values(sheet, styles, top, table, columns)
     sheet.freeze_panes(top, 1)
     sheet.repeat_rows(2, top - 1)
     sheet.repeat_columns(0)
@@ -69,36 +68,36 @@ def _headers(sheet: Any, styles: Styles, columns: list[Written], widths: list[in
     return row + 1
 
 
-def _values(
-    sheet: Any,
-    styles: Styles,
-    top: int,
-    place: int,
-    column: Column,
-    shown: Written,
-    rounding: Rounding,
-) -> None:
-    widest = max(shown.marks, key=len)
-    by_mark = {
+def _values(sheet: Any, styles: Styles, top: int, table: Table, columns: list[Written]) -> None:
+    looks = [
+        _by_mark(styles, shown, rounding, indent=min(place, 1))
+        for place, (shown, rounding) in enumerate(
+            zip(columns, roundings(table.columns), strict=True)
+        )
+    ]
+    wrapped = [shown.cells for shown in columns if _width(shown) == WIDEST_TEXT]
+    for row in range(len(columns[0].cells)):
+        if wrapped:  # LibreOffice leaves a wrapped cell to spill over the row below
+            sheet.set_row(top + row, max(height_of(cells[row], WIDEST_TEXT) for cells in wrapped))
+        for place, shown in enumerate(columns):
+            value, mark = table.columns[place].values[row], shown.marks[row]
+            if is_gap(value):
+                continue
+            if shown.is_text or isinstance(value, str) or math.isinf(value):
+                write_text(sheet, top + row, place, shown.cells[row] + mark, looks[place][mark])
+            else:
+                sheet.write_number(top + row, place, float(value), looks[place][mark])
+
+
+def _by_mark(styles: Styles, column: Written, rounding: Rounding, indent: int) -> dict[str, Any]:
+    """The style of a column's cells, for each mark that it has."""
+    if column.is_text:
+        return dict.fromkeys(column.marks, styles.of(text_wrap=True, align="left", indent=indent))
+    widest = max(column.marks, key=len)
+    return {
         mark: styles.of(num_format=_marked(rounding.excel, mark, widest), align="right")
-        for mark in set(shown.marks)
+        for mark in dict.fromkeys(column.marks)
     }
-    words = styles.of(text_wrap=True, align="left", indent=min(place, 1)) if shown.is_text else None
-    cells = zip(column.values, shown.cells, shown.marks, strict=False)  # shown may be cut short
-    for row, (value, cell, mark) in enumerate(cells, top):
-        if is_gap(value):
-            continue
-        if words or isinstance(value, str) or math.isinf(value):
-            write_text(sheet, row, place, cell + mark, words or by_mark[mark])
-        else:
-            sheet.write_number(row, place, float(value), by_mark[mark])
-
-
-def _heighten_wrapped_rows(sheet: Any, top: int, columns: list[Written], widths: list[int]) -> None:
-    """LibreOffice leaves a wrapped cell to spill over the row below."""
-    long = [one.cells for one, room in zip(columns, widths, strict=True) if room == WIDEST_TEXT]
-    for row, cells in enumerate(zip(*long, strict=True), top):
-        sheet.set_row(row, max(height_of(cell, WIDEST_TEXT) for cell in cells))
 
 
 def _marked(number_format: str, mark: str, widest: str) -> str:

@@ -7,6 +7,7 @@ from regprism.report.look import FAINT, INK, MUTED
 from regprism.report.text import wrap
 
 ROW_HEIGHT = 13  # points, for a line of text
+WIDEST_TEXT = 60  # of a column, in digits
 
 
 class Styles:
