@@ -57,7 +57,7 @@ def test_labels_reach_the_report(tmp_path):
 
 def test_a_doubtful_column_is_listed_with_its_remedy(tmp_path):
     (tmp_path / "a.csv").write_text("a;b\n1,234;1\n")
-    assert "--decimal" in regprism.columns(tmp_path / "a.csv").notes[0]
+    assert "decimal" in regprism.columns(tmp_path / "a.csv").notes[0]
 
 
 def test_values_are_counted_only_so_far():

@@ -49,7 +49,7 @@ def test_names_ignore_case_and_an_exact_name_wins_over_a_pattern():
 
 def test_ratings_in_words_take_their_order_from_recode_or_an_ordered_categorical():
     words = DATA.with_columns(pl.col("y").replace_strict(WORDS))
-    with pytest.raises(InputError, match="--recode"):
+    with pytest.raises(InputError, match="`recode`"):
         regprism.split(words, "y")
     numbers, tables = regprism.split(DATA, "y"), ["parts", "steps", "roles"]
     recode = "y=" + ",".join(f"{word}:{rank}" for rank, word in WORDS.items())

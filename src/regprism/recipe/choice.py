@@ -10,7 +10,7 @@ import polars as pl
 from regprism.codebook import kinds
 from regprism.codebook.cleaning import Cleaning, codes_by_column, ranks
 from regprism.codebook.wording import is_unordered
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.prose import counted, quoted
 from regprism.reading.names import (
     Names,
@@ -44,15 +44,19 @@ def choose(
     outcome = source.grid.outcome if isinstance(source, Stacked) else find(y, names)
     parts = {part: find(options[part], names) for part in PARTS if options[part] is not None}
     if "weights" in parts and "probability" in parts:
-        raise InputError("Pass --weights or --probability, not both: one is 1 / the other.")
+        raise InputError(
+            "Pass `weights` or `probability`, not both: one is 1 / the other.",
+            Fix("Use the weights", {"probability": None}),
+            Fix("Use the probabilities", {"weights": None}),
+        )
     taken = parts_played(source, options)
     if outcome in taken:
         raise InputError(f'"{outcome}" cannot be both the outcome and {taken[outcome]}.')
     taken[outcome] = "the outcome"
     if isinstance(source, Stacked):
         parts.setdefault("cluster", RESPONDENT)
-    held = match(controls, names, taken)
     excluded = match(options["exclude"], names)
+    held = match(controls, names, taken)
     categorical = match(options["categorical"], names, taken)
     passed_over = {*taken, *held, *excluded, *outcomes}
     if x is not None:
@@ -115,16 +119,27 @@ def _check_drivers(
     drivers: list[str], controls: list[str], taken: Mapping[str, str], parts: Mapping[str, str]
 ) -> None:
     if not drivers:
-        raise InputError("There is no driver to analyse. Name the drivers' columns with --x.")
+        raise InputError("There is no driver to analyse. Name the drivers' columns with `x`.")
     if len(drivers) + len(controls) > MAX_TERMS:
         raise InputError(
             f"There are {len(drivers):,} drivers; at most {MAX_TERMS:,} can be fitted."
         )
-    for name in (*drivers, *controls):
+    for name in controls:
         if name in taken and name != parts.get("strata"):
-            raise InputError(f'"{name}" is {taken[name]}, so it cannot also be a driver.')
-        if name in drivers and name in controls:
-            raise InputError(f'"{name}" cannot be both a driver and a control.')
+            raise InputError(f'"{name}" is {taken[name]}, so it cannot also be a control.')
+    for name in drivers:
+        if name in taken and name != parts.get("strata"):
+            raise InputError(
+                f'"{name}" is {taken[name]}, so it cannot also be a driver.',
+                Fix("Leave it out of the drivers", {"exclude": [name]}),
+                column=name,
+            )
+        if name in controls:
+            raise InputError(
+                f'"{name}" cannot be both a driver and a control.',
+                Fix("Keep it as a control", {"exclude": [name]}),
+                column=name,
+            )
 
 
 def _by_default(
@@ -147,7 +162,7 @@ def _by_default(
         elif column.dtype == pl.String and kinds.is_yes_or_no(column, cleaning):
             reason = None
         if name in fixed:
-            reason = "fixed by --where"
+            reason = "fixed by `where`"
         if reason is None or name in categorical:
             drivers.append(name)
         else:
@@ -155,7 +170,7 @@ def _by_default(
     notes.append(f"Took {counted(len(drivers), 'column')} as drivers: {quoted(drivers, most=40)}.")
     if left:
         reasons = (f"{quoted(columns)} ({reason})" for reason, columns in left.items())
-        notes.append(f"Left out {'; '.join(reasons)}. To take one, name it in --x.")
+        notes.append(f"Left out {'; '.join(reasons)}. To take one, name it in `x`.")
     return drivers
 
 
@@ -174,7 +189,7 @@ def _scales(
             low = high = math.nan
         if not low < high:
             raise InputError(
-                "--scale takes the lowest and the highest rating, as in 1 5 or 'Q7*=1,5', "
+                "`scale` takes the lowest and the highest rating, as in 1 5 or 'Q7*=1,5', "
                 f"not {' '.join(map(str, ends))}."
             )
         scales |= dict.fromkeys(columns, (low, high))
@@ -203,7 +218,8 @@ def _outcome_in_words(column: pl.Series, cleaning: Cleaning) -> InputError:
         return InputError(f'The outcome "{column.name}" has only one value, "{words[0]}".')
     return InputError(
         f'The outcome "{column.name}" holds {quoted(words)}, not numbers. If these are ratings, '
-        f"give their order, as in --recode '{column.name}=Poor:1,Fair:2,Good:3'."
+        "give their order with `recode`.",
+        column=column.name,
     )
 
 
@@ -220,11 +236,11 @@ def _unused_design(source: Source, reader: Reader) -> list[str]:
         if kind == "a weight" and not reader.weights:
             option = "probability" if "prob" in column.name.lower() else "weights"
             notes.append(
-                f'"{column.name}" looks like a weight, but was not used; --{option} uses it.'
+                f'"{column.name}" looks like a weight, but was not used; `{option}` uses it.'
             )
         elif kind == "an id" and not reader.cluster and _repeats(column):
             notes.append(
                 f'"{column.name}" looks like an id, and it repeats. If one person gave several '
-                "rows, pass it as --cluster: the errors are too small without it."
+                "rows, pass it as `cluster`: the errors are too small without it."
             )
     return notes

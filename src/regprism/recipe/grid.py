@@ -62,8 +62,8 @@ def find_grid(names: Sequence[str], pattern: str, outcome: str) -> tuple[Grid, l
     """The grid whose columns are named like `pattern`, and its notes."""
     if pattern.count("{driver}") != 1 or pattern.count("{item}") != 1 or "{item}" not in outcome:
         raise InputError(
-            "--stack needs {driver} and {item} once each, and --y needs {item}, as in "
-            "--stack '{driver}, {item}' --y '{item}'."
+            "`stack` needs {driver} and {item} once each, and `y` needs {item}, as in "
+            "`stack='{driver}, {item}'` `y='{item}'`."
         )
     spelled = {folded(name): name for name in names}
     found: dict[str, dict[str, str]] = {}

@@ -82,7 +82,7 @@ def choose_levels(
         return _named_bands(NPS_BANDS if text == "nps" else text, text == "nps"), []
     count = int(text) if text else DEFAULT_BANDS
     if not 2 <= count <= MAX_LEVELS:
-        raise InputError(f"--levels takes from 2 to {MAX_LEVELS} bands, not {count}.")
+        raise InputError(f"`levels` takes from 2 to {MAX_LEVELS} bands, not {count}.")
     if values is not None and len(values) <= (count if text else MOST_UNBANDED):
         names = _names(values)
         return Levels(
@@ -91,7 +91,7 @@ def choose_levels(
     levels = _equal_bands(np.union1d(sample, ends), sample, count)
     return levels, [
         f"Cut the outcome into {len(levels)} bands of about equal count, never splitting ties: "
-        f"{listed(levels.names, most=12)}. --levels sets others."
+        f"{listed(levels.names, most=12)}. `levels` sets others."
     ]
 
 
@@ -121,17 +121,17 @@ def _named_bands(text: str, nps: bool) -> Levels:
         ends = re.fullmatch(rf"({_NUMBER})(?:\s*(?:\.\.|-|\u2013|to)\s*({_NUMBER}))?", band)
         if not ends or float(ends[1]) > float(ends[2] or ends[1]):
             raise InputError(
-                f'"{band}" is not a band. --levels takes a number of bands, nps, or bands such as '
+                f'"{band}" is not a band. `levels` takes a number of bands, nps, or bands such as '
                 "1-2,3,4-5 or -2..-1,0,1..2."
             )
         low, high = float(ends[1]), float(ends[2] or ends[1])
         bands.append(Level(low, high, (plain(low), plain(high))))
     bands.sort(key=lambda level: level.low)
     if not 2 <= len(bands) <= MAX_LEVELS:
-        raise InputError(f"--levels takes from 2 to {MAX_LEVELS} bands, not {len(bands)}.")
+        raise InputError(f"`levels` takes from 2 to {MAX_LEVELS} bands, not {len(bands)}.")
     for below, above in pairwise(bands):
         if above.low <= below.high:
-            raise InputError(f"The bands {below.name} and {above.name} in --levels overlap.")
+            raise InputError(f"The bands {below.name} and {above.name} in `levels` overlap.")
     if nps:
         labels = ("Detractors", "Passives", "Promoters")
         bands = [replace(b, label=label) for b, label in zip(bands, labels, strict=True)]

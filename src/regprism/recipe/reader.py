@@ -61,8 +61,8 @@ class Answers:
 
 
 @dataclass
-class Findings:
-    """What reading met on its way."""
+class Tallies:
+    """What reading counted on its way."""
 
     blanked: Tally = field(default_factory=Counter)
     strays: Tally = field(default_factory=Counter)
@@ -70,8 +70,11 @@ class Findings:
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by what they lack
     segments: Counter[str] = field(default_factory=Counter)  # rows, before any is dropped
 
-    def __add__(self, other: "Findings") -> "Findings":
-        return Findings(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+    def __add__(self, other: "Tallies") -> "Tallies":
+        return Tallies(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+
+
+Findings = Tallies
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,9 +103,9 @@ class Reader:
     def numeric(self) -> list[str]:
         return [name for name in (self.outcome, *self.drivers) if name not in self.categorical]
 
-    def read(self, frame: pl.DataFrame, start: int) -> tuple[Answers, Findings]:
+    def read(self, frame: pl.DataFrame, start: int) -> tuple[Answers, Tallies]:
         """The rows that meet `where` and have an outcome, a weight and a place in the design."""
-        row, found = np.arange(start, start + frame.height), Findings()
+        row, found = np.arange(start, start + frame.height), Tallies()
         if self.cleaning.where:
             kept = self.cleaning.kept(frame)
             frame, row = frame.filter(kept), row[kept]
@@ -133,7 +136,7 @@ class Reader:
             return np.ones(len(answers))
         return 1 / weight if self.inverse_weights else weight
 
-    def predictors(self, frame: pl.DataFrame, found: Findings) -> dict[tuple[str, str], Any]:
+    def predictors(self, frame: pl.DataFrame, found: Tallies) -> dict[tuple[str, str], Any]:
         """The drivers and the segment: all that a prediction needs."""
         columns: dict[tuple[str, str], Any] = {}
         for name in self.drivers:
@@ -162,7 +165,7 @@ class Reader:
             columns["cluster", ""] = names.hash().set(names.is_null(), None)
         return columns
 
-    def _numbers(self, column: pl.Series, found: Findings) -> Array:
+    def _numbers(self, column: pl.Series, found: Tallies) -> Array:
         read = self.cleaning.numbers(column)
         found.blanked.update(read.blanked)
         found.strays.update(read.strays)
@@ -177,7 +180,7 @@ class Reader:
         found.past_scale.update((column.name, plain(point)) for point in next_points)
         return np.where(outside, np.nan, read.values)
 
-    def _categories(self, column: pl.Series, found: Findings) -> pl.Series:
+    def _categories(self, column: pl.Series, found: Tallies) -> pl.Series:
         names = self.cleaning.text(column)
         if names.n_unique() > MAX_CATEGORIES:
             return names  # about to be refused
