@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+import regprism
 from regprism import progress
 
 
@@ -27,3 +28,21 @@ def test_the_bar_shows_the_inner_job_as_typed_and_only_on_a_terminal(monkeypatch
                 time.sleep(0.05)
     assert ("[/bold] inner" in shown.getvalue()) == (stream is Terminal)
     assert ("25%" in shown.getvalue()) == (stream is Terminal)
+
+
+def test_a_caller_hears_of_the_progress(examples):
+    heard = []
+    result = regprism.drivers(examples / "bank.csv", "overall", progress=lambda *a: heard.append(a))
+    shares = [share for _, share in heard if share is not None]
+    assert heard[0] == ("Running drivers", None)
+    assert shares[0] == 0 and shares[-1] == pytest.approx(1)
+    assert "progress" not in result.call
+
+
+def test_what_the_callback_raises_ends_the_work(examples):
+    def cancel(description, share):
+        if share:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        regprism.drivers(examples / "bank.csv", "overall", progress=cancel)
