@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from trials import analyse, augmented, by_entry, trial, without
 
 from regprism import InputError
-from regprism.analyses.trend.plan import parse_terms
+from regprism.analyses.trend.recipe.plan import parse_terms
 
 PLOTS = trial()
 ROW, COL, NUMBER = pl.col("row"), pl.col("col"), pl.int_range(pl.len())
@@ -94,10 +94,11 @@ def test_a_code_for_a_lost_plot_is_not_averaged_in():
         pl.when(pl.int_range(pl.len()) != 3).then("y"),
     )
     coded = plots.with_columns(y=lost.otherwise(-9))
-    with pytest.raises(InputError, match="--na y=-9; to keep it, pass --recode y=-9:-9"):
+    with pytest.raises(InputError, match="never negative otherwise") as refusal:
         analyse(coded)
-    assert analyse(coded, na="y=-9").means.equals(analyse(plots.with_columns(y=lost)).means)
-    assert analyse(coded, recode="y=-9:-9").model["n"][0] == plots.height
+    lost_plot, real = (fix.options for fix in refusal.value.problems[0].fixes)
+    assert analyse(coded, **lost_plot).means.equals(analyse(plots.with_columns(y=lost)).means)
+    assert analyse(coded, **real).model["n"][0] == plots.height
 
 
 def test_an_outlier_is_flagged_and_kept():
@@ -146,10 +147,23 @@ def test_traits_and_trials_go_on_past_a_failure():
     ]
     alone = analyse(trial(seed=1)).means["estimate"].to_numpy()
     assert result.means.filter(segment="B")["estimate"].to_numpy() == pytest.approx(alone)
-    assert said(result, 'B, t | 2 was not analysed. "t | 2" is the same in every plot')
+    assert said(result, 'Not analysed: "B, t | 2". "t | 2" is the same in every plot')
     assert said(result, '"tall"')
     assert "Not analysed" in result.document.findings[-1]
     assert result.predict(plots)["t | 2"].null_count() == 96
+
+
+def test_segments_fold_case_and_are_pooled_only_if_they_share_a_field():
+    halves = pl.when(COL > 4).then(pl.lit("South")).when(ROW > 2).then(pl.lit("North"))
+    plots = PLOTS.with_columns(side=halves.otherwise(pl.lit("north")), year=2024)
+    result = analyse(plots, by=["side", "year"])
+    assert result.model["segment", "n"].rows() == [("North / 2024", 48), ("South / 2024", 48)]
+    assert result.predict(plots)["prediction"].null_count() == 0
+    assert result.overall.means.equals(analyse(plots).means)
+    assert result.overall.predict(plots).equals(analyse(plots).predict(plots))
+    apart = analyse(plots.with_columns(col=(COL - 1) % 4), by="side")
+    assert apart.overall is None
+    assert said(apart, "separate trials")
 
 
 def test_without_entries_the_field_is_mapped():
@@ -226,7 +240,7 @@ def field(row, col):
         (moved(col=2), {"block": "rep"}, r"2 plots share .* row 1, column 2 \(G\d+ and G\d+\)"),
         (moved(row=12), {"block": "rep"}, "row 12, column 1 .* Correct the coordinates"),
         (pl.concat([RESTARTING, RESTARTING[30]]), {"block": "rep"}, 'in "rep" 2: row 1, column 7'),
-        (RESTARTING, {}, "--by.*--block"),
+        (RESTARTING, {}, "`by`.*`block`"),
         (moved(row=1_000_000), {}, '"row" jumps from 12 to 1000000'),
         (moved(row="edge"), {}, 'holds "edge"'),
         (field(np.arange(2001), 1), {}, "2,001 different values"),
@@ -236,22 +250,25 @@ def field(row, col):
         (trial(12, 8, 96), {"method": "none"}, "has a single plot"),
         (PLOTS[:3], {}, "Only 3 plots"),
         (PLOTS.with_columns(y="truth"), {}, "explain the trait exactly"),
-        (PLOTS, {"method": "fixed"}, "needs the terms"),
-        (PLOTS, {"terms": "r1"}, "takes no --terms"),
+        (PLOTS, {"method": "fixed"}, "needs the `terms`"),
+        (PLOTS, {"terms": "r1"}, "takes no `terms`"),
         (PLOTS, {"method": "fixed", "terms": "c8"}, "8 columns, too few for c8"),
         (PLOTS, {"method": "fixed", "terms": "r1-r11 r0c1-r11c7"}, "use up all 96 plots"),
         (PLOTS, {"method": "fixed", "terms": "x2"}, "not a trend term"),
         (PLOTS, {"method": "fixed", "terms": "r1c1-r9999c9999"}, "at most 500"),
         (PLOTS, {"method": "federer", "random_entries": True}, "entries fixed"),
         (PLOTS, {"checks": "G99"}, '"G99" is not an entry'),
-        (PLOTS, {"row": None, "col": None}, "--row and --col"),
+        (PLOTS, {"row": None, "col": None}, "`row` and `col`"),
         (PLOTS, {"covariates": "y"}, "cannot be the trait"),
         (PLOTS, {"block": "entry"}, "cannot name the entries"),
     ],
 )
 def test_mistakes_are_named(plots, options, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=message) as refusal:
         analyse(plots, **options)
+    assert "--" not in str(refusal.value)
+    if refusal.value.options:
+        assert analyse(plots, **{**options, **refusal.value.options}).means.height
 
 
 @given(st.text("rc019-, ²", max_size=12))

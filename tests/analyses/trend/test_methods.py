@@ -7,7 +7,12 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 from trials import analyse, augmented, by_entry, trial, without
 
+from regprism.analyses.options import DEFAULTS
+from regprism.analyses.trend.recipe.fieldbook import FieldBook
+from regprism.analyses.trend.recipe.plan import Plan
+from regprism.analyses.trend.tables import trial_means
 from regprism.reading.frames import to_pandas
+from regprism.reading.opening import open_source
 
 NAMED = ["c1", "c2", "c3", "r1", "r2", "r1c1"]
 
@@ -63,6 +68,16 @@ def test_means_weigh_every_replicate_alike():
         ((errors**2).mean(), errors.min(), errors.max())
     )
     assert model["efficiency"] == 1
+
+
+def test_a_trial_hands_over_its_means_and_their_own_variances():
+    plots, given = without(trial(), 3, 4, 50), {**DEFAULTS, "method": "none", "entry": "entry"}
+    book = FieldBook.read(open_source(plots), "y", given | {"row": "row", "col": "col"})
+    found = trial_means(book, Plan.of(given), book.every_row, "y")
+    full = smf.ols("y ~ 0 + C(entry)", to_pandas(plots.drop_nulls())).fit()
+    order = np.argsort(found.entries)
+    assert found.estimates[order] == pytest.approx(full.params.to_numpy())
+    assert found.variances[order] == pytest.approx(full.bse.to_numpy() ** 2)
 
 
 def test_blocks_within_replicates_are_random():

@@ -1,19 +1,25 @@
 """Which entry is best once the field's trend is taken out?"""
 
+from contextlib import nullcontext
 from functools import partial
 from typing import Literal, Unpack
 
 from regprism.analyses.entry import public
 from regprism.analyses.options import Options, source_of
-from regprism.analyses.trend.fieldbook import FieldBook, Roles
-from regprism.analyses.trend.notes import notes_on
-from regprism.analyses.trend.plan import Plan
+from regprism.analyses.runner import EVERYONE, Prepared, Runner
 from regprism.analyses.trend.predict import predict
+from regprism.analyses.trend.recipe.fieldbook import FieldBook
+from regprism.analyses.trend.recipe.labels import Labels
+from regprism.analyses.trend.recipe.plan import Plan
 from regprism.analyses.trend.report import describe
-from regprism.analyses.trend.runs import Runs
+from regprism.analyses.trend.tables import part
+from regprism.errors import InputError
+from regprism.parallel import one_blas_thread
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
+
+LARGE_TRIAL = 2_000  # plots: from here the algebra itself uses all cores, and memory counts
 
 
 @public
@@ -72,8 +78,8 @@ def trend(
     Returns
     -------
     Result
-        With the tables `model`, `means`, `comparisons`, `terms`, `plots`, `variogram` and, if
-        there are any, `covariates`.
+        With the tables `model`, `means`, `comparisons`, `terms`, `plots`, `variogram`,
+        `distances` and, if there are any, `covariates`.
 
     Examples
     --------
@@ -92,24 +98,24 @@ def trend(
 
         regprism trend trial.csv --y yield --row row --col col --entry entry --block rep
     """
-    plan = Plan.of(
-        method,
-        terms,
-        random_entries,
-        lower_is_better,
-        all_pairs,
-        options["confidence"],
-        options["seed"],
-    )
-    source = source_of(data, options)
-    roles = Roles.of(source.names, y, row, col, entry, block, covariates, options["by"])
-    book = FieldBook.read(source, roles, checks, options)
-    runs = Runs.of(book, plan)
-    return Result.of(
-        "trend",
-        source,
-        runs.tables(),
-        [*book.notes, *notes_on(runs)],
-        partial(describe, runs),
-        partial(predict, runs),
-    )
+    given = {**locals(), **options}
+    plan, source = Plan.of(given), source_of(data, options)
+    book = FieldBook.read(source, y, given)
+    small = max(map(len, book.trials.values())) < LARGE_TRIAL
+
+    def prepare(trait: str, segmented: bool) -> Prepared[Labels]:
+        trials = book.trials if segmented else {EVERYONE: book.every_row}
+        if book.roles.by and not segmented:
+            _refuse_pooling(book)
+        fits = {name: partial(part, book, plan, rows, trait) for name, rows in trials.items()}
+        return Prepared(fits, book.notes, parallel=small)
+
+    replay = partial(predict, book.roles, book.cleaning)
+    runner = Runner("trend", source, prepare, describe, replay, outcome_column="trait")
+    with one_blas_thread() if small else nullcontext():
+        return runner.run(book.roles.traits, segmented=book.roles.by is not None)
+
+
+def _refuse_pooling(book: FieldBook) -> None:
+    if not book.is_one_field or book.plots.height >= LARGE_TRIAL:
+        raise InputError("They are taken as separate trials.")

@@ -5,25 +5,27 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.analysis import Analysis
-from regprism.analyses.trend.fieldbook import read_plots
-from regprism.analyses.trend.runs import Runs
+from regprism.analyses.runner import Parts
+from regprism.analyses.trend.fit import Analysis
+from regprism.analyses.trend.recipe.fieldbook import Roles, read_plots
+from regprism.analyses.trend.recipe.labels import Labels
+from regprism.codebook.cleaning import Cleaning
 from regprism.numerics import Floats
 from regprism.reading.names import find
 from regprism.reading.source import Source
 
 
-def predict(runs: Runs, new: Source) -> pl.DataFrame:
+def predict(roles: Roles, cleaning: Cleaning, parts: Parts[Labels], new: Source) -> pl.DataFrame:
     """A column `prediction`, or one per trait. Null for a place, block or entry that is unknown."""
-    roles = runs.book.roles
-    for name in filter(None, [*roles.described.values(), roles.by]):
+    roles = roles if "segment" in parts.keys else replace(roles, by=None)
+    for name in [*roles.described.values(), *(roles.by.columns if roles.by else ())]:
         find(name, new.names)
-    cleaning = replace(runs.book.cleaning, where=(), decimal=new.decimal)
-    plots, _ = read_plots(new, cleaning, roles)
+    plots, _ = read_plots(new, replace(cleaning, where=(), decimal=new.decimal), roles)
     predicted = {trait: np.full(plots.height, np.nan) for trait in roles.traits}
-    for run, analysis in runs.done.items():
-        here = plots["segment"].eq_missing(run.segment)
-        predicted[run.trait][here.to_numpy()] = _predict(analysis, plots.filter(here))
+    segments = plots["segment"].str.to_lowercase()
+    for (trait, segment), part in parts.done.items():
+        here = segments.eq_missing(segment.lower())
+        predicted[trait][here.to_numpy()] = _predict(part.model, plots.filter(here))
     if len(predicted) == 1:
         return pl.DataFrame({"prediction": predicted[roles.traits[0]]})
     return pl.DataFrame(predicted)
@@ -38,8 +40,9 @@ def _predict(analysis: Analysis, plots: pl.DataFrame) -> Floats:
         for level, effects in zip(trial.blocks, fit.block_effects, strict=True)
         for labels, effect in zip(level, effects, strict=True)
     }
+    own = 1 if trial.restarts else 0  # labels that name the grid
     surface = {
-        (replicate * trial.restarts, row, col): height
+        (replicate[:own], row, col): height
         for replicate, grid, heights in zip(
             trial.blocks[0],
             trial.design.field.grids,
@@ -53,7 +56,7 @@ def _predict(analysis: Analysis, plots: pl.DataFrame) -> Floats:
     predicted = np.array(
         [
             means.get(entry, np.nan)
-            + surface.get((tuple(labels[:1]) * trial.restarts, row, col), np.nan)
+            + surface.get((tuple(labels[:own]), row, col), np.nan)
             + sum(blocks.get(tuple(labels[:depth]), np.nan) for depth in depths)
             for entry, row, col, *labels in plots.select(
                 "entry", "row", "col", *roles.block_keys

@@ -23,6 +23,10 @@ class Design:
     def replication(self) -> Ints:
         return np.bincount(self.entry)
 
+    @property
+    def raw_means(self) -> Floats:
+        return np.bincount(self.entry, self.y) / self.replication
+
 
 @dataclass(frozen=True)
 class Test:

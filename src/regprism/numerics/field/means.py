@@ -60,6 +60,17 @@ class Means:
         variances = self.covariance.diagonal() - 2 * with_checks + with_checks[chosen].mean()
         return self.estimates - self.estimates[chosen].mean(), np.sqrt(np.maximum(variances, 0))
 
+    def own_variances(self) -> Floats:
+        """By entry, without what all share: the best v for var(a - b) = v_a + v_b."""
+        variances, count = np.full(len(self.known), np.nan), int(self.known.sum())
+        if count > 1:
+            known = self.covariance[np.ix_(self.known, self.known)]
+            centred = known.diagonal() - 2 * known.mean(axis=0) + known.mean()
+            average = centred.sum() / (count - 1)
+            fitted = (count * centred - average) / (count - 2) if count > 2 else average
+            variances[self.known] = np.maximum(fitted, centred / 2)
+        return variances
+
     def weights(self) -> Floats:
         """For combining trials: the diagonal of the inverse of the covariance."""
         weights = np.full(len(self.known), np.nan)

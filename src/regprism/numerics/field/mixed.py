@@ -24,6 +24,8 @@ from regprism.numerics.field.variances import (
     Errors,
     Spectrum,
     Stacked,
+    Variances,
+    spans_of,
     trend_prior,
 )
 
@@ -37,7 +39,7 @@ SMALL_FIELD = 250  # cells: up to here, optima can differ enough to be worth a s
 
 @dataclass(frozen=True)
 class MixedModel:
-    """Columns: the constant, empty cells, bowl, inner blocks, fixed columns, then entries."""
+    """A trial's terms, each a named span of the columns of one regression."""
 
     design: Design
     shrink: bool  # has a random trend
@@ -85,37 +87,51 @@ class MixedModel:
         return np.arange(0 if self.random.any() else 1, len(self.random))
 
     @cached_property
-    def ends(self) -> list[int]:
-        """Of the columns for the constant and empty cells, bowl, inner blocks, fixed, entries."""
-        inner = [int(codes.max()) + 1 for codes in self.design.blocks[1:]]
-        counts = [len(self.bowl), *inner, int(self.fixed.kept.sum()), len(self.own_column)]
-        return list(np.cumsum([1 + self.size - len(self.cells), *counts]))
+    def random_terms(self) -> dict[str, tuple[Floats, Effects]]:
+        """By name: plots x effects, and the effects' variances. Entries are apart, and last."""
+        field, terms = self.design.field, {}
+        if self.shrink:
+            degrees = np.array([i + j for i, j, _ in self.bowl], float)
+            sizes = Effects(degrees**-2, trend_prior(self.size), PRIOR_SD)
+            terms["bowl"] = field.columns(self.bowl)[field.cells], sizes
+        for level, codes in enumerate(self.design.blocks[1:], 1):
+            terms[f"block{level}"] = indicators(codes), Effects(np.ones(codes.max() + 1))
+        return terms
+
+    @cached_property
+    def spans(self) -> dict[str, slice]:
+        """Each term's columns."""
+        widths = {"constant": 1, "empty": self.size - len(self.cells)}
+        widths |= {name: columns.shape[1] for name, (columns, _) in self.random_terms.items()}
+        widths |= {"fixed": int(self.fixed.kept.sum()), "entries": len(self.own_column)}
+        return spans_of(widths)
 
     @cached_property
     def variances(self) -> Stacked:
-        degrees = np.array([i + j for i, j, _ in self.bowl], float)
-        inner = (Effects(np.ones(codes.max() + 1)) for codes in self.design.blocks[1:])
-        bowl = Effects(degrees**-2, trend_prior(self.size), PRIOR_SD)
-        trend = [Spectrum.of(self.design.field), bowl] if self.shrink else [Errors(self.size)]
-        entries = [Effects(np.ones(self.random.sum()))] if self.random.any() else []
-        return Stacked.of([*trend, *inner, *entries])
+        plots = Spectrum.of(self.design.field) if self.shrink else Errors(self.size)
+        sets: dict[str, Variances] = {"plots": plots}
+        sets |= {name: sizes for name, (_, sizes) in self.random_terms.items()}
+        if self.random.any():
+            sets["entries"] = Effects(np.ones(self.random.sum()))
+        return Stacked.of(sets)
 
     def regression(self) -> Regression:
-        design, ends, cells = self.design, self.ends, self.cells
-        table: Floats = np.zeros((self.size, ends[-1] + 1))
-        table[cells, 0] = 1
-        table[np.setdiff1d(np.arange(self.size), cells), np.arange(1, ends[0])] = 1
-        plain = np.hstack(self.fixed_parts)[:, self.fixed.kept]
-        bowl = design.field.columns(self.bowl)[design.field.cells]
-        middle = [bowl, *map(indicators, design.blocks[1:]), plain]
-        table[cells, ends[0] : ends[-2]] = np.hstack(middle)
+        design, spans, cells = self.design, self.spans, self.cells
+        place = np.arange(spans["entries"].stop)
+        table: Floats = np.zeros((self.size, len(place) + 1))
+        table[cells, spans["constant"]] = 1
+        table[np.setdiff1d(np.arange(self.size), cells), place[spans["empty"]]] = 1
+        for name, (columns, _) in self.random_terms.items():
+            table[cells, spans[name]] = columns
+        table[cells, spans["fixed"]] = np.hstack(self.fixed_parts)[:, self.fixed.kept]
         column = design.entry - (len(self.random) - len(self.own_column))
-        table[cells[column >= 0], ends[-2] + column[column >= 0]] = 1
+        table[cells[column >= 0], spans["entries"].start + column[column >= 0]] = 1
         table[cells, -1] = design.y - design.y.mean()
         if self.shrink:
             table = design.field.to_waves(table)
-        random = np.append(np.arange(ends[0], ends[-3]), ends[-2] + np.flatnonzero(self.random))
-        columns = np.zeros((self.size + len(random), ends[-1]))
+        entries = place[spans["entries"]][self.random[self.own_column]]
+        random = np.concatenate([*(place[spans[name]] for name in self.random_terms), entries])
+        columns = np.zeros((self.size + len(random), len(place)))
         columns[: self.size] = table[:, :-1]
         columns[self.size + np.arange(len(random)), random] = 1
         return Regression(columns, np.append(table[:, -1], np.zeros(len(random))), self.variances)
@@ -131,11 +147,13 @@ class MixedModel:
     def fit(self, sensitivity: Sensitivity, uncertainty: Floats) -> TrialFit:
         """Read a solution back in the trial's own terms."""
         solution, count = sensitivity.solution, len(self.own_column)
-        _, bowl, *inner, fixed, entries = np.split(solution.coefficients, self.ends[:-1])
+        found = {name: solution.coefficients[span] for name, span in self.spans.items()}
+        fixed, reported_from = found["fixed"], self.spans["fixed"].start
+        inner = [found[f"block{level}"] for level in range(1, len(self.design.blocks))]
         replicates, slopes, terms = by_part(fixed, self.fixed, self.fixed_parts)
         reported = len(fixed) + count
         inflation = sensitivity.inflation(uncertainty, reported)
-        inverse = solution.inverse[self.ends[-3] :, self.ends[-3] :]
+        inverse = solution.inverse[reported_from:, reported_from:]
         covariance = solution.variance * inverse @ inflation @ inverse.T
         errors = np.sqrt(covariance.diagonal()[: len(fixed)])
         comparable = self.fixed.comparable(self.group_of_entry)
@@ -151,11 +169,11 @@ class MixedModel:
 
         residuals, shares, surface = self._by_plot(solution)
         surface += self.design.field.columns([*self.bowl, *self.terms]) @ np.append(
-            bowl, np.nan_to_num(terms)
+            found.get("bowl", []), np.nan_to_num(terms)
         )
         first = (len(self.random) - count, 0)
         return TrialFit(
-            effects=np.pad(entries, first),
+            effects=np.pad(found["entries"], first),
             covariance=np.pad(covariance[len(fixed) :, len(fixed) :], first),
             comparable=comparable,
             df=df,

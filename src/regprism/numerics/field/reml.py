@@ -33,7 +33,7 @@ class Solution:
     def inverse(self) -> Floats:
         return _divided(np.eye(len(self.factor)), self.factor)
 
-    @property
+    @cached_property
     def coefficients(self) -> Floats:
         return self.inverse @ self.coordinates
 

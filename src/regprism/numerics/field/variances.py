@@ -3,7 +3,7 @@
 All variances are multiples of the error variance, and all parameters are logarithms.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -106,14 +106,14 @@ class Spectrum:
 class Stacked:
     """Several sets of pieces end to end, each with its own parameters."""
 
-    sets: Sequence[Variances]
+    sets: Mapping[str, Variances]
     prior: Floats
-    ends: Sequence[int]  # of each set's parameters
+    spans: Mapping[str, slice]  # of each set's parameters
 
     @classmethod
-    def of(cls, sets: Sequence[Variances]) -> "Stacked":
-        priors = [each.prior for each in sets]
-        return cls(sets, np.concatenate(priors), np.cumsum([len(p) for p in priors]).tolist())
+    def of(cls, sets: Mapping[str, Variances]) -> "Stacked":
+        prior = np.concatenate([each.prior for each in sets.values()])
+        return cls(sets, prior, spans_of({name: len(each.prior) for name, each in sets.items()}))
 
     @property
     def precision(self) -> Floats:
@@ -121,14 +121,22 @@ class Stacked:
         return np.append(0, self.prior[:, 1] ** -2)
 
     def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
-        spans = list(map(slice, [0, *self.ends], self.ends))
-        found = [each(parameters[span]) for each, span in zip(self.sets, spans, strict=True)]
+        spans = self.spans.values()
+        found = [
+            each(parameters[span]) for each, span in zip(self.sets.values(), spans, strict=True)
+        ]
         logs = np.concatenate([own_logs for own_logs, _ in found])
         slopes, start = np.zeros((len(parameters), len(logs))), 0
         for span, (own_logs, own_slopes) in zip(spans, found, strict=True):
             slopes[span, start : start + len(own_logs)] = own_slopes
             start += len(own_logs)
         return logs, slopes
+
+
+def spans_of(widths: Mapping[str, int]) -> dict[str, slice]:
+    """Named runs of those lengths, end to end."""
+    ends = np.cumsum([0, *widths.values()]).tolist()
+    return dict(zip(widths, map(slice, ends, ends[1:]), strict=True))
 
 
 def _roughness(axis: Axis) -> Floats:

@@ -1,69 +1,13 @@
-"""The tidy tables of one analysis."""
+"""The tables about the field: its plots, its trend, and what the residuals still show."""
 
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.analysis import Analysis
-from regprism.numerics import Floats, Ints
+from regprism.analyses.trend.fit import Analysis
 from regprism.numerics.field.diagnostics import Variogram
-from regprism.numerics.inference import benjamini_hochberg, t_statistics
+from regprism.numerics.inference import t_statistics
 
-ALL_PAIRS_UP_TO = 100  # entries
-
-
-def model(analysis: Analysis) -> pl.DataFrame:
-    return pl.DataFrame([analysis.model])
-
-
-def means(analysis: Analysis) -> pl.DataFrame:
-    """Best first. Entries without a plot come last, so that none goes missing unnoticed."""
-    design, adjusted, df = analysis.trial.design, analysis.means, analysis.fit.df
-    confidence = analysis.plan.confidence
-    raw = np.bincount(design.entry, design.y) / design.replication
-    columns = {
-        "entry": analysis.trial.entries,
-        "n": design.replication,
-        "raw_mean": raw,
-        **t_statistics(adjusted.estimates, adjusted.errors, df, confidence),
-        "rank": _ranks(analysis, adjusted.estimates),
-        "raw_rank": _ranks(analysis, raw),
-        "blocks_only_mean": analysis.blocks_only,
-        "blocks_only_rank": _ranks(analysis, analysis.blocks_only),
-        "weight": analysis.weights,
-    }
-    if analysis.fitted.random.any():
-        columns["unshrunk"] = analysis.unshrunk
-    if analysis.checks.any():
-        against = t_statistics(*adjusted.against(analysis.checks), df, confidence)
-        columns |= {"check": analysis.checks, "difference": against.pop("estimate")}
-        columns |= {f"difference_{name}": values for name, values in against.items()}
-    table = pl.DataFrame(columns).sort("rank", nulls_last=True, maintain_order=True)
-    if analysis.roles.entry is None:
-        return table.clear()
-    if absent := analysis.trial.absent:
-        return pl.concat([table, pl.DataFrame({"entry": absent, "n": 0})], how="diagonal_relaxed")
-    return table
-
-
-def comparisons(analysis: Analysis) -> pl.DataFrame:
-    """Each `entry` less an `other` of lower rank."""
-    adjusted = analysis.means
-    order = _best_first(analysis)
-    compared = np.ones(len(order), bool)
-    if len(order) > ALL_PAIRS_UP_TO and not analysis.plan.all_pairs:
-        compared = analysis.checks[order] | (order == order[0])
-    first, second = (order[side] for side in np.nonzero(np.triu(compared | compared[:, None], 1)))
-    statistics = t_statistics(
-        adjusted.estimates[first] - adjusted.estimates[second],
-        adjusted.difference_errors(first, second),
-        analysis.fit.df,
-        analysis.plan.confidence,
-    )
-    names = pl.Series(analysis.trial.entries)
-    adjusted_p = benjamini_hochberg(statistics["p_value"])
-    return pl.DataFrame(
-        {"entry": names[first], "other": names[second], **statistics, "p_adjusted": adjusted_p}
-    )
+ALIKE_BELOW = 0.8  # neighbours' semivariance, over that of plots farther apart
 
 
 def terms(analysis: Analysis) -> pl.DataFrame:
@@ -147,13 +91,13 @@ def variogram(analysis: Analysis) -> pl.DataFrame:
     )
 
 
-def _best_first(analysis: Analysis) -> Ints:
-    scores = analysis.means.estimates * (1 if analysis.plan.lower_is_better else -1)
-    return np.argsort(scores, kind="stable")[: analysis.means.known.sum()]
-
-
-def _ranks(analysis: Analysis, values: Floats) -> pl.Series:
-    """Means that differ only by rounding tie."""
-    y = analysis.trial.design.y
-    scores = pl.Series(np.round((values - y.mean()) / y.std(), 9), nan_to_null=True)
-    return scores.rank("min", descending=not analysis.plan.lower_is_better).cast(pl.Int64)
+def distances(analysis: Analysis) -> pl.DataFrame:
+    """The variogram by distance alone, and whether plots that far apart are still alike."""
+    lag = pl.max_horizontal("row_lag", "col_lag").alias("lag")
+    averages = (
+        (pl.col(name) * pl.col("n_pairs")).sum() / pl.col("n_pairs").sum()
+        for name in ("semivariance", "semivariance_with_trend")
+    )
+    table = variogram(analysis).group_by(lag).agg(*averages).sort("lag")
+    left = pl.col("semivariance")
+    return table.with_columns(alike=left < ALIKE_BELOW * left.slice(1).mean())

@@ -1,10 +1,11 @@
 """What was asked for, checked before any data are read."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.reading.names import Names, as_list
 
 Degrees = tuple[int, int]  # in the rows, and in the columns
@@ -18,40 +19,39 @@ class Plan:
     method: str
     terms: tuple[Degrees, ...]
     random_entries: bool | Literal["auto"]
-    lower_is_better: bool
     all_pairs: bool
     confidence: float
     seed: int
 
     @classmethod
-    def of(
-        cls,
-        method: str,
-        terms: Names | None,
-        random_entries: bool | Literal["auto"],
-        lower_is_better: bool,
-        all_pairs: bool,
-        confidence: float,
-        seed: int,
-    ) -> "Plan":
-        degrees = parse_terms(terms)
+    def of(cls, given: Mapping[str, Any]) -> "Plan":
+        """From the call's options. Any that is absent takes `trend`'s default."""
+        method, random_entries = given.get("method", "shrink"), given.get("random_entries", "auto")
+        degrees = parse_terms(given.get("terms"))
         if random_entries not in (True, False, "auto"):
             raise InputError(
-                f'random_entries must be True, False or "auto", not {random_entries!r}.'
+                f'`random_entries` must be True, False or "auto", not {random_entries!r}.'
             )
         if method == "fixed" and not degrees:
-            raise InputError("--method fixed needs the terms to fit, as in --terms r1 c2 r1c1.")
+            raise InputError(
+                "`method='fixed'` needs the `terms` to fit, such as r1 c2 r1c1.",
+                Fix("Keep every term, and shrink them", {"method": "shrink"}),
+                Fix("Fit a slope each way", {"terms": ["r1", "c1"]}),
+            )
         if degrees and method in ("shrink", "none"):
             raise InputError(
-                f"--method {method} takes no --terms. Pass --method fixed to fit just those "
-                "terms, or --method federer to select among them."
+                f"`method={method!r}` takes no `terms`.",
+                Fix("Fit just those terms", {"method": "fixed"}),
+                Fix("Select among them", {"method": "federer"}),
             )
         if method == "federer" and random_entries != "auto" and random_entries:
             raise InputError(
-                "--method federer selects its terms with the entries fixed. For BLUPs, use "
-                "--method shrink, or give the selected terms to --method fixed."
+                "`method='federer'` selects its terms with the entries fixed.",
+                Fix("BLUPs, with a shrunken trend", {"method": "shrink", "terms": None}),
+                Fix("Keep the entries fixed", {"random_entries": False}),
             )
-        return cls(method, degrees, random_entries, lower_is_better, all_pairs, confidence, seed)
+        all_pairs = given.get("all_pairs", False)
+        return cls(method, degrees, random_entries, all_pairs, given["confidence"], given["seed"])
 
 
 def term_name(row_degree: int, col_degree: int) -> str:
@@ -77,7 +77,8 @@ def parse_terms(terms: Names | None) -> tuple[Degrees, ...]:
             )
         if len(degrees) + (last_i - i + 1) * (last_j - j + 1) > MAX_TERMS:
             raise InputError(
-                f"--terms takes at most {MAX_TERMS} terms. --method shrink uses them all."
+                f"`terms` takes at most {MAX_TERMS} terms.",
+                Fix("Keep every term, and shrink them", {"method": "shrink", "terms": None}),
             )
         degrees |= {(a, b): None for a in range(i, last_i + 1) for b in range(j, last_j + 1)}
     return tuple(degrees)

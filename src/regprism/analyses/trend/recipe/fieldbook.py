@@ -1,21 +1,22 @@
 """The user's file as columns with roles: traits, positions, entries, blocks and covariates."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from regprism.codebook.cleaning import Cleaning
-from regprism.codebook.tallies import flag
-from regprism.errors import InputError
-from regprism.prose import counted, listed, plain, quoted
+from regprism.errors import Fix, InputError
+from regprism.prose import counted, listed, quoted
 from regprism.reading import cells
 from regprism.reading.names import Names, as_list, find, folded, in_natural_order, items, match
 from regprism.reading.source import Source
 from regprism.recipe.rows import read_rows
+from regprism.recipe.segments import Segmenting
 
 LOST_PLOT_CODES = frozenset({-9, -99, -999, -9999})
 
@@ -30,37 +31,30 @@ class Roles:
     entry: str | None
     blocks: list[str]
     covariates: list[str]
-    by: str | None
+    by: Segmenting | None
 
     @classmethod
-    def of(
-        cls,
-        names: Sequence[str],
-        y: Names,
-        row: str | None,
-        col: str | None,
-        entry: str | None,
-        block: Names | None,
-        covariates: Names | None,
-        by: Names | None,
-    ) -> "Roles":
-        row, col, entry, by = (
-            None if name is None else find(name, names) for name in (row, col, entry, by)
+    def of(cls, source: Source, y: Names, given: Mapping[str, Any]) -> "Roles":
+        names, by = source.names, Segmenting.of(given.get("by"), source)
+        row, col, entry = (
+            None if given.get(key) is None else find(given[key], names)
+            for key in ("row", "col", "entry")
         )
         if row == col:
             raise InputError(
-                "Name the two columns that give each plot's place in the field, with --row and "
-                "--col. A single line of plots needs only one of them."
+                "Name the two columns that give each plot's place in the field, with `row` and "
+                "`col`. A single line of plots needs only one of them."
             )
-        blocks = match(block, names)
-        layout = [name for name in (row, col, entry, by, *blocks) if name is not None]
-        adjusting = match(covariates, names, [*layout, *match(y, names, names)])
+        blocks = match(given.get("block"), names)
+        grouping = [*blocks, *(by.columns if by else ())]
+        layout = [name for name in (row, col, entry, *grouping) if name is not None]
+        adjusting = match(given.get("covariates"), names, [*layout, *match(y, names, names)])
         traits = match(y, names, [*layout, *adjusting])
         if not traits:
-            raise InputError("--y matches no column that is free to be a trait. Name the trait.")
+            raise InputError("`y` matches no column that is free to be a trait. Name the trait.")
         if both := [name for name in traits if name in (*layout, *adjusting)]:
             raise InputError(f"{quoted(both)} cannot be the trait and also describe the plots.")
-        if entry in (*blocks, by) and entry is not None:
+        if entry in grouping:
             raise InputError(f'"{entry}" cannot name the entries and also the blocks or trials.')
         return cls(traits, row, col, entry, blocks, adjusting, by)
 
@@ -90,13 +84,14 @@ class FieldBook:
     labels: Mapping[str, str]
     entries: list[str]  # in their natural order
     checks: list[str]
+    lower_is_better: list[str]  # traits
     notes: list[str]
 
     @classmethod
-    def read(
-        cls, source: Source, roles: Roles, checks: Names | None, options: Mapping[str, Any]
-    ) -> "FieldBook":
-        cleaning = Cleaning.of(source, options, [*roles.traits, *roles.covariates])
+    def read(cls, source: Source, y: Names, given: Mapping[str, Any]) -> "FieldBook":
+        """`given` holds the call's options."""
+        roles, checks = Roles.of(source, y, given), given.get("checks")
+        cleaning = Cleaning.of(source, given, [*roles.traits, *roles.covariates])
         plots, notes = read_plots(source, cleaning, roles)
         traits: dict[str, pl.Series | InputError] = {}
         for name in roles.traits:
@@ -116,20 +111,52 @@ class FieldBook:
                 "If they are one entry, spell it one way."
             )
         if as_list(checks) and roles.entry is None:
-            raise InputError("--checks names entries, so it needs --entry too.")
+            raise InputError("`checks` names entries, so it needs `entry` too.")
         found = _checks(checks, entries) if as_list(checks) else []
-        return cls(roles, cleaning, plots, traits, source.labels, entries, found, notes)
+        lower = roles.traits if given.get("lower_is_better") else []
+        if unplaced := plots["segment"].null_count():
+            notes.append(f'Left out {counted(unplaced, "plot")} without "{roles.by}".')
+        return cls(roles, cleaning, plots, traits, source.labels, entries, found, lower, notes)
+
+    @cached_property
+    def trials(self) -> dict[str, pl.Series]:
+        """The rows of `plots` in each segment, or all of them under an empty name."""
+        by = self.roles.by
+        trials = by.rows(self.plots["segment"]) if by else {"": self.every_row}
+        if not any(map(len, trials.values())):
+            lacking = f'has a value in "{by}"' if self.plots.height else "is in the data"
+            raise InputError(f"No plot {lacking}.")
+        return trials
+
+    @property
+    def every_row(self) -> pl.Series:
+        return pl.int_range(self.plots.height, eager=True)
+
+    @cached_property
+    def is_one_field(self) -> bool:
+        """Whether the segments lie side by side, with no position in two of them."""
+        places = self.plots.select("segment", "row", "col").drop_nulls().unique()
+        return places.height == places.n_unique(["row", "col"])
+
+    def sown(self, rows: pl.Series, trait: str) -> pl.DataFrame:
+        """Those rows of `plots`, with the trait in `y`."""
+        values = self.traits[trait]
+        if isinstance(values, InputError):
+            raise values
+        return self.plots[rows].with_columns(y=values[rows])
 
 
 def _refuse_lost_plot_codes(name: str, values: np.ndarray) -> None:
     """Field books mark a lost plot with -9, which must not be averaged in."""
     negative = np.unique(values[values < 0]).tolist()
     if negative and LOST_PLOT_CODES.issuperset(negative):
-        kept = flag("recode", [(name, (f"{plain(code)}:{plain(code)}" for code in negative))])
+        codes = [int(code) for code in negative]
         raise InputError(
-            f'"{name}" is {listed(map(plain, negative), joiner="or")} in '
-            f"{counted(int(np.sum(values < 0)), 'plot')}, and never negative otherwise. If that "
-            f"marks a lost plot, pass {flag('na', [(name, negative)])}; to keep it, pass {kept}."
+            f'"{name}" is {listed(codes, joiner="or")} in '
+            f"{counted(int(np.sum(values < 0)), 'plot')}, and never negative otherwise.",
+            Fix("That marks a lost plot", {"na": {name: codes}}),
+            Fix("That is a real value", {"recode": {name: {code: code for code in codes}}}),
+            column=name,
         )
 
 
@@ -141,17 +168,21 @@ def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> tuple[pl.Dat
     axes = {key: name for key, name in (("row", roles.row), ("col", roles.col)) if name is not None}
     peeked = source.peek(list(axes.values()))
     written = [name for name in axes.values() if not peeked[name].dtype.is_numeric()]
-    naming = {"entry": roles.entry, "segment": roles.by}
+    naming = {"entry": roles.entry}
     naming |= zip(roles.block_keys, roles.blocks, strict=True)
     measured = [*roles.covariates, *(name for name in axes.values() if name not in written)]
     numbers = read_rows(source, cleaning, measured)
-    words = read_rows(source, cleaning, [], [*filter(None, naming.values()), *written])
+    by = list(dict.fromkeys(roles.by.columns)) if roles.by else []
+    words = read_rows(source, cleaning, [], [*filter(None, naming.values()), *written, *by])
     count = max(len(numbers.positions), len(words.positions))
 
     columns = {
         key: pl.repeat("", count, eager=True) if name is None else words.frame[name]
         for key, name in naming.items()
     }
+    columns["segment"] = pl.repeat("", count, eager=True)
+    if roles.by:
+        columns["segment"] = roles.by.names(source.collect(by)[words.positions], cleaning)
     for key, name in zip(roles.covariate_keys, roles.covariates, strict=True):
         columns[key] = _as_numbers(numbers.frame[name], name)
     for key in ("row", "col"):
@@ -173,7 +204,8 @@ def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> tuple[pl.Dat
 def _as_numbers(column: pl.Series, name: str) -> pl.Series:
     if column.dtype.is_temporal():
         raise InputError(
-            f'Column "{name}" holds dates or times. Give it as a number, such as days from sowing.'
+            f'Column "{name}" holds dates or times. Give it as a number, such as days from sowing.',
+            column=name,
         )
     return column
 
@@ -198,7 +230,8 @@ def _positions(labels: pl.Series, name: str, decimal: str) -> pl.Series:
     odd = labels.filter(upper.is_in(unread.implode())).unique(maintain_order=True)
     raise InputError(
         f'Column "{name}" should give positions in the field, as in 7, R07 or G, but holds '
-        f"{quoted(odd, most=4)}. Correct those cells, or give each its number with --recode."
+        f"{quoted(odd, most=4)}. Correct those cells, or give each its number with `recode`.",
+        column=name,
     )
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.fieldbook import FieldBook, Roles
+from regprism.analyses.trend.recipe.fieldbook import FieldBook, Roles
+from regprism.analyses.trend.recipe.labels import FieldMap
 from regprism.errors import InputError
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.design import Design
@@ -34,8 +35,8 @@ class Trial:
     dropped: dict[str, int]  # plots, by the column that they lack
 
     @classmethod
-    def of(cls, sown: pl.DataFrame, book: FieldBook, trait: str) -> "Trial":
-        roles = book.roles
+    def of(cls, book: FieldBook, rows: pl.Series, trait: str) -> "Trial":
+        roles, sown = book.roles, book.sown(rows, trait)
         plots, dropped = _complete(sown, {"y": trait, **roles.described})
         y = plots["y"].to_numpy()
         if np.abs(y).max() > LARGEST_VALUE or np.ptp(y) < 1 / LARGEST_VALUE:
@@ -48,7 +49,7 @@ class Trial:
         _check_size(field, roles, len(entries), sum(map(len, blocks)))
         means = covariates.mean(axis=0)
         # Rounding must not leave a constant covariate with a spread.
-        centred = (covariates - means) * (np.ptp(covariates, axis=0) > 0)
+        centred = np.where(np.ptp(covariates, axis=0) > 0, covariates - means, 0.0)
         lost = set(sown["entry"].unique()) - set(entries)
         absent = [name for name in book.entries if name in lost]
         design = Design(y, entry, codes, centred, field)
@@ -64,6 +65,19 @@ class Trial:
         found = self.plots.row(plot, named=True)
         replicate = f" of {found['block0']}" if self.restarts else ""
         return f"row {found['row_label']}, column {found['col_label']}{replicate}"
+
+    def field_map(self, roles: Roles) -> FieldMap:
+        plots = self.plots
+        replicate = self.design.blocks[0] if self.restarts else np.zeros(plots.height)
+        _, row = np.unique(plots["row"], return_inverse=True)
+        _, in_row, i = np.unique(replicate * plots.height + row, True, True)
+        _, in_col, j = np.unique(plots["col"], True, True)
+        rows = [str(label) for label in plots["row_label"][in_row]]
+        if self.restarts:
+            rows = [f"{b}: {r}" for b, r in zip(plots["block0"][in_row], rows, strict=True)]
+        cols = [str(label) for label in plots["col_label"][in_col]]
+        cells, shape = (i * len(cols) + j).tolist(), self.design.field.grids[0].shape
+        return FieldMap(roles.row or "", roles.col or "", rows, cols, cells, shape, self.restarts)
 
 
 def _complete(plots: pl.DataFrame, needed: dict[str, str]) -> tuple[pl.DataFrame, dict[str, int]]:
@@ -132,8 +146,8 @@ def _clash(clashing: pl.DataFrame, roles: Roles, in_replicate: bool, total: int)
     remedy = "Correct the coordinates, or remove the duplicate rows."
     if clashing.height > RESTART_SHARE * total:
         remedy = (
-            "If the file holds several trials, name their column with --by. If coordinates "
-            "restart in each replicate, name that column first in --block."
+            "If the file holds several trials, name their column with `by`. If coordinates "
+            "restart in each replicate, name that column first in `block`."
         )
     return f"{clashing.height:,} plots share a position with another{within}: {named}. {remedy}"
 
@@ -145,7 +159,7 @@ def _check_size(field: Field, roles: Roles, entries: int, blocks: int) -> None:
     empty = field.size - len(field.cells)
     if blocks > MAX_BLOCKS:
         raise InputError(
-            f"--block gives {blocks:,} blocks, and the limit is {MAX_BLOCKS:,}. Is "
+            f"`block` gives {blocks:,} blocks, and the limit is {MAX_BLOCKS:,}. Is "
             f'"{roles.blocks[-1]}" a plot number?'
         )
     if field.size > MAX_CELLS or entries + blocks + empty > MAX_EFFECTS:
@@ -153,7 +167,7 @@ def _check_size(field: Field, roles: Roles, entries: int, blocks: int) -> None:
             f"This field has {counted(field.size, 'position')} (rows times columns), {empty:,} of "
             f"them empty, and {counted(entries, 'entry', 'entries')}. The limits are {MAX_CELLS:,} "
             f"positions, and {MAX_EFFECTS:,} entries, blocks and empty positions together. Check "
-            "that --row and --col count rows and columns, and split separate trials with --by."
+            "that `row` and `col` count rows and columns, and split separate trials with `by`."
         )
 
 
@@ -166,7 +180,7 @@ def _check_axis(axis: Axis, name: str | None) -> None:
         raise InputError(
             f'Column "{name}" jumps from {plain(positions[jump])} to {plain(positions[jump + 1])}, '
             f"and a field may span at most {MAX_SPAN:,} plots. Correct the coordinate, or split "
-            "separate trials with --by."
+            "separate trials with `by`."
         )
     if len(axis) > MAX_LINES:
         raise InputError(

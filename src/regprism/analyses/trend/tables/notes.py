@@ -1,45 +1,30 @@
 """Every decision made for the user, and the reason for every null."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
-from regprism.analyses.trend.analysis import Analysis
-from regprism.analyses.trend.plan import term_name
-from regprism.analyses.trend.report import IN_FULL, PICTURED
-from regprism.analyses.trend.runs import Runs
-from regprism.analyses.trend.tables import ALL_PAIRS_UP_TO
+from regprism.analyses.trend.fit import Analysis
+from regprism.analyses.trend.recipe.plan import term_name
+from regprism.analyses.trend.tables.entries import ALL_PAIRS_UP_TO
 from regprism.numerics.field.federer import RESAMPLES
 from regprism.prose import counted, listed, plain, quoted
 
 WIDE_GAP = 10  # steps between lines: more than an alley, so perhaps a slip
 
 
-def notes_on(runs: Runs) -> list[str]:
-    """What holds for several runs is said once."""
-    book = runs.book
-    notes = [f"{runs.name(run)} was not analysed. {why}" for run, why in runs.failed.items()]
-    if unplaced := book.plots["segment"].null_count():
-        notes.append(f'Left out {counted(unplaced, "plot")} without "{book.roles.by}".')
-    if len(runs.done) > IN_FULL:
-        notes.append(
-            f"The report is an overview, with pictures and means of at most {PICTURED} analyses. "
-            "For one of them in full, analyse it alone, with --where or --y."
-        )
-    said: dict[str, list[str]] = {}
-    for run, analysis in runs.done.items():
-        steps = (_layout, _entries, _method, _undefined, _outliers)
-        for note in (note for step in steps for note in step(analysis)):
-            said.setdefault(note, []).append(runs.name(run))
-        if absent := [name for name in book.checks if name not in analysis.trial.entries]:
-            note = f"There is no plot of the check {quoted(absent, joiner='or')}."
-            said.setdefault(note, []).append(runs.name(run))
-    everywhere = len(runs.done) + len(runs.failed)
-    return notes + [
-        note if len(names) == everywhere else f"{'; '.join(names)}: {note}"
-        for note, names in said.items()
-    ]
+def notes_on(analysis: Analysis, model: Mapping[str, Any], checks: Sequence[str]) -> list[str]:
+    notes = [*_layout(analysis), *_entries(analysis), *_method(analysis)]
+    notes += [*_undefined(analysis, model), *_outliers(analysis)]
+    if absent := [name for name in checks if name not in analysis.trial.entries]:
+        notes.append(f"There is no plot of the check {quoted(absent, joiner='or')}.")
+    return notes
+
+
+def notes_on_layout(analysis: Analysis) -> list[str]:
+    return [*_layout(analysis), *_outliers(analysis)]
 
 
 def _layout(analysis: Analysis) -> Iterator[str]:
@@ -71,22 +56,22 @@ def _entries(analysis: Analysis) -> Iterator[str]:
             "plot less the trend; errors, tests, heritability and blocks-only figures are null."
         )
     if fitted.random.any():
-        why = ", because most have a single plot" * (analysis.plan.random_entries == "auto")
+        why = ", because most have a single plot" if analysis.plan.random_entries == "auto" else ""
         checks = (
-            "The checks are fixed." if analysis.checks.any() else "--checks keeps checks fixed."
+            "The checks are fixed." if analysis.checks.any() else "`checks` keeps checks fixed."
         )
         yield (
             f"Entries are random{why}: their estimates are BLUPs, and the p-value is a likelihood "
             f"ratio test for genetic variance, without an F value. {checks}"
         )
     elif len(trial.entries) > 1 and not fitted.unreplicated:
-        yield "Entries are fixed, so heritability and genetic variance are null (--random-entries)."
+        yield "Entries are fixed, so heritability and genetic variance are null (`random_entries`)."
     if trial.absent:
         yield f"The mean is null for {quoted(trial.absent)}: no plot has a usable value."
     if analysis.means.known.sum() > ALL_PAIRS_UP_TO and not analysis.plan.all_pairs:
         yield (
             f"With over {ALL_PAIRS_UP_TO} entries, comparisons are only with the best entry and "
-            "any checks. --all-pairs gives every pair."
+            "any checks. `all_pairs` gives every pair."
         )
 
 
@@ -109,9 +94,9 @@ def _method(analysis: Analysis) -> Iterator[str]:
         yield "With random entries, terms have no sums of squares."
 
 
-def _undefined(analysis: Analysis) -> Iterator[str]:
-    trial, model, known = analysis.trial, analysis.model, analysis.means.known
-    remedy = "Fit fewer blocks, covariates or terms, or use --random-entries."
+def _undefined(analysis: Analysis, model: Mapping[str, Any]) -> Iterator[str]:
+    trial, known = analysis.trial, analysis.means.known
+    remedy = "Fit fewer blocks, covariates or terms, or use `random_entries`."
     if len(trial.entries) == 1:
         yield "There are no entries to compare, so the figures about entries are null."
     elif not known.any():
@@ -126,7 +111,9 @@ def _undefined(analysis: Analysis) -> Iterator[str]:
             + remedy
         )
     elif not analysis.fitted.unreplicated:
-        if np.isnan([analysis.blocks_only, analysis.unshrunk]).any():
+        if not (
+            analysis.blocks_only and (analysis.blocks_only.known & analysis.unshrunk.known).all()
+        ):
             yield (
                 "With fixed entries the design cannot estimate every mean, so some blocks-only "
                 "means, unshrunk means and weights are null, as is the efficiency if all are."
@@ -155,5 +142,5 @@ def _outliers(analysis: Analysis) -> Iterator[str]:
         places = (f"{trial.design.y[plot]:g} at {trial.place(int(plot))}" for plot in flagged[:8])
         yield (
             f"Flagged {counted(len(flagged), 'plot')} as outlying, and kept in the analysis: "
-            f"{'; '.join(places)}{'; and more' * (len(flagged) > 8)}."
+            f"{'; '.join(places)}{'; and more' if len(flagged) > 8 else ''}."
         )

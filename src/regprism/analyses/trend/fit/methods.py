@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from regprism.analyses.trend.layout import Trial
-from regprism.analyses.trend.plan import Plan, term_name
-from regprism.errors import InputError
+from regprism.analyses.trend.recipe.layout import Trial
+from regprism.analyses.trend.recipe.plan import Plan, term_name
+from regprism.errors import Fix, InputError
 from regprism.numerics import Bools
 from regprism.numerics.field import federer
 from regprism.numerics.field.absorption import Absorbed
@@ -47,8 +47,11 @@ def fit_trial(trial: Trial, plan: Plan, checks: Bools) -> tuple[Fitted, TrialFit
             raise InputError(
                 f"Each of the {len(trial.entries):,} entries has a single plot, so without "
                 "replication there is no error to compare them against. Include the repeated "
-                "checks, or check that --entry names the variety and not the plot. "
-                "--method shrink with random entries still takes the trend out."
+                "checks, or check that `entry` names the variety and not the plot.",
+                Fix(
+                    "Take the trend out all the same",
+                    {"method": "shrink", "terms": None, "random_entries": "auto"},
+                ),
             )
         return _unreplicated(design, plan, terms), None
     baseline = _blocks_only(design, required=not random.any())
@@ -139,7 +142,9 @@ def _residual_df(design: Design) -> int:
 
 def _require_error(design: Design, terms: Sequence[Term] = ()) -> None:
     model = Absorbed.of(design.entry, np.hstack(fixed_columns(design, terms)))
-    fitted = "entries, blocks, covariates" + f" and {counted(len(terms), 'term')}" * bool(terms)
+    fitted = "entries, blocks and covariates"
+    if terms:
+        fitted = f"entries, blocks, covariates and {counted(len(terms), 'term')}"
     if not model.residual_df:
         raise InputError(
             f"The {fitted} use up all {len(design.y):,} plots, so none is left to measure error. "

@@ -1,0 +1,1 @@
+"""What is analysed: the options, the field book, and each trial's layout."""

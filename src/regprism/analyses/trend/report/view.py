@@ -1,0 +1,53 @@
+"""One trait in one trial, as its report sees it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.runner import Part
+from regprism.analyses.trend.recipe.labels import Labels
+
+
+@dataclass(frozen=True)
+class TrialView:
+    part: Part[Labels]
+
+    @property
+    def labels(self) -> Labels:
+        return self.part.labels
+
+    @property
+    def trait(self) -> str:
+        return self.labels.trait
+
+    @cached_property
+    def model(self) -> dict[str, Any]:
+        return self.part.table("model").row(0, named=True)
+
+    @cached_property
+    def plots(self) -> pl.DataFrame:
+        return self.part.table("plots")
+
+    @cached_property
+    def ranked(self) -> pl.DataFrame:
+        return self.part.table("means").drop_nulls("rank")
+
+    @property
+    def has_entries(self) -> bool:
+        return self.ranked.height > 1
+
+    @property
+    def has_checks(self) -> bool:
+        return "check" in self.ranked.columns
+
+    @cached_property
+    def _decimals(self) -> int:
+        return 1 - int(np.floor(np.log10(self.plots["y"].to_numpy().std() / 3)))
+
+    def number(self, value: float) -> str:
+        """To the precision that the trait's spread warrants."""
+        decimals = self._decimals
+        return f"{value:,.{max(decimals, 0)}f}" if -7 < decimals < 7 else f"{value:.4g}"

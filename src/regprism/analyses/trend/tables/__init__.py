@@ -1,0 +1,70 @@
+"""Every figure and every verdict of one trait in one trial."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from regprism.analyses.runner import Part
+from regprism.analyses.trend.fit import Analysis
+from regprism.analyses.trend.recipe.fieldbook import FieldBook
+from regprism.analyses.trend.recipe.labels import Labels
+from regprism.analyses.trend.recipe.plan import Plan
+from regprism.analyses.trend.tables import entries, field
+from regprism.analyses.trend.tables.model import model
+from regprism.analyses.trend.tables.notes import notes_on, notes_on_layout
+from regprism.numerics import Floats, Ints
+from regprism.result import TableOrRecipe
+
+VERDICTS = {"entries_differ": pl.Boolean, "precision": pl.String}
+
+
+def part(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> Part[Labels]:
+    """All tables but `model` are built on first use."""
+    analysis, roles = Analysis.of(book, plan, rows, trait), book.roles
+    row = model(analysis)
+    wanted = [entries.means, entries.comparisons]
+    if roles.covariates:
+        wanted.append(field.covariates)
+    wanted += [field.terms, field.plots, field.variogram, field.distances]
+    tables: dict[str, TableOrRecipe] = {"model": pl.DataFrame([row], schema_overrides=VERDICTS)}
+    tables |= {tabulate.__name__: partial(tabulate, analysis) for tabulate in wanted}
+    labels = Labels(
+        trait=book.labels.get(trait, trait),
+        plan=plan,
+        lower_is_better=analysis.lower_is_better,
+        names_entries=roles.entry is not None,
+        unreplicated=analysis.fitted.unreplicated,
+        field=analysis.trial.field_map(roles),
+    )
+    return Part(tables, labels, notes_on(analysis, row, book.checks), analysis)
+
+
+@dataclass(frozen=True)
+class TrialMeans:
+    """What one trial hands to an analysis of several. NaN where the design cannot tell."""
+
+    entries: list[str]
+    n: Ints  # plots
+    raw_means: Floats
+    estimates: Floats  # unshrunk
+    variances: Floats  # that of a difference is about the sum of two
+    df: float
+    model: dict[str, Any]  # the row of the `model` table
+    notes: list[str]
+
+
+def trial_means(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> TrialMeans:
+    analysis = Analysis.of(book, plan, rows, trait)
+    design, unshrunk, row = analysis.trial.design, analysis.unshrunk, model(analysis)
+    return TrialMeans(
+        analysis.trial.entries,
+        design.replication,
+        design.raw_means,
+        unshrunk.estimates,
+        unshrunk.own_variances(),
+        analysis.fit.df,
+        row,
+        notes_on_layout(analysis),
+    )
