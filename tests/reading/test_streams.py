@@ -4,8 +4,9 @@ import operator
 import os
 import signal
 import time
-from functools import partial
+from functools import partial, reduce
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from regprism import InputError
 from regprism.reading import opening, source
 from regprism.reading.files import parquet, text
 from regprism.reading.opening import open_source
+from regprism.reading.passes import Trace
 from regprism.reading.streams import Stream
 from regprism.recipe import profile
 
@@ -131,6 +133,68 @@ def test_start_counts_the_rows_before(large, survey, monkeypatch):
     assert sum(rows.height for _, rows in batches) == ROWS
     for start, rows in batches:
         assert rows.equals(survey.select("b").slice(start, rows.height))
+
+
+DASK_STEPS = {
+    "filter": lambda frame: frame[frame["c"] > 1],
+    "rename": lambda frame: frame.rename(columns={"c": "d"}),
+    "fillna": lambda frame: frame.fillna(0),
+    "dropna": lambda frame: frame.dropna(),
+}
+
+
+@pytest.mark.parametrize("step", DASK_STEPS.values(), ids=DASK_STEPS)
+def test_dask_loses_no_file_whichever_it_would_join(survey, tmp_path, step):
+    numbers = survey.drop("patchy", "channel").with_columns(c=survey["c"].replace(5, None))
+    for number, part in enumerate(numbers.iter_slices(ROWS // 12)):
+        part.write_parquet(tmp_path / f"{number:02}.parquet")
+    run = partial(regprism.split, y="y", x=["a", "b"], **DESIGN)
+    assert_same(run(step(dd.read_parquet(tmp_path))), run(step(numbers.to_pandas())))
+
+
+CHANGES = {
+    "rows": lambda rows, times: rows[times:],
+    "order": lambda rows, times: rows[::-1] if times % 2 else rows,
+    "value": lambda rows, times: [*rows[:-1], times + 0.5],
+}
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+@pytest.mark.parametrize("library", ["polars", "dask"])
+def test_a_query_that_does_not_repeat_itself_is_refused(library, change):
+    passes = []
+
+    def rows(*_):
+        return {"a": change([float(n) for n in range(50)], len(passes))}
+
+    if library == "dask":
+        data = dd.from_map(lambda _: pd.DataFrame(rows()), [0], meta={"a": float})
+    else:
+        data = pl.defer(lambda: pl.DataFrame(rows()), schema={"a": pl.Float64})
+    count = partial(open_source(data).reduce, ["a"], lambda rows, start: rows.height, operator.add)
+    with dask.config.set(scheduler="synchronous"):
+        assert count() == count() == 50
+        passes.append(1)
+        with pytest.raises(InputError, match="did not stay the same"):
+            count()
+
+
+def test_a_trace_does_not_depend_on_the_batches():
+    rows = pl.DataFrame({"a": range(9000), "b": ["x", None, "y"] * 3000})
+    for size in (1000, 4097):
+        traces = (Trace.of(rows.slice(at, size), at) for at in range(0, 9000, size))
+        assert reduce(operator.add, traces) == Trace.of(rows, 0)
+    assert Trace.of(pl.concat([rows[:5000], rows[5000:].reverse()]), 0) != Trace.of(rows, 0)
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_file_that_changes_between_passes_is_refused(survey, tmp_path, kind):
+    getattr(survey, f"write_{kind}")(path := tmp_path / f"a.{kind}")
+    stream = open_source(path)
+    assert stream.collect(["y"]).height == ROWS
+    getattr(survey.with_columns(y=6 - survey["y"]), f"write_{kind}")(path)
+    with pytest.raises(InputError, match="changed while it was read"):
+        stream.collect(["y"])
 
 
 def test_a_killed_worker_changes_nothing(client, survey, tmp_path):

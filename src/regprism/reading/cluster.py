@@ -17,15 +17,17 @@ from regprism.reading import source
 from regprism.reading.files.file import File, find_files
 from regprism.reading.files.parquet import open_parquet
 from regprism.reading.frames import distinct_names, to_series
-from regprism.reading.source import Source, Sum
+from regprism.reading.passes import Reread, changed_between_passes
+from regprism.reading.source import Sum
 
 FAN_IN = 8  # sums merged by one task
 PEEKED_ROWS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnCluster(Source):
+class OnCluster(Reread):
     frame: Any
+    computed = True
 
     @classmethod
     def of(cls, frame: Any) -> "OnCluster":
@@ -39,7 +41,7 @@ class OnCluster(Source):
 
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
         first = next((index for index, height in enumerate(self.heights) if height), 0)
-        part = self._partitions(columns)[first]
+        part = self._counted_partitions(columns)[first]
         rows = self._compute(_task(partial(_batch, tuple(columns), 0, PEEKED_ROWS), part))
         return pl.DataFrame(rows)
 
@@ -49,7 +51,7 @@ class OnCluster(Source):
             "Only split and drivers work from sums. Pass data.compute() if it fits."
         )
 
-    def reduce(
+    def one_pass(
         self,
         columns: Sequence[str],
         per_batch: Callable[[pl.DataFrame, int], Sum],
@@ -57,15 +59,16 @@ class OnCluster(Source):
     ) -> Sum:
         # Wrapped once, so that what the functions hold is sent once and not with every task.
         job = delayed(_Job(tuple(columns), source.BATCH_ROWS, per_batch, merge), traverse=False)
-        starts = accumulate(self.heights, initial=0)
-        parts = list(zip(self._partitions(columns), starts, self.heights, strict=False))
+        starts = accumulate(self.heights[:-1], initial=0)
+        parts = list(zip(self._counted_partitions(columns), starts, self.heights, strict=True))
         filled = [(part, start) for part, start, height in parts if height] or [(parts[0][0], 0)]
         sums = [_task(_Job.sum_of, job, part, start) for part, start in filled]
+        empty = [part for part, _, height in parts if not height]
         while len(sums) > 1:
             groups = (sums[at : at + FAN_IN] for at in range(0, len(sums), FAN_IN))
             sums = [_task(_Job.merged, job, *group) for group in groups]
         with progress("Reading rows on the workers"):
-            total: Sum = self._compute(sums[0])
+            total: Sum = self._compute([sums[0], *empty])[0]
         return total
 
     def _compute(self, tasks: Any) -> Any:
@@ -83,7 +86,15 @@ class OnCluster(Source):
 
     def _partitions(self, columns: Sequence[str]) -> list[Any]:
         chosen = [self.frame.columns[self.names.index(name)] for name in columns]
-        return list(self.frame[chosen].to_delayed())
+        # Dask's full optimiser joins small files, and more of them when fewer columns are chosen.
+        return list(self.frame[chosen].simplify().to_delayed(optimize_graph=False))
+
+    def _counted_partitions(self, columns: Sequence[str]) -> list[Any]:
+        """Each fails unless it has the rows that were counted, by which all rows are numbered."""
+        parts = self._partitions(columns)
+        if len(parts) != len(self.heights):
+            raise changed_between_passes(f"{len(self.heights)} partitions, and then {len(parts)}")
+        return [_task(_of_height, *each) for each in zip(parts, self.heights, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -102,6 +113,12 @@ class _Job:
 
     def merged(self, *sums: Any) -> Any:
         return reduce(self.merge, sums)
+
+
+def _of_height(partition: Any, height: int) -> Any:
+    if len(partition) != height:
+        raise changed_between_passes(f"{height:,} rows in a partition, and then {len(partition):,}")
+    return partition
 
 
 def _batch(columns: Sequence[str], start: int, rows: int, partition: Any) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from regprism.parallel import CORES, Item, Out, one_blas_thread
 from regprism.progress import progress
 from regprism.reading import source
 from regprism.reading.frames import conformed, distinct_names, unmistakable
+from regprism.reading.passes import Reread, Trace
 from regprism.reading.source import Source, Sum, refuse_to_hold, unnamed
 
 BATCH_CELLS = 1 << 22  # so that a batch of a wide file is no larger than one of a narrow file
@@ -22,7 +23,7 @@ _QUEUED_ROWS = 1 << 16  # polars keeps a queue of frames this long
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stream(Source):
+class Stream(Reread):
     rows: int | None  # roughly, if known
 
     @abstractmethod
@@ -39,9 +40,11 @@ class Stream(Source):
         for batch in self.batches(columns):
             held.append(batch)
             refuse_to_hold("The data", cells := cells + batch.height * batch.width)
-        return joined(held)
+        rows = joined(held)
+        self.check(Trace.of(rows, 0) if self.computed else Trace(rows.height))
+        return rows
 
-    def reduce(
+    def one_pass(
         self,
         columns: Sequence[str],
         per_batch: Callable[[pl.DataFrame, int], Sum],
@@ -79,6 +82,7 @@ class Stream(Source):
 @dataclass(frozen=True, kw_only=True)
 class LazyStream(Stream):
     query: pl.LazyFrame
+    computed = True
 
     @classmethod
     def of(cls, query: pl.LazyFrame) -> "LazyStream":

@@ -5,6 +5,8 @@ import gzip
 import io
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -44,6 +46,7 @@ class File:
     content: Path | bytes
     kind: Kind
     size: int
+    modified: int = 0  # nanoseconds
 
     def __str__(self) -> str:
         return f'"{self.content}"' if isinstance(self.content, Path) else "Standard input"
@@ -53,13 +56,19 @@ class File:
         """Its bytes once unpacked, roughly."""
         return self.size * (_USUAL_COMPRESSION if self.kind == "gzip" else 1)
 
-    def open(self) -> IO[bytes]:
-        if self.kind == "gzip":
-            packed = self.content if isinstance(self.content, Path) else io.BytesIO(self.content)
-            return cast(IO[bytes], gzip.open(packed))
-        return (
-            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
-        )
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        content = self.content
+        with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as stream:
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if self.kind == "gzip" else stream
+        self.check_unchanged()
+
+    def check_unchanged(self) -> None:
+        """A file is read more than once, and every reading must see the same rows."""
+        if isinstance(self.content, Path):
+            now = self.content.stat()
+            if (now.st_size, now.st_mtime_ns) != (self.size, self.modified):
+                raise InputError(f"{self} changed while it was read. Wait until it is complete.")
 
 
 def find_files(name: str | PathLike[str]) -> list[File]:
@@ -97,7 +106,8 @@ def _on_disk(path: Path) -> File:
     with path.open("rb") as stream:
         if not path.is_file():  # a named pipe can be read only once
             return _piped(stream)
-        return File(path, _kind(stream.read(16), path.suffix), path.stat().st_size)
+        now = path.stat()
+        return File(path, _kind(stream.read(16), path.suffix), now.st_size, now.st_mtime_ns)
 
 
 def _piped(stream: IO[bytes]) -> File:

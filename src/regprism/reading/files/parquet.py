@@ -27,7 +27,10 @@ class ParquetTable:
         positions = {name: position for position, name in enumerate(self.names)}
         chosen = self.scan.select(pl.nth([positions[name] for name in columns]))
         with _named_if_damaged(self.file):
-            return list(map(conformed, chosen.slice(start, rows).collect()))
+            try:
+                return list(map(conformed, chosen.slice(start, rows).collect()))
+            finally:
+                self.file.check_unchanged()
 
 
 @dataclass(frozen=True, kw_only=True)
