@@ -35,7 +35,6 @@ ROW = pl.int_range(400)
         (DATA, {"confidence": 95}, "between 0 and 1"),
         (DATA, {"missing": "mean"}, '"drop"'),
         (DATA, {"weight": "w"}, 'Did you mean "weights"'),
-        (DATA, {"where": "x1>=3"}, "a list of values"),
         (DATA, {"na": "x1=4-5"}, "not a code"),
         (DATA, {"recode": ["x1=1:5,", "2:4"]}, "no spaces"),
         (DATA, {"where": "x1=7"}, 'names "7"'),

@@ -10,12 +10,12 @@ from regprism.analyses.options import SurveyOptions
 from regprism.analyses.runner import Part, Prepared, Runner
 from regprism.analyses.split.fit import contrasts_for
 from regprism.analyses.split.report import describe
-from regprism.analyses.split.report.view import Setting
 from regprism.analyses.split.tables import SegmentTables, part_names
 from regprism.analyses.survey.fit.sums import fit_survey
 from regprism.analyses.survey.fit.variances import estimate
 from regprism.analyses.survey.predict import Predictor, predict
 from regprism.analyses.survey.recipe import Request
+from regprism.analyses.survey.report import Labels
 from regprism.analyses.survey.tables import prepared
 from regprism.analyses.survey.tables.roles import role_cuts, roles_table
 from regprism.reading.names import Names
@@ -66,7 +66,7 @@ def split(data: Data, y: Names, x: Names | None = None, **options: Unpack[Survey
     return runner.run(request.outcomes, request.segmented)
 
 
-def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Setting]:
+def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Labels]:
     survey, confidence = fit_survey(request, outcome, segmented), request.options["confidence"]
     levels = survey.recipe.levels
     contrasts = contrasts_for(survey.level_values, levels.banded, levels.nps)
@@ -74,11 +74,11 @@ def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Settin
     predicted = np.r_[contrasts.rows["total"], contrasts.rows["parts"]]
     names = ["fitted", *(f"part_{name}" for name in part_names(levels))]
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])
-    setting = Setting(predictor.recipe, role_cuts(survey), confidence)
+    labels = Labels(predictor.recipe, role_cuts(survey), confidence)
     parts = []
     for segment, estimated in zip(survey.segments, estimates, strict=True):
         made = SegmentTables(survey, segment, contrasts, estimated, confidence)
         roles, role_notes = roles_table(survey, segment)
         tables = made.tables() | {"roles": roles}
-        parts.append(Part(tables, setting, [*made.notes(), *role_notes], predictor))
+        parts.append(Part(tables, labels, [*made.notes(), *role_notes], predictor))
     return prepared(survey, parts, confidence)

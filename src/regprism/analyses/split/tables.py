@@ -12,12 +12,13 @@ from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.analyses.survey.fit.variances import Estimates
 from regprism.analyses.survey.tables.model import model_row, rank_notes
 from regprism.numerics import Floats
-from regprism.numerics.inference import t_statistics
+from regprism.numerics.inference import benjamini_hochberg, t_statistics
 from regprism.prose import counted, listed
 from regprism.recipe.levels import Levels
 
 INTERCEPT, WITHIN = "Intercept", "within"
 HANDFUL = 10
+HIGH_VIF = 10
 
 
 def part_names(levels: Levels) -> list[str]:
@@ -35,14 +36,11 @@ class SegmentTables:
     def tables(self) -> dict[str, pl.DataFrame]:
         levels, sums = self.survey.recipe.levels, self.segment.sums
         cuts = levels.names[:-1]
-        vif = np.mean([fit.vif for fit in sums.fits], axis=0)
         sides = self.contrasts.matrix[self.contrasts.rows["cuts"]]
         explained = np.mean([fit.r_squared(sides) for fit in sums.fits], axis=0)
         tables = {
             "model": self._model(),
-            "coefficients": self._estimates("total").with_columns(
-                correlation=np.append(np.nan, sums.correlations), vif=np.append(np.nan, vif)
-            ),
+            "coefficients": self._coefficients(),
             "levels": pl.DataFrame(
                 {
                     "level": levels.names,
@@ -58,7 +56,7 @@ class SegmentTables:
                 self._estimates(
                     "cuts", cut=np.repeat(cuts, 2).tolist(), side=["lower", "upper"] * len(cuts)
                 )
-            ).with_columns(r_squared=np.tile(explained, len(vif) + 1)),
+            ).with_columns(r_squared=np.tile(explained, self._names.height)),
             "steps": self._estimates("steps", cut=cuts),
         }
         if levels.nps:
@@ -110,7 +108,27 @@ class SegmentTables:
         named = self._names[np.repeat(np.arange(terms), span.stop - span.start)]
         columns = {name: list(values) * terms for name, values in keys.items()}
         figures = {name: values[:, span].ravel() for name, values in self._statistics.items()}
-        return named.hstack(pl.DataFrame(columns | figures))
+        significant = figures["p_value"] < 1 - self.confidence
+        return named.hstack(pl.DataFrame(columns | figures | {"significant": significant}))
+
+    def _coefficients(self) -> pl.DataFrame:
+        """With each driver's verdicts, which the intercept lacks."""
+        table, sums = self._estimates("total"), self.segment.sums
+        estimate, error = pl.col("estimate"), pl.col("std_error")
+        slopes = table[1:].with_columns(
+            correlation=sums.correlations,
+            vif=np.mean([fit.vif for fit in sums.fits], axis=0),
+            p_adjusted=benjamini_hochberg(table["p_value"].to_numpy()[1:]),
+        )
+        exact = (error == 0) & (estimate != 0)
+        distance = pl.when(error > 0).then(estimate.abs() / error).otherwise(estimate.abs())
+        slopes = slopes.fill_nan(None).with_columns(
+            clear=((pl.col("p_adjusted") < 1 - self.confidence) | exact).fill_null(False),
+            rank=distance.rank("ordinal", descending=True).cast(pl.Int64),
+            sign_agrees=estimate * pl.col("correlation") >= 0,
+            unstable=pl.col("vif") > HIGH_VIF,
+        )
+        return pl.concat([table[:1], slopes], how="diagonal")
 
     def _signed(self, table: pl.DataFrame) -> pl.DataFrame:
         """Whether each slope has the sign of its driver's correlation with the outcome."""

@@ -1,45 +1,30 @@
 """What the split's report shows, and in what order."""
 
-from collections.abc import Mapping
-
-import polars as pl
-
 from regprism.analyses.runner import Parts
-from regprism.analyses.split.report import charts as display
-from regprism.analyses.split.report import findings
-from regprism.analyses.split.report import segments as across_segments
-from regprism.analyses.split.report.view import Setting, View
-from regprism.analyses.survey.report import for_every_outcome, scope
-from regprism.analyses.survey.report.segments import by_segment, for_display
-from regprism.document import Document
+from regprism.analyses.split.report.charts import charts, segment_charts
+from regprism.analyses.split.report.findings import findings, segment_findings
+from regprism.analyses.split.report.tables import segment_tables, tables
+from regprism.analyses.survey.report import Labels, Outcome, one_after_another
+from regprism.document import Chart, Document, Table
 
 
-def describe(parts: Parts[Setting]) -> Document:
-    return for_every_outcome(_describe, parts)
+def describe(parts: Parts[Labels]) -> Document:
+    return one_after_another(parts, _describe)
 
 
-def _describe(setting: Setting, tables: Mapping[str, pl.DataFrame]) -> Document:
-    recipe, role_cuts, confidence = setting.recipe, setting.role_cuts, setting.confidence
-    tables = for_display(tables)
-    heading = {
-        "title": f"Where each driver acts on {recipe.outcome_label}",
-        "scope": scope(recipe, tables["model"]),
-        "main_table": "parts",
-    }
-    if recipe.segments is None:
-        view = View(recipe, tables, role_cuts, confidence)
-        return Document(
-            findings=findings.findings(view),
-            charts=display.charts(view),
-            tables=display.tables(view),
-            **heading,
-        )
-    views = {
-        name: View(recipe, own, role_cuts, confidence) for name, own in by_segment(tables).items()
-    }
+def _describe(outcome: Outcome[Labels]) -> Document:
+    said, drawn, shown = list[str](), list[Chart](), list[Table]()
+    if everyone := outcome.everyone:
+        said, drawn, shown = findings(everyone), charts(everyone), tables(everyone)
+    if outcome.segments:
+        said += segment_findings(outcome)
+        drawn += segment_charts(outcome)
+        shown += segment_tables(outcome)
     return Document(
-        findings=across_segments.findings(views, tables["differences"]),
-        charts=across_segments.charts(views, tables["differences"]),
-        tables=across_segments.tables(views),
-        **heading,
+        title=f"Where each driver acts on {outcome.labels.recipe.outcome_label}",
+        scope=outcome.scope,
+        findings=said,
+        charts=drawn,
+        tables=shown,
+        main_table="parts",
     )

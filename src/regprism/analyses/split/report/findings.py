@@ -1,105 +1,119 @@
 """The split's findings, in sentences."""
 
 import numpy as np
+import polars as pl
 
-from regprism.analyses.split.report.view import View
-from regprism.analyses.survey.report.roles import role_findings
-from regprism.numerics.inference import benjamini_hochberg
-from regprism.prose import listed, quoted
-
-HIGH_VIF = 10
+from regprism.analyses.runner import Part
+from regprism.analyses.survey.report import Labels, Outcome, grid, shown
+from regprism.analyses.survey.report.findings import clear_differences, role_findings
+from regprism.prose import counted, listed, quoted
 
 
-def findings(view: View) -> list[str]:
-    said = [_fit(view), strongest(view), where(view), _nps(view)]
-    said += [*role_findings(view.tables["roles"]), _signs(view), _overlap(view)]
+def findings(part: Part[Labels]) -> list[str]:
+    said = [_fit(part), _clearest(part), largest_step(part), _nps(part)]
+    said += [*role_findings(shown(part, "roles")), _signs(part), _overlap(part)]
     return [sentence for sentence in said if sentence]
 
 
-def clear_terms(view: View) -> list[int]:
-    """Rows whose link is clear even allowing for the number of drivers."""
-    p_value, error = (view.grid("coefficients", name)[1:, 0] for name in ("p_value", "std_error"))
-    clear = (benjamini_hochberg(p_value) < 1 - view.confidence) | (error == 0)
-    return [row for row in view.strongest.tolist() if clear[row - 1] and view.total[row]]
+def segment_findings(outcome: Outcome[Labels]) -> list[str]:
+    clear = clear_differences(outcome.across("differences"))
+    return [f"{segment_headline(outcome)}, allowing for the number of comparisons."] + [
+        f'In "{row["segment"]}" the coefficient of "{row["label"]}" is {abs(row["estimate"]):.3g} '
+        f"{'higher' if row['estimate'] > 0 else 'lower'} than among everyone else."
+        for row in clear.head(5).iter_rows(named=True)
+    ]
 
 
-def strongest(view: View) -> str:
-    clear = clear_terms(view)
+def segment_headline(outcome: Outcome[Labels]) -> str:
+    count = clear_differences(outcome.across("differences"))["term"].n_unique()
+    if not count:
+        return "No driver's link differs clearly between the segments"
+    return f"The link of {counted(count, 'driver')} differs clearly between the segments"
+
+
+def ranked(part: Part[Labels]) -> pl.DataFrame:
+    """The estimable terms, clearest first. `row` is each one's place in a grid."""
+    return shown(part, "coefficients").with_row_index("row").drop_nulls("rank").sort("rank")
+
+
+def step_names(labels: Labels) -> list[str]:
+    levels = labels.recipe.levels.names
+    return [f"{low} to {high}" for low, high in zip(levels, levels[1:], strict=False)]
+
+
+def sides(labels: Labels) -> list[str]:
+    """The levels below and above each cut in turn, as in "1", "2-5", "1-2", "3-5"..."""
+    levels = labels.recipe.levels
+    cuts = range(len(levels) - 1)
+    return [side for cut in cuts for side in (levels.span(0, cut), levels.span(cut + 1, -1))]
+
+
+def largest_step(part: Part[Labels]) -> str:
+    """Where on the scale the clearest driver's coefficient arises."""
+    clear, names = ranked(part).filter("clear"), step_names(part.labels)
+    if clear.is_empty() or len(names) < 2:
+        return ""
+    row, label, total = clear["row", "label", "estimate"].row(0)
+    largest = names[int(np.argmax(grid(part, "steps")[row] * total))]
+    return f'The largest step of "{label}" is from {largest}.'
+
+
+def _clearest(part: Part[Labels]) -> str:
+    clear = ranked(part).filter("clear")["label", "estimate"].rows()
     if not clear:
         return "With the other drivers held equal, none has a clear link to the outcome."
-    named = listed((f'"{view.labels[row]}" ({_signed(view.total[row])})' for row in clear), most=4)
+    named = listed((f'"{label}" ({_signed(estimate)})' for label, estimate in clear), most=4)
     return (
         f"The clearest link{'s are' if len(clear) > 1 else ' is'} {named}: the change in the "
         "outcome that goes with one more unit of a driver, the others held equal."
     )
 
 
-def where(view: View) -> str:
-    """Where on the scale the clearest driver's coefficient arises."""
-    clear = clear_terms(view)
-    if not clear or len(view.levels) < 3:
-        return ""
-    steps = view.grid("steps")[clear[0]] * np.sign(view.total[clear[0]])
-    largest = view.steps[int(np.argmax(steps))]
-    return f'The largest step of "{view.labels[clear[0]]}" is from {largest}.'
-
-
 def _signed(value: float) -> str:
     return f"{value:+,.3f}" if 0.01 <= abs(value) < 100 else f"{value:+,.4g}"
 
 
-def _fit(view: View) -> str:
-    share = view.tables["model"]["r_squared"][0]
+def _fit(part: Part[Labels]) -> str:
     return (
-        f"Together the drivers account for {share:.0%} of the variation in the outcome (R²). "
-        "These are associations, not proof of cause."
+        f"Together the drivers account for {part.table('model')['r_squared'][0]:.0%} of the "
+        "variation in the outcome (R²). These are associations, not proof of cause."
     )
 
 
-def _nps(view: View) -> str:
-    if "nps" not in view.tables:
+def _nps(part: Part[Labels]) -> str:
+    if "nps" not in part.tables:
         return ""
-    points, score = view.grid("nps")[:, 0], view.tables["model"]["nps"][0]
-    clear = [row for row in clear_terms(view) if view.clear("nps")[row, 0]]
-    if not clear:
-        return f"The Net Promoter Score is {score:+.0f}."
-    best = max(clear, key=lambda row: abs(points[row]))
-    return (
-        f'The Net Promoter Score is {score:+.0f}. One more unit of "{view.labels[best]}" goes '
-        f"with {points[best]:+.1f} points of it."
-    )
+    return f"The Net Promoter Score is {part.table('model')['nps'][0]:+.0f}."
 
 
-def _signs(view: View) -> str:
+def _signs(part: Part[Labels]) -> str:
     """The paper's question: where on the scale can all the coefficients be believed?"""
-    rows = view.strongest
-    if not len(rows):
+    terms, levels = ranked(part), part.labels.recipe.levels.names
+    if terms.is_empty():
         return ""
-    against = rows[view.total[rows] * view.grid("coefficients", "correlation")[rows, 0] < 0]
-    at_level = (view.grid("parts", "sign_agrees")[rows] == 1).all(axis=0)
-    at_side = (view.grid("cuts", "sign_agrees")[rows] == 1).all(axis=0)
-    sides = [side for cut in range(len(view.steps)) for side in view.sides(cut)]
-    agreeing = zip([*view.levels, *sides], [*at_level[: len(view.levels)], *at_side], strict=True)
+    at_level, at_side = (
+        (grid(part, table, "sign_agrees")[terms["row"].to_numpy()] == 1).all(axis=0)
+        for table in ("parts", "cuts")
+    )
+    agreeing = [*zip(levels, at_level, strict=False), *zip(sides(part.labels), at_side, strict=True)]
     places = list(dict.fromkeys(name for name, agrees in agreeing if agrees))
     opening = "Every coefficient has the sign of its driver's own correlation with the outcome."
-    if len(against):
+    if len(against := terms.filter(sign_agrees=False)["label"]):
         opening = (
-            f"For {quoted((view.labels[row] for row in against), most=3)} the coefficient has the "
-            "opposite sign to the driver's own correlation with the outcome, as happens when "
-            "drivers overlap or add little."
+            f"For {quoted(against, most=3)} the coefficient has the opposite sign to the driver's "
+            "own correlation with the outcome, as happens when drivers overlap or add little."
         )
     if not places:
         return f"{opening} At no level or side of a cut do all the parts have those signs."
-    where = f"level{'s' * (len(places) > 1)} {listed(places, most=5)}"
+    where = f"{'levels' if len(places) > 1 else 'level'} {listed(places, most=5)}"
     return f"{opening} At {where} all the parts have the sign of those correlations."
 
 
-def _overlap(view: View) -> str:
-    vif = view.grid("coefficients", "vif")[:, 0]
-    tangled = [view.labels[row] for row in np.flatnonzero(vif > HIGH_VIF)]
-    if not tangled:
+def _overlap(part: Part[Labels]) -> str:
+    tangled = ranked(part).filter("unstable")["label"]
+    if tangled.is_empty():
         return ""
     return (
-        f"These overlap heavily with other drivers (VIF over {HIGH_VIF}), so their separate "
-        f"coefficients are unstable, split or not: {quoted(tangled, most=4)}."
+        "These overlap heavily with other drivers, so their separate coefficients are unstable, "
+        f"split or not: {quoted(tangled, most=4)}."
     )

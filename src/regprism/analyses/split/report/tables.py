@@ -1,0 +1,176 @@
+"""The split's tables, side by side as the paper lays them out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.runner import Part
+from regprism.analyses.split.report.findings import sides, step_names
+from regprism.analyses.survey.report import Labels, Outcome, grid, shown
+from regprism.analyses.survey.report.findings import DIFFERENCE_KEY
+from regprism.analyses.survey.report.tables import (
+    arrows,
+    role_table,
+    roles_by_segment,
+    segment_table,
+)
+from regprism.document import Column, Columns, Table
+
+LEVELS: Columns = {
+    "level": ("Level", "text"),
+    "label": ("Answer", "text"),
+    "value": ("Mean", "number"),
+    "n": ("Rows", "integer"),
+    "share": ("Share", "percent"),
+}
+
+
+def tables(part: Part[Labels]) -> list[Table]:
+    return [
+        _coefficients(part),
+        _steps(part, "Steps: where on the scale each coefficient arises"),
+        *role_table(part.labels, shown(part, "roles")),
+        _levels(part),
+        _indicators(part),
+        _parts(part),
+        _cuts(part),
+    ]
+
+
+def segment_tables(outcome: Outcome[Labels]) -> list[Table]:
+    drivers = _drivers(next(iter(outcome.segments.values())), first=1)
+    columns = [
+        Column(name, grid(part, "coefficients")[1:, 0], marks=arrows(part.table("differences")))
+        for name, part in outcome.segments.items()
+    ]
+    caption = f"{DIFFERENCE_KEY} Each segment's full split is in the saved tables."
+    return [
+        segment_table(outcome),
+        Table("Coefficients by segment", [drivers, *columns], caption),
+        *roles_by_segment(outcome),
+        *(_steps(part, f"Steps in {name}") for name, part in outcome.largest.items()),
+    ]
+
+
+def stars(part: Part[Labels], table: str) -> np.ndarray:
+    return np.where(grid(part, table, "significant") == 1, "*", "")
+
+
+def star_key(labels: Labels) -> str:
+    return f"* differs from 0 with {100 * labels.confidence:g}% confidence."
+
+
+def _drivers(part: Part[Labels], first: int = 0) -> Column:
+    return Column("Driver", shown(part, "coefficients")["label"][first:].to_list(), "text")
+
+
+def _starred(
+    part: Part[Labels], table: str, headers: Sequence[str], group: str, first: int = 0
+) -> list[Column]:
+    values, marks = grid(part, table)[first:], stars(part, table)[first:]
+    return [
+        Column(name, values[:, k], marks=marks[:, k].tolist(), group=group)
+        for k, name in enumerate(headers)
+    ]
+
+
+def _less_within(labels: Labels) -> str:
+    return ", less what arises within the bands" if labels.recipe.levels.banded else ""
+
+
+def _coefficients(part: Part[Labels]) -> Table:
+    interval = part.labels.interval
+    columns: Columns = {
+        "label": ("Driver", "text"),
+        "estimate": ("Estimate", "number"),
+        "std_error": ("Std. error", "number"),
+        "ci_lower": ("from", "number", interval),
+        "ci_upper": ("to", "number", interval),
+        "p_value": ("p", "p_value"),
+        "correlation": ("Correlation", "number"),
+        "vif": ("VIF", "number"),
+        "nps": ("NPS slope", "number"),
+    }
+    table = shown(part, "coefficients").with_columns(
+        estimate_mark=stars(part, "coefficients")[:, 0]
+    )
+    caption = (
+        "The ordinary regression. Correlation is the driver's own with the outcome; VIF grows from "
+        f"1 as a driver overlaps with the others. {star_key(part.labels)}"
+    )
+    if "nps" in part.tables:
+        table = table.with_columns(nps=grid(part, "nps")[:, 0], nps_mark=stars(part, "nps")[:, 0])
+        caption += (
+            " The NPS slope compares people one unit apart. It is not what a fix would gain: "
+            "those at the top of the scale cannot rise."
+        )
+    return Table.of("Coefficients", table, columns, caption)
+
+
+def _steps(part: Part[Labels], title: str) -> Table:
+    headers = step_names(part.labels)
+    if len(headers) > 6:
+        headers = [name.replace(" to ", "→") for name in headers]
+    return Table(
+        title,
+        [
+            _drivers(part, first=1),
+            *_starred(part, "steps", headers, "Step", first=1),
+            *_starred(part, "coefficients", ["Total"], "Step", first=1),
+        ],
+        "The part of the coefficient that comes from people crossing each step. A row adds up to "
+        f"the total{_less_within(part.labels)}. {star_key(part.labels)}",
+    )
+
+
+def _levels(part: Part[Labels]) -> Table:
+    levels = part.table("levels").with_columns(
+        label=pl.when((pl.col("label") != pl.col("level")).any()).then("label"),
+        value=pl.when(part.labels.recipe.levels.banded).then("value"),
+    )
+    return Table.of("Levels of the outcome", levels, LEVELS)
+
+
+def _indicators(part: Part[Labels]) -> Table:
+    return Table(
+        "Chance of giving each level",
+        [_drivers(part), *_starred(part, "indicators", part.labels.recipe.levels.names, "Level")],
+        "The change in the share of people at each level, per unit of the driver. A row adds up "
+        "to 0, so a negative figure at a low level is good news: fewer people end up there. "
+        + star_key(part.labels),
+    )
+
+
+def _parts(part: Part[Labels]) -> Table:
+    names = part.table("parts")["level"].unique(maintain_order=True).to_list()
+    within = ' "within" is what arises inside the bands.' if part.labels.recipe.levels.banded else ""
+    return Table(
+        "Parts: each coefficient split by level",
+        [
+            _drivers(part),
+            *_starred(part, "parts", names, "Level"),
+            *_starred(part, "coefficients", ["Total"], "Level"),
+        ],
+        "The figures of the table before, each times its level's value. A row adds up to the "
+        f"coefficient.{within} {star_key(part.labels)}",
+    )
+
+
+def _cuts(part: Part[Labels]) -> Table:
+    cuts = part.table("cuts")
+    columns = [
+        replace(each, values=[*each.values, fit], marks=[*each.marks, ""], group=f"Cut at {cut}")
+        for each, (cut, fit) in zip(
+            _starred(part, "cuts", sides(part.labels), ""),
+            cuts["cut", "r_squared"].iter_rows(),
+            strict=False,
+        )
+    ]
+    return Table(
+        "Cuts: the parts summed below and above each level",
+        [Column("Driver", [*_drivers(part).values, "R²"], "text"), *columns],
+        f"Each pair adds up to the coefficient{_less_within(part.labels)}. R² is how well the "
+        f"drivers account for that side's share of the outcome. {star_key(part.labels)}",
+    )
