@@ -53,8 +53,10 @@ def test_noise_is_said_to_have_no_clear_link():
 
 
 def test_a_segments_difference_is_told_the_right_way_round():
-    result = regprism.split(survey(), "y", by="region")
+    result = regprism.split(survey(), "y", ["staff", "wait"], by="region")
     assert "higher" in finding(result, 'In "north"')
     assert "link of 1 driver differs" in finding(result, "between the segments")
-    alike = regprism.split(survey().filter(pl.col("region") != "north"), "y", by="region")
+    alike = regprism.split(
+        survey().filter(pl.col("region") != "north"), "y", ["staff", "wait"], by="region"
+    )
     assert finding(alike, "between the segments").startswith("No driver")

@@ -1,5 +1,7 @@
 """The split's findings, in sentences."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 
@@ -38,7 +40,7 @@ def ranked(part: Part[Labels]) -> pl.DataFrame:
 
 def step_names(labels: Labels) -> list[str]:
     levels = labels.recipe.levels.names
-    return [f"{low} to {high}" for low, high in zip(levels, levels[1:], strict=False)]
+    return [f"{low} to {high}" for low, high in pairwise(levels)]
 
 
 def sides(labels: Labels) -> list[str]:
@@ -95,7 +97,10 @@ def _signs(part: Part[Labels]) -> str:
         (grid(part, table, "sign_agrees")[terms["row"].to_numpy()] == 1).all(axis=0)
         for table in ("parts", "cuts")
     )
-    agreeing = [*zip(levels, at_level, strict=False), *zip(sides(part.labels), at_side, strict=True)]
+    agreeing = [
+        *zip(levels, at_level, strict=False),
+        *zip(sides(part.labels), at_side, strict=True),
+    ]
     places = list(dict.fromkeys(name for name, agrees in agreeing if agrees))
     opening = "Every coefficient has the sign of its driver's own correlation with the outcome."
     if len(against := terms.filter(sign_agrees=False)["label"]):

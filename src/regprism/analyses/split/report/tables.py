@@ -145,7 +145,9 @@ def _indicators(part: Part[Labels]) -> Table:
 
 def _parts(part: Part[Labels]) -> Table:
     names = part.table("parts")["level"].unique(maintain_order=True).to_list()
-    within = ' "within" is what arises inside the bands.' if part.labels.recipe.levels.banded else ""
+    within = (
+        ' "within" is what arises inside the bands.' if part.labels.recipe.levels.banded else ""
+    )
     return Table(
         "Parts: each coefficient split by level",
         [

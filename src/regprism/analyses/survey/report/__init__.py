@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import polars as pl
@@ -129,7 +129,7 @@ def scope(recipe: Recipe, model: pl.DataFrame) -> str:
 
 
 def for_every_outcome(
-    describe: Callable[[Own, Mapping[str, pl.DataFrame]], Document], parts: Parts[Own]
+    describe: Callable[[Any, Mapping[str, pl.DataFrame]], Document], parts: Parts[Any]
 ) -> Document:
     """Each outcome's report, one after another."""
     documents = {}
