@@ -1,6 +1,5 @@
 """A no-answer code is never averaged in, and honest data never stops a run."""
 
-import json
 import shlex
 
 import numpy as np
@@ -16,33 +15,45 @@ from regprism.cli import main
 DATA = ratings(1200)
 
 
-def paste(capsys, arguments, choice=0):
-    """Run a command that must stop, and run it again with the flags that it offers."""
-    assert main(arguments) == 2
-    message = capsys.readouterr().err
-    flags = [shlex.split(line) for line in message.splitlines() if line.startswith("  --")]
-    assert main([*arguments, *flags[choice], "--json"]) == 0
-    return message, json.loads(capsys.readouterr().out)["tables"]
+def stop(data, y="y", **options):
+    with pytest.raises(InputError) as caught:
+        regprism.split(data, y, **options)
+    return caught.value
+
+
+def after_one_stop(data, y="y", **options):
+    """The result of a call that must stop, run again with every first fix."""
+    return regprism.split(data, y, **options | stop(data, y, **options).options)
 
 
 @pytest.mark.parametrize("code", [0, 6, 7, 9, 55, 99, 999, 999999, -1, -2, -9, -99])
 @pytest.mark.parametrize("columns", [["x2"], ["y", "x1", "x2", "x3", "x4"]])
-def test_a_code_stops_the_run_once_and_the_flags_settle_it(tmp_path, capsys, code, columns):
-    blanked(DATA, columns, 0.1, value=code).write_csv(tmp_path / "coded.csv")
+def test_a_code_stops_the_run_once_and_each_fix_settles_it(code, columns):
+    data = blanked(DATA, columns, 0.1, value=code)
+    error = stop(data)
+    (problem,) = error.problems
+    assert f" {code} in " in problem.message
+    blank, kept, unused = (regprism.split(data, "y", **fix.options) for fix in problem.fixes)
+    assert_same(blank, regprism.split(blanked(DATA, columns, 0.1), "y"))
+    assert kept.model["n", "imputations"].row(0) == (1200, 0)
+    assert "x2: used" in unused.coefficients["term"]
+
+
+def test_the_shell_offers_flags_that_settle_every_cause_at_once(tmp_path, capsys):
+    data = blanked(blanked(DATA, ["x1"], 0.1, value=99), ["x2"], 0.02, value=pl.lit("five"))
+    data.write_csv(tmp_path / "coded.csv")
     arguments = ["split", str(tmp_path / "coded.csv"), "--y", "y"]
-    message, tables = paste(capsys, arguments)
-    assert f" {code} in " in message
-    clean = regprism.split(blanked(DATA, columns, 0.1), "y")
-    assert [row["estimate"] for row in tables["parts"]] == pytest.approx(clean.parts["estimate"])
-    assert paste(capsys, arguments, choice=1)[1]["model"][0]["n"] == 1200
+    assert main(arguments) == 2
+    flags = shlex.split(capsys.readouterr().err.splitlines()[-1])
+    assert flags == ["--na", "x2=five", "x1=99"]
+    assert main([*arguments, *flags]) == 0
 
 
 def test_a_single_99_and_a_999_among_ages_are_caught():
     once = pl.when(pl.int_range(1200) == 700)
     ages = np.random.default_rng(0).integers(18, 90, 1200)
     data = DATA.with_columns(x1=once.then(99).otherwise("x1"), age=once.then(999).otherwise(ages))
-    with pytest.raises(InputError, match="--na x1=99 age=999"):
-        regprism.split(data, "y")
+    assert stop(data).options == {"na": {"x1": [99], "age": [999]}}
 
 
 @pytest.mark.parametrize(
@@ -56,27 +67,27 @@ def test_a_single_99_and_a_999_among_ages_are_caught():
 )
 def test_codes_beside_other_kinds_of_values(values, codes):
     coded = np.r_[np.repeat(codes, 10), values][:1200]
-    with pytest.raises(InputError, match=f"--na z={','.join(map(str, codes))}\n"):
-        regprism.split(DATA.with_columns(z=coded), "y")
+    assert stop(DATA.with_columns(z=coded)).options == {"na": {"z": codes}}
 
 
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        ({"y": {1: "Very satisfied", 5: "Very dissatisfied"}}, "--recode y=1:5,2:4,3:3,4:2,5:1"),
-        ({"x1": {1: "Poor", 4: "Excellent", 5: "Did not use"}}, "--na x1=5"),
+        (
+            {"y": {1: "Very satisfied", 5: "Very dissatisfied"}},
+            {"recode": {"y": {k: 6 - k for k in range(1, 6)}}},
+        ),
+        ({"x1": {1: "Poor", 4: "Excellent", 5: "Did not use"}}, {"na": {"x1": [5]}}),
     ],
 )
 def test_labels_that_give_a_scale_away(tmp_path, labels, cause):
     pyreadstat.write_sav(DATA.to_pandas(), tmp_path / "a.sav", variable_value_labels=labels)
-    with pytest.raises(InputError, match=cause):
-        regprism.split(tmp_path / "a.sav", "y")
+    assert stop(tmp_path / "a.sav").options == cause
 
 
 def test_a_bare_scale_does_not_cut_an_outcome_on_a_longer_one():
     data = DATA.with_columns(y=ratings(1200, points=11)["y"] - 1)
-    with pytest.raises(InputError, match="--scale is ambiguous"):
-        regprism.split(data, "y", scale=(1, 5))
+    assert_same(after_one_stop(data, scale=(1, 5)), regprism.split(data, "y"))
     assert regprism.split(data, "y", scale=(1, 5), levels="nps").model["n"][0] == 1200
 
 
@@ -88,9 +99,7 @@ def test_a_code_in_new_rows_is_not_predicted_from():
 def test_swapped_ends_are_caught_and_recode_mends_them():
     centred = DATA.with_columns(pl.col("y") - 3)
     swapped = centred.with_columns(pl.col("y").replace({1: 2, 2: 1}))
-    with pytest.raises(InputError, match="--recode y=1:2,2:1"):
-        regprism.split(swapped, "y")
-    assert_same(regprism.split(swapped, "y", recode="y=1:2,2:1"), regprism.split(centred, "y"))
+    assert_same(after_one_stop(swapped), regprism.split(centred, "y"))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -122,15 +131,23 @@ def test_a_bare_code_that_the_outcomes_own_scale_holds_is_refused():
     data = blanked(DATA, ["x1", "x2"], 0.04, value=0).with_columns(
         y=ratings(1200, points=11)["y"] - 1
     )
-    with pytest.raises(InputError, match="--na 0 is ambiguous"):
-        regprism.split(data, "y", na=0)
-    assert regprism.split(data, "y", na="x*=0").levels["level"][0] == "0"
+    data = blanked(data, ["x3"], 0.02, value=99)
+    assert len(stop(data, na=0).problems) == 2
+    result = after_one_stop(data, na=0)
+    assert_same(result, regprism.split(data, "y", na="x*=0,99"))
+    assert result.levels["level"][0] == "0"
 
 
 def test_nps_stored_as_1_to_11_is_refused():
     data = ratings(600, points=11).with_columns(pl.col("y").replace({10: 11}))
-    with pytest.raises(InputError, match="stored as 1 to 11"):
-        regprism.split(data, "y", levels="nps")
+    meant = regprism.split(data.with_columns(pl.col("y") - 1), "y", levels="nps")
+    assert_same(after_one_stop(data, levels="nps"), meant)
+
+
+def test_an_outcome_outside_the_bands_and_a_negative_weight_have_fixes():
+    assert after_one_stop(DATA, levels="1-2,3-4").model["n"][0] == (DATA["y"] < 5).sum()
+    weighted = DATA.with_columns(w=pl.when(pl.int_range(1200) < 7).then(-9).otherwise(1.5))
+    assert after_one_stop(weighted, weights="w").model["n"][0] == 1193
 
 
 def test_a_stray_word_never_makes_a_categorical():
@@ -142,17 +159,16 @@ def test_a_stray_word_never_makes_a_categorical():
 
 
 @pytest.mark.parametrize(
-    ("file", "flags", "n"),
+    ("file", "options", "n"),
     [
-        ("sfo_2018_weighted.csv", "--y Q7ALL --x Q7* --weights WEIGHT", 2625),
-        ("sfo_2018_weighted.csv", "--y NETPRO --x Q7*", 2650),
-        ("austin_airport.csv", "--y 'Overall satisfaction'", 1382),
-        ("displayr_colas_stacked.sav", "--y q4 --cluster original_case", 1962),
+        ("sfo_2018_weighted.csv", {"y": "Q7ALL", "x": "Q7*", "weights": "WEIGHT"}, 2625),
+        ("sfo_2018_weighted.csv", {"y": "NETPRO", "x": "Q7*"}, 2650),
+        ("austin_airport.csv", {"y": "Overall satisfaction"}, 1382),
+        ("displayr_colas_stacked.sav", {"y": "q4", "cluster": "original_case"}, 1962),
     ],
 )
-def test_real_files_with_codes_stop_once(shared, capsys, file, flags, n):
-    arguments = ["split", str(shared / "data/surveys" / file), *shlex.split(flags)]
-    assert paste(capsys, arguments)[1]["model"][0]["n"] == n
+def test_real_files_with_codes_stop_once(shared, file, options, n):
+    assert after_one_stop(shared / "data/surveys" / file, **options).model["n"][0] == n
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ class Regression:
 
 
 def fit(moments: Moments, predictors: int) -> Regression:
-    estimable = independent(moments, predictors)
+    estimable = independent(moments, np.arange(predictors))
     block = np.ix_(estimable, estimable)
     spread = np.sqrt(np.diag(moments.cross)[estimable])
     scales = np.outer(spread, spread)
@@ -78,10 +78,9 @@ def varying(moments: Moments) -> Ints:
     return np.flatnonzero(np.diag(moments.cross) > moments.weight * (ROUNDING * moments.mean) ** 2)
 
 
-def independent(moments: Moments, predictors: int) -> Ints:
+def independent(moments: Moments, predictors: Ints) -> Ints:
     """Predictors that add to those before them, judged on correlations so units do not matter."""
-    kept = varying(moments)
-    kept = kept[kept < predictors]
+    kept = predictors[np.isin(predictors, varying(moments))]
     while True:
         spread = np.sqrt(np.diag(moments.cross)[kept])
         correlation = moments.cross[np.ix_(kept, kept)] / np.outer(spread, spread)

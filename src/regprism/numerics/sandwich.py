@@ -32,10 +32,10 @@ class Totals:
         return Totals(tuple((groups, -sums) for groups, sums in self.pieces))
 
     def merged(self) -> tuple[Ints, Floats]:
-        return _summed_by(*map(np.concatenate, zip(*self.pieces, strict=True)))
+        return summed_by(*map(np.concatenate, zip(*self.pieces, strict=True)))
 
 
-def _summed_by(groups: Ints, sums: Floats) -> tuple[Ints, Floats]:
+def summed_by(groups: Ints, sums: Floats) -> tuple[Ints, Floats]:
     present, member = np.unique(groups, return_inverse=True)
     return present, (adding_matrix(member) @ sums.reshape(len(sums), -1)).reshape(
         -1, *sums.shape[1:]
@@ -105,7 +105,7 @@ def between_clusters(
     clusters, sums = totals.merged()
     strata = stratum_of[clusters]
     squares = _weighted_squares(sums, contrasts, stratum_factors(units)[strata])
-    return squares, Totals((_summed_by(strata, sums),))
+    return squares, Totals((summed_by(strata, sums),))
 
 
 def centred_in_strata(

@@ -12,10 +12,10 @@ from regprism.codebook.stray_codes import TOP_RATING, standing_apart
 from regprism.codebook.wording import EXTREME, NOT_USED, runs_from_best_to_worst
 from regprism.errors import InputError
 from regprism.reading.cells import is_no_answer
-from regprism.recipe.ambiguities import check_ambiguities
+from regprism.recipe.ambiguities import ambiguities
 from regprism.recipe.profile import Profile, Range
 from regprism.recipe.reader import Answers, Array, Reader
-from regprism.recipe.remedies import Doubt, message
+from regprism.recipe.remedies import Doubt, problems_of
 
 EVIDENCE_ROWS = 5000  # enough to convict a code, and too few to convict a harmless wobble
 # The evidence that stops a run: least if the labels agree, most for an end that is seldom a code.
@@ -45,8 +45,9 @@ class Ratings:
         points = self.points
         if not self.is_scale or len(points) < 4:
             return []
-        low = points[0] == -1 or (points[0] == 0 and points[-1] < 9)
-        return [points[0]] * low + [points[-1]] * (points[-1] in (6, 8, 11))
+        low, high = points[0], points[-1]
+        odd = {low: low == -1 or (low == 0 and high < 9), high: high in (6, 8, 11)}
+        return [end for end in odd if odd[end]]
 
     def as_doubt(self) -> Doubt:
         codes, rest = tuple(sorted(self.doubted)), (self.points[0], self.points[-1])
@@ -62,8 +63,7 @@ class Ratings:
 def check_codes(
     reader: Reader, profile: Profile, sample: Answers, options: Mapping[str, Any]
 ) -> None:
-    """Stop, with the flags to paste, on stray words and on values that are plainly no rating."""
-    check_ambiguities(reader, profile, options)
+    """Stop, with every problem at once, on stray words and on values that are plainly no rating."""
     step = max(len(sample) // EVIDENCE_ROWS, 1)
     every = [_ratings(n, sample.values(n), profile.ranges[n], step) for n in reader.numeric]
     every = [column for column in every if len(column.counts) > 1]
@@ -77,9 +77,10 @@ def check_codes(
         if column.name == reader.outcome and _backwards(column, reader):
             points = column.points
             column.reorder = {point: points[0] + points[-1] - point for point in points}
-    doubtful = [column for column in unsettled if column.doubted or column.reorder]
-    if doubtful or profile.found.strays:
-        raise InputError(message([c.as_doubt() for c in doubtful], reader, profile, len(sample)))
+    doubts = [column.as_doubt() for column in unsettled if column.doubted or column.reorder]
+    problems = ambiguities(reader, profile, options)
+    if problems := problems + problems_of(doubts, reader, profile, len(sample)):
+        raise InputError.of(problems)
 
 
 def _ratings(name: str, values: Array, extent: Range, step: int) -> Ratings:

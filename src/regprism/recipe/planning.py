@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regprism.codebook.tallies import blanked_notes, by_usual_spelling, counts
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.prose import counted, listed, plain, quoted
 from regprism.reading.names import in_natural_order
 from regprism.reading.source import Source
@@ -17,6 +17,7 @@ from regprism.recipe.codes import check_codes
 from regprism.recipe.levels import Levels, choose_levels
 from regprism.recipe.profile import Profile, check_category_count, profile_of
 from regprism.recipe.reader import Answers, Reader
+from regprism.recipe.remedies import as_typed
 from regprism.recipe.rows import where_note
 from regprism.recipe.survey import NO_ANSWER, Design, Driver, Groups, Recipe, complete
 
@@ -56,7 +57,9 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
     missing = options["missing"]
     drops = missing == "drop" or (missing == "auto" and loss <= AFFORDABLE_LOSS)
     if drops and not len(answered):
-        raise InputError("No row has an answer for every driver. Pass --missing impute.")
+        raise InputError(
+            "No row has an answer for every driver.", Fix("Fill the gaps", {"missing": "impute"})
+        )
     analysed = answered if drops else sample
     exact = len(sample) == profile.n
     drivers: list[Driver] = []
@@ -65,10 +68,7 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
         driver = _driver(name, first, reader, profile, analysed, exact, name in gappy and not drops)
         drivers.append(replace(driver, label=source.labels.get(name) or name))
     if drivers[-1].terms.stop > MAX_TERMS:
-        raise InputError(
-            f"The drivers and their categories make {drivers[-1].terms.stop:,} terms; at most "
-            f"{MAX_TERMS:,} can be fitted. Merge categories with --recode, or use --exclude."
-        )
+        raise _too_many_terms(drivers)
     recipe = Recipe(
         reader=reader,
         outcome_label=source.labels.get(reader.outcome) or reader.outcome,
@@ -82,6 +82,17 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
     if gappy and not drops and missing == "auto":
         notes.append(f"Dropping the rows with gaps would have lost {loss:.0%}, so they are kept.")
     return Plan(recipe, profile, sample, imputes, notes + _driver_notes(recipe))
+
+
+def _too_many_terms(drivers: list[Driver]) -> InputError:
+    terms, widest = drivers[-1].terms.stop, sorted(drivers, key=lambda each: -len(each.terms))
+    spared = np.cumsum([len(driver.terms) for driver in widest])
+    names = [driver.name for driver in widest[: np.searchsorted(spared, terms - MAX_TERMS) + 1]]
+    return InputError(
+        f"The drivers and their categories make {terms:,} terms; at most {MAX_TERMS:,} can be "
+        "fitted. `recode` merges categories.",
+        Fix("Leave out the drivers with the most categories", {"exclude": names}),
+    )
 
 
 def _reading_notes(source: Source, reader: Reader, profile: Profile) -> list[str]:
@@ -108,8 +119,10 @@ def _without_sparse_drivers(
     if not sparse:
         return reader
     named = listed((f'"{name}" ({shares[name]:.0%})' for name in sparse), most=MAX_TERMS)
-    notes.append(f"Left out for having more than {most:.0%} gaps (--max-missing): {named}.")
-    return _without(reader, sparse, notes[-1])
+    notes.append(f"Left out for having more than {most:.0%} gaps (`max_missing`): {named}.")
+    least = min(shares[name] for name in sparse)
+    fixes = [Fix("Keep them, and fill their gaps", {"max_missing": 1.0})] if least < 1 else []
+    return _without(reader, sparse, notes[-1], *fixes)
 
 
 def _without_unasked_drivers(
@@ -131,15 +144,17 @@ def _without_unasked_drivers(
     named = "; ".join(f'"{name}" (in {segments})' for name, segments in unasked.items())
     notes.append(
         "Left out of every segment, to keep them comparable, for being unanswered in some: "
-        f"{named}. To bring one back, leave those segments out with --where."
+        f"{named}. To bring one back, leave those segments out with `where`."
     )
-    return _without(reader, list(unasked), notes[-1])
+    return _without(
+        reader, list(unasked), notes[-1], Fix("Analyse everyone together", {"by": None})
+    )
 
 
-def _without(reader: Reader, drivers: list[str], why: str) -> Reader:
+def _without(reader: Reader, drivers: list[str], why: str, *fixes: Fix) -> Reader:
     kept = tuple(name for name in reader.drivers if name not in drivers)
     if reader.controls.issuperset(kept):
-        raise InputError(f"No driver is left. {why}")
+        raise InputError(f"No driver is left. {why}", *fixes)
     return replace(reader, drivers=kept, categorical=reader.categorical.intersection(kept))
 
 
@@ -174,7 +189,7 @@ def _groups(seen: Counter[str], commonest_first: bool = False, gaps: bool = Fals
     names = in_natural_order(rows)
     if commonest_first and names:
         names.insert(0, names.pop(names.index(max(names, key=rows.__getitem__))))
-    return Groups((*names, *[NO_ANSWER] * gaps))
+    return Groups((*names, NO_ANSWER) if gaps else tuple(names))
 
 
 def _levels(
@@ -187,7 +202,8 @@ def _levels(
     if ends[0] == ends[1]:
         raise InputError(
             f'The outcome "{name}" has only one value, {plain(ends[0])}, in the '
-            f"{counted(len(y), 'row')} that can be analysed. There is nothing to explain."
+            f"{counted(len(y), 'row')} that can be analysed. There is nothing to explain.",
+            column=name,
         )
     recoded = reader.cleaning.recode.get(name, {})
     labels = dict(reader.cleaning.value_labels.get(name, {}))
@@ -200,8 +216,10 @@ def _levels(
     levels, said = choose_levels(spec, y, values, ends, labels)
     if spec is not None and len(lost := levels.outside(np.union1d(known, ends))):
         raise InputError(
-            f'"{name}" holds {listed(map(plain, lost), most=5)}, which no band of --levels covers. '
-            "Widen the bands, or pass codes for no answer to --na."
+            f'"{name}" holds {listed(map(plain, lost), most=5)}, which no band of `levels` covers.',
+            Fix("They mean no answer", {"na": {name: as_typed(lost.tolist())}}),
+            Fix("Take the levels from the outcome's own values", {"levels": None}),
+            column=name,
         )
     notes += said
     return levels

@@ -11,10 +11,10 @@ import polars as pl
 from regprism.codebook.cleaning import Code
 from regprism.codebook.stray_codes import USUAL_CODES
 from regprism.codebook.tallies import counts
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.prose import counted, plain
 from regprism.reading.source import Source
-from regprism.recipe.reader import MAX_CATEGORIES, Answers, Array, Findings, Reader
+from regprism.recipe.reader import MAX_CATEGORIES, Answers, Array, Reader, Tallies
 
 SAMPLE_ROWS = 50_000
 NO_BAR = 2**64 - 1
@@ -84,7 +84,7 @@ class Units:
 class Profile:
     rows: int  # in the source
     n: int  # with an outcome, a weight and a place in the design
-    found: Findings
+    found: Tallies
     unmet: set[tuple[str, Code]]
     ranges: Mapping[str, Range]
     categories: Mapping[str, Counter[str]]
@@ -161,7 +161,9 @@ def check_category_count(name: str, count: int) -> None:
     if count > MAX_CATEGORIES:
         raise InputError(
             f'Column "{name}" has more than {MAX_CATEGORIES} different values, the most that a '
-            "categorical driver may have. If it is an id or free text, pass it to --exclude."
+            "categorical driver may have. Is it an id, or free text?",
+            Fix("Leave it out", {"exclude": [name]}),
+            column=name,
         )
 
 
@@ -169,10 +171,14 @@ def _check_weights(name: str, weights: Array, inverse: bool) -> None:
     wrong = (weights <= 0) | (weights > LARGEST)
     if wrong.any():
         kind = "a negative" if (weights < 0).any() else "a zero" if inverse else "an infinite"
+        codes = np.unique(weights[wrong])
+        fixable = len(codes) <= 3 and np.isfinite(codes).all()
+        fixes = [Fix("Leave those rows out", {"na": {name: codes.tolist()}})] if fixable else []
         raise InputError(
             f'Column "{name}" holds {kind} {"probability" if inverse else "weight"} '
-            f"({plain(weights[wrong][0])}) in {counted(int(wrong.sum()), 'row')}. Correct those "
-            "cells, or pass the value to --na if it is a code."
+            f"({plain(weights[wrong][0])}) in {counted(int(wrong.sum()), 'row')}.",
+            *fixes,
+            column=name,
         )
 
 
@@ -189,7 +195,9 @@ def _range(name: str, answers: Answers) -> Range:
     if max(-low, high) > LARGEST:
         kind = "an infinite value" if np.isinf([low, high]).any() else "a value past 1e100"
         rows = counted(int(np.sum(np.abs(values.astype(float)) > LARGEST)), "row")
-        raise InputError(f'Column "{name}" holds {kind} in {rows}. Correct or empty those cells.')
+        raise InputError(
+            f'Column "{name}" holds {kind} in {rows}. Correct or empty those cells.', column=name
+        )
     codes: Counter[float] = Counter()
     if low in USUAL_CODES or high in USUAL_CODES:
         outer = np.unique(values[(values < 0) | (values >= 8)], return_counts=True)

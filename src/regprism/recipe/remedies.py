@@ -1,12 +1,13 @@
-"""The one message that names every doubtful value, and the shortest flags that settle them."""
+"""Doubtful values as problems, one for each cause, with the shortest options that settle them."""
 
-import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
+from typing import Any
 
 from regprism.codebook.cleaning import Code
-from regprism.codebook.tallies import by_column, flag, stray_sentences
+from regprism.codebook.tallies import by_column
+from regprism.errors import Fix, Problem
 from regprism.prose import counted, listed, plain, quoted
 from regprism.reading.names import match
 from regprism.recipe.profile import Profile
@@ -22,92 +23,124 @@ class Doubt:
     reorder: Mapping[float, float]  # new values that would put it in order
 
 
-def message(doubts: Sequence[Doubt], reader: Reader, profile: Profile, sampled: int) -> str:
-    strays = by_column(profile.found.strays)
-    among = f" of {sampled:,} sampled rows" * (sampled < profile.n)
-    lines = stray_sentences(profile.found.strays)
-    alike: dict[tuple[float, ...], list[Doubt]] = {}
+def as_typed(codes: Iterable[Code]) -> list[Any]:
+    """Codes as people type them: 6, not 6.0."""
+    return [int(c) if isinstance(c, float) and c.is_integer() else c for c in codes]
+
+
+def problems_of(
+    doubts: Sequence[Doubt], reader: Reader, profile: Profile, sampled: int
+) -> list[Problem]:
+    """Columns that hold the same words, or the same codes, share a problem."""
+    worded: dict[tuple[str, ...], dict[str, int]] = {}
+    for column, words in by_column(profile.found.strays).items():
+        worded.setdefault(tuple(sorted(words)), {})[column] = sum(words.values())
+    coded: dict[tuple[float, ...], list[Doubt]] = {}
     for doubt in doubts:
         if doubt.codes:
-            alike.setdefault(doubt.codes, []).append(doubt)
-    lines += [_coded(each, among) for each in alike.values()]
-    disordered = [doubt for doubt in doubts if doubt.reorder]
-    lines += [_out_of_order(doubt, reader.cleaning.value_labels) for doubt in disordered]
-
-    def lacks(codes: tuple[float, ...]) -> Callable[[str], bool]:
-        extent = profile.ranges
-        return lambda name: not any(extent[name].low <= c <= extent[name].high for c in codes)
-
-    def fits(low: float, high: float) -> Callable[[str], bool]:
-        return lambda name: low <= profile.ranges[name].low and profile.ranges[name].high <= high
-
-    na: list[tuple[str | None, Sequence[Code]]] = [(n, list(words)) for n, words in strays.items()]
-    for codes, each in alike.items():
-        # Bare codes are refused as ambiguous where the outcome has a scale of its own.
-        bare = len({doubt.rest[1] for doubt in each}) == 1
-        na += [(n, codes) for n in _shortest([d.column for d in each], lacks(codes), reader, bare)]
-    recode = [
-        (d.column, [f"{plain(a)}:{plain(b)}" for a, b in d.reorder.items()]) for d in disordered
+            coded.setdefault(doubt.codes, []).append(doubt)
+    return [
+        *(_stray_words(words, columns, reader) for words, columns in worded.items()),
+        *(_stray_codes(alike, reader, profile, sampled) for alike in coded.values()),
+        *(_out_of_order(doubt, reader, profile) for doubt in doubts if doubt.reorder),
     ]
-    fixes = [flag("na", na)] * bool(na) + [flag("recode", recode)] * bool(recode)
-    lines += [f"To {'treat these as no answer' if na else 'put that right'}, add:"]
-    lines += [f"  {' '.join(fixes)}"]
-    spans: dict[tuple[float, float], list[str]] = {}
-    for doubt in doubts:
-        extent = profile.ranges[doubt.column]
-        spans.setdefault((extent.low, extent.high), []).append(doubt.column)
-    scale = [
-        (name, span)
-        for span, names in spans.items()
-        for name in _shortest(names, fits(*span), reader, len(spans) == 1 and not reader.controls)
+
+
+def _stray_words(words: Sequence[str], cells: Mapping[str, int], reader: Reader) -> Problem:
+    drivers = [name for name in cells if name in reader.drivers]
+    fixes = [Fix("No answer", {"na": {name: list(words) for name in cells}})]
+    if len(drivers) == len(cells):
+        fixes += [
+            Fix("Did not use it", {"not_applicable": {name: list(words) for name in cells}}),
+            Fix("Take the answers as categories", {"categorical": drivers}),
+        ]
+    return Problem(
+        f"{_columns(list(cells))} should hold numbers, but {'has' if len(cells) == 1 else 'have'} "
+        f"{quoted(words, most=4)} in {counted(sum(cells.values()), 'cell')}. A word that is a "
+        "rating gets its number from `recode`.",
+        next(iter(cells)),
+        tuple(fixes),
+    )
+
+
+def _stray_codes(doubts: list[Doubt], reader: Reader, profile: Profile, sampled: int) -> Problem:
+    names, codes, extent = [doubt.column for doubt in doubts], doubts[0].codes, profile.ranges
+
+    def lacks_them(name: str) -> bool:
+        return not any(extent[name].low <= code <= extent[name].high for code in codes)
+
+    # Bare codes are refused as ambiguous where the outcome has a scale of its own.
+    bare = len({doubt.rest[1] for doubt in doubts}) == 1 and len(names) > 2
+    bare = bare and _harmless([reader.outcome, *reader.drivers], names, lacks_them, reader)
+    named = {name: as_typed(codes) for name in _shortest(names, lacks_them, reader)}
+    fixes = [
+        Fix("No answer", {"na": as_typed(codes) if bare else named}),
+        _keeping(names, reader, profile),
     ]
-    if scale:
-        lines += ["To keep the numbers as they are, add:", f"  {flag('scale', scale)}"]
-    if alike:
-        lines.append('A code for "did not use it" belongs in --not-applicable, not in --na.')
-    if strays:
-        names = shlex.join(strays)
-        lines.append(f"Or give the words numbers with --recode, or pass --categorical {names}.")
-    return "\n".join(lines)
-
-
-def _shortest(
-    columns: list[str], harmless: Callable[[str], bool], reader: Reader, bare: bool
-) -> Sequence[str | None]:
-    """No name, a pattern or every name: the shortest that harms no other column."""
-    if len(columns) < 3:
-        return columns
-
-    def safe(names: Sequence[str]) -> bool:
-        return all(n in columns or (n in reader.numeric and harmless(n)) for n in names)
-
-    if bare and safe([reader.outcome, *reader.drivers]):
-        return [None]
-    prefix = commonprefix(columns)  # noqa: RUF071 (names, not paths)
-    return [f"{prefix}*"] if prefix and safe(match(f"{prefix}*", reader.columns)) else columns
-
-
-def _coded(doubts: list[Doubt], among: str) -> str:
-    names, codes = quoted((doubt.column for doubt in doubts), most=6), doubts[0].codes
+    if names != [reader.outcome]:
+        fixes.append(Fix("Did not use it", {"not_applicable": named}))
     low, high = min(d.rest[0] for d in doubts), max(d.rest[1] for d in doubts)
-    return (
-        f"{f'Column {names} holds' if len(doubts) == 1 else f'Columns {names} hold'} "
-        f"{listed(map(plain, codes))} in {counted(sum(d.cells for d in doubts), 'cell')}{among}, "
-        f"which {'does' if len(codes) == 1 else 'do'} not behave like the other values "
-        f"({plain(low)} to {plain(high)})."
+    among = f" of {sampled:,} sampled rows" if sampled < profile.n else ""
+    return Problem(
+        f"{_columns(names)} {'holds' if len(names) == 1 else 'hold'} {listed(map(plain, codes))} "
+        f"in {counted(sum(doubt.cells for doubt in doubts), 'cell')}{among}, which "
+        f"{'does' if len(codes) == 1 else 'do'} not behave like the other values ({plain(low)} to "
+        f"{plain(high)}).",
+        names[0],
+        tuple(fixes),
     )
 
 
-def _out_of_order(doubt: Doubt, value_labels: Mapping[str, Mapping[float, str]]) -> str:
-    labels, values = value_labels.get(doubt.column, {}), list(doubt.reorder)
+def _out_of_order(doubt: Doubt, reader: Reader, profile: Profile) -> Problem:
+    labels, values = reader.cleaning.value_labels.get(doubt.column, {}), list(doubt.reorder)
     first, last = (
-        plain(v) + f" ({labels.get(v)})" * (v in labels) for v in (values[0], values[-1])
+        f"{plain(v)} ({labels[v]})" if v in labels else plain(v) for v in (values[0], values[-1])
     )
-    if (values[0], values[-1]) == doubt.rest:
-        return (
-            f'The outcome "{doubt.column}" runs from {first} to {last}, but higher must be better.'
-        )
-    return (
+    message = (
         f'Column "{doubt.column}" looks out of order. By their other answers, those who gave '
         f"{first} belong at the end of the scale, not those who gave {last}."
     )
+    if (values[0], values[-1]) == doubt.rest:
+        message = (
+            f'The outcome "{doubt.column}" runs from {first} to {last}, but higher must be better.'
+        )
+    pairs = dict(zip(as_typed(values), as_typed(doubt.reorder.values()), strict=True))
+    fix = Fix("Put it in order", {"recode": {doubt.column: pairs}})
+    return Problem(message, doubt.column, (fix, _keeping([doubt.column], reader, profile)))
+
+
+def _keeping(names: Sequence[str], reader: Reader, profile: Profile) -> Fix:
+    """A `scale` that holds every value, so that none is doubted."""
+    extent, spans = profile.ranges, dict[tuple[float, float], list[str]]()
+    for name in names:
+        spans.setdefault((extent[name].low, extent[name].high), []).append(name)
+
+    def spans_just(low: float, high: float) -> Callable[[str], bool]:
+        return lambda name: (extent[name].low, extent[name].high) == (low, high)
+
+    scale = {
+        name: as_typed(span)
+        for span, alike in spans.items()
+        for name in _shortest(alike, spans_just(*span), reader)
+    }
+    return Fix("Keep the numbers as they are", {"scale": scale})
+
+
+def _shortest(columns: list[str], unharmed: Callable[[str], bool], reader: Reader) -> list[str]:
+    """A pattern for the columns, if it harms no other, or else their names."""
+    prefix = commonprefix(columns)  # noqa: RUF071 (names, not paths)
+    if len(columns) < 3 or not prefix:
+        return columns
+    reached = match(f"{prefix}*", reader.columns)
+    return [f"{prefix}*"] if _harmless(reached, columns, unharmed, reader) else columns
+
+
+def _harmless(
+    reached: Sequence[str], meant: Sequence[str], unharmed: Callable[[str], bool], reader: Reader
+) -> bool:
+    numeric = set(reader.numeric)
+    return all(name in numeric and unharmed(name) for name in set(reached) - set(meant))
+
+
+def _columns(names: Sequence[str]) -> str:
+    return f"{'Column' if len(names) == 1 else 'Columns'} {quoted(names, most=6)}"

@@ -69,7 +69,7 @@ def test_segments_equal_separate_runs_and_are_tested_against_the_rest():
     data = DATA.with_columns(g=pl.when(ROW < 8).then(pl.lit("tiny")).otherwise("g"))
     result = regprism.split(data, "y", "x*", weights="w", by="g")
     assert result.model["segment"].to_list() == ["a", "b", "c"]
-    assert any('"tiny" (8 rows)' in note for note in result.notes)
+    assert any('"tiny"' in note and "8 rows" in note for note in result.notes)
     own, rest = (regprism.split(data, "y", "x*", weights="w", where=w) for w in ("g=a", "g!=a"))
     assert_allclose(result.steps.filter(segment="a")["std_error"], own.steps["std_error"])
     apart, own, rest = result.differences.filter(segment="a"), own.coefficients, rest.coefficients

@@ -29,7 +29,7 @@ def test_auto_drops_up_to_a_tenth_of_the_rows_and_otherwise_imputes():
 def test_a_driver_with_too_many_gaps_is_left_out_and_named():
     result = regprism.split(blanked(DATA, ["x2"], 0.7), "y")
     assert_same(result, regprism.split(DATA.drop("x2"), "y"))
-    assert any("--max-missing" in note and '"x2"' in note for note in result.notes)
+    assert any("`max_missing`" in note and '"x2"' in note for note in result.notes)
 
 
 def test_named_drivers_stay_when_complete_rows_are_asked_for():

@@ -16,7 +16,7 @@ from regprism.prose import listed, plain
 from regprism.reading.names import find
 from regprism.reading.source import Source
 from regprism.recipe.grid import ITEM, Grid, Stacked, stack
-from regprism.recipe.reader import Answers, Findings
+from regprism.recipe.reader import Answers, Tallies
 from regprism.recipe.rows import refuse_infinities, refuse_strays
 from regprism.recipe.survey import Recipe
 
@@ -48,7 +48,7 @@ class Predictor:
         cls, survey: Survey, names: Sequence[str], coefficients: Sequence[Floats]
     ) -> "Predictor":
         """`coefficients` is (1 + terms) x names for each segment, with the intercept first."""
-        source = survey.rows.source
+        source = survey.source
         models = {
             segment.index: np.nan_to_num(each)
             for segment, each in zip(survey.segments, coefficients, strict=True)
@@ -65,7 +65,7 @@ class Predictor:
             cells = {name: row for name, row in self.grid.cells.items() if name in needed}
             source = stack(source, replace(self.grid, cells=cells))
         found_as = {name: find(name, source.names) for name in needed}
-        raw, found = source.collect(list(dict.fromkeys(found_as.values()))), Findings()
+        raw, found = source.collect(list(dict.fromkeys(found_as.values()))), Tallies()
         frame = pl.DataFrame({name: raw[column] for name, column in found_as.items()})
         answers = Answers(np.arange(frame.height), reader.predictors(frame, found))
         refuse_strays(found.strays)
@@ -93,5 +93,6 @@ class Predictor:
                     raise InputError(
                         f'Column "{driver.name}" holds {listed(codes)}, but was fitted on '
                         f"{plain(driver.low)} to {plain(driver.high)}. Empty those cells, or fit "
-                        "with that code in --na."
+                        "with that code in `na`.",
+                        column=driver.name,
                     )

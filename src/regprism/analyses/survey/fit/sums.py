@@ -21,7 +21,7 @@ from regprism.parallel import one_blas_thread
 from regprism.prose import counted, listed
 from regprism.reading.source import Source, Sum
 from regprism.recipe.planning import Plan
-from regprism.recipe.survey import Recipe
+from regprism.recipe.survey import Batch, Recipe
 
 MAX_MOMENT_CELLS = 100_000_000  # segments x imputations x columns squared
 
@@ -110,8 +110,38 @@ class Survey:
             [k.low if k.low == k.high else m for k, m in zip(levels, means, strict=True)]
         )
 
+    @property
+    def source(self) -> Source:
+        return self.rows.source
+
+    @property
+    def sample(self) -> Imputations:
+        """A bounded random sample of the rows, once for each imputation."""
+        return self.rows.sample
+
+    @property
+    def whole(self) -> bool:
+        """Whether the sample is every row."""
+        return self.rows.whole
+
+    @property
+    def imputations(self) -> int:
+        """0 if no gap was filled."""
+        return len(self.sample) if self.rows.imputer else 0
+
     def sample_of(self, segment: Segment) -> Imputations:
-        return self.rows.sample.take(self.rows.sample.base.span(segment.index))
+        return self.sample.take(self.sample.base.span(segment.index))
+
+    def rows_of(self, segment: Segment | None = None) -> Batch:
+        """The sampled rows of a segment, or of everyone, as answered: NaN where imputed."""
+        rows = self.sample.base
+        return rows if segment is None else rows.take(rows.span(segment.index))
+
+    def reduce(
+        self, per_batch: Callable[[Imputations], Sum], merge: Callable[[Sum, Sum], Sum]
+    ) -> Sum:
+        """One pass over every analysed row."""
+        return self.rows.reduce(per_batch, merge)
 
 
 def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
@@ -146,7 +176,8 @@ def _check_size(planned: Plan) -> None:
         if cells * len(recipe.segments.names) > MAX_MOMENT_CELLS:
             raise InputError(
                 f"{len(recipe.segments.names):,} segments of {len(recipe.terms):,} terms are more "
-                f"than can be held; {MAX_MOMENT_CELLS // cells:,} can. Choose some with --where."
+                f"than can be held; {MAX_MOMENT_CELLS // cells:,} can. Choose some with `where`.",
+                Fix("Analyse everyone together", {"by": None}),
             )
     if planned.imputes and planned.profile.n <= len(recipe.terms) + 1:
         raise InputError(
@@ -199,7 +230,9 @@ def _without_empty_levels(recipe: Recipe, rows: Ints, notes: list[str]) -> Recip
     empty = listed(name for name, n in zip(recipe.levels.names, rows, strict=True) if not n)
     if recipe.levels.nps or np.count_nonzero(rows) < 2:
         raise InputError(
-            f'No value of "{recipe.reader.outcome}" falls in {empty}. Change --levels.'
+            f'No value of "{recipe.reader.outcome}" falls in {empty}.',
+            Fix("Take the levels from the outcome's own values", {"levels": None}),
+            column=recipe.reader.outcome,
         )
     notes.append(f"No row that is analysed falls in level {empty}, so it is left out.")
     return replace(recipe, levels=recipe.levels.only(rows > 0))
@@ -257,7 +290,7 @@ def _gap_notes(planned: Plan, rows: Respondents, everyone: Sums) -> list[str]:
     if not rows.imputer:
         return []
     share = 1 - everyone.answered.mean() / everyone.n
-    sampled = f", from a model of {len(planned.sample):,} random rows" * (not rows.whole)
+    sampled = "" if rows.whole else f", from a model of {len(planned.sample):,} random rows"
     return [
         f"Filled the drivers' gaps ({share:.1%} of their answers) by multiple imputation, "
         f"{len(rows.sample)} times over{sampled}. The errors include the doubt that this leaves."

@@ -1,8 +1,9 @@
 """The third reduction: pooled estimates and variances, for segments and their differences."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import groupby
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from regprism.analyses.survey.fit.gaps import Imputations
 from regprism.analyses.survey.fit.sums import Segment, Survey, add_each
 from regprism.errors import InputError
-from regprism.numerics import Bools, Floats, least_squares, sandwich
+from regprism.numerics import Bools, Floats, Ints, least_squares, sandwich
 from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.least_squares import Regression
 from regprism.numerics.sandwich import Totals
@@ -55,71 +56,119 @@ class Estimates:
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class Shapes:
+    """Contrasts, each as a multiple of a distinct shape.
+
+    A part is its level's indicator times a number, so its variance need not be summed again.
+    """
+
+    contrasts: Floats
+    distinct: Floats
+    shape_of: Ints
+    scale: Floats
+
+    @classmethod
+    def of(cls, contrasts: Floats) -> "Shapes":
+        scale = contrasts[np.arange(len(contrasts)), np.argmax(np.abs(contrasts), axis=1)]
+        shapes = contrasts / np.where(scale == 0, 1, scale)[:, None] + 0.0
+        return cls(contrasts, *np.unique(shapes, axis=0, return_inverse=True), scale)
+
+    @cached_property
+    def only_y(self) -> Floats:
+        return np.eye(self.contrasts.shape[1])[-1:]
+
+    @cached_property
+    def y(self) -> int:
+        """Which shape is y alone."""
+        return int(np.flatnonzero((self.distinct == self.only_y).all(axis=1))[0])
+
+
+@dataclass
+class Variances:
+    """Of one segment's coefficients, or of their differences from everyone else's."""
+
+    each: list[Floats] = field(default_factory=list)  # imputation
+    seen: Bools | None = None  # which of the design's units hold its rows
+    pinned: int = 0
+
+
 def estimate(survey: Survey, contrasts: Floats) -> list[Estimates]:
     """For each segment, the coefficients of each combination of Z's columns."""
-    design, sets = survey.recipe.design, len(survey.rows.sample)
-    # A part is its level's indicator times a number, so its variance need not be summed again.
-    scale = contrasts[np.arange(len(contrasts)), np.argmax(np.abs(contrasts), axis=1)]
-    shapes = contrasts / np.where(scale == 0, 1, scale)[:, None] + 0.0
-    shapes, shape_of = np.unique(shapes, axis=0, return_inverse=True)
-    only_y = np.eye(contrasts.shape[1])[-1:]
-    y_shape = int(np.flatnonzero((shapes == only_y).all(axis=1))[0])
-    jobs = [
-        Job(m, segment.index, sums.fits[m], only_y if rest else shapes, rest)
-        for m in range(sets)
-        for segment in survey.segments
-        for sums, rest in ((segment.sums, False), (segment.rest, True))
-        if sums is not None and not (rest and m and len(survey.segments) > MANY_SEGMENTS)
+    shapes = Shapes.of(contrasts)
+    variances = _variances(survey, shapes)
+    return [
+        _pooled(survey, each, shapes, variances[each.index, False], variances[each.index, True])
+        for each in survey.segments
     ]
-    variances: dict[tuple[int, bool], list[Floats]] = {}
-    seen: dict[tuple[int, bool], Bools] = {}
-    pinned: dict[int, int] = {}
+
+
+def _jobs(survey: Survey, shapes: Shapes) -> Iterator[Job]:
+    for m in range(len(survey.sample)):
+        for segment in survey.segments:
+            yield Job(m, segment.index, segment.sums.fits[m], shapes.distinct, rest=False)
+            if segment.rest and (m == 0 or len(survey.segments) <= MANY_SEGMENTS):
+                yield Job(m, segment.index, segment.rest.fits[m], shapes.only_y, rest=True)
+
+
+def _variances(survey: Survey, shapes: Shapes) -> dict[tuple[int, bool], Variances]:
+    """By a segment's index, and whether they are of its differences."""
+    design, found = survey.recipe.design, defaultdict[tuple[int, bool], Variances](Variances)
     own = Scores()
-    for job, scores in _scored(survey, jobs):
-        key = job.segment, job.rest
+    for job, scores in _scored(survey, list(_jobs(survey, shapes))):
+        variances = found[job.segment, job.rest]
         if design and not job.imputation:
-            seen[key] = _units_seen(design, scores.totals)
+            variances.seen = _units_seen(design, scores.totals)
         if job.rest:  # follows its segment's job; a cluster's two totals are joined before squaring
             of_y = Totals(tuple((groups, sums[:, -1:]) for groups, sums in own.totals.pieces))
-            squares = own.squares if isinstance(own.squares, float) else own.squares[:, [y_shape]]
+            squares = own.squares if isinstance(own.squares, float) else own.squares[:, [shapes.y]]
             scores = Scores(squares + scores.squares, of_y + -scores.totals)
         else:
-            own, pinned[job.segment] = scores, scores.pinned
-        variances.setdefault(key, []).append(_variance(design, scores, job.contrasts))
+            own, variances.pinned = scores, scores.pinned
+        variances.each.append(_variance(design, scores, job.contrasts))
+    return found
 
-    def of(segment: Segment) -> Estimates:
-        notes: list[str] = []
-        fits, key = segment.sums.fits, (segment.index, False)
-        df = _df(design, fits[0], seen.get(key), notes)
-        coefficients = np.array([fit.coefficients for fit in fits])
-        spread = np.array([f.shown(v) for f, v in zip(fits, variances[key], strict=True)])
-        if not df:
-            spread *= np.nan
-        pooled = pool(coefficients @ contrasts.T, spread[:, :, shape_of] * scale**2, max(df, 1))
-        difference = None
-        if segment.rest:
-            others = np.array([fit.coefficients for fit in segment.rest.fits])
-            apart = (coefficients - others)[:, :, -1:]
-            if unlike := least_squares.meaning_otherwise(fits[0], segment.rest.fits[0]):
-                apart[:, np.add(unlike, 1)] = np.nan
-                named = quoted(survey.recipe.terms[term] for term in unlike)
-                notes.append(f"Differences are null for {named}: a term is lacking on one side.")
-            least = min(df, _df(design, segment.rest.fits[0], seen.get((segment.index, True)), []))
-            known = np.array(variances[segment.index, True])
-            if len(known) < sets:
-                of_y = spread[:, :, [y_shape]]
-                known = known * np.divide(of_y, of_y[0], out=np.ones_like(of_y), where=of_y[0] > 0)
-            known = np.where(np.isnan(apart) | (not least), np.nan, known)
-            difference = pool(apart, known, max(least, 1))
-        if alone := pinned[segment.index]:
-            notes.append(
-                f"A coefficient rests on a single row (leverage 1) in {counted(alone, 'case')}. "
-                "Such a row's error cannot be seen, so it is taken to be the average."
-            )
-        clusters = int(seen[key].sum()) if design and design.clusters is not None else None
-        return Estimates(pooled, difference, df, clusters, notes)
 
-    return [of(segment) for segment in survey.segments]
+def _pooled(
+    survey: Survey, segment: Segment, shapes: Shapes, own: Variances, apart: Variances
+) -> Estimates:
+    design, fits = survey.recipe.design, segment.sums.fits
+    df, notes = _df(design, fits[0], own.seen)
+    spread = np.array([fit.shown(each) for fit, each in zip(fits, own.each, strict=True)])
+    if not df:
+        spread *= np.nan
+    coefficients = np.array([fit.coefficients for fit in fits]) @ shapes.contrasts.T
+    pooled = pool(coefficients, spread[:, :, shapes.shape_of] * shapes.scale**2, max(df, 1))
+    difference, unlike = _difference(design, segment, apart, spread[:, :, [shapes.y]], df)
+    if unlike:
+        named = quoted(survey.recipe.terms[term] for term in unlike)
+        notes.append(f"Differences are null for {named}: a term is lacking on one side.")
+    if own.pinned:
+        notes.append(
+            f"A coefficient rests on a single row (leverage 1) in {counted(own.pinned, 'case')}. "
+            "Such a row's error cannot be seen, so it is taken to be the average."
+        )
+    clusters = None
+    if own.seen is not None and survey.recipe.reader.cluster:
+        clusters = int(own.seen.sum())
+    return Estimates(pooled, difference, df, clusters, notes)
+
+
+def _difference(
+    design: Design | None, segment: Segment, variances: Variances, own: Floats, df: int
+) -> tuple[Pooled | None, list[int]]:
+    """From everyone else, and the terms that do not mean the same on both sides."""
+    if segment.rest is None:
+        return None, []
+    fits, others = segment.sums.fits, segment.rest.fits
+    apart = np.array([a.coefficients - b.coefficients for a, b in zip(fits, others, strict=True)])
+    apart, unlike = apart[:, :, -1:], least_squares.meaning_otherwise(fits[0], others[0])
+    apart[:, np.array(unlike, int) + 1] = np.nan
+    df = min(df, _df(design, others[0], variances.seen)[0])
+    known = np.array(variances.each)
+    if len(known) < len(fits):
+        known = known * np.divide(own, own[0], out=np.ones_like(own), where=own[0] > 0)
+    return pool(apart, np.where(np.isnan(apart) | (not df), np.nan, known), max(df, 1)), unlike
 
 
 def _scored(survey: Survey, jobs: list[Job]) -> Iterator[tuple[Job, Scores]]:
@@ -137,9 +186,7 @@ def _scored(survey: Survey, jobs: list[Job]) -> Iterator[tuple[Job, Scores]]:
         per_pass = max(CELLS_PER_PASS // cells, 2)
     for first in range(0, len(jobs), per_pass):
         some = jobs[first : first + per_pass]
-        yield from zip(
-            some, survey.rows.reduce(partial(_scores, design, some), add_each), strict=True
-        )
+        yield from zip(some, survey.reduce(partial(_scores, design, some), add_each), strict=True)
 
 
 def _scores(design: Design | None, jobs: Sequence[Job], sets: Imputations) -> list[Scores]:
@@ -185,18 +232,17 @@ def _units_seen(design: Design, totals: Totals) -> Bools:
     return seen
 
 
-def _df(design: Design | None, fit: Regression, seen: Bools | None, notes: list[str]) -> int:
+def _df(design: Design | None, fit: Regression, seen: Bools | None) -> tuple[int, list[str]]:
     """Residual degrees of freedom; with a design, units less strata less slopes, as in svyglm."""
     if design is None or seen is None:
-        return fit.df
+        return fit.df, []
     units = fit.moments.n if design.clusters is None else int(seen.sum())
     free = units - len(np.unique(design.stratum_of[seen]))
     if free > len(fit.estimable):
-        return free - len(fit.estimable)
-    notes.append(
+        return free - len(fit.estimable), []
+    return free, [
         f"There are too few sampling units ({units:,}) for so many terms, so tests take the "
         f"design's {free:,} degrees of freedom, and are rough."
         if free
         else "No stratum has two sampling units, so errors and tests are null."
-    )
-    return free
+    ]
