@@ -74,9 +74,27 @@ def test_advice_is_the_right_way_round_for_a_driver_that_does_harm(usual_wait, f
     assert any('Higher values of "wait"' in finding for finding in document.findings)
 
 
+def test_each_corner_of_the_map_gets_its_own_priority():
+    rng = np.random.default_rng(0)
+    means = {"staff": 2.5, "price": 3.9, "decor": 2.6, "music": 3.8}
+    x = {k: np.clip(np.round(rng.normal(mean, 1, 1500)), 1, 5) for k, mean in means.items()}
+    y = x["staff"] + x["price"] + 0.3 * (x["decor"] + x["music"]) + rng.normal(size=1500)
+    result = regprism.drivers({"y": y, **x}, "y", bootstrap=200)
+    priorities = ["fix first", "keep up", "fix later", "fine as it is"]
+    assert result.importance["priority"].to_list() == priorities
+    assert result.model["clear"][0]
+    said = result.document.findings
+    assert not any("chance" in finding for finding in said)
+    for words, name in (("fix", "staff"), ("keep up", "price")):
+        assert name in next(finding for finding in said if words in finding.lower())
+
+
 def test_noise_earns_no_advice():
     noise = pl.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 7)))
-    document = regprism.drivers(noise, "column_0").document
+    result = regprism.drivers(noise, "column_0")
+    document = result.document
+    assert (result.model["clear"][0], result.importance["priority"].count()) == (False, 0)
+    assert any("no more than chance" in finding for finding in document.findings)
     assert not any(
         "Fix" in text for text in [*document.findings, *(c.title for c in document.charts)]
     )

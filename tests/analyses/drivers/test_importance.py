@@ -170,9 +170,9 @@ def test_the_result_pickles_and_repeats(ratings):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"bootstrap": -1}, "bootstrap must be 0"),
+        ({"bootstrap": -1}, "`bootstrap` must be 0"),
         ({"bootstrap": 10**9}, "100,000"),
-        ({"max_error": 0}, "max_error must be"),
+        ({"max_error": 0}, "`max_error` must be"),
         ({"groups": ["x1,x2"]}, "needs a name"),
         ({"groups": {"a": ["x1", "x2"], "b": "x2,x3"}}, '"x2" is in the groups "a" and "b"'),
         ({"groups": {"a": "x9"}}, 'no column "x9"'),
@@ -195,5 +195,14 @@ def test_more_drivers_than_rows_is_refused(ratings):
 )
 def test_jobs_past_the_limits_are_refused(drivers, resamples, message):
     values = np.random.default_rng(0).normal(size=(400, drivers + 1))
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=message) as refusal:
         regprism.drivers(pl.DataFrame(values), "column_0", bootstrap=resamples)
+    weakest = np.abs(np.corrcoef(values.T)[0]).argmin()
+    assert refusal.value.options in ({"exclude": [f"column_{weakest}"]}, {"bootstrap": 0})
+
+
+@pytest.mark.parametrize("options", [{"bootstrap": 1}, {"max_error": 2.0}])
+def test_the_first_fix_works(ratings, options):
+    with pytest.raises(InputError) as refusal:
+        regprism.drivers(ratings(), "y", **options)
+    assert regprism.drivers(ratings(), "y", **refusal.value.options).model["clear"][0]

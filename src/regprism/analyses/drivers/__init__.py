@@ -3,13 +3,14 @@
 from functools import partial
 from typing import Unpack
 
-from regprism.analyses.drivers.fit import check_options, run
-from regprism.analyses.drivers.recipe import line_up
+from regprism.analyses.drivers.fit import fit_drivers
+from regprism.analyses.drivers.recipe import check_options, choose_players
 from regprism.analyses.drivers.report import describe
 from regprism.analyses.drivers.report.view import Setting
 from regprism.analyses.drivers.tables import tabulate
-from regprism.analyses.drivers.tables.coefficients import METHODS
+from regprism.analyses.drivers.tables.coefficients import METHODS, readable_coefficients
 from regprism.analyses.drivers.tables.dissatisfiers import Extremes
+from regprism.analyses.drivers.tables.performance import scale_ends
 from regprism.analyses.entry import public
 from regprism.analyses.options import SurveyOptions
 from regprism.analyses.runner import Part, Prepared, Runner
@@ -98,14 +99,17 @@ def _prepare(
     segmented: bool,
 ) -> Prepared[Setting]:
     survey, confidence = fit_survey(request, outcome, segmented), request.options["confidence"]
-    lineup, notes = line_up(survey, groups)
+    players, notes = choose_players(survey, groups)
     notes.append("The advice takes a higher outcome to be better. If it is worse, use `recode`.")
     with one_blas_thread():
-        scored, run_notes = run(survey, lineup, bootstrap, max_error, request.options)
+        fits, fit_notes = fit_drivers(survey, players, bootstrap, max_error, request.options)
         extremes = Extremes.of(survey)
-        made = [tabulate(importance, extremes) for importance in scored]
-    names = ["fitted", *METHODS[1 : -1 if lineup.has_blocks else None]]
-    predictor = Predictor.of(survey, names, [each.coefficients[:, : len(names)] for each in made])
-    setting = Setting(predictor.recipe, lineup, role_cuts(survey), extremes.levels, confidence)
-    parts = [Part(each.tables, setting, each.notes, predictor) for each in made]
-    return prepared(survey, parts, confidence, notes + run_notes)
+        slopes = [readable_coefficients(fit) for fit in fits]
+        made = [tabulate(fit, each, extremes) for fit, each in zip(fits, slopes, strict=True)]
+    names = ["fitted", *METHODS[1 : -1 if players.has_blocks else None]]
+    predictor = Predictor.of(survey, names, [each.estimates[:, : len(names)] for each in slopes])
+    ends = scale_ends(survey.recipe)
+    scales = {p.name: {ends[d.name] for d in p.drivers if d.name in ends} for p in players.each}
+    setting = Setting(predictor.recipe, role_cuts(survey), confidence, extremes.levels, scales)
+    parts = [Part(tables, setting, own, predictor) for tables, own in made]
+    return prepared(survey, parts, confidence, notes + fit_notes)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from regprism.analyses.survey.fit.sums import Sums, Survey
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.importance.game import Game
 from regprism.prose import quoted
@@ -15,6 +15,23 @@ from regprism.reading.names import PerColumn, assignments, items, match
 from regprism.recipe.survey import Driver
 
 MAX_PLAYERS = 300
+LEAST_RESAMPLES, MAX_RESAMPLES = 2, 100_000
+NO_INTERVALS = Fix("Do without the shares' intervals", {"bootstrap": 0})
+
+
+def check_options(bootstrap: int, max_error: float) -> None:
+    if bootstrap and not LEAST_RESAMPLES <= bootstrap <= MAX_RESAMPLES:
+        raise InputError(
+            f"`bootstrap` must be 0 for no intervals, or from {LEAST_RESAMPLES} to "
+            f"{MAX_RESAMPLES:,} resamples, not {bootstrap}.",
+            Fix("Take the usual number", {"bootstrap": 1000}),
+            NO_INTERVALS,
+        )
+    if not 0 < max_error < 1:
+        raise InputError(
+            f"`max_error` must be between 0 and 1, not {max_error}.",
+            Fix("Allow the usual error", {"max_error": 0.001}),
+        )
 
 
 @dataclass(frozen=True)
@@ -29,8 +46,10 @@ class Player:
 
 
 @dataclass(frozen=True)
-class Lineup:
-    players: tuple[Player, ...]
+class Players:
+    """Those that share out R^2, and the controls that are held in every model."""
+
+    each: tuple[Player, ...]
     controls: tuple[Driver, ...]
 
     @cached_property
@@ -40,11 +59,11 @@ class Lineup:
     @cached_property
     def terms(self) -> Ints:
         """In a game's order: the controls', then each player's."""
-        return np.array(self.control_terms + [t for player in self.players for t in player.terms])
+        return np.array(self.control_terms + [t for player in self.each for t in player.terms])
 
     @cached_property
     def widths(self) -> list[int]:
-        return [len(player.terms) for player in self.players]
+        return [len(player.terms) for player in self.each]
 
     @property
     def has_blocks(self) -> bool:
@@ -80,7 +99,7 @@ def smaller_sides(sums: Sums) -> Ints:
     return np.minimum(below, sums.n - below)
 
 
-def line_up(survey: Survey, groups: PerColumn | None) -> tuple[Lineup, list[str]]:
+def choose_players(survey: Survey, groups: PerColumn | None) -> tuple[Players, list[str]]:
     """The players in the order of the drivers, a group standing where its first member does."""
     drivers = [driver for driver in survey.recipe.drivers if not driver.control]
     group_of, notes = _groups(groups, survey.rows.source.names, [d.name for d in drivers])
@@ -88,15 +107,21 @@ def line_up(survey: Survey, groups: PerColumn | None) -> tuple[Lineup, list[str]
     for driver in drivers:
         members.setdefault(group_of.get(driver.name, driver.name), []).append(driver)
     if len(members) > MAX_PLAYERS:
+        strength = np.nan_to_num(np.abs(survey.everyone.correlations))
+        ranked = sorted(drivers, key=lambda driver: -strength[driver.terms].max())
         raise InputError(
             f"There are {len(members):,} drivers; at most {MAX_PLAYERS} can be scored. "
-            "Choose fewer with --x, or score blocks of them as one with --groups."
+            "Choose fewer with `x`, or score blocks of them as one with `groups`.",
+            Fix(
+                "Leave out those that go least with the outcome",
+                {"exclude": [driver.name for driver in ranked[MAX_PLAYERS:]]},
+            ),
         )
     players = tuple(
         Player(name, name if each[0].name in group_of else each[0].label, tuple(each))
         for name, each in members.items()
     )
-    return Lineup(players, tuple(d for d in survey.recipe.drivers if d.control)), notes
+    return Players(players, tuple(d for d in survey.recipe.drivers if d.control)), notes
 
 
 def _groups(
@@ -106,7 +131,7 @@ def _groups(
     notes = []
     for key, value in assignments(spec):
         if key is None or not str(key).strip():
-            raise InputError(f"A group needs a name, as in --groups 'price=Q1,Q2', not {value!r}.")
+            raise InputError(f'A group needs a name, as in "price=Q1,Q2", not {value!r}.')
         group = str(key).strip()
         patterns = [value] if isinstance(value, str) and value in columns else items(value)
         named = match(patterns, columns)
@@ -118,7 +143,8 @@ def _groups(
         for name in members:
             if group_of.setdefault(name, group) != group:
                 raise InputError(
-                    f'"{name}" is in the groups "{group_of[name]}" and "{group}". Keep it in one.'
+                    f'"{name}" is in the groups "{group_of[name]}" and "{group}". Keep it in one.',
+                    column=name,
                 )
     if clashes := [g for g in dict.fromkeys(group_of.values()) if g in {*drivers} - {*group_of}]:
         raise InputError(f"A driver outside the group is also called {quoted(clashes)}. Rename it.")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
-from regprism.analyses.drivers.fit.shapley import SIDE_WORK, Scores
-from regprism.analyses.drivers.fit.units import SegmentSums, Units
-from regprism.analyses.drivers.recipe import Lineup
+from regprism.analyses.drivers.fit.shapley import SIDE_WORK, ShapleyValues
+from regprism.analyses.drivers.fit.units import ResamplingUnits, SegmentSums
+from regprism.analyses.drivers.recipe import Players
 from regprism.analyses.survey.fit.sums import Sums, Survey
 from regprism.numerics import Floats
 from regprism.numerics.importance import bootstrap
@@ -37,29 +37,33 @@ class Subset:
 @dataclass(frozen=True)
 class Resampling:
     survey: Survey
-    lineup: Lineup
+    players: Players
     resamples: int
     exact: bool
     work: float
 
     @classmethod
-    def plan(cls, survey: Survey, lineup: Lineup, resamples: int) -> "Resampling":
-        game = lineup.game(lineup.cross(survey.everyone))
+    def plan(cls, survey: Survey, players: Players, resamples: int) -> "Resampling":
+        game = players.game(players.cross(survey.everyone))
         repeats = resamples * sum(1 + bool(segment.rest) for segment in survey.segments)
         exact = is_exact(game, SIDE_WORK / max(repeats, 1), nearby=True)
-        return cls(survey, lineup, resamples, exact, repeats * work(game, exact, nearby=True))
+        return cls(survey, players, resamples, exact, repeats * work(game, exact, nearby=True))
 
     def draw(
-        self, units: Units, scores: Sequence[Scores], confidence: float, advance: Advance
+        self,
+        units: ResamplingUnits,
+        values: Sequence[ShapleyValues],
+        confidence: float,
+        advance: Advance,
     ) -> dict[tuple[int, bool], Resampled]:
         """By a segment's index, and whether it is for those outside it.
 
         The resamples are spread over the imputations. A subset that has too few units to
         resample is left out.
         """
-        rng, subsets = np.random.default_rng([units.seed, 1]), self._subsets(scores)
+        rng, subsets = np.random.default_rng([units.seed, 1]), self._subsets(values)
         spread = np.array_split(np.arange(self.resamples), len(self.survey.rows.sample))
-        cells = max(len(units.strata), units.segments * len(self.lineup.terms) ** 2)
+        cells = max(len(units.strata), units.segments * len(self.players.terms) ** 2)
         at_once = int(np.clip(MOST_CELLS_AT_ONCE // cells, 7, MOST_AT_ONCE))
         for sums, resamples in zip(units.sums(self.survey), spread, strict=True):
             for start in range(0, len(resamples), at_once):
@@ -68,7 +72,7 @@ class Resampling:
                 everyone = totals.sum(axis=0)
                 for subset in subsets:
                     own = totals[subset.segment]
-                    game = self.lineup.game(
+                    game = self.players.game(
                         bootstrap.centred(everyone - own if subset.outside else own)
                     )
                     subset.moves.append(shapley_nearby(game, subset.anchor, self.exact, rng))
@@ -79,16 +83,16 @@ class Resampling:
             if df > 0
         }
 
-    def _subsets(self, scores: Sequence[Scores]) -> list[Subset]:
+    def _subsets(self, values: Sequence[ShapleyValues]) -> list[Subset]:
         def subset(index: int, outside: bool, estimate: Shapley, sums: Sums) -> Subset:
-            anchor = self.lineup.game(self.lineup.cross(sums).mean(axis=0, keepdims=True))
+            anchor = self.players.game(self.players.cross(sums).mean(axis=0, keepdims=True))
             return Subset(index, outside, estimate, anchor, sums.moments[0].effective_n)
 
         subsets = []
-        for segment, scored in zip(self.survey.segments, scores, strict=True):
-            subsets.append(subset(segment.index, False, scored.outcome, segment.sums))
-            if segment.rest and scored.rest:
-                subsets.append(subset(segment.index, True, scored.rest, segment.rest))
+        for segment, found in zip(self.survey.segments, values, strict=True):
+            subsets.append(subset(segment.index, False, found.outcome, segment.sums))
+            if segment.rest and found.rest:
+                subsets.append(subset(segment.index, True, found.rest, segment.rest))
         return subsets
 
 
@@ -100,7 +104,7 @@ def _totals(sums: SegmentSums, counts: Floats) -> Floats:
     )
 
 
-def _freedom(subsets: Sequence[Subset], sums: SegmentSums, units: Units) -> list[int]:
+def _freedom(subsets: Sequence[Subset], sums: SegmentSums, units: ResamplingUnits) -> list[int]:
     """Degrees of freedom, from the units that each subset has rows in."""
     segments_in = np.bincount(np.concatenate([at for at, _ in sums]), minlength=len(units.strata))
     freedom = []

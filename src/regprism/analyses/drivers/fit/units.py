@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from regprism.analyses.drivers.recipe import Lineup
+from regprism.analyses.drivers.recipe import NO_INTERVALS, Players
 from regprism.analyses.survey.fit.gaps import Imputations
 from regprism.analyses.survey.fit.sums import Survey, add_each
 from regprism.errors import InputError
@@ -27,7 +27,7 @@ SegmentSums = list[tuple[Ints, Floats]]
 
 
 @dataclass(frozen=True)
-class Units:
+class ResamplingUnits:
     strata: Ints  # of each unit
     unit_of: Ints | None  # each cluster, or else each row of the sample; None: blocks by hashing
     terms: Ints
@@ -43,7 +43,7 @@ class Units:
             for batch in survey.rows.sample:
                 yield self._by_segment(keys, self._summed(batch, places, len(keys)))
             return
-        for sums in survey.rows.reduce(partial(Units._in_every_unit, self), add_each):
+        for sums in survey.rows.reduce(partial(ResamplingUnits._in_every_unit, self), add_each):
             keys = np.flatnonzero(sums[:, 0])
             yield self._by_segment(keys, sums[keys])
 
@@ -70,10 +70,10 @@ class Units:
         return list(zip(np.split(unit, edges), np.split(sums, edges), strict=True))
 
 
-def choose_units(survey: Survey, lineup: Lineup, seed: int) -> Units:
+def choose_units(survey: Survey, players: Players, seed: int) -> ResamplingUnits:
     rows, recipe = survey.rows, survey.recipe
     segments = recipe.segment_count
-    entries = triangle(len(lineup.terms) + 2) * (1 if rows.whole else len(rows.sample))
+    entries = triangle(len(players.terms) + 2) * (1 if rows.whole else len(rows.sample))
 
     def cells(units: int) -> int:
         return int(entries * min(units * segments, len(rows.sample.base) if rows.whole else np.inf))
@@ -91,18 +91,18 @@ def choose_units(survey: Survey, lineup: Lineup, seed: int) -> Units:
     else:
         rng = np.random.default_rng(seed)
         unit_of = None if strata is None else deal_into_blocks(strata, blocks, rng)
-        unstratified = strata is None and recipe.reader.strata is not None
         notes = [
             f"For the intervals, all the {noun} were dealt at random into {blocks:,} blocks, and "
             "the blocks' sums were resampled."
-            + " That takes no credit for the strata, so the intervals err on the wide side."
-            * unstratified
         ]
+        if strata is None and recipe.reader.strata is not None:
+            notes[0] += " That takes no credit for the strata, so they err on the wide side."
         strata = np.zeros(blocks, np.intp)
     if cells(len(strata)) > MAX_CELLS:
         raise InputError(
-            f"Intervals for {counted(len(lineup.terms), 'term')} in {counted(segments, 'segment')} "
-            "need more memory than is allowed. Pass --bootstrap 0, or use fewer of either."
+            f"Intervals for {counted(len(players.terms), 'term')} in "
+            f"{counted(segments, 'segment')} need more memory than is allowed.",
+            NO_INTERVALS,
         )
-    centre = survey.everyone.moments[0].mean[np.append(lineup.terms, -1)]
-    return Units(strata, unit_of, lineup.terms, centre, segments, seed + 1, notes)
+    centre = survey.everyone.moments[0].mean[np.append(players.terms, -1)]
+    return ResamplingUnits(strata, unit_of, players.terms, centre, segments, seed + 1, notes)

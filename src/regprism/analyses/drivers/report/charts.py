@@ -5,10 +5,8 @@ import polars as pl
 
 from regprism.analyses.drivers.report import findings
 from regprism.analyses.drivers.report.view import LEAST_PER_SIDE, View
-from regprism.analyses.drivers.tables.coefficients import METHODS
 from regprism.analyses.survey.report.roles import role_chart, role_table
 from regprism.document import Bars, Chart, Column, HeatMap, Scatter, Series, Table
-from regprism.numerics.importance.dissatisfiers import TAIL
 from regprism.prose import plain
 
 MOST_LABELLED = 12  # points on the map
@@ -75,7 +73,7 @@ def priority_map(view: View, where: str = "") -> list[Scatter]:
         across=across,
         label=pl.when(labelled).then(pl.Series(_marked(scored))).otherwise(pl.lit("")),
     )
-    first = pl.col("priority") == "fix first"
+    first = pl.col("priority").eq_missing("fix first")
     parts = {"Fix first": scored.filter(first), "Other drivers": scored.filter(~first)}
     return [
         Scatter(
@@ -124,11 +122,10 @@ def importance_table(view: View, title: str = "Importance", brief: int | None = 
                 group=interval,
             ),
         ]
-    priority = dict(view.scored["term", "priority"].rows()) if view.beats_chance else {}
     columns += [
         Column("Mean", ranked["mean"].to_numpy()),
         Column("Answers", ranked["n_answered"].to_list(), "integer"),
-        Column("Priority", [priority.get(term, "") for term in ranked["term"]], "text"),
+        Column("Priority", ranked["priority"].fill_null("").to_list(), "text"),
     ]
     caption = (
         "A share is the driver's part of R². It cannot be negative, so its interval is no test. "
@@ -173,7 +170,8 @@ def _cuts_headline(view: View) -> str:
     cuts, levels = view.setting.role_cuts, view.setting.recipe.levels
     if cuts is None or not view.beats_chance or np.isnan(view.cut_shares[:, cuts]).any():
         return "Importance at each cut of the scale"
-    low, high = (view.ranked["label"][int(view.cut_shares[:, cut].argmax())] for cut in cuts)
+    leaders = view.tables["importance_by_cut"].filter("leads")
+    low, high = (leaders.filter(cut=levels.names[cut])["label"][0] for cut in cuts)
     nearer, further = (levels.span(cut + 1, -1) for cut in cuts)
     if low == high:
         return f'"{low}" leads both for reaching {nearer} and for reaching {further}'
@@ -207,7 +205,7 @@ def _reach_chart(view: View, end: str) -> list[Bars]:
             title=findings.extremes_headline(view, end),
             caption=f"* marks the key drivers: together they best tell {people} from the rest. "
             f"{verb.capitalize()} means in about the driver's {extreme} "
-            f"{TAIL:.0%} of ratings, or as near to that as its scale allows.",
+            "15% of ratings, or as near to that as its scale allows.",
             format="percent",
             categories=[label + " *" * key for label, key in shown["label", "key"].rows()],
             series=[
@@ -263,7 +261,10 @@ def _measures(view: View) -> Table:
 
 def _coefficients(view: View) -> Table:
     table = view.tables["coefficients"]
-    by_method = {method: table.filter(method=method) for method in METHODS}
+    by_method = {
+        method: table.filter(method=method)
+        for method in table["method"].unique(maintain_order=True)
+    }
     headers = {"ols": "Least squares", "ridge": "Ridge", "signed": "Signed", "shapley": "Shapley"}
     columns = [
         Column(

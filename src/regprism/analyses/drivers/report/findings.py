@@ -50,7 +50,8 @@ def extremes_headline(view: View, end: str) -> str:
 
 
 def _fit(view: View) -> str:
-    model, controls = view.tables["model"].row(0, named=True), view.setting.lineup.controls
+    model = view.tables["model"].row(0, named=True)
+    controls = [driver for driver in view.setting.recipe.drivers if driver.control]
     added = model["r_squared_drivers"]
     said = f"Together the drivers account for {added:.0%} of the variation in the outcome"
     if controls:

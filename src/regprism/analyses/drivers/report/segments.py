@@ -10,7 +10,6 @@ from regprism.analyses.drivers.report.view import View
 from regprism.analyses.survey.report.roles import ROLE_KEY
 from regprism.analyses.survey.report.segments import MOST_IN_DETAIL, largest, segment_table
 from regprism.document import Chart, Column, HeatMap, Table
-from regprism.numerics import Floats, Ints
 from regprism.prose import counted
 
 MOST_DRAWN = 4
@@ -90,21 +89,20 @@ def tables(views: Views) -> list[Table]:
     return shown + [display.importance_table(v, f"Importance in {name}", 5) for name, v in detail]
 
 
-def _grid(views: Views) -> tuple[list[str], Floats, np.ndarray]:
+def _grid(views: Views) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Labels, shares and marks as players x segments, the most important overall first."""
     shares = np.column_stack([v.tables["importance"]["share"].to_numpy() for v in views.values()])
     marks = np.column_stack([_marks(view) for view in views.values()])
     sizes = [view.tables["model"]["n"][0] for view in views.values()]
-    order: Ints = np.argsort(-np.nan_to_num(shares) @ sizes, kind="stable")
+    order = np.argsort(-np.nan_to_num(shares) @ sizes, kind="stable")
     labels = next(iter(views.values())).tables["importance"]["label"]
     return labels[order].to_list(), shares[order], marks[order]
 
 
 def _marks(view: View) -> list[str]:
-    level = 1 - view.setting.confidence
     return [
-        "" if p is None or p >= level else "▲" if apart > 0 else "▼"
-        for apart, p in view.tables["differences"]["estimate", "p_adjusted"].rows()
+        "" if not clear else "▲" if apart > 0 else "▼"
+        for apart, clear in view.tables["differences"]["estimate", "clear"].rows()
     ]
 
 
@@ -117,9 +115,8 @@ def _key(views: Views) -> str:
 
 
 def _clear(views: Views) -> pl.DataFrame:
-    level = 1 - next(iter(views.values())).setting.confidence
     differences = pl.concat([view.tables["differences"] for view in views.values()])
-    clear = differences.filter(pl.col("p_adjusted") < level)
+    clear = differences.filter("clear")
     if len(views) == 2:  # each is the other's rest, so a difference would be told twice
         clear = clear.sort("estimate", descending=True).unique("term", keep="first")
     return clear.sort("p_value", "term", "segment")

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from regprism.analyses.drivers.fit.performance import signs
-from regprism.analyses.drivers.recipe import Lineup
-from regprism.analyses.survey.fit.sums import Segment, Survey
+from regprism.analyses.drivers.fit import Fitted
+from regprism.analyses.drivers.recipe import Players
+from regprism.analyses.drivers.tables.performance import signs
 from regprism.numerics import Floats
 from regprism.numerics.importance import coefficients
 from regprism.numerics.importance.game import SINGULAR, diagonal, partial_out, ratio, standardised
-from regprism.recipe.survey import Recipe
 
 METHODS = ("ols", "ridge", "signed", "shapley")
 INTERCEPT = "Intercept"
@@ -25,8 +24,14 @@ class Coefficients:
     r_squared: Floats
     ridge_k: float
 
-    def table(self, recipe: Recipe) -> pl.DataFrame:
-        return pl.DataFrame(
+    def table(self, fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
+        recipe, notes = fit.survey.recipe, []
+        if fit.players.has_blocks:
+            notes.append(
+                "The shapley coefficients are null: they need a Shapley value for each term, and "
+                "some terms are scored together."
+            )
+        table = pl.DataFrame(
             {
                 "term": [term for term in (INTERCEPT, *recipe.terms) for _ in METHODS],
                 "label": [label for label in (INTERCEPT, *recipe.term_labels) for _ in METHODS],
@@ -35,27 +40,27 @@ class Coefficients:
                 "r_squared": np.tile(self.r_squared, len(self.estimates)),
             }
         )
+        return table, notes
 
 
-def readable_coefficients(
-    survey: Survey, segment: Segment, lineup: Lineup, shapley: Floats
-) -> Coefficients:
-    sign = signs(survey)[lineup.terms]
-    sign[: len(lineup.control_terms)] = 0
+def readable_coefficients(fitted: Fitted) -> Coefficients:
+    segment, players, shapley = fitted.segment, fitted.players, fitted.shapley.outcome.values[:, 0]
+    sign = signs(fitted.survey)[players.terms]
+    sign[: len(players.control_terms)] = 0
     estimates, fits, penalties = [], [], []
-    for cross, fit in zip(lineup.cross(segment.sums), segment.sums.fits, strict=True):
+    for cross, fit in zip(players.cross(segment.sums), segment.sums.fits, strict=True):
         correlations, spread = standardised(cross), np.sqrt(diagonal(cross))
         rows = fit.moments.effective_n
-        slopes, penalty = _standardised_slopes(correlations, lineup, sign, shapley, rows)
-        ols = fit.slopes[lineup.terms, -1] * spread[:-1] / spread[-1]
+        slopes, penalty = _standardised_slopes(correlations, players, sign, shapley, rows)
+        ols = fit.slopes[players.terms, -1] * spread[:-1] / spread[-1]
         slopes = np.column_stack([ols, slopes])
         c, r = correlations[:-1, :-1], correlations[:-1, -1]
         fits.append([coefficients.r_squared(c, r, each) for each in slopes.T])
         in_units = np.empty_like(slopes)
-        in_units[lineup.terms] = slopes * ratio(spread[-1:], spread[:-1])[:, None]
+        in_units[players.terms] = slopes * ratio(spread[-1:], spread[:-1])[:, None]
         mean = fit.moments.mean
         estimate = np.vstack([mean[-1] - mean[: len(slopes)] @ in_units, in_units])
-        estimate[1 + lineup.terms[spread[:-1] == 0]] = np.nan
+        estimate[1 + players.terms[spread[:-1] == 0]] = np.nan
         estimate[:, 0] = fit.shown(estimate[:, 0])
         estimates.append(estimate)
         penalties.append(penalty)
@@ -65,15 +70,15 @@ def readable_coefficients(
 
 
 def _standardised_slopes(
-    correlations: Floats, lineup: Lineup, sign: Floats, shapley: Floats, rows: float
+    correlations: Floats, players: Players, sign: Floats, shapley: Floats, rows: float
 ) -> tuple[Floats, float]:
     """(terms, 3) by ridge, signed and shapley, and the ridge's k. Controls are never held back."""
-    held = len(lineup.control_terms)
+    held = len(players.control_terms)
     left = partial_out(correlations, held)
     c, r = left[:-1, :-1], left[:-1, -1]
     ridge, penalty = coefficients.ridge(c, r, left[-1, -1], max(rows - 1 - held, len(r) + 1))
     matched = np.full(len(r), np.nan)
-    if not lineup.has_blocks:
+    if not players.has_blocks:
         matched = coefficients.shapley_slopes(c, r, shapley)
     slopes = np.column_stack([ridge, coefficients.signed(c, r, sign[held:]), matched])
     if held:

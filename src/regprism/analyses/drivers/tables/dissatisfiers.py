@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from regprism.analyses.drivers.fit.performance import ratings, signs
+from regprism.analyses.drivers.tables.performance import ratings, signs
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.numerics import Bools, Floats
 from regprism.numerics.importance.dissatisfiers import key_drivers, nearest_tail, tails

@@ -1,125 +1,114 @@
 """One segment's tables of Shapley values: importance, importance_by_cut and differences."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import polars as pl
 
-from regprism.analyses.drivers.fit.performance import standings
-from regprism.analyses.drivers.fit.shapley import Scores
-from regprism.analyses.drivers.recipe import Lineup, smaller_sides
-from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.numerics import Bools, Floats
+from regprism.analyses.drivers.fit import Fitted
+from regprism.analyses.drivers.recipe import smaller_sides
+from regprism.analyses.drivers.tables.performance import standings
+from regprism.analyses.drivers.tables.priorities import priorities
+from regprism.numerics import Floats
 from regprism.numerics.importance import bootstrap, measures
-from regprism.numerics.importance.comparing import Resampled, compare
+from regprism.numerics.importance.comparing import compare
 from regprism.numerics.importance.shapley import shares
 from regprism.numerics.inference import t_statistics
+from regprism.prose import listed, quoted
 
 
-@dataclass(frozen=True)
-class Importance:
-    survey: Survey
-    segment: Segment
-    lineup: Lineup
-    scores: Scores
-    own: Resampled | None
-    rest: Resampled | None
-    confidence: float
-
-    def table(self) -> pl.DataFrame:
-        game, outcome = self.scores.game, self.scores.outcome
-        share_limits, rank_limits = self._intervals()
-        undefined = np.full((1, game.players), np.nan)
-        others = {
-            "johnson": measures.johnson(game) if self._has_johnson else undefined,
-            "pratt": measures.pratt(game),
-            "first": measures.first(game),
-            "last": measures.last(game),
-        }
-        stands = standings(self.survey, self.segment, self.lineup.players)
-        return pl.DataFrame(
-            {
-                **self._names(),
-                "shapley": outcome.values[:, 0],
-                "share": self._shares,
-                "share_lower": share_limits[0],
-                "share_upper": share_limits[1],
-                "rank": bootstrap.ranks(outcome.values[:, 0]),
-                "rank_lower": _whole(rank_limits[0]),
-                "rank_upper": _whole(rank_limits[1]),
-                "error": outcome.error[:, 0],
-                "sign": _whole(np.array([each.sign for each in stands])),
-                **{name: by_set.mean(axis=0) for name, by_set in others.items()},
-                "mean": np.array([each.mean for each in stands]),
-                "n_answered": [each.n_answered for each in stands],
-                "correlation": np.array([each.correlation for each in stands]),
-                "score": np.array([each.score for each in stands]),
-            }
+def importance_table(fit: Fitted, beats_chance: bool) -> tuple[pl.DataFrame, list[str]]:
+    game, values = fit.shapley.game, fit.shapley.outcome.values[:, 0]
+    share, notes = shares(values), []
+    share_limits, rank_limits = _intervals(fit, share)
+    if np.isnan(share).all():
+        notes.append("The drivers explain nothing at all, so their shares are null.")
+    if fit.players.controls or fit.players.has_blocks:
+        johnson = np.full(game.players, np.nan)
+        notes.append(
+            "Johnson's weights are null: they are not defined with controls, groups, or a "
+            "driver of several terms."
         )
+    else:
+        johnson = measures.johnson(game).mean(axis=0)
+    standing = standings(fit.survey, fit.segment, fit.players.each)
+    table = {
+        **_names(fit),
+        "shapley": values,
+        "share": share,
+        "share_lower": share_limits[0],
+        "share_upper": share_limits[1],
+        "rank": bootstrap.ranks(values),
+        "rank_lower": _whole(rank_limits[0]),
+        "rank_upper": _whole(rank_limits[1]),
+        "error": fit.shapley.outcome.error[:, 0],
+        "sign": _whole(standing["sign"]),
+        "johnson": johnson,
+        "pratt": measures.pratt(game).mean(axis=0),
+        "first": measures.first(game).mean(axis=0),
+        "last": measures.last(game).mean(axis=0),
+        "mean": standing["mean"],
+        "n_answered": _whole(standing["n_answered"]),
+        "correlation": standing["correlation"],
+        "score": standing["score"],
+        **priorities(share, share_limits[0], standing, beats_chance),
+    }
+    lacking: dict[str, list[str]] = {}
+    for figure in ("sign", "correlation", "mean", "score"):
+        if terms := quoted(np.array(_names(fit)["term"])[np.isnan(standing[figure])]):
+            lacking.setdefault(terms, []).append(figure)
+    return pl.DataFrame(table), notes + [
+        f"There is no one {listed(figures, joiner='or')} for {terms}, so that is null."
+        for terms, figures in lacking.items()
+    ]
 
-    def by_cut(self) -> pl.DataFrame:
-        cuts, names = self.scores.cuts, self.survey.recipe.levels.names[:-1]
-        unparted = np.where(self._parted, 1.0, np.nan)
-        return pl.DataFrame(
-            {
-                **self._names(len(names)),
-                "cut": names * len(self.lineup.players),
-                "shapley": (cuts.values * unparted).ravel(),
-                "share": shares(cuts.values).ravel(),
-                "error": (cuts.error * unparted).ravel(),
-                "n_smaller_side": np.tile(smaller_sides(self.segment.sums), len(cuts.values)),
-            }
-        )
 
-    def differences(self) -> pl.DataFrame:
-        """Each share less that of everyone else."""
-        if self.own and self.rest:
-            return pl.DataFrame(self._names() | compare(self.own, self.rest, self.confidence))
-        theirs = shares(self.scores.rest.values[:, 0]) if self.scores.rest else np.nan
-        untested = t_statistics(self._shares - theirs, np.nan, np.inf, self.confidence)
-        return pl.DataFrame(self._names() | untested)
+def by_cut_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
+    cuts, names = fit.shapley.cuts, fit.survey.recipe.levels.names[:-1]
+    sides, share, notes = smaller_sides(fit.segment.sums), shares(cuts.values), []
+    if not sides.all():
+        notes.append("Importance is null at a cut where nobody is on one side.")
+    if np.isnan(share[0, sides > 0]).any():
+        notes.append("Shares are null at a cut where the drivers explain nothing.")
+    table = {
+        **_names(fit, len(names)),
+        "cut": names * len(share),
+        "shapley": np.where(sides > 0, cuts.values, np.nan).ravel(),
+        "share": share.ravel(),
+        "error": np.where(sides > 0, cuts.error, np.nan).ravel(),
+        "n_smaller_side": np.tile(sides, len(share)),
+        "leads": (share == share.max(axis=0)).ravel(),
+    }
+    return pl.DataFrame(table), notes
 
-    def notes(self) -> list[str]:
-        notes = []
-        if np.isnan(self._shares).all():
-            notes.append("The drivers explain nothing at all, so their shares are null.")
-        if not self._parted.all():
-            notes.append("Importance is null at a cut where nobody is on one side.")
-        if np.isnan(shares(self.scores.cuts.values)[0, self._parted]).any():
-            notes.append("Shares are null at a cut where the drivers explain nothing.")
-        if not self._has_johnson:
-            notes.append(
-                "Johnson's weights are null: they are not defined with controls, groups, or a "
-                "driver of several terms."
-            )
-        return notes
 
-    @cached_property
-    def _shares(self) -> Floats:
-        return shares(self.scores.outcome.values[:, 0])
+def differences_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
+    """Each share less that of everyone else."""
+    notes = []
+    if fit.own and fit.rest:
+        tests = compare(fit.own, fit.rest, fit.confidence)
+        if np.isnan(tests["p_value"]).any():
+            notes.append("A share that is the same in every resample has a null test.")
+    else:
+        theirs = shares(fit.shapley.rest.values[:, 0]) if fit.shapley.rest else np.nan
+        apart = shares(fit.shapley.outcome.values[:, 0]) - theirs
+        tests = t_statistics(apart, np.nan, np.inf, fit.confidence)
+    return pl.DataFrame(_names(fit) | tests), notes
 
-    @cached_property
-    def _parted(self) -> Bools:
-        return smaller_sides(self.segment.sums) > 0
 
-    @property
-    def _has_johnson(self) -> bool:
-        return not (self.lineup.controls or self.lineup.has_blocks)
+def _names(fit: Fitted, repeats: int = 1) -> dict[str, list[str]]:
+    players = [player for player in fit.players.each for _ in range(repeats)]
+    return {"term": [p.name for p in players], "label": [p.label for p in players]}
 
-    def _names(self, repeats: int = 1) -> dict[str, list[str]]:
-        players = [player for player in self.lineup.players for _ in range(repeats)]
-        return {"term": [p.name for p in players], "label": [p.label for p in players]}
 
-    def _intervals(self) -> tuple[Floats, Floats]:
-        draws = self.own.draws[~np.isnan(self.own.draws[:, 0])] if self.own else np.empty(0)
-        if not len(draws) or np.isnan(self._shares).all():
-            return np.full((2, len(self._shares)), np.nan), np.full((2, len(self._shares)), np.nan)
-        rank, ranks = bootstrap.ranks(self._shares), bootstrap.ranks(draws)
-        return (
-            bootstrap.percentile_interval(self._shares, draws, self.confidence),
-            bootstrap.percentile_interval(rank.astype(float), ranks.astype(float), self.confidence),
-        )
+def _intervals(fit: Fitted, share: Floats) -> tuple[Floats, Floats]:
+    """Of the shares and of the ranks, each (2, players)."""
+    draws = fit.own.draws[~np.isnan(fit.own.draws[:, 0])] if fit.own else np.empty(0)
+    if not len(draws) or np.isnan(share).all():
+        return np.full((2, len(share)), np.nan), np.full((2, len(share)), np.nan)
+    rank, ranks = bootstrap.ranks(share).astype(float), bootstrap.ranks(draws).astype(float)
+    return (
+        bootstrap.percentile_interval(share, draws, fit.confidence),
+        bootstrap.percentile_interval(rank, ranks, fit.confidence),
+    )
 
 
 def _whole(values: Floats) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Table columns, notes and sentences that `split` and `drivers` have in common."""
+"""The columns and notes that `split` and `drivers` have in common."""
 
 from typing import Any
 
@@ -37,4 +37,6 @@ def rank_notes(recipe: Recipe, segment: Segment, consequence: str) -> list[str]:
             )
         else:
             constant.append(terms[term])
-    return notes + [f"Constant, so {consequence}: {quoted(constant, most=40)}."] * bool(constant)
+    if constant:
+        notes.append(f"Constant, so {consequence}: {quoted(constant, most=40)}.")
+    return notes

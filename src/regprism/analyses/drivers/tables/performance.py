@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from regprism.numerics.importance.game import SINGULAR, partial_out, standardise
 from regprism.recipe.survey import Driver, Recipe
 
 NO_CORRELATION = 1e-12
+FIGURES = ("sign", "correlation", "mean", "score", "n_answered")
 
 
 def signs(survey: Survey) -> Floats:
@@ -42,26 +42,18 @@ def ratings(driver: Driver, x: Sequence[Floats]) -> Floats:
     return np.where(x[driver.terms[1]] > 0.5, values, np.nan) if len(driver.terms) > 1 else values
 
 
-@dataclass(frozen=True)
-class Standing:
-    """NaN where a figure has no meaning, as for a categorical or a group of mixed signs."""
+def standings(survey: Survey, segment: Segment, players: Sequence[Player]) -> dict[str, Floats]:
+    """NaN where a figure has no meaning, as for a categorical or a group of mixed signs.
 
-    sign: float
-    correlation: float
-    mean: float
-    score: float  # from 0 at the bad end of the scale to 1 at the good end
-    n_answered: int
-
-
-def standings(survey: Survey, segment: Segment, players: Sequence[Player]) -> list[Standing]:
+    A score runs from 0 at the bad end of the scale to 1 at the good end.
+    """
     sign, ends = signs(survey), scale_ends(survey.recipe)
     correlations, means = _held_equal(survey, segment), _means(survey, segment)
-    found = []
-    for player in players:
+    found = {name: np.full(len(players), np.nan) for name in FIGURES}
+    for at, player in enumerate(players):
         terms = [driver.terms[0] for driver in player.drivers]
-        answered = int(segment.sums.answered[terms].min())
+        found["n_answered"][at] = segment.sums.answered[terms].min()
         if any(driver.categories for driver in player.drivers):
-            found.append(Standing(np.nan, np.nan, np.nan, np.nan, answered))
             continue
         scales = [ends[driver.name] for driver in player.drivers]
         scores = [
@@ -69,16 +61,14 @@ def standings(survey: Survey, segment: Segment, players: Sequence[Player]) -> li
             for term, (low, high) in zip(terms, scales, strict=True)
             if sign[term]
         ]
-        ways = set(sign[terms]) - {0}
-        found.append(
-            Standing(
-                sign=ways.pop() if len(ways) == 1 else np.nan,
-                correlation=correlations[terms[0]] if len(terms) == 1 else np.nan,
-                mean=means[terms].sum() / len(terms) if len(set(scales)) == 1 else np.nan,
-                score=sum(scores) / len(scores) if scores else np.nan,
-                n_answered=answered,
-            )
-        )
+        if len(ways := set(sign[terms]) - {0}) == 1:
+            found["sign"][at] = ways.pop()
+        if len(terms) == 1:
+            found["correlation"][at] = correlations[terms[0]]
+        if len(set(scales)) == 1:
+            found["mean"][at] = means[terms].mean()
+        if scores:
+            found["score"][at] = sum(scores) / len(scores)
     return found
 
 
