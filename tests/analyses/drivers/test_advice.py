@@ -89,6 +89,15 @@ def test_each_corner_of_the_map_gets_its_own_priority():
         assert name in next(finding for finding in said if words in finding.lower())
 
 
+def test_clustered_noise_seldom_beats_chance():
+    def passes(seed):
+        people = pl.DataFrame(np.random.default_rng(seed).integers(1, 6, (100, 7)))
+        rows = pl.concat([people.with_row_index("person")] * 10)
+        return regprism.drivers(rows, "column_0", cluster="person", bootstrap=0).model["clear"][0]
+
+    assert np.mean([passes(seed) for seed in range(60)]) <= 0.10
+
+
 def test_noise_earns_no_advice():
     noise = pl.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 7)))
     result = regprism.drivers(noise, "column_0")

@@ -102,7 +102,7 @@ def smaller_sides(sums: Sums) -> Ints:
 def choose_players(survey: Survey, groups: PerColumn | None) -> tuple[Players, list[str]]:
     """The players in the order of the drivers, a group standing where its first member does."""
     drivers = [driver for driver in survey.recipe.drivers if not driver.control]
-    group_of, notes = _groups(groups, survey.rows.source.names, [d.name for d in drivers])
+    group_of, notes = _groups(groups, survey.source.names, [d.name for d in drivers])
     members: dict[str, list[Driver]] = {}
     for driver in drivers:
         members.setdefault(group_of.get(driver.name, driver.name), []).append(driver)

@@ -9,6 +9,7 @@ from regprism.analyses.drivers.fit.shapley import ShapleyPlan, ShapleyValues
 from regprism.analyses.drivers.fit.units import choose_units
 from regprism.analyses.drivers.recipe import NO_INTERVALS, Players
 from regprism.analyses.options import SurveyOptions
+from regprism.analyses.survey.fit.joint import joint_p_values
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.errors import InputError
 from regprism.numerics.importance.comparing import Resampled
@@ -32,6 +33,7 @@ class Fitted:
     shapley: ShapleyValues
     own: Resampled | None
     rest: Resampled | None  # of everyone else
+    p_value: float  # of all the drivers together
     confidence: float
 
 
@@ -51,9 +53,9 @@ def fit_drivers(
         if units:
             draws = resampling.draw(units, values, confidence, part_of(advance, resampling.work))
     fits = []
-    for segment, shapley in zip(segments, values, strict=True):
+    for segment, shapley, p_value in zip(segments, values, joint_p_values(survey), strict=True):
         own, rest = (draws.get((segment.index, outside)) for outside in (False, True))
-        fits.append(Fitted(survey, segment, players, shapley, own, rest, confidence))
+        fits.append(Fitted(survey, segment, players, shapley, own, rest, p_value, confidence))
     notes = _sampling_notes(plan, values) + _interval_notes(fits, resamples)
     return fits, notes + (units.notes if units else [])
 

@@ -62,7 +62,7 @@ class Resampling:
         resample is left out.
         """
         rng, subsets = np.random.default_rng([units.seed, 1]), self._subsets(values)
-        spread = np.array_split(np.arange(self.resamples), len(self.survey.rows.sample))
+        spread = np.array_split(np.arange(self.resamples), len(self.survey.sample))
         cells = max(len(units.strata), units.segments * len(self.players.terms) ** 2)
         at_once = int(np.clip(MOST_CELLS_AT_ONCE // cells, 7, MOST_AT_ONCE))
         for sums, resamples in zip(units.sums(self.survey), spread, strict=True):

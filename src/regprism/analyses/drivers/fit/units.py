@@ -38,12 +38,12 @@ class ResamplingUnits:
 
     def sums(self, survey: Survey) -> Iterator[SegmentSums]:
         """For each imputation in turn."""
-        if survey.rows.whole:
-            keys, places = np.unique(self._keys(survey.rows.sample.base), return_inverse=True)
-            for batch in survey.rows.sample:
+        if survey.whole:
+            keys, places = np.unique(self._keys(survey.rows_of()), return_inverse=True)
+            for batch in survey.sample:
                 yield self._by_segment(keys, self._summed(batch, places, len(keys)))
             return
-        for sums in survey.rows.reduce(partial(ResamplingUnits._in_every_unit, self), add_each):
+        for sums in survey.reduce(partial(ResamplingUnits._in_every_unit, self), add_each):
             keys = np.flatnonzero(sums[:, 0])
             yield self._by_segment(keys, sums[keys])
 
@@ -71,14 +71,16 @@ class ResamplingUnits:
 
 
 def choose_units(survey: Survey, players: Players, seed: int) -> ResamplingUnits:
-    rows, recipe = survey.rows, survey.recipe
+    recipe = survey.recipe
     segments = recipe.segment_count
-    entries = triangle(len(players.terms) + 2) * (1 if rows.whole else len(rows.sample))
+    entries = triangle(len(players.terms) + 2) * (1 if survey.whole else len(survey.sample))
 
     def cells(units: int) -> int:
-        return int(entries * min(units * segments, len(rows.sample.base) if rows.whole else np.inf))
+        return int(
+            entries * min(units * segments, len(survey.rows_of()) if survey.whole else np.inf)
+        )
 
-    strata, noun = (rows.sample.base.stratum if rows.whole else None), "rows"
+    strata, noun = (survey.rows_of().stratum if survey.whole else None), "rows"
     if recipe.design and recipe.design.clusters is not None:
         strata, noun = recipe.design.stratum_of, "clusters"
     blocks = int(np.clip(ROOMY_CELLS // (entries * segments), LEAST_BLOCKS, MOST_BLOCKS))

@@ -3,7 +3,6 @@
 from typing import Any
 
 import polars as pl
-from scipy import special
 
 from regprism.analyses.drivers.fit import Fitted
 from regprism.analyses.drivers.tables.coefficients import Coefficients
@@ -37,14 +36,11 @@ def tabulate(
 
 
 def _model(fit: Fitted, coefficients: Coefficients) -> dict[str, Any]:
-    model, added = model_row(fit.survey, fit.segment), fit.shapley.outcome.values.sum()
-    terms, df = sum(fit.players.widths), max(model["n_effective"] - len(fit.players.terms) - 1, 1)
-    p_value = special.fdtrc(terms, df, added / terms / (max(1 - model["r_squared"], 1e-300) / df))
-    return model | {
-        "r_squared_drivers": added,
+    return model_row(fit.survey, fit.segment) | {
+        "r_squared_drivers": fit.shapley.outcome.values.sum(),
         "ridge_k": coefficients.ridge_k,
-        "p_value": p_value,
-        "clear": bool(p_value < 1 - fit.confidence),
+        "p_value": fit.p_value,
+        "clear": bool(fit.p_value < 1 - fit.confidence),
     }
 
 

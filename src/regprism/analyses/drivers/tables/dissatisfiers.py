@@ -28,7 +28,7 @@ class Extremes:
     @classmethod
     def of(cls, survey: Survey) -> "Extremes":
         drivers = tuple(driver for driver in survey.recipe.drivers if not driver.control)
-        rows, shares = survey.rows.sample.base, survey.everyone.shares
+        rows, shares = survey.rows_of(), survey.everyone.shares
         harms = signs(survey)[[driver.terms[0] for driver in drivers]] < 0
         edges = np.full((2, len(drivers), 2), np.nan)
         for index, driver in enumerate(drivers):
@@ -60,8 +60,8 @@ class Extremes:
         if not numeric.all():
             names = quoted(driver.name for driver in self.drivers if driver.categories)
             notes.append(f"A categorical has no bad end, so it is no dissatisfier (null): {names}.")
-        if not survey.rows.whole:
-            notes.append(f"Dissatisfiers come from {len(survey.rows.sample.base):,} random rows.")
+        if not survey.whole:
+            notes.append(f"Dissatisfiers come from {len(survey.rows_of()):,} random rows.")
         table = {
             "term": [driver.name for driver in self.drivers for _ in ENDS],
             "label": [driver.label for driver in self.drivers for _ in ENDS],

@@ -87,7 +87,7 @@ def _held_equal(survey: Survey, segment: Segment) -> Floats:
 
 def _means(survey: Survey, segment: Segment) -> Floats:
     """For each term. A rating's is among those who gave one, as in a table of the raw answers."""
-    means, rows = segment.sums.moments[0].mean.copy(), survey.sample_of(segment).base
+    means, rows = segment.sums.moments[0].mean.copy(), survey.rows_of(segment)
     for driver in survey.recipe.drivers:
         term = driver.terms[0]
         if driver.kind == "optional" or segment.sums.answered[term] < segment.sums.n:

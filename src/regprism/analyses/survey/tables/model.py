@@ -21,7 +21,7 @@ def model_row(survey: Survey, segment: Segment) -> dict[str, Any]:
         "r_squared": r_squared,
         "adj_r_squared": 1 - (1 - r_squared) * (segment.sums.n - 1) / fits[0].df,
         "mean": fits[0].moments.mean[-1],
-        "imputations": len(fits) if survey.rows.imputer else 0,
+        "imputations": survey.imputations,
     }
 
 

@@ -34,8 +34,8 @@ def roles_table(survey: Survey, segment: Segment) -> tuple[pl.DataFrame, list[st
             role[k] = name
         if categorical := [driver.name for driver in drivers if driver.categories]:
             notes.append(f"A categorical driver has no role: {quoted(categorical)}.")
-        if not survey.rows.whole:
-            most = min(MOST_ROWS, len(survey.rows.sample.base))
+        if not survey.whole:
+            most = min(MOST_ROWS, len(survey.rows_of()))
             notes.append(f"Roles come from at most {most:,} rows, drawn at random.")
     names = {"term": [d.name for d in drivers], "label": [d.label for d in drivers]}
     return pl.DataFrame({**names, **figures, "role": pl.Series(role, dtype=pl.String)}), notes
@@ -47,10 +47,8 @@ def role_cuts(survey: Survey) -> tuple[int, int] | None:
 
 
 def _rows_used(survey: Survey, segment: Segment) -> int:
-    span = survey.rows.sample.base.span(segment.index)
-    return int(
-        span.stop - span.start if survey.rows.whole else min(span.stop - span.start, MOST_ROWS)
-    )
+    span = survey.rows_of().span(segment.index)
+    return int(span.stop - span.start if survey.whole else min(span.stop - span.start, MOST_ROWS))
 
 
 def _judge(survey: Survey, segment: Segment, judged: list[int]) -> roles.Roles | str:
