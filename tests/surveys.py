@@ -1,7 +1,13 @@
 """Synthetic surveys for the tests."""
 
+import inspect
+
 import numpy as np
 import polars as pl
+
+import regprism
+from regprism.analyses.survey.fit.sums import fit_survey
+from regprism.analyses.survey.recipe import Request
 
 
 def ratings(n=400, drivers=4, points=5, seed=0):
@@ -28,6 +34,13 @@ def blanked(frame, columns, share, seed=0, value=None):
         pl.when(pl.Series(rng.random(frame.height) < share)).then(value).otherwise(name).alias(name)
         for name in columns
     )
+
+
+def fitted(data, controls=None, **options):
+    """The Survey that the analyses of y on x* start from."""
+    defaults = {n: each.default for n, each in inspect.signature(regprism.split).parameters.items()}
+    request = Request.of(data, "y", "x*", defaults | options, controls)
+    return fit_survey(request, "y", request.segmented)
 
 
 def grid(table, column="estimate"):

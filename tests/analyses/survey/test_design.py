@@ -9,9 +9,10 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
-from surveys import assert_same, blanked, grid, ratings, weights
+from surveys import assert_same, blanked, fitted, grid, ratings, weights
 
 import regprism
+from regprism.analyses.survey.fit import scores
 
 ROW = pl.int_range(600)
 DATA = ratings(600).with_columns(
@@ -143,3 +144,19 @@ def test_estimates_and_errors_match_r(shared, case, options):
         assert_allclose(grid(result.indicators, column).T, expected, rtol=1e-6)
         if "coefficients" in r:
             assert_allclose(result.coefficients[column], r["coefficients"][column], rtol=1e-6)
+
+
+class MeanOfY:
+    imputation, segments, size = 0, (0, 1, 2), 1
+
+    def scores(self, rows, segment):
+        return (rows.weight * (rows.y - 3))[None]
+
+
+@pytest.mark.parametrize(("cluster", "strata"), [(True, False), (False, True), (True, True)])
+def test_any_linearised_statistic_gets_the_textbook_sum(cluster, strata):
+    design = {"cluster": "psu" if cluster else None, "strata": "stratum" if strata else None}
+    survey = fitted(DATA, weights="w", by="g", **design)
+    ((variance, _),) = scores.linearised(survey, [MeanOfY()])
+    each = (DATA["w"] * (DATA["y"] - 3)).to_numpy()[:, None]
+    assert_allclose(np.sqrt(variance), linearised(each, cluster, strata))

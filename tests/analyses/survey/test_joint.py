@@ -1,26 +1,19 @@
 """The test of all drivers together."""
 
-import inspect
 
 import numpy as np
 import polars as pl
 import pytest
 import statsmodels.api as sm
-from surveys import blanked, ratings, weights
+from surveys import blanked, fitted, ratings, weights
 
-import regprism
 from regprism.analyses.survey.fit.joint import joint_p_values
-from regprism.analyses.survey.fit.sums import fit_survey
-from regprism.analyses.survey.recipe import Request
 from regprism.reading import source
 from regprism.recipe import profile
 
-DEFAULTS = {n: each.default for n, each in inspect.signature(regprism.split).parameters.items()}
-
 
 def p_values(data, controls=None, **options):
-    request = Request.of(data, "y", "x*", DEFAULTS | options, controls)
-    return joint_p_values(fit_survey(request, "y", request.segmented))
+    return joint_p_values(fitted(data, controls, **options))
 
 
 def clustered(seed, clusters, size, terms, alike, slope=0.0):

@@ -1,6 +1,6 @@
 """From a call's arguments to a Survey: the recipe, each segment's moments, and the sample."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate
@@ -92,6 +92,8 @@ class Respondents:
 class Survey:
     rows: Respondents
     everyone: Sums  # fixes the levels' values, the cuts and the signs for every segment
+    sums: list[Sums]  # of every segment, by its index
+    dropped: list[int]  # rows that each lost
     segments: tuple[Segment, ...]  # those that can be fitted; without `by`, one for everyone
     unfit: Mapping[str, InputError]  # the other segments
     notes: list[str]
@@ -160,12 +162,19 @@ def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
         if problem := _why_not(everyone, 0):
             raise InputError(f"This cannot be fitted: {problem}. Use fewer drivers, or more rows.")
         notes += _gap_notes(planned, rows, everyone)
+        dropped, segments = _dropped(planned, sums), []
         if recipe.segments is None:
-            dropped = planned.profile.kept - everyone.n
-            segments = [Segment(EVERYONE, 0, everyone, None, dropped)]
-        else:
-            segments, unfit = _segments(planned, sums, options["min_n"])
-    return Survey(rows, everyone, tuple(segments), unfit, notes)
+            segments = [Segment(EVERYONE, 0, everyone, None, dropped[0])]
+        elif not getattr(recipe.reader.by, "waves", False):  # which `change` judges itself
+            segments, unfit = _segments(recipe.segments.names, sums, dropped, options["min_n"])
+    return Survey(rows, everyone, sums, dropped, tuple(segments), unfit, notes)
+
+
+def _dropped(planned: Plan, sums: list[Sums]) -> list[int]:
+    if planned.recipe.segments is None:
+        return [planned.profile.kept - sums[0].n]
+    rows = by_usual_spelling(planned.profile.found.segments)
+    return [rows[n] - own.n for n, own in zip(planned.recipe.segments.names, sums, strict=True)]
 
 
 def _check_size(planned: Plan) -> None:
@@ -254,22 +263,19 @@ def _why_not(sums: Sums, min_n: int) -> str:
 
 
 def _segments(
-    planned: Plan, sums: list[Sums], min_n: int
+    names: Sequence[str], sums: list[Sums], dropped: list[int], min_n: int
 ) -> tuple[list[Segment], dict[str, InputError]]:
-    groups = planned.recipe.segments
-    assert groups is not None
-    rows = by_usual_spelling(planned.profile.found.segments)
     # Everyone else, by adding up and not by subtracting, which would lose digits.
     before, after = [None, *accumulate(sums)], [*list(accumulate(sums[::-1]))[::-1], None]
     segments, problems = [], {}
-    for index, (name, own) in enumerate(zip(groups.names, sums, strict=True)):
+    for index, (name, own) in enumerate(zip(names, sums, strict=True)):
         if problem := _why_not(own, min_n):
             problems[name] = problem
             continue
         others = [each for each in (before[index], after[index + 1]) if each is not None]
         rest = sum(others[1:], others[0]) if others else None
         rest = None if rest is None or _why_not(rest, 0) else rest
-        segments.append(Segment(name, index, own, rest, rows[name] - own.n))
+        segments.append(Segment(name, index, own, rest, dropped[index]))
     least = f"segment needs {min_n:,} rows (`min_n`)"
     if not segments:
         named = listed(f'"{name}" ({problem})' for name, problem in problems.items())

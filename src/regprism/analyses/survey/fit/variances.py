@@ -1,25 +1,21 @@
 """The third reduction: pooled estimates and variances, for segments and their differences."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from itertools import groupby
+from functools import cached_property
 
 import numpy as np
 
-from regprism.analyses.survey.fit.gaps import Imputations
-from regprism.analyses.survey.fit.sums import Segment, Survey, add_each
-from regprism.errors import InputError
-from regprism.numerics import Bools, Floats, Ints, least_squares, sandwich
+from regprism.analyses.survey.fit.scores import Scores, scored
+from regprism.analyses.survey.fit.sums import Segment, Survey
+from regprism.numerics import Floats, Ints, least_squares, sandwich
 from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.least_squares import Regression
 from regprism.numerics.sandwich import Totals
 from regprism.prose import counted, quoted
 from regprism.recipe.survey import Batch, Design
 
-MAX_TOTAL_CELLS = 250_000_000  # clusters x terms x responses, 8 bytes each
-CELLS_PER_PASS = 20_000_000
 # Past this, everyone else adds little to a difference's variance, and one imputation measures it.
 MANY_SEGMENTS = 20
 
@@ -34,17 +30,22 @@ class Job:
     contrasts: Floats
     rest: bool
 
+    def summed(self, design: Design | None, batch: Batch) -> Scores:
+        span = batch.span(self.segment)
+        spans = [slice(span.start), slice(span.stop, None)] if self.rest else [span]
+        parts = (batch.take(each) for each in spans)
+        return sum((self._of_rows(design, rows) for rows in parts if len(rows)), Scores())
 
-@dataclass(frozen=True)
-class Scores:
-    squares: Floats | float = 0.0
-    totals: Totals = Totals()  # noqa: RUF009 (frozen)
-    pinned: int = 0
-
-    def __add__(self, other: "Scores") -> "Scores":
-        return Scores(
-            self.squares + other.squares, self.totals + other.totals, self.pinned + other.pinned
-        )
+    def _of_rows(self, design: Design | None, rows: Batch) -> Scores:
+        what = self.fit, rows, self.contrasts
+        if design is None:
+            squares, pinned = sandwich.squared_scores(*what)
+            return Scores(squares, pinned=pinned)
+        if rows.cluster is not None:
+            return Scores(totals=sandwich.score_totals(*what, rows.cluster))
+        factor = sandwich.stratum_factors(design.units)[rows.stratum]
+        squares = sandwich.squared_scores(*what, factor)[0]
+        return Scores(squares, sandwich.score_totals(*what, rows.stratum), rows=len(rows))
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Variances:
     """Of one segment's coefficients, or of their differences from everyone else's."""
 
     each: list[Floats] = field(default_factory=list)  # imputation
-    seen: Bools | None = None  # which of the design's units hold its rows
+    seen: tuple[int, int] | None = None  # the sampling units that hold its rows, and their strata
     pinned: int = 0
 
 
@@ -115,31 +116,32 @@ def _variances(survey: Survey, shapes: Shapes) -> dict[tuple[int, bool], Varianc
     """By a segment's index, and whether they are of its differences."""
     design, found = survey.recipe.design, defaultdict[tuple[int, bool], Variances](Variances)
     own = Scores()
-    for job, scores in _scored(survey, list(_jobs(survey, shapes))):
+    width = survey.everyone.fits[0].coefficients.size
+    for job, scores in scored(survey, list(_jobs(survey, shapes)), width):
         variances = found[job.segment, job.rest]
         if design and not job.imputation:
-            variances.seen = _units_seen(design, scores.totals)
+            variances.seen = scores.units(design)
         if job.rest:  # follows its segment's job; a cluster's two totals are joined before squaring
             of_y = Totals(tuple((groups, sums[:, -1:]) for groups, sums in own.totals.pieces))
             squares = own.squares if isinstance(own.squares, float) else own.squares[:, [shapes.y]]
             scores = Scores(squares + scores.squares, of_y + -scores.totals)
         else:
             own, variances.pinned = scores, scores.pinned
-        variances.each.append(_variance(design, scores, job.contrasts))
+        variances.each.append(scores.variance(design, job.contrasts))
     return found
 
 
 def _pooled(
     survey: Survey, segment: Segment, shapes: Shapes, own: Variances, apart: Variances
 ) -> Estimates:
-    design, fits = survey.recipe.design, segment.sums.fits
-    df, notes = _df(design, fits[0], own.seen)
+    fits = segment.sums.fits
+    df, notes = _df(fits[0], own.seen)
     spread = np.array([fit.shown(each) for fit, each in zip(fits, own.each, strict=True)])
     if not df:
         spread *= np.nan
     coefficients = np.array([fit.coefficients for fit in fits]) @ shapes.contrasts.T
     pooled = pool(coefficients, spread[:, :, shapes.shape_of] * shapes.scale**2, max(df, 1))
-    difference, unlike = _difference(design, segment, apart, spread[:, :, [shapes.y]], df)
+    difference, unlike = _difference(segment, apart, spread[:, :, [shapes.y]], df)
     if unlike:
         named = quoted(survey.recipe.terms[term] for term in unlike)
         notes.append(f"Differences are null for {named}: a term is lacking on one side.")
@@ -148,14 +150,12 @@ def _pooled(
             f"A coefficient rests on a single row (leverage 1) in {counted(own.pinned, 'case')}. "
             "Such a row's error cannot be seen, so it is taken to be the average."
         )
-    clusters = None
-    if own.seen is not None and survey.recipe.reader.cluster:
-        clusters = int(own.seen.sum())
+    clusters = own.seen[0] if own.seen and survey.recipe.reader.cluster else None
     return Estimates(pooled, difference, df, clusters, notes)
 
 
 def _difference(
-    design: Design | None, segment: Segment, variances: Variances, own: Floats, df: int
+    segment: Segment, variances: Variances, own: Floats, df: int
 ) -> tuple[Pooled | None, list[int]]:
     """From everyone else, and the terms that do not mean the same on both sides."""
     if segment.rest is None:
@@ -164,80 +164,18 @@ def _difference(
     apart = np.array([a.coefficients - b.coefficients for a, b in zip(fits, others, strict=True)])
     apart, unlike = apart[:, :, -1:], least_squares.meaning_otherwise(fits[0], others[0])
     apart[:, np.array(unlike, int) + 1] = np.nan
-    df = min(df, _df(design, others[0], variances.seen)[0])
+    df = min(df, _df(others[0], variances.seen)[0])
     known = np.array(variances.each)
     if len(known) < len(fits):
         known = known * np.divide(own, own[0], out=np.ones_like(own), where=own[0] > 0)
     return pool(apart, np.where(np.isnan(apart) | (not df), np.nan, known), max(df, 1)), unlike
 
 
-def _scored(survey: Survey, jobs: list[Job]) -> Iterator[tuple[Job, Scores]]:
-    """Every job's scores, in as few passes over the rows as memory for the totals allows."""
-    design, per_pass = survey.recipe.design, len(jobs)
-    if design:
-        terms, responses = jobs[0].fit.coefficients.shape
-        cells = len(design.stratum_of) * terms * responses
-        if cells > MAX_TOTAL_CELLS:
-            raise InputError(
-                f"{len(design.stratum_of):,} clusters are more than can be held for this many "
-                f"drivers and levels; {MAX_TOTAL_CELLS // (terms * responses):,} can. Use larger "
-                "clusters, fewer levels or fewer drivers."
-            )
-        per_pass = max(CELLS_PER_PASS // cells, 2)
-    for first in range(0, len(jobs), per_pass):
-        some = jobs[first : first + per_pass]
-        yield from zip(some, survey.reduce(partial(_scores, design, some), add_each), strict=True)
-
-
-def _scores(design: Design | None, jobs: Sequence[Job], sets: Imputations) -> list[Scores]:
-    scores = []
-    for imputation, some in groupby(jobs, key=lambda job: job.imputation):
-        batch = sets[imputation]
-        for job in some:
-            span = batch.span(job.segment)
-            spans = [slice(span.start), slice(span.stop, None)] if job.rest else [span]
-            parts = (batch.take(each) for each in spans)
-            scores.append(sum((_score(design, job, part) for part in parts if len(part)), Scores()))
-    return scores
-
-
-def _score(design: Design | None, job: Job, rows: Batch) -> Scores:
-    if design is None:
-        squares, pinned = sandwich.squared_scores(job.fit, rows, job.contrasts)
-        return Scores(squares, pinned=pinned)
-    if rows.cluster is not None:
-        return Scores(totals=sandwich.score_totals(job.fit, rows, job.contrasts, rows.cluster))
-    factor = sandwich.stratum_factors(design.units)[rows.stratum]
-    return Scores(
-        sandwich.squared_scores(job.fit, rows, job.contrasts, factor)[0],
-        sandwich.score_totals(job.fit, rows, job.contrasts, rows.stratum),
-    )
-
-
-def _variance(design: Design | None, scores: Scores, contrasts: Floats) -> Floats:
-    squares, totals = np.asarray(scores.squares), scores.totals
-    if design is None:
-        return squares
-    if design.clusters is not None:
-        squares, totals = sandwich.between_clusters(
-            totals, contrasts, design.stratum_of, design.units
-        )
-    return sandwich.centred_in_strata(squares, totals, contrasts, design.units)
-
-
-def _units_seen(design: Design, totals: Totals) -> Bools:
-    seen = np.zeros(len(design.stratum_of), bool)
-    for groups, _ in totals.pieces:
-        seen[groups] = True
-    return seen
-
-
-def _df(design: Design | None, fit: Regression, seen: Bools | None) -> tuple[int, list[str]]:
+def _df(fit: Regression, seen: tuple[int, int] | None) -> tuple[int, list[str]]:
     """Residual degrees of freedom; with a design, units less strata less slopes, as in svyglm."""
-    if design is None or seen is None:
+    if seen is None:
         return fit.df, []
-    units = fit.moments.n if design.clusters is None else int(seen.sum())
-    free = units - len(np.unique(design.stratum_of[seen]))
+    units, free = seen[0], seen[0] - seen[1]
     if free > len(fit.estimable):
         return free - len(fit.estimable), []
     return free, [

@@ -1,0 +1,141 @@
+"""The variance of anything that is a sum of scores over the rows, by the survey's design."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from regprism.analyses.survey.fit.gaps import Imputations
+from regprism.analyses.survey.fit.sums import Survey, add_each
+from regprism.errors import InputError
+from regprism.numerics import Floats, Ints, sandwich
+from regprism.numerics.moments import BLOCK_ROWS
+from regprism.numerics.sandwich import Totals
+from regprism.recipe.survey import Batch, Design
+
+MAX_TOTAL_CELLS = 250_000_000  # clusters x terms x responses, 8 bytes each
+CELLS_PER_PASS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Squared row by row unless there are clusters; totalled by cluster, or else by stratum."""
+
+    squares: Floats | float = 0.0
+    totals: Totals = Totals()  # noqa: RUF009 (frozen)
+    pinned: int = 0  # rows of leverage 1
+    rows: int = 0
+
+    def __add__(self, other: "Scores") -> "Scores":
+        return Scores(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+
+    def variance(self, design: Design | None, contrasts: Floats) -> Floats:
+        squares, totals = np.asarray(self.squares), self.totals
+        if design is None:
+            return squares
+        if design.clusters is not None:
+            squares, totals = sandwich.between_clusters(
+                totals, contrasts, design.stratum_of, design.units
+            )
+        return sandwich.centred_in_strata(squares, totals, contrasts, design.units)
+
+    def units(self, design: Design) -> tuple[int, int]:
+        """How many sampling units hold the rows, and in how many strata."""
+        groups: Ints = np.unique(np.concatenate([groups for groups, _ in self.totals.pieces]))
+        count = self.rows if design.clusters is None else len(groups)
+        return count, len(np.unique(design.stratum_of[groups]))
+
+
+class Job(Protocol):
+    """Something to sum over one imputation's rows. It must pickle."""
+
+    @property
+    def imputation(self) -> int: ...
+
+    def summed(self, design: Design | None, batch: Batch) -> Scores: ...
+
+
+AnyJob = TypeVar("AnyJob", bound=Job)
+
+
+def scored(survey: Survey, jobs: Sequence[AnyJob], width: int) -> Iterator[tuple[AnyJob, Scores]]:
+    """In as few passes over the rows as memory allows, if a job totals `width` scores."""
+    design, per_pass = survey.recipe.design, max(len(jobs), 1)
+    if design:
+        groups = len(design.stratum_of)
+        if groups * width > MAX_TOTAL_CELLS:
+            raise InputError(
+                f"{groups:,} clusters are more than can be held for this many drivers and levels; "
+                f"{MAX_TOTAL_CELLS // width:,} can. Use larger clusters, fewer levels or fewer "
+                "drivers."
+            )
+        per_pass = max(CELLS_PER_PASS // (groups * width), 2)
+    for first in range(0, len(jobs), per_pass):
+        some = jobs[first : first + per_pass]
+        yield from zip(some, survey.reduce(partial(_summed, design, some), add_each), strict=True)
+
+
+def _summed(design: Design | None, jobs: Sequence[Job], sets: Imputations) -> list[Scores]:
+    scores = []
+    for imputation, some in groupby(jobs, key=lambda job: job.imputation):
+        batch = sets[imputation]
+        scores += [job.summed(design, batch) for job in some]
+    return scores
+
+
+class Linearised(Protocol):
+    """Statistics of some segments in one imputation, by each row's share of their error."""
+
+    @property
+    def imputation(self) -> int: ...
+    @property
+    def segments(self) -> Sequence[int]: ...
+    @property
+    def size(self) -> int: ...  # how many statistics
+
+    def scores(self, rows: Batch, segment: int) -> Floats:
+        """Statistics x rows, already times the weights."""
+
+
+@dataclass(frozen=True)
+class _LinearisedJob:
+    of: Linearised
+
+    @property
+    def imputation(self) -> int:
+        return self.of.imputation
+
+    def summed(self, design: Design | None, batch: Batch) -> Scores:
+        total = Scores()
+        for segment in self.of.segments:
+            own = batch.take(batch.span(segment))
+            for start in range(0, len(own), BLOCK_ROWS):
+                rows = own.take(slice(start, start + BLOCK_ROWS))
+                total += _of_rows(design, rows, self.of.scores(rows, segment))
+        return total
+
+
+def _of_rows(design: Design | None, rows: Batch, scores: Floats) -> Scores:
+    if design is None:
+        return Scores(np.sum(scores**2, axis=1, keepdims=True), rows=len(rows))
+    groups = rows.stratum if rows.cluster is None else rows.cluster
+    totals = Totals((sandwich.summed_by(groups, scores.T[:, None]),))
+    squares = scores**2 @ sandwich.stratum_factors(design.units)[rows.stratum, None]
+    return Scores(squares, totals, rows=len(rows))
+
+
+def linearised(survey: Survey, jobs: Sequence[Linearised]) -> list[tuple[Floats, int]]:
+    """Each job's variances, and the degrees of freedom before any slope is counted.
+
+    Jobs come sorted by imputation, and each has rows. A cluster's totals are joined over a job's
+    segments before they are squared, as a panel needs.
+    """
+    design, found = survey.recipe.design, []
+    width = max((job.size for job in jobs), default=1)
+    for job, scores in scored(survey, [_LinearisedJob(job) for job in jobs], width):
+        units, strata = scores.units(design) if design else (scores.rows, len(job.of.segments))
+        found.append((scores.variance(design, np.ones((1, 1)))[:, 0], units - strata))
+    return found
