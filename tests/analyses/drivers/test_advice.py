@@ -91,7 +91,7 @@ def test_each_corner_of_the_map_gets_its_own_priority():
 
 def test_clustered_noise_seldom_beats_chance():
     def passes(seed):
-        people = pl.DataFrame(np.random.default_rng(seed).integers(1, 6, (100, 7)))
+        people = pl.DataFrame(np.random.default_rng(seed).normal(size=(100, 7)))
         rows = pl.concat([people.with_row_index("person")] * 10)
         return regprism.drivers(rows, "column_0", cluster="person", bootstrap=0).model["clear"][0]
 
