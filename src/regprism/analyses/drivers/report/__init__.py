@@ -1,43 +1,32 @@
 """What the report on key drivers shows, and in what order."""
 
-from collections.abc import Mapping
-
-import polars as pl
-
-from regprism.analyses.drivers.report import charts as display
-from regprism.analyses.drivers.report import findings
-from regprism.analyses.drivers.report import segments as across_segments
+from regprism.analyses.drivers.report.charts import charts, segment_chart
+from regprism.analyses.drivers.report.findings import findings, segment_findings
+from regprism.analyses.drivers.report.tables import segment_tables, tables
 from regprism.analyses.drivers.report.view import Setting, View
 from regprism.analyses.runner import Parts
-from regprism.analyses.survey.report import for_every_outcome, scope
-from regprism.analyses.survey.report.segments import by_segment, for_display
-from regprism.document import Document
+from regprism.analyses.survey.report import Outcome, one_after_another
+from regprism.document import Chart, Document, Table
 
 
 def describe(parts: Parts[Setting]) -> Document:
-    return for_every_outcome(_describe, parts)
+    return one_after_another(parts, _describe)
 
 
-def _describe(setting: Setting, tidy: Mapping[str, pl.DataFrame]) -> Document:
-    recipe = setting.recipe
-    tables = for_display(tidy)
-    heading = {
-        "title": f"Key drivers of {recipe.outcome_label}",
-        "scope": scope(recipe, tables["model"]),
-        "main_table": "importance",
-    }
-    if recipe.segments is None:
-        view = View(setting, tables)
-        return Document(
-            findings=findings.findings(view),
-            charts=display.charts(view),
-            tables=display.tables(view),
-            **heading,
-        )
-    views = {name: View(setting, own) for name, own in by_segment(tables).items()}
+def _describe(outcome: Outcome[Setting]) -> Document:
+    said, drawn, shown = list[str](), list[Chart](), list[Table]()
+    if outcome.everyone:
+        view = View.of(outcome.everyone)
+        said, drawn, shown = findings(view), charts(view), tables(view)
+    if outcome.segments:
+        said += segment_findings(outcome)
+        drawn.insert(0, segment_chart(outcome))
+        shown += segment_tables(outcome)
     return Document(
-        findings=across_segments.findings(views),
-        charts=across_segments.charts(views),
-        tables=across_segments.tables(views),
-        **heading,
+        title=f"Key drivers of {outcome.labels.recipe.outcome_label}",
+        scope=outcome.scope,
+        findings=said,
+        charts=drawn,
+        tables=shown,
+        main_table="importance",
     )

@@ -4,9 +4,10 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.drivers.report.view import View
-from regprism.analyses.survey.report.roles import role_findings
-from regprism.prose import listed, quoted
+from regprism.analyses.drivers.report.view import Setting, View
+from regprism.analyses.survey.report import Outcome
+from regprism.analyses.survey.report.findings import clear_differences, role_findings
+from regprism.prose import counted, listed, quoted
 
 MOST_NAMED = 3
 CHANCE = "The drivers explain no more than chance would, so their ranking means little"
@@ -19,6 +20,27 @@ def findings(view: View) -> list[str]:
     said += [_extremes(view, "low"), _extremes(view, "high")]
     said += [*role_findings(view.tables["roles"]), _fit(view)]
     return [sentence for sentence in said if sentence]
+
+
+def segment_findings(outcome: Outcome[Setting]) -> list[str]:
+    said = [f"{segment_headline(outcome)}."]
+    clear = clear_differences(outcome.across("differences"))
+    for segment, term, label, apart in clear.head(5)["segment", "term", "label", "estimate"].rows():
+        share = outcome.segments[segment].table("importance").filter(term=term)["share"][0]
+        said.append(
+            f'"{label}" matters {"more" if apart > 0 else "less"} in "{segment}": {share:.0%}, '
+            f"against {share - apart:.0%} for the rest."
+        )
+    return said
+
+
+def segment_headline(outcome: Outcome[Setting]) -> str:
+    differences = outcome.across("differences")
+    if not differences["p_value"].count():
+        return "The segments' shares were not tested against each other"
+    if count := clear_differences(differences)["term"].n_unique():
+        return f"The importance of {counted(count, 'driver')} differs clearly between the segments"
+    return "No driver's importance differs clearly between the segments"
 
 
 def leader_headline(view: View) -> str:

@@ -7,24 +7,18 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from regprism.recipe.survey import Recipe
+from regprism.analyses.runner import Part
+from regprism.analyses.survey.report import Labels, shown
 
 LEAST_PER_SIDE = 10  # rows, for a cut to be shown
 
 
 @dataclass(frozen=True)
-class Setting:
+class Setting(Labels):
     """What a report needs besides the tables."""
 
-    recipe: Recipe
-    role_cuts: tuple[int, int] | None
-    confidence: float
     ends: tuple[int, int]  # the last level of the dissatisfied, and the first of the delighted
     scales: Mapping[str, Set[tuple[float, float]]]  # by player, the ends of its drivers' scales
-
-    @property
-    def interval(self) -> str:
-        return f"{100 * self.confidence:g}% interval"
 
     def people(self, end: str) -> str:
         """Those at the "low" or the "high" end of the outcome."""
@@ -36,6 +30,10 @@ class Setting:
 class View:
     setting: Setting
     tables: Mapping[str, pl.DataFrame]
+
+    @classmethod
+    def of(cls, part: Part[Setting]) -> "View":
+        return cls(part.labels, {name: shown(part, name) for name in part.tables})
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -80,8 +78,8 @@ class View:
 
     def with_priority(self, *priorities: str) -> pl.DataFrame:
         """Most room for gain first."""
-        shown = self.scored.filter(pl.col("priority").is_in(priorities))
-        return shown.sort("room", descending=True, maintain_order=True)
+        some = self.scored.filter(pl.col("priority").is_in(priorities))
+        return some.sort("room", descending=True, maintain_order=True)
 
     @cached_property
     def on_one_scale(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 import polars as pl
@@ -126,28 +126,3 @@ def scope(recipe: Recipe, model: pl.DataFrame) -> str:
     said += f" analysed, {listed(details)}." if details else " analysed."
     said += f' The outcome is "{recipe.outcome_label}", with {counted(drivers, "driver")}.'
     return f"{said} Gaps in the drivers were imputed." if model["imputations"][0] else said
-
-
-def for_every_outcome(
-    describe: Callable[[Any, Mapping[str, pl.DataFrame]], Document], parts: Parts[Any]
-) -> Document:
-    """Each outcome's report, one after another."""
-    documents = {}
-    for outcome in parts.outcomes:
-        own = {key: part for key, part in parts.done.items() if key.outcome == outcome}
-        keys = {name: column for name, column in parts.keys.items() if name == "segment"}
-        one = Parts(own, {}, keys)
-        tables = {name: one.table(name) for name in one.first.tables}
-        documents[outcome] = describe(one.first.labels, tables)
-    first, *others = documents.values()
-    if not others:
-        return first
-    each = documents.items()
-    return replace(
-        first,
-        title=f"The drivers of {listed(documents, most=3)}",
-        scope=" ".join(document.scope for _, document in each),
-        findings=[f"{name}: {said}" for name, d in each for said in d.findings],
-        charts=[replace(c, title=f"{name}: {c.title}") for name, d in each for c in d.charts],
-        tables=[replace(t, title=f"{name}: {t.title}") for name, d in each for t in d.tables],
-    )
