@@ -97,6 +97,40 @@ CASES = {
     ),
 }
 
+# The only figures that may be null: in which tables and rows, and the cause that a note must name.
+ALL = pl.lit(True)
+SPLIT = "coefficients cuts indicators parts steps"
+THIN_END = ("roles", ALL, "an end of the scale has under")
+FEW_DRIVERS = ("roles", ALL, "compare drivers with each other")
+TWO_LEVELS = ("roles", ALL, "an outcome with two levels")
+PERFECT = ("model coefficients fitted", ALL, "The fit is perfect")
+NULLS = {
+    "design": [THIN_END],
+    "gaps": [THIN_END],
+    "tiny": [THIN_END],
+    "split binary": [TWO_LEVELS, ("cuts parts", pl.col("estimate") == 0, "A level valued 0")],
+    "drivers binary": [TWO_LEVELS],
+    "split categories": [FEW_DRIVERS],
+    "drivers categories": [
+        FEW_DRIVERS,
+        ("coefficients", pl.col("method") == "shapley", "some terms are scored together"),
+        ("dissatisfiers", pl.col("term") == "g", "no bad end"),
+    ],
+    "redundant": [
+        (f"{SPLIT} roles", pl.col("term") == "x5", '"x5" duplicates "x1"'),
+        (f"{SPLIT} roles", pl.col("term") == "x6", "Constant"),
+    ],
+    "constant": [
+        (f"{SPLIT} roles", pl.col("term") == "x5", "Constant"),
+        ("model", pl.col("r_squared") == 0, "Constant"),
+    ],
+    "split exact": [("coefficients", ALL, "fit the outcome exactly")],
+    "poly exact": [PERFECT],
+    "poly saturated": [PERFECT],
+    "trend gaps": [("means", pl.col("n") == 0, "no plot has a usable value")],
+    "trend no entries": [("model", ALL, "no entries to compare")],
+}
+
 
 def strict(text):
     return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
@@ -117,20 +151,21 @@ def test_every_result_keeps_the_contract(case, tmp_path, capsys):
         assert needed <= set(getattr(result, name).columns), name
     assert {"n", "n_dropped"} <= set(result.model.columns)
 
-    unexplained = not re.search(r"null|no role", " ".join(result.notes))
+    excuses = NULLS.get(case) or NULLS.get(case.partition(" ")[2], [])
     for name, table in result.tables.items():
         for column in table:
             if column.dtype.is_float():
                 assert np.isfinite(column.drop_nulls().to_numpy()).all(), (name, column.name)
-            if (
-                unexplained
-                and column.name in (*STATS.split(), "shapley", "role")
-                and name != "anova"
-            ):
-                assert not column.has_nulls(), (name, column.name)
+        for tables, rows, cause in excuses:
+            if name in tables.split():
+                assert cause in " ".join(result.notes), (name, cause)
+                table = table.remove(rows)
+        if name != "anova":  # whose residual has no test
+            figures = [c for c in table if c.name in (*STATS.split(), "shapley", "role")]
+            assert not [c.name for c in figures if c.has_nulls()], name
 
     exported = strict(result.to_json())
-    assert list(exported) == ["analysis", "tables", "notes"]
+    assert list(exported) == ["analysis", "tables", "notes", *["overall"] * ("by" in options)]
     copy = pickle.loads(pickle.dumps(result))
     assert (copy.to_json(), str(copy)) == (result.to_json(), str(result))
     assert max(map(len, str(result).splitlines())) <= 100
