@@ -1,7 +1,7 @@
 """Centred cross-products of the predictors and of Z = [level indicators, y], in mergeable form."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -45,6 +45,13 @@ class Moments:
     def effective_n(self) -> float:
         """Kish's: the size of an unweighted sample that is as precise."""
         return self.weight**2 / self.squared_weight
+
+    def with_last(self, combination: Floats) -> "Moments":
+        """With a combination of the last few columns in place of the last."""
+        change = np.eye(len(self.cross))
+        change[-1, -len(combination) :] = combination
+        origin, offset = change @ self.origin, change @ self.offset
+        return replace(self, origin=origin, offset=offset, cross=change @ self.cross @ change.T)
 
     def __add__(self, other: "Moments") -> "Moments":
         if not (self.n and other.n):

@@ -13,6 +13,7 @@ from surveys import assert_same, blanked, fitted, grid, ratings, weights
 
 import regprism
 from regprism.analyses.survey.fit import scores
+from regprism.recipe import profile
 
 ROW = pl.int_range(600)
 DATA = ratings(600).with_columns(
@@ -160,3 +161,22 @@ def test_any_linearised_statistic_gets_the_textbook_sum(cluster, strata):
     ((variance, _),) = scores.linearised(survey, [MeanOfY()])
     each = (DATA["w"] * (DATA["y"] - 3)).to_numpy()[:, None]
     assert_allclose(np.sqrt(variance), linearised(each, cluster, strata))
+
+
+@pytest.mark.parametrize("sampled", [600, 200])
+def test_a_metric_is_explained_as_if_it_were_the_outcome(monkeypatch, sampled):
+    monkeypatch.setattr(profile, "SAMPLE_ROWS", sampled)
+    options = {"weights": "w", "cluster": "psu", "by": "g"}
+    top = fitted(DATA, **options).explaining(np.array([0, 0, 0, 1.0, 1, 0]))
+    plain = fitted(DATA.with_columns(y=pl.col("y") > 3), **options)
+    assert_allclose(scores.mean_estimates(top), scores.mean_estimates(plain))
+    for one, other in zip(top.segments, plain.segments, strict=True):
+        assert_allclose(one.rest.fits[0].slopes[:, -1], other.rest.fits[0].slopes[:, -1])
+
+
+@pytest.mark.parametrize("weighted", [None, "one"])
+def test_a_plain_mean_has_its_usual_error(weighted):
+    ((mean, variance, df),) = scores.mean_estimates(
+        fitted(DATA.with_columns(one=1), weights=weighted)
+    )
+    assert (mean, variance, df) == pytest.approx((DATA["y"].mean(), DATA["y"].var() / 600, 599))

@@ -38,6 +38,9 @@ class Sums:
         moments = tuple(a + b for a, b in zip(self.moments, other.moments, strict=True))
         return Sums(moments, self.level_rows + other.level_rows, self.answered + other.answered)
 
+    def explaining(self, metric: Floats) -> "Sums":
+        return replace(self, moments=tuple(each.with_last(metric) for each in self.moments))
+
     @property
     def n(self) -> int:
         return self.moments[0].n
@@ -76,12 +79,18 @@ class Respondents:
     imputer: Imputer | None
     sample: Imputations  # a bounded random sample
     whole: bool  # the sample is every row
+    metric: Floats | None  # the combination of [levels, y] that stands in for y
+
+    @property
+    def imputations(self) -> int:
+        """0 if no gap was filled."""
+        return len(self.sample) if self.imputer else 0
 
     def reduce(
         self, per_batch: Callable[[Imputations], Sum], merge: Callable[[Sum, Sum], Sum]
     ) -> Sum:
         """Like Source.reduce, over numeric batches. A gap gets the same values in every pass."""
-        on_frame = partial(_on_frame, self.recipe, self.imputer, per_batch)
+        on_frame = partial(_on_frame, self.recipe, self.imputer, self.metric, per_batch)
         with one_blas_thread():
             if self.whole:
                 return per_batch(self.sample)
@@ -89,47 +98,16 @@ class Respondents:
 
 
 @dataclass(frozen=True)
-class Survey:
-    rows: Respondents
+class Survey(Respondents):
+    """The rows, with their sums."""
+
     everyone: Sums  # fixes the levels' values, the cuts and the signs for every segment
+    level_values: Floats  # for a band, the weighted mean of the outcome in it
     sums: list[Sums]  # of every segment, by its index
     dropped: list[int]  # rows that each lost
     segments: tuple[Segment, ...]  # those that can be fitted; without `by`, one for everyone
     unfit: Mapping[str, InputError]  # the other segments
     notes: list[str]
-
-    @property
-    def recipe(self) -> Recipe:
-        return self.rows.recipe
-
-    @property
-    def level_values(self) -> Floats:
-        """Each level's value: for a band, the weighted mean of the outcome in it."""
-        moments, levels = self.everyone.moments[0], self.recipe.levels.each
-        apart = moments.cross[-1, -1 - len(levels) : -1] / moments.weight / self.everyone.shares
-        means = moments.mean[-1] + apart
-        return np.array(
-            [k.low if k.low == k.high else m for k, m in zip(levels, means, strict=True)]
-        )
-
-    @property
-    def source(self) -> Source:
-        return self.rows.source
-
-    @property
-    def sample(self) -> Imputations:
-        """A bounded random sample of the rows, once for each imputation."""
-        return self.rows.sample
-
-    @property
-    def whole(self) -> bool:
-        """Whether the sample is every row."""
-        return self.rows.whole
-
-    @property
-    def imputations(self) -> int:
-        """0 if no gap was filled."""
-        return len(self.sample) if self.rows.imputer else 0
 
     def sample_of(self, segment: Segment) -> Imputations:
         return self.sample.take(self.sample.base.span(segment.index))
@@ -139,19 +117,28 @@ class Survey:
         rows = self.sample.base
         return rows if segment is None else rows.take(rows.span(segment.index))
 
-    def reduce(
-        self, per_batch: Callable[[Imputations], Sum], merge: Callable[[Sum, Sum], Sum]
-    ) -> Sum:
-        """One pass over every analysed row."""
-        return self.rows.reduce(per_batch, merge)
+    def explaining(self, metric: Floats) -> "Survey":
+        """The same survey with `metric @ [levels, y]` for y. The imputations stay as they are."""
+        sums = [each.explaining(metric) for each in self.sums]
+        segments = (
+            replace(each, sums=sums[each.index], rest=each.rest and each.rest.explaining(metric))
+            for each in self.segments
+        )
+        return replace(
+            self,
+            metric=metric,
+            sample=_explaining(self.sample, metric),
+            everyone=self.everyone.explaining(metric),
+            sums=sums,
+            segments=tuple(segments),
+        )
 
 
 def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
     options, unfit = request.options, dict[str, InputError]()
     with one_blas_thread():
         source, planned = request.plan(outcome, segmented)
-        notes = list(planned.notes)
-        recipe = planned.recipe
+        recipe, notes = planned.recipe, list(planned.notes)
         _check_size(planned)
         rows, sums = _summed(source, planned, recipe, options["seed"])
         everyone = sum(sums[1:], sums[0])
@@ -161,13 +148,28 @@ def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
             everyone = sum(sums[1:], sums[0])
         if problem := _why_not(everyone, 0):
             raise InputError(f"This cannot be fitted: {problem}. Use fewer drivers, or more rows.")
-        notes += _gap_notes(planned, rows, everyone)
         dropped, segments = _dropped(planned, sums), []
         if recipe.segments is None:
             segments = [Segment(EVERYONE, 0, everyone, None, dropped[0])]
         elif not getattr(recipe.reader.by, "waves", False):  # which `change` judges itself
             segments, unfit = _segments(recipe.segments.names, sums, dropped, options["min_n"])
-    return Survey(rows, everyone, sums, dropped, tuple(segments), unfit, notes)
+    return Survey(
+        **vars(rows),
+        everyone=everyone,
+        level_values=_level_values(recipe, everyone),
+        sums=sums,
+        dropped=dropped,
+        segments=tuple(segments),
+        unfit=unfit,
+        notes=notes + _gap_notes(planned, rows, everyone),
+    )
+
+
+def _level_values(recipe: Recipe, everyone: Sums) -> Floats:
+    moments, levels = everyone.moments[0], recipe.levels.each
+    apart = moments.cross[-1, -1 - len(levels) : -1] / moments.weight / everyone.shares
+    means = moments.mean[-1] + apart
+    return np.array([k.low if k.low == k.high else m for k, m in zip(levels, means, strict=True)])
 
 
 def _dropped(planned: Plan, sums: list[Sums]) -> list[int]:
@@ -203,19 +205,26 @@ def _summed(
         dummies = [term for driver in recipe.drivers if driver.categories for term in driver.terms]
         imputer = fit_imputer(sample, dummies, len(recipe.levels), count, planned.profile.n, seed)
     sets = imputer.complete(sample) if imputer else Imputations(sample)
-    rows = Respondents(source, recipe, imputer, sets, planned.whole)
+    rows = Respondents(source, recipe, imputer, sets, planned.whole, None)
     return rows, rows.reduce(partial(_sums, count, len(recipe.levels)), add_each)
 
 
 def _on_frame(
     recipe: Recipe,
     imputer: Imputer | None,
+    metric: Floats | None,
     per_batch: Callable[[Imputations], Sum],
     frame: pl.DataFrame,
     start: int,
 ) -> Sum:
     batch = recipe.batch(recipe.reader.read(frame, start)[0])
-    return per_batch(imputer.complete(batch) if imputer else Imputations(batch))
+    sets = imputer.complete(batch) if imputer else Imputations(batch)
+    return per_batch(sets if metric is None else _explaining(sets, metric))
+
+
+def _explaining(sets: Imputations, metric: Floats) -> Imputations:
+    rows = sets.base
+    return replace(sets, base=replace(rows, y=metric[rows.level] + metric[-1] * rows.y))
 
 
 def _sums(segments: int, levels: int, sets: Imputations) -> list[Sums]:
