@@ -90,7 +90,12 @@ def test_polars_columns_with_any_name_and_type():
         }
     )
     for source in map(open_source, (frame, frame.lazy())):
-        assert source.collect(source.names).row(0) == ("\u00e9", 2.5, "[1]", 60)
+        assert source.collect(source.names).row(0) == (
+            "\u00e9",
+            2.5,
+            "[1]",
+            dt.timedelta(minutes=1),
+        )
 
 
 def test_a_mapping():

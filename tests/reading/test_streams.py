@@ -248,7 +248,7 @@ def test_a_slow_consumer_holds_the_reader_back(monkeypatch):
 def test_a_late_code_stops_the_run(survey, tmp_path):
     coded = survey.with_columns(a=survey["a"].scatter(range(ROWS - 20, ROWS), 99))
     coded.write_csv(tmp_path / "a.csv")
-    with pytest.raises(InputError, match="--na a=99"):
+    with pytest.raises(InputError, match="holds 99"):
         regprism.split(tmp_path / "a.csv", "y", ["a", "b"])
 
 
@@ -274,7 +274,7 @@ def test_small_files_are_joined_in_memory(tmp_path, monkeypatch):
     (tmp_path / "w2.csv").write_text("a,b\n1.0,2.5\n")
     for data in (tmp_path / "w*.csv", [tmp_path / "w2.csv", tmp_path / "w10.csv"]):
         joined = open_source(data)
-        assert not isinstance(joined, Stream)
+        assert not isinstance(joined.stored, Stream)
         assert joined.collect("ab").rows() == [("1", 2.5), ("x", 4)]
         assert len(joined.paths) == 2
 

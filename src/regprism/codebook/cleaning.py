@@ -1,27 +1,27 @@
 """`na`, `recode` and `where`, and cells as numbers or as names: the same for every analysis."""
 
-import math
-import operator
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from regprism.codebook.tallies import Tally, shown
-from regprism.errors import InputError
-from regprism.prose import listed, quoted
+from regprism.codebook.tallies import Tally, stray_problems
+from regprism.codebook.where import COMPARISONS, Condition, conditions_of
+from regprism.errors import Fix, InputError, Problem
+from regprism.prose import counted, listed, quoted
 from regprism.reading import cells
-from regprism.reading.names import PerColumn, assignments, find, folded, items, match
+from regprism.reading.codes import BLANK, Cells, code_of, date_form, shown
+from regprism.reading.codes import Code as Code
+from regprism.reading.dates import DateForm, dating_of
+from regprism.reading.names import PerColumn, assignments, items, match
 from regprism.reading.source import Source, unnamed
 
-Code = float | str  # a number, or a word, which matches whatever its case and spacing
 MOST_WORDS_TALLIED = 50
-COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
-_PERIOD = re.compile(r"\d{4}(-\d\d(-\d\d( \d\d:\d\d(:\d\d)?)?)?)?")
 _RUN_TOGETHER = re.compile(r"\d(\s|-|\.\.|;|/)+-?\d|=|^[<>]")
 
 
@@ -33,14 +33,6 @@ class Numbers:
 
 
 @dataclass(frozen=True)
-class Condition:
-    column: str
-    codes: tuple[Code, ...]
-    sign: str  # =, != or one of COMPARISONS, which takes one code
-    typed: str
-
-
-@dataclass(frozen=True)
 class Cleaning:
     """A frozen plan that treats every batch, and the rows given to `predict`, alike."""
 
@@ -49,6 +41,8 @@ class Cleaning:
     recode: Mapping[str, Mapping[Code, Code | None]]
     where: Sequence[Condition]
     value_labels: Mapping[str, Mapping[float, str]]
+    date_format: str | None = None
+    date_forms: Mapping[str, DateForm] = field(default_factory=dict)  # for codes that are dates
 
     @classmethod
     def of(cls, source: Source, options: Mapping[str, Any], measured: Sequence[str]) -> "Cleaning":
@@ -56,25 +50,32 @@ class Cleaning:
         recode: dict[str, dict[Code, Code | None]] = {}
         changes = assignments(options.get("recode"), source.names)
         if len({name is None for name, _ in changes}) > 1:
-            raise InputError("--recode takes no spaces between pairs: write q4=1:2,2:1.")
+            raise InputError("`recode` takes no spaces between pairs: write q4=1:2,2:1.")
         for name, spec in changes:
             for column in measured if name is None else match(name, source.names):
                 recode.setdefault(column, {}).update(_changes(spec, source, column))
         na = codes_by_column(options.get("na"), source, measured)
+        where = conditions_of(options.get("where"), source)
+        typed = {name: [*na.get(name, ()), *recode.get(name, ())] for name in {*na, *recode}}
+        for condition in where:
+            typed.setdefault(condition.column, []).extend(condition.codes)
+        forms = {n: form for n, codes in typed.items() if (form := date_form(source, n, codes))}
         for column, codes in source.declared.items():
             na.setdefault(column, []).extend(c for c in codes if c not in recode.get(column, ()))
         for column, labels in source.value_labels.items():
             declared = (code for code, label in labels.items() if cells.is_no_answer(label))
             na.setdefault(column, []).extend(c for c in declared if c not in recode.get(column, ()))
-        where = [_condition(*each, source) for each in _conditions(options.get("where"), source)]
-        return cls(source.decimal, na, recode, where, source.value_labels)
+        return cls(
+            source.decimal, na, recode, where, source.value_labels, source.date_format, forms
+        )
 
     @property
     def notes(self) -> list[str]:
         alike: dict[str, list[str]] = {}
         for name, changes in self.recode.items():
             pairs = (
-                f"{shown(a)} as {'a gap' if b is None else shown(b)}" for a, b in changes.items()
+                f"{shown(old) or 'a blank'} as {'a gap' if new is None else shown(new)}"
+                for old, new in changes.items()
             )
             alike.setdefault(listed(pairs, most=12), []).append(name)
         return [f"Read {pairs} in {quoted(names, most=4)}." for pairs, names in alike.items()]
@@ -89,43 +90,70 @@ class Cleaning:
         for condition in self.where:
             column, codes, sign = frame[condition.column], condition.codes, condition.sign
             if sign in COMPARISONS:
-                kept &= self._compared(column, sign, codes[0]).fill_null(False).to_numpy()
+                kept &= self._compared(column, condition).fill_null(False).to_numpy()
             else:
                 kept &= self.holds(column, codes) == (sign == "=")
         return kept
 
-    def _compared(self, column: pl.Series, sign: str, bound: Code) -> pl.Series:
-        """A date is compared as finely as the bound is written, so <=2024 takes all of 2024."""
-        period = shown(bound).replace("T", " ")
-        if not column.dtype.is_temporal() and isinstance(bound, float):
-            read = self.numbers(column)
-            if not read.strays:
-                values = pl.Series(read.values, nan_to_null=True)
-                return pl.Series(COMPARISONS[sign](values, bound))
-        if not _PERIOD.fullmatch(period):
-            raise InputError(
-                f'`where` cannot compare "{column.name}" with "{shown(bound)}". {sign} takes a '
-                "column of numbers and a number, or a column of dates and one such as 2024-06-30.",
-                column=column.name,
-            )
-        times = (
-            self.dates(column).cast(pl.Datetime) if column.dtype == pl.Date else self.dates(column)
-        )
-        written = times.dt.to_string("%F %T").str.slice(0, len(period))
-        return pl.Series(COMPARISONS[sign](written, period))
+    def _compared(self, column: pl.Series, condition: Condition) -> pl.Series:
+        name, bound = column.name, condition.codes[0]
+        if not column.count():
+            return pl.repeat(False, len(column), eager=True)
+        if column.dtype == pl.Duration:
+            written = DateForm("%H:%M", pl.Duration).read(pl.Series([shown(bound)]))
+            bound = written[0].total_seconds() if written.count() else bound
+        elif self.holds_dates(column):
+            return condition.on_dates(self.dates(column), self.date_forms.get(name))
+        read = self.numbers(column)
+        if read.strays:
+            raise InputError.of(stray_problems(read.strays))
+        numbered = self.recode.get(name) or ranks(column, self.decimal)
+        words = {word.lower(): rank for word, rank in numbered.items() if isinstance(word, str)}
+        number = words.get(bound.lower()) if isinstance(bound, str) else bound
+        return condition.on_numbers(pl.Series(read.values, nan_to_null=True), number)
+
+    def holds_dates(self, column: pl.Series) -> bool:
+        """Whether a column is mostly dates, times of day or durations."""
+        if column.dtype.is_temporal():
+            return True
+        return dating_of(self._without_na(column), self.date_format) is not None
 
     def dates(self, column: pl.Series) -> pl.Series:
-        """A column as dates or timestamps, unnamed."""
-        if column.dtype in (pl.Date, pl.Datetime):
+        """A column as Date, Datetime, Time or Duration, unnamed, after `na` and `recode`."""
+        name, zone = column.name, getattr(column.dtype, "time_zone", None)
+        column = self.text(column) if name in self.recode else self._without_na(column)
+        if column.dtype.is_temporal():
             return unnamed(column)
-        text = self.text(column)
-        dates = unnamed(text).str.slice(0, 10).str.to_date("%F", strict=False)
-        if len(unread := unnamed(text).filter(dates.is_null()).drop_nulls()):
+        dating = dating_of(column, self.date_format)
+        if dating is None:
+            words = self.text(column).drop_nulls().unique(maintain_order=True).head(9).to_list()
+            if all(map(cells.is_no_answer, words)):
+                return pl.repeat(None, len(column), dtype=pl.Date, eager=True).alias("")
             raise InputError(
-                f'Column "{column.name}" should hold dates, but has "{unread[0]}".',
-                column=column.name,
+                f'Column "{name}" should hold dates such as 2024-03-31, but has '
+                f"{quoted(words[:3])}. If those are dates, `date_format` can give their form.",
+                column=name,
             )
+        problems = [doubt] if (doubt := dating.doubt(name)) else []
+        if len(strays := dating.strays):
+            words = strays.unique(maintain_order=True).to_list()
+            message = (
+                f'Column "{name}" should hold dates such as 2024-03-31, but has '
+                f"{quoted(words, most=4)} in {counted(len(strays), 'row')}."
+            )
+            fix = Fix("They are gaps", {"na": {name: words[:MOST_WORDS_TALLIED]}})
+            problems.append(Problem(message, name, (fix,)))
+        if problems:
+            raise InputError.of(problems)
+        dates = dating.readings[0]
+        if zone:
+            return dates.cast(pl.Datetime).dt.replace_time_zone(zone, ambiguous="earliest")
         return dates
+
+    def _without_na(self, column: pl.Series) -> pl.Series:
+        if not (codes := self.na.get(column.name)):
+            return column
+        return column.clone().scatter(np.flatnonzero(self.holds(column, codes)), None)
 
     def unmet(self, frame: pl.DataFrame) -> set[tuple[str, Code]]:
         """The values named in `where` that no row holds."""
@@ -137,18 +165,19 @@ class Cleaning:
         """Such a value is a slip, and would pass unnoticed."""
         for name, code in sorted(unmet, key=str):
             present = self.text(source.peek([name])[name]).drop_nulls().unique(maintain_order=True)
+            near = get_close_matches(shown(code), present.head(1000).to_list(), n=1)
             raise InputError(
-                f'--where names "{shown(code)}", but no row of "{name}" holds it. '
-                f"That column holds {quoted(present)}."
+                f'`where` names "{shown(code)}", but no row of "{name}" holds it. '
+                + (f'Did you mean "{near[0]}"? ' if near else "")
+                + f"That column holds {quoted(present)}.",
+                column=name,
             )
 
     def holds(self, column: pl.Series, codes: Sequence[Code]) -> np.ndarray[Any, Any]:
-        """Which cells are one of `codes`, as a number or as a word."""
-        as_numbers, as_words = self._readings(column, codes)
-        found = as_numbers.is_in([code for code in codes if isinstance(code, float)])
-        if as_words is not None:
-            found |= as_words.is_in([folded(code) for code in codes if isinstance(code, str)])
-        return found.fill_null(False).to_numpy()
+        """Which cells are one of `codes`, as a number, as a word or as a date."""
+        distinct, places = _factored(column)
+        found = self._cells(distinct).are(codes)
+        return found if places is None else np.asarray(found[places])
 
     def numbers(self, column: pl.Series) -> Numbers:
         """A column as numbers: `na` applies to the codes as they are in the file, then `recode`."""
@@ -156,67 +185,63 @@ class Cleaning:
         na, recode = self.na.get(name, ()), self.recode.get(name) or ranks(column, self.decimal)
         if (column.dtype.is_integer() or column.dtype.is_float()) and not (na or recode):
             return Numbers(column.to_numpy())
-        as_numbers, as_words = self._readings(column, [*na, *recode])
-        values = as_numbers.to_numpy(writable=True)
-        unread = (
-            np.isnan(values)
-            & (not column.dtype.is_numeric())
-            & unnamed(column).is_not_null().to_numpy()
-        )
-
-        def cells_with(code: Code) -> Any:
-            if isinstance(code, float):
-                return as_numbers.eq_missing(code).to_numpy()
-            return False if as_words is None else as_words.eq_missing(folded(code)).to_numpy()
-
+        distinct, places = _factored(column)
+        rows = None if places is None else np.bincount(places, minlength=len(distinct))
+        read = self._cells(distinct)
+        values = read.numbers.to_numpy(writable=True)
+        unread = np.isnan(values) & unnamed(distinct).is_not_null().to_numpy()
         blanked: Tally = Counter()
         for old, new in [*recode.items(), *((code, None) for code in dict.fromkeys(na))]:
             if isinstance(new, str):
-                raise InputError(f'--recode turns "{name}" into "{new}", but a number is needed.')
-            found = cells_with(old)
-            np.putmask(values, np.broadcast_to(found, values.shape), np.nan if new is None else new)
-            unread &= np.logical_not(found)
-            if new is None and np.any(found):
+                raise InputError(
+                    f'`recode` turns "{name}" into "{new}", but a number is needed.', column=name
+                )
+            found = read.are([old])
+            np.putmask(values, found, np.nan if new is None else new)
+            unread &= ~found
+            if new is None and old != BLANK and found.any():
                 label = self.value_labels.get(name, {}).get(old)  # type: ignore[arg-type]
-                blanked[name, shown(old) + (f" ({label})" if label else "")] = int(np.sum(found))
+                count = np.count_nonzero(found) if rows is None else rows[found].sum()
+                blanked[name, shown(old) + (f" ({label})" if label else "")] = int(count)
         strays: Tally = Counter()
-        if unread.any():
-            words = column.alias("word").filter(unread).cast(pl.String).value_counts(sort=True)
-            for word, count in words.head(MOST_WORDS_TALLIED).iter_rows():
-                if word.strip():
-                    (blanked if cells.is_no_answer(word) else strays)[name, word.strip()] += count
-        return Numbers(values, blanked, strays)
+        if not column.dtype.is_numeric() and unread.any():
+            words = Counter[str]()
+            counts = np.ones(unread.sum(), int) if rows is None else rows[unread]
+            for word, count in zip(read.spelled.filter(unread), counts.tolist(), strict=True):
+                words[word] += count
+            for word, count in words.most_common(MOST_WORDS_TALLIED):
+                if word:
+                    (blanked if cells.is_no_answer(word) else strays)[name, word] += count
+        return Numbers(values if places is None else values[places], blanked, strays)
 
     def text(self, column: pl.Series) -> pl.Series:
         """A column as the names of its categories: value labels, or numbers as people type them."""
         name, column = column.name, unnamed(column)
-        distinct = column.drop_nulls().unique()
-        if distinct.is_empty():
-            return pl.Series(name, [None] * len(column), pl.String)
-        names = _spelled(distinct, name)
+        distinct = self._cells(column.unique().alias(name))
+        names = distinct.spelled.clone()
         labels: Mapping[Any, str] = self.value_labels.get(name, {})
         recoded = ((old, labels.get(new, new)) for old, new in self.recode.get(name, {}).items())
-        renamed = [*labels.items(), *recoded]
-        for old, new in [*renamed, *((code, None) for code in self.na.get(name, ()))]:
-            found = np.flatnonzero(
-                self.holds(distinct, [old if isinstance(old, str) else float(old)])
-            )
-            names.scatter(found, None if new is None else shown(new))
-        return column.replace_strict(distinct, names.replace("", None), default=None)
+        for old, new in [*labels.items(), *recoded, *((c, None) for c in self.na.get(name, ()))]:
+            found = np.flatnonzero(distinct.are([old if isinstance(old, str) else float(old)]))
+            names.scatter(found, None if new is None else shown(new) or None)
+        if not column.count():
+            return pl.repeat(names.first(), len(column), dtype=pl.String, eager=True).alias(name)
+        return column.replace_strict(distinct.column, names, default=None, return_dtype=pl.String)
 
-    def _readings(
-        self, column: pl.Series, codes: Sequence[Code]
-    ) -> tuple[pl.Series, pl.Series | None]:
-        """Each cell as a number and, if a word among `codes` needs that, as a folded word."""
-        name, column = column.name, unnamed(column)
-        if column.dtype.is_numeric() or column.dtype == pl.Null:
-            return column.cast(pl.Float64), None
-        text = _as_text(column, name)
-        wanted = any(isinstance(code, str) for code in codes)
-        words = _spelled(text, name).str.to_lowercase() if wanted else None
-        if column.dtype == pl.Boolean:
-            return column.cast(pl.Float64), words
-        return cells.numbers(text, self.decimal), words
+    def _cells(self, column: pl.Series) -> Cells:
+        return Cells(column, self.decimal, self.date_forms.get(column.name))
+
+
+def _factored(column: pl.Series) -> tuple[pl.Series, np.ndarray[Any, Any] | None]:
+    """Words that repeat are read once: the distinct cells, and each row's place among them."""
+    words = unnamed(column)
+    if column.dtype not in (pl.String, pl.Enum) or not 0 < 4 * words.head(1000).n_unique() <= min(
+        len(words), 1000
+    ):
+        return column, None
+    distinct = words.unique(maintain_order=True)
+    places = words.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
+    return distinct.alias(column.name), places.to_numpy()
 
 
 def ranks(column: pl.Series, decimal: str) -> dict[Code, Code | None]:
@@ -237,7 +262,7 @@ def codes_by_column(
     for name, values in assignments(spec, source.names):
         columns = measured if name is None else match(name, source.names)
         for column in columns:
-            codes.setdefault(column, []).extend(_code(v, source, column) for v in items(values))
+            codes.setdefault(column, []).extend(code_of(v, source, column) for v in items(values))
         garbled = [v for v in items(values) if isinstance(v, str) and _RUN_TOGETHER.search(v)]
         if garbled and all(column.dtype.is_numeric() for column in source.peek(columns)):
             raise InputError(
@@ -246,67 +271,14 @@ def codes_by_column(
     return codes
 
 
-def _spelled(values: pl.Series, name: str) -> pl.Series:
-    if not values.dtype.is_float():
-        return _as_text(values, name).str.strip_chars().str.replace_all(r"\s+", " ")
-    return values.fill_nan(None).replace(-0.0, 0.0).cast(pl.String).str.strip_suffix(".0")
-
-
-def _as_text(column: pl.Series, name: str) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        raise InputError(f'Column "{name}" holds {column.dtype} values, not numbers or text.')
-    if isinstance(column.dtype, pl.Datetime):
-        return column.dt.to_string("%F %T%.f").str.strip_suffix(" 00:00:00")
-    return column.cast(pl.String)
-
-
-def _code(value: Any, source: Source, column: str) -> Code:
-    """What was typed, as a number if it is one or is the label of one."""
-    try:
-        if math.isfinite(number := float(value)):
-            return number
-    except (TypeError, ValueError):
-        pass
-    labels = source.value_labels.get(column, {}).items()
-    return next(
-        (float(c) for c, label in labels if folded(label) == folded(value)),
-        str(value).removesuffix(" 00:00:00"),
-    )
-
-
 def _changes(spec: Any, source: Source, column: str) -> dict[Code, Code | None]:
     if not isinstance(spec, Mapping):
         pairs = [str(item).rpartition(":") for item in items(spec)]
         if not pairs or not all(colon for _, colon, _ in pairs):
-            raise InputError(f'--recode takes old:new pairs, as in q4=1:2,2:1, not "{spec}".')
+            raise InputError(f'`recode` takes old:new pairs, as in q4=1:2,2:1, not "{spec}".')
         spec = {old: new.strip() or None for old, _, new in pairs}
     changes: dict[Code, Code | None] = {}
     for old, new in spec.items():
-        target = None if new is None or new != new else _code(new, source, column)
-        changes[_code(old, source, column)] = str(new) if isinstance(target, str) else target
+        target = None if new is None or new != new else code_of(new, source, column)
+        changes[code_of(old, source, column)] = str(new) if isinstance(target, str) else target
     return changes
-
-
-def _conditions(spec: PerColumn | None, source: Source) -> list[tuple[Any, str, Any]]:
-    """(name, sign, values). A sign is part of the name's side, so "age=<25" matches a band."""
-    found = []
-    for name, values in assignments(spec, source.names):
-        sign, typed = "=", isinstance(spec, Mapping) or name is None
-        if name is None and (parts := re.fullmatch(r"(.+)([<>])(.+)", str(values))):
-            name, sign, values = parts.groups()
-        elif name not in source.names and (parts := re.fullmatch(r"(.+?)([<>!]=?)", str(name))):
-            name, sign = parts.groups()
-            sign = sign if typed and sign != "!" else f"{sign[0]}="
-        found.append((name, sign, values))
-    return found
-
-
-def _condition(name: Any, sign: str, values: Any, source: Source) -> Condition:
-    if name is None or not items(values) or (sign in COMPARISONS and len(items(values)) > 1):
-        raise InputError(
-            "`where` takes values, as in NAME=a,b or NAME!=a,b, or one bound, as in NAME>=18; "
-            f'not "{name or values}".'
-        )
-    column = find(name, source.names)
-    codes = tuple(_code(value, source, column) for value in items(values))
-    return Condition(column, codes, sign, f"{name}{sign}{','.join(map(str, items(values)))}")

@@ -6,13 +6,11 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from regprism.prose import counted, listed, plain, quoted
+from regprism.errors import Fix, Problem
+from regprism.prose import counted, listed, quoted
+from regprism.reading.codes import shown as shown
 
 Tally = Counter[tuple[str, str]]  # cells, by column and value
-
-
-def shown(code: object) -> str:
-    return plain(code) if isinstance(code, float) else str(code)
 
 
 def flag(name: str, assigned: Iterable[tuple[str | None, Iterable[object]]]) -> str:
@@ -53,6 +51,19 @@ def stray_sentences(strays: Tally) -> list[str]:
         f'Column "{column}" should hold numbers, but has {quoted(words, most=4)} in '
         f"{counted(sum(words.values()), 'row')}."
         for column, words in by_column(strays).items()
+    ]
+
+
+def stray_problems(strays: Tally) -> list[Problem]:
+    return [
+        Problem(
+            f"{sentence} If a word stands for a number, `recode` can give it that.",
+            column,
+            (Fix("They are no answer", {"na": {column: list(words)}}),),
+        )
+        for sentence, (column, words) in zip(
+            stray_sentences(strays), by_column(strays).items(), strict=True
+        )
     ]
 
 

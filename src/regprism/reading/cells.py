@@ -62,6 +62,9 @@ _SPREADSHEET_ERROR = re.compile(
 )
 _CODE = re.compile(r"^[(\[]?-?\d{1,4}[)\]]? ?[-=:.)]? ?(?=[^\W\d])| ?[(\[]-?\d{1,4}[)\]]$")
 _LONGEST_PHRASE = 120
+_MONTH = "jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sept?|o[ck]t|nov|de[cz]"
+_DAY_AND_MONTH = rf"(?i)^[0-9]{{1,2}}[-.] ?(?:{_MONTH})\.?$"  # what Excel makes of the range 3-4
+NA = "NA"  # a gap as R writes it, and also North America
 
 
 def numbers(text: pl.Series, decimal: str = ".") -> pl.Series:
@@ -132,6 +135,19 @@ def is_no_answer(text: str) -> bool:
     return all(map(_ANY_PHRASE.fullmatch, phrases)) and any(map(_SAYS_NO_ANSWER.fullmatch, phrases))
 
 
+def names_nothing(word: str) -> bool:
+    """Whether a cell of a column of names is no answer. `Source.naming` has settled NA."""
+    return word != NA and is_no_answer(word)
+
+
+def has_na_for_gaps(column: pl.Series) -> bool:
+    """Whether a column is numbers but for NA."""
+    if column.dtype != pl.String or not (gaps := unnamed(column) == NA).any():
+        return False
+    others = unnamed(column).filter(~gaps).head(1000)
+    return not (numbers(others).has_nulls() and numbers(others, ",").has_nulls())
+
+
 def _ratings(text: pl.Series) -> pl.Series:
     """The number in each labelled point of a scale."""
     cell = pl.first()
@@ -141,7 +157,7 @@ def _ratings(text: pl.Series) -> pl.Series:
         *(pl.when(worded).then(cell.str.extract(pattern)) for pattern in _BARE_RATINGS),
     )
     values = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
-    hopeful = text.str.contains(r"\d").arg_true()
+    hopeful = (text.str.contains(r"\d") & ~text.str.contains(_DAY_AND_MONTH)).arg_true()
     tidy = text.gather(hopeful).to_frame("cell").select(_tidied(cell))
     values = values.scatter(hopeful, tidy.select(rating.cast(pl.Float64)).to_series())
     rated = values.is_not_null().arg_true()

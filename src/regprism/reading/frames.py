@@ -72,7 +72,7 @@ def conformed(column: pl.Series) -> pl.Series:
     if kind.is_decimal() or kind == pl.Null or kind == pl.Float16:
         return column.cast(pl.Float64)
     if kind == pl.Duration:
-        return column.dt.total_microseconds() / 1e6
+        return column.cast(pl.Duration("us"))
     if kind.is_numeric() or kind.is_temporal() or kind in (pl.Boolean, pl.Enum):
         return column
     return _as_text(column.to_list())
@@ -87,6 +87,8 @@ def _trimmed(text: pl.Series) -> pl.Series:
 
 
 def with_changed(frame: pl.DataFrame, changed: Mapping[str, pl.Series]) -> pl.DataFrame:
+    if not changed:
+        return frame
     return frame.with_columns(column.alias(name) for name, column in changed.items())
 
 

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import reduce
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
-from regprism.errors import InputError
+from regprism.errors import InputError, Problem
 from regprism.parallel import on_all_cores
 
 Sum = TypeVar("Sum")
@@ -23,25 +23,45 @@ class Source(ABC):
     """Named columns of numbers, booleans, text, ordered categories (Enum), dates or times.
 
     Names are trimmed and distinct. A gap is null or NaN. A column that holds anything but plain
-    numbers arrives as text, for `cells.numbers` to read; in a stream that may vary by batch.
+    numbers or clear dates arrives as text; in a stream that may vary by batch.
     """
 
     names: tuple[str, ...]
     labels: Mapping[str, str] = field(default_factory=dict)  # question text
+    renamed: frozenset[str] = frozenset()  # the columns whose labels the user gave
+    questions: Mapping[str, str] = field(default_factory=dict)  # the group's name above a column's
     value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     # Codes that the file declares missing. They stay in the data, for `not_applicable` to find.
     declared: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    weight: str | None = None  # the column that an SPSS file is weighted by
+    index: frozenset[str] = frozenset()  # the columns that were pandas' index or R's row names
     decimal: str = "."  # of the numbers inside text columns
-    notes: Sequence[str] = ()  # a stream adds what it meets on the way
-    paths: tuple[Path, ...] = ()
+    date_format: str | None = None  # as the user gave it
+    na_for_gaps: bool = False  # columns of numbers had NA for their gaps, as R writes them
+    notes: list[str] = field(default_factory=list)  # reading adds what it meets on the way
+    paths: tuple[Path, ...] = ()  # of every file that is read, also through standard input
     pandas: bool = False  # results go back as pandas frames
     # Why a column cannot be trusted. `peek` gives a best guess; `collect` and `reduce` refuse.
-    doubts: Mapping[str, str] = field(default_factory=dict)
+    doubts: Mapping[str, Problem] = field(default_factory=dict)
 
-    def refuse_doubtful(self, columns: Sequence[str]) -> None:
-        for name in columns:
-            if name in self.doubts:
-                raise InputError(self.doubts[name])
+    @property
+    def described(self) -> dict[str, Any]:
+        """All that is known of the columns, for a source that is built on this one."""
+        return {each.name: getattr(self, each.name) for each in fields(Source)}
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def naming(self, columns: Iterable[str]) -> "Source":
+        """The source in which those columns are names, and so are spelled as the file has them."""
+        return self
+
+    def trusting(self) -> "Source":
+        """The source with its doubts as notes, for a look at what it holds."""
+        for doubt in self.doubts.values():
+            self.note(doubt.message)
+        return replace(self, doubts={})
 
     @abstractmethod
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
@@ -70,7 +90,6 @@ class Held(Source):
     """A source whose columns fit in memory."""
 
     def collect(self, columns: Sequence[str]) -> pl.DataFrame:
-        self.refuse_doubtful(columns)
         return self.peek(columns)
 
     def reduce(
@@ -89,6 +108,16 @@ class Held(Source):
 @dataclass(frozen=True, kw_only=True)
 class InMemory(Held):
     frame: pl.DataFrame
+    # The text of columns that were read as something else.
+    spelled: Callable[[Sequence[str]], Iterable[pl.Series]] | None = None
+    named: frozenset[str] = frozenset()
+
+    def naming(self, columns: Iterable[str]) -> "InMemory":
+        named = self.named.union(columns)
+        wanted = [name for name in named - self.named if self.frame[name].dtype != pl.String]
+        if not (wanted and self.spelled):
+            return self
+        return replace(self, frame=self.frame.with_columns(self.spelled(wanted)), named=named)
 
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
         # Not `select`, which reads "*" and "^...$" as patterns.

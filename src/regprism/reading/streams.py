@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain
 
@@ -16,7 +16,7 @@ from regprism.progress import progress
 from regprism.reading import source
 from regprism.reading.frames import conformed, distinct_names, unmistakable
 from regprism.reading.passes import Reread, Trace
-from regprism.reading.source import Source, Sum, refuse_to_hold, unnamed
+from regprism.reading.source import Held, Source, Sum, refuse_to_hold, unnamed
 
 BATCH_CELLS = 1 << 22  # so that a batch of a wide file is no larger than one of a narrow file
 _QUEUED_ROWS = 1 << 16  # polars keeps a queue of frames this long
@@ -34,7 +34,6 @@ class Stream(Reread):
         return next(self._even_batches(columns))
 
     def collect(self, columns: Sequence[str]) -> pl.DataFrame:
-        self.refuse_doubtful(columns)
         refuse_to_hold("The data", (self.rows or 0) * len(columns))
         held, cells = [], 0
         for batch in self.batches(columns):
@@ -50,7 +49,6 @@ class Stream(Reread):
         per_batch: Callable[[pl.DataFrame, int], Sum],
         merge: Callable[[Sum, Sum], Sum],
     ) -> Sum:
-        self.refuse_doubtful(columns)
         with one_blas_thread():
             sums = a_little_ahead(lambda batch: per_batch(*batch), self._numbered(columns))
             return reduce(merge, sums)
@@ -104,15 +102,29 @@ class Chain(Stream):
     """Files with the same columns, end to end."""
 
     parts: Sequence[Source]
-    notes: list[str]
 
-    def joined_columns(self, columns: Sequence[str]) -> list[pl.Series]:
-        return joined(list(self.batches(columns))).get_columns()
+    def naming(self, columns: Iterable[str]) -> "Chain":
+        names = list(columns)
+        return replace(self, parts=[part.naming(names) for part in self.parts])
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         for part in self.parts:
             yield from part.batches(columns) if isinstance(part, Stream) else [part.peek(columns)]
-            self.notes.extend(note for note in part.notes if note not in self.notes)
+            for note in part.notes:
+                self.note(note)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldChain(Held):
+    """Small files, end to end in memory."""
+
+    chain: Chain
+
+    def naming(self, columns: Iterable[str]) -> "HeldChain":
+        return replace(self, chain=self.chain.naming(columns))
+
+    def peek(self, columns: Sequence[str]) -> pl.DataFrame:
+        return joined(list(self.chain.batches(columns)))
 
 
 def a_little_ahead(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:

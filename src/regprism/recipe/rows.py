@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from regprism.codebook.cleaning import Cleaning
-from regprism.codebook.tallies import Tally, blanked_notes, by_column, flag, stray_sentences
+from regprism.codebook.tallies import Tally, blanked_notes, stray_problems
 from regprism.errors import InputError
 from regprism.prose import counted, listed
 from regprism.reading.source import Source
@@ -26,6 +26,7 @@ def read_rows(
     source: Source, cleaning: Cleaning, numeric: Sequence[str], text: Sequence[str] = ()
 ) -> CleanRows:
     """The rows that meet `where`. Stray words and infinities in `numeric` columns are refused."""
+    source = source.naming(name for name in text if name not in numeric)
     raw = source.collect(list(dict.fromkeys([*numeric, *text, *cleaning.filters])))
     cleaning.refuse_unmet(cleaning.unmet(raw), source)
     positions, notes = np.arange(raw.height), cleaning.notes
@@ -37,7 +38,7 @@ def read_rows(
     strays: Tally = Counter()
     columns = {name: cleaning.text(raw[name]) for name in text}
     for name in numeric:
-        if raw[name].dtype.is_temporal():
+        if raw[name].dtype in (pl.Date, pl.Datetime, pl.Time):
             columns[name] = raw[name]
             continue
         read = cleaning.numbers(raw[name])
@@ -52,7 +53,7 @@ def read_rows(
 def where_note(cleaning: Cleaning, kept: int, total: int) -> str:
     conditions = listed(condition.typed for condition in cleaning.where)
     if not kept:
-        raise InputError(f"No row meets --where {conditions}.")
+        raise InputError(f"No row meets `where`: {conditions}.")
     return f"Kept the {kept:,} of {counted(total, 'row')} where {conditions}."
 
 
@@ -61,13 +62,11 @@ def refuse_infinities(counts: Mapping[str, int]) -> None:
         if count:
             raise InputError(
                 f'Column "{name}" holds an infinite value in {counted(count, "row")}. '
-                "Correct those cells, or leave them empty."
+                "Correct those cells, or leave them empty.",
+                column=name,
             )
 
 
 def refuse_strays(strays: Tally) -> None:
     if strays:
-        raise InputError(
-            f"{' '.join(stray_sentences(strays))} To treat as missing, pass "
-            f"{flag('na', by_column(strays).items())}; to give a word its number, pass --recode."
-        )
+        raise InputError.of(stray_problems(strays))

@@ -29,7 +29,7 @@ def test_numbers_survive(tmp_path, separator, decimal, thousands):
             source = open_source(tmp_path / "a.csv")
             rows = read_rows(source, Cleaning.of(source, {}, []), ["a", "b"]).frame.to_numpy()
         except InputError as error:
-            assert "--decimal" in str(error)
+            assert "decimal" in error.options
             continue
         assert (np.abs(rows - values) <= 0.51 * 10.0**-decimals).all(), (decimals, sizes)
         read += 1

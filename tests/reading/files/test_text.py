@@ -176,7 +176,7 @@ def test_row_names_from_r(read):
 def test_an_ambiguous_mark_stops_only_those_who_use_it(read, cell, as_point, as_comma):
     text = f"a;b\n{cell};1\n950;2\n"
     assert column(read(text), "b") == [1, 2]
-    with pytest.raises(InputError, match=r'"a".*could be 1\.234 or 1234.*--decimal'):
+    with pytest.raises(InputError, match=r'"a".*could be 1\.234 or 1234.*\n.*decimal='):
         column(read(text))
     assert column(read(text, decimal=".")) == [as_point, 950]
     assert column(read(text, decimal=",")) == [as_comma, 950]
@@ -218,7 +218,6 @@ def test_dates(read, cells, first):
 def test_day_and_month_are_never_guessed(read):
     source = read("a,b\n01/02/2024,1\n03/04/2024,2\n")
     assert source.collect("a").dtypes == [pl.String]
-    assert "day or the month" in source.notes[0]
 
 
 def test_short_rows_are_filled_out(read):
@@ -235,7 +234,7 @@ def test_short_rows_are_filled_out(read):
         ("a,b,c\n1,2,3\n4,5,6\n7,8", "cut short: its last line, 4"),
         ('a,b\n1,x\n2,"y\n3,z\n', "line 3 .* never closed"),
         ("1,2,2\n4,5,6\n", "Add a row of names"),
-        ("a,b\n1,caf\u00e9\n".encode("cp1252"), "--encoding cp1252"),
+        ("a,b\n1,caf\u00e9\n".encode("cp1252"), "reads \"caf\u00e9\" .*encoding='cp1252'"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
         (bytes(20), "not a table|is empty"),
         (b"ab\0\0\0\1c", "not a table"),

@@ -3,23 +3,26 @@
 import csv
 import io
 import re
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from itertools import islice
 from typing import TextIO, cast
 
 import polars as pl
 
 from regprism.errors import InputError
 from regprism.prose import quoted
-from regprism.reading.files.kinds import GAP, LARGEST_EXACT
-from regprism.reading.files.regularity import zero_led_columns
-from regprism.reading.files.rows import Row
+from regprism.reading.cells import NA
+from regprism.reading.files.kinds import LARGEST_EXACT, WHOLE
+from regprism.reading.files.lines import Row
 from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
 from regprism.reading.frames import conformed, with_changed
 
 _END = "\x1e"  # a line after the last, which a quotation left open would swallow
+_LONGEST_CELL = 2**31 - 1
+_csv_limit = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Parsed:
     rows: pl.DataFrame
     short_lines: list[int]
     notes: list[str]
+    na_for_gaps: bool
 
 
 def blocks(text: TextIO, line: int, size: int) -> Iterator[Block]:
@@ -60,36 +64,58 @@ def _last_row_end(text: str) -> int:
 
 
 def split_lines(
-    lines: Iterable[str], separator: str, file: str, first: int = 1
-) -> Iterator[tuple[int, list[str]]]:
+    lines: Iterable[str], separator: str, first: int = 1, most: int | None = None
+) -> list[tuple[int, list[str]]]:
     """Each row's last line number and its cells, read as leniently as a spreadsheet does."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    start = first
-    try:
-        for row in reader:
-            yield first + reader.line_num - 1, row
-            start = first + reader.line_num
-    except csv.Error as error:
-        raise _left_open(file, start) from error
+    with _csv_limit:  # the limit belongs to the whole process, so it is put back
+        usual = csv.field_size_limit(_LONGEST_CELL)
+        try:
+            return [(first + reader.line_num - 1, row) for row in islice(reader, most)]
+        finally:
+            csv.field_size_limit(usual)
 
 
 @dataclass(frozen=True)
 class Parser:
+    """polars misreads irregular lines in silence, so a pattern checks each block first."""
+
     file: str
     separator: str
-    schema: Mapping[str, type[pl.DataType]]  # a guess, from the first rows
+    shapes: Mapping[str, str | None]  # of each column's numbers in the first rows; None for text
     first_rows: Sequence[Row]
 
     def parse(self, columns: Sequence[str], block: Block) -> Parsed:
         text, notes = self._without_footer(block.text) if block.last else (block.text, [])
-        content = text.encode() + (b"" if text.endswith("\n") else b"\n")
-        find_codes = partial(zero_led_columns, separator=self.separator, width=len(self.schema))
-        if (codes := find_codes(content)) is not None:
-            rows = self._read(content, columns, codes)
-            if not self._has_blank_rows(rows, text):
-                return Parsed(rows, [], notes)
-        content, short = self._mended(text, block.line)
-        return Parsed(self._read(content, columns, find_codes(content) or ()), short, notes)
+        whole = text if text.endswith("\n") else f"{text}\n"
+        read = self._read(whole, columns)
+        if read and not self._has_blank_rows(read[0], text):
+            return Parsed(read[0], [], notes, read[1])
+        mended, short = self._mended(text, block.line)
+        rows, gaps = self._read(mended, columns) or (self._frame(mended, columns, {}, False), False)
+        return Parsed(rows, short, notes, gaps)
+
+    def _read(self, text: str, columns: Sequence[str]) -> tuple[pl.DataFrame, bool] | None:
+        """The rows, and whether NA stood among the numbers. None if the lines are irregular."""
+        shapes = {name: shape for name in columns if (shape := self.shapes[name])}
+        plain = pl.Series([text if text.isascii() else text.encode("ascii", "replace").decode()])
+        in_quotes = re.search(r'"[-0-9.]+"', text[:10_000])
+        for gap in ("", NA) if shapes else ():
+            cell = f'{{0}}|{gap}||"(?:{{0}}|)"' if in_quotes else f"{{0}}|{gap}|"
+            cells = {name: cell.format(shape) for name, shape in shapes.items()}
+            if self._fits(plain, cells):
+                with suppress(pl.exceptions.ComputeError):  # a whole number past 64 bits
+                    return self._frame(text, columns, shapes, bool(gap)), bool(gap)
+        return (self._frame(text, columns, {}, False), False) if self._fits(plain, {}) else None
+
+    def _fits(self, text: pl.Series, cells: Mapping[str, str]) -> bool:
+        """Whether every line has all its cells, of those patterns, and quotes only around them."""
+        separator = f"\\x{ord(self.separator):02x}"
+        any_cell = rf'"(?:[[:ascii:]--"]|"")*"|[[:ascii:]--["\n{separator}]]*'
+        line = separator.join(f"(?:{cells.get(name, any_cell)})" for name in self.shapes)
+        with suppress(pl.exceptions.ComputeError):  # too many columns for one pattern
+            return bool(text.str.contains(rf"^(?:{line}\n)*$")[0])
+        return False
 
     def _without_footer(self, text: str) -> tuple[str, list[str]]:
         starts: list[int] = []
@@ -98,9 +124,9 @@ class Parser:
         end = stop = text.find("\n", end) + 1 or len(text) if end else 0
         while end and len(rows) < MAX_FOOTER_ROWS:
             start = text.rfind("\n", 0, end - 1) + 1
-            if text.count('"', start, end) % 2 or end - start > csv.field_size_limit():
+            if text.count('"', start, end) % 2:
                 break  # part of a cell that spans lines
-            ((_, row),) = split_lines([text[start:end]], self.separator, self.file)
+            ((_, row),) = split_lines([text[start:end]], self.separator)
             rows.insert(0, [cell.strip() for cell in row])
             starts.insert(0, end := start)
         count, notes = find_footer(rows, self.first_rows)
@@ -113,15 +139,15 @@ class Parser:
         blank = rf'[ \t"{self.separator}]*\n'
         return bool(re.match(blank, text) or re.search(rf"\n{blank}", text))
 
-    def _mended(self, text: str, first: int) -> tuple[bytes, list[int]]:
+    def _mended(self, text: str, first: int) -> tuple[str, list[int]]:
         """The same rows, regular: no blank ones, short ones filled out, and quotes in order."""
-        width, mended, short = len(self.schema), io.StringIO(), []
+        width, mended, short = len(self.shapes), io.StringIO(), []
         writer = csv.writer(mended, delimiter=self.separator, lineterminator="\n")
         finished = text.endswith("\n") or not text
         lines = io.StringIO(text + ("" if finished else "\n") + _END)
-        *rows, (_, end) = split_lines(lines, self.separator, self.file, first)
+        *rows, (_, end) = split_lines(lines, self.separator, first)
         if end != [_END]:
-            raise _left_open(self.file, rows[-1][0] + 1 if rows else first)
+            raise left_open(self.file, rows[-1][0] + 1 if rows else first)
         for line, row in rows:
             if not "".join(row).strip():
                 continue
@@ -139,38 +165,27 @@ class Parser:
                 f"{self.file} is cut short: its last line, {short[0]:,}, stops after "
                 f"{len(rows[-1][1])} of {width} cells. Export it again, or delete that line."
             )
-        return mended.getvalue().encode(), short
+        return mended.getvalue(), short
 
-    def _read(self, content: bytes, columns: Sequence[str], codes: Iterable[int]) -> pl.DataFrame:
-        """With the guessed types if they hold throughout, and otherwise as text, as `codes` are."""
+    def _frame(
+        self, text: str, columns: Sequence[str], shapes: Mapping[str, str], gaps: bool
+    ) -> pl.DataFrame:
+        """The columns that have `shapes` as numbers, and the others as text."""
         # By position: polars would take some names for patterns.
-        keys = {name: str(position) for position, name in enumerate(self.schema)}
-        wanted = [keys[name] for name in columns]
-        as_text = dict.fromkeys(keys.values(), pl.String)
-        guessed = {keys[name]: kind for name, kind in self.schema.items()}
-        guessed |= {str(position): pl.String for position in codes}
-        gaps = {key: GAP for key in wanted if guessed[key] is not pl.String}
-
-        def read(schema: Mapping[str, type[pl.DataType]], gaps: dict[str, str]) -> pl.DataFrame:
-            scan = pl.scan_csv(
-                b"\n" + content,  # so that no first bytes can pass for a compressed file's
-                skip_lines=1,
-                has_header=False,
-                separator=self.separator,
-                schema=schema,
-                null_values=gaps or None,
-            )
-            rows = scan.select(pl.col(wanted)).collect()
-            rows = with_changed(rows, _as_text(rows))
-            rows.columns = list(columns)
-            return rows
-
-        if not any(GAP in row for row in self.first_rows):  # looking for it costs a quarter more
-            with suppress(pl.exceptions.ComputeError):
-                return read(guessed, {})
-        with suppress(pl.exceptions.ComputeError):
-            return read(guessed, gaps)
-        return read(as_text, {})
+        keys = {name: str(position) for position, name in enumerate(self.shapes)}
+        types = {keys[n]: pl.Int64 if shape == WHOLE else pl.Float64 for n, shape in shapes.items()}
+        scan = pl.scan_csv(
+            f"\n{text}".encode(),  # so that no first bytes can pass for a compressed file's
+            skip_lines=1,
+            has_header=False,
+            separator=self.separator,
+            schema={key: types.get(key, pl.String) for key in keys.values()},
+            null_values=dict.fromkeys(types, NA) if gaps else None,
+        )
+        rows = scan.select(pl.col([keys[name] for name in columns])).collect()
+        rows = with_changed(rows, _as_text(rows))
+        rows.columns = list(columns)
+        return rows
 
 
 def _as_text(rows: pl.DataFrame) -> dict[str, pl.Series]:
@@ -183,7 +198,7 @@ def _as_text(rows: pl.DataFrame) -> dict[str, pl.Series]:
     }
 
 
-def _left_open(file: str, line: int) -> InputError:
+def left_open(file: str, line: int) -> InputError:
     return InputError(
         f"A quotation mark on line {line:,} of {file} is never closed. If the file was cut short, "
         "export it again; otherwise close the quotation or remove the mark."

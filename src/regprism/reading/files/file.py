@@ -3,11 +3,12 @@
 import glob
 import gzip
 import io
+import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import IO, Literal, cast
@@ -42,14 +43,26 @@ _SUFFIXES: dict[str, Kind] = {
 
 
 @dataclass(frozen=True)
+class Settings:
+    """What the user says of a file."""
+
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    header_row: int | None = None
+    date_format: str | None = None
+
+
+@dataclass(frozen=True)
 class File:
+    name: str  # without the folders above it, for a report goes to other people
     content: Path | bytes
     kind: Kind
     size: int
     modified: int = 0  # nanoseconds
 
     def __str__(self) -> str:
-        return f'"{self.content}"' if isinstance(self.content, Path) else "Standard input"
+        return f'"{self.name}"' if self.name else "Standard input"
 
     @property
     def plain_size(self) -> int:
@@ -83,6 +96,16 @@ def find_files(name: str | PathLike[str]) -> list[File]:
         ) from error
 
 
+def told_apart(files: list[File]) -> list[File]:
+    """The files, named with the folders that they do not all share."""
+    paths = [file.content.absolute() for file in files if isinstance(file.content, Path)]
+    with suppress(ValueError):  # on other drives, or piped
+        shared = os.path.commonpath([path.parent for path in paths])
+        pairs = zip(files, paths, strict=True)
+        return [replace(file, name=path.relative_to(shared).as_posix()) for file, path in pairs]
+    return files
+
+
 def _paths(path: Path) -> list[Path]:
     if path.is_dir():
         found = [part for part in path.rglob("*.parquet") if part.is_file()]
@@ -107,7 +130,9 @@ def _on_disk(path: Path) -> File:
         if not path.is_file():  # a named pipe can be read only once
             return _piped(stream)
         now = path.stat()
-        return File(path, _kind(stream.read(16), path.suffix), now.st_size, now.st_mtime_ns)
+        return File(
+            path.name, path, _kind(stream.read(16), path.suffix), now.st_size, now.st_mtime_ns
+        )
 
 
 def _piped(stream: IO[bytes]) -> File:
@@ -119,7 +144,7 @@ def _piped(stream: IO[bytes]) -> File:
                 f"Piped input cannot be streamed, and this is over {MAX_PIPED_BYTES >> 20:,} MB. "
                 "Save it as a CSV or Parquet file, and name that."
             )
-    return File(bytes(content), _kind(bytes(content[:16]), ""), len(content))
+    return File("", bytes(content), _kind(bytes(content[:16]), ""), len(content))
 
 
 def _kind(start: bytes, suffix: str) -> Kind:

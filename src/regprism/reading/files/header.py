@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, islice, repeat, zip_longest
+from typing import Any
 
 import polars as pl
 
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.prose import counted, quoted
 from regprism.reading import cells
-from regprism.reading.files.rows import NUMBER, Row, filled, shown
+from regprism.reading.files.lines import NUMBER, Row, filled, shown
 from regprism.reading.files.totals import is_total
 from regprism.reading.frames import distinct_names
 
@@ -26,35 +27,51 @@ class Header:
     names: tuple[str, ...]
     made_up: frozenset[str]  # the names of columns that had none
     labels: Mapping[str, str]
+    questions: Mapping[str, str]
     body: int  # the first row of data
     notes: tuple[str, ...]
+
+    @property
+    def described(self) -> dict[str, Any]:
+        """As fields of a Source. pandas and R give no name to the first column, their index."""
+        index = self.made_up.intersection(self.names[:1])
+        return {"labels": self.labels, "questions": self.questions, "index": index}
 
     def in_use(self, rows: pl.DataFrame) -> tuple[str, ...]:
         """The names, less those of columns with neither a name nor a value."""
         return tuple(name for name in self.names if name not in self.made_up or rows[name].count())
 
 
-def find_header(rows: Sequence[Row], file: str) -> Header:
+def find_header(rows: Sequence[Row], file: str, header_row: int | None) -> Header:
     head = _Head(rows)
     if not head.width:
         raise InputError(f"{file} is empty.")
-    top = head.names_row()
-    if _is_data(rows[top]):
+    top = head.names_row() if header_row is None else header_row - 1
+    if not any(rows[top] if top < len(rows) else ()):
+        raise InputError(
+            f"Row {top + 1} of {file} is empty, so it cannot be the `header_row`.",
+            Fix(
+                f"The names are in row {head.names_row() + 1}", {"header_row": head.names_row() + 1}
+            ),
+        )
+    if header_row is None and _is_data(rows[top]):
         raise InputError(
             f"{file} starts with numbers ({quoted(rows[top], 3)}) where the names of its columns "
-            "should be. Add a row of names."
+            "should be. Add a row of names.",
+            Fix("Those are the names", {"header_row": top + 1}),
         )
     body = top + 1
     while body < min(top + 4, len(rows) - 1) and head.describes_columns(body):
         body += 1
     above = rows[top - 1] if top and filled(rows[top - 1]) > 1 else []
-    given = _with_groups(rows[top], above)
+    groups = _groups(rows[top], above)
+    given = _with_groups(rows[top], above, groups)
     names, notes = distinct_names(given)
     made_up = frozenset(name for name, text in zip(names, given, strict=True) if not text)
-    questions = rows[top + 1] if body > top + 1 and not is_total(rows[top + 1]) else []
+    below = rows[top + 1] if body > top + 1 and not is_total(rows[top + 1]) else []
     labels = {
         name: " ".join(text.split())
-        for name, text in zip(names, questions, strict=False)
+        for name, text in zip(names, below, strict=False)
         if text not in ("", name) and "ImportId" not in text
     }
     if titles := [row for row in rows[:top] if any(row)]:
@@ -67,7 +84,8 @@ def find_header(rows: Sequence[Row], file: str) -> Header:
             f"{counted(len(extra), 'row')} below the column names "
             f"{'holds' if len(extra) == 1 else 'hold'} no data: {shown(extra)}."
         )
-    return Header(names, made_up, labels, body, tuple(notes))
+    questions = {name: group for name, group in zip(names, groups, strict=True) if group}
+    return Header(names, made_up, labels, questions, body, tuple(notes))
 
 
 @dataclass(frozen=True)
@@ -166,11 +184,18 @@ class _Head:
         return [row[at] for at in self.numeric if at < len(row) and row[at]]
 
 
-def _with_groups(names: Row, above: Row) -> list[str]:
-    """Complete empty and repeated names from the row above, whose merged cells reach rightwards."""
-    counts, group, completed = Counter(names), "", []
-    for name, upper in zip(names, [*above, *[""] * len(names)], strict=False):
-        group = upper or group
+def _groups(names: Row, above: Row) -> list[str]:
+    """The cell above each name. Merged cells reach rightwards."""
+    groups = [""]
+    for upper in islice(chain(above, repeat("")), len(names)):
+        groups.append(" ".join(upper.split()) or groups[-1])
+    return groups[1:]
+
+
+def _with_groups(names: Row, above: Row, groups: Row) -> list[str]:
+    """Empty and repeated names, completed from the row above."""
+    counts, completed = Counter(names), []
+    for name, upper, group in zip(names, chain(above, repeat("")), groups, strict=False):
         if name in _SAYS_NOTHING:
             completed.append(upper or name)
         else:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from regprism.errors import Fix, Problem
 from regprism.prose import quoted
 
 _MARK = "[.,][0-9]"
@@ -22,13 +23,14 @@ _SAMPLE = 2000
 class Evidence:
     shown: frozenset[str] = frozenset()  # the marks that some cell of a column must be using
     open: str = ""  # a cell such as 1,234, which could be read either way
+    lists: bool = False  # the commas part ticked boxes
 
 
 @dataclass(frozen=True)
 class Marks:
     of_file: str
     of_columns: Mapping[str, str]
-    doubts: Mapping[str, str]
+    doubts: Mapping[str, Problem]
     notes: tuple[str, ...] = ()
 
 
@@ -52,8 +54,10 @@ def evidence(text: pl.Series, separator: str) -> Evidence:
         for amount in digits
         if not _EITHER.fullmatch(amount)
     ]
-    if 10 * shown.count(None) > len(digits) or (separator == "," and _are_choices(digits)):
-        return Evidence()  # lists, dates or addresses
+    if _are_choices(digits, text, separator):
+        return Evidence(lists=True)
+    if 10 * shown.count(None) > len(digits):
+        return Evidence()  # dates or addresses
     return Evidence(frozenset(filter(None, shown)), next(iter(undecided), ""))
 
 
@@ -76,17 +80,26 @@ def settle(seen: Mapping[str, Evidence], separator: str, file: str) -> Marks:
     return Marks(of_file, marks, doubts, tuple(notes))
 
 
-def doubt(name: str, cell: str, file: str) -> str:
+def doubt(name: str, cell: str, file: str) -> Problem:
     fraction, whole = cell.replace(",", "."), re.sub("[.,]", "", cell)
     mark, other = (",", ".") if "," in cell else (".", ",")
-    return (
-        f'Column "{name}" of {file} holds {cell}, which could be {fraction} or {whole}. '
-        f"Pass --decimal {mark} for the first or --decimal {other} for the second."
+    return Problem(
+        f'Column "{name}" of {file} holds {cell}, which could be {fraction} or {whole}.',
+        name,
+        (Fix(f"It is {fraction}", {"decimal": mark}), Fix(f"It is {whole}", {"decimal": other})),
     )
 
 
-def _are_choices(digits: list[str]) -> bool:
-    """Whether cells such as 1,3 and 2,4 list ticked boxes: they always ascend."""
-    pairs = [re.fullmatch(r"([1-9]\d?),([1-9]\d?)", amount) for amount in digits]
-    ascending = {pair[2] for pair in pairs if pair and int(pair[1]) < int(pair[2])}
-    return len(ascending) > 2 and all(pair and int(pair[1]) < int(pair[2]) for pair in pairs)
+def _are_choices(digits: list[str], column: pl.Series, separator: str) -> bool:
+    """Whether cells such as 1,3 and 2,4 list ticked boxes, which ascend and are numbered from 1."""
+    if not digits or not all(re.fullmatch(r"[1-9]\d?(?:,[1-9]\d?)+", each) for each in digits):
+        return False
+    lists = [list(map(int, each.split(","))) for each in digits]
+    if any(len(ticks) > 2 for ticks in lists):
+        return True
+    alone = set(column.cast(pl.Int64, strict=False).drop_nulls().unique())
+    listed = {tick for ticks in lists for tick in ticks}
+    halves = all(second == 5 for _, second in lists)
+    if halves or any(first >= second for first, second in lists):
+        return False
+    return listed <= alone or (separator == "," and 3 * len(listed | alone) > 2 * max(listed))

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 import pyreadstat
 
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.prose import counted, listed
 from regprism.reading.files.file import File
 from regprism.reading.frames import conformed, distinct_names
@@ -76,9 +76,12 @@ def _read(file: File, encoding: str | None, **options: Any) -> Any:
         with file.open() as stream:
             return read(stream, encoding=encoding, output_format="dict", **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        recoded = (
+            isinstance(error, UnicodeError) or "encod" in str(error) or "convert" in str(error)
+        )
         raise InputError(
-            f"{file} cannot be read ({error}). It may be cut short or damaged: export it again. "
-            "If its text is in an older encoding, pass that, such as --encoding cp1252."
+            f"{file} cannot be read ({error}). It may be cut short or damaged: export it again.",
+            *([Fix("Its text is Western European", {"encoding": "cp1252"})] if recoded else []),
         ) from error
 
 

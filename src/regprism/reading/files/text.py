@@ -1,25 +1,24 @@
 """CSV and its kin: read in blocks of lines, which are joined if the file is small."""
 
 import codecs
-import csv
 import io
+import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from typing import TextIO
 
 import polars as pl
 
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.prose import counted
-from regprism.reading.files.blocks import Block, Parser, blocks, split_lines
-from regprism.reading.files.file import File
+from regprism.reading.files.blocks import Block, Parsed, Parser, blocks, left_open, split_lines
+from regprism.reading.files.file import File, Settings
 from regprism.reading.files.header import HEAD_ROWS, Header, find_header
-from regprism.reading.files.kinds import Kinds, in_memory, likely_type
+from regprism.reading.files.kinds import WHOLE, Kinds, in_memory, number_shape
 from regprism.reading.files.totals import MAX_FOOTER_ROWS
 from regprism.reading.source import InMemory
 from regprism.reading.streams import Stream, a_little_ahead, joined
@@ -27,6 +26,19 @@ from regprism.reading.streams import Stream, a_little_ahead, joined
 BLOCK_CHARACTERS = 1 << 22
 _HEAD_CHARACTERS = 1 << 24
 _SEPARATORS = "\t;|,"  # of two that fit equally well the earlier wins, as commas are also decimal
+_ENCODINGS = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "mac_roman": "Western European, from a Mac",
+    "cp850": "Western European, from MS-DOS",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+}
 _MARKED_ENCODINGS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -50,13 +62,13 @@ class TextTable:
                 text.readline()
             yield from blocks(text, self.header_lines + 1, BLOCK_CHARACTERS)
 
-    def frames(self, columns: Sequence[str], notes: list[str]) -> Iterator[pl.DataFrame]:
+    def parsed(self, columns: Sequence[str], notes: list[str]) -> Iterator[Parsed]:
         """The rows, block by block. After the last, `notes` has what was found on the way."""
         short, first_short = 0, 0
         for parsed in a_little_ahead(partial(self.parser.parse, columns), self.blocks()):
             short += len(parsed.short_lines)
             first_short = first_short or min(parsed.short_lines, default=0)
-            yield parsed.rows
+            yield parsed
         if short:
             parsed.notes.append(
                 f"{counted(short, 'row')} of {self.file} had fewer cells than the header (first, "
@@ -64,75 +76,98 @@ class TextTable:
             )
         notes.extend(note for note in parsed.notes if note not in notes)
 
+    def naming(self, columns: Iterable[str]) -> "TextTable":
+        """Whole numbers are spelled one way only, so they need not become text."""
+        shapes = self.parser.shapes
+        text = {name: None for name in columns if shapes[name] != WHOLE}
+        return replace(self, parser=replace(self.parser, shapes={**shapes, **text}))
+
+    def spelled(self, columns: Sequence[str]) -> pl.DataFrame:
+        return joined([each.rows for each in self.naming(columns).parsed(columns, [])])
+
 
 @dataclass(frozen=True, kw_only=True)
 class TextStream(Stream):
     table: TextTable
     kinds: Kinds
-    notes: list[str]
+    named: frozenset[str] = frozenset()
+
+    def naming(self, columns: Iterable[str]) -> "TextStream":
+        named = self.named.union(columns)
+        return replace(self, table=self.table.naming(named), named=named)
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        return map(self.kinds.typed, self.table.frames(columns, self.notes))
+        for parsed in self.table.parsed(columns, self.notes):
+            yield self.kinds.typed(parsed.rows, self.named)
 
 
-def read_text(file: File, decimal: str | None, encoding: str | None) -> InMemory:
-    table = _study(file, encoding, decimal)
+def read_text(file: File, settings: Settings) -> InMemory:
+    table = _study(file, settings)
     notes: list[str] = []
-    rows = joined(list(table.frames(table.header.names, notes)))
-    return in_memory(rows, table.header, notes, decimal, table.parser.separator, str(file))
+    parsed = list(table.parsed(table.header.names, notes))
+    rows, separator = joined([each.rows for each in parsed]), table.parser.separator
+    held = in_memory(
+        rows, table.spelled, table.header, notes, settings.decimal, separator, str(file)
+    )
+    return replace(held, na_for_gaps=held.na_for_gaps or any(each.na_for_gaps for each in parsed))
 
 
-def stream_text(file: File, decimal: str | None, encoding: str | None) -> TextStream:
-    table = _study(file, encoding, decimal)
+def stream_text(file: File, settings: Settings) -> TextStream:
+    table = _study(file, settings)
     header, block = table.header, next(table.blocks())
-    rows = table.parser.parse(header.names, block).rows
-    kinds = Kinds.of(rows, decimal, table.parser.separator, str(file))
+    parsed = table.parser.parse(header.names, block)
+    kinds = Kinds.of(parsed.rows, settings.decimal, table.parser.separator, str(file))
     return TextStream(
-        names=header.in_use(rows),
-        labels=header.labels,
+        names=header.in_use(parsed.rows),
         decimal=kinds.decimal,
         doubts=kinds.doubts,
+        na_for_gaps=kinds.na_for_gaps or parsed.na_for_gaps,
         notes=[*header.notes, *kinds.notes],
-        rows=rows.height * file.plain_size // max(len(block.text), 1),
+        rows=parsed.rows.height * file.plain_size // max(len(block.text), 1),
         table=table,
         kinds=kinds,
+        **header.described,
     )
 
 
-def _study(file: File, encoding: str | None, decimal: str | None) -> TextTable:
+def _study(file: File, settings: Settings) -> TextTable:
     """Find the separator, the header and the likely types in a file's first lines."""
-    lines = _first_lines(file, encoding)
+    above = (settings.header_row or 1) - 1
+    lines = _first_lines(file, settings.encoding, above + 5 * HEAD_ROWS)
     if any("\0\0" in line.rstrip("\0\n") or line.count("\0") > 8 for line in lines[:2]):
         raise InputError(
             f"{file} is not a table in a known format (CSV, Excel, OpenDocument, SPSS, Stata, SAS "
-            "or Parquet). If it is UTF-16 text, pass --encoding utf-16-le."
+            "or Parquet).",
+            *_unmarked_utf16(lines[0]),
         )
-    separator = _separator(lines)
-    numbered = list(islice(split_lines(lines, separator, str(file)), HEAD_ROWS))
+    separator = _separator(lines[above:] or lines)
+    numbered = split_lines(lines, separator, most=above + HEAD_ROWS)
     rows = [list(map(str.strip, row)) for _, row in numbered]
     if rows and lines[0].strip('"\n') == f"sep={separator}":
         rows[0] = []
-    header = find_header(rows, str(file))
+    header = find_header(rows, str(file), settings.header_row)
     sample = [row for row in rows[header.body :] if any(row)]
     if _has_row_names(sample, len(header.names)):
         rows[header.body - 1].insert(0, "")
-        header = replace(find_header(rows, str(file)), body=header.body)
+        header = replace(find_header(rows, str(file), settings.header_row), body=header.body)
+    if not sample and "".join(lines).count('"') % 2:
+        raise left_open(str(file), numbered[-2][0] + 1 if len(numbered) > 1 else 1)
     # Only full rows, and not the last few: totals would hide that a column is numeric.
     full = [row for row in sample[: max(len(sample) - 3, 3)] if len(row) >= len(header.names)]
     columns = list(zip(*full, strict=False)) or [()] * len(header.names)
-    schema = {
-        name: likely_type(column, decimal)
+    shapes = {
+        name: number_shape(column, settings.decimal)
         for name, column in zip(header.names, columns, strict=False)
     }
-    parser = Parser(str(file), separator, schema, sample[: 2 * MAX_FOOTER_ROWS])
-    return TextTable(file, encoding, header, numbered[header.body - 1][0], parser)
+    parser = Parser(str(file), separator, shapes, sample[: 2 * MAX_FOOTER_ROWS])
+    return TextTable(file, settings.encoding, header, numbered[header.body - 1][0], parser)
 
 
-def _first_lines(file: File, encoding: str | None) -> list[str]:
+def _first_lines(file: File, encoding: str | None, most: int) -> list[str]:
     lines: list[str] = []
     size = 0
     with _decoded(file, encoding) as text:
-        while len(lines) < 5 * HEAD_ROWS and (line := text.readline(_HEAD_CHARACTERS - size)):
+        while len(lines) < most and (line := text.readline(_HEAD_CHARACTERS - size)):
             lines.append(line)
             size += len(line)
     return lines
@@ -144,11 +179,8 @@ def _separator(lines: list[str]) -> str:
     def agreement(separator: str) -> int:
         if not any(separator in line for line in lines):
             return 0
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        try:
-            widths = Counter(len(row) for row in islice(rows, HEAD_ROWS) if len(row) > 1)
-        except csv.Error:
-            return 0
+        rows = split_lines(lines, separator, most=HEAD_ROWS)
+        widths = Counter(len(row) for _, row in rows if len(row) > 1)
         return max(widths.values(), default=0)
 
     scores = {separator: agreement(separator) for separator in _SEPARATORS}
@@ -180,8 +212,32 @@ def _decoded(file: File, encoding: str | None) -> Iterator[TextIO]:
             yield io.TextIOWrapper(stream, next(marked, encoding or "utf-8"))
     except UnicodeError as error:
         raise InputError(
-            f"{file} is not {encoding or 'UTF-8'} text. Pass its encoding: for a file saved by "
-            "Excel on Windows in Western Europe or the Americas, --encoding cp1252."
+            f"{file} is not {encoding or 'UTF-8'} text. Name its encoding.", *_encodings(error)
         ) from error
     except (EOFError, OSError, zlib.error) as error:
         raise InputError(f"{file} is cut short or damaged ({error}).") from error
+
+
+def _encodings(error: UnicodeError) -> list[Fix]:
+    """The usual encodings that can read on from the offending word, with how it then reads."""
+    if not isinstance(error, UnicodeDecodeError):
+        return []
+    before, after = error.object[: error.start][-20:], error.object[error.start :]
+    rest = re.split(rb"[^A-Za-z]", before)[-1] + after
+    words: dict[str, str] = {}
+    for encoding in _ENCODINGS:
+        with suppress(UnicodeError):
+            text = codecs.getincrementaldecoder(encoding)().decode(rest)
+            words.setdefault(re.split(r'[\s,;|"]', text, maxsplit=1)[0][:30] or text[:30], encoding)
+    likeliest = sorted(words, key=lambda word: not word.isprintable())
+    return [
+        Fix(f'It reads "{word}" ({_ENCODINGS[words[word]]})', {"encoding": words[word]})
+        for word in likeliest
+    ]
+
+
+def _unmarked_utf16(line: str) -> list[Fix]:
+    if "\0\0" in line:
+        return []
+    encoding = "utf-16-be" if line.startswith("\0") else "utf-16-le"
+    return [Fix("It is UTF-16 text", {"encoding": encoding})]

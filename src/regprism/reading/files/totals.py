@@ -8,7 +8,7 @@ import polars as pl
 
 from regprism.prose import counted
 from regprism.reading import cells
-from regprism.reading.files.rows import NUMBER, Row, filled, shown
+from regprism.reading.files.lines import NUMBER, Row, filled, shown
 from regprism.reading.source import unnamed
 
 MAX_FOOTER_ROWS = 30
@@ -39,15 +39,15 @@ def is_total(row: Row) -> bool:
     return bool(_TOTAL.fullmatch(_label(row)))
 
 
-def without_subtotals(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """A spreadsheet closes the rows of North with one that says Subtotal or North Total."""
+def without_subtotals(frame: pl.DataFrame) -> tuple[pl.Series, list[str]]:
+    """The rows to keep. A spreadsheet closes the rows of North with Subtotal or North Total."""
     for text in map(unnamed, frame):
         if text.dtype == pl.String and text.str.ends_with("otal").any():
             closes = text.eq_missing(text.shift() + " Total") & text.is_not_null()
             closes |= text.str.contains("(?i)^sub[- ]?total$").fill_null(False)
             if count := int(closes.sum()):
-                return frame.filter(~closes), [f"Left out {counted(count, 'row')} of subtotals."]
-    return frame, []
+                return (~closes).arg_true(), [f"Left out {counted(count, 'row')} of subtotals."]
+    return pl.int_range(frame.height, dtype=pl.UInt32, eager=True), []
 
 
 def ends_in_sums(frame: pl.DataFrame) -> bool:

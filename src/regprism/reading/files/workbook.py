@@ -1,35 +1,38 @@
 """Excel and OpenDocument workbooks."""
 
+from difflib import get_close_matches
 from functools import partial
 
 import fastexcel
 import polars as pl
 
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.parallel import on_all_cores
 from regprism.prose import quoted
-from regprism.reading.files.file import File
+from regprism.reading.files.file import File, Settings
 from regprism.reading.files.header import HEAD_ROWS, find_header
 from regprism.reading.files.kinds import CODE, LARGEST_EXACT, THOUSANDS, in_memory
-from regprism.reading.files.rows import Row
+from regprism.reading.files.lines import Row
 from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
 from regprism.reading.frames import conformed, unmistakable
 from regprism.reading.source import InMemory
 
 
-def read_workbook(file: File, sheet: str | int | None, decimal: str | None) -> InMemory:
+def read_workbook(file: File, settings: Settings) -> InMemory:
     with file.open() as stream:
         content = stream.read()  # from bytes the library goes by the contents, not the suffix
     try:
         sheets = fastexcel.read_excel(content).sheet_names
-        name, text, numbers = _first_table(content, _candidates(sheets, sheet, file))
+        name, text, numbers = _first_table(content, _candidates(sheets, settings.sheet, file))
     except fastexcel.FastExcelError as error:
         raise InputError(
             f"{file} cannot be read as a workbook ({str(error).splitlines()[0]}). It may be cut "
             "short, a zip archive, or locked with a password: save a plain copy as .xlsx."
         ) from error
     where = f'Sheet "{name}" of {file}'
-    header = find_header(_rows(text.head(HEAD_ROWS)), where)
+    header = find_header(
+        _rows(text.head(HEAD_ROWS + (settings.header_row or 0))), where, settings.header_row
+    )
     if any(map(_may_hold_thousands, text)):
         # The library takes a typed "1.234" for a fraction. Only stored numbers load as booleans.
         stored, _ = _load(content, name, "boolean")
@@ -43,9 +46,12 @@ def read_workbook(file: File, sheet: str | int | None, decimal: str | None) -> I
     columns = map(_merged, text[used], numbers[used])
     if len(sheets) > 1:
         others = quoted(other for other in sheets if other != name)
-        notes.insert(0, f'Sheet "{name}" was read; --sheet can choose {others} instead.')
+        notes.insert(0, f'Sheet "{name}" was read; `sheet` can choose {others} instead.')
     frame = pl.DataFrame(dict(zip(header.names, columns, strict=True)))
-    return in_memory(frame, header, notes, decimal, "", str(file))
+    spelled = InMemory(
+        names=header.names, frame=pl.DataFrame(dict(zip(header.names, text[used], strict=True)))
+    )
+    return in_memory(frame, spelled.peek, header, notes, settings.decimal, "", str(file))
 
 
 def _candidates(sheets: list[str], sheet: str | int | None, file: File) -> list[str]:
@@ -57,7 +63,11 @@ def _candidates(sheets: list[str], sheet: str | int | None, file: File) -> list[
     if found := (named + numbered if isinstance(sheet, str) else numbered + named):
         return found[:1]
     raise InputError(
-        f'{file} has no sheet "{sheet}". Counting from 1, it has {quoted(sheets, 30)}.'
+        f'{file} has no sheet "{sheet}". Counting from 1, it has {quoted(sheets, 30)}.',
+        *(
+            Fix(f'Read "{name}"', {"sheet": name})
+            for name in get_close_matches(wanted, sheets, 3, 0)
+        ),
     )
 
 

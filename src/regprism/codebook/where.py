@@ -1,0 +1,109 @@
+"""`where`: its conditions as typed, and a column against a bound."""
+
+import operator
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from regprism.errors import InputError
+from regprism.reading.codes import Cells, Code, code_of, shown
+from regprism.reading.dates import DateForm, dating_of, period_of
+from regprism.reading.names import PerColumn, assignments, find, items
+from regprism.reading.source import Source
+
+COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: str
+    codes: tuple[Code, ...]
+    sign: str  # =, != or one of COMPARISONS, which takes one code
+    typed: str
+
+    def on_numbers(self, numbers: pl.Series, bound: Code | None) -> pl.Series:
+        if not isinstance(bound, float):
+            raise self._unlike("numbers", "a number")
+        return pl.Series(COMPARISONS[self.sign](numbers, bound))
+
+    def on_dates(self, dates: pl.Series, form: DateForm | None) -> pl.Series:
+        """A date is compared as finely as the bound is written, so <=2024 takes all of 2024."""
+        written = shown(self.codes[0])
+        if dates.dtype == pl.Time:
+            bound = DateForm("%H:%M", pl.Time).read(pl.Series([written]))
+            if not bound.count() or bound.dtype != pl.Time:
+                raise self._unlike("times of day", "a time such as 14:30")
+            return pl.Series(COMPARISONS[self.sign](dates, bound[0]))
+        if re.fullmatch(r"\d{4}", written):
+            return pl.Series(COMPARISONS[self.sign](dates.dt.year(), int(written)))
+        if form is None and (dating := dating_of(pl.Series([written]))) and len(dating.forms) == 1:
+            form = dating.forms[0]
+        bound = form.read(pl.Series([written])) if form else pl.Series([None])
+        if not bound.count() or bound.dtype not in (pl.Date, pl.Datetime):
+            raise self._unlike("dates", "a date such as 2024-06-30")
+        local = dates.cast(pl.Datetime) if dates.dtype == pl.Date else dates
+        periods = local.dt.replace_time_zone(None).dt.truncate(period_of(written))
+        return pl.Series(COMPARISONS[self.sign](periods, bound.cast(pl.Datetime)[0]))
+
+    def _unlike(self, held: str, wanted: str) -> InputError:
+        return InputError(
+            f'Column "{self.column}" holds {held}, so `where` must compare it with {wanted}, '
+            f'not with "{shown(self.codes[0])}".',
+            column=self.column,
+        )
+
+
+def conditions_of(spec: PerColumn | None, source: Source) -> list[Condition]:
+    """A sign is part of the name's side, so "age=<25" matches a band of that name."""
+    conditions = []
+    for name, values in assignments(spec, source.names):
+        sign = "="
+        if name is None and (parts := re.fullmatch(r"(.+)([<>])(.+)", str(values))):
+            name, sign, values = parts.groups()
+        elif name not in source.names and (parts := re.fullmatch(r"(.+?)([<>!])=?", str(name))):
+            strict = parts[0] in _keys(spec) and parts[0][-1] in "<>"  # as in {"age>": 18}
+            name, sign = parts[1], parts[2] if strict else f"{parts[2]}="
+        conditions.append(_condition(name, sign, values, source))
+    return conditions
+
+
+def _keys(spec: Any) -> list[Any]:
+    mappings = spec if isinstance(spec, list | tuple) else [spec]
+    return [key for each in mappings if hasattr(each, "keys") for key in each]
+
+
+def _condition(name: Any, sign: str, values: Any, source: Source) -> Condition:
+    given = items(values)
+    if name is None or not given or (sign in COMPARISONS and len(given) > 1):
+        typed = values if name is None else f"{name}{sign}{values}"
+        raise InputError(
+            "`where` takes values, as in NAME=a,b or NAME!=a,b, or one bound, as in NAME>=18; "
+            f'not "{typed}".'
+        )
+    column = find(name, source.names)
+    cells = Cells(source.peek([column])[column], source.decimal)
+    if cells.column.dtype != pl.String and sign == "=" and len(given) == 1:
+        bounded = re.fullmatch(r"([<>]=?) ?(.+)", str(given[0]))  # as in {"age": ">=18"}
+        if bounded and cells.column.dtype != pl.Enum:
+            sign, given = bounded[1], [bounded[2]]
+    codes = [code_of(value, source, column) for value in given]
+    if cells.column.dtype == pl.String and sign not in COMPARISONS:
+        distinct = Cells(cells.column.alias("").unique(), source.decimal)
+        codes = [_exact(code, value, distinct) for code, value in zip(codes, given, strict=True)]
+    typed = f"{str(name).strip()}{sign}{','.join(map(str, given))}"
+    return Condition(column, tuple(codes), sign, typed)
+
+
+def _exact(code: Code, typed: Any, distinct: Cells) -> Code:
+    """Line 3.10 is not line 3.1."""
+    if isinstance(code, str):
+        return code
+    spellings = distinct.spelled.filter(distinct.are([code])).to_list()
+    codes_only = len(spellings) > 1 and not any(map(_is_worded, spellings))
+    return shown(typed) if codes_only and shown(typed) in spellings else code
+
+
+def _is_worded(spelling: str) -> bool:
+    return " " in spelling or spelling.endswith(".0")
