@@ -1,8 +1,6 @@
 """What cleaning met, as sentences and as flags to paste."""
 
-import shlex
 from collections import Counter
-from collections.abc import Iterable
 
 import polars as pl
 
@@ -11,20 +9,6 @@ from regprism.prose import counted, listed, quoted
 from regprism.reading.codes import shown as shown
 
 Tally = Counter[tuple[str, str]]  # cells, by column and value
-
-
-def flag(name: str, assigned: Iterable[tuple[str | None, Iterable[object]]]) -> str:
-    """A flag that can be pasted into a shell: `--na Q1=0,6 'Q 2=9'`."""
-
-    def item(code: object) -> str:
-        text = shown(code)
-        return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
-
-    typed = []
-    for column, codes in assigned:
-        words = [item(code) for code in codes]
-        typed += words if column is None else [f"{column}={','.join(words)}"]
-    return f"--{name} {shlex.join(typed)}"
 
 
 def by_column(tally: Tally) -> dict[str, dict[str, int]]:

@@ -80,7 +80,9 @@ class Typed(Source):
             return None
         form, dates = dating.forms[0], dating.readings[0]
         if "%y" in form.format:
-            years = " to ".join(map(str, dates.dt.year().drop_nulls().sort()[[0, -1]].unique().sort()))
+            years = " to ".join(
+                map(str, dates.dt.year().drop_nulls().sort()[[0, -1]].unique().sort())
+            )
             self.note(f'The two-digit years in "{column.name}" are read as {years}.')
         if isinstance(self.stored, Held):
             self.converted[self._key(column.name)] = dates
