@@ -1,10 +1,11 @@
 """What a report shows, as plain data. An analysis fills it in; every format renders it.
 
 All text is the user's or ours, never markup. Numbers are unrounded; None or NaN is a gap.
+A report's body is for the client. What is for the analyst goes in remarks, notes and the appendix.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -35,6 +36,8 @@ class Table:
     columns: Sequence[Column]
     caption: str = ""
     terminal_rows: int | None = None  # a terminal shows only the first so many
+    appendix: bool = True
+    remark: str = ""  # for the analyst
 
     @classmethod
     def of(
@@ -69,6 +72,8 @@ class Series:
     labels: Sequence[str] = ()  # Scatter only: text beside each point, "" for none
     line: bool = False  # Scatter only: a curve, with its interval as a band
     muted: bool = False  # grey: a background for the other series, such as "the rest"
+    pale: Sequence[bool] = ()  # Bars and Waterfall only: which values are drawn pale
+    rays: bool = False  # Scatter only: a line from the origin to each point
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +81,8 @@ class Chart:
     title: str  # a finding, in one short sentence: it heads the picture and its slide
     caption: str = ""  # how to read the picture
     format: Format = "number"  # of the values
+    appendix: bool = False
+    remark: str = ""  # for the analyst
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +94,19 @@ class Bars(Chart):
     axis: str
     stacked: bool = False  # series are ordered parts of a total, which is marked
     dots: bool = False  # dots for bars, on an axis that need not start at zero
+    marks: Sequence[str] = ()  # a word after each row's figure
+    guide: float | None = None  # a reference line
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waterfall(Chart):
+    """The steps that lead from one named value to another, first on top."""
+
+    start: tuple[str, float]
+    end: tuple[str, float]
+    categories: Sequence[str]
+    steps: Series
+    axis: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +118,7 @@ class Lines(Chart):
     x_axis: str
     y_axis: str
     panels: bool = False  # a small panel per series, on one scale
+    zero: bool = True  # the axis reaches zero
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +129,7 @@ class Scatter(Chart):
     x_guide: float | None = None  # a faint reference line
     y_guide: float | None = None
     diagonal: bool = False  # the line y = x
+    equal: bool = False  # a unit is as long on both axes
     corners: Sequence[str] = ()  # top left, top right, bottom left, bottom right
 
 
@@ -128,9 +150,15 @@ class HeatMap(Chart):
 class Document:
     title: str
     scope: str  # who or what was analysed, in a sentence or two
-    findings: Sequence[str]
+    findings: Sequence[str]  # the answer: five short sentences at most
+    highlights: Sequence[tuple[str, str]] = ()  # up to three figures, each with what it is
+    caveats: Sequence[str] = ()  # what changes what the client should believe
+    further: Sequence[str] = ()  # findings for the terminal and the appendix only
+    method: Sequence[str] = ()  # the base and the method, in plain words
+    key: Mapping[str, str] = field(default_factory=dict)  # full questions, by short label
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
     main_table: str = ""  # the tidy table in a lone .csv; by default the first but "model"
-    notes: Sequence[str] = ()  # filled in by Result
+    row_tables: Sequence[str] = ()  # the tidy tables that hold the data's own rows
+    notes: Sequence[str] = ()  # for the analyst; filled in by Result
     call: str = ""  # likewise: the call that reproduces the report
