@@ -1,5 +1,7 @@
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -108,6 +110,15 @@ def test_the_users_settings_neither_change_nor_apply(awkward):
         assert dict(matplotlib.rcParams) == before
         figure.canvas.draw()
         assert collisions(figure) == []
+
+
+def test_the_users_settings_outlast_four_threads(awkward, tmp_path):
+    document, before = replace(awkward, charts=awkward.charts[:1]), dict(matplotlib.rcParams)
+    paths = [tmp_path / f"{number}.svg" for number in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(partial(write_sheet, document), paths))
+    assert dict(matplotlib.rcParams) == before
+    assert len({path.read_text() for path in paths}) == 1
 
 
 def test_a_script_can_show_the_figure_and_a_notebook_shows_it_once(monkeypatch):

@@ -11,7 +11,7 @@ from regprism.report import exports
 from regprism.report.exports import Export
 from regprism.report.saving import check_destination, save
 
-DOCUMENT = Document(title="T", scope="", findings=[], notes=["One note."])
+DOCUMENT = Document(title="T", scope="", findings=[])
 TABLES = {
     "model": pl.DataFrame({"n": [3]}),
     "means": pl.DataFrame({"entry": ["a", "b"], "estimate": [1 / 3, None]}),
@@ -48,11 +48,72 @@ def test_a_csv_is_marked_as_utf8_only_if_it_needs_to_be(tmp_path):
         assert path.read_bytes().startswith(start)
 
 
-def test_a_folder_gets_every_table_and_the_notes(tmp_path):
-    folder = save(tmp_path / "out", DOCUMENT, Export("trend", TABLES))
-    assert {file.name for file in folder.iterdir()} == {*(f"{t}.csv" for t in TABLES), "notes.txt"}
+def contents(folder):
+    return {file.name: file.read_text() for file in folder.iterdir() if file.name[0] != "."}
+
+
+def test_a_folder_gets_every_table_everyones_too_and_the_notes(tmp_path):
+    everyone = Export("trend", {"means": TABLES["means"].head(1)})
+    export = Export("trend", TABLES, ["One note."], everyone)
+    folder = save(tmp_path / "out", DOCUMENT, export)
+    assert set(contents(folder)) == {*(f"{t}.csv" for t in [*TABLES, "overall_means"]), "notes.txt"}
     assert pl.read_csv(folder / "means.csv").equals(TABLES["means"])
     assert list(tmp_path.iterdir()) == [folder]
+    for path in (
+        folder / "overall_means.csv",
+        save(tmp_path / "overall_means.csv", DOCUMENT, export),
+    ):
+        assert pl.read_csv(path).equals(everyone.tables["means"])
+    book = save(tmp_path / "a.xlsx", DOCUMENT, export)
+    assert pl.read_excel(book, sheet_name="overall_means").equals(everyone.tables["means"])
+
+
+def test_saving_again_removes_our_old_files_and_no_others(tmp_path):
+    mine = {"notes.txt": "my notes", "budget.csv": "my table"}
+    for name, text in mine.items():
+        (tmp_path / name).write_text(text)
+    save(tmp_path, DOCUMENT, Export("trend", TABLES, ["Old."]))
+    assert contents(tmp_path)["regprism-notes.txt"] == "Old.\n"
+    save(tmp_path, DOCUMENT, Export("poly", {"model": pl.DataFrame({"n": [4]})}))
+    assert contents(tmp_path) == {**mine, "model.csv": "n\n4\n"}
+
+
+@pytest.mark.parametrize("name", ["model.csv", "plots.csv", "new.csv"])
+def test_a_table_that_the_user_wrote_or_edited_stops_the_save(tmp_path, name):
+    save(tmp_path, DOCUMENT, Export("trend", TABLES))
+    (tmp_path / name).write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=f'changed since: "{name}"'):
+        save(tmp_path, DOCUMENT, Export("poly", dict.fromkeys(["model", "new"], TABLES["plots"])))
+    assert contents(tmp_path) == before
+
+
+def test_an_old_table_that_is_now_the_input_is_not_removed(tmp_path):
+    save(tmp_path, DOCUMENT, Export("trend", TABLES))
+    with pytest.raises(InputError, match="overwrite the input"):
+        save(tmp_path, DOCUMENT, Export("a", {"model": TABLES["model"]}), [tmp_path / "means.csv"])
+    assert (tmp_path / "means.csv").exists()
+
+
+def test_a_damaged_ledger_claims_no_file(tmp_path):
+    folder = save(tmp_path / "out", DOCUMENT, Export("trend", TABLES))
+    (folder / ".regprism.json").write_text("[1")
+    save(folder, DOCUMENT, Export("trend", {"model": TABLES["model"]}))
+    assert len(contents(folder)) == len(TABLES)
+
+
+def test_a_job_is_written_only_for_its_suffix(tmp_path):
+    path = save(tmp_path / "a.toml", DOCUMENT, Export("a", TABLES), job=lambda: "format = 1")
+    assert path.read_text() == "format = 1"
+    with pytest.raises(InputError, match="cannot be saved as a job"):
+        save(path, DOCUMENT, Export("a", TABLES))
+    assert contents(tmp_path) == {"a.toml": "format = 1"}
+
+
+def test_a_new_file_has_the_usual_permissions(tmp_path):
+    (usual := tmp_path / "usual").touch()
+    path = save(tmp_path / "a.json", DOCUMENT, Export("a", TABLES))
+    assert path.stat().st_mode == usual.stat().st_mode
 
 
 @pytest.mark.parametrize(

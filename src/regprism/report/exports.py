@@ -22,6 +22,18 @@ class Export:
     notes: Sequence[str] = ()
     overall: "Export | None" = None
 
+    def every_table(self) -> dict[str, pl.DataFrame]:
+        """With those for everyone together, such as `overall_importance`."""
+        everyone = self.overall.tables if self.overall else {}
+        return {**self.tables, **{f"overall_{name}": table for name, table in everyone.items()}}
+
+    def table_for(self, stem: str, main: str) -> pl.DataFrame:
+        """The one table of a .csv file: the one that it is named after, or else the main one."""
+        if self.overall and (name := stem.removeprefix("overall_")) != stem:
+            return self.overall.table_for(name, main)
+        main = main or next((name for name in self.tables if name != "model"), "model")
+        return self.tables[stem if stem in self.tables else main]
+
 
 def to_json(export: Export) -> str:
     """Strict JSON in ASCII, which any pipe or terminal carries unharmed."""

@@ -2,28 +2,28 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import polars as pl
+from uuid import uuid4
 
 from regprism.document import Document
 from regprism.errors import InputError
 from regprism.prose import listed
 from regprism.report import exports
+from regprism.report.folder import LEDGER, Folder, ledger_of
 from regprism.report.text import visible
 
-SUFFIXES = (".html", ".xlsx", ".pptx", ".png", ".svg", ".json", ".csv")
+SUFFIXES = (".html", ".xlsx", ".pptx", ".png", ".svg", ".json", ".csv", ".toml")
 FOLDER = ""
 
-Tables = Mapping[str, pl.DataFrame]
+Name = str | PathLike[str]
+Writer = Callable[[Path], object]
 
 
-def check_destination(path: str | PathLike[str], inputs: Sequence[Path] = ()) -> None:
+def check_destination(path: Name, inputs: Sequence[Path] = ()) -> None:
     """Refuse an unknown suffix, a path that cannot be written, and the input itself."""
     target = Path(path).expanduser()
     with _explained(target):
@@ -34,42 +34,68 @@ def check_destination(path: str | PathLike[str], inputs: Sequence[Path] = ()) ->
                 f'Cannot save a folder of CSVs as "{target}": a file has that name. '
                 f"Choose another, or end the name in {listed(SUFFIXES, joiner='or')}."
             )
-        with _staging(target):
+        with _draft(target / LEDGER if target.is_dir() else target):
             pass
 
 
 def save(
-    path: str | PathLike[str],
+    path: Name,
     document: Document,
     export: exports.Export,
     inputs: Sequence[Path] = (),
+    *,
+    job: Callable[[], str] | None = None,
 ) -> Path:
     """Write the report in the format that the path's suffix names, and return the path."""
     check_destination(path, inputs)
     target, format = Path(path).expanduser(), _format(path)
-    tables = export.tables
-    writers: dict[Path, Callable[[Path], object]] = {}
-    if format == FOLDER:
-        for name, table in tables.items():
-            writers[target / f"{name}.csv"] = partial(exports.write_csv, table)
-        if document.notes:
-            notes = "".join(f"{visible(note)}\n" for note in document.notes)
-            writers[target / "notes.txt"] = partial(_write_text, notes)
-    elif format == ".csv":
-        writers[target] = partial(exports.write_csv, tables[_chosen(target, document, tables)])
-    else:
-        writers[target] = partial(_write_report, format, document, export)
-    with _explained(target), _staging(target) as staging:
-        drafts = {file: staging / f"{index}{format}" for index, file in enumerate(writers)}
-        for file, write in writers.items():
-            _check_file(file, inputs)
-            write(drafts[file])
-        for file, draft in drafts.items():
-            _put_in_place(draft, file.resolve())
+    with _explained(target):
+        if format == FOLDER:
+            _save_folder(target, export, inputs)
+            return target
+        with _draft(target) as draft:
+            if format == ".csv":
+                exports.write_csv(export.table_for(target.stem, document.main_table), draft)
+            elif format == ".json":
+                _write_text(exports.to_json(export), draft)
+            elif format != ".toml":
+                _write_report(document, export, draft)
+            elif job:
+                _write_text(job(), draft)
+            else:
+                raise InputError(f'A "{export.analysis}" result cannot be saved as a job.')
+            draft.replace(target.resolve())
     return target
 
 
-def _format(path: str | PathLike[str]) -> str:
+def _save_folder(target: Path, export: exports.Export, inputs: Sequence[Path]) -> None:
+    target.mkdir(exist_ok=True)
+    folder = Folder(target)
+    writers: dict[Path, Writer] = {
+        target / f"{name}.csv": partial(exports.write_csv, table)
+        for name, table in export.every_table().items()
+    }
+    if export.notes:
+        notes = "".join(f"{visible(note)}\n" for note in export.notes)
+        writers[folder.notes] = partial(_write_text, notes)
+    stale = folder.stale(writers)
+    for file in [*writers, *stale]:
+        _check_file(file, inputs)
+    with ExitStack() as stack:
+        drafts = {file: stack.enter_context(_draft(file)) for file in writers}
+        for file, write in writers.items():
+            write(drafts[file])
+        folder.check(drafts)
+        ledger = stack.enter_context(_draft(target / LEDGER))
+        _write_text(ledger_of(drafts), ledger)
+        for file, draft in drafts.items():
+            draft.replace(file.resolve())
+        for file in stale:
+            file.unlink()
+        ledger.replace(target / LEDGER)
+
+
+def _format(path: Name) -> str:
     target = Path(path).expanduser()
     suffix = target.suffix.lower()
     if not os.fspath(path).strip():
@@ -97,22 +123,26 @@ def _check_file(file: Path, inputs: Sequence[Path]) -> None:
         raise InputError(f'Cannot save to "{file}": it is read-only. Choose another name.')
 
 
-def _chosen(target: Path, document: Document, tables: Tables) -> str:
-    """The one table of a .csv file: the one that it is named after, or else the main one."""
-    main = document.main_table or next((name for name in tables if name != "model"), "model")
-    return target.stem if target.stem in tables else main
-
-
 @contextmanager
-def _staging(target: Path) -> Iterator[Path]:
-    """A scratch folder on the target's disk, from which a rename is all or nothing."""
-    home = target if target.is_dir() else target.resolve().parent
+def _draft(target: Path) -> Iterator[Path]:
+    """An empty file beside the target, from which a rename is all or nothing.
+
+    Not one of `tempfile`'s: on Windows those keep owner-only permissions when moved, and making
+    one all but hangs in a folder that denies writing.
+    """
+    home = target.resolve().parent
     if not home.is_dir():
         raise InputError(
             f'Cannot save to "{target}": there is no folder "{home}". Create it first.'
         )
-    with TemporaryDirectory(prefix=".regprism-", dir=home) as folder:
-        yield Path(folder)
+    draft = home / f".regprism-{uuid4().hex[:12]}{target.suffix.lower()}"
+    draft.touch(exist_ok=False)
+    try:
+        if target.is_file():
+            shutil.copymode(target, draft)
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -126,30 +156,21 @@ def _explained(target: Path) -> Iterator[None]:
         ) from error
 
 
-def _put_in_place(draft: Path, file: Path) -> None:
-    file.parent.mkdir(exist_ok=True)
-    if file.exists():
-        shutil.copymode(file, draft)
-    draft.replace(file)
-
-
 def _write_text(text: str, path: Path) -> None:
     path.write_text(text, encoding="utf-8")
 
 
-def _write_report(format: str, document: Document, export: exports.Export, path: Path) -> None:
+def _write_report(document: Document, export: exports.Export, path: Path) -> None:
     # Each library takes a noticeable time to load, so only the one in use is imported.
-    if format == ".json":
-        _write_text(exports.to_json(export), path)
-    elif format == ".html":
+    if path.suffix == ".html":
         from regprism.report.html import to_page
 
         _write_text(to_page(document), path)
-    elif format == ".xlsx":
+    elif path.suffix == ".xlsx":
         from regprism.report.workbook import write_workbook
 
-        write_workbook(document, export.tables, path)
-    elif format == ".pptx":
+        write_workbook(document, export.every_table(), path)
+    elif path.suffix == ".pptx":
         from regprism.report.slides import write_deck
 
         write_deck(document, path)

@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,8 @@ MARGIN = 0.35
 DPI = 150
 MOST_PIXELS = 40e6  # a longer sheet is saved less finely
 
+_SETTINGS = threading.RLock()  # matplotlib has one set of settings for all threads
+
 
 class Sheet(Figure):
     """A figure that a notebook shows even if matplotlib has not been set up there."""
@@ -44,7 +47,8 @@ def sheet(document: Document) -> Figure:
     else:
         from matplotlib import pyplot
 
-        figure = pyplot.figure(facecolor="white")
+        with _SETTINGS:
+            figure = pyplot.figure(facecolor="white")
     with _our_style():
         figure.set_layout_engine("none")
         _fill(figure, document)
@@ -116,7 +120,7 @@ def _our_style(extra: dict[str, Any] | None = None) -> Iterator[None]:
         # A position that is given need not be searched for at each drawing.
         "axes.titley": 1.0,
     }
-    with matplotlib.style.context(["default", ours | (extra or {})]):
+    with _SETTINGS, matplotlib.style.context(["default", ours | (extra or {})]):
         yield
 
 
