@@ -3,7 +3,17 @@
 import numpy as np
 import pytest
 
-from regprism.document import Bars, Column, Document, HeatMap, Lines, Scatter, Series, Table
+from regprism.document import (
+    Bars,
+    Column,
+    Document,
+    HeatMap,
+    Lines,
+    Scatter,
+    Series,
+    Table,
+    Waterfall,
+)
 
 AWKWARD = ["=1+1", "<script>alert(1)</script>", "$10_$20", "[/bold]", "_a & b_", "{=1+1}", "twin"]
 LONG = (
@@ -22,7 +32,7 @@ def document_of(names, levels, points=200):
     x, along = random.uniform(0, 10, points), np.linspace(0, 10, 50)
     field = random.normal(30, 5, (11, 22))
     field[0, :4] = np.nan
-    share = Series(names[0], shares, lower=shares * 0.7, upper=shares * 1.3)
+    share = Series(names[0], shares, lower=shares * 0.7, upper=shares * 1.3, pale=shares < 0.1)
     by_level = [Series(level, part) for level, part in zip(levels, parts, strict=True)]
     by_name = [
         Series(name, part, lower=part - 0.02, upper=part + 0.02)
@@ -31,10 +41,49 @@ def document_of(names, levels, points=200):
     curve = Series("Curve", along**2, along, along**2 - 4, along**2 + 4, line=True)
     axes = {"x_axis": names[0], "y_axis": names[-1]}
     charts = [
-        Bars(title=names[0], categories=names, series=[share], axis="Share", format="percent"),
+        Bars(
+            title=names[0],
+            categories=names,
+            series=[share],
+            axis="Share",
+            format="percent",
+            marks=["fix first", *[""] * (count - 1)],
+            guide=1 / count,
+            remark="For the analyst.",
+        ),
         Bars(title="Stacked", categories=names, series=by_level, axis=names[0], stacked=True),
         Bars(title="Grouped", categories=names, series=by_level[:3], axis="Part"),
-        Bars(title="Dots", caption=LONG, categories=names, series=[share], axis="Mean", dots=True),
+        Bars(
+            title="Dots",
+            caption=LONG,
+            categories=names,
+            series=[share],
+            axis="Mean",
+            dots=True,
+            marks=["ab"] * count,
+            guide=0.1,
+        ),
+        Waterfall(
+            title="Steps",
+            start=(levels[0], 0.02),
+            end=("After", 0.02 - parts[0].sum()),
+            categories=names,
+            steps=Series("Step", -parts[0], pale=parts[0] < 0),
+            axis="Score",
+        ),
+        Scatter(
+            title="Biplot",
+            series=[
+                Series("Entries", *random.normal(0, 1, (2, count))),
+                Series(
+                    "Trials", *random.normal(0, 1, (2, 3)), labels=["A", "B", "Wow!A1"], rays=True
+                ),
+            ],
+            equal=True,
+            x_guide=0,
+            y_guide=0,
+            **axes,
+        ),
         Lines(title="Panels", categories=levels, series=by_name, panels=True, **axes),
         Lines(title="Lines", categories=levels, series=by_name[:3], **axes),
         Scatter(
@@ -86,9 +135,14 @@ def document_of(names, levels, points=200):
         title=f"What goes with {names[0]}",
         scope="Synthetic data.",
         findings=[f"{name} matters." for name in names[:8]],
+        highlights=[("69%", "satisfied"), (names[0], "fix first")],
+        caveats=["The base is small."],
+        further=["There is more to say."],
+        method=["The data are synthetic."],
+        key={names[0]: f"{LONG}?", "same": "same"},
         charts=charts,
         tables=[
-            Table("Ranking", [driver, *ranking], "Shares add up to 100%."),
+            Table("Ranking", [driver, *ranking], "Shares add up to 100%.", appendix=False),
             Table("Parts", [driver, *by_column, Column("Total", parts.sum(axis=0))], "* p < 0.05"),
         ],
         notes=[f"{names[0]} was kept."],

@@ -13,7 +13,7 @@ from matplotlib.backends.backend_agg import RendererAgg
 from PIL import Image
 
 import regprism
-from regprism.document import Bars, Document, Scatter, Series
+from regprism.document import Bars, Document, Scatter, Series, Waterfall
 from regprism.report.exports import Export
 from regprism.report.figures import sheet, write_sheet
 from regprism.report.saving import save
@@ -133,12 +133,14 @@ def test_a_png_is_drawn_without_opening_a_figure(awkward, tmp_path):
     write_sheet(replace(awkward, charts=awkward.charts[:1]), tmp_path / "a.png")
     assert pyplot.get_fignums() == []
     pixels = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"))
-    assert (pixels == [0x8F, 0xB8, 0xD9]).all(axis=2).mean() > 0.02  # the bars
+    assert (pixels == [0x6D, 0x9E, 0xC4]).all(axis=2).mean() > 0.02  # the bars
 
 
-@pytest.mark.parametrize("suffix", ["svg", "pptx"])
+@pytest.mark.parametrize("suffix", ["svg", "pptx", "xlsx"])
 def test_one_category_of_gaps_is_drawn_without_a_nan(make_document, tmp_path, suffix):
     def emptied(chart):
+        if isinstance(chart, Waterfall):
+            return replace(chart, steps=Series("", [None]))
         if not hasattr(chart, "series"):
             return replace(chart, values=chart.values * np.nan)
         series = [replace(one, values=[None] * len(one.values)) for one in chart.series]
@@ -146,7 +148,7 @@ def test_one_category_of_gaps_is_drawn_without_a_nan(make_document, tmp_path, su
 
     document = make_document(["a"], ["1"], points=1)
     gaps = replace(document, charts=list(map(emptied, document.charts)))
-    path = save(tmp_path / f"gaps.{suffix}", gaps, Export("a", {}))
+    path = save(tmp_path / f"gaps.{suffix}", gaps, Export("a", {}), appendix=True)
     if suffix == "svg":
         assert ">nan" not in path.read_text()
     else:

@@ -10,14 +10,14 @@ from pptx.enum.chart import XL_CHART_TYPE as KIND
 from regprism.report.slides import write_deck
 
 
-def deck_of(document, folder):
-    write_deck(document, folder / "deck.pptx")
+def deck_of(document, folder, **options):
+    write_deck(document, folder / "deck.pptx", **options)
     return Presentation(folder / "deck.pptx")
 
 
 @pytest.fixture(scope="module")
 def deck(awkward, tmp_path_factory):
-    return deck_of(awkward, tmp_path_factory.mktemp("slides"))
+    return deck_of(awkward, tmp_path_factory.mktemp("slides"), appendix=True)
 
 
 def charts_of(deck):
@@ -28,7 +28,15 @@ def test_slides_are_wide_and_titled_by_findings(deck, awkward):
     assert deck.slide_width / deck.slide_height == pytest.approx(16 / 9, rel=1e-3)
     titles = [slide.shapes.title.text for slide in deck.slides]
     pictures = [chart.title for chart in awkward.charts]
-    assert titles == [awkward.title, "Findings", *pictures, "Ranking", "Parts", "Notes"]
+    body = [
+        awkward.title,
+        "Findings",
+        *pictures[:5],
+        "Ranking",
+        "Base and method",
+        "Key to the labels",
+    ]
+    assert titles == [*body, "Appendix", "Further findings", *pictures[5:], "Parts", "Notes"]
 
 
 def test_charts_are_native_and_hold_the_values_and_intervals(deck, awkward):
@@ -59,17 +67,18 @@ def test_all_ranges_of_a_chart_have_one_length(deck):
 
 
 def test_a_table_shows_text_as_typed(deck, awkward):
-    table = next(shape.table for shape in deck.slides[-3].shapes if shape.has_table)
+    table = next(shape.table for shape in deck.slides[7].shapes if shape.has_table)
     assert [row.cells[0].text for row in table.rows] == ["Driver", *awkward.charts[0].categories]
 
 
 def test_a_crowded_deck_stays_on_its_slides_and_on_one_scale(crowded, tmp_path):
-    deck = deck_of(replace(crowded, notes=["A very long note. " * 600]), tmp_path)
+    deck = deck_of(replace(crowded, notes=["A very long note. " * 600]), tmp_path, appendix=True)
     for slide in deck.slides:
         for shape in slide.shapes:
             assert 0 <= shape.left <= deck.slide_width - shape.width
             assert 0 <= shape.top <= deck.slide_height - shape.height
-    stacked = [chart for chart in charts_of(deck) if chart.chart_type == KIND.BAR_STACKED]
+    slides = [slide for slide in list(deck.slides)[10:] if "Stacked" in slide.shapes.title.text]
+    stacked = [shape.chart for slide in slides for shape in slide.shapes if shape.has_chart]
     names = [name for chart in stacked for name in chart.plots[0].categories]
     assert len(stacked) > 1
     assert names == crowded.charts[1].categories[:60]

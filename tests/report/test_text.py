@@ -29,8 +29,10 @@ def test_a_name_is_broken_at_an_underscore_only_if_it_fits_no_line():
     assert wrap("error_free_service", 14) == ["error_free_", "service"]
 
 
-def test_names_that_differ_only_in_the_middle_stay_apart():
-    names = [f"How satisfied were you with the {x} on your last visit here" for x in ("tea", "bus")]
+def test_names_that_differ_only_at_the_end_stay_apart():
+    names = [
+        f"On your last visit here, how satisfied were you with the {x}" for x in ("tea", "bus")
+    ]
     assert fit(names[0], 24, 2) == fit(names[1], 24, 2)
     first, second = fit_apart(names, 24, 2, width)
     assert first != second

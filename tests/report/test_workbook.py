@@ -25,7 +25,16 @@ def path(awkward, tmp_path_factory, request):
 
 def test_the_summary_leads_to_a_sheet_for_each_table(path, awkward):
     book = load_workbook(path)
-    assert book.sheetnames == ["Summary", "Pictures", "1 Ranking", "2 Parts", "parts", "none"]
+    assert book.sheetnames == [
+        "Summary",
+        "Pictures",
+        "1 Ranking",
+        "2 Parts",
+        "3 Key to the labels",
+        "parts",
+        "none",
+        "Chart data",
+    ]
     cells = [row[0] for row in book["Summary"]]
     assert {cell.value for cell in cells} >= {*awkward.findings, *awkward.notes, awkward.call}
     links = [cell.hyperlink.location for cell in cells if cell.hyperlink]

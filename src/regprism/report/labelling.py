@@ -51,10 +51,16 @@ class Label:
         return self.distance > 0.1
 
 
+@dataclass(frozen=True)
+class Placed:
+    labels: list[Label]
+    corners: list[tuple[str, Array]]  # each name, and its centre
+    key: list[str]  # where names are too crowded, points are numbered in their place
+
+
 def place_labels(
     chart: Scatter, x: Scale, y: Scale, area: tuple[float, float], size: float, measure: Measure
-) -> tuple[list[Label], list[str]]:
-    """The labels, and a key: where names are too crowded, points are numbered in their place."""
+) -> Placed:
     named = [
         ((which, index), name)
         for which, series in enumerate(chart.series)
@@ -62,10 +68,14 @@ def place_labels(
         if name
     ]
     names = dict(named[:MOST_ROWS])
-    if not names:
-        return [], []
+    if not names and not chart.corners:
+        return Placed([], [], [])
     points = [np.column_stack([x.share(one.x), y.share(one.values)]) * area for one in chart.series]
-    taken = np.vstack([_around(np.vstack(points), DOT), *_corners(chart, area, size, measure)])
+    taken, corners = _around(np.vstack(points), DOT), []
+    for index, name in enumerate(chart.corners):
+        half = np.array([1.1 * measure(name), line_height(size)]) / 2 + 0.05
+        corners.append((name, centre := _corner(index, half, area, taken)))
+        taken = np.vstack([taken, _around(centre, half)])
     empty = _Map(points, taken, _guides(chart, x, y) * np.tile(area, 2), area, size, measure, {})
     stacks = fit_apart(list(names.values()), NAME_WIDTH * size / 72, 3, measure)
     wrapped = dict(zip(names, stacks, strict=True))
@@ -73,7 +83,7 @@ def place_labels(
     labels = empty.with_texts(wrapped).labels
     distant = sum(label.distance > 0.3 for label in labels.values())
     if len(labels) == len(names) and distant <= MOST_DISTANT * len(names):
-        return list(labels.values()), []
+        return Placed(list(labels.values()), corners, [])
 
     # Every point gets room for a number first; then those with room beside them get their names.
     numbered = empty.with_texts({point: ["00"] for point in names})
@@ -84,7 +94,7 @@ def place_labels(
             key.append(f"{len(key) + 1}. {names[point]}")
             labels[point] = replace(label, lines=[str(len(key))])
     key += [f"No room to mark: {name}" for point, name in names.items() if point not in labels]
-    return list(labels.values()), key
+    return Placed(list(labels.values()), corners, key)
 
 
 @dataclass(frozen=True)
@@ -136,14 +146,13 @@ def _around(centres: Array, half: Any) -> Array:
     return np.hstack([centres - half, centres + half])
 
 
-def _corners(
-    chart: Scatter, area: tuple[float, float], size: float, measure: Measure
-) -> list[Array]:
-    boxes = []
-    for index, name in enumerate(chart.corners):
-        corner = np.array([[index % 2, index < 2]]) * area
-        boxes.append(_around(corner, [1.2 * measure(name) + 0.1, line_height(size) + 0.08]))
-    return boxes
+def _corner(index: int, half: Array, area: tuple[float, float], taken: Array) -> Array:
+    """The centre of a corner's name: as near to the corner as it can be, clear of every point."""
+    corner = np.array([index % 2, index < 2])
+    shifts = np.mgrid[0:0.25:12j, 0:0.2:10j].reshape(2, -1).T * area
+    shifts = shifts[np.argsort(shifts @ [1, 2], kind="stable")]
+    centres = corner * area + (1 - 2 * corner) * (half + shifts)
+    return np.asarray(centres[_touch(_around(centres, half), taken).argmin()])
 
 
 def _touch(boxes: Array, others: Array) -> Array:

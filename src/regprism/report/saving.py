@@ -23,9 +23,14 @@ Name = str | PathLike[str]
 Writer = Callable[[Path], object]
 
 
-def check_destination(path: Name, inputs: Sequence[Path] = ()) -> None:
-    """Refuse an unknown suffix, a path that cannot be written, and the input itself."""
+def check_destination(
+    path: Name, inputs: Sequence[Path] = (), *, template: Name | None = None
+) -> None:
+    """Refuse an unknown suffix, a path that cannot be written, an input, and a bad template."""
     target = Path(path).expanduser()
+    if template is not None:
+        check_template(template)
+        inputs = [*inputs, Path(template).expanduser()]
     with _explained(target):
         if _format(path) != FOLDER:
             _check_file(target, inputs)
@@ -38,6 +43,13 @@ def check_destination(path: Name, inputs: Sequence[Path] = ()) -> None:
             pass
 
 
+def check_template(template: Name) -> None:
+    """Refuse a file that is no presentation, or has no layout that a deck can use."""
+    from regprism.report.slides.template import open_template
+
+    open_template(Path(template).expanduser())
+
+
 def save(
     path: Name,
     document: Document,
@@ -45,9 +57,11 @@ def save(
     inputs: Sequence[Path] = (),
     *,
     job: Callable[[], str] | None = None,
+    template: Name | None = None,
+    appendix: bool = False,
 ) -> Path:
     """Write the report in the format that the path's suffix names, and return the path."""
-    check_destination(path, inputs)
+    check_destination(path, inputs, template=template)
     target, format = Path(path).expanduser(), _format(path)
     with _explained(target):
         if format == FOLDER:
@@ -58,6 +72,11 @@ def save(
                 exports.write_csv(export.table_for(target.stem, document.main_table), draft)
             elif format == ".json":
                 _write_text(exports.to_json(export), draft)
+            elif format == ".pptx":
+                from regprism.report.slides import write_deck
+
+                source = None if template is None else Path(template).expanduser()
+                write_deck(document, draft, source, appendix)
             elif format != ".toml":
                 _write_report(document, export, draft)
             elif job:
@@ -170,10 +189,6 @@ def _write_report(document: Document, export: exports.Export, path: Path) -> Non
         from regprism.report.workbook import write_workbook
 
         write_workbook(document, export.every_table(), path)
-    elif path.suffix == ".pptx":
-        from regprism.report.slides import write_deck
-
-        write_deck(document, path)
     else:
         from regprism.report.figures import write_sheet
 

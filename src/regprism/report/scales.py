@@ -27,12 +27,12 @@ class Scale:
         values = np.concatenate([[0.0] if zero else [], *map(floats, arrays)])
         known = values[~np.isnan(values)]
         low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
-        if high - low <= 1e-12 * abs(high):
-            margin = abs(high) / 10 or 1.0
-            return cls(low - margin, high + margin, format)
-        margin = 0.05 * (high - low)
-        below, above = (0 if zero and end == 0 else margin for end in (low, high))
-        return cls(low - below, high + above, format, spare=(below, above))
+        alike = high - low <= 1e-12 * abs(high)
+        margin = (abs(high) / 10 or 1.0) if alike else 0.05 * (high - low)
+        below, above = (0 if zero and end == 0 and not alike else margin for end in (low, high))
+        if format == "percent" and low >= 0:  # a share is never below 0, nor above the whole
+            below, above = min(below, low), min(above, 1 - high) if high <= 1 else above
+        return cls(low - below, high + above, format, spare=(0, 0) if alike else (below, above))
 
     def divided(self, most: float) -> "Scale":
         """With at most so many steps, each 1, 2 or 5 times a power of ten."""
@@ -84,22 +84,37 @@ def value_scale(chart: Bars | Lines) -> Scale:
     if isinstance(chart, Bars) and chart.stacked:
         parts = np.nan_to_num(matrix(chart))
         ends = [parts.clip(max=0).sum(axis=0), parts.clip(min=0).sum(axis=0)]
-        return Scale.around(ends, chart.format, zero=True)
-    zero = not (isinstance(chart, Bars) and chart.dots)
-    return Scale.around(_extents(chart.series), chart.format, zero)
+        return Scale.around([*ends, [chart.guide]], chart.format, zero=True)
+    if isinstance(chart, Lines):
+        return Scale.around(_extents(chart.series), chart.format, chart.zero)
+    return Scale.around([*_extents(chart.series), [chart.guide]], chart.format, not chart.dots)
 
 
 def scatter_scales(chart: Scatter) -> tuple[Scale, Scale]:
     across = [*(series.x for series in chart.series), [chart.x_guide]]
     up = [*_extents(chart.series), [chart.y_guide]]
+    if any(series.rays for series in chart.series):
+        across, up = [*across, [0]], [*up, [0]]
     if chart.diagonal:
         both = Scale.around([*across, *up], chart.format)
         return (replace(both, spare=(0, 0)),) * 2 if chart.corners else (both, both)
     x, y = Scale.around(across, "number"), Scale.around(up, chart.format)
     if chart.corners:  # their names need a strip free of points
         strip = 0.06 * (y.high - y.low)
-        x, y = Scale(x.low, x.high), Scale(y.low - strip, y.high + strip, y.format)
+        low = max(y.low - strip, 0) if y.format == "percent" and y.low >= 0 else y.low - strip
+        x, y = Scale(x.low, x.high), Scale(low, y.high + strip, y.format)
     return x, y
+
+
+def equalised(x: Scale, y: Scale, width: float, height: float) -> tuple[Scale, Scale]:
+    """Widened so that a unit is as long on both axes of an area of that size."""
+    per_inch = max((x.high - x.low) / width, (y.high - y.low) / height)
+
+    def widened(scale: Scale, inches: float) -> Scale:
+        middle, half = (scale.low + scale.high) / 2, per_inch * inches / 2
+        return replace(scale, low=middle - half, high=middle + half)
+
+    return widened(x, width), widened(y, height)
 
 
 def matrix(chart: Bars) -> Array:

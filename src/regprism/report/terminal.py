@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from regprism.document import Document, Table
 from regprism.prose import counted
+from regprism.report import outline
 from regprism.report.grid import Written, folds, row_count, spans, written
 from regprism.report.rounding import without_zero
 from regprism.report.text import visible, width, wrap
@@ -17,11 +18,13 @@ WIDE_TEXT, NARROW_TEXT, NARROWEST_TEXT = 32, 22, 14
 
 def to_text(document: Document) -> str:
     """The scope, findings, tables and notes, within `WIDTH` columns."""
+    tables = [*document.tables, *outline.key(document)]
     blocks = [
         [*_paragraph(document.title), *_paragraph(document.scope)],
-        list(_bullets(document.findings)),
-        *(list(_table(table)) for table in document.tables if row_count(table)),
-        ["Notes", *_bullets(document.notes)] if document.notes else [],
+        list(_bullets([*outline.answer(document), *document.caveats])),
+        _section("Further findings", outline.further(document)),
+        *(list(_table(table)) for table in tables if row_count(table) and table.terminal_rows != 0),
+        _section("Notes", document.notes),
     ]
     return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
 
@@ -33,6 +36,10 @@ def harmless(message: str) -> str:
 
 def _paragraph(text: str) -> list[str]:
     return wrap(visible(text), WIDTH) if text else []
+
+
+def _section(heading: str, sentences: Sequence[str]) -> list[str]:
+    return [heading, *_bullets(sentences)] if sentences else []
 
 
 def _bullets(sentences: Sequence[str]) -> Iterator[str]:
@@ -51,7 +58,7 @@ def _table(table: Table) -> Iterator[str]:
         yield from _lines(part, widths, gap)
     if hidden := row_count(table) - len(columns[0].cells):
         yield f"... and {counted(hidden, 'more row')}; a saved report has them all."
-    yield from _paragraph(table.caption)
+    yield from _paragraph(f"{table.caption} {table.remark}".strip())
 
 
 def _with_marks(column: Written) -> Written:

@@ -65,22 +65,20 @@ def _pieces(text: str, room: float, measure: Measure, cut: int = 0) -> Iterator[
 
 
 def fit(text: str, room: float, most: int, measure: Measure = width) -> list[str]:
-    """`wrap` to at most so many lines. The middle goes, since names often differ only at the end.
+    """`wrap` to at most so many lines. What is too long for them loses its end.
 
     >>> fit("How would you rate the wait at security", 24, 1)
-    ['How would y… at security']
+    ['How would you rate the…']
     """
     lines = wrap(text, room, measure)
-    kept = min(len(text), sum(map(len, lines[:most])) + most + 8)
-    while len(lines) > most and kept > 1:
-        kept -= 1
-        lines = wrap(f"{text[: kept // 2].rstrip()}…{text[-((kept + 1) // 2) :]}", room, measure)
-    return lines[:most]
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 1], wrap(lines[most - 1], room - measure("…"), measure)[0] + "…"]
 
 
 def fit_apart(names: Sequence[str], room: float, most: int, measure: Measure) -> list[list[str]]:
     """`fit` for each name, on a few more lines if shortening would make two of them alike."""
-    for lines in range(most, most + 4):
+    for lines in range(most, most + 6):
         stacks = [fit(name, room, lines, measure) for name in names]
         if len(set(map(tuple, stacks))) == len(set(names)):
             break

@@ -6,13 +6,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter, Series
+from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter, Series, Waterfall
 from regprism.report.look import SERIES
 from regprism.report.rounding import floats
 from regprism.report.scales import Scale
 from regprism.report.text import visible
 
 MOST_ROWS = 60  # bars, rows of a heat map, and names on a scatter
+MOST_STEPS = 18  # of a waterfall
 MOST_COLUMNS = 40
 MOST_PANELS = 36
 MOST_POINTS = 4_000
@@ -31,7 +32,7 @@ def pictures(document: Document) -> list[Chart]:
 
 def rows_of(chart: Bars, rows: slice) -> Bars:
     series = [_taken(one, rows) for one in chart.series]
-    return replace(chart, categories=chart.categories[rows], series=series)
+    return replace(chart, categories=chart.categories[rows], marks=chart.marks[rows], series=series)
 
 
 def cells_of(chart: HeatMap, rows: slice, columns: slice) -> HeatMap:
@@ -47,6 +48,8 @@ def cells_of(chart: HeatMap, rows: slice, columns: slice) -> HeatMap:
 def _is_empty(chart: Chart) -> bool:
     if isinstance(chart, HeatMap):
         return not np.size(chart.values)
+    if isinstance(chart, Waterfall):
+        return not np.isfinite(floats([chart.start[1], chart.end[1]])).all()
     assert isinstance(chart, Bars | Lines | Scatter)
     return not any(len(series.values) for series in chart.series)
 
@@ -58,6 +61,8 @@ def _trimmed(chart: Chart) -> Chart:
             most = MOST_ROWS if chart.stacked or chart.dots else 2 * MOST_ROWS // len(chart.series)
             most = min(most, MOST_ROWS)
             return _noted(rows_of(chart, slice(most)), most, len(chart.categories), "rows")
+        case Waterfall() if len(chart.categories) > MOST_STEPS:
+            return _lumped(chart)
         case Lines() if chart.panels or len(chart.series) > len(SERIES):
             return _first_series(replace(chart, panels=True), MOST_PANELS, "panels")
         case Scatter():
@@ -69,6 +74,16 @@ def _trimmed(chart: Chart) -> Chart:
     return chart
 
 
+def _lumped(chart: Waterfall) -> Waterfall:
+    """The last steps as one, so that they still lead to the end."""
+    kept, steps = MOST_STEPS - 1, chart.steps
+    values = np.append(floats(steps.values)[:kept], np.nansum(floats(steps.values)[kept:]))
+    names = [*chart.categories[:kept], f"{len(chart.categories) - kept} others"]
+    return replace(
+        chart, categories=names, steps=Series(steps.name, values, pale=steps.pale[:kept])
+    )
+
+
 def _cleaned(item: Any) -> Any:
     """A chart or a series, field by field."""
     changes: dict[str, Any] = {}
@@ -78,7 +93,11 @@ def _cleaned(item: Any) -> Any:
         elif name in ("categories", "rows", "columns", "labels", "corners"):
             changes[name] = _lines(value)
         elif name == "marks":
-            changes[name] = [_lines(row) for row in value]
+            changes[name] = list(map(_lines, value)) if isinstance(item, HeatMap) else _lines(value)
+        elif name in ("start", "end"):
+            changes[name] = visible(value[0]), value[1]
+        elif name == "steps":
+            changes[name] = _cleaned(value)
         elif name == "series":
             changes[name] = [_cleaned(series) for series in value]
         elif isinstance(value, str):
@@ -113,7 +132,8 @@ def _taken(series: Series, places: slice | Array) -> Series:
         return np.asarray(values, dtype=dtype)[places] if len(values) else values
 
     numbers = {name: part(getattr(series, name)) for name in ("values", "x", "lower", "upper")}
-    return replace(series, **numbers, labels=list(part(series.labels, object)))
+    labels, pale = list(part(series.labels, object)), list(part(series.pale, bool))
+    return replace(series, **numbers, labels=labels, pale=pale)
 
 
 def _thinned(chart: Scatter) -> Chart:

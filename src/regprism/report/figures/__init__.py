@@ -13,8 +13,9 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter
-from regprism.report.figures.bars import draw_bars
+from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter, Waterfall
+from regprism.report import outline
+from regprism.report.figures.bars import draw_bars, draw_waterfall
 from regprism.report.figures.canvas import SIZE, Canvas
 from regprism.report.figures.fonts import families
 from regprism.report.figures.heatmap import draw_heat_map
@@ -91,10 +92,10 @@ def to_svg(chart: Chart, width: float, salt: str) -> tuple[str, float]:
     return svg, figure.get_figheight()
 
 
-def to_png(chart: Chart, width: float, headed: bool = False) -> tuple[bytes, float]:
+def to_png(chart: Chart, width: float) -> tuple[bytes, float]:
     """A trimmed chart, and its height in inches."""
     with _our_style():
-        figure = _alone(chart, width, headed)
+        figure = _alone(chart, width)
         return _saved(figure, "png", dpi=DPI), figure.get_figheight()
 
 
@@ -131,30 +132,32 @@ def _fill(figure: Figure, document: Document) -> None:
     head = Canvas(figure, MARGIN, width - 2 * MARGIN, y=MARGIN)
     head.paragraph(visible(document.title), 16, INK, bold=True)
     head.paragraph(visible(document.scope), 10)
+    for sentence in [*outline.answer(document), *document.caveats]:
+        head.paragraph(f"\N{BULLET} {visible(sentence)}", 11, INK)
     columns = [head.column(index * (COLUMN + MARGIN), COLUMN) for index in range(count)]
     for chart in charts:
         shortest = min(columns, key=lambda column: column.y)
         shortest.y += 0.25
-        _draw(shortest, chart, headed=True)
+        shortest.paragraph(chart.title, 11.5, INK, bold=True)
+        shortest.paragraph(chart.caption)
+        shortest.y += 0.06
+        _draw(shortest, chart)
     head.finish(width, max(column.y for column in columns) + MARGIN / 2)
 
 
-def _alone(chart: Chart, width: float, headed: bool = False) -> Figure:
-    margin = 0.15 if headed else 0.02
-    canvas = Canvas(Figure(), margin, width - 2 * margin, y=margin + 0.03)
-    _draw(canvas, chart, headed)
-    canvas.finish(width, canvas.y + margin)
+def _alone(chart: Chart, width: float) -> Figure:
+    canvas = Canvas(Figure(), 0.02, width - 0.04, y=0.05)
+    _draw(canvas, chart)
+    canvas.finish(width, canvas.y + 0.02)
     return canvas.figure
 
 
-def _draw(canvas: Canvas, chart: Chart, headed: bool) -> None:
-    if headed:
-        canvas.paragraph(chart.title, 11.5, INK, bold=True)
-        canvas.paragraph(chart.caption)
-        canvas.y += 0.06
+def _draw(canvas: Canvas, chart: Chart) -> None:
     match chart:
         case Bars():
             draw_bars(canvas, chart)
+        case Waterfall():
+            draw_waterfall(canvas, chart)
         case Lines():
             draw_lines(canvas, chart)
         case Scatter():

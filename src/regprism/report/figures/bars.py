@@ -1,30 +1,35 @@
-"""Horizontal bars, stacked bars and dots."""
+"""Horizontal bars, stacked bars, dots and waterfalls."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from regprism.document import Bars
+from regprism.document import Bars, Waterfall
 from regprism.report.figures.canvas import (
     GAP,
     LINE,
+    SIZE,
     Canvas,
     Names,
     label_room,
     overhang,
     scale_across,
 )
-from regprism.report.look import INK, MUTED, PALE_BLUE, RULE, WHITE, series_colours
-from regprism.report.rounding import Rounding, floats
-from regprism.report.scales import matrix, totals, value_scale
+from regprism.report.figures.fonts import measure
+from regprism.report.look import INK, MUTED, RULE, WHITE, bar_colours, series_colours
+from regprism.report.rounding import floats
+from regprism.report.rows import Steps, row_figures
+from regprism.report.scales import Scale, matrix, totals, value_scale
+from regprism.report.text import fit
 
 THICKNESS = 0.7  # of a category's bars together, as a share of its row
 
 
 def draw_bars(canvas: Canvas, chart: Bars) -> None:
-    colours, count = series_colours(chart), len(chart.categories)
+    colours = series_colours(chart)
     marker = "o" if chart.dots else "s"
     entries = [(one.name, ink, marker) for one, ink in zip(chart.series, colours, strict=True)]
     if chart.stacked:
@@ -32,64 +37,88 @@ def draw_bars(canvas: Canvas, chart: Bars) -> None:
     elif len(entries) > 1:
         canvas.legend(entries)
 
-    names, scale = Names.beside(chart.categories, canvas.width), value_scale(chart)
-    figures = _figures(chart)
-    width = canvas.width - names.depth - max(label_room(figures) + GAP, overhang(scale))
     abreast = 1 if chart.stacked else len(chart.series)
-    row = max(names.row_height, 0.3 if count <= 15 else 0, (0.06 if chart.dots else 0.13) * abreast)
+    least = (0.06 if chart.dots else 0.13) * abreast
+    axes = _rows(
+        canvas, chart.categories, row_figures(chart), value_scale(chart), chart.axis, least
+    )
+    if not chart.dots:
+        axes.axvline(0, color=RULE, zorder=3, clip_on=False)
+    if chart.guide is not None:
+        axes.axvline(chart.guide, color=MUTED, zorder=3)
+    (_stack if chart.stacked else _abreast)(axes, chart)
+
+
+def draw_waterfall(canvas: Canvas, chart: Waterfall) -> None:
+    steps = Steps.of(chart)
+    figures = [(figure, "") for figure in steps.figures]
+    axes = _rows(canvas, steps.names, figures, steps.scale, chart.axis)
+    places = np.arange(len(steps.names))
+    axes.vlines(steps.levels, places[:-1], places[1:], RULE, lw=0.7, zorder=1.9)
+    _rectangles(axes, steps.lows, steps.highs, places, THICKNESS, steps.colours, edge=0)
+
+
+def _rows(
+    canvas: Canvas,
+    categories: Sequence[str],
+    figures: Sequence[tuple[str, str]],
+    scale: Scale,
+    axis: str,
+    least: float = 0.0,
+) -> Axes:
+    """Empty axes with a row for each category: its name on the left, its figure on the right."""
+    count, (numbers, marks) = len(categories), zip(*figures, strict=True)
+    stacks = [fit(mark, canvas.width / 6, 2, measure(SIZE)) for mark in marks]
+    mark_room = label_room([line for stack in stacks for line in stack]) if any(marks) else 0
+    names = Names.beside(categories, canvas.width - mark_room)
+    width = canvas.width - names.depth - mark_room - max(label_room(numbers) + GAP, overhang(scale))
+    row = max(names.row_height, 0.3 if count <= 15 else 0, least, LINE * max(map(len, stacks)))
     axes = canvas.axes(names.depth, canvas.y, width, row * count)
     axes.set_yticks(names.places, names.texts, color=INK)
     axes.set_ylim(count - 0.5, -0.5)
     scale_across(axes, scale, width)
-    if not chart.dots:
-        axes.axvline(0, color=RULE, zorder=3, clip_on=False)
-    if chart.stacked:
-        _stack(axes, chart, colours)
-    else:
-        _abreast(axes, chart, colours)
-    for place, figure in enumerate(figures):
-        x, y = canvas.width - 0.02, canvas.y + (place + 0.5) * row
-        canvas.text(x, y, [figure], ha="right", va="center_baseline", color=MUTED)
+    for place, (number, stack) in enumerate(zip(numbers, stacks, strict=True)):
+        x, y = canvas.width - mark_room - 0.02, canvas.y + (place + 0.5) * row
+        canvas.text(x, y, [number], ha="right", va="center_baseline", color=INK)
+        canvas.text(x + GAP + 0.03, y, stack, va="center_baseline", color=MUTED)
     canvas.y += row * count + GAP + LINE + 0.04
-    canvas.axis_title(chart.axis, names.depth, width)
+    canvas.axis_title(axis, names.depth, width)
+    return axes
 
 
-def _figures(chart: Bars) -> list[str]:
-    """The number at the end of each row, where one number sums the row up."""
-    if len(chart.series) > 1 and not chart.stacked:
-        return []
-    values = totals(chart)
-    return list(map(Rounding.of(values, chart.format), values))
-
-
-def _stack(axes: Axes, chart: Bars, colours: list[str]) -> None:
+def _stack(axes: Axes, chart: Bars) -> None:
     parts, places = np.nan_to_num(matrix(chart)), np.arange(len(chart.categories))
     ends = np.where(parts < 0, parts.clip(max=0).cumsum(axis=0), parts.clip(min=0).cumsum(axis=0))
-    for part, end, colour in zip(parts, ends, colours, strict=True):
-        _rectangles(axes, end - part, end, places, THICKNESS, colour)
+    for part, end, fills in zip(parts, ends, bar_colours(chart), strict=True):
+        _rectangles(axes, end - part, end, places, THICKNESS, fills)
     axes.plot(totals(chart), places, "D", color=WHITE, mec=INK, mew=1, ms=5, zorder=4)
 
 
-def _abreast(axes: Axes, chart: Bars, colours: list[str]) -> None:
+def _abreast(axes: Axes, chart: Bars) -> None:
     count = len(chart.series)
     thickness = THICKNESS / count
-    for index, (series, colour) in enumerate(zip(chart.series, colours, strict=True)):
+    for index, (series, fills) in enumerate(zip(chart.series, bar_colours(chart), strict=True)):
         places = np.arange(len(chart.categories)) + (index - (count - 1) / 2) * thickness
         values = floats(series.values)
         if chart.dots:
-            axes.plot(values, places, "o", color=colour, ms=5, mew=0, zorder=4)
+            axes.scatter(values, places, 30, fills, lw=0, zorder=4, clip_on=False)
         else:
-            fill = PALE_BLUE if count == 1 and len(series.lower) else colour
-            _rectangles(axes, 0 * places, np.nan_to_num(values), places, thickness, fill)
+            _rectangles(axes, 0 * places, np.nan_to_num(values), places, thickness, fills)
         if len(series.lower):
-            ink = colour if chart.dots else INK
+            ink = fills if chart.dots else INK
             axes.hlines(places, floats(series.lower), floats(series.upper), ink, lw=1.1, zorder=3)
 
 
 def _rectangles(
-    axes: Axes, starts: Any, ends: Any, places: Any, thickness: float, colour: str
+    axes: Axes,
+    starts: Any,
+    ends: Any,
+    places: Any,
+    thickness: float,
+    fills: Sequence[str],
+    edge: float = 0.4,
 ) -> None:
     top, bottom = places - thickness / 2, places + thickness / 2
     corners = np.array([[starts, top], [ends, top], [ends, bottom], [starts, bottom]])
     shapes = list(corners.transpose(2, 0, 1))
-    axes.add_collection(PolyCollection(shapes, fc=colour, ec=WHITE, lw=0.4, zorder=2), False)
+    axes.add_collection(PolyCollection(shapes, fc=fills, ec=WHITE, lw=edge, zorder=2), False)

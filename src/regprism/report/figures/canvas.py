@@ -22,7 +22,7 @@ SIZE = 9.0  # of text, in points
 SMALL = 8.0
 LINE = line_height(SIZE)
 GAP = 0.07  # between an axis and its labels
-LONGEST_UPRIGHT = 1.7  # a label turned on end
+LONGEST_UPRIGHT = 2.6  # a label turned on end
 
 
 @dataclass
@@ -57,8 +57,9 @@ class Canvas:
         return axes
 
     def text(self, x: float, y: float, lines: Sequence[str], **style: Any) -> None:
-        style = {"va": "top", **style}
-        self.figure.text(self.left + x, y, "\n".join(lines), transform=self._inches, **style)
+        if any(lines):
+            style = {"va": "top", **style}
+            self.figure.text(self.left + x, y, "\n".join(lines), transform=self._inches, **style)
 
     def paragraph(
         self, text: str, size: float = SIZE, colour: str = MUTED, bold: bool = False
@@ -111,7 +112,7 @@ class Names:
     def beside(cls, names: Sequence[str], width: float) -> "Names":
         """For rows, in a picture so wide."""
         room = 0.42 * width
-        most = 2 + (len(names) <= 15) + (width < 5)
+        most = 4 if width >= 5 else 7
         stacks = fit_apart(names, room, most, measure(SIZE))
         depth = max(measure(SIZE)(line) for stack in stacks for line in stack)
         return cls(range(len(names)), ["\n".join(stack) for stack in stacks], depth + GAP + 0.03)

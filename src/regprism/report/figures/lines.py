@@ -45,7 +45,8 @@ def draw_lines(canvas: Canvas, chart: Lines) -> None:
     scale_up(axes, scale)
     axes.set_xticks(names.places, names.texts, rotation=names.rotation)
     axes.set_xlim(-0.5, len(chart.categories) - 0.5)
-    axes.axhline(0, color=RULE, clip_on=False)
+    if scale.low <= 0 <= scale.high:
+        axes.axhline(0, color=RULE, clip_on=False)
     for at, series in enumerate(chart.series):
         dodge = (at - (count - 1) / 2) * 0.05 if len(series.lower) else 0
         _line(axes, series, colours[at], MARKERS[at], dodge)

@@ -19,13 +19,12 @@ from regprism.report.figures.canvas import (
     scale_up,
 )
 from regprism.report.figures.fonts import measure
-from regprism.report.labelling import Label, place_labels
-from regprism.report.look import INK, MUTED, RULE, WHITE, line_height, series_colours
+from regprism.report.labelling import Placed, place_labels
+from regprism.report.look import INK, MANY_POINTS, MUTED, RULE, WHITE, line_height, series_colours
 from regprism.report.rounding import floats
-from regprism.report.scales import scatter_scales
+from regprism.report.scales import equalised, scatter_scales
 from regprism.report.text import fit
 
-MANY_POINTS = 500  # past this they are drawn small, and as an image within an SVG
 KEY_WIDTH = 2.6  # at least, for a column of the key
 BACKING = {"fc": WHITE, "lw": 0, "pad": 0, "alpha": 0.8}  # for text that lies over a guide
 
@@ -39,20 +38,22 @@ def draw_scatter(canvas: Canvas, chart: Scatter) -> None:
     named = any(any(series.labels) for series in chart.series)
     height = min(canvas.width, 4.6 if named else 3.2)
     x, y = scatter_scales(chart)
-    y = y.divided(height / 0.45)
-    left = label_room(y.labels)
+    left = label_room(y.divided(height / 0.45).labels) + (0.1 if chart.equal else 0)
     width = canvas.width - left - overhang(x)
+    if chart.equal:
+        x, y = equalised(x, y, width, height)
+    y = y.divided(height / 0.45)
     axes = canvas.axes(left, canvas.y + 0.05, width, height)
     scale_across(axes, x, width)
     scale_up(axes, y)
     _guides(axes, chart)
     for series, colour in drawn:
         _series(axes, series, colour)
-    labels, key = place_labels(chart, x, y, (width, height), SMALL, measure(SMALL))
-    _labels(axes, labels, np.array([width, height]))
+    placed = place_labels(chart, x, y, (width, height), SMALL, measure(SMALL))
+    _labels(axes, placed, np.array([width, height]))
     canvas.y += height + GAP + LINE + 0.09
     canvas.axis_title(chart.x_axis, left, width)
-    _key(canvas, key)
+    _key(canvas, placed.key)
 
 
 def _guides(axes: Axes, chart: Scatter) -> None:
@@ -66,21 +67,6 @@ def _guides(axes: Axes, chart: Scatter) -> None:
     if chart.corners:
         axes.grid(False)
         axes.spines[:].set(visible=True, color=RULE)
-    for index, name in enumerate(chart.corners):
-        right, top = index % 2, index < 2
-        axes.annotate(
-            name,
-            (right, top),
-            (-4 if right else 4, -4 if top else 4),
-            xycoords="axes fraction",
-            textcoords="offset points",
-            ha="right" if right else "left",
-            va="top" if top else "bottom",
-            color=MUTED,
-            size=SMALL,
-            weight="bold",
-            bbox=BACKING,
-        )
 
 
 def _series(axes: Axes, series: Series, colour: str) -> None:
@@ -92,18 +78,24 @@ def _series(axes: Axes, series: Series, colour: str) -> None:
         return
     if len(lower):
         axes.vlines(x, lower, upper, colour, lw=1, alpha=0.35)
+    if series.rays:
+        rays = [[(0, 0), point] for point in zip(x, y, strict=True)]
+        axes.add_collection(LineCollection(rays, colors=colour, lw=0.7, alpha=0.6), False)
     many = len(x) > MANY_POINTS
     size, alpha = (2.5, 0.4) if many else (5.5, 0.85)
-    axes.plot(x, y, "o", c=colour, ms=size, alpha=alpha, mew=0, rasterized=many)
+    axes.plot(x, y, "o", c=colour, ms=size, alpha=alpha, mew=0, rasterized=many, clip_on=False)
 
 
-def _labels(axes: Axes, labels: list[Label], area: Any) -> None:
+def _labels(axes: Axes, placed: Placed, area: Any) -> None:
     style: dict[str, Any] = {"transform": axes.transAxes, "zorder": 5}
+    placing: dict[str, Any] = {"ha": "center", "va": "center", "size": SMALL, "bbox": BACKING}
+    labels = placed.labels
+    for name, centre in placed.corners:
+        x, y = centre / area
+        axes.text(x, y, name, color=MUTED, weight="bold", **placing, **style)
     for label in labels:
         x, y = label.centre / area
-        text = "\n".join(label.lines)
-        placing: dict[str, Any] = {"ha": "center", "va": "center", "ma": label.alignment}
-        axes.text(x, y, text, size=SMALL, bbox=BACKING, **placing, **style)
+        axes.text(x, y, "\n".join(label.lines), ma=label.alignment, **placing, **style)
     leaders = [np.array([one.point, one.anchor]) / area for one in labels if one.needs_leader]
     axes.add_collection(LineCollection(leaders, colors=MUTED, lw=0.5, **style), False)
 

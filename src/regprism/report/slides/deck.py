@@ -1,194 +1,188 @@
-"""A 16:9 deck in our look, and the text on its slides. Lengths are inches."""
+"""A presentation being filled, and the text on its slides. Lengths are inches."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from copy import deepcopy
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
-from pptx import Presentation
-from pptx.enum.dml import MSO_THEME_COLOR
-from pptx.enum.text import PP_ALIGN
-from pptx.opc.constants import RELATIONSHIP_TYPE
-from pptx.oxml import parse_xml
+from pptx.enum.shapes import MSO_CONNECTOR
+from pptx.enum.text import MSO_ANCHOR
 from pptx.util import Inches, Pt
 
-from regprism.report.look import INK, MUTED, SERIES, line_height
-from regprism.report.templating import render
-from regprism.report.text import Measure, fit, visible, width, wrap
+from regprism.report.look import INK, MUTED, line_height
+from regprism.report.native.chart import Box, measure, rejoined
+from regprism.report.slides.layouts import TITLES, Layout, Layouts, kind_of
+from regprism.report.slides.palette import TEXT_STYLE, Palette
+from regprism.report.text import fit, visible, wrap
 
-WIDTH, HEIGHT = 13.333, 7.5
-MARGIN = 0.6
-ROOM = WIDTH - 2 * MARGIN
-TITLE_TOP, BODY_TOP, BODY_BOTTOM = 0.35, 1.35, 7.1
-COVER, BULLETS, TITLE_ONLY = range(3)  # the layouts kept
-
-# Near enough to Arial's widths, in font sizes.
-_ADVANCES = (
-    dict.fromkeys("ABCDEFGHKNOPQRSTUVXYZ&w", 0.72)
-    | dict.fromkeys("MWm%@…", 0.92)
-    | dict.fromkeys(" !'(),-./:;I[]fijlrt\"*", 0.31)
-)
-
-
-def measure(size: float, bold: bool = False) -> Measure:
-    inches = size / 72 * (1.09 if bold else 1.02)
-    return lambda text: inches * _advance(text)
-
-
-@lru_cache(maxsize=10_000)
-def _advance(text: str) -> float:
-    return sum(_ADVANCES.get(char) or 0.556 * width(char) for char in text)
-
-
-@dataclass(frozen=True)
-class Box:
-    left: float
-    top: float
-    width: float
-    height: float
-
-    @property
-    def emu(self) -> tuple[int, ...]:
-        return tuple(map(Inches, (self.left, self.top, self.width, self.height)))
+CAPTION_SIZE, MOST_CAPTION_LINES = 13, 5
+FOOT_SIZE = 10
+LARGEST_TITLE, LARGEST_COVER = 28, 44
+SMALLEST = 11  # of titles and sentences
+SPACING = 0.7  # after a paragraph, in font sizes
+BULLET_ROOM = 0.45
 
 
 class Deck:
-    def __init__(self) -> None:
-        self.presentation: Any = Presentation()
-        self.presentation.slide_width, self.presentation.slide_height = (
-            Inches(WIDTH),
-            Inches(HEIGHT),
-        )
-        self.presentation.element.sldSz.attrib.pop("type")  # still says 4:3
-        layouts = self.presentation.slide_layouts
-        for layout in [layout for at, layout in enumerate(layouts) if at not in (0, 1, 5)]:
-            layouts.remove(layout)
-        _restyle(self.presentation.slide_master)
-
-    def cover(self, title: str, scope: str) -> None:
-        slide = self._add(COVER)
-        _write_fitted(slide.shapes.title, title, (36, 28, 22), 2.2, bold=True)
-        _write_fitted(slide.placeholders[1], scope, (18, 14), 2.6)
-        properties = self.presentation.core_properties
+    def __init__(self, presentation: Any, title: str) -> None:
+        self.presentation, self._layouts = presentation, Layouts.of(presentation)
+        self.palette, self.room = Palette.of(self._layouts.text), self._layouts.text.room
+        properties = presentation.core_properties
         properties.title = visible(title)[:255]
         properties.author = properties.last_modified_by = properties.comments = ""
+        properties.created = properties.modified = datetime.now(UTC)
+        properties.revision = 1
 
-    def bullets(self, title: str, sentences: Sequence[str], sizes: Sequence[float]) -> None:
-        """In the largest size that needs no more slides than the smallest would."""
-        layouts = {size: _bullet_pages(sentences, size) for size in sizes}
-        size = min(layouts, key=lambda size: len(layouts[size]))
-        for index, page in enumerate(layouts[size]):
-            body = self._titled(BULLETS, title, continued=index > 0).placeholders[1].text_frame
-            for at, text in enumerate(page):
-                _write_run(body.add_paragraph() if at else body.paragraphs[0], text, size)
+    def emu(self, *lengths: float) -> list[int]:
+        return [Inches(length * self._layouts.text.zoom) for length in lengths]
 
-    def slide(self, title: str, caption: str, continued: bool = False) -> Any:
-        """A slide whose content goes in `content_box(caption)`."""
-        slide = self._titled(TITLE_ONLY, title, continued)
+    def place(self, box: Box) -> list[int]:
+        return self.emu(box.left, box.top, box.width, box.height)
+
+    def cover(self, title: str, lines: Sequence[str]) -> None:
+        layout = self._layouts.cover
+        slide, body = self._add(layout, title, LARGEST_COVER, with_body=bool(lines))
+        if body is not None:
+            self._sentences(body, layout.box(layout.body), lines, 18)
+        elif lines:
+            heading = layout.box(layout.title)
+            box = replace(heading, top=heading.bottom, height=layout.slide.height - heading.bottom)
+            ink = Palette.of(layout)
+            self.text(slide, box, lines, size_for(lines, box, 18), palette=ink)
+
+    def bullets(self, title: str, sentences: Sequence[str], box: Box, size: float) -> Any:
+        """A slide of sentences in that part of the room, in that size or as much less as fits."""
+        layout = self._layouts.text
+        with_body = layout.has_large_body and bool(sentences)
+        slide, body = self._add(layout, title, LARGEST_TITLE, with_body)
+        if body is None:
+            body = self._text_box(slide, box)
+        elif box != self.room:
+            inset = layout.inset(layout.body)
+            outer = replace(box, left=box.left - inset, width=box.width + 2 * inset)
+            body.left, body.top, body.width, body.height = self.place(outer)
+        body.text_frame.vertical_anchor = MSO_ANCHOR.TOP
+        self._sentences(body, box, sentences, size)
+        return slide
+
+    def slide(self, title: str, caption: str, foot: str = "") -> Any:
+        """A slide whose content goes in `room_under(caption)`."""
+        slide, _ = self._add(self._layouts.exhibit, title, LARGEST_TITLE, with_body=False)
+        room = self.room_under(caption)
         if caption:
-            box = Box(MARGIN, BODY_TOP, ROOM, content_box(caption).top - BODY_TOP - 0.1)
-            add_text(slide, box, [caption], 13)
+            lines = fit(caption, room.width, MOST_CAPTION_LINES, measure(CAPTION_SIZE))
+            box = replace(self.room, height=room.top - self.room.top)
+            self.text(slide, box, [rejoined(caption, lines)], CAPTION_SIZE, MUTED)
+        if foot:
+            self.text(slide, self.room.below(room.bottom - self.room.top), [foot], FOOT_SIZE, MUTED)
         return slide
 
-    def _titled(self, layout: int, title: str, continued: bool) -> Any:
-        slide = self._add(layout)
-        title = f"{title} (continued)" if continued else title
-        _write_fitted(slide.shapes.title, title, (24, 20, 17), BODY_TOP - TITLE_TOP - 0.1, True)
-        return slide
+    def room_under(self, caption: str) -> Box:
+        lines = len(wrap(caption, self.room.width, measure(CAPTION_SIZE))) if caption else 0
+        room = self.room.below(min(lines, MOST_CAPTION_LINES) * line_height(CAPTION_SIZE) + 0.12)
+        return replace(room, height=room.height - line_height(FOOT_SIZE) - 0.03)
 
-    def _add(self, layout: int) -> Any:
-        return self.presentation.slides.add_slide(self.presentation.slide_layouts[layout])
+    def text(
+        self,
+        slide: Any,
+        box: Box,
+        paragraphs: Sequence[str],
+        size: float,
+        colour: str = INK,
+        bold: bool = False,
+        palette: Palette | None = None,
+    ) -> None:
+        shape = self._text_box(slide, box)
+        self._write(shape, paragraphs, size)
+        for font in shape.element.xpath(".//a:rPr"):
+            font.set("b", str(int(bold)))
+            font.append((palette or self.palette).element(colour))
+
+    def rule(self, slide: Any, box: Box, colour: str, points: float) -> None:
+        """A line from the box's top left to its bottom right."""
+        ends = self.emu(box.left, box.top, box.right, box.bottom)
+        shape = slide.shapes.add_connector(MSO_CONNECTOR.STRAIGHT, *ends)
+        shape.element.remove(shape.element.xpath("p:style")[0])  # it would bring a shadow
+        shape.line.width = Pt(self.palette.points(points))
+        shape.element.xpath(".//a:ln")[0].append(self.palette.element(colour))
+
+    def _add(self, layout: Layout, title: str, largest: float, with_body: bool) -> tuple[Any, Any]:
+        """A titled slide with its number, and its body if asked for; no placeholder stays empty."""
+        slide, body = self.presentation.slides.add_slide(layout.source), None
+        for shape in list(slide.shapes):
+            if kind_of(shape) in TITLES:
+                self._title(shape, layout, visible(title) or " ", largest)
+            elif with_body and body is None and _stands_for(shape, layout.body):
+                body = shape
+            else:
+                shape.element.getparent().remove(shape.element)
+        footers = (
+            layout.placeholders(("ftr", "sldNum")) if len(self.presentation.slides) > 1 else []
+        )
+        for number, footer in enumerate(footers, 100):
+            if kind_of(footer) == "sldNum" or footer.text_frame.text:
+                copy = deepcopy(footer.element)
+                copy.xpath(".//p:cNvPr")[0].set("id", str(number))
+                slide.shapes.element.insert_element_before(copy, "p:extLst")
+        return slide, body
+
+    def _title(self, shape: Any, layout: Layout, title: str, largest: float) -> None:
+        own = int(layout.inherited(layout.title, f"{TEXT_STYLE}/@sz", 2800)) / 100 / layout.zoom
+        capitals = layout.inherited(layout.title, f"{TEXT_STYLE}/@cap") == "all"
+        box = layout.box(layout.title)
+        width = box.width * (0.8 if capitals else 1)
+        for size in range(max(round(min(own, largest)), SMALLEST), SMALLEST - 1, -1):
+            most = max(int((box.height - 0.1) / line_height(size)), 1)
+            if len(wrap(title, width, measure(size, bold=True))) <= most:
+                break
+        self._write(shape, [rejoined(title, fit(title, width, most, measure(size, True)))], size)
+        self._keep_legible(shape)
+
+    def _sentences(self, shape: Any, box: Box, sentences: Sequence[str], largest: float) -> None:
+        size = size_for(sentences, box, largest)
+        self._write(shape, sentences, size)
+        for paragraph in shape.text_frame.paragraphs:
+            paragraph.line_spacing, paragraph.space_before = 1.0, Pt(0)
+            paragraph.space_after = Pt(self.palette.points(SPACING * size))
+        self._keep_legible(shape)
+
+    def _keep_legible(self, shape: Any) -> None:
+        if not (self.palette.inherits and shape.is_placeholder):
+            for font in shape.element.xpath(".//a:rPr"):
+                font.append(self.palette.element(INK))
+
+    def _text_box(self, slide: Any, box: Box) -> Any:
+        shape = slide.shapes.add_textbox(*self.place(box))
+        frame = shape.text_frame
+        frame.word_wrap = True
+        frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+        return shape
+
+    def _write(self, shape: Any, paragraphs: Sequence[str], size: float) -> None:
+        frame = shape.text_frame
+        for index, text in enumerate(paragraphs):
+            run = (frame.add_paragraph() if index else frame.paragraphs[0]).add_run()
+            run.text, run.font.size = visible(text), Pt(self.palette.points(size))
 
 
-def content_box(caption: str) -> Box:
-    lines = len(wrap(caption, ROOM, measure(13))) if caption else 0
-    top = BODY_TOP + min(lines, 10) * line_height(13) + 0.15
-    return Box(MARGIN, top, ROOM, BODY_BOTTOM - top)
+def add_notes(slide: Any, notes: Sequence[str]) -> None:
+    """For the speaker."""
+    if said := [visible(note) for note in notes if note]:
+        slide.notes_slide.notes_text_frame.text = "\n".join(said)
 
 
-def add_text(
-    slide: Any,
-    box: Box,
-    paragraphs: Sequence[str],
-    size: float,
-    align: PP_ALIGN = PP_ALIGN.LEFT,
-    bold: bool = False,
-) -> None:
-    frame = slide.shapes.add_textbox(*box.emu).text_frame
-    frame.word_wrap = True
-    frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
-    for index, text in enumerate(paragraphs):
-        paragraph = frame.add_paragraph() if index else frame.paragraphs[0]
-        paragraph.alignment = align
-        font = _write_run(paragraph, text, size)
-        font.color.theme_color, font.bold = MSO_THEME_COLOR.TEXT_2, bold
+def depth_of(sentences: Sequence[str], width: float, size: float) -> float:
+    """How far down a slide they reach."""
+    lines = sum(len(wrap(visible(each), width - BULLET_ROOM, measure(size))) for each in sentences)
+    return lines * line_height(size) + len(sentences) * SPACING * size / 72
 
 
-def _bullet_pages(sentences: Sequence[str], size: float) -> list[list[str]]:
-    room, line = BODY_BOTTOM - BODY_TOP, line_height(size)
-    most = int(room / line) - 1
-    pages: list[list[str]] = []
-    used = room
-    for sentence in map(visible, sentences):
-        lines = wrap(sentence, ROOM - 0.3, measure(size))
-        for first in range(0, len(lines), most):  # once, unless it is longer than a slide
-            passage = lines[first : first + most]
-            needed = len(passage) * line + 0.14
-            if used + needed > room:
-                pages.append([])
-                used = 0.0
-            pages[-1].append(sentence if len(lines) <= most else " ".join(passage))
-            used += needed
-    return pages
+def size_for(sentences: Sequence[str], box: Box, largest: float) -> float:
+    sizes = range(int(largest), SMALLEST, -1)
+    fitting = (size for size in sizes if depth_of(sentences, box.width, size) <= box.height)
+    return next(fitting, SMALLEST)
 
 
-def _write_fitted(
-    shape: Any, text: str, sizes: Sequence[float], height: float, bold: bool = False
-) -> None:
-    """In the largest size that fits; shortened if none does."""
-    text = visible(text)
-    for size in sizes:
-        inches, most = measure(size, bold), int(height / line_height(size))
-        if len(wrap(text, ROOM, inches)) <= most:
-            break
-    else:
-        text = " ".join(fit(text, ROOM, most, inches))
-    _write_run(shape.text_frame.paragraphs[0], text, size)
-
-
-def _write_run(paragraph: Any, text: str, size: float) -> Any:
-    run = paragraph.add_run()
-    run.text, run.font.size = text, Pt(size)
-    return run.font
-
-
-def _restyle(master: Any) -> None:
-    """The look lives in the master and its theme, so slides that the user adds share it."""
-    cover = master.slide_layouts[COVER]
-    boxes = [
-        (master.placeholders[0], Box(MARGIN, TITLE_TOP, ROOM, BODY_TOP - TITLE_TOP - 0.08), "b"),
-        (master.placeholders[1], Box(MARGIN, BODY_TOP + 0.1, ROOM, BODY_BOTTOM - BODY_TOP), "t"),
-        (cover.placeholders[0], Box(MARGIN, 1.4, ROOM, 2.2), "b"),
-        (cover.placeholders[1], Box(MARGIN, 3.8, ROOM, 2.6), "t"),
-    ]
-    for shape, box, anchor in boxes:
-        shape.left, shape.top, shape.width, shape.height = box.emu
-        shape.element.txBody.bodyPr.attrib.update({"lIns": "0", "rIns": "0", "anchor": anchor})
-    for footer in list(master.placeholders)[2:]:  # from 4:3 to 16:9
-        footer.left, footer.width = footer.left * 4 // 3, footer.width * 4 // 3
-    subtitle = cover.placeholders[1].element.xpath(".//a:lvl1pPr")[0]
-    subtitle.set("algn", "l")
-    colour = subtitle.find(".//{*}schemeClr")
-    colour.clear()
-    colour.set("val", "tx2")
-    styles = master.element.xpath("p:txStyles")[0]
-    master.element.replace(styles, parse_xml(render("master.xml")))
-
-    theme = master.part.part_related_by(RELATIONSHIP_TYPE.THEME)
-    xml = theme.blob.decode().replace('typeface="Calibri"', 'typeface="Arial"')
-    accents = {f"accent{index + 1}": colour for index, colour in enumerate(SERIES[:6])}
-    for name, colour in {"dk1": INK, "dk2": MUTED, **accents}.items():
-        entry = f'<a:{name}><a:srgbClr val="{colour[1:]}"/></a:{name}>'
-        xml = re.sub(f"<a:{name}>.*?</a:{name}>", entry, xml, flags=re.DOTALL)
-    theme.blob = xml.encode()
+def _stands_for(shape: Any, placeholder: Any) -> bool:
+    return placeholder is not None and shape.element.ph_idx == placeholder.element.ph_idx

@@ -1,14 +1,12 @@
 {# The order of elements is fixed by the DrawingML schema; PowerPoint refuses any other. #}
-{% macro fill(colour, opacity=100) %}
-{% if colour %}<a:solidFill><a:srgbClr val="{{ colour[1:] }}"><a:alpha val="{{ opacity }}000"/></a:srgbClr></a:solidFill>{% else %}<a:noFill/>{% endif %}
-{% endmacro %}
+{% set fill = palette.fill %}
 
 {% macro stroke(colour, points=0.75) %}
 <a:ln w="{{ (12700 * points)|int }}">{{ fill(colour if points else "") }}</a:ln>
 {% endmacro %}
 
 {% macro font(tag, colour) %}
-<a:{{ tag }} sz="{{ (100 * chart.size)|int }}" b="0">{{ fill(colour) }}</a:{{ tag }}>
+<a:{{ tag }} sz="{{ palette.hundredths(chart.size) }}" b="0">{{ fill(colour) }}</a:{{ tag }}>
 {% endmacro %}
 
 {% macro text_style(colour) %}
@@ -45,21 +43,12 @@
   {% for tag in trace.tags %}
   <c:dLbl>
     <c:idx val="{{ tag.index }}"/>
-    {% if tag.shift != (0, 0) %}
-    <c:layout><c:manualLayout><c:x val="{{ tag.shift[0] }}"/><c:y val="{{ tag.shift[1] }}"/></c:manualLayout></c:layout>
-    {% endif %}
-    {{ rich(tag.lines, look.INK, "none") }}
+    {{ rich(tag.lines, tag.colour, "none") }}
     <c:dLblPos val="{{ tag.position }}"/>{{ shows(1) }}
   </c:dLbl>
   {% endfor %}
   <c:txPr><a:bodyPr wrap="none"/><a:p><a:pPr>{{ font("defRPr", look.INK) }}</a:pPr></a:p></c:txPr>
   {{ shows(0) }}
-  <c:extLst>
-    <c:ext uri="{CE6537A1-D6FC-4f65-9D91-7224C49458BB}" xmlns:c15="http://schemas.microsoft.com/office/drawing/2012/chart">
-      <c15:showLeaderLines val="1"/>
-      <c15:leaderLines><c:spPr>{{ stroke(look.MUTED, 0.5) }}</c:spPr></c15:leaderLines>
-    </c:ext>
-  </c:extLst>
 </c:dLbls>
 {% endmacro %}
 
@@ -72,12 +61,15 @@
   </c:strRef></c:tx>
   {% if chart.kind == "bar" %}
   <c:spPr>{{ fill(trace.colour) }}{{ stroke("") }}</c:spPr><c:invertIfNegative val="0"/>
+  {% for colour in trace.fills %}
+  {% if colour != trace.colour %}<c:dPt><c:idx val="{{ loop.index0 }}"/><c:invertIfNegative val="0"/><c:spPr>{{ fill(colour) }}</c:spPr></c:dPt>{% endif %}
+  {% endfor %}
   {% else %}
   <c:spPr>{{ "" if trace.line else fill(trace.colour) }}{{ stroke(trace.colour, trace.line) }}</c:spPr>
   <c:marker>
     {% if trace.marker %}
     <c:symbol val="circle"/><c:size val="{{ trace.marker }}"/>
-    <c:spPr>{{ fill(trace.colour, 50 if trace.marker < 4 else 100) }}{{ stroke("") }}</c:spPr>
+    <c:spPr>{{ fill(trace.colour, 0.5 if trace.marker < 4 else 1) }}{{ stroke("") }}</c:spPr>
     {% else %}
     <c:symbol val="none"/>
     {% endif %}
@@ -160,7 +152,7 @@
         <c:varyColors val="0"/>
         {% for trace in chart.traces %}{{ series(loop.index0, trace) }}{% endfor %}
         {% if chart.kind == "bar" %}
-        <c:gapWidth val="45"/><c:overlap val="{{ 0 if chart.legend and not chart.stacked else 100 }}"/>
+        <c:gapWidth val="45"/><c:overlap val="{{ chart.overlap }}"/>
         {% elif chart.kind == "line" %}
         <c:marker val="1"/>
         {% endif %}

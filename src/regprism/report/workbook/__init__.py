@@ -2,28 +2,28 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from xlsxwriter import Workbook
 
-from regprism.document import Chart, Document
+from regprism.document import Column, Document, HeatMap, Table
+from regprism.prose import quoted
+from regprism.report import outline
 from regprism.report.cells import write_text
 from regprism.report.grid import row_count
-from regprism.report.look import BLUE, RULE
+from regprism.report.look import BLUE, RULE, Shading
+from regprism.report.native import caption_of
 from regprism.report.text import visible, wrap
 from regprism.report.trimming import pictures
 from regprism.report.workbook import tidy
+from regprism.report.workbook.charts import Pictures
 from regprism.report.workbook.display import write_display
 from regprism.report.workbook.styles import Styles, height_of
 
 LONGEST_NAME = 31  # of a sheet
 SUMMARY_WIDTH = 90
-PICTURE_WIDTH = 8.5  # inches
-PICTURE_ROW = 18  # points
-PAGE_ROWS = 48
 MOST_CELLS_IN_MEMORY = 500_000
 
 
@@ -40,13 +40,20 @@ def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path:
         book.set_properties({"title": visible(document.title)})
         styles, summary = Styles(book), _add_sheet(book, "Summary")
         contents = {}
-        if charts := pictures(document):
-            _write_pictures(_add_sheet(book, "Pictures"), charts)
+        charts = pictures(document)
+        shaded = [chart for chart in charts if isinstance(chart, HeatMap) and chart.numbers]
+        drawn = [chart for chart in charts if not (isinstance(chart, HeatMap) and chart.numbers)]
+        if drawn:
+            gallery = _add_sheet(book, "Pictures")
             contents["Pictures"] = "Pictures"
-        for number, table in enumerate(filter(row_count, document.tables), 1):
-            sheet = _add_sheet(book, f"{number} {table.title.split(':')[0]}", landscape=True)
-            write_display(sheet, styles, table)
-            contents[sheet.name] = f"{number} {visible(table.title)}"
+        shown: list[Table | HeatMap] = [*filter(row_count, document.tables), *shaded]
+        for number, each in enumerate([*shown, *outline.key(document)], 1):
+            sheet = _add_sheet(book, f"{number} {each.title.split(':')[0]}", landscape=True)
+            if isinstance(each, HeatMap):
+                _shade(sheet, write_display(sheet, styles, _as_table(each)), each)
+            else:
+                write_display(sheet, styles, each)
+            contents[sheet.name] = f"{number} {visible(each.title)}"
         for name, frame in tables.items():
             for part, start in enumerate(range(0, frame.height or 1, tidy.MOST_ROWS), 1):
                 sheet = _add_sheet(book, f"{name} {part}" if start else name, landscape=True)
@@ -54,6 +61,10 @@ def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path:
                 tidy.write_tidy(sheet, styles, frame.slice(start, tidy.MOST_ROWS))
                 which = f", from row {start + 1:,}" if start else ""
                 contents[sheet.name] = f'The tidy table "{name}", unrounded{which}'
+        if drawn:
+            cells = _add_sheet(book, "Chart data", landscape=True)
+            Pictures(book, styles, gallery, cells).write(drawn)
+            contents[cells.name] = "The cells behind the pictures"
         _write_summary(summary, styles, document, contents)
 
 
@@ -80,8 +91,15 @@ def _write_summary(
     write_text(sheet, 0, 0, title, styles.of(bold=True, font_size=16, text_wrap=True))
     sheet.set_row(0, 1.5 * height_of(title, SUMMARY_WIDTH / 1.6))
     row = _write_paragraphs(sheet, styles.caption, 1, [document.scope])
+    warning = (
+        f"It holds the rows of the data themselves, in {quoted(document.row_tables)}. "
+        "Delete those sheets if they must not be shared."
+    )
     sections = {
-        "Findings": document.findings,
+        "Findings": [*outline.answer(document), *document.caveats],
+        "Before you pass this workbook on": [warning] if document.row_tables else [],
+        "Further findings": outline.further(document),
+        "Base and method": document.method,
         "Sheets": list(contents.values()),
         "Notes": document.notes,
         "To reproduce this report": document.call.splitlines(),
@@ -108,17 +126,21 @@ def _write_paragraphs(sheet: Any, style: Any, first: int, paragraphs: Sequence[s
     return first + len(paragraphs)
 
 
-def _write_pictures(sheet: Any, charts: Sequence[Chart]) -> None:
-    from regprism.report.figures import to_png
+def _as_table(chart: HeatMap) -> Table:
+    marks = list(zip(*chart.marks, strict=True)) or [()] * len(chart.columns)
+    columns = [
+        Column(name, values, chart.format, own, chart.x_axis)
+        for name, values, own in zip(chart.columns, chart.values.T, marks, strict=True)
+    ]
+    names = Column(chart.y_axis, chart.rows, "text")
+    return Table(chart.title, [names, *columns], caption_of(chart), remark=chart.remark)
 
-    sheet.set_default_row(PICTURE_ROW)
-    row, breaks = 0, [0]
-    for chart in charts:
-        png, height = to_png(chart, PICTURE_WIDTH, headed=True)
-        rows = int(height * 72 / PICTURE_ROW) + 2
-        if row and row + rows > breaks[-1] + PAGE_ROWS:
-            breaks.append(row)
-        options = {"image_data": BytesIO(png), "description": chart.title}
-        sheet.insert_image(row, 0, "picture.png", options)
-        row += rows
-    sheet.set_h_pagebreaks(breaks[1:])
+
+def _shade(sheet: Any, top: int, chart: HeatMap) -> None:
+    shading = Shading.of(chart)
+    stops = {"min": shading.low, "mid": (shading.low + shading.high) / 2, "max": shading.high}
+    scale: dict[str, Any] = {"type": "3_color_scale"}
+    for name, value in stops.items():
+        scale |= {f"{name}_type": "num", f"{name}_value": value}
+        scale[f"{name}_color"] = shading.under_text(value)
+    sheet.conditional_format(top, 1, top + len(chart.rows) - 1, len(chart.columns), scale)

@@ -14,13 +14,14 @@ MOST_ROWS = 50_000
 CAPTION_WIDTH = 110
 
 
-def write_display(sheet: Any, styles: Styles, table: Table) -> None:
+def write_display(sheet: Any, styles: Styles, table: Table) -> int:
+    """Returns the row of the first values."""
     columns = written(table, MOST_ROWS)
     widths = [_width(column) for column in columns]
     for place, room in enumerate(widths):
         sheet.set_column(place, place, room)
     write_text(sheet, 0, 0, table.title, styles.title)
-    caption = visible(table.caption)
+    caption = visible(f"{table.caption} {table.remark}".strip())
     if row_count(table) > MOST_ROWS:
         caption += f" The first {MOST_ROWS:,} rows; the tidy sheets have them all."
     _caption(sheet, styles, caption, widths)
@@ -30,6 +31,7 @@ def write_display(sheet: Any, styles: Styles, table: Table) -> None:
     sheet.repeat_rows(2, top - 1)
     sheet.repeat_columns(0)
     sheet.fit_to_pages(math.ceil(sum(widths) / 190), 0)
+    return top
 
 
 def _width(column: Written) -> int:

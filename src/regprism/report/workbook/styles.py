@@ -14,7 +14,8 @@ class Styles:
     def __init__(self, book: Any) -> None:
         self.of = cache(lambda **settings: book.add_format({"valign": "top", **settings}))
         self.title = self.of(bold=True, font_size=14, font_color=INK)
-        self.heading = self.of(bold=True, font_size=12, font_color=INK)
+        self.heading = self.of(bold=True, font_size=12, font_color=INK, text_wrap=True)
+        self.bold = self.of(bold=True)
         self.text = self.of(text_wrap=True)
         self.caption = self.of(text_wrap=True, font_color=MUTED)
 

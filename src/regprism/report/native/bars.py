@@ -1,0 +1,179 @@
+"""Bars, dots and waterfalls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regprism.document import Bars, Waterfall
+from regprism.report.look import MUTED, bar_colours, line_height, series_colours
+from regprism.report.native.chart import (
+    AXIS_ROOM,
+    Box,
+    Drawing,
+    NativeChart,
+    Range,
+    Tag,
+    Trace,
+    legend_room,
+    measure,
+    rejoined,
+)
+from regprism.report.rounding import floats
+from regprism.report.rows import Steps, row_figures
+from regprism.report.scales import Scale, value_scale
+from regprism.report.text import fit_apart
+from regprism.report.trimming import rows_of
+
+SIZES = (14, 12, 11, 10, 9)
+PAGED_SIZE = 11  # if even the smallest needs more than one slide
+NAME_SHARE = 0.5  # of the width, at most
+MOST_LINES = 4
+TALLEST_ROW = 0.7
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """A row for each name, so many to a slide."""
+
+    size: float
+    stacks: list[list[str]]
+    plot: Box  # of a full slide
+    each: int
+
+    @classmethod
+    def of(cls, names: Sequence[str], room: Box, top: float, least: float = 0.0) -> "Lanes":
+        """In the largest text that puts them all on one slide."""
+
+        def sized(size: float) -> "Lanes":
+            stacks = fit_apart(names, NAME_SHARE * room.width, MOST_LINES, measure(size))
+            left = max(measure(size)(line) for stack in stacks for line in stack) + 0.3
+            row = max(max(map(len, stacks)) * line_height(size) + 0.025, least)
+            depth = room.height - top - AXIS_ROOM
+            each = min(max(int(depth / row), 1), len(names))
+            height = min(depth, each * max(row, TALLEST_ROW))
+            return cls(size, stacks, Box(left, top, room.width - left - 0.4, height), each)
+
+        fitting = (lanes for lanes in map(sized, SIZES) if lanes.each == len(names))
+        return next(fitting, None) or sized(PAGED_SIZE)
+
+    def chart(self, room: Box, count: int, scale: Scale, axis: str) -> NativeChart:
+        plot = replace(self.plot, height=self.plot.height * count / self.each)
+        frame = replace(room, height=plot.bottom + AXIS_ROOM)
+        return NativeChart("bar", frame, plot, self.size, scale, axis)
+
+    def room_for(self, figures: Sequence[str]) -> float:
+        return min(max(map(measure(self.size), figures), default=0) + 0.15, self.plot.width / 3)
+
+    def widened(self, scale: Scale, figures: Sequence[str]) -> Scale:
+        """With room for the figures after the longest bar."""
+        share = self.room_for(figures) / (self.plot.width - self.room_for(figures))
+        high = scale.high + (share * (scale.high - scale.low) if figures else 0)
+        return replace(scale, high=high).divided(self.plot.width / 0.8).snapped()
+
+
+def lay_bars(chart: Bars, room: Box) -> list[Drawing]:
+    top = legend_room([series.name for series in chart.series], room)
+    abreast = 1 if chart.stacked else len(chart.series)
+    lanes = Lanes.of(chart.categories, room, top, least=0.11 * abreast)
+    figures = ["  ".join(filter(None, pair)) for pair in row_figures(chart)]
+    if chart.stacked:
+        figures = [figure and f"Total {figure}" for figure in figures]
+    if chart.dots:
+        lanes = replace(
+            lanes, plot=replace(lanes.plot, width=lanes.plot.width - lanes.room_for(figures))
+        )
+    scale = lanes.widened(value_scale(chart), figures if abreast == 1 and not chart.dots else [])
+    drawings = []
+    for first in range(0, len(chart.categories), lanes.each):
+        rows = slice(first, first + lanes.each)
+        part = rows_of(chart, rows)
+        native = lanes.chart(room, len(part.categories), scale, chart.axis)
+        native.stacked, native.legend = chart.stacked, len(chart.series) > 1
+        draw = _dots if chart.dots else _bars
+        drawings.append(draw(native, part, lanes.stacks[rows], figures[rows]))
+    return drawings
+
+
+def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: list[str]) -> Drawing:
+    labels = list(map(rejoined, chart.categories, stacks))
+    if len(chart.series) > 1 and not chart.stacked:  # no one bar can carry the row's mark
+        labels = [f"{name}  {mark}".strip() for name, mark in zip(labels, figures, strict=True)]
+    names = native.texts("", labels)
+    columns = [native.numbers(series.name, series.values) for series in chart.series]
+    for series, values, fills in zip(chart.series, columns, bar_colours(chart), strict=True):
+        usual = max(fills, key=fills.count)
+        native.traces.append(Trace(values, names, usual, native.errors(series), fills=fills))
+    if chart.stacked:
+        _add_figures(native, names, figures)
+    elif len(columns) == 1:
+        first = chart.series[0]
+        ends = [first.values, first.upper] if len(first.upper) else [first.values]
+        _add_figures(native, names, figures, np.fmax.reduce(floats(ends), initial=0))
+    if chart.guide is None:
+        return Drawing([native])
+    frame, plot = native.frame, native.plot
+    left = frame.left + plot.left + plot.width * float(native.values.share(chart.guide))
+    return Drawing([native], rule=Box(left, frame.top + plot.top, 0, plot.height))
+
+
+def _add_figures(native: NativeChart, names: Range, figures: Sequence[str], ends: Any = 0) -> None:
+    """Each row's figure, on an unseen bar that carries it clear of the parts or the interval."""
+    span = native.values.high - native.values.low
+    lengths = ends + np.full(len(figures), span / (25 if native.stacked else 200))
+    tags = [
+        Tag(at, [text], "inBase" if native.stacked else "outEnd")
+        for at, text in enumerate(figures)
+        if text
+    ]
+    # Left in the legend under a blank name: LibreOffice would remove another entry in its place.
+    native.traces.append(Trace(native.numbers(" ", lengths), names, tags=tags))
+
+
+def _dots(bars: NativeChart, chart: Bars, stacks: list[list[str]], figures: list[str]) -> Drawing:
+    """Office has no dot plot: this is a scatter, whose names are labels of unseen points."""
+    count, scale = len(stacks), bars.values
+    native = replace(bars, kind="scatter", values=Scale(0, count, step=1), values_hidden=True)
+    native.along, native.along_title, native.values_title = scale, chart.axis, ""
+    native.texts("", chart.categories)
+    places = count - 0.5 - np.arange(count)
+    colours = zip(chart.series, series_colours(chart), bar_colours(chart), strict=True)
+    for at, (series, usual, fills) in enumerate(colours):
+        y = places - 0.7 * ((at + 0.5) / len(chart.series) - 0.5)
+        for index, colour in enumerate(sorted(set(fills), key=lambda fill: fill != usual)):
+            x = np.where(np.array(fills) == colour, floats(series.values), np.nan)
+            along, values = native.numbers(series.name, x), native.numbers(series.name, y)
+            native.traces.append(Trace(values, along, colour, marker=8, in_legend=not index))
+            if len(series.lower):  # LibreOffice draws no error bars along x
+                ends = np.array([[series.lower, y], [series.upper, y]]).transpose(2, 0, 1)
+                native.add_strokes(f"{series.name}: interval", ends[~np.isnan(x)], colour, 1.5)
+    if chart.guide is not None:
+        native.add_strokes("Guide", [[(chart.guide, 0), (chart.guide, count)]], MUTED, 1)
+    names = [Tag(at, lines, "l") for at, lines in enumerate(stacks)]
+    native.add_tags("Names", [scale.low] * count, places, names)
+    after = [Tag(at, [text], "r") for at, text in enumerate(figures) if text]
+    native.add_tags("Figures", [scale.high] * count, places, after)
+    return Drawing([native])
+
+
+def lay_waterfall(chart: Waterfall, room: Box) -> Drawing:
+    """Each bar floats on an unseen one. Bars stack away from zero, so one across it is two."""
+    steps = Steps.of(chart)
+    lanes = Lanes.of(steps.names, room, top=0.15)
+    lanes = replace(lanes, each=len(steps.names))
+    # A figure's bar starts at zero when its row lies below that.
+    scale = replace(steps.scale, high=max(steps.scale.high, 0))
+    native = lanes.chart(room, lanes.each, lanes.widened(scale, steps.figures), chart.axis)
+    native.stacked = True
+    names = native.texts("", list(map(rejoined, steps.names, lanes.stacks)))
+    low, high = steps.lows, steps.highs
+    native.traces.append(Trace(native.numbers("From", low.clip(min=0) + high.clip(max=0)), names))
+    sides = {
+        "Above zero": high.clip(min=0) - low.clip(min=0),
+        "Below zero": low.clip(max=0) - high.clip(max=0),
+    }
+    for name, lengths in sides.items():
+        native.traces.append(Trace(native.numbers(name, lengths), names, fills=steps.colours))
+    _add_figures(native, names, steps.figures)
+    return Drawing([native])

@@ -1,0 +1,45 @@
+"""What stands in a report's body, for the client, and what in its appendix."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from regprism.document import Chart, Column, Document, Table
+from regprism.report.grid import row_count
+from regprism.report.trimming import pictures
+
+MOST_FINDINGS = 5
+MOST_HIGHLIGHTS = 3
+MOST_EXHIBITS = 6  # with the cover, the answer, the method and the key, ten slides
+
+Exhibit = Chart | Table
+
+
+def answer(document: Document) -> Sequence[str]:
+    return document.findings[:MOST_FINDINGS]
+
+
+def further(document: Document) -> list[str]:
+    return [*document.findings[MOST_FINDINGS:], *document.further]
+
+
+def key(document: Document) -> list[Table]:
+    """The table of short labels and their full questions, if any label is short for one."""
+    pairs = {short: full for short, full in document.key.items() if short != full}
+    columns = [Column("Label", [*pairs], "text"), Column("In full", [*pairs.values()], "text")]
+    return [Table("Key to the labels", columns)] if pairs else []
+
+
+def exhibits(document: Document) -> tuple[list[Exhibit], list[Exhibit]]:
+    """The body's charts and tables, and the appendix's. Tables may take half of a full body."""
+    charts, tables = pictures(document), list(filter(row_count, document.tables))
+    drawn = [chart for chart in charts if not chart.appendix]
+    listed = [table for table in tables if not table.appendix]
+    listed = listed[: max(MOST_EXHIBITS // 2, MOST_EXHIBITS - len(drawn))]
+    body: list[Exhibit] = [*drawn[: MOST_EXHIBITS - len(listed)], *listed]
+    every: list[Exhibit] = [*charts, *tables]
+    return body, [each for each in every if not any(each is shown for shown in body)]
+
+
+def today() -> str:
+    day = date.today()
+    return f"{day.day} {day:%B %Y}"
