@@ -9,6 +9,7 @@ import polars as pl
 
 from regprism.codebook import kinds
 from regprism.codebook.cleaning import Cleaning, codes_by_column, ranks
+from regprism.codebook.meaning import Meaning
 from regprism.codebook.wording import is_unordered
 from regprism.errors import Fix, InputError
 from regprism.prose import counted, quoted
@@ -92,6 +93,7 @@ def choose(
     typed = set(map(folded, as_list(x) + as_list(controls)))
     reader = Reader(
         cleaning=replace(cleaning, na=na),
+        meanings={n: _meaning(n, source, cleaning, n in categorical, scale) for n in measured},
         outcome=outcome,
         drivers=(*drivers, *held),
         controls=frozenset(held),
@@ -106,6 +108,32 @@ def choose(
         by=Segmenting.of(options["by"], source),
     )
     return reader, notes + _unused_design(source, reader)
+
+
+def _meaning(
+    name: str,
+    source: Source,
+    cleaning: Cleaning,
+    categorical: bool,
+    scale: Mapping[str, tuple[float, float]],
+) -> Meaning:
+    answers = dict(cleaning.value_labels.get(name, {}))
+    answers |= {
+        new: answers.get(old, "") if isinstance(old, float) else old
+        for old, new in cleaning.recode.get(name, {}).items()
+        if isinstance(new, float)
+    }
+    label = source.labels.get(name) or name
+    return Meaning(
+        name=name,
+        kind="category" if categorical else "rating",
+        label=label,
+        question=label,
+        better=None if categorical else "high",
+        ends=scale.get(name),
+        answers=answers,
+        priority=not categorical,
+    )
 
 
 def parts_played(source: Source, options: Mapping[str, Any]) -> dict[str, str]:

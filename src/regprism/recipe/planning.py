@@ -66,12 +66,11 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
     for name in reader.drivers:
         first = drivers[-1].terms.stop if drivers else 0
         driver = _driver(name, first, reader, profile, analysed, exact, name in gappy and not drops)
-        drivers.append(replace(driver, label=source.labels.get(name) or name))
+        drivers.append(driver)
     if drivers[-1].terms.stop > MAX_TERMS:
         raise _too_many_terms(drivers)
     recipe = Recipe(
         reader=reader,
-        outcome_label=source.labels.get(reader.outcome) or reader.outcome,
         drivers=tuple(drivers),
         levels=_levels(reader, profile, analysed, exact, options["levels"], notes),
         segments=_groups(profile.found.segments) if reader.by else None,
@@ -167,10 +166,11 @@ def _driver(
     exact: bool,
     gaps: bool,
 ) -> Driver:
-    driver = Driver(
-        name=name, label=name, kind="numeric", control=name in reader.controls, terms=range(0)
-    )
-    if name in reader.categorical:
+    meaning, control = reader.meanings[name], name in reader.controls
+    driver = Driver(name=name, meaning=meaning, kind="numeric", control=control, terms=range(0))
+    if meaning.options:
+        driver = replace(driver, kind="multi", categories=Groups(("", *meaning.options)))
+    elif name in reader.categorical:
         seen = counts(analysed.values(name)) if exact else profile.categories[name]
         check_category_count(name, len(seen))
         driver = replace(driver, kind="categorical", categories=_groups(seen, True, gaps))
@@ -205,15 +205,8 @@ def _levels(
             f"{counted(len(y), 'row')} that can be analysed. There is nothing to explain.",
             column=name,
         )
-    recoded = reader.cleaning.recode.get(name, {})
-    labels = dict(reader.cleaning.value_labels.get(name, {}))
-    labels |= {
-        new: labels.get(old, "") if isinstance(old, float) else old
-        for old, new in recoded.items()
-        if isinstance(new, float)
-    }
     values = known.tolist() if exact or profile.values is not None else None
-    levels, said = choose_levels(spec, y, values, ends, labels)
+    levels, said = choose_levels(spec, y, values, ends, reader.meanings[name].answers)
     if spec is not None and len(lost := levels.outside(np.union1d(known, ends))):
         raise InputError(
             f'"{name}" holds {listed(map(plain, lost), most=5)}, which no band of `levels` covers.',
@@ -243,7 +236,7 @@ def _driver_notes(recipe: Recipe) -> list[str]:
         f'"{driver.name}" is taken as categories, each compared with the commonest, '
         f'"{driver.categories.names[0]}".'
         for driver in recipe.drivers
-        if driver.categories
+        if driver.categories and driver.kind == "categorical"
     ]
     if optional := [driver.name for driver in recipe.drivers if driver.kind == "optional"]:
         notes.append(

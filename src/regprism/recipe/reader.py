@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 
 from regprism.codebook.cleaning import Cleaning, Code
+from regprism.codebook.meaning import Meaning
 from regprism.codebook.tallies import Tally, counts
+from regprism.codebook.ticks import ticked
 from regprism.prose import plain
 from regprism.reading import cells
 from regprism.recipe.segments import Segmenting
@@ -74,12 +76,10 @@ class Tallies:
         return Tallies(*(mine + vars(other)[name] for name, mine in vars(self).items()))
 
 
-Findings = Tallies
-
-
 @dataclass(frozen=True, kw_only=True)
 class Reader:
     cleaning: Cleaning
+    meanings: Mapping[str, Meaning]  # of the outcome and the drivers
     outcome: str
     drivers: tuple[str, ...]  # the controls among them, last
     controls: frozenset[str]
@@ -143,6 +143,11 @@ class Reader:
             column = frame[name]
             if name in self.categorical:
                 columns["value", name] = self._categories(column, found)
+                continue
+            if options := self.meanings[name].options:
+                ticks = ticked(self.cleaning.text(column), options, self.meanings[name].separator)
+                columns["ticks", name] = np.column_stack(ticks)
+                columns["value", name] = columns["ticks", name].any(axis=1).astype(float)
                 continue
             if name in self.not_applicable:
                 unused = self.cleaning.holds(column, self.not_applicable[name])

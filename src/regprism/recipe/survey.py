@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from regprism.codebook.meaning import Meaning
 from regprism.recipe.levels import Levels
 from regprism.recipe.reader import Answers, Array, Reader
 
@@ -33,11 +34,12 @@ class Driver:
 
     A numeric driver is one term. A categorical has one for each category but the first. An
     optional one has two: its rating, with those who did not use it at the users' mean, and use.
+    A multi has one for each option; its `categories` are those, after a first for no tick.
     """
 
     name: str
-    label: str
-    kind: Literal["numeric", "categorical", "optional"]
+    meaning: Meaning
+    kind: Literal["numeric", "categorical", "optional", "multi"]
     control: bool
     terms: range
     low: float = np.nan  # its extremes
@@ -45,12 +47,18 @@ class Driver:
     users_mean: float = np.nan
     categories: Groups | None = None
 
+    @property
+    def label(self) -> str:
+        return self.meaning.label
+
     def term_names(self, name: str) -> list[str]:
         if self.categories:
             return [f"{name}: {category}" for category in self.categories.names[1:]] or [name]
         return [name, f"{name}: used"] if self.kind == "optional" else [name]
 
     def encode(self, answers: Answers) -> list[Array]:
+        if self.kind == "multi":
+            return list(answers.columns["ticks", self.name].T)
         values = answers.values(self.name)
         if self.categories:
             index = self.categories.of(values)
@@ -109,12 +117,19 @@ class Batch:
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     reader: Reader
-    outcome_label: str
     drivers: tuple[Driver, ...]  # the controls among them, last
     levels: Levels
     segments: Groups | None
     design: Design | None
     drops: tuple[str, ...]  # drivers in which a gap loses the row
+
+    @property
+    def outcome(self) -> Meaning:
+        return self.reader.meanings[self.reader.outcome]
+
+    @property
+    def outcome_label(self) -> str:
+        return self.outcome.label
 
     @property
     def terms(self) -> list[str]:
