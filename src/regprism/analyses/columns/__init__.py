@@ -1,6 +1,5 @@
 """What a file holds, a line for each column."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
@@ -40,7 +39,6 @@ def columns(data: Data, **options: Unpack[ReadingOptions]) -> Result:
     """
     source = source_of(data, options)
     # Here a doubt is worth a note, not a refusal: this is where users come to look into it.
-    doubts = list(source.doubts.values())
-    source = replace(source, doubts={})
+    source = source.trusting()
     table = columns_table(source, contents(source))
-    return Result.of("columns", source, {"columns": table}, doubts, partial(describe, table))
+    return Result.of("columns", source, {"columns": table}, [], partial(describe, table))

@@ -20,6 +20,6 @@ def describe(table: pl.DataFrame) -> Document:
         title="Columns",
         scope=f"{counted(rows, 'row')} and {counted(table.height, 'column')}.",
         findings=(),
-        tables=[Table.of("What each column holds", table, SHOWN)],
+        tables=[Table.of("What each column holds", table, SHOWN, appendix=False)],
         main_table="columns",
     )
