@@ -15,6 +15,7 @@ from regprism.reading.source import Source
 MAX_SEGMENTS = 1000
 PERIODS = {"year": "%Y", "quarter": "%Y Q%q", "month": "%Y-%m"}
 JOINER = " / "
+BEFORE_WAVE = " \u25b8 "  # unlike JOINER, it is not met in people's own names
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,22 @@ class Segmenting:
 
     columns: tuple[str, ...]
     periods: tuple[str, ...]  # for each column: a key of PERIODS, or "" for its own values
-    label: str
+    labels: tuple[str, ...]
+    waves: bool = False  # the last column is `between`, which parts each segment into its waves
 
     @classmethod
-    def of(cls, by: Names | None, source: Source) -> "Segmenting | None":
+    def of(
+        cls, by: Names | None, source: Source, between: str | None = None
+    ) -> "Segmenting | None":
         parts = list(dict.fromkeys(_column_and_period(each, source) for each in as_list(by)))
+        if between is not None:
+            if (wave := _column_and_period(between, source)) in parts:
+                raise InputError(
+                    f'"{between}" cannot be both `between` and `by`.',
+                    Fix("Analyse everyone together", {"by": None}),
+                    column=wave[0],
+                )
+            parts.append(wave)
         if not parts:
             return None
         labels = (
@@ -35,7 +47,30 @@ class Segmenting:
             for name, period in parts
         )
         columns, periods = zip(*parts, strict=True)
-        return cls(columns, periods, JOINER.join(labels))
+        return cls(columns, periods, tuple(labels), between is not None)
+
+    @property
+    def label(self) -> str:
+        """Of the segments, without the waves."""
+        return JOINER.join(self.labels[:-1] if self.waves else self.labels)
+
+    @property
+    def noun(self) -> str:
+        if not self.waves:
+            return "segment"
+        return "segment or wave" if len(self.columns) > 1 else "wave"
+
+    @property
+    def together(self) -> "Segmenting | None":
+        """For everyone together: just the waves, if there are any."""
+        if not self.waves:
+            return None
+        return Segmenting(self.columns[-1:], self.periods[-1:], self.labels[-1:], waves=True)
+
+    def segment_and_wave(self, name: str) -> tuple[str, str]:
+        """One of `names`, taken apart."""
+        segment, _, wave = name.rpartition(BEFORE_WAVE) if len(self.columns) > 1 else ("", "", name)
+        return segment, wave
 
     @property
     def typed(self) -> list[str]:
@@ -54,6 +89,8 @@ class Segmenting:
             else cleaning.text(frame[name])
             for name, period in zip(self.columns, self.periods, strict=True)
         ]
+        if self.waves and len(parts) > 1:
+            parts[-2:] = [parts[-2] + BEFORE_WAVE + parts[-1]]
         return reduce(lambda left, right: left + JOINER + right, parts).alias("segment")
 
     def rows(self, names: pl.Series) -> dict[str, pl.Series]:
@@ -66,6 +103,13 @@ class Segmenting:
         return {name: found[name.lower()] for name in in_natural_order(usual)}
 
     def check_count(self, count: int) -> None:
+        if count > MAX_SEGMENTS and self.waves:
+            raise InputError(
+                f'"{self}" has more than {MAX_SEGMENTS:,} different values, the most that can be '
+                "compared. Give `between` a column that names waves, or a date's period, such as "
+                "date:quarter.",
+                column=self.columns[-1],
+            )
         if count > MAX_SEGMENTS:
             raise InputError(
                 f'"{self}" has more than {MAX_SEGMENTS:,} different values, the most that `by` '
