@@ -105,7 +105,7 @@ def choose(
         inverse_weights="probability" in parts,
         cluster=parts.get("cluster"),
         strata=parts.get("strata"),
-        by=Segmenting.of(options["by"], source),
+        by=Segmenting.of(options["by"], source, options.get("between")),
     )
     return reader, notes + _unused_design(source, reader)
 
@@ -138,7 +138,7 @@ def _meaning(
 
 def parts_played(source: Source, options: Mapping[str, Any]) -> dict[str, str]:
     """The columns of the design and of the segments, each with the option that names it."""
-    by = Segmenting.of(options["by"], source)
+    by = Segmenting.of(options["by"], source, options.get("between"))
     parts = {find(options[p], source.names): f"`{p}`" for p in PARTS if options[p] is not None}
     return parts | dict.fromkeys(by.columns if by else (), "`by`")
 

@@ -1,5 +1,6 @@
 """What a file holds, a line for each column."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
@@ -10,6 +11,7 @@ from regprism.analyses.entry import public
 from regprism.analyses.options import ReadingOptions, source_of
 from regprism.reading.opening import Data
 from regprism.result import Result
+from regprism.spelling import mentioned
 
 
 @public
@@ -39,6 +41,10 @@ def columns(data: Data, **options: Unpack[ReadingOptions]) -> Result:
     """
     source = source_of(data, options)
     # Here a doubt is worth a note, not a refusal: this is where users come to look into it.
-    source = source.trusting()
+    doubts = [
+        each.message + "".join(f" {fix.label}: {mentioned(fix.options)}." for fix in each.fixes)
+        for each in source.doubts.values()
+    ]
+    source = replace(source, doubts={})
     table = columns_table(source, contents(source))
-    return Result.of("columns", source, {"columns": table}, [], partial(describe, table))
+    return Result.of("columns", source, {"columns": table}, doubts, partial(describe, table))

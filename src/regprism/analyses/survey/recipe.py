@@ -51,7 +51,9 @@ class Request:
         if outcome not in self._chosen:
             self._chosen[outcome] = self._choose(outcome)
         source, reader, notes = self._chosen[outcome]
-        planned = plan(source, reader if segmented else replace(reader, by=None), self.options)
+        if reader.by and not segmented:
+            reader = replace(reader, by=reader.by.together)
+        planned = plan(source, reader, self.options)
         return source, replace(planned, notes=notes + planned.notes)
 
     def _choose(self, outcome: str) -> tuple[Source, Reader, list[str]]:
