@@ -65,7 +65,9 @@ class World:
 
     @property
     def _each_shares(self):
-        return self.shares if np.ndim(self.shares) > 1 else [self.shares] * len(self.slopes)
+        return (
+            self.shares if isinstance(self.shares[0], tuple) else [self.shares] * len(self.slopes)
+        )
 
     def _people(self, n, rng):
         shape, r, true = (len(self.slopes), n), self.correlation, self.reliability

@@ -1,39 +1,48 @@
-"""Does a driver act more at the bottom of the scale or at the top, compared with the others?"""
+"""Does a driver do more to avoid a bad outcome, or to earn a top one? There are two ways to tell.
 
-from collections.abc import Iterable
+Its slopes at the two ends of the outcome may differ, compared with the other drivers'. Or its own
+line may bend, flattening among the better ratings or steepening there.
+"""
+
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
+from scipy import special
 
 from regprism.numerics import Bools, Floats, Ints
-from regprism.numerics.inference import benjamini_hochberg, t_statistics
+from regprism.numerics.importance.game import ratio
+from regprism.numerics.imputation import Pooled
+from regprism.numerics.inference import benjamini_hochberg
+from regprism.numerics.response import Evaluation, Sampling, newton
 from regprism.parallel import on_all_cores
 
 SHARE_BELOW, SHARE_ABOVE = 0.15, 0.30
 PRIOR_SD = 2.5
 SIGNIFICANCE = 0.05
-LEAST_RATIO = 1.5
+ENDS_LEVEL, BENDS_LEVEL = 0.015, 0.04  # false discovery rates, whose sum errs in about 5%
+LEAST_RATIO = 1.5  # of the stronger side to the weaker
 MANY_ROWS = 10_000  # worth two threads, and a start from a tenth of them
 
 
 @dataclass(frozen=True)
 class EndSlopes:
-    """Logistic slopes on the standardised terms, at the low cut and at the high one."""
+    """Logistic slopes on the standardised terms, at the bad end's cut and at the good end's."""
 
     slopes: Floats  # terms x 2
     covariance: Floats  # terms x 2 x 2
+    df: int
 
 
 @dataclass(frozen=True)
-class Roles:
-    effect_low: Floats
-    effect_high: Floats
-    difference: Floats  # high less low
-    std_error: Floats
-    p_value: Floats
-    p_adjusted: Floats
-    role: list[str]
+class Bends:
+    """Coefficients of the response model, towards a better outcome."""
+
+    slope: Pooled
+    square: Pooled
+    printed_square: Pooled  # with printed values in place of normal scores
 
 
 def end_cuts(shares: Floats) -> tuple[int, int]:
@@ -46,16 +55,15 @@ def end_cuts(shares: Floats) -> tuple[int, int]:
 
 
 def end_slopes(
-    sets: Iterable[Floats], above: Bools, weight: Floats, cluster: Ints | None
+    sets: Iterable[Floats], above: Bools, sampling: Sampling, judged: list[int]
 ) -> EndSlopes:
     """Fit each imputed set (terms x rows) at both cuts (`above`: 2 x rows), and pool them."""
-    weight = weight * (weight.sum() / (weight @ weight))  # adding up to the effective size
-    member = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
+    weight = sampling.weight
     each_end = on_all_cores if len(weight) > MANY_ROWS else map
     slopes, covariances = [], []
     starts: list[Floats | None] = [None, None]
     for x in sets:
-        fit = partial(_at_one_cut, _standardised(x, weight), weight, member)
+        fit = partial(_at_one_cut, _standardised(x, weight), sampling)
         coefficients, variances, scores = zip(
             *each_end(fit, [*zip(above, starts, strict=True)]), strict=True
         )
@@ -67,38 +75,68 @@ def end_slopes(
     if (m := len(slopes)) > 1:
         apart = np.array(slopes) - mean
         covariance += np.einsum("mja,mjb->jab", apart, apart) * (1 + 1 / m) / (m - 1)
-    return EndSlopes(mean, covariance)
+    return EndSlopes(mean[judged], covariance[judged], sampling.df(len(mean) + 1))
 
 
-def judge(ends: EndSlopes, df: float) -> Roles:
+def judge(
+    ends: EndSlopes, on_normal_scores: Callable[[], EndSlopes], bends: Bends | None
+) -> dict[str, Any]:
+    """The columns of the roles. A verdict is -1 for a must-have, 1 for a delighter, or 0.
+
+    A skewed rating that acts evenly as printed does not on normal scores, and the other way
+    round. So each route must show its role on both.
+    """
+    by_ends, linked, figures = _by_ends(ends)
+    if by_ends.any():
+        by_ends *= by_ends == _by_ends(on_normal_scores())[0]
+    nothing = Pooled(linked * np.nan, linked * np.nan, ends.df)
+    by_bend, sloping, bend_figures = _by_bend(bends or Bends(nothing, nothing, nothing))
+    linked |= sloping
+    verdict = np.sign(by_ends + by_bend) * linked  # routes that disagree show nothing
+    route = np.array([None, "ends", "bend", "both"])[(by_ends != 0) + 2 * (by_bend != 0)]
+    role = np.where(linked, np.array(["must-have", "steady", "delighter"])[verdict + 1], "unclear")
+    verdicts = {"role": role, "route": np.where(verdict, route, np.array(None)), "linked": linked}
+    return figures | bend_figures | verdicts
+
+
+def _by_ends(ends: EndSlopes) -> tuple[Ints, Bools, dict[str, Floats]]:
     """Put the two ends on one scale by the typical driver, then test each driver against it."""
     low, high = ends.slopes.T
 
-    def error(of_low: float, of_high: float) -> Floats:
+    def variance(of_low: float, of_high: float) -> Floats:
         mix = np.array([of_low, of_high])
-        return np.asarray(np.sqrt(np.maximum(ends.covariance @ mix @ mix, 0)))
+        return np.asarray(np.maximum(ends.covariance @ mix @ mix, 0))
 
-    scale = _typical_ratio(low, high, np.abs(low + high) / error(1, 1))
+    scale = _typical_ratio(low, high, np.abs(low + high) / np.sqrt(variance(1, 1)))
     direction = np.where(scale * low + high < 0, -1, 1)
-    effect_low, effect_high = direction * scale * low, direction * high
-    test = t_statistics(effect_high - effect_low, error(-scale, 1), df, 0.95)
-    adjusted = benjamini_hochberg(test["p_value"])
-    effect = t_statistics(effect_low + effect_high, error(scale, 1), df, 0.95)["p_value"]
-    lopsided = np.maximum(effect_low, effect_high) >= LEAST_RATIO * np.minimum(
-        effect_low, effect_high
-    )
-    role = np.where(effect_low > effect_high, "must-have", "delighter")
-    role = np.where(lopsided & (adjusted < SIGNIFICANCE), role, "steady")
-    role = np.where(effect < SIGNIFICANCE, role, "unclear")
-    return Roles(
-        effect_low,
-        effect_high,
-        test["estimate"],
-        test["std_error"],
-        test["p_value"],
-        adjusted,
-        role.tolist(),
-    )
+    low, high = direction * scale * low, direction * high
+    p_value = _p_value(Pooled(high - low, variance(-scale, 1), ends.df))
+    linked = _p_value(Pooled(high + low, variance(scale, 1), ends.df)) < SIGNIFICANCE
+    adjusted = benjamini_hochberg(p_value)
+    shown = linked & (adjusted < ENDS_LEVEL) & _lopsided(low, high)
+    figures = {"effect_low": low, "effect_high": high, "difference": high - low}
+    figures |= {"std_error": variance(-scale, 1) ** 0.5, "p_value": p_value, "p_adjusted": adjusted}
+    return np.where(low > high, -1, 1) * shown, linked, figures
+
+
+def _by_bend(bends: Bends) -> tuple[Ints, Bools, dict[str, Floats]]:
+    bend, slope = bends.square.estimate, np.abs(bends.slope.estimate)
+    p_value = np.maximum(_p_value(bends.square), _p_value(bends.printed_square))
+    adjusted = benjamini_hochberg(np.where(bend * bends.printed_square.estimate < 0, 1, p_value))
+    # The line's slopes a standard deviation below the mean, and above it.
+    shown = (adjusted < BENDS_LEVEL) & _lopsided(slope - 2 * bend, slope + 2 * bend)
+    figures = {"bend": bend, "bend_std_error": bends.square.variance**0.5}
+    linked = _p_value(bends.slope) < SIGNIFICANCE
+    return np.where(bend < 0, -1, 1) * shown, linked, figures | {"bend_p_adjusted": adjusted}
+
+
+def _lopsided(one: Floats, other: Floats) -> Bools:
+    return np.asarray(np.maximum(one, other) >= LEAST_RATIO * np.minimum(one, other))
+
+
+def _p_value(pooled: Pooled) -> Floats:
+    t = ratio(np.abs(pooled.estimate), np.sqrt(pooled.variance), np.nan)
+    return np.asarray(2 * special.stdtr(pooled.df, -t))
 
 
 def _typical_ratio(low: Floats, high: Floats, evidence: Floats) -> float:
@@ -125,14 +163,20 @@ def _standardised(x: Floats, weight: Floats) -> Floats:
 def _logistic(
     design: Floats, event: Bools, weight: Floats, start: Floats | None
 ) -> tuple[Floats, Floats, Floats]:
-    """Newton's method under a weak ridge: coefficients, inverse information, weighted residuals."""
-    ridge = np.append(0, np.full(len(design) - 1, PRIOR_SD**-2))
-    sign = np.where(event, 1.0, -1.0)
+    """Under a weak ridge: coefficients, the information, and weighted residuals."""
+    ridge = np.append(1e-12, np.full(len(design) - 1, PRIOR_SD**-2))
+    sign, scaled, last = np.where(event, 1.0, -1.0), np.empty_like(design), list[Floats]()
 
-    def evaluate(coefficients: Floats) -> tuple[float, Floats]:
+    def evaluate(coefficients: Floats) -> Evaluation:
         odds_against = np.exp(np.minimum(-sign * (coefficients @ design), 700))
-        loss = weight @ np.log1p(odds_against) + ridge @ coefficients**2 / 2
-        return float(loss), odds_against / (1 + odds_against)
+
+        def derivatives() -> tuple[Floats, Floats]:
+            miss = odds_against / (1 + odds_against)
+            np.multiply(design, np.sqrt(weight * miss * (1 - miss)), out=scaled)
+            last[:] = scaled @ scaled.T + np.diag(ridge), weight * sign * miss
+            return design @ last[1] - ridge * coefficients, last[0]
+
+        return weight @ np.log1p(odds_against) + ridge @ coefficients**2 / 2, derivatives
 
     some = slice(None, None, 10)
     if start is None and len(event) > MANY_ROWS and 0 < event[some].mean() < 1:
@@ -140,36 +184,18 @@ def _logistic(
     if start is None:
         start = np.zeros(len(design))
         start[0] = np.log((weight @ event) / (weight @ ~event))
-    coefficients = start
-    loss, miss = evaluate(coefficients)
-    scaled = np.empty_like(design)
-    for _ in range(100):
-        pull = weight * sign * miss
-        np.multiply(design, np.sqrt(weight * miss * (1 - miss)), out=scaled)
-        inverse = np.linalg.inv(scaled @ scaled.T + np.diag(ridge + 1e-12))
-        gradient = design @ pull - ridge * coefficients
-        step = inverse @ gradient
-        if gradient @ step < 1e-6:  # within a thousandth of a standard error, before this step
-            return coefficients + step, inverse, pull
-        while (trial := evaluate(coefficients + step))[0] > loss + 1e-9 * abs(loss):
-            step /= 2
-        coefficients, (loss, miss) = coefficients + step, trial
-    return coefficients, inverse, pull
+    return newton(evaluate, start, within=0.001), last[0], last[1]
 
 
 def _at_one_cut(
-    design: Floats, weight: Floats, member: Ints | None, cut: tuple[Bools, Floats | None]
+    design: Floats, sampling: Sampling, cut: tuple[Bools, Floats | None]
 ) -> tuple[Floats, Floats, Floats]:
     """Coefficients, and the slopes' variances and scores (slopes x rows or clusters).
 
     A variance is the sandwich's, raised to the model's: the sandwich collapses near separation.
     """
-    coefficients, inverse, pull = _logistic(design, cut[0], weight, cut[1])
-    scores = inverse[1:] @ design
-    scores *= pull
-    if member is not None:
-        clusters = int(member.max()) + 1
-        scores = np.array([np.bincount(member, each) for each in scores])
-        scores *= np.sqrt(clusters / max(clusters - 1, 1))
+    coefficients, information, pull = _logistic(design, cut[0], sampling.weight, cut[1])
+    inverse = np.linalg.inv(information)
+    scores = sampling.by_unit(inverse[1:] @ design * pull)
     sandwich = np.einsum("ji,ji->j", scores, scores)
     return coefficients, np.maximum(sandwich, np.diag(inverse)[1:]), scores

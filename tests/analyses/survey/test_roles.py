@@ -8,6 +8,7 @@ from surveys import ratings
 
 import regprism
 from regprism.numerics import roles
+from regprism.numerics.response import Sampling
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -28,7 +29,7 @@ def test_the_end_slopes_are_logistic_regressions(monkeypatch):
     data = ratings(800)
     x, y = data.drop("y").to_numpy().T.astype(float), data["y"].to_numpy()
     above = np.array([y > 2, y > 4])
-    ends = roles.end_slopes([x], above, np.ones(800), None)
+    ends = roles.end_slopes([x], above, Sampling(np.ones(800), None), [0, 1, 2, 3])
     design = sm.add_constant((x.T - x.mean(axis=1)) / x.std(axis=1))
     for end in (0, 1):
         fits = [sm.Logit(above[end], design).fit(disp=0, cov_type=t) for t in ("nonrobust", "HC0")]

@@ -16,27 +16,27 @@ def prepared(
     survey: Survey, parts: Sequence[Part[Labels]], confidence: float, notes: Sequence[str] = ()
 ) -> Prepared[Labels]:
     """One outcome's `parts`, one for each fitted segment. They were fitted in the same passes."""
-    found: dict[str, Part[Labels] | InputError] = dict(survey.unfit)
+    fitted: dict[str, Part[Labels] | InputError] = dict(survey.unfit)
     for segment, part in zip(survey.segments, parts, strict=True):
         if survey.recipe.segments and segment.rest is None:
             alone = "Too few other rows can be fitted to compare with, so differences are null."
             part = replace(part, notes=[*part.notes, alone])
-        found[segment.name] = part
-    names = survey.recipe.segments.names if survey.recipe.segments else found
+        fitted[segment.name] = part
+    names = survey.recipe.segments.names if survey.recipe.segments else fitted
     return Prepared(
-        {name: partial(_found, found[name]) for name in names},
+        {name: partial(found, fitted[name]) for name in names},
         [*survey.notes, *notes],
-        partial(_with_adjusted_differences, confidence),
+        partial(with_adjusted_differences, confidence),
     )
 
 
-def _found(part: Part[Labels] | InputError) -> Part[Labels]:
+def found(part: Part[Labels] | InputError) -> Part[Labels]:
     if isinstance(part, InputError):
         raise part
     return part
 
 
-def _with_adjusted_differences(
+def with_adjusted_differences(
     confidence: float, parts: dict[str, Part[Labels]]
 ) -> dict[str, Part[Labels]]:
     """Every segment's differences from the rest are corrected together."""

@@ -1,73 +1,154 @@
 """The `roles` table, which `split` and `drivers` share."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.numerics import roles
+from regprism.analyses.survey.tables.response import ResponseModel, thinned
+from regprism.numerics import Bools, Floats, roles
+from regprism.numerics.imputation import pool
+from regprism.numerics.response import Sampling
 from regprism.parallel import one_blas_thread
+from regprism.progress import progress
 from regprism.prose import quoted
+from regprism.recipe.survey import Batch
 
 LEAST_DRIVERS = 3
 LEAST_PER_SIDE = 5
-MOST_ROWS = 20_000  # of a sample: the largest size at which the test's error rates are measured
+MOST_ROWS, MOST_ROWS_FOR_BENDS = 20_000, 6000  # the largest at which error rates are measured
+CROWDED = 1 / 3  # the share at one end of a scale past which a bend seldom shows
 FIGURES = ("effect_low", "effect_high", "difference", "std_error", "p_value", "p_adjusted")
+COLUMNS = {
+    **dict.fromkeys(FIGURES, pl.Float64),
+    "role": pl.String,
+    "route": pl.String,
+    "linked": pl.Boolean,
+    **dict.fromkeys(("bend", "bend_std_error", "bend_p_adjusted"), pl.Float64),
+    "bend_visible": pl.Boolean,
+}
 
 
-def roles_table(survey: Survey, segment: Segment) -> tuple[pl.DataFrame, list[str]]:
-    """A row for each driver but the controls, and notes on those that have no role."""
+def role_tables(survey: Survey) -> list[tuple[pl.DataFrame, list[str]]]:
+    """For each segment: a row for each driver but the controls, and notes on what is null."""
+    model, cuts, tables = ResponseModel(survey, MOST_ROWS_FOR_BENDS), role_cuts(survey), []
+    with one_blas_thread(), progress("Finding the roles", len(survey.segments)) as advance:
+        for segment in survey.segments:
+            tables.append(_table(model, segment, cuts))
+            advance(1)
+    return tables
+
+
+def role_cuts(survey: Survey) -> tuple[int, int] | None:
+    """The cut near the bad end and the one near the good end, each by the level just below it."""
+    shares = survey.everyone.shares
+    if len(shares) < 3:
+        return None
+    if survey.recipe.outcome.sign >= 0:
+        return roles.end_cuts(shares)
+    bad, good = roles.end_cuts(shares[::-1])
+    return len(shares) - 2 - bad, len(shares) - 2 - good
+
+
+def _table(
+    model: ResponseModel, segment: Segment, cuts: tuple[int, int] | None
+) -> tuple[pl.DataFrame, list[str]]:
+    survey, notes = model.survey, []
     drivers = [driver for driver in survey.recipe.drivers if not driver.control]
     estimable = segment.sums.fits[0].estimable.tolist()
-    judged = [k for k, d in enumerate(drivers) if not d.categories and d.terms[0] in estimable]
-    figures = {name: np.full(len(drivers), np.nan) for name in FIGURES}
-    role: list[str | None] = [None] * len(drivers)
-    notes = []
-    found = _judge(survey, segment, [estimable.index(drivers[k].terms[0]) for k in judged])
-    if isinstance(found, str):
-        notes.append(f"Roles are null: {found}.")
+    judged = [d.terms[0] for d in drivers if not d.categories and d.terms[0] in estimable]
+    places = [estimable.index(term) for term in judged]
+    ends = _Ends.of(survey, segment, cuts)
+    if len(judged) < LEAST_DRIVERS and cuts:
+        ends = f"they compare drivers with each other, which takes {LEAST_DRIVERS} numeric ones"
+    found: dict[str, Any] = {}
+    if isinstance(ends, str):
+        notes.append(f"Roles are null: {ends}.")
     else:
-        for name, values in figures.items():
-            values[judged] = getattr(found, name)
-        for k, name in zip(judged, found.role, strict=True):
-            role[k] = name
+        bends = _bends(model, segment, places)
+        found = roles.judge(ends.slopes(places), partial(ends.slopes, places, model), bends)
+        if bends is None:
+            notes.append("Bends are null: there are too few rows to fit them.")
+        elif np.isnan(bends.square.estimate).any():
+            notes.append("A driver with two values has a null bend.")
+        found["bend_visible"] = np.array(
+            [
+                None if np.isnan(bend) else bool(max(model.answers[t].shares[[0, -1]]) < CROWDED)
+                for t, bend in zip(judged, found["bend"], strict=True)
+            ]
+        )
         if categorical := [driver.name for driver in drivers if driver.categories]:
             notes.append(f"A categorical driver has no role: {quoted(categorical)}.")
         if not survey.whole:
             most = min(MOST_ROWS, len(survey.rows_of()))
             notes.append(f"Roles come from at most {most:,} rows, drawn at random.")
-    names = {"term": [d.name for d in drivers], "label": [d.label for d in drivers]}
-    return pl.DataFrame({**names, **figures, "role": pl.Series(role, dtype=pl.String)}), notes
+    rows = [judged.index(d.terms[0]) if found and d.terms[0] in judged else -1 for d in drivers]
+    table: dict[str, Any] = {"term": [d.name for d in drivers], "label": [d.label for d in drivers]}
+    for name, kind in COLUMNS.items():
+        values = [*found[name].tolist(), None] if found else [None]
+        table[name] = pl.Series(name, [values[row] for row in rows], kind)
+    return pl.DataFrame(table), notes
 
 
-def role_cuts(survey: Survey) -> tuple[int, int] | None:
-    """The levels just below the low cut and just below the high one, if there are two cuts."""
-    return roles.end_cuts(survey.everyone.shares) if len(survey.recipe.levels) > 2 else None
+@dataclass(frozen=True)
+class _Ends:
+    """Who in a segment is on the better side of each cut."""
+
+    survey: Survey
+    segment: Segment
+    better: Bools
+    sampling: Sampling
+
+    @classmethod
+    def of(cls, survey: Survey, segment: Segment, cuts: tuple[int, int] | None) -> "_Ends | str":
+        """Or why the ends cannot be compared."""
+        if cuts is None:
+            return "an outcome with two levels has no separate ends"
+        if not survey.recipe.outcome.sign:
+            return "the outcome's good end is in doubt"
+        rows = thinned(replace(survey.rows_of(segment), x=()), MOST_ROWS)
+        better = (rows.level > np.array(cuts)[:, None]) == (survey.recipe.outcome.sign > 0)
+        worst, middle, best = np.bincount(better.sum(axis=0), minlength=3)
+        if min(worst, best) < LEAST_PER_SIDE or not middle:
+            return f"an end of the scale has under {LEAST_PER_SIDE} people, or its middle has none"
+        sampling = Sampling.of(rows.weight, rows.cluster)
+        if sampling.df(len(segment.sums.fits[0].estimable) + 1) < 1:
+            return "there are too few rows or clusters to test them"
+        return cls(survey, segment, better, sampling)
+
+    def slopes(self, judged: list[int], model: ResponseModel | None = None) -> roles.EndSlopes:
+        """On the printed values, or on a model's normal scores."""
+        answers = model.answers if model else {}
+
+        def terms(rows: Batch) -> Floats:
+            estimable = self.segment.sums.fits[0].estimable.tolist()
+            x = thinned(rows, MOST_ROWS).x
+            return np.array(
+                [answers[t].scores(x[t]) if t in answers else x[t] for t in estimable], float
+            )
+
+        sets = map(terms, self.survey.sample_of(self.segment))
+        return roles.end_slopes(sets, self.better, self.sampling, judged)
 
 
-def _rows_used(survey: Survey, segment: Segment) -> int:
-    span = survey.rows_of().span(segment.index)
-    return int(span.stop - span.start if survey.whole else min(span.stop - span.start, MOST_ROWS))
+def _bends(model: ResponseModel, segment: Segment, judged: list[int]) -> roles.Bends | None:
+    response = model.of(segment)
+    if not len(response.bent):
+        return None
+    squares = np.full(len(response.terms), -1)  # a term that has none gets the NaN put last
+    squares[response.bent] = len(response.terms) + np.arange(len(response.bent))
+    way, pooled = model.survey.recipe.outcome.sign, []
+    for printed in (False, True):
+        each = [(way * fit.parameters, fit.variances) for fit, _ in response.fits(printed)]
+        sets = np.pad(each, [(0, 0), (0, 0), (0, 1)], constant_values=np.nan)
+        for at in (judged, squares[judged]):
+            pooled.append(pool(sets[:, 0, at], sets[:, 1, at], response.df))
+    return roles.Bends(slope=pooled[0], square=pooled[1], printed_square=pooled[3])
 
 
-def _judge(survey: Survey, segment: Segment, judged: list[int]) -> roles.Roles | str:
-    if (cuts := role_cuts(survey)) is None:
-        return "an outcome with two levels has no separate ends"
-    if len(judged) < LEAST_DRIVERS:
-        return f"they compare drivers with each other, which takes {LEAST_DRIVERS} numeric ones"
-    sets = survey.sample_of(segment)
-    chosen = np.linspace(0, len(sets.base) - 1, _rows_used(survey, segment)).astype(int)
-    rows, estimable = replace(sets.base, x=()).take(chosen), segment.sums.fits[0].estimable
-    above = rows.level > np.array(cuts)[:, None]
-    if min((~above[0]).sum(), above[1].sum()) < LEAST_PER_SIDE or (above[0] == above[1]).all():
-        return f"an end of the scale has under {LEAST_PER_SIDE} people, or its middle has none"
-    df = len(rows) - len(estimable) - 1
-    if rows.cluster is not None:
-        df = min(df, len(np.unique(rows.cluster)) - 1)
-    if df < 1:
-        return "there are too few rows or clusters to test them"
-    each = (np.array([batch.x[term][chosen] for term in estimable], float) for batch in sets)
-    with one_blas_thread():
-        ends = roles.end_slopes(each, above, rows.weight, rows.cluster)
-    return roles.judge(roles.EndSlopes(ends.slopes[judged], ends.covariance[judged]), df)
+def roles_table(survey: Survey, segment: Segment) -> tuple[pl.DataFrame, list[str]]:
+    model = ResponseModel(survey, MOST_ROWS_FOR_BENDS)
+    return _table(model, segment, role_cuts(survey))
