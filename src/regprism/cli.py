@@ -6,15 +6,18 @@ import os
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
 import regprism
 from regprism.errors import InputError
+from regprism.job import ANALYSES
 from regprism.spelling import Flags, flag
 
-COMMANDS = ("split", "drivers", "poly", "trend", "columns")
+COMMANDS = (*ANALYSES, "run", "app")
 ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
+APP = "Do all of this in a browser, on this computer."
 
 
 class Parser(argparse.ArgumentParser):
@@ -28,61 +31,121 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f'{message[0].upper()}{message[1:]}. See "{self.prog} --help".')
 
+    def print_help(self, file: Any = None) -> None:
+        _print(self.format_help().rstrip())
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit status: 2 for a mistake in the data or the call."""
-    words = list(sys.argv[1:] if argv is None else argv)
+    command, *words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    dialect = Flags()
     try:
-        if words and words[0] in COMMANDS:
-            _run(words[0], words[1:])
+        if command == "app":
+            _serve(words)
+        elif command in COMMANDS:
+            job = [_job(words)] if command == "run" else []
+            function, options = _opened(*job) if job else (getattr(regprism, command), {})
+            dialect = _dialect(function)
+            _run([command, *job], function, options, words[len(job) :], dialect)
         else:
-            _overview().parse_args(words or ["--help"])
+            _overview().parse_args([command, *words])
     except InputError as error:
         from regprism.report.terminal import harmless
 
-        print(f"regprism: {harmless(error.worded(_dialect(words)))}", file=sys.stderr)
+        _say(f"regprism: {harmless(error.worded(dialect))}")
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as under `head`; the interpreter must not try to flush again
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 
 
-def _run(command: str, words: list[str]) -> None:
+def _job(words: list[str]) -> str:
+    """It comes first, as it decides what the other flags are."""
+    parser = _described("run", "JOB FILE [options of the job's analysis]", regprism.run)
+    parser.add_argument("job", metavar="JOB", help="A job, saved with -o job.toml.")
+    return str(parser.parse_args(words[:1]).job)
+
+
+def _opened(job: str) -> tuple[Callable[..., Any], dict[str, Any]]:
+    from regprism.analyses.replay import opened
+
+    return opened(job)
+
+
+def _dialect(function: Callable[..., Any]) -> Flags:
+    from regprism.analyses.entry import options_of
+
+    return Flags(frozenset([*options_of(function), "template", "appendix"]))
+
+
+def _run(
+    command: list[str],
+    function: Callable[..., Any],
+    options: dict[str, Any],
+    words: list[str],
+    dialect: Flags,
+) -> None:
     from regprism.analyses.entry import without_folders
 
-    function = getattr(regprism, command)
-    arguments = vars(_parser(command, function).parse_args(words))
+    arguments = vars(_parser(function, options).parse_args(words))
     outputs, as_json, files = arguments.pop("output"), arguments.pop("json"), arguments["data"]
+    saving = {name: arguments.pop(name) for name in ("template", "appendix") if name in arguments}
     if outputs:
         from regprism.report.saving import check_destination
 
         for path in outputs:
             check_destination(path, [Path(file) for file in files])
-    # One word is one value: `--y yield` means the same as y="yield".
-    for name, value in arguments.items():
-        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
-            arguments[name] = value[0]
-    result = function(**arguments)
-    typed = [without_folders(word) if word in (*files, *outputs) else word for word in words]
-    dialect = _dialect([command])
-    result = result.amended(call=dialect.joined(["regprism", command, *typed]), _dialect=dialect)
+    result = function(**options | {name: _value(each) for name, each in arguments.items()})
+    paths = {*command[1:], *files, *outputs, saving.get("template")}
+    typed = [without_folders(word) if word in paths else word for word in [*command, *words]]
+    result = result.amended(call=dialect.joined(["regprism", *typed]), _dialect=dialect)
     for path in outputs:
-        print(f"Saved {result.save(path)}", file=sys.stderr)
-    text = result.to_json() if as_json else str(result)
+        _say(f"Saved {result.save(path, **saving)}")
+    _print(result.to_json() if as_json else str(result))
+
+
+def _value(parsed: Any) -> Any:
+    """One word is one value, so `--y yield` means y="yield". A flag with none means True."""
+    if parsed == []:
+        return True
+    single = isinstance(parsed, list) and len(parsed) == 1 and isinstance(parsed[0], str)
+    return parsed[0] if single else parsed
+
+
+def _serve(words: list[str]) -> None:
+    parser = Parser(
+        prog="regprism app", description=APP, epilog="example:\n  regprism app data.sav"
+    )
+    parser.add_argument("file", nargs="?", metavar="FILE", help="A file to start with.")
+    parser.add_argument("--port", type=int, default=0, help="By default, any that is free.")
+    parser.add_argument("--no-browser", action="store_true", help="Only print the address.")
+    arguments = parser.parse_args(words)
+    try:
+        from regprism.app import serve
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'The app needs {error.name}. Install regprism with its extra: pip install ".[app]"'
+        ) from error
+    serve(arguments.file, arguments.port, browser=not arguments.no_browser)
+
+
+def _print(text: str) -> None:
+    if sys.stdout is None:
+        raise InputError("Cannot print: standard output is closed. Save with -o instead.")
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except OSError as error:
+        # The interpreter must not try to flush again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # a reader such as `head` has had enough
+            raise InputError(f"Cannot print to standard output: {error.strerror}.") from error
 
 
-def _dialect(words: Sequence[str]) -> Flags:
-    known = words and words[0] in COMMANDS
-    return Flags(frozenset(_options(getattr(regprism, words[0])) if known else ()))
-
-
-def _options(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    parameters = inspect.signature(function).parameters
-    return {name: each for name, each in parameters.items() if name not in ("data", "progress")}
+def _say(text: str) -> None:
+    if sys.stderr is not None:
+        with suppress(OSError):
+            print(text, file=sys.stderr)
 
 
 def _overview() -> Parser:
@@ -92,19 +155,27 @@ def _overview() -> Parser:
     parser.add_argument("--version", action="version", version=f"regprism {version('regprism')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in COMMANDS:
-        commands.add_parser(command, help=getattr(regprism, command).__doc__.partition("\n")[0])
+        manual = APP if command == "app" else getattr(regprism, command).__doc__
+        commands.add_parser(command, help=manual.partition("\n")[0])
     return parser
 
 
-def _parser(command: str, function: Callable[..., Any]) -> Parser:
-    manual = function.__doc__ or ""
-    described = dict(re.findall(r"(?m)^(\w+) : .*\n((?: +.*\n?)+)", manual))
-    examples = re.findall(r"(?m)^ *(regprism .*)", manual)
-    parser = Parser(
+def _described(command: str, usage: str, function: Callable[..., Any]) -> Parser:
+    manual = inspect.getdoc(function) or ""
+    return Parser(
         prog=f"regprism {command}",
-        usage="%(prog)s FILE [options]",
+        usage=f"%(prog)s {usage}",
         description=manual.partition("\nParameters\n")[0],
-        epilog="example:\n  " + "\n  ".join(examples),
+        epilog="example:\n  " + "\n  ".join(re.findall(r"(?m)^ *(regprism .*)", manual)),
+    )
+
+
+def _parser(function: Callable[..., Any], given: Mapping[str, Any]) -> Parser:
+    from regprism.analyses.entry import descriptions_of, options_of
+
+    parser, described = (
+        _described(function.__name__, "FILE [options]", function),
+        descriptions_of(function),
     )
     parser.add_argument(
         "data",
@@ -112,16 +183,17 @@ def _parser(command: str, function: Callable[..., Any]) -> Parser:
         metavar="FILE",
         help="The data: a file, several alike, or - for standard input.",
     )
-    for name, parameter in _options(function).items():
-        required = parameter.default is parameter.empty
-        text = " ".join(described[name].split())
-        if not required and parameter.default not in (None, (), False):
+    for name, parameter in options_of(function).items():
+        required, text = parameter.default is parameter.empty, described[name]
+        if required:
+            text += " (required)"
+        elif parameter.default not in (None, (), False):
             text += f" (default: {parameter.default})"
         parser.add_argument(
             flag(name),
-            required=required,
+            required=required and name not in given,
             default=argparse.SUPPRESS,
-            help=(text + " (required)" * required).replace("%", "%%"),
+            help=_dialect(function).text(text).replace("%", "%%"),
             **_flag(parameter.annotation),
         )
     parser.add_argument(
@@ -130,7 +202,20 @@ def _parser(command: str, function: Callable[..., Any]) -> Parser:
         action="append",
         default=[],
         metavar="PATH",
-        help="Save as .html, .xlsx, .pptx, .json, .png, .svg or a folder of CSVs. Repeatable.",
+        help="Save as .html, .xlsx, .pptx, .json, .png, .svg, a job (.toml) or a folder of CSVs. "
+        "Repeatable.",
+    )
+    parser.add_argument(
+        "--template",
+        default=argparse.SUPPRESS,
+        metavar="PATH",
+        help="A .pptx or .potx that gives a deck its size, layouts, fonts and colours.",
+    )
+    parser.add_argument(
+        "--appendix",
+        action="store_true",
+        default=argparse.SUPPRESS,
+        help="Also put every table in a deck.",
     )
     parser.add_argument("--json", action="store_true", help="Print JSON in place of the report.")
     return parser
@@ -144,7 +229,7 @@ def _flag(annotation: Any) -> dict[str, Any]:
     lists = [kind for kind in kinds if get_origin(kind) in (Sequence, Mapping, list, tuple)]
     if lists:
         item = next((each for each in get_args(lists[0]) if each in (int, float)), str)
-        return {"nargs": "+", "action": "extend", "type": item}
+        return {"nargs": "*" if bool in kinds else "+", "action": "extend", "type": item}
     if kinds == [bool]:
         return {"action": "store_true"}
     words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]

@@ -2,12 +2,14 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
+
+from regprism.errors import InputError
 
 Item = TypeVar("Item")
 Out = TypeVar("Out")
@@ -23,11 +25,47 @@ def _thread_pools(scipy_loaded: bool) -> Any:
     return ThreadpoolController()
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
+class _BlasLimit:
+    """The thread count belongs to the process, so the last of any callers to leave restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders = threading.Lock(), 0
+        self._limits: dict[Any, Any] = {}
+
+    def __enter__(self) -> None:
+        with self._lock:
+            pools = _thread_pools("scipy.linalg" in sys.modules)
+            if pools not in self._limits:
+                self._limits[pools] = pools.limit(limits=1, user_api="blas")
+            self._holders += 1
+
+    def __exit__(self, *raised: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            while self._limits and not self._holders:
+                self._limits.popitem()[1].restore_original_limits()
+
+
+_blas_limit = _BlasLimit()
+
+
+def one_blas_thread() -> _BlasLimit:
     """Keep BLAS's own threads out of the way: on small matrices they only add waiting."""
-    with _thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
-        yield
+    return _blas_limit
+
+
+@cache
+def _first_process() -> int:
+    return os.getpid()
+
+
+def refuse_fork() -> None:
+    """A forked process inherits polars' thread pool without its threads, and would hang."""
+    if _first_process() != os.getpid():
+        raise InputError(
+            "This process was forked from one that had already used regprism, and would hang. "
+            'Start workers with spawn, as in multiprocessing.get_context("spawn").'
+        )
 
 
 def on_all_cores(work: Callable[[Item], Out], items: Sequence[Item]) -> Iterator[Out]:

@@ -10,6 +10,8 @@ import polars as pl
 
 from regprism.document import Document
 from regprism.errors import InputError
+from regprism.job import Job
+from regprism.parallel import refuse_fork
 from regprism.reading.frames import to_pandas
 from regprism.reading.opening import Data, open_source
 from regprism.reading.source import Source
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 # A function stands for a table that is built on first use.
 TableOrRecipe = pl.DataFrame | Callable[[], pl.DataFrame]
 
+READ_ALIKE = ("decimal", "encoding")  # in the rows given to `predict`
+
 
 class Tables(Mapping[str, Any]):
     """Tidy tables by name: pandas frames if pandas went in, otherwise polars."""
@@ -35,6 +39,7 @@ class Tables(Mapping[str, Any]):
         return Tables(self._tables, pandas=False)
 
     def __getitem__(self, name: str) -> Any:
+        refuse_fork()
         table = self._tables[name]
         if callable(table):
             table = self._tables[name] = table()
@@ -67,7 +72,7 @@ class Result:
     _describe: Callable[[], Document]
     _predict: Callable[..., pl.DataFrame] | None = None  # takes the new data as a Source
     _inputs: tuple[Path, ...] = ()
-    _reading: Mapping[str, Any] = field(default_factory=dict)
+    _options: Mapping[str, Any] = field(default_factory=dict)  # of the call, with defaults
     _inferred: tuple[Mapping[str, Any], ...] = ()  # for each outcome, its guesses as options
     _dialect: Dialect = PYTHON  # in which the notes spell options
     call: str = ""
@@ -101,13 +106,21 @@ class Result:
     @property
     def document(self) -> Document:
         """The report as plain data: findings, charts and display tables."""
-        return replace(self._describe(), notes=self.notes, call=self.call)
+        document = self._describe()
+        title = str(self._options.get("title") or document.title)
+        return replace(document, title=title, notes=self.notes, call=self.call)
+
+    @property
+    def job(self) -> Job:
+        """The analysis and its options, with every inference spelled out."""
+        return Job.of(self.analysis, self._options, self._inferred)
 
     def predict(self, new: Data, **options: Any) -> Any:
         """Replay the stored recipe on new rows, and return one row for each."""
         if self._predict is None:
             raise InputError(f'A "{self.analysis}" result has nothing to predict.')
-        source = open_source(new, **self._reading)
+        refuse_fork()
+        source = open_source(new, **{name: self._options.get(name) for name in READ_ALIKE})
         predicted = self._predict(source, **options).fill_nan(None)
         return to_pandas(predicted, like=new) if source.pandas else predicted
 

@@ -5,7 +5,7 @@ import functools
 import inspect
 import numbers
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from os import PathLike
 from pathlib import Path
 from types import UnionType
@@ -13,12 +13,14 @@ from typing import Any, Literal, ParamSpec, Union, get_args, get_origin, get_typ
 
 from regprism.analyses.options import DEFAULTS, GROUPS
 from regprism.errors import InputError
+from regprism.parallel import refuse_fork
 from regprism.progress import progress, reporting_to
 from regprism.prose import quoted
 from regprism.result import Result
 
 Arguments = ParamSpec("Arguments")
 
+NOT_OPTIONS = ("data", "progress")
 RANGES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "confidence": (lambda value: 0 < value < 1, "between 0 and 1, such as 0.95"),
     "max_missing": (lambda value: 0 <= value <= 1, "a share from 0 to 1"),
@@ -54,14 +56,14 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     @functools.wraps(function)
     def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        refuse_fork()
         for name in kwargs.keys() - signature.parameters.keys():
-            near = difflib.get_close_matches(name, signature.parameters, n=1)
-            hint = f' Did you mean "{near[0]}"?' if near else ""
+            hint = suggestion(name, signature.parameters)
             raise InputError(f'{function.__name__} has no option "{name}".{hint}')
         bound = signature.bind(*args, **kwargs)
         for name, value in bound.arguments.items():
             _check(name, value, signature.parameters[name].annotation)
-        call = _call(function.__name__, bound.arguments)
+        call = spelled_call(function.__name__, bound.arguments)
         bound.apply_defaults()
         given = bound.arguments
         try:
@@ -70,8 +72,7 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         except InputError as error:
             error.within(given)
             raise
-        reading = {name: given[name] for name in ("decimal", "encoding")}
-        return result.amended(call=call, _reading=reading)
+        return result.amended(call=call, _options={n: given[n] for n in options_of(checked)})
 
     described = "\n".join(inspect.cleandoc(each.__doc__) for each in GROUPS[GROUPS.index(group) :])
     checked.__doc__ = re.sub(
@@ -82,6 +83,23 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     )
     checked.__signature__ = signature  # type: ignore[attr-defined]
     return checked
+
+
+def options_of(function: Callable[..., Result]) -> dict[str, inspect.Parameter]:
+    """The parameters that can be typed, stored in a job or set in the app."""
+    parameters = inspect.signature(function).parameters
+    return {name: each for name, each in parameters.items() if name not in NOT_OPTIONS}
+
+
+def descriptions_of(function: Callable[..., Result]) -> dict[str, str]:
+    """What the docstring says of each parameter."""
+    found = re.findall(r"(?m)^(\w+) : .*\n((?: +.*\n?)+)", function.__doc__ or "")
+    return {name: " ".join(text.split()) for name, text in found}
+
+
+def suggestion(name: str, known: Collection[str]) -> str:
+    near = difflib.get_close_matches(name, known, n=1)
+    return f' Did you mean "{near[0]}"?' if near else ""
 
 
 def alternatives(annotation: Any) -> list[Any]:
@@ -99,6 +117,8 @@ def _check(name: str, value: Any, annotation: Any) -> None:
     if all(get_origin(kind) is Literal for kind in kinds):
         choices = [choice for kind in kinds for choice in get_args(kind)]
         wanted = "" if value in choices else quoted(choices, joiner="or")
+    elif kinds == [bool] and value not in (True, False):
+        wanted = "true or false"
     elif kinds == [int] and not isinstance(value, numbers.Integral):
         wanted = "a whole number"
     elif kinds == [float] and not isinstance(value, numbers.Real):
@@ -109,13 +129,13 @@ def _check(name: str, value: Any, annotation: Any) -> None:
         raise InputError(f"`{name}` must be {wanted}, not {value!r}.")
 
 
-def _call(name: str, arguments: Mapping[str, Any]) -> str:
+def spelled_call(name: str, arguments: Mapping[str, Any], *leading: str) -> str:
     data = arguments["data"]
-    first = repr(without_folders(data)) if isinstance(data, str | PathLike) else "data"
-    rest = (f"{k}={value!r}" for k, value in arguments.items() if k not in ("data", "progress"))
-    return f"regprism.{name}({', '.join([first, *rest])})"
+    file = repr(without_folders(data)) if isinstance(data, str | PathLike) else "data"
+    rest = (f"{key}={value!r}" for key, value in arguments.items() if key not in NOT_OPTIONS)
+    return f"regprism.{name}({', '.join([*leading, file, *rest])})"
 
 
 def without_folders(path: str | PathLike[str]) -> str:
     """A report goes to other people, who need not learn the layout of the user's disk."""
-    return Path(path).name if Path(path).is_absolute() else str(path)
+    return Path(path).name or str(path)

@@ -1,9 +1,11 @@
 """The options that analyses share. Their docstrings join each function's, and give the help."""
 
+from dataclasses import replace
 from typing import Any, Literal, TypedDict
 
+from regprism.errors import InputError
 from regprism.progress import Progress
-from regprism.reading.names import Names, PerColumn
+from regprism.reading.names import Names, PerColumn, assignments, find
 from regprism.reading.opening import Data, open_source
 from regprism.reading.source import Source
 
@@ -29,11 +31,17 @@ class ReadingOptions(CallOptions, total=False):
         The encoding of a text file that is not Unicode, such as cp1252.
     sheet : str or int, optional
         The sheet of a workbook, by name or by number.
+    labels : mapping, optional
+        Short names for columns in the report, as in q1=Staff 'q2=Value for money'.
+    title : str, optional
+        The report's title.
     """
 
     decimal: str | None
     encoding: str | None
     sheet: str | int | None
+    labels: PerColumn | None
+    title: str | None
 
 
 class Options(ReadingOptions, total=False):
@@ -76,6 +84,8 @@ class SurveyOptions(Options, total=False):
         Columns or patterns to leave out of the drivers.
     categorical : list of str, optional
         Numeric drivers that are codes for categories.
+    lower_is_better : bool or list of str, optional
+        Alone, says that a low outcome is the good one. Or the columns for which low is good.
     levels : str or int, optional
         The outcome's levels: a number of bands of equal count, bands such as 1-2,3,4-5, or nps.
         By default each value is a level if there are at most 15, and otherwise there are 5 bands.
@@ -103,6 +113,7 @@ class SurveyOptions(Options, total=False):
     strata: str | None
     exclude: Names | None
     categorical: Names | None
+    lower_is_better: bool | Names | None
     levels: str | int | None
     scale: PerColumn | None
     missing: Literal["auto", "drop", "impute"]
@@ -116,4 +127,15 @@ GROUPS: tuple[Any, ...] = (SurveyOptions, Options, ReadingOptions, CallOptions)
 
 
 def source_of(data: Data, options: ReadingOptions) -> Source:
-    return open_source(data, options["decimal"], options["encoding"], options["sheet"])
+    source = open_source(data, options["decimal"], options["encoding"], options["sheet"])
+    labels = {}
+    for name, label in assignments(options["labels"], source.names):
+        if name is None or not str(label).strip():
+            raise InputError(
+                f'`labels` takes a name for each column, as in q1=Staff, not "{label}".'
+            )
+        # The drivers of a grid are no columns of the file.
+        labels[str(name) if options.get("stack") else find(name, source.names)] = str(label).strip()
+    if not labels:
+        return source
+    return replace(source, labels={**source.labels, **labels}, renamed=frozenset(labels))

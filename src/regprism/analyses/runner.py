@@ -120,7 +120,9 @@ class Runner(Generic[Labels]):
             notes.append(f"There is no result for all segments together. {_why(together)}")
             return self._result(parts, notes, inferred)
         result = self._result(replace(parts, overall=together[0]), notes, inferred)
-        return replace(result, overall=self._result(*together))
+        whole, whole_notes, whole_inferred = together
+        unsegmented = [{**each, "by": None} for each in whole_inferred]
+        return replace(result, overall=self._result(whole, whole_notes, unsegmented))
 
     def _fit(
         self, outcomes: Sequence[str], segmented: bool
@@ -146,7 +148,8 @@ class Runner(Generic[Labels]):
         notes = _merged({name: prepared[name].notes for name in parts.outcomes})
         notes += _merged({parts.name(key): part.notes for key, part in done.items()})
         notes += _failure_notes(parts)
-        return parts, notes, [prepared[name].inferred for name in parts.outcomes]
+        spelled = {"y": list(outcomes) if len(outcomes) > 1 else outcomes[0]}
+        return parts, notes, [{**spelled, **prepared[name].inferred} for name in parts.outcomes]
 
     def _result(
         self, parts: Parts[Labels], notes: list[str], inferred: list[Mapping[str, Any]]

@@ -1,0 +1,99 @@
+"""A job file: an analysis and its options as TOML, for a person to read and edit."""
+
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, time
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from regprism.errors import ACCUMULATING, InputError
+from regprism.prose import quoted
+
+FORMAT = 1
+ANALYSES = ("drivers", "split", "trend", "poly", "columns")
+MAX_BYTES = 10_000_000
+GAP = ""  # TOML has no null
+HEADING = "# A regprism job. To repeat it on another file: regprism run JOB FILE\n"
+
+
+@dataclass(frozen=True)
+class Job:
+    analysis: str
+    options: Mapping[str, Any]
+
+    @classmethod
+    def of(
+        cls, analysis: str, given: Mapping[str, Any], inferred: Sequence[Mapping[str, Any]]
+    ) -> "Job":
+        """A call's options, and over them what was `inferred` for each of its outcomes."""
+        options = dict(given)
+        for name in dict.fromkeys(name for each in inferred for name in each):
+            values = [each.get(name) for each in inferred]
+            if all(value == values[0] for value in values):
+                options[name] = values[0]
+            elif name in ACCUMULATING:
+                options[name] = _united([value for value in values if value])
+        return cls(analysis, {name: value for name, value in options.items() if value is not None})
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> "Job":
+        file = Path(path).expanduser()
+        try:
+            with file.open("rb") as stream:
+                content = stream.read(MAX_BYTES + 1)
+            if len(content) > MAX_BYTES:
+                raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB")
+            options = tomllib.loads(content.decode("utf-8-sig"))
+        except (OSError, ValueError, RecursionError) as error:
+            why = error.strerror if isinstance(error, OSError) else error
+            raise InputError(f'"{file.name}" cannot be read as a job: {why}.') from error
+        format, analysis = options.pop("format", None), options.pop("analysis", None)
+        if type(format) is not int or format != FORMAT:
+            has = 'no line "format = 1"' if format is None else f"format {format!r}"
+            raise InputError(
+                f'The job "{file.name}" has {has}. This version of regprism reads format {FORMAT}.'
+            )
+        if analysis not in ANALYSES:
+            raise InputError(
+                f'The job "{file.name}" names the analysis "{analysis or ""}". It must be '
+                f"{quoted(ANALYSES, joiner='or')}."
+            )
+        if "recode" in options:
+            options["recode"] = _with_gaps(options["recode"])
+        return cls(analysis, options)
+
+    def to_toml(self) -> str:
+        import tomli_w
+
+        stored = {"format": FORMAT, "analysis": self.analysis, **self.options}
+        return HEADING + tomli_w.dumps(_storable(stored))
+
+
+def _united(values: list[Any]) -> Any:
+    if all(isinstance(value, Mapping) for value in values):
+        return {key: each for value in values for key, each in value.items()}
+    return list(dict.fromkeys(item for value in values for item in value))
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(_storable(key)): _storable(each) for key, each in value.items()}
+    if value is None or (isinstance(value, Real) and value != value):
+        return GAP
+    if isinstance(value, bool | date | time):
+        return value
+    if isinstance(value, Real):
+        whole = isinstance(value, Integral) or (float(value).is_integer() and abs(value) < 2**53)
+        return int(value) if whole else float(value)  # type: ignore[call-overload]
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_storable(each) for each in value]
+    return str(value)
+
+
+def _with_gaps(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: None if each == GAP else _with_gaps(each) for key, each in value.items()}
+    return [_with_gaps(each) for each in value] if isinstance(value, list) else value
