@@ -8,15 +8,15 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NoReturn, get_args, get_origin
+from typing import Any, NoReturn
 
 import regprism
+from regprism.analyses.signature import Option, options_of
 from regprism.errors import InputError
 from regprism.job import ANALYSES
 from regprism.spelling import Flags, flag
 
 COMMANDS = (*ANALYSES, "run", "app")
-ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 APP = "Do all of this in a browser, on this computer."
 
 
@@ -73,8 +73,6 @@ def _opened(job: str) -> tuple[Callable[..., Any], dict[str, Any]]:
 
 
 def _dialect(function: Callable[..., Any]) -> Flags:
-    from regprism.analyses.entry import options_of
-
     return Flags(frozenset([*options_of(function), "template", "appendix"]))
 
 
@@ -88,28 +86,23 @@ def _run(
     from regprism.analyses.entry import without_folders
 
     arguments = vars(_parser(function, options).parse_args(words))
-    outputs, as_json, files = arguments.pop("output"), arguments.pop("json"), arguments["data"]
+    outputs, as_json, files = (arguments.pop(name) for name in ("output", "json", "data"))
     saving = {name: arguments.pop(name) for name in ("template", "appendix") if name in arguments}
+    if saving and not any(path.lower().endswith(".pptx") for path in outputs):
+        raise InputError(f"`{next(iter(saving))}` shapes a deck. Add one, as in -o deck.pptx.")
     if outputs:
         from regprism.report.saving import check_destination
 
         for path in outputs:
-            check_destination(path, [Path(file) for file in files])
-    result = function(**options | {name: _value(each) for name, each in arguments.items()})
+            check_destination(path, [Path(file) for file in files], template=saving.get("template"))
+    given = {name: options_of(function)[name].read(each) for name, each in arguments.items()}
+    result = function(files if len(files) > 1 else files[0], **options | given)
     paths = {*command[1:], *files, *outputs, saving.get("template")}
     typed = [without_folders(word) if word in paths else word for word in [*command, *words]]
     result = result.amended(call=dialect.joined(["regprism", *typed]), _dialect=dialect)
     for path in outputs:
         _say(f"Saved {result.save(path, **saving)}")
     _print(result.to_json() if as_json else str(result))
-
-
-def _value(parsed: Any) -> Any:
-    """One word is one value, so `--y yield` means y="yield". A flag with none means True."""
-    if parsed == []:
-        return True
-    single = isinstance(parsed, list) and len(parsed) == 1 and isinstance(parsed[0], str)
-    return parsed[0] if single else parsed
 
 
 def _serve(words: list[str]) -> None:
@@ -171,30 +164,25 @@ def _described(command: str, usage: str, function: Callable[..., Any]) -> Parser
 
 
 def _parser(function: Callable[..., Any], given: Mapping[str, Any]) -> Parser:
-    from regprism.analyses.entry import descriptions_of, options_of
-
-    parser, described = (
-        _described(function.__name__, "FILE [options]", function),
-        descriptions_of(function),
-    )
+    parser = _described(function.__name__, "FILE [options]", function)
     parser.add_argument(
         "data",
         nargs="+",
         metavar="FILE",
         help="The data: a file, several alike, or - for standard input.",
     )
-    for name, parameter in options_of(function).items():
-        required, text = parameter.default is parameter.empty, described[name]
-        if required:
+    for name, option in options_of(function).items():
+        text = _dialect(function).text(option.description)
+        if option.required:
             text += " (required)"
-        elif parameter.default not in (None, (), False):
-            text += f" (default: {parameter.default})"
+        elif option.default not in (None, (), False):
+            text += f" (default: {option.default})"
         parser.add_argument(
             flag(name),
-            required=required and name not in given,
+            required=option.required and name not in given,
             default=argparse.SUPPRESS,
-            help=_dialect(function).text(text).replace("%", "%%"),
-            **_flag(parameter.annotation),
+            help=text.replace("%", "%%"),
+            **_flag(option),
         )
     parser.add_argument(
         "-o",
@@ -221,26 +209,13 @@ def _parser(function: Callable[..., Any], given: Mapping[str, Any]) -> Parser:
     return parser
 
 
-def _flag(annotation: Any) -> dict[str, Any]:
-    """How argparse should read a value of this type."""
-    from regprism.analyses.entry import alternatives
-
-    kinds = alternatives(annotation)
-    lists = [kind for kind in kinds if get_origin(kind) in (Sequence, Mapping, list, tuple)]
-    if lists:
-        item = next((each for each in get_args(lists[0]) if each in (int, float)), str)
-        return {"nargs": "*" if bool in kinds else "+", "action": "extend", "type": item}
-    if kinds == [bool]:
-        return {"action": "store_true"}
-    words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
-    if bool in kinds:
-        return {
-            "nargs": "?",
-            "const": True,
-            "type": lambda word: ANSWERS.get(word.lower(), word),
-            "choices": [True, False, *words],
-            "metavar": "{" + ",".join(["yes", "no", *words]) + "}",
-        }
-    if words:
-        return {"choices": words}
-    return {"type": kinds[0] if kinds in ([int], [float]) else str}
+def _flag(option: Option) -> dict[str, Any]:
+    """How argparse should gather an option's words."""
+    if option.types == (bool,):
+        return {"action": "store_const", "const": []}
+    if option.many:
+        return {"nargs": "*" if option.switch else "+", "action": "extend"}
+    words = [*(("yes", "no") if option.switch else ()), *option.choices]
+    shown = {"metavar": "{" + ",".join(words) + "}"} if option.closed else {}
+    bare = {"nargs": "?", "const": []} if option.switch and option.closed else {}
+    return {"type": lambda word: [word], **shown, **bare}

@@ -12,8 +12,8 @@ from regprism.spelling import PYTHON, Dialect
 
 # A fix adds to these options. Any other it sets anew.
 ACCUMULATING = frozenset(
-    {"na", "recode", "where", "scale", "not_applicable", "labels"}
-    | {"exclude", "categorical", "lower_is_better"}
+    {"na", "recode", "where", "scale", "not_applicable", "labels", "kinds"}
+    | {"exclude", "categorical"}
 )
 
 

@@ -34,7 +34,7 @@ class Job:
             values = [each.get(name) for each in inferred]
             if all(value == values[0] for value in values):
                 options[name] = values[0]
-            elif name in ACCUMULATING:
+            elif name in ACCUMULATING or name.endswith("_is_better"):
                 options[name] = _united([value for value in values if value])
         return cls(analysis, {name: value for name, value in options.items() if value is not None})
 
@@ -86,7 +86,9 @@ def _storable(value: Any) -> Any:
     if isinstance(value, bool | date | time):
         return value
     if isinstance(value, Real):
-        whole = isinstance(value, Integral) or (float(value).is_integer() and abs(value) < 2**53)
+        whole = isinstance(value, Integral) or (
+            float(value).is_integer() and abs(float(value)) < 2**53
+        )
         return int(value) if whole else float(value)  # type: ignore[call-overload]
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [_storable(each) for each in value]

@@ -130,11 +130,29 @@ class Result:
 
         return sheet(self.document)
 
-    def save(self, path: str | PathLike[str]) -> Path:
-        """Write by suffix: .html, .xlsx, .pptx, .json, .png, .svg, or none for a folder of CSVs."""
+    def save(
+        self,
+        path: str | PathLike[str],
+        *,
+        template: str | PathLike[str] | None = None,
+        appendix: bool = False,
+    ) -> Path:
+        """Write by suffix: .html, .xlsx, .pptx, .json, .png, .svg, .toml for the job, or none.
+
+        A name without a suffix is a folder of CSVs. A deck takes its size, layouts, fonts and
+        colours from `template`, a .pptx or .potx, and with `appendix` also holds every table.
+        """
         from regprism.report.saving import save
 
-        return save(path, self.document, self._export(), self._inputs)
+        return save(
+            path,
+            self.document,
+            self._export(),
+            self._inputs,
+            job=self.job.to_toml,
+            template=template,
+            appendix=appendix,
+        )
 
     def to_json(self) -> str:
         """Strict JSON of the analysis's name, the tables, the notes and any overall result."""

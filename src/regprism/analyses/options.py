@@ -72,8 +72,8 @@ class Options(ReadingOptions, total=False):
 
 class SurveyOptions(Options, total=False):
     """
-    weights : str, optional
-        The column of sampling weights.
+    weights : str or False, optional
+        The column of sampling weights. By default that which an SPSS file names; no for none.
     probability : str, optional
         The column of selection probabilities, in place of weights.
     cluster : str, optional
@@ -86,6 +86,11 @@ class SurveyOptions(Options, total=False):
         Numeric drivers that are codes for categories.
     lower_is_better : bool or list of str, optional
         Alone, says that a low outcome is the good one. Or the columns for which low is good.
+    higher_is_better : bool or list of str, optional
+        The reverse, for where the codebook takes low to be good, or cannot tell.
+    kinds : mapping, optional
+        What a column is, where the codebook is wrong: rating, yes/no, quantity, multi or
+        category, as in age=quantity.
     levels : str or int, optional
         The outcome's levels: a number of bands of equal count, bands such as 1-2,3,4-5, or nps.
         By default each value is a level if there are at most 15, and otherwise there are 5 bands.
@@ -107,13 +112,15 @@ class SurveyOptions(Options, total=False):
         With by, the fewest rows that a segment needs.
     """
 
-    weights: str | None
+    weights: str | bool | None
     probability: str | None
     cluster: str | None
     strata: str | None
     exclude: Names | None
     categorical: Names | None
     lower_is_better: bool | Names | None
+    higher_is_better: bool | Names | None
+    kinds: PerColumn | None
     levels: str | int | None
     scale: PerColumn | None
     missing: Literal["auto", "drop", "impute"]

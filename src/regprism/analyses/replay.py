@@ -1,12 +1,12 @@
 """The same again, on next month's file."""
 
-import inspect
 from collections.abc import Callable
 from importlib import import_module
 from os import PathLike
 from typing import Any
 
-from regprism.analyses.entry import options_of, spelled_call, suggestion, without_folders
+from regprism.analyses.entry import spelled_call, without_folders
+from regprism.analyses.signature import options_of, suggestion
 from regprism.errors import InputError, Problem
 from regprism.job import Job
 from regprism.reading.opening import Data
@@ -44,8 +44,8 @@ def run(job: str | PathLike[str], data: Data, **overrides: Any) -> Result:
     options |= overrides
     if lacking := [
         Problem(f'The job has no "{name}", which {function.__name__} needs.')
-        for name, parameter in options_of(function).items()
-        if parameter.default is inspect.Parameter.empty and name not in options
+        for name, option in options_of(function).items()
+        if option.required and name not in options
     ]:
         raise InputError.of(lacking)
     call = spelled_call("run", {"data": data, **overrides}, repr(without_folders(job)))

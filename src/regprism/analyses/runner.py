@@ -152,7 +152,7 @@ class Runner(Generic[Labels]):
         return parts, notes, [{**spelled, **prepared[name].inferred} for name in parts.outcomes]
 
     def _result(
-        self, parts: Parts[Labels], notes: list[str], inferred: list[Mapping[str, Any]]
+        self, parts: Parts[Labels], notes: list[str], inferred: Sequence[Mapping[str, Any]]
     ) -> Result:
         names = dict.fromkeys(name for part in parts.done.values() for name in part.tables)
         result = Result.of(
