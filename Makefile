@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: app demo test lint bench
 
 demo: .venv/with-base
 	@echo "examples/bank.csv is synthetic: it was made to give the tables of Lipovetsky (2012)."
 	$(BIN)/regprism split examples/bank.csv --y overall
+
+app: .venv/with-app
+	$(BIN)/regprism app
 
 test: .venv/with-test
 	$(BIN)/pytest -q -n auto

@@ -82,7 +82,7 @@ def words_of(options: Mapping[str, Any]) -> list[str]:
     """The shell's words for keyword arguments, unquoted."""
     words = []
     for name, value in options.items():
-        values = [] if value is True else ["no"] if value is False else _values(value)
+        values = [] if value is True else typed_words(value)
         if any(re.match(r"-(?!\.?\d).", each) for each in values):  # would pass for a flag
             words += [f"{flag(name)}={each}" for each in values]
         elif values or value is True:
@@ -90,11 +90,14 @@ def words_of(options: Mapping[str, Any]) -> list[str]:
     return words
 
 
-def _values(value: Any) -> list[str]:
+def typed_words(value: Any) -> list[str]:
+    """One option's value, as the words that follow its flag."""
+    if isinstance(value, bool):
+        return ["yes" if value else "no"]
     if isinstance(value, Mapping):
         return [f"{key}={_assigned(each)}" for key, each in value.items()]
     if isinstance(value, list | tuple):
-        return [word for each in value for word in _values(each)]
+        return [word for each in value for word in typed_words(each)]
     return [] if value is None else [_word(value)]
 
 

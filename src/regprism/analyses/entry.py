@@ -77,7 +77,9 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 def spelled_call(name: str, arguments: Mapping[str, Any], *leading: str) -> str:
     data = arguments["data"]
-    file = repr(without_folders(data)) if isinstance(data, str | PathLike) else "data"
+    files = data if isinstance(data, list | tuple) and data else [data]
+    names = [without_folders(each) for each in files if isinstance(each, str | PathLike)]
+    file = "data" if len(names) < len(files) else repr(names if len(names) > 1 else names[0])
     rest = (f"{key}={value!r}" for key, value in arguments.items() if key not in NOT_OPTIONS)
     return f"regprism.{name}({', '.join([*leading, file, *rest])})"
 

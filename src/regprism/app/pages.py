@@ -1,0 +1,277 @@
+"""What each address shows or does. No path ever comes from the browser."""
+
+import shutil
+import threading
+from collections.abc import Callable
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from flask import (
+    Blueprint,
+    Flask,
+    Response,
+    abort,
+    current_app,
+    g,
+    render_template,
+    request,
+    send_file,
+)
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from regprism.analyses.entry import spelled_call
+from regprism.app import form
+from regprism.app.questions import EXAMPLES, QUESTIONS
+from regprism.app.workspace import CODEBOOK, Task, Workspace, options_for
+from regprism.errors import InputError
+from regprism.report.saving import check_template
+from regprism.spelling import Flags, words_of
+
+MAX_UPLOAD_BYTES = 4_000_000_000
+COLUMNS_PER_PAGE = 50
+DOWNLOADS = {
+    "pptx": "PowerPoint",
+    "xlsx": "Excel",
+    "html": "Web page",
+    "png": "PNG",
+    "svg": "SVG",
+    "zip": "CSV tables",
+    "json": "JSON",
+    "toml": "Job",
+}
+POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+REPORT_POLICY = (
+    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
+    "frame-ancestors 'self'"
+)
+DONE = "", 204
+
+routes = Blueprint("app", __name__)
+_changing = threading.Lock()
+
+
+def pages(workspace: Workspace, stop: Callable[[], None]) -> Flask:
+    app = Flask(__name__)
+    app.config.update(
+        MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, WORKSPACE=workspace, STOP=stop, UPLOADS={}
+    )
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.register_blueprint(routes)
+    return app
+
+
+@routes.before_app_request
+def _enter() -> None:
+    g.workspace = current_app.config["WORKSPACE"]
+    with _changing:
+        g.workspace.settle()
+
+
+@routes.after_app_request
+def _protect(response: Response) -> Response:
+    response.headers.setdefault("Content-Security-Policy", POLICY)
+    response.headers["Cache-Control"] = "no-store"
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response
+
+
+@routes.app_errorhandler(InputError)
+def _refuse(error: InputError) -> ResponseReturnValue:
+    return {"message": " ".join(problem.message for problem in error.problems)}, 422
+
+
+@routes.app_errorhandler(RequestEntityTooLarge)
+def _refuse_size(error: RequestEntityTooLarge) -> ResponseReturnValue:
+    return {"message": _too_large()}, 413
+
+
+@routes.get("/")
+def page() -> str:
+    workspace: Workspace = g.workspace
+    shared = {"limit": MAX_UPLOAD_BYTES, "too_large": _too_large(), "examples": EXAMPLES}
+    if not workspace.files or "start" in request.args:
+        return render_template("start.html", **shared)
+    call = workspace.call
+    asks = QUESTIONS[call.analysis].asks if call.analysis in QUESTIONS else {}
+    asked, more = form.fields(options_for(call.analysis), asks, call.options)
+    return render_template("work.html", questions=QUESTIONS, asked=asked, more=more, **shared)
+
+
+@routes.get("/state")
+def state() -> ResponseReturnValue:
+    """What the right-hand side shows. The page asks again for as long as work is under way."""
+    workspace: Workspace = g.workspace
+    call, answer = workspace.call, workspace.answer
+    busy = next((task for task in (answer, workspace.codebook) if task and task.running), None)
+    workspace.settle()  # a codebook may have come in since the request began
+    names = [file.name for file in call.files]
+    shown = render_template(
+        "answer.html",
+        busy=busy,
+        stopped=_stopped(workspace),
+        downloads=DOWNLOADS,
+        command=Flags().joined(["regprism", call.analysis, *names, *words_of(call.options)]),
+        python=spelled_call(
+            call.analysis, {"data": names if names[1:] else "".join(names), **call.options}
+        ),
+    )
+    return {
+        "answer": shown,
+        "step": busy and busy.step,
+        "ready": bool(workspace.columns),
+        "codebook": workspace.codebook and workspace.codebook.result and workspace.codebook.key,
+    }
+
+
+@routes.get("/columns")
+def columns() -> str:
+    workspace: Workspace = g.workspace
+    words = request.args.get("find", "").lower().split()
+    found = [
+        column
+        for column in workspace.columns
+        if all(
+            word in f"{column['name']} {column['label'] or ''} {column['kind']}".lower()
+            for word in words
+        )
+    ]
+    most = request.args.get("most", COLUMNS_PER_PAGE, int)
+    return render_template(
+        "columns.html",
+        found=found,
+        most=most,
+        more=most + COLUMNS_PER_PAGE,
+        form=form,
+        given=workspace.chosen[CODEBOOK],
+    )
+
+
+@routes.get("/report/<key>")
+def report(key: str) -> Response:
+    answer = g.workspace.answer
+    if not (answer and answer.result and answer.key == key):
+        abort(404)
+    response = send_file(answer.shown)
+    response.headers["Content-Security-Policy"] = REPORT_POLICY
+    return response
+
+
+@routes.get("/download/<suffix>")
+def download(suffix: str) -> Response:
+    workspace: Workspace = g.workspace
+    result = workspace.current
+    if suffix not in DOWNLOADS:
+        abort(404)
+    if result is None:
+        raise InputError("The report is out of date. Run the analysis again.")
+    path = workspace.new_path(f"{workspace.files[0].stem}-{result.analysis}.{suffix}")
+    if suffix == "zip":
+        tables = result.save(path.with_name("tables"))
+        shutil.make_archive(str(path.with_suffix("")), "zip", tables)
+    else:
+        result.save(path, template=workspace.template, appendix=workspace.appendix)
+    response = send_file(path, as_attachment=True)
+    response.headers["X-File-Name"] = quote(path.name)
+    return response
+
+
+@routes.put("/upload")
+def upload() -> ResponseReturnValue:
+    stream = request.stream  # refuses a stated length past the limit, before anything is written
+    path = g.workspace.new_path(request.args["name"])
+    try:
+        with path.open("wb") as file:
+            shutil.copyfileobj(stream, file, 1 << 20)
+    except BaseException as error:
+        shutil.rmtree(path.parent)
+        if isinstance(error, OSError):
+            raise InputError(f"The file cannot be taken in: {error.strerror}.") from error
+        raise
+    current_app.config["UPLOADS"][path.parent.name] = path
+    return {"key": path.parent.name}
+
+
+@routes.post("/<action>")
+def act(action: str) -> ResponseReturnValue:
+    if action not in ACTIONS:
+        abort(404)
+    request.max_content_length = 10_000_000
+    with _changing:
+        try:
+            ACTIONS[action](g.workspace, **request.get_json())
+        except (LookupError, TypeError):
+            raise InputError("The page is out of date. Reload it: your choices are kept.") from None
+    return DONE
+
+
+def _uploaded(keys: list[str]) -> list[Path]:
+    return [current_app.config["UPLOADS"][key] for key in keys]
+
+
+def _open_example(workspace: Workspace, value: str) -> None:
+    analysis = EXAMPLES[value].analysis
+    file = distribution("regprism").locate_file(f"regprism/examples/{value}")
+    workspace.open_data([Path(str(file))], analysis)
+
+
+def _use_template(workspace: Workspace, keys: list[str] | None = None) -> None:
+    template = next(iter(_uploaded(keys or [])), None)
+    if template:
+        check_template(template)
+    workspace.template = template
+
+
+def _set(workspace: Workspace, name: str, words: list[str]) -> None:
+    option = options_for(workspace.call.analysis)[name]
+    workspace.set({name: option.read(list(map(str, words))) if words else None})
+
+
+def _correct(workspace: Workspace, column: str, name: str, words: list[str]) -> None:
+    given = workspace.chosen[CODEBOOK] | workspace.call.options
+    workspace.set(form.corrected(given, column, name, words))
+
+
+def _fix(workspace: Workspace, value: str, choices: list[int]) -> None:
+    """Take one fix for each problem that has any, and go on."""
+    task = _stopped(workspace)
+    if not (task and task.error and task.key == value):
+        raise LookupError
+    fixable = [problem for problem in task.error.problems if problem.fixes]
+    workspace.set(task.error.taking(p.fixes[k] for p, k in zip(fixable, choices, strict=False)))
+    if task is workspace.answer:
+        workspace.run()
+
+
+def _stopped(workspace: Workspace) -> Task | None:
+    """The task whose problems are to be shown."""
+    answer, codebook = workspace.answer, workspace.codebook
+    if answer and answer.error and answer.call == workspace.call:
+        return answer
+    return codebook if codebook and codebook.error and not workspace.current else None
+
+
+def _too_large() -> str:
+    return (
+        f"An upload may be up to {MAX_UPLOAD_BYTES / 1e9:g} GB. For a larger file, start the app "
+        "with it: regprism app FILE."
+    )
+
+
+ACTIONS: dict[str, Callable[..., Any]] = {
+    "data": lambda workspace, keys: workspace.open_data(_uploaded(keys)),
+    "example": _open_example,
+    "job": lambda workspace, keys: workspace.open_job(_uploaded(keys)[0]),
+    "template": _use_template,
+    "appendix": lambda workspace, value: setattr(workspace, "appendix", bool(value)),
+    "ask": lambda workspace, value: workspace.ask(value),
+    "set": _set,
+    "correct": _correct,
+    "fix": _fix,
+    "run": Workspace.run,
+    "cancel": Workspace.cancel,
+    "quit": lambda workspace: current_app.config["STOP"](),
+}
