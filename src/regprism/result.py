@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # A function stands for a table that is built on first use.
 TableOrRecipe = pl.DataFrame | Callable[[], pl.DataFrame]
 
-READ_ALIKE = ("decimal", "encoding")  # in the rows given to `predict`
+READ_ALIKE = ("decimal", "encoding", "date_format")  # in the rows given to `predict`
 
 
 class Tables(Mapping[str, Any]):

@@ -31,6 +31,10 @@ class ReadingOptions(CallOptions, total=False):
         The encoding of a text file that is not Unicode, such as cp1252.
     sheet : str or int, optional
         The sheet of a workbook, by name or by number.
+    header_row : int, optional
+        The row that names the columns, counted from 1. By default it is searched for.
+    date_format : str, optional
+        How the file writes its dates, where that is in doubt, as in %d/%m/%Y.
     labels : mapping, optional
         Short names for columns in the report, as in q1=Staff 'q2=Value for money'.
     title : str, optional
@@ -40,6 +44,8 @@ class ReadingOptions(CallOptions, total=False):
     decimal: str | None
     encoding: str | None
     sheet: str | int | None
+    header_row: int | None
+    date_format: str | None
     labels: PerColumn | None
     title: str | None
 
@@ -98,13 +104,14 @@ class SurveyOptions(Options, total=False):
         The ends of the rating scale, as in 1 5, or by column, as in 'Q7*=1,5'. Values outside it
         are missing, and values inside it are never doubted.
     missing : {"auto", "drop", "impute"}, default "auto"
-        What to do about gaps in the drivers. auto drops incomplete rows if that costs at most
-        10% of them, and otherwise imputes.
+        What to do about gaps in the drivers. auto drops incomplete rows if they are at most 10%
+        and like the rest in their outcome, and otherwise imputes.
     max_missing : float, optional
         Leave out a driver that has a larger share of gaps than this: by default 0.5, except that
         with missing="drop" the drivers that x names in full all stay.
     not_applicable : mapping or list, optional
-        Codes that mean "did not use it", as in 'Q7*=6'. They are never imputed.
+        Codes that mean "did not use it", as in 'Q7*=6', or blank for empty cells. They are never
+        imputed.
     stack : str, optional
         How the columns of a wide grid are named, as in '{driver}, {item}'. The grid becomes a row
         for each respondent and item, and y is a pattern too, such as '{item}'.
@@ -134,7 +141,14 @@ GROUPS: tuple[Any, ...] = (SurveyOptions, Options, ReadingOptions, CallOptions)
 
 
 def source_of(data: Data, options: ReadingOptions) -> Source:
-    source = open_source(data, options["decimal"], options["encoding"], options["sheet"])
+    source = open_source(
+        data,
+        options["decimal"],
+        options["encoding"],
+        options["sheet"],
+        header_row=options["header_row"],
+        date_format=options["date_format"],
+    )
     labels = {}
     for name, label in assignments(options["labels"], source.names):
         if name is None or not str(label).strip():

@@ -231,7 +231,7 @@ def _set(workspace: Workspace, name: str, words: list[str]) -> None:
 
 
 def _correct(workspace: Workspace, column: str, name: str, words: list[str]) -> None:
-    given = workspace.chosen[CODEBOOK] | workspace.call.options
+    given = {**workspace.chosen[CODEBOOK], **workspace.call.options}
     workspace.set(form.corrected(given, column, name, words))
 
 
