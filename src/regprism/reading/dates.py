@@ -50,6 +50,7 @@ _TIME = (
 )
 _ANY_DAY = re.compile(f"(?:{'|'.join(_SHAPES)}){_THEN_CLOCK}")
 _SAMPLE = 200
+_DAY = 86_400 * 10**6  # microseconds
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,7 @@ class DateForm:
     def _read(self, text: pl.Series) -> pl.Series:
         if self.kind in (pl.Time, pl.Duration):
             spans = _spans(text, self.format.startswith("%M"))
-            if self.kind == pl.Duration or not _within_a_day(spans):
-                return spans
-            return (spans.to_physical() * 1000).cast(pl.Time)
+            return spans if self.kind == pl.Duration else as_times_if_within_a_day(spans)
         given = re.sub("(?:19|20)%y", "%y", self.format)
         month_first = given.find("%m") < given.find("%d") and not given.startswith("%Y")
         stamps = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
@@ -145,15 +144,17 @@ class Dating:
 def dating_of(column: pl.Series, date_format: str | None = None) -> Dating | None:
     """None unless most cells that hold a digit are dates, or most are times."""
     first = _first_cells(column)
-    if not first or (not date_format and 2 * sum(map(resembles_a_date, first)) <= len(first)):
+    clock = date_format if date_format and date_format.startswith(("%H", "%M")) else None
+    given = None if clock else date_format
+    if not first or not (given or 2 * sum(map(resembles_a_date, first)) > len(first)):
         return None
     text = _text(column)
     if 2 * sum(bool(re.match(_TIME, cell)) for cell in first) > len(first):
-        forms = _clock_forms(text, date_format or "")
-    elif date_format and not DateForm(date_format).read(pl.Series(first)).count():
+        forms = _clock_forms(text, clock)
+    elif given and not DateForm(given).read(pl.Series(first)).count():
         return None
     else:
-        forms = _calendar_forms(text, first, date_format)
+        forms = _calendar_forms(text, first, given)
     readings = [form.read(text) for form in forms]
     most = max((reading.count() for reading in readings), default=0)
     if 2 * most <= text.str.contains(r"\d").sum():
@@ -188,17 +189,20 @@ def strays_in(column: pl.Series, read: pl.Series) -> pl.Series:
     return unread.filter(~unread.is_in(blank))
 
 
+def as_times_if_within_a_day(spans: pl.Series) -> pl.Series:
+    microseconds = spans.to_physical()
+    within = microseconds.is_between(0, _DAY, "left").all()
+    return (microseconds * 1000).cast(pl.Time) if within else spans
+
+
 def check_format(date_format: str) -> None:
-    try:
-        if re.search("%[YyFDM]", date_format):
-            DateForm(date_format).read(pl.Series(["1"]))
-            return
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        pass
-    raise InputError(
-        f'`date_format` takes a pattern such as "%d/%m/%Y", not "{date_format}": %d is the day, '
-        "%m the month, %b its name, %Y the year and %y its last two digits."
-    )
+    known = re.fullmatch(r"(?:[^%]|%-?[dembBhYyjFDHIMSTRpqaA]|%\.?f)*", date_format)
+    dated = re.search("%[Yy]", date_format) and re.search("%-?[mbBhjq]", date_format)
+    if not (known and (dated or re.match("%[FDHM]", date_format))):
+        raise InputError(
+            f'`date_format` takes a pattern such as "%d/%m/%Y", not "{date_format}": %d is the '
+            "day, %m the month, %b its name, %Y the year and %y its last two digits."
+        )
 
 
 def _first_cells(column: pl.Series) -> list[str]:
@@ -263,11 +267,11 @@ def _oddness(dates: pl.Series, last_year: int) -> tuple[bool, float, int]:
     return not (dates.dt.day() == 1).all(), round(float(days.max() - days.min()), -1), -last_year
 
 
-def _clock_forms(text: pl.Series, given: str) -> list[DateForm]:
-    if text.str.contains(r"^\d:\d\d$").all() and "%M" not in given:
-        return []  # dilutions: 1:10, 1:20
-    if given.startswith(("%H", "%M")):
+def _clock_forms(text: pl.Series, given: str | None) -> list[DateForm]:
+    if given:
         return [DateForm(given, pl.Duration if given.startswith("%M") else pl.Time)]
+    if text.str.contains(r"^\d:\d\d$").all():
+        return []  # dilutions: 1:10, 1:20
     if text.str.contains(r"^(?:2[5-9]|[3-5]\d):\d\d$").any():
         return [DateForm("%M:%S", pl.Duration), DateForm("%H:%M", pl.Duration)]
     return [DateForm("%H:%M", pl.Duration if text.str.contains("day").any() else pl.Time)]
@@ -287,12 +291,8 @@ def _spans(text: pl.Series, minutes_first: bool) -> pl.Series:
     return parts.select((seconds * 1e6).round().cast(pl.Duration("us")).alias("")).to_series()
 
 
-def _within_a_day(spans: pl.Series) -> bool:
-    return spans.to_physical().is_between(0, 86_400 * 10**6, "left").all()
-
-
 def _at_midnight(stamps: pl.Series) -> bool:
-    return (stamps.to_physical() % (86_400 * 10**6) == 0).all()
+    return (stamps.to_physical() % _DAY == 0).all()
 
 
 def _in_words(time: object) -> str:
@@ -307,5 +307,8 @@ def _text(column: pl.Series) -> pl.Series:
 
 
 def _parsed(text: pl.Series, form: str) -> pl.Series:
-    stamps = text.str.to_datetime(form, time_unit="us", strict=False).dt.replace_time_zone(None)
+    try:
+        stamps = text.str.to_datetime(form, time_unit="us", strict=False).dt.replace_time_zone(None)
+    except pl.exceptions.ComputeError as error:  # such as an hour without its minutes
+        raise InputError(f"`date_format` cannot be used: {str(error).splitlines()[0]}") from error
     return stamps.set((stamps.dt.year() < 1000).fill_null(False), None)  # %Y takes "24" too

@@ -5,7 +5,8 @@ pandas goes column by column, so that pyarrow is not needed and numbers are not 
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -18,7 +19,43 @@ from regprism.prose import listed, plain
 from regprism.reading.source import OnDemand, unnamed
 
 
-def from_columns(columns: Sequence[tuple[Any, Any]], pandas: bool = False) -> OnDemand:
+def from_pandas(frame: Any) -> OnDemand:
+    """With the labels that `pandas.read_spss` leaves in `attrs`, and the codes behind them."""
+    bare = from_columns(list(frame.items()))
+    labels, value_labels = labelling(dict(zip(bare.names, frame.columns, strict=True)), frame.attrs)
+    load = partial(_as_codes, bare.load, value_labels)
+    return replace(bare, load=load, labels=labels, value_labels=value_labels, pandas=True)
+
+
+def labelling(
+    keys: Mapping[str, Any], about: Mapping[str, Any]
+) -> tuple[dict[str, str], dict[str, dict[float, str]]]:
+    """Question text and value labels by name, from pyreadstat's metadata, which goes by key."""
+    labels, value_labels = {}, {}
+    for name, key in keys.items() if about else ():
+        label = (about.get("column_names_to_labels", {}).get(key) or "").strip()
+        if label not in ("", name):
+            labels[name] = label
+        codes = about.get("variable_value_labels", {}).get(key, {}).items()
+        if numbered := {float(c): text.strip() for c, text in codes if not isinstance(c, str)}:
+            value_labels[name] = numbered
+    return labels, value_labels
+
+
+def _as_codes(
+    load: Callable[[Sequence[str]], Iterable[pl.Series]],
+    value_labels: Mapping[str, Mapping[float, str]],
+    names: Sequence[str],
+) -> Iterator[pl.Series]:
+    for name, column in zip(names, load(names), strict=True):
+        codes = {label: str(code) for code, label in value_labels.get(name, {}).items()}
+        if codes and column.dtype == pl.String:
+            numbers = column.replace(codes).cast(pl.Float64, strict=False)
+            column = numbers if numbers.count() == column.count() else column
+        yield column
+
+
+def from_columns(columns: Sequence[tuple[Any, Any]]) -> OnDemand:
     """A source of (name, values) pairs."""
     if not columns:
         raise InputError("The data has no columns.")
@@ -33,7 +70,7 @@ def from_columns(columns: Sequence[tuple[Any, Any]], pandas: bool = False) -> On
                 f'Column "{name}" has {len(cells):,} values, but "{names[0]}" has '
                 f"{len(values[names[0]]):,}. Every column needs one value for each row."
             )
-    return OnDemand(names=names, load=partial(_converted, values), notes=notes, pandas=pandas)
+    return OnDemand(names=names, load=partial(_converted, values), notes=notes)
 
 
 def _converted(values: Mapping[str, Any], names: Sequence[str]) -> list[pl.Series]:
@@ -105,7 +142,7 @@ def to_series(values: Any) -> pl.Series:
     if type(values).__module__.startswith("pandas"):
         import pandas as pd
 
-        return _from_pandas(pd.Series(values, copy=False))
+        return _from_series(pd.Series(values, copy=False))
     if isinstance(values, np.ma.MaskedArray):
         return _from_objects(values.tolist())
     if isinstance(values, np.ndarray) and values.dtype.kind in "biufMm":
@@ -122,7 +159,7 @@ def _in_polars_terms(values: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     return values.astype(kind.newbyteorder("="), copy=False)
 
 
-def _from_pandas(column: Any) -> pl.Series:
+def _from_series(column: Any) -> pl.Series:
     kind = column.dtype
     if isinstance(kind, np.dtype) and kind.kind != "O":
         return to_series(column.to_numpy())

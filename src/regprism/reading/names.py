@@ -54,7 +54,9 @@ def match(patterns: Names | None, columns: Sequence[str], taken: Collection[str]
             continue
         like = _range(pattern, columns) or _like(pattern, columns)
         if not like:
-            raise _unknown(pattern, columns)
+            ends = [end.strip() for end in str(pattern).split(":")]
+            unknown = [end for end in ends if not _named(end, columns)]
+            raise _unknown(unknown[0] if len(unknown) == 1 < len(ends) else pattern, columns)
         chosen += [column for column in like if column not in taken]
     return list(dict.fromkeys(chosen))
 

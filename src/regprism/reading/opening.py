@@ -12,7 +12,7 @@ from regprism.errors import Fix, InputError
 from regprism.prose import counted, quoted
 from regprism.reading.dates import check_format
 from regprism.reading.files.file import File, Settings, find_files, told_apart
-from regprism.reading.frames import from_columns
+from regprism.reading.frames import from_columns, from_pandas
 from regprism.reading.source import Source, all_declared
 from regprism.reading.streams import Chain, HeldChain, LazyStream, Stream
 from regprism.reading.typed import Typed
@@ -56,8 +56,10 @@ def _of_frame(data: Data) -> Source:
         from regprism.reading.cluster import OnCluster
 
         return OnCluster.of(data)
-    if isinstance(data, Mapping) or ("pandas" in library and hasattr(data, "columns")):
-        return from_columns(list(data.items()), pandas="pandas" in library)
+    if "pandas" in library and hasattr(data, "columns"):
+        return from_pandas(data)
+    if isinstance(data, Mapping):
+        return from_columns(list(data.items()))
     raise InputError(
         "The data must be a path, a pandas, polars or Dask frame, or a mapping of names to "
         f"columns, not {type(data).__name__}."

@@ -1,5 +1,6 @@
 import datetime as dt
 import io
+import struct
 import sys
 import zipfile
 
@@ -15,6 +16,7 @@ from regprism import InputError
 from regprism.reading.opening import open_source
 
 SURVEY = pd.DataFrame({"q1": [1.0, 2, 9, 98, None], "city": ["Oslo", "", "Lima", "Oslo", "x"]})
+SPACES = ("table", "office", "text")
 LABELLED = {
     "column_labels": {"q1": "How good?"},
     "variable_value_labels": {"q1": {1: "Poor", 2: "Good", 9: "Refused"}},
@@ -75,6 +77,74 @@ def test_waves_whose_labels_differ_get_a_note(tmp_path):
     assert '"q1" differently' in open_source(tmp_path / "*.sav").notes[1]
 
 
+@pytest.mark.parametrize("width", [5, 255, 256, 700])
+def test_the_weight_in_an_spss_header(tmp_path, width):
+    survey = pd.DataFrame({"q": [1.0], "comment": ["x" * width], "rake": [1.5]})
+    pyreadstat.write_sav(survey, path := tmp_path / "a.sav")
+    assert open_source(path).weight is None
+    content = path.read_bytes()
+    (slots,) = struct.unpack("<i", content[68:72])  # of a row; the last is the weight's
+    path.write_bytes(content[:76] + struct.pack("<i", slots) + content[80:])
+    assert open_source(path).weight == "rake"
+
+
+def test_spss_dates_times_and_their_declared_codes(tmp_path):
+    day = (dt.date(2024, 1, 31) - dt.date(1582, 10, 14)).days * 86_400
+    stored = {
+        "day": [day, -99, 999999999999],
+        "stamp": [day + 90, None, 0],
+        "start": [3600, 60, 99999],
+        "length": [55 * 3600, 60, None],
+    }
+    pyreadstat.write_sav(
+        pd.DataFrame(stored, dtype=float),
+        tmp_path / "a.sav",
+        variable_format=dict(zip(stored, ["DATE11", "DATETIME20", "TIME8", "TIME8"], strict=True)),
+        missing_ranges={"day": [-99, 999999999999], "start": [99999]},
+    )
+    assert rows_of(open_source(tmp_path / "a.sav")) == [
+        (
+            dt.date(2024, 1, 31),
+            dt.datetime(2024, 1, 31, 0, 1, 30),
+            dt.time(1),
+            dt.timedelta(0, 198e3),
+        ),
+        (None, None, dt.time(0, 1), dt.timedelta(minutes=1)),
+        (None, None, None, None),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["sav", "por", "dta", "xport"])
+def test_statistical_files_by_their_first_bytes(tmp_path, kind):
+    row = (1.5, "Oslo", dt.date(1959, 1, 31), dt.datetime(2024, 1, 31, 9, 30), dt.time(9, 30))
+    frame = pd.DataFrame([row] * 2, columns=["Q", "CITY", "DAY", "STAMP", "START"])
+    getattr(pyreadstat, f"write_{kind}")(frame, tmp_path / "export")
+    assert rows_of(open_source(tmp_path / "export")) == [row] * 2
+
+
+def test_statas_months_and_quarters(tmp_path):
+    frame = pd.DataFrame({"m": [769.0, None], "q": [257.0, -1]})
+    pyreadstat.write_dta(frame, tmp_path / "a.dta", variable_format={"m": "%tm", "q": "%tq"})
+    assert rows_of(open_source(tmp_path / "a.dta")) == [
+        (dt.date(2024, 2, 1), dt.date(2024, 4, 1)),
+        (None, dt.date(1959, 10, 1)),
+    ]
+
+
+def test_a_frame_from_read_spss_is_like_its_file(tmp_path):
+    pyreadstat.write_sav(SURVEY, path := tmp_path / "a.sav", **LABELLED)
+    frame, file = open_source(pd.read_spss(path)), open_source(path)
+    assert (frame.labels, frame.value_labels) == (file.labels, file.value_labels)
+    assert rows_of(frame) == rows_of(file)
+
+
+def test_a_saved_index_is_known(tmp_path):
+    SURVEY.iloc[[3, 0, 1]].to_parquet(tmp_path / "a.parquet")
+    SURVEY.to_csv(tmp_path / "a.csv")
+    assert open_source(tmp_path / "a.parquet").index == {"__index_level_0__"}
+    assert open_source(tmp_path / "a.csv").index == {"column_1"}
+
+
 def test_stata(tmp_path):
     survey = SURVEY.assign(q1=[1, 2, "a", 2, 1], day=[dt.date(2024, 1, 31)] * 5)
     pyreadstat.write_dta(survey, tmp_path / "a.dta", missing_user_values={"q1": ["a"]}, **LABELLED)
@@ -128,6 +198,74 @@ def test_typed_thousands_are_told_from_stored_fractions(tmp_path):
     assert rows_of(open_source(path, decimal=",")) == [(1.234, 1234), (950, 950)]
 
 
+def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet("About").merge_range("C3:C7", "Read me")
+        sheet = book.add_worksheet("Plots & more")
+        sheet.write_row("B2", ["rep", "yield", "dose"])
+        sheet.write_column("C3", [5, 6, None, 8, 9])
+        sheet.write("D5", 1)
+        sheet.write_column("D6", [0.25])
+        sheet.merge_range("B3:B5", "R1")
+        sheet.merge_range("B6:B7", "R2")
+        sheet.merge_range("D3:D4", 0.5)
+        sheet.merge_range("B9:D10", "Source: our field book")
+    sheet = open_source(tmp_path / "a.xlsx")
+    assert rows_of(sheet) == [
+        ("R1", 5, 0.5),
+        ("R1", 6, 0.5),
+        ("R1", None, 1),
+        ("R2", 8, 0.25),
+        ("R2", 9, None),
+    ]
+    assert any('"rep" and "dose"' in note for note in sheet.notes)
+
+
+@pytest.mark.parametrize("mac", [False, True])
+def test_a_workbooks_times_and_durations(tmp_path, mac):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"date_1904": mac}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["start", "length"])
+        sheet.write_column("A2", [0, 1 / 24, 0.75], book.add_format({"num_format": "h:mm"}))
+        sheet.write_column("B2", [0.25, 2.5, 70.5], book.add_format({"num_format": "[h]:mm"}))
+    assert rows_of(open_source(tmp_path / "a.xlsx")) == [
+        (dt.time(hour), dt.timedelta(days)) for hour, days in [(0, 0.25), (1, 2.5), (18, 70.5)]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("stored", "read"), [([0.3, 0.35, 0.45], 0.4), ([30, 35, 45], 40), ([0.5, 12, 35], 40)]
+)
+def test_a_typed_percentage_is_on_the_scale_of_the_stored_ones(tmp_path, stored, read):
+    table = [["a", "b"], *([value, 1] for value in [*stored, "40%"])]
+    source = open_source(workbook(tmp_path / "a.xlsx", Data=table))
+    assert source.collect(["a"])["a"].to_list() == [*stored, read]
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
+def test_dates_that_excel_swapped_stop_and_can_be_swapped_back(tmp_path, form):
+    days = [dt.date(2023, 3, 1) + dt.timedelta(3 * step) for step in range(15)]
+    cells = [f"{d:{form}}" if d.day > 12 else dt.date(d.year, d.day, d.month) for d in days]
+    path = workbook(tmp_path / "a.xlsx", Data=[["day", "y"], *([cell, 1] for cell in cells)])
+    with pytest.raises(InputError, match="swapped the day and the month") as refusal:
+        rows_of(open_source(path))
+    assert refusal.value.options == {"date_format": form}
+    assert open_source(path, date_format=form).collect(["day"])["day"].to_list() == days
+
+
+def test_stored_and_typed_dates_that_agree_are_read_together(tmp_path):
+    days = [dt.date(2023, 3, day) for day in (2, 20, 25, 4)]
+    table = [["day", "y"], [days[0], 1], [days[1], 1], ["25/03/2023", 1], ["04/03/2023", 1]]
+    assert [day for day, _ in rows_of(open_source(workbook(tmp_path / "a.xlsx", D=table)))] == days
+
+
+def test_a_workbooks_header_row(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", Data=[["a", "b"], [1.5, 2.5], [1, 2], [3, 4]])
+    assert open_source(path).names == ("a", "b")
+    assert rows_of(source := open_source(path, header_row=3)) == [(1, 2), (3, 4)]
+    assert source.names == ("1.5", "2.5")
+
+
 def test_choosing_a_sheet(tmp_path):
     path = workbook(tmp_path / "a.xlsx", One=[["a"], [1]], Two=[["b"], [2]], Empty=[])
     assert [open_source(path, sheet=sheet).names for sheet in ("two", 2, "2")] == [("b",)] * 3
@@ -143,12 +281,19 @@ def test_opendocument(tmp_path):
 
     word = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     number = '<table:table-cell office:value-type="float" office:value="{}"/>'
-    rows = row(*map(word.format, "ab")) + row(*map(number.format, (1, 2.5)))
+    merged = number.format('1" table:number-rows-spanned="2')
+    time = '<table:table-cell office:value-type="time" office:time-value="PT55H12M00S"/>'
+    rows = row(*map(word.format, "abc")) + row(merged, number.format(2.5), time)
+    rows += row("<table:covered-table-cell/>", number.format(3), time)
+    spaces = (f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in SPACES)
+    table = f'<table:table {" ".join(spaces)} table:name="S">{rows}</table:table>'
     with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        book.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
-    assert rows_of(open_source(tmp_path / "a.ods")) == [(1, 2.5)]
+        book.writestr("content.xml", table)
+    assert rows_of(open_source(tmp_path / "a.ods")) == [
+        (1, b, dt.timedelta(hours=55.2)) for b in (2.5, 3)
+    ]
 
 
 def test_text_that_calls_itself_excel(tmp_path):

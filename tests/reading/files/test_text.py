@@ -1,12 +1,16 @@
-import datetime as dt
+import csv
 import gzip
 import io
 import sys
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from regprism import InputError
+from regprism.reading.files.blocks import Block, Parser
+from regprism.reading.files.kinds import WHOLE
 from regprism.reading.opening import open_source
 
 ROWS = [
@@ -191,33 +195,11 @@ def test_three_decimals_after_a_zero_are_no_thousands(read, other):
 def test_ticked_boxes_are_not_decimals(read):
     assert column(read('a,b\n"1,3",1\n"2,4",2\n"1,2",3\n2,4\n'))[0] == "1,3"
     assert column(read('a,b\n"1,3",0.5\n2,1.5\n'))[0] == "1,3"
+    assert column(read('a,b\n"1,3",1\n"2,3",2\n1,3\n'))[0] == "1,3"
+    assert column(read("a;b\n1,3;0,5\n1,2,3;2\n2;3\n"))[0] == "1,3"
+    assert column(read('a,b\n"1,5",1\n"2,5",2\n3,3\n')) == [1.5, 2.5, 3]
+    assert column(read('a,b\n"1,25",1\n"2,5",2\n"3,75",3\n')) == [1.25, 2.5, 3.75]
     assert column(read('a,b\n"7,25",1\n"2,5",2\n')) == [7.25, 2.5]
-
-
-@pytest.mark.parametrize(
-    ("cells", "first"),
-    [
-        (["2024-02-01", "2024-02-13"], dt.date(2024, 2, 1)),
-        (["01/02/2024", "13/02/2024"], dt.date(2024, 2, 1)),
-        (["2/1/24", "2/13/24"], dt.date(2024, 2, 1)),
-        (["01.02.2024", "n/a"], dt.date(2024, 2, 1)),
-        (["1-Feb-24", "2-Feb-24"], dt.date(2024, 2, 1)),
-        (['"Feb 1, 2024"', '"March 2, 2024"'], dt.date(2024, 2, 1)),
-        (["2024-02-01 00:00:00", "2024-02-02 00:00:00"], dt.date(2024, 2, 1)),
-        (["2024-02-01 09:30:00.5", "2024-02-13"], dt.datetime(2024, 2, 1, 9, 30, 0, 500000)),
-        (["2024-02-01T09:30:00+01:00", "2024-02-01T09:30:00Z"], dt.datetime(2024, 2, 1, 8, 30)),
-        (["2/1/2024 8:46 PM", "2/13/2024 9:00 AM"], dt.datetime(2024, 2, 1, 20, 46)),
-        (["1-2-10", "1-2-11"], "1-2-10"),
-        (["2024-02-01", "soon"], "2024-02-01"),
-    ],
-)
-def test_dates(read, cells, first):
-    assert column(read("a,b\n" + "".join(f"{cell},1\n" for cell in cells)))[0] == first
-
-
-def test_day_and_month_are_never_guessed(read):
-    source = read("a,b\n01/02/2024,1\n03/04/2024,2\n")
-    assert source.collect("a").dtypes == [pl.String]
 
 
 def test_short_rows_are_filled_out(read):
@@ -250,6 +232,77 @@ def test_options(read):
     for option in ({"encoding": "hex"}, {"decimal": ";"}, {"sheet": 1}):
         with pytest.raises(InputError, match=next(iter(option))):
             read(CLEAN, **option)
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("qualité", "cp1252"), ("Łódź", "cp1250"), ("Привет", "cp1251"), ("満足度", "cp932")],
+)
+def test_each_likely_encoding_shows_how_the_word_would_read(read, word, encoding):
+    content = f"a,b\n{word},1\nx,2\n".encode(encoding)
+    with pytest.raises(InputError) as refusal:
+        read(content)
+    (problem,) = refusal.value.problems
+    for fix in problem.fixes:
+        assert f'"{content[4:].decode(fix.options["encoding"]).split(",")[0]}"' in fix.label
+    (right,) = (fix for fix in problem.fixes if f'"{word}"' in fix.label)
+    assert column(read(content, **right.options)) == [word, "x"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_its_mark_is_offered(read, encoding):
+    with pytest.raises(InputError) as refusal:
+        read(CLEAN.encode(encoding))
+    assert read(CLEAN.encode(encoding), **refusal.value.options).names == NAMES
+
+
+def test_the_header_row_can_be_named(read):
+    source = read("Site,Ames,Iowa,USA\n" * 300 + "\n" + CLEAN, header_row=302)
+    assert source.collect(NAMES).rows() == ROWS
+    with pytest.raises(InputError) as refusal:
+        read("0.5,1.5\n1,2\n3,4\n")
+    assert read("0.5,1.5\n1,2\n3,4\n", **refusal.value.options).names == ("0.5", "1.5")
+    for row in (0, 2, 99):
+        with pytest.raises(InputError, match="`header_row`"):
+            read("Title\n\n" + CLEAN, header_row=row)
+
+
+@pytest.mark.parametrize("at", [0, 150, 299])
+@pytest.mark.parametrize("irregular", ["", "\n"])
+def test_a_very_long_cell_is_a_cell(read, at, irregular):
+    limit, essay = csv.field_size_limit(), "word, " * 12_000 + "\n" * (at > 0) + "x" * 70_000
+    lines = ["1,ok\n"] * 300
+    lines[at] = f'{irregular}2,"{essay}"\n'
+    assert column(read("n,a\n" + "".join(lines)))[at] == essay
+    assert csv.field_size_limit() == limit
+
+
+@given(st.data())
+def test_any_slip_is_read_as_the_csv_module_reads_it_or_is_refused(data):
+    cell = st.sampled_from(["", "1", "20", "07", "0.5", "x", '"a,b"', '"say ""no""\nmore"'])
+    rows = data.draw(st.lists(st.tuples(st.just("7"), cell, cell), min_size=1, max_size=6))
+    text = "".join(",".join(row) + "\n" for row in rows)
+    for character in data.draw(st.lists(st.sampled_from('",\nx'), max_size=2)):
+        at = data.draw(st.integers(0, len(text) - 1))
+        text = text[:at] + character + text[at:]
+    expected = [row for row in csv.reader(io.StringIO(text)) if "".join(row).strip()]
+    parser = Parser("file", ",", {"a": WHOLE, "b": None, "c": WHOLE}, [])
+    try:
+        parsed = parser.parse("ac", Block(text, 1, last=False)).rows.cast(pl.String)
+    except InputError:
+        assert text.count('"') or max(map(len, expected)) > 3
+    else:
+        wanted = [tuple(each.strip() or None for each in [*row, "", ""][:3:2]) for row in expected]
+        assert parsed.rows() == wanted
+
+
+def test_no_note_or_message_holds_a_folder(tmp_path):
+    for wave in ("w1", "w2"):
+        (tmp_path / wave).mkdir()
+        (tmp_path / wave / "a.csv").write_text("a,b,c\n1,2,3\n4,5\n7,8,9\n")
+    source = open_source(tmp_path / "*" / "a.csv")
+    source.collect("a")
+    assert [note.split('"')[1] for note in source.notes] == ["w1/a.csv", "w1/a.csv", "w2/a.csv"]
 
 
 def test_standard_input(monkeypatch):

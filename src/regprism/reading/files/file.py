@@ -18,8 +18,9 @@ from regprism.prose import quoted
 
 MAX_PIPED_BYTES = 1 << 30
 _USUAL_COMPRESSION = 5
+_START = 64  # bytes that show the kind
 
-Kind = Literal["text", "gzip", "parquet", "workbook", "sav", "dta", "sas7bdat"]
+Kind = Literal["text", "gzip", "parquet", "workbook", "sav", "por", "dta", "sas7bdat", "xport"]
 # Exports are often misnamed (tab-separated text as .xls), so the first bytes come first.
 _SIGNATURES: dict[bytes, Kind] = {
     b"PAR1\x15": "parquet",
@@ -29,6 +30,7 @@ _SIGNATURES: dict[bytes, Kind] = {
     b"$FL3": "sav",
     b"<stata_dta>": "dta",
     bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
+    b"HEADER RECORD*******LIB": "xport",
     b"\x1f\x8b": "gzip",
 }
 _SUFFIXES: dict[str, Kind] = {
@@ -37,6 +39,8 @@ _SUFFIXES: dict[str, Kind] = {
     ".ods": "workbook",
     ".sav": "sav",
     ".zsav": "sav",
+    ".por": "por",
+    ".xpt": "xport",
     ".dta": "dta",
     ".sas7bdat": "sas7bdat",
 }
@@ -131,7 +135,7 @@ def _on_disk(path: Path) -> File:
             return _piped(stream)
         now = path.stat()
         return File(
-            path.name, path, _kind(stream.read(16), path.suffix), now.st_size, now.st_mtime_ns
+            path.name, path, _kind(stream.read(_START), path.suffix), now.st_size, now.st_mtime_ns
         )
 
 
@@ -144,9 +148,11 @@ def _piped(stream: IO[bytes]) -> File:
                 f"Piped input cannot be streamed, and this is over {MAX_PIPED_BYTES >> 20:,} MB. "
                 "Save it as a CSV or Parquet file, and name that."
             )
-    return File("", bytes(content), _kind(bytes(content[:16]), ""), len(content))
+    return File("", bytes(content), _kind(bytes(content[:_START]), ""), len(content))
 
 
 def _kind(start: bytes, suffix: str) -> Kind:
+    if start.startswith(b"ASCII SPSS PORT FILE", 40):
+        return "por"
     kinds = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
     return next(kinds, _SUFFIXES.get(suffix.lower(), "text"))

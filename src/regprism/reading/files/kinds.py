@@ -8,12 +8,13 @@ from functools import partial
 import polars as pl
 
 from regprism.errors import Problem
+from regprism.prose import quoted
 from regprism.reading import cells
 from regprism.reading.cells import NA
 from regprism.reading.files import marks
 from regprism.reading.files.header import Header
 from regprism.reading.files.totals import ends_in_sums, without_subtotals
-from regprism.reading.frames import with_changed
+from regprism.reading.frames import unmistakable, with_changed
 from regprism.reading.source import InMemory, unnamed
 from regprism.reading.streams import a_little_ahead
 
@@ -48,8 +49,9 @@ class Kinds:
     decimal: str
     decimals: Mapping[str, str]  # of the columns that show their own
     lists: frozenset[str]  # the columns of ticked boxes, such as 1,3
+    shares: frozenset[str]  # the columns in which 40% stands beside 0.35
     doubts: Mapping[str, Problem]
-    notes: tuple[str, ...]
+    notes: Sequence[str]
     na_for_gaps: bool
 
     @classmethod
@@ -67,7 +69,11 @@ class Kinds:
                 doubts[name] = marks.doubt(name, seen[name].open, file)
         lists = frozenset(name for name, column in seen.items() if column.lists and not decimal)
         gaps = any(map(cells.has_na_for_gaps, text.values()))
-        return cls(found.of_file, found.of_columns, lists, doubts, found.notes, gaps)
+        shares = [n for n in text if _mixes_shares(text[n], found.of_columns.get(n, found.of_file))]
+        notes = [*found.notes]
+        if shares:
+            notes.append(f"Beside the fractions in {quoted(shares, 4)}, 40% is read as 0.4.")
+        return cls(found.of_file, found.of_columns, lists, frozenset(shares), doubts, notes, gaps)
 
     def typed(self, frame: pl.DataFrame, named: Collection[str] = ()) -> pl.DataFrame:
         text = {name: column for name, column in _text(frame).items() if name not in named}
@@ -77,7 +83,11 @@ class Kinds:
     def _typed(self, name: str, column: pl.Series) -> pl.Series:
         if name in self.lists:
             return column
-        numbers = _as_numbers(column, self.decimals.get(name, self.decimal))
+        decimal = self.decimals.get(name, self.decimal)
+        if name in self.shares:
+            fractions = unmistakable(cells.numbers(column, decimal) / 100)
+            column = fractions.zip_with(column.str.ends_with("%") & fractions.is_not_null(), column)
+        numbers = _as_numbers(column, decimal)
         if numbers is not None:
             return numbers
         if column.drop_nulls()[0].lower() in (*_TRUTH, NA.lower()):
@@ -133,6 +143,18 @@ def _spelled(
 
 def _text(frame: pl.DataFrame) -> dict[str, pl.Series]:
     return {name: unnamed(frame[name]) for name, kind in frame.schema.items() if kind == pl.String}
+
+
+def _mixes_shares(text: pl.Series, decimal: str) -> bool:
+    """A spreadsheet stores 35% as 0.35, and may hold a 40% as text beside it."""
+    typed = text.str.ends_with("%")
+    if not typed.any() or typed.all():
+        return False
+    sizes = cells.numbers(text, decimal).abs().replace(0, None)
+    percent, bare = (sizes.filter(each).median() for each in (typed, ~typed))
+    if not (isinstance(percent, float) and isinstance(bare, float)):
+        return False
+    return bare < percent / (10 if bare < 1 else 30)
 
 
 def merges_codes(text: pl.Series, numbers: pl.Series) -> bool:

@@ -1,5 +1,6 @@
 """Parquet files: the columns used, whole if the file is small and in slices if it is large."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -51,10 +52,12 @@ def open_parquet(file: File, most_cells: int) -> Source:
         scan = pl.scan_parquet(file.content, glob=False, hive_partitioning=False)
         names, notes = distinct_names(scan.collect_schema().names())
         rows = scan.select(pl.len()).collect().item()
+        about = json.loads(pl.read_parquet_metadata(file.content).get("pandas", "{}"))
+    index = frozenset(name for name in names if name in about.get("index_columns", ()))
     table = ParquetTable(file, scan, names)
     if rows * len(names) <= most_cells:
-        return OnDemand(names=names, notes=notes, load=table.read)
-    return ParquetStream(names=names, notes=notes, rows=rows, table=table)
+        return OnDemand(names=names, notes=notes, index=index, load=table.read)
+    return ParquetStream(names=names, notes=notes, index=index, rows=rows, table=table)
 
 
 @contextmanager

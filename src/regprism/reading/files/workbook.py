@@ -1,57 +1,84 @@
 """Excel and OpenDocument workbooks."""
 
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from difflib import get_close_matches
 from functools import partial
+from zipfile import BadZipFile
 
 import fastexcel
 import polars as pl
 
-from regprism.errors import Fix, InputError
+from regprism.errors import Fix, InputError, Problem
 from regprism.parallel import on_all_cores
 from regprism.prose import quoted
+from regprism.reading.dates import dating_of
 from regprism.reading.files.file import File, Settings
 from regprism.reading.files.header import HEAD_ROWS, find_header
-from regprism.reading.files.kinds import CODE, LARGEST_EXACT, THOUSANDS, in_memory
+from regprism.reading.files.kinds import (
+    CODE,
+    LARGEST_EXACT,
+    PADDED,
+    THOUSANDS,
+    in_memory,
+    merges_codes,
+)
 from regprism.reading.files.lines import Row
 from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
+from regprism.reading.files.workbook_xml import merges_in, with_times_as_text
 from regprism.reading.frames import conformed, unmistakable
 from regprism.reading.source import InMemory
+
+_STAMP = (
+    r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d"  # how the library spells a date, a time or a duration
+)
+_MARCH_1900 = datetime(1900, 3, 1)
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    text: pl.DataFrame
+    numbers: pl.DataFrame
+    first_column: int
 
 
 def read_workbook(file: File, settings: Settings) -> InMemory:
     with file.open() as stream:
         content = stream.read()  # from bytes the library goes by the contents, not the suffix
     try:
+        content = with_times_as_text(content)
         sheets = fastexcel.read_excel(content).sheet_names
-        name, text, numbers = _first_table(content, _candidates(sheets, settings.sheet, file))
-    except fastexcel.FastExcelError as error:
+        sheet = _first_table(content, _candidates(sheets, settings.sheet, file))
+    except (fastexcel.FastExcelError, BadZipFile, KeyError, zlib.error) as error:
         raise InputError(
             f"{file} cannot be read as a workbook ({str(error).splitlines()[0]}). It may be cut "
             "short, a zip archive, or locked with a password: save a plain copy as .xlsx."
         ) from error
-    where = f'Sheet "{name}" of {file}'
-    header = find_header(
-        _rows(text.head(HEAD_ROWS + (settings.header_row or 0))), where, settings.header_row
-    )
-    if any(map(_may_hold_thousands, text)):
-        # The library takes a typed "1.234" for a fraction. Only stored numbers load as booleans.
-        stored, _ = _load(content, name, "boolean")
-        numbers = pl.DataFrame(list(map(_only_stored, numbers, stored)))
-    text, numbers = text[header.body :], numbers[header.body :]
-    used = text.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
-    end = used[-1] + 1 if len(used) else 0
-    last = _rows(text.head(end).tail(MAX_FOOTER_ROWS))
-    footer, notes = find_footer(last, _rows(text.head(HEAD_ROWS)))
-    used = used.filter(used < end - footer)
-    columns = map(_merged, text[used], numbers[used])
-    if len(sheets) > 1:
-        others = quoted(other for other in sheets if other != name)
-        notes.insert(0, f'Sheet "{name}" was read; `sheet` can choose {others} instead.')
-    frame = pl.DataFrame(dict(zip(header.names, columns, strict=True)))
-    spelled = InMemory(
-        names=header.names, frame=pl.DataFrame(dict(zip(header.names, text[used], strict=True)))
-    )
-    return in_memory(frame, spelled.peek, header, notes, settings.decimal, "", str(file))
+    head = _rows(sheet.text.head(HEAD_ROWS + (settings.header_row or 0)))
+    header = find_header(head, f'Sheet "{sheet.name}" of {file}', settings.header_row)
+    rows, notes = _data_rows(sheet.text, header.body)
+    if others := [other for other in sheets if other != sheet.name]:
+        notes.insert(0, f'Sheet "{sheet.name}" was read; `sheet` can choose {quoted(others)}.')
+    # For each column, the row from which each of its cells is read.
+    origins = dict.fromkeys(header.names, rows)
+    if any(column.has_nulls() for column in sheet.text[rows]):
+        merged = _merged_origins(content, sheet, header.names, header.body)
+        origins |= {name: origin[rows] for name, origin in merged.items()}
+        notes += [f"A merged cell counts in each of its rows: {quoted(merged)}."] if merged else []
+    text, values, doubts = {}, {}, dict[str, Problem]()
+    for name, words, numbers in zip(header.names, sheet.text, sheet.numbers, strict=True):
+        text[name], numbers = words[origins[name]], numbers[origins[name]]
+        if text[name].str.contains(_STAMP).any():
+            text[name], doubt = _with_dates(text[name], name, settings.date_format)
+            doubts |= {name: doubt} if doubt else {}
+        values[name] = _as_one(text[name], numbers)
+    spelled = InMemory(names=header.names, frame=pl.DataFrame(text)).peek
+    held = in_memory(pl.DataFrame(values), spelled, header, notes, settings.decimal, "", str(file))
+    return replace(held, doubts={**held.doubts, **doubts})
 
 
 def _candidates(sheets: list[str], sheet: str | int | None, file: File) -> list[str]:
@@ -64,33 +91,42 @@ def _candidates(sheets: list[str], sheet: str | int | None, file: File) -> list[
         return found[:1]
     raise InputError(
         f'{file} has no sheet "{sheet}". Counting from 1, it has {quoted(sheets, 30)}.',
-        *(
-            Fix(f'Read "{name}"', {"sheet": name})
-            for name in get_close_matches(wanted, sheets, 3, 0)
-        ),
+        *(Fix(f'Read "{n}"', {"sheet": n}) for n in get_close_matches(str(sheet), sheets, 3, 0)),
     )
 
 
-def _first_table(content: bytes, sheets: list[str]) -> tuple[str, pl.DataFrame, pl.DataFrame]:
-    """The first visible sheet that is more than a cover page, as text and as numbers."""
+def _first_table(content: bytes, names: list[str]) -> _Sheet:
+    """The first visible sheet that is more than a cover page."""
     kinds: list[fastexcel.DType] = ["string", "float"]
-    loaded = []
-    for name in sheets:
-        (text, visible), (numbers, _) = on_all_cores(partial(_load, content, name), kinds)
-        loaded.append(
-            (name, pl.DataFrame({column.name: conformed(column) for column in text}), numbers)
-        )
-        if visible and text.width > 1 and any(column.count() > 2 for column in numbers):
-            return loaded[-1]
-    return max(loaded, key=lambda sheet: sum(column.count() for column in sheet[1]))
+    sheets = []
+    for name in names:
+        (words, about), (numbers, _) = on_all_cores(partial(_load, content, name), kinds)
+        text = pl.DataFrame({column.name: conformed(column) for column in words})
+        if any(map(_may_hold_thousands, text)):
+            # The library takes a typed "1.234" for a fraction. Only stored numbers are booleans.
+            stored, _ = _load(content, name, "boolean")
+            numbers = pl.DataFrame(
+                [each.set(stored[each.name].is_null(), None) for each in numbers]
+            )
+        first_column = min((each.absolute_index for each in about.selected_columns), default=0)
+        sheets.append(_Sheet(name, text, numbers, first_column))
+        counts = [max(column.count(), _digits_in(text[column.name])) for column in numbers]
+        if about.visible == "visible" and text.width > 1 and max(counts) > 2:
+            return sheets[-1]
+    return max(sheets, key=lambda sheet: sum(column.count() for column in sheet.text))
 
 
-def _load(content: bytes, name: str, kind: fastexcel.DType) -> tuple[pl.DataFrame, bool]:
-    """Every cell of a sheet as one type, null where it cannot be; and whether it is visible."""
-    sheet = fastexcel.read_excel(content).load_sheet(
-        name, header_row=None, skip_rows=0, dtypes=kind
-    )
-    return sheet.to_polars(), sheet.visible == "visible"
+def _digits_in(text: pl.Series) -> int:
+    return int(text.head(HEAD_ROWS).str.contains(r"^-?[0-9][0-9.,]*$").sum())
+
+
+def _load(
+    content: bytes, name: str, kind: fastexcel.DType
+) -> tuple[pl.DataFrame, fastexcel.ExcelSheet]:
+    """Every cell of a sheet as one type, null where it cannot be."""
+    book = fastexcel.read_excel(content)
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind)
+    return sheet.to_polars(), sheet
 
 
 def _may_hold_thousands(text: pl.Series) -> bool:
@@ -98,19 +134,82 @@ def _may_hold_thousands(text: pl.Series) -> bool:
     return len(dotted) > 0 and dotted.str.contains(f"^{THOUSANDS}$").all()
 
 
-def _only_stored(numbers: pl.Series, stored: pl.Series) -> pl.Series:
-    return numbers.set(stored.is_null(), None)
+def _data_rows(text: pl.DataFrame, body: int) -> tuple[pl.Series, list[str]]:
+    """The numbers of the rows that are neither blank nor a footer, and notes."""
+    used = text.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
+    used = used.filter(used >= body)
+    end = used[-1] + 1 if len(used) else body
+    last, first = text[max(body, end - MAX_FOOTER_ROWS) : end], text.slice(body, HEAD_ROWS)
+    footer, notes = find_footer(_rows(last), _rows(first))
+    return used.filter(used < end - footer), notes
 
 
-def _merged(text: pl.Series, numbers: pl.Series) -> pl.Series:
+def _merged_origins(
+    content: bytes, sheet: _Sheet, names: Sequence[str], body: int
+) -> dict[str, pl.Series]:
+    origins: dict[str, list[int]] = {}
+    for column, first, last in merges_in(content, sheet.name):
+        if body <= first and 0 <= column - sheet.first_column < len(names):
+            name = names[column - sheet.first_column]
+            if name not in origins:
+                origins[name] = list(range(sheet.text.height))
+            origins[name][first : last + 1] = [first] * len(origins[name][first : last + 1])
+    return {name: pl.Series(rows) for name, rows in origins.items()}
+
+
+def _with_dates(
+    text: pl.Series, name: str, date_format: str | None
+) -> tuple[pl.Series, Problem | None]:
+    """Stored dates, times and durations spelled as typed ones are; and any doubt about them."""
+    stored = text.str.contains(_STAMP).fill_null(False)
+    stamps = text.str.replace("T", " ").str.to_datetime("%F %T%.f", time_unit="us", strict=False)
+    if (clocks := _as_clocks(stamps)) is not None:
+        return clocks.zip_with(stored, text), None
+    text = text.str.strip_suffix(" 00:00:00").zip_with(stored, text)
+    typed = text.filter(~stored)
+    dating = dating_of(typed)
+    # Excel converts the dates that fit its own order of day and month, and leaves the others.
+    if not (
+        dating
+        and re.fullmatch("%[dm].%[dm].%[Yy]", form := dating.forms[0].format)
+        and (dating.readings[0].dt.day() > 12).all()
+        and (stamps.dt.day() <= 12).all()
+        and (stamps.dt.day() != stamps.dt.month()).any()
+    ):
+        return text, None
+    if date_format:
+        return text.str.replace(r"^(\d{4})-(\d\d)-(\d\d)", "$1-$3-$2").zip_with(stored, text), None
+    return text, Problem(
+        f'Column "{name}" mixes stored dates with typed ones such as "{typed.drop_nulls()[0]}". '
+        "The spreadsheet seems to have swapped the day and the month in those that it converted.",
+        name,
+        (Fix("All were typed like that one, so swap them back", {"date_format": form}),),
+    )
+
+
+def _as_clocks(stamps: pl.Series) -> pl.Series | None:
+    """Times and durations come as dates just after day zero, which in old Mac files is in 1904."""
+    timed, years = (stamps.dt.time().to_physical() > 0).any(), stamps.dt.year()
+    if timed and (years == 1904).all():
+        hours = (stamps - datetime(1904, 1, 1)).dt.total_hours()
+    elif (years <= 1900 if timed else stamps < _MARCH_1900).all():
+        leap_day = (stamps >= _MARCH_1900).cast(int)  # which only Excel gives to 1900
+        hours = (stamps - datetime(1899, 12, 31)).dt.total_hours() + 24 * leap_day
+    else:
+        return None
+    return hours.cast(pl.String).str.zfill(2) + stamps.dt.to_string(":%M:%S%.f")
+
+
+def _as_one(text: pl.Series, numbers: pl.Series) -> pl.Series:
     """A column as numbers if it can be. The library's text keeps only nine decimals of one."""
-    if text.str.contains(rf"{CODE}|^(?:true|false)$").any():
+    if text.str.contains(rf"{CODE}|^(?:true|false)$").any() or merges_codes(text, numbers):
         return text
     fractional = (numbers != numbers.round()).fill_null(False)
     if numbers.null_count() == text.null_count():
         whole = not fractional.any() and (numbers.abs() < LARGEST_EXACT).all()
         return numbers.cast(pl.Int64) if whole else numbers
-    return unmistakable(numbers).zip_with(fractional, text)
+    # Typed text, such as 3.10, stays as it is.
+    return unmistakable(numbers).zip_with(fractional & ~text.str.contains(PADDED), text)
 
 
 def _rows(text: pl.DataFrame) -> list[Row]:
