@@ -36,11 +36,14 @@ def blanked(frame, columns, share, seed=0, value=None):
     )
 
 
-def fitted(data, controls=None, **options):
-    """The Survey that the analyses of y on x* start from."""
+def request(data, controls=None, **options):
+    """A call that explains y by x*."""
     defaults = {n: each.default for n, each in inspect.signature(regprism.split).parameters.items()}
-    request = Request.of(data, "y", "x*", defaults | options, controls)
-    return fit_survey(request, "y", request.segmented)
+    return Request.of(data, "y", "x*", defaults | options, controls)
+
+
+def fitted(data, controls=None, **options):
+    return fit_survey(request(data, controls, **options), "y", "by" in options)
 
 
 def grid(table, column="estimate"):

@@ -20,6 +20,9 @@ from regprism.recipe.remedies import Doubt, problems_of
 EVIDENCE_ROWS = 5000  # enough to convict a code, and too few to convict a harmless wobble
 # The evidence that stops a run: least if the labels agree, most for an end that is seldom a code.
 MISLABELLED_Z, OUTCOME_Z, LIKELY_CODE_Z, ANY_END_Z = 1.5, 3.0, 4.0, 7.0
+# Log odds, set by benchmarks/codes.py. A top value under CLIFF times as common as a heap just below
+# it adds some, and more if other ratings end at that heap.
+CODE_ODDS, CLIFF, CLIFF_ODDS, BATTERY_ODDS = 5.5, 0.4, 3.0, 1.5
 
 
 @dataclass(eq=False)
@@ -49,6 +52,10 @@ class Ratings:
         odd = {low: low == -1 or (low == 0 and high < 9), high: high in (6, 8, 11)}
         return [end for end in odd if odd[end]]
 
+    def heaped_at(self, point: float, share: float) -> bool:
+        """Whether that answer is at least `share` as common as the commonest."""
+        return self.counts[point] >= share * max(self.counts.values())
+
     def as_doubt(self) -> Doubt:
         codes, rest = tuple(sorted(self.doubted)), (self.points[0], self.points[-1])
         return Doubt(self.name, codes, sum(self.counts[code] for code in codes), rest, self.reorder)
@@ -72,7 +79,8 @@ def check_codes(
     among_tens = 2 * sum(tens) >= len(tens) > 1
     for column in unsettled:
         _doubt_the_obvious(column, among_tens, reader.cleaning.value_labels.get(column.name, {}))
-    _doubt_ends(every, unsettled, reader)
+    cluster = sample.part("cluster")
+    _doubt_ends(every, unsettled, reader, None if cluster is None else cluster.to_numpy()[::step])
     for column in unsettled:
         if column.name == reader.outcome and _backwards(column, reader):
             points = column.points
@@ -119,12 +127,14 @@ def _backwards(outcome: Ratings, reader: Reader) -> bool:
     )
 
 
-def _doubt_ends(every: list[Ratings], unsettled: list[Ratings], reader: Reader) -> None:
+def _doubt_ends(every: list[Ratings], unsettled: list[Ratings], reader: Reader, cluster: Array | None) -> None:
     """Doubt the ends that break the order, until none does: one code can hide another."""
     while open_ := [c for c in unsettled if c.is_scale and len(c.points) > 3 and not c.reorder]:
         scales = {every.index(column): column.points for column in open_}
-        ends = weigh_ends(np.array([c.values for c in every]), [c.suspects for c in every], scales)
-        verdicts = [_verdict(every[end.column], end, reader) for end in ends]
+        values = np.array([column.values for column in every])
+        ends = weigh_ends(values, [column.suspects for column in every], scales, cluster)
+        odds = _odds_of_codes(ends, every)
+        verdicts = [_verdict(every[e.column], e, odds.get(e, 0), reader) for e in ends]
         if not any(verdicts):
             return
         for end, verdict in zip(ends, verdicts, strict=True):
@@ -135,9 +145,36 @@ def _doubt_ends(every: list[Ratings], unsettled: list[Ratings], reader: Reader) 
         _spread_doubts(open_, every)
 
 
-def _verdict(column: Ratings, end: End, reader: Reader) -> Literal["code", "swap"] | None:
+def _odds_of_codes(ends: list[End], every: list[Ratings]) -> dict[End, float]:
+    """For each suspect end, the log odds of a code: by its people, its count, and its battery."""
+    tops = Counter(c.points[-1] for c in every if c.is_scale and c.heaped_at(c.points[-1], 0.15))
+    batteries: dict[tuple[float, float], list[End]] = {}
+    for end in ends:
+        if end.value in every[end.column].suspects:
+            batteries.setdefault((end.value, every[end.column].points[-1]), []).append(end)
+    odds = {}
+    for battery in batteries.values():
+        by_count = [_odds_by_count(every[end.column], end.value, tops) for end in battery]
+        together = np.median(by_count) + np.median([e.odds for e in battery]) * min(len(battery), 3)
+        for end, own in zip(battery, by_count, strict=True):
+            # Among many items, one will look odd by chance.
+            odds[end] = max(own + end.odds - 2 * np.log(len(battery)), float(together))
+    return odds
+
+
+def _odds_by_count(column: Ratings, end: float, tops: Counter[float]) -> float:
+    """A scale seldom drops off a cliff at its top, or runs one point past its neighbours."""
+    below = column.points[-2]
+    if end < below:
+        return 0
+    fall = CLIFF * column.counts[below] / column.counts[end] if column.heaped_at(below, 0.8) else 1
+    cliff = float(np.clip(2.5 * np.log(fall), 0, CLIFF_ODDS))
+    return cliff + (BATTERY_ODDS + cliff / 2 if tops[below] >= max(2, tops[end] + 1) else 0)
+
+
+def _verdict(column: Ratings, end: End, odds: float, reader: Reader) -> Literal["code", "swap"] | None:
     if end.value in column.suspects:
-        return "code" if end.z > LIKELY_CODE_Z else None
+        return "code" if end.z > LIKELY_CODE_Z or odds > CODE_ODDS else None
     labels = reader.cleaning.value_labels.get(column.name, {})
     balanced = column.points[0] == -column.points[-1]
     if end.swaps_with is not None and (balanced or end.value in labels):
