@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pyreadstat
 import pytest
+from coded import HONEST, caught, doubted, falsely_stopped
 from surveys import assert_same, blanked, ratings
 
 import regprism
@@ -16,9 +17,9 @@ DATA = ratings(1200)
 
 
 def stop(data, y="y", **options):
-    with pytest.raises(InputError) as caught:
+    with pytest.raises(InputError) as raised:
         regprism.split(data, y, **options)
-    return caught.value
+    return raised.value
 
 
 def after_one_stop(data, y="y", **options):
@@ -183,3 +184,19 @@ def test_real_files_with_codes_stop_once(shared, file, options, n):
 )
 def test_clean_real_files_run_straight_through(shared, file, y, options, drivers):
     assert regprism.split(shared / "data/surveys" / file, y, **options).roles.height == drivers
+
+
+@pytest.mark.parametrize("columns", [["x8"], [f"x{k}" for k in range(1, 9)]])
+def test_a_6_under_a_ceiling_is_caught(columns):
+    assert caught(300, 30, columns) >= 0.9
+
+
+def test_honest_surveys_that_look_alike_are_seldom_stopped():
+    assert np.mean([falsely_stopped(name, 300, 10) for name in HONEST]) <= 0.02
+
+
+def test_repeated_people_are_no_evidence_of_a_code():
+    for seed in range(20):
+        people = np.random.default_rng(seed).integers(1, 6, (7, 100)).repeat(10, axis=1)
+        data = dict(zip(["y", *(f"x{k}" for k in range(6))], people, strict=True))
+        assert not doubted(data | {"person": np.arange(1000) // 10}, cluster="person")

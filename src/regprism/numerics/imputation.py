@@ -10,6 +10,7 @@ from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.grouping import adding_matrix
 
 SOLVED_AT_ONCE = 1 << 19  # matrix cells
+WORTH_SHARING = 2000  # cells, among rows with the same gaps, that one factorisation would save
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,18 @@ class Gaps:
 
     def __init__(self, missing: Bools) -> None:
         self.rows, self.columns = np.nonzero(missing)
-        counts = np.bincount(self.rows)
+        counts = missing.sum(axis=1)
         firsts = np.cumsum(counts) - counts
-        self._groups: list[Ints] = []  # positions in the list (rows x gaps), for rows with as many
+        # Positions in the list (rows x gaps): of rows with the same gaps, or else with as many.
+        self._same: list[Ints] = []
+        self._groups: list[Ints] = []
+        pattern = missing @ np.random.default_rng(0).integers(2**63, size=missing.shape[1])
+        _, pattern, sharing = np.unique(pattern, return_inverse=True, return_counts=True)
+        shared = (sharing[pattern] > 3) & (sharing[pattern] * counts**2 > WORTH_SHARING)
+        for each in np.unique(pattern[shared]):
+            rows = np.flatnonzero(pattern == each)
+            self._same.append(firsts[rows, None] + np.arange(counts[rows[0]]))
+        counts[shared] = 0
         for count in np.unique(counts[counts > 0]):
             alike, step = firsts[counts == count], SOLVED_AT_ONCE // count**2 + 1
             for some in np.split(alike, range(step, len(alike), step)):
@@ -46,6 +56,10 @@ class Gaps:
         np.subtract(values, residuals, out=residuals)
         residuals[self.rows, self.columns] = 0
         pull = -(residuals @ draw.precision)[self.rows, self.columns]
+        for gaps in self._same:
+            columns = self.columns[gaps[0]]
+            root = np.linalg.inv(np.linalg.cholesky(draw.precision[np.ix_(columns, columns)]))
+            drawn[gaps] += (pull[gaps] @ root.T + noise[gaps]) @ root
         for gaps in self._groups:
             columns = self.columns[gaps]
             within = draw.precision.take(
@@ -111,10 +125,17 @@ class _Model:
             self.neighbours = np.sum(answers * (answers - 1), axis=0) / answers.sum(axis=0)
 
     def memory(self) -> int:
-        """Steps for the chain to forget, at the largest share of gaps in any sizeable group."""
+        """Steps for the chain to forget, at the largest share of gaps in any sizeable group.
+
+        Those who answered one question are such a group, for another question.
+        """
         groups = (self.transposed != 0).astype(float)
         shares = groups @ self.missing / (groups.sum(axis=1)[:, None] + 30)
-        return int(np.ceil(np.log(0.05) / np.log(np.clip(shares.max(initial=0), 0.1, 0.9))))
+        answered = (~self.missing).astype(np.float32)
+        both = answered.T @ answered
+        alone = 1 - both / np.maximum(np.minimum.outer(np.diag(both), np.diag(both)), 1)
+        most = max(shares.max(initial=0), alone.max(initial=0))
+        return int(np.ceil(np.log(0.05) / np.log(np.clip(most, 0.1, 0.9))))
 
     def draw(self, values: Floats, rng: np.random.Generator) -> Draw:
         n, width = values.shape

@@ -1,29 +1,24 @@
 """From the profile to the recipe: which drivers stay, what becomes of gaps, and the levels."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from regprism.codebook.tallies import blanked_notes, by_usual_spelling, counts
+from regprism.codebook.tallies import blanked_notes, counts
 from regprism.errors import Fix, InputError
 from regprism.prose import counted, listed, plain, quoted
-from regprism.reading.names import in_natural_order
 from regprism.reading.source import Source
 from regprism.recipe.choice import MAX_TERMS
 from regprism.recipe.codes import check_codes
+from regprism.recipe.gaps import Gaps
 from regprism.recipe.levels import Levels, choose_levels
 from regprism.recipe.profile import Profile, check_category_count, profile_of
-from regprism.recipe.reader import Answers, Reader
+from regprism.recipe.reader import BLANKS, Answers, Reader
 from regprism.recipe.remedies import as_typed
 from regprism.recipe.rows import where_note
-from regprism.recipe.survey import NO_ANSWER, Design, Driver, Groups, Recipe, complete
-
-AFFORDABLE_LOSS = 0.10
-MAX_MISSING = 0.5
-LEAST_ANSWERS = 5  # in a segment
+from regprism.recipe.survey import Design, Driver, Groups, Recipe, complete
 
 
 @dataclass(frozen=True)
@@ -48,39 +43,35 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
     if not profile.n:
         lacking = listed(f"{n:,} have {reason}" for reason, n in profile.found.dropped.items())
         raise InputError(f"There are no rows to analyse{': ' + lacking if lacking else ''}.")
-    reader = _without_sparse_drivers(reader, profile, options, notes)
-    if reader.by and options["missing"] != "drop":
-        reader = _without_unasked_drivers(reader, profile, sample, options["min_n"], notes)
-    gappy = tuple(name for name in reader.drivers if profile.gaps(name))
-    answered = complete(sample, gappy)
-    loss = 1 - len(answered) / len(sample)
-    missing = options["missing"]
-    drops = missing == "drop" or (missing == "auto" and loss <= AFFORDABLE_LOSS)
-    if drops and not len(answered):
-        raise InputError(
-            "No row has an answer for every driver.", Fix("Fill the gaps", {"missing": "impute"})
+    gaps = Gaps(reader, profile, sample, options).settled()
+    reader, notes = gaps.reader, [*notes, *gaps.notes]
+    if routed := gaps.routed():
+        unused = {name: [*reader.not_applicable.get(name, ()), BLANKS] for name in routed}
+        reader = replace(reader, not_applicable={**reader.not_applicable, **unused})
+        profile, sample = profile_of(source, reader, options["seed"])
+        gaps = Gaps(reader, profile, sample, options)
+        notes.append(
+            f"Whether people were asked {quoted(routed)} follows from "
+            f"{quoted(dict.fromkeys(routed.values()))}, so those blanks mean not applicable."
         )
-    analysed = answered if drops else sample
-    exact = len(sample) == profile.n
+    drops, why = gaps.dropped()
+    dropping = tuple(gaps.gappy) if drops else ()
+    analysed, exact = complete(sample, dropping), len(sample) == profile.n
     drivers: list[Driver] = []
     for name in reader.drivers:
         first = drivers[-1].terms.stop if drivers else 0
-        driver = _driver(name, first, reader, profile, analysed, exact, name in gappy and not drops)
-        drivers.append(driver)
+        drivers.append(_driver(name, first, reader, profile, analysed, exact))
     if drivers[-1].terms.stop > MAX_TERMS:
         raise _too_many_terms(drivers)
     recipe = Recipe(
         reader=reader,
         drivers=tuple(drivers),
         levels=_levels(reader, profile, analysed, exact, options["levels"], notes),
-        segments=_groups(profile.found.segments) if reader.by else None,
+        segments=Groups.seen(profile.found.segments) if reader.by else None,
         design=_design(reader, profile),
-        drops=gappy if drops else (),
+        drops=dropping,
     )
-    imputes = not drops and any(name not in reader.categorical for name in gappy)
-    if gappy and not drops and missing == "auto":
-        notes.append(f"Dropping the rows with gaps would have lost {loss:.0%}, so they are kept.")
-    return Plan(recipe, profile, sample, imputes, notes + _driver_notes(recipe))
+    return Plan(recipe, profile, sample, not drops, notes + why + _driver_notes(recipe))
 
 
 def _too_many_terms(drivers: list[Driver]) -> InputError:
@@ -106,65 +97,8 @@ def _reading_notes(source: Source, reader: Reader, profile: Profile) -> list[str
     return notes
 
 
-def _without_sparse_drivers(
-    reader: Reader, profile: Profile, options: Mapping[str, Any], notes: list[str]
-) -> Reader:
-    shares = {name: profile.gaps(name) / profile.n for name in reader.drivers}
-    most = MAX_MISSING if options["max_missing"] is None else options["max_missing"]
-    # Whoever names the drivers and asks for complete rows has said which model they want.
-    asked = options["max_missing"] is None and options["missing"] == "drop"
-    spared = reader.named if asked else ()
-    sparse = [n for n, share in shares.items() if (share > most and n not in spared) or share == 1]
-    if not sparse:
-        return reader
-    named = listed((f'"{name}" ({shares[name]:.0%})' for name in sparse), most=MAX_TERMS)
-    notes.append(f"Left out for having more than {most:.0%} gaps (`max_missing`): {named}.")
-    least = min(shares[name] for name in sparse)
-    fixes = [Fix("Keep them, and fill their gaps", {"max_missing": 1.0})] if least < 1 else []
-    return _without(reader, sparse, notes[-1], *fixes)
-
-
-def _without_unasked_drivers(
-    reader: Reader, profile: Profile, sample: Answers, min_n: int, notes: list[str]
-) -> Reader:
-    """Imputing a question that a whole segment was not asked would invent its results."""
-    groups = _groups(counts(sample.part("segment")))
-    segment = groups.of(sample.part("segment"))
-    known = np.flatnonzero(segment >= 0)
-    rows = np.bincount(segment[known])
-    unasked = {}
-    for name in filter(profile.gaps, reader.numeric[1:]):
-        answered = np.bincount(segment[known], ~sample.gaps(name)[known])
-        silent = (rows >= max(min_n, 10)) & (answered < np.maximum(LEAST_ANSWERS, rows / 10))
-        if silent.any():
-            unasked[name] = quoted((groups.names[k] for k in np.flatnonzero(silent)), most=3)
-    if not unasked:
-        return reader
-    named = "; ".join(f'"{name}" (in {segments})' for name, segments in unasked.items())
-    notes.append(
-        "Left out of every segment, to keep them comparable, for being unanswered in some: "
-        f"{named}. To bring one back, leave those segments out with `where`."
-    )
-    return _without(
-        reader, list(unasked), notes[-1], Fix("Analyse everyone together", {"by": None})
-    )
-
-
-def _without(reader: Reader, drivers: list[str], why: str, *fixes: Fix) -> Reader:
-    kept = tuple(name for name in reader.drivers if name not in drivers)
-    if reader.controls.issuperset(kept):
-        raise InputError(f"No driver is left. {why}", *fixes)
-    return replace(reader, drivers=kept, categorical=reader.categorical.intersection(kept))
-
-
 def _driver(
-    name: str,
-    first: int,
-    reader: Reader,
-    profile: Profile,
-    analysed: Answers,
-    exact: bool,
-    gaps: bool,
+    name: str, first: int, reader: Reader, profile: Profile, analysed: Answers, exact: bool
 ) -> Driver:
     meaning, control = reader.meanings[name], name in reader.controls
     driver = Driver(name=name, meaning=meaning, kind="numeric", control=control, terms=range(0))
@@ -173,7 +107,9 @@ def _driver(
     elif name in reader.categorical:
         seen = counts(analysed.values(name)) if exact else profile.categories[name]
         check_category_count(name, len(seen))
-        driver = replace(driver, kind="categorical", categories=_groups(seen, True, gaps))
+        driver = replace(
+            driver, kind="categorical", categories=Groups.seen(seen, commonest_first=True)
+        )
     else:
         driver = replace(driver, low=profile.ranges[name].low, high=profile.ranges[name].high)
         if name in reader.not_applicable and analysed.columns["unused", name].any():
@@ -182,14 +118,6 @@ def _driver(
             mean = np.average(values[users], weights=weight[users]) if users.any() else 0.0
             driver = replace(driver, kind="optional", users_mean=float(mean))
     return replace(driver, terms=range(first, first + len(driver.term_names(name))))
-
-
-def _groups(seen: Counter[str], commonest_first: bool = False, gaps: bool = False) -> Groups:
-    rows = by_usual_spelling(seen)
-    names = in_natural_order(rows)
-    if commonest_first and names:
-        names.insert(0, names.pop(names.index(max(names, key=rows.__getitem__))))
-    return Groups((*names, NO_ANSWER) if gaps else tuple(names))
 
 
 def _levels(

@@ -14,11 +14,15 @@ from regprism.codebook.tallies import Tally, counts
 from regprism.codebook.ticks import ticked
 from regprism.prose import plain
 from regprism.reading import cells
+from regprism.reading.codes import BLANK
+from regprism.reading.names import folded
 from regprism.recipe.segments import Segmenting
 
 Array = np.ndarray[Any, Any]
 
 MAX_CATEGORIES = 200
+BLANKS = "blank"  # in `not_applicable`, the word for empty cells
+NOT_APPLICABLE = "(not applicable)"  # a category
 
 
 @dataclass(frozen=True)
@@ -150,8 +154,7 @@ class Reader:
                 columns["value", name] = columns["ticks", name].any(axis=1).astype(float)
                 continue
             if name in self.not_applicable:
-                unused = self.cleaning.holds(column, self.not_applicable[name])
-                columns["unused", name] = unused
+                unused = columns["unused", name] = self._unused(column)
                 column = column.clone().scatter(np.flatnonzero(unused), None)
             columns["value", name] = self._numbers(column, found)
         if self.by:
@@ -170,6 +173,12 @@ class Reader:
             columns["cluster", ""] = names.hash().set(names.is_null(), None)
         return columns
 
+    def _unused(self, column: pl.Series) -> Array:
+        codes = self.not_applicable[column.name]
+        return self.cleaning.holds(
+            column, [*codes, BLANK] if BLANKS in map(folded, codes) else codes
+        )
+
     def _numbers(self, column: pl.Series, found: Tallies) -> Array:
         read = self.cleaning.numbers(column)
         found.blanked.update(read.blanked)
@@ -187,9 +196,12 @@ class Reader:
 
     def _categories(self, column: pl.Series, found: Tallies) -> pl.Series:
         names = self.cleaning.text(column)
+        if column.name in self.not_applicable:
+            names = names.set(pl.Series(self._unused(column)), NOT_APPLICABLE)
         if names.n_unique() > MAX_CATEGORIES:
             return names  # about to be refused
-        blank = {name: n for name, n in counts(names).items() if cells.is_no_answer(name)}
+        blank = {name: n for name, n in counts(names).items() if cells.names_nothing(name)}
+        blank.pop(NOT_APPLICABLE, None)
         found.blanked.update({(column.name, name): n for name, n in blank.items()})
         return names.set(names.is_in(list(blank)).fill_null(False), None) if blank else names
 

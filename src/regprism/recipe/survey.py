@@ -1,5 +1,6 @@
 """The frozen recipe that turns answers into numeric batches, for fitting and for `predict`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from regprism.codebook.meaning import Meaning
+from regprism.codebook.tallies import by_usual_spelling
+from regprism.reading.names import in_natural_order
 from regprism.recipe.levels import Levels
 from regprism.recipe.reader import Answers, Array, Reader
-
-NO_ANSWER = "(no answer)"
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,19 @@ class Groups:
 
     names: tuple[str, ...]
 
+    @classmethod
+    def seen(cls, rows: Counter[str], commonest_first: bool = False) -> "Groups":
+        rows = by_usual_spelling(rows)
+        names = in_natural_order(rows)
+        if commonest_first and names:
+            names.insert(0, names.pop(names.index(max(names, key=rows.__getitem__))))
+        return cls(tuple(names))
+
     def of(self, column: pl.Series) -> Array:
-        """Each row's category: -1 if unknown, and for a gap unless gaps are a category."""
-        gap = self.names.index(NO_ANSWER) if NO_ANSWER in self.names else -1
+        """Each row's category: -1 for a gap, or if unknown."""
         lowered = {name.lower(): index for index, name in enumerate(self.names)}
         index = column.str.to_lowercase().replace_strict(lowered, default=-1, return_dtype=pl.Int32)
-        return np.where(column.is_null().to_numpy(), gap, index.fill_null(-1).to_numpy())
+        return index.fill_null(-1).to_numpy()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 import pytest
 import statsmodels.api as sm
+from gappy import ballot, break_off, coverage, share_of_a_skipped_category, skip
 from numpy.testing import assert_allclose
-from simulations import gap_coverage
 from surveys import assert_same, blanked, grid, ratings
 
 import regprism
 from regprism.analyses.survey.fit import variances
+from regprism.numerics import imputation
 from regprism.reading import source
 from regprism.recipe import profile
 
@@ -48,9 +49,52 @@ def test_imputed_tables_add_up_and_follow_the_seed():
 
 
 def test_imputation_recovers_the_steps_when_gaps_depend_on_the_outcome():
-    imputed, dropped = (gap_coverage(runs=60, missing=missing) for missing in ("impute", "drop"))
-    assert 0.92 <= imputed.coverage <= 0.98
-    assert imputed.bias < 0.015 < dropped.bias
+    world = {"slopes": (0.6, 0.4, 0.2)}
+    auto, drop = (coverage(skip, 1500, 15, "steps", each, **world)[0] for each in ("auto", "drop"))
+    assert drop < 0.85 < 0.9 < auto
+
+
+def test_auto_keeps_the_unhappy_who_break_off():
+    auto, drop = (coverage(break_off, 3000, 12, missing=each)[0] for each in ("auto", "drop"))
+    assert drop < 0.9 < auto
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_drivers_never_asked_together_stop_the_run_and_each_fix_goes_on(seed):
+    data = ballot(0)(DATA, np.random.default_rng(seed))
+    with pytest.raises(regprism.InputError, match="cannot be told apart") as caught:
+        regprism.split(data, "y")
+    fitted = [regprism.split(data, "y", **fix.options) for fix in caught.value.problems[0].fixes]
+    kept = [{"x1", "x2"} & set(each.coefficients["term"]) for each in fitted]
+    assert sorted(map(sorted, kept)) == [["x1"], ["x1", "x2"], ["x2"]]
+
+
+def test_the_note_on_a_routed_question_offers_what_keeps_it():
+    data = blanked(DATA, ["x2"], 0.7)
+    offer = "`not_applicable={'x2': 'blank'}`"
+    assert any(offer in note for note in regprism.split(data, "y").notes)
+    kept = regprism.split(data, "y", not_applicable={"x2": "blank"})
+    assert_same(kept, regprism.split(data.fill_null(9), "y", not_applicable="x2=9"))
+    assert kept.model["n", "imputations"].row(0) == (600, 0)
+
+
+def test_a_question_for_the_unhappy_alone_is_not_offered():
+    data = DATA.with_columns(x2=pl.when(pl.col("y") < 3).then("x2"))
+    assert not any("not_applicable" in note for note in regprism.split(data, "y").notes)
+
+
+def test_no_rating_is_invented_for_those_whom_a_closed_question_sent_past_it():
+    data = DATA.with_columns(called=pl.Series(["yes", "yes", "no"] * 200))
+    data = data.with_columns(x2=pl.when(pl.col("called") == "yes").then("x2"))
+    assert_same(regprism.split(data, "y"), regprism.split(data, "y", not_applicable="x2=blank"))
+
+
+def test_rows_that_share_their_gaps_are_filled_as_any_others(monkeypatch):
+    data = break_off(ratings(400, drivers=8), np.random.default_rng(0))
+    monkeypatch.setattr(imputation, "WORTH_SHARING", 0)
+    shared = regprism.split(data, "y", missing="impute")
+    monkeypatch.setattr(imputation, "WORTH_SHARING", np.inf)
+    assert_same(shared, regprism.split(data, "y", missing="impute"), rtol=1e-7)
 
 
 def test_intervals_hold_when_whole_clusters_skip_a_question():
@@ -89,11 +133,18 @@ def test_with_many_segments_one_imputation_measures_everyone_else(monkeypatch):
     )
 
 
-def test_a_categoricals_gaps_are_a_category():
+def test_a_categorys_gaps_are_filled_and_do_not_become_a_driver():
     data = DATA.with_columns(g=pl.Series(["a", "b", None, "A "] * 150))
     result = regprism.split(data, "y", ["x1", "g"])
-    assert result.coefficients["term"].to_list() == ["Intercept", "x1", "g: b", "g: (no answer)"]
-    assert result.model["n", "imputations"].row(0) == (600, 0)
+    assert result.coefficients["term"].to_list() == ["Intercept", "x1", "g: b"]
+    assert result.model["n", "imputations"].row(0) == (600, 20)
+    assert share_of_a_skipped_category(1000, 2) < 0.02
+
+
+def test_a_categorys_blanks_can_be_a_category_of_their_own():
+    data = DATA.with_columns(g=pl.Series(["a", "b", None, "A "] * 150))
+    result = regprism.split(data, "y", ["x1", "g"], not_applicable="g=blank")
+    assert result.coefficients["term"].to_list()[2:] == ["g: (not applicable)", "g: b"]
 
 
 @pytest.mark.parametrize("extra", [{}, {"scale": (1, 5)}])

@@ -151,7 +151,7 @@ def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
         dropped, segments = _dropped(planned, sums), []
         if recipe.segments is None:
             segments = [Segment(EVERYONE, 0, everyone, None, dropped[0])]
-        elif not getattr(recipe.reader.by, "waves", False):  # which `change` judges itself
+        elif recipe.reader.by and not recipe.reader.by.waves:  # which `change` judges itself
             segments, unfit = _segments(recipe.segments.names, sums, dropped, options["min_n"])
     return Survey(
         **vars(rows),
@@ -202,7 +202,8 @@ def _summed(
     sample, imputer = recipe.batch(planned.sample), None
     count = recipe.segment_count
     if planned.imputes:
-        dummies = [term for driver in recipe.drivers if driver.categories for term in driver.terms]
+        whole = (d for d in recipe.drivers if d.categories and not planned.profile.gaps(d.name))
+        dummies = [term for driver in whole for term in driver.terms]
         imputer = fit_imputer(sample, dummies, len(recipe.levels), count, planned.profile.n, seed)
     sets = imputer.complete(sample) if imputer else Imputations(sample)
     rows = Respondents(source, recipe, imputer, sets, planned.whole, None)
