@@ -63,8 +63,9 @@ class Gaps:
         gappy = [name for name in self.gappy if self.profile.gaps(name) >= LEAST_GROUP]
         if not gappy or self.waves or self.options["missing"] != "auto":
             return {}
+        spans = self.profile.ranges
         # Not a rating: being asked would then stand in for that rating, and take its credit.
-        closed = [n for n in reader.drivers if reader.meanings[n].kind in ("yes/no", "category")]
+        closed = [n for n in reader.drivers if n not in spans or spans[n].high - spans[n].low == 1]
         for question in closed:
             answers = pl.Series(self.sample.values(question), nan_to_null=True)
             group = answers.rank("dense").fill_null(0).to_numpy()
