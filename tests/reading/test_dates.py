@@ -144,6 +144,15 @@ def test_strays_among_dates_are_named_and_can_be_gaps(cells):
     ]
 
 
+def test_a_spreadsheets_counts_of_days_need_the_name_of_a_date():
+    counts = [45322, 45323]
+    source = open_source(
+        dict.fromkeys(["Sowing date", "day", "days", "update", "sales per day"], counts)
+    )
+    assert source.collect(source.names).row(0) == (date(2024, 1, 31),) * 2 + (45322,) * 3
+    assert len(source.notes) == 2
+
+
 def test_a_duration_is_a_number_of_seconds():
     source = open_source(pl.DataFrame({"a": ["55:00:00", "0:01:30"]}))
     seconds = Cleaning.of(source, {}, []).numbers(source.collect(["a"])["a"])

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from itertools import pairwise
 
 import polars as pl
@@ -49,6 +49,7 @@ _TIME = (
     r"(?::(?P<third>[0-5]\d(?:\.\d+)?))?(?: ?(?P<half>[AaPp])[Mm])?$"
 )
 _ANY_DAY = re.compile(f"(?:{'|'.join(_SHAPES)}){_THEN_CLOCK}")
+_NAMES_A_DATE = re.compile(r"(?i:^day$|(?:^|[ _.])(?:date|datum|fecha|timestamp)\b)|[a-z]Date$")
 _SAMPLE = 200
 _DAY = 86_400 * 10**6  # microseconds
 
@@ -187,6 +188,22 @@ def strays_in(column: pl.Series, read: pl.Series) -> pl.Series:
     unread = _text(unnamed(column).filter(read.is_null())).drop_nulls()
     blank = [word for word in unread.unique().head(_SAMPLE) if cells.is_no_answer(word)]
     return unread.filter(~unread.is_in(blank))
+
+
+def holds_serial_dates(column: pl.Series) -> bool:
+    """Whether it is named as a date, and holds a spreadsheet's counts of days from 1982 to 2064."""
+    if not (column.dtype.is_numeric() and _NAMES_A_DATE.search(column.name)):
+        return False
+    days = unnamed(column).cast(pl.Float64).fill_nan(None)
+    return bool(days.count()) and days.is_between(30_000, 60_000).all()
+
+
+def from_serial_dates(column: pl.Series) -> pl.Series:
+    if not column.dtype.is_numeric():
+        return column
+    seconds = (unnamed(column).cast(pl.Float64) * 86_400).round()
+    stamps = (seconds * 1e6).cast(pl.Duration("us"), strict=False) + datetime(1899, 12, 30)
+    return stamps.dt.date() if _at_midnight(stamps) else stamps
 
 
 def as_times_if_within_a_day(spans: pl.Series) -> pl.Series:

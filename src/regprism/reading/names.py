@@ -139,5 +139,9 @@ def _like(pattern: object, columns: Sequence[str]) -> list[str]:
 def _unknown(name: object, columns: Sequence[str]) -> InputError:
     spelled = {folded(column): column for column in columns}
     near = difflib.get_close_matches(folded(name), spelled, n=1, cutoff=0.5)
-    hint = f'Did you mean "{spelled[near[0]]}"?' if near else f"The columns are {quoted(columns)}."
-    return InputError(f'There is no column "{name}". {hint}')
+    if near:
+        return InputError(f'There is no column "{name}". Did you mean "{spelled[near[0]]}"?')
+    return InputError(
+        f'There is no column "{name}". The columns are {quoted(columns)}. If the names stand in '
+        "another row of the file, `header_row` can say which."
+    )

@@ -8,7 +8,13 @@ import polars as pl
 
 from regprism.errors import InputError
 from regprism.reading import cells
-from regprism.reading.dates import DateForm, dating_of, strays_in
+from regprism.reading.dates import (
+    DateForm,
+    dating_of,
+    from_serial_dates,
+    holds_serial_dates,
+    strays_in,
+)
 from regprism.reading.frames import with_changed
 from regprism.reading.source import Held, InMemory, Source, Sum, unnamed
 
@@ -75,6 +81,9 @@ class Typed(Source):
         return {name: each for name in columns if (each := self.conversions[self._key(name)])}
 
     def _as_dates(self, column: pl.Series) -> Conversion | None:
+        if holds_serial_dates(column):
+            self.note(f'The numbers in "{column.name}" are read as the dates of a spreadsheet.')
+            return from_serial_dates
         dating = None if column.dtype == pl.Enum else dating_of(column, self.date_format)
         if dating is None or len(dating.forms) > 1 or len(dating.strays):
             return None
