@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from datetime import UTC, datetime
 from io import BytesIO
 
 import numpy as np
@@ -7,6 +9,7 @@ from openpyxl import load_workbook
 from pptx import Presentation
 from pptx.enum.chart import XL_CHART_TYPE as KIND
 
+from regprism.document import Bars, Column, Document, Series, Table, Waterfall
 from regprism.report.slides import write_deck
 
 
@@ -83,3 +86,85 @@ def test_a_crowded_deck_stays_on_its_slides_and_on_one_scale(crowded, tmp_path):
     assert len(stacked) > 1
     assert names == crowded.charts[1].categories[:60]
     assert len({chart.value_axis.maximum_scale for chart in stacked}) == 1
+
+
+def prose_of(slide):
+    return " ".join(shape.text_frame.text for shape in slide.shapes if shape.has_text_frame)
+
+
+def spoken(deck):
+    slides = [slide for slide in deck.slides if slide.has_notes_slide]
+    return "\n".join(slide.notes_slide.notes_text_frame.text for slide in slides)
+
+
+def holding(*charts, **fields):
+    return Document(title="T", scope="", findings=[], charts=charts, **fields)
+
+
+def test_a_deck_keeps_to_ten_slides_and_130_words_and_its_notes_keep_the_rest(crowded, tmp_path):
+    method = [f"Step {number} {'went well ' * 20}." for number in range(6)]
+    key = {f"Gate {at}": name for at, name in enumerate(crowded.charts[0].categories)}
+    wordy = replace(crowded, findings=[f"{each} {each}" for each in crowded.findings], key=key)
+    deck = deck_of(replace(wordy, method=method), tmp_path)
+    prose = list(map(prose_of, deck.slides))
+    assert len(prose) == 10
+    assert max(len(text.split()) for text in prose) <= 130
+    assert wordy.findings[0] in prose[1]
+    assert wordy.caveats[0] in prose[1]
+    assert all(each in " ".join(prose) + spoken(deck) for each in [*wordy.findings, *method])
+    shown = next(shape.chart for shape in deck.slides[2].shapes if shape.has_chart).plots[0]
+    assert f"The first {len(shown.categories)} of " in prose[2]
+
+
+def test_what_is_for_the_analyst_is_only_in_the_speakers_notes(awkward, tmp_path):
+    deck = deck_of(awkward, tmp_path)
+    prose = " ".join(map(prose_of, deck.slides))
+    for text in [*awkward.notes, *awkward.further, awkward.call, awkward.charts[0].remark]:
+        assert text in spoken(deck)
+        assert text not in prose
+
+
+def test_a_long_table_of_the_body_runs_on_to_spare_slides(tmp_path):
+    columns = [Column("Driver", [f"Driver {at}" for at in range(40)], "text")]
+    columns += [Column(f"Level {level}", np.arange(40) / 7) for level in range(11)]
+    deck = deck_of(holding(tables=[Table("Parts", columns, appendix=False)]), tmp_path)
+    tables = [shape.table for slide in deck.slides for shape in slide.shapes if shape.has_table]
+    names = [row.cells[0].text for table in tables for row in list(table.rows)[1:]]
+    assert names == columns[0].values
+
+
+@pytest.mark.parametrize("abreast", [1, 3])
+def test_thirteen_whole_questions_fit_one_slide(crowded, tmp_path, abreast):
+    names = crowded.charts[0].categories[:13]
+    series = [Series(str(at), np.linspace(0.3, 0, 13)) for at in range(abreast)]
+    bars = Bars(title="T", caption="How to read it.", categories=names, series=series, axis="Share")
+    (chart,) = charts_of(deck_of(holding(bars), tmp_path, appendix=True))
+    assert list(chart.plots[0].categories) == names
+
+
+@pytest.mark.parametrize("start", [4.0, 0.1, -0.1, -4.0])
+def test_a_waterfalls_bars_run_from_level_to_level_on_either_side_of_zero(tmp_path, start):
+    steps = [0.3, -0.5, 0.1]
+    chart = Waterfall(
+        title="T",
+        start=("Before", start),
+        end=("After", start - 0.1),
+        categories=list("abc"),
+        steps=Series("", steps),
+        axis="",
+    )
+    (native,) = charts_of(deck_of(holding(chart), tmp_path))
+    base, above, below, _ = (np.array(series.values)[1:-1] for series in native.series)
+    levels = start + np.cumsum([0, *steps])
+    assert base + above == pytest.approx(np.maximum(levels[:-1], levels[1:]))
+    assert base + below == pytest.approx(np.minimum(levels[:-1], levels[1:]))
+    figures = native.element.xpath(".//c:dLbl//a:t/text()")
+    assert figures == [f"{start:.2f}", "+0.30", "-0.50", "+0.10", f"{start - 0.1:z.2f}"]
+
+
+def test_a_deck_is_dated_today_and_takes_every_colour_from_its_theme(deck):
+    properties, now = deck.core_properties, datetime.now(UTC).replace(tzinfo=None)
+    for moment in (properties.created, properties.modified):
+        assert abs((now - moment).total_seconds()) < 3600
+    parts = [each.part.blob for each in [*deck.slides, *charts_of(deck)]]
+    assert not any(re.search(b"srgbClr|typeface", part) for part in parts)

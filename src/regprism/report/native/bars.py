@@ -26,7 +26,7 @@ from regprism.report.scales import Scale, value_scale
 from regprism.report.text import fit_apart
 from regprism.report.trimming import rows_of
 
-SIZES = (14, 12, 11, 10, 9)
+SIZES = (14, 12, 11, 10, 9, 8)
 PAGED_SIZE = 11  # if even the smallest needs more than one slide
 NAME_SHARE = 0.5  # of the width, at most
 MOST_LINES = 4
@@ -49,7 +49,7 @@ class Lanes:
         def sized(size: float) -> "Lanes":
             stacks = fit_apart(names, NAME_SHARE * room.width, MOST_LINES, measure(size))
             left = max(measure(size)(line) for stack in stacks for line in stack) + 0.3
-            row = max(max(map(len, stacks)) * line_height(size) + 0.025, least)
+            row = max(max(map(len, stacks)) * line_height(size) + 0.02, least)
             depth = room.height - top - AXIS_ROOM
             each = min(max(int(depth / row), 1), len(names))
             height = min(depth, each * max(row, TALLEST_ROW))
@@ -76,7 +76,7 @@ class Lanes:
 def lay_bars(chart: Bars, room: Box) -> list[Drawing]:
     top = legend_room([series.name for series in chart.series], room)
     abreast = 1 if chart.stacked else len(chart.series)
-    lanes = Lanes.of(chart.categories, room, top, least=0.11 * abreast)
+    lanes = Lanes.of(chart.categories, room, top, least=0.08 * abreast)
     figures = ["  ".join(filter(None, pair)) for pair in row_figures(chart)]
     if chart.stacked:
         figures = [figure and f"Total {figure}" for figure in figures]
@@ -92,7 +92,8 @@ def lay_bars(chart: Bars, room: Box) -> list[Drawing]:
         native = lanes.chart(room, len(part.categories), scale, chart.axis)
         native.stacked, native.legend = chart.stacked, len(chart.series) > 1
         draw = _dots if chart.dots else _bars
-        drawings.append(draw(native, part, lanes.stacks[rows], figures[rows]))
+        reach = f"{first + len(part.categories)} of {len(chart.categories)} rows"
+        drawings.append(replace(draw(native, part, lanes.stacks[rows], figures[rows]), reach=reach))
     return drawings
 
 
@@ -109,8 +110,15 @@ def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: li
         _add_figures(native, names, figures)
     elif len(columns) == 1:
         first = chart.series[0]
-        ends = [first.values, first.upper] if len(first.upper) else [first.values]
-        _add_figures(native, names, figures, np.fmax.reduce(floats(ends), initial=0))
+        ends: Any = [first.values, first.upper] if len(first.upper) else [first.values]
+        ends = np.fmax.reduce(floats(ends), initial=0)
+        if chart.guide is not None:  # a figure that the line would cross stands after it
+            gaps = (
+                native.values.share(chart.guide) - native.values.share(ends)
+            ) * native.plot.width
+            crossed = (gaps > 0) & (gaps < np.array([*map(measure(native.size), figures)]) + 0.15)
+            ends = np.where(crossed, chart.guide, ends)
+        _add_figures(native, names, figures, ends)
     if chart.guide is None:
         return Drawing([native])
     frame, plot = native.frame, native.plot

@@ -16,7 +16,7 @@ from regprism.report.scales import Scale
 from regprism.report.text import Measure, width
 
 SIZE = 12  # of text, in points
-AXIS_ROOM = 0.65  # for tick labels and a title
+AXIS_ROOM = 0.6  # for tick labels and a title
 
 # Near enough to Arial's widths, in font sizes.
 _ADVANCES = (
@@ -163,10 +163,12 @@ class Drawing:
     charts: Sequence[NativeChart]
     rule: Box | None = None  # an upright reference line over bars
     key: Sequence[str] = ()  # to numbered points; it stands to the right of the chart
+    reach: str = ""  # what has been shown by the end of it, as "24 of 33 rows"
 
 
 def measure(size: float, bold: bool = False) -> Measure:
-    inches = size / 72 * (1.09 if bold else 1.02)
+    """With room for a font as wide as Verdana, as a template or a viewer may bring its own."""
+    inches = size / 72 * (1.25 if bold else 1.12)
     return lambda text: inches * _advance(text)
 
 

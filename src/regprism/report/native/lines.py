@@ -58,7 +58,10 @@ def _panels(chart: Lines, room: Box) -> list[Drawing]:
         title = rejoined(series.name, titles[index])
         native = NativeChart("line", frame, plot, size, scale, title=title)
         panels.append(_traced(native, replace(chart, series=[series])))
-    return [Drawing(panels[first : first + each]) for first in range(0, count, each)]
+    return [
+        Drawing(panels[first : first + each], reach=f"{first + each} of {count} panels")
+        for first in range(0, count, each)
+    ]
 
 
 def _traced(native: NativeChart, chart: Lines) -> NativeChart:

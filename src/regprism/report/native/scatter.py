@@ -46,12 +46,14 @@ def _framed(chart: Scatter, frame: Box) -> tuple[NativeChart, Placed]:
     height = frame.height - top - AXIS_ROOM
     x, y = scatter_scales(chart)
     if chart.equal:
-        x, y = equalised(x, y, frame.width - 1.5, height)
-    x, y = x.divided(frame.width).snapped(), y.divided(height / 0.4).snapped()
+        x, y = equalised(x, y, min(frame.width - 1.5, 1.6 * height), height)
+    y = y.divided(height / 0.4).snapped()
+    x = (replace(x, step=y.step) if chart.equal else x.divided(frame.width)).snapped()
     left = scale_room(y, SIZE) + 0.5
     width = frame.width - left - 0.4
     if chart.equal:
         unit = min(width / (x.high - x.low), height / (y.high - y.low))
+        left += (width - unit * (x.high - x.low)) / 2
         width, height = unit * (x.high - x.low), unit * (y.high - y.low)
     placed = place_labels(chart, x, y, (width, height), LABEL_SIZE, measure(LABEL_SIZE))
     size = LABEL_SIZE if placed.labels or placed.corners else SIZE
@@ -77,7 +79,7 @@ def _add_series(native: NativeChart, chart: Scatter, labels: Sequence[Label]) ->
                     native.traces.append(Trace(values, x, colour, line=0.5, in_legend=False))
             continue
         tags = [tag for label in labels if label.series == at and (tag := _attached(label))]
-        size = 3 if len(series.values) > MANY_POINTS else 8
+        size = 3 if len(series.values) > MANY_POINTS else 5 if len(series.values) > 80 else 8
         native.traces.append(replace(trace, errors=native.errors(series), marker=size, tags=tags))
         if series.rays:
             rays = [[(0, 0), point] for point in zip(series.x, series.values, strict=True)]

@@ -30,27 +30,31 @@ class Spread:
 
     exhibit: outline.Exhibit
     caption: str
-    parts: Sequence[Callable[[Any], None]]
+    parts: Sequence[tuple[Callable[[Any], None], str]]  # what fills the slide, and its reach
 
     @classmethod
     def of(cls, deck: Deck, exhibit: outline.Exhibit) -> "Spread":
         caption = tables.caption_of(exhibit) if isinstance(exhibit, Table) else caption_of(exhibit)
         room = deck.room_under(caption)
         if isinstance(exhibit, HeatMap) and not exhibit.numbers:
-            return cls(exhibit, caption, [partial(add_field, deck, exhibit, room)])
+            return cls(exhibit, caption, [(partial(add_field, deck, exhibit, room), "")])
         if isinstance(exhibit, HeatMap | Table):
             pages = tables.lay_out(exhibit, room)
-            return cls(exhibit, caption, [partial(tables.add_page, deck, each) for each in pages])
+            return cls(
+                exhibit,
+                caption,
+                [(partial(tables.add_page, deck, each), each[-1].reach) for each in pages],
+            )
         drawings = lay_out(exhibit, room)
-        parts = [partial(add_drawing, deck, each, exhibit.title) for each in drawings]
+        parts = [(partial(add_drawing, deck, each, exhibit.title), each.reach) for each in drawings]
         return cls(exhibit, caption, parts)
 
-    def add_to(self, deck: Deck, count: int | None = None, rest: str = "") -> None:
-        """Its first so many parts. `rest` says where the others are."""
+    def add_to(self, deck: Deck, count: int | None = None) -> None:
+        """Its first so many parts."""
         parts = self.parts[:count]
-        for number, part in enumerate(parts, 1):
+        for number, (part, reach) in enumerate(parts, 1):
             title = f"{self.exhibit.title} (continued)" if number > 1 else self.exhibit.title
-            foot = rest if number == len(parts) < len(self.parts) else ""
+            foot = f"The first {reach} are shown." if number == len(parts) < len(self.parts) else ""
             part(slide := deck.slide(title, self.caption, foot))
             add_notes(slide, [self.exhibit.remark])
 
@@ -63,19 +67,18 @@ def write_deck(
     shown = [Spread.of(deck, exhibit) for exhibit in body]
     keys = [Spread.of(deck, table) for table in outline.key(document)]
     counts = _slides_for([*shown, *keys], MOST_SLIDES - 3)
-    rest = f"This is the start. The {'appendix' if appendix else 'workbook'} has more."
     call = [f"To reproduce this report: {document.call}"] if document.call else []
 
     deck.cover(document.title, [*filter(None, [document.scope]), outline.today()])
     unsaid = _add_answer(deck, document)
     for spread, count in zip(shown, counts, strict=False):
-        spread.add_to(deck, count, rest)
+        spread.add_to(deck, count)
     method, more = _within(document.method or [document.scope], MOST_WORDS - 3)
     add_notes(
         deck.bullets("Base and method", method, deck.room, 18), [*more, *document.notes, *call]
     )
     for spread in keys:
-        spread.add_to(deck, counts[-1], rest)
+        spread.add_to(deck, counts[-1])
 
     if appendix:
         deck.cover("Appendix", [])

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 from typing import Any
+from xml.sax.saxutils import quoteattr
 
-from markupsafe import Markup
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
@@ -12,12 +12,6 @@ from regprism.report.look import INK, SERIES, Tint, luminance
 from regprism.report.slides.layouts import Layout
 
 TEXT_STYLE = "a:lstStyle/a:lvl1pPr/a:defRPr"
-# Text is measured as Arial. In a font that may be wider, it is set a little smaller.
-NO_WIDER = (
-    *("Arial", "Aptos", "Calibri", "Carlito", "Helvetica", "Liberation Sans", "Roboto"),
-    *("Segoe UI", "Times New Roman"),
-)
-IF_WIDER = 0.88
 
 
 @dataclass(frozen=True)
@@ -25,17 +19,12 @@ class Palette:
     ink: tuple[str, str]  # the tag and the value of the colour of text
     dark: bool  # the background is
     inherits: bool  # placeholders' own text can be read on it
-    text_zoom: float
+    zoom: float
 
     @classmethod
     def of(cls, layout: Layout) -> "Palette":
         master = layout.source.slide_master
         theme = parse_xml(master.part.part_related_by(RELATIONSHIP_TYPE.THEME).blob)
-        font = layout.inherited(layout.body, f"{TEXT_STYLE}/a:latin/@typeface", "+mn-lt")
-        if font.startswith("+"):
-            font = theme.find(".//{*}minorFont/{*}latin").get("typeface")
-        zoom = layout.zoom if font in NO_WIDER else layout.zoom * IF_WIDER
-
         sheets = [layout.source.element, master.element]
         maps = [each for sheet in sheets for each in sheet.xpath(".//*[@bg1][@tx1]")]
 
@@ -51,19 +40,19 @@ class Palette:
         # Artwork may cover the background, and then only the colour of its text tells of it.
         art = any(not shape.is_placeholder for shape in [*layout.source.shapes, *master.shapes])
         if fills and not art and not is_light(ink) and not is_light(_named(fills[0])):
-            return cls(("srgbClr", "FFFFFF"), True, False, zoom)
-        return cls(ink, is_light(ink), True, zoom)
+            return cls(("srgbClr", "FFFFFF"), True, False, layout.zoom)
+        return cls(ink, is_light(ink), True, layout.zoom)
 
     def points(self, size: float) -> float:
-        return max(round(2 * size * self.text_zoom) / 2, 1)
+        return max(round(2 * size * self.zoom) / 2, 1)
 
     def hundredths(self, size: float) -> int:
         return round(100 * self.points(size))
 
-    def fill(self, colour: str, opacity: float = 1.0) -> Markup:
+    def fill(self, colour: str, opacity: float = 1.0) -> str:
         """A tint fades towards the background: lighter on a light one, darker on a dark one."""
         if not colour:
-            return Markup("<a:noFill/>")
+            return "<a:noFill/>"
         base, strength = (colour.base, colour.strength) if isinstance(colour, Tint) else (colour, 1)
         tag, value = self.ink if base == INK else ("schemeClr", f"accent{SERIES.index(base) + 1}")
         changes: dict[str, float] = {}
@@ -76,8 +65,7 @@ class Palette:
         if opacity < 1:
             changes["alpha"] = opacity
         inner = "".join(f'<a:{name} val="{round(1e5 * by)}"/>' for name, by in changes.items())
-        opening = Markup('<a:{} val="{}">').format(tag, value)
-        return Markup(f"<a:solidFill>{opening}{inner}</a:{tag}></a:solidFill>")
+        return f"<a:solidFill><a:{tag} val={quoteattr(value)}>{inner}</a:{tag}></a:solidFill>"
 
     def element(self, colour: str) -> Any:
         return parse_xml(f"<a:ln {nsdecls('a')}>{self.fill(colour)}</a:ln>")[0]

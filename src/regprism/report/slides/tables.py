@@ -53,6 +53,7 @@ class Block:
     widths: list[float]
     size: int
     box: Box
+    reach: str  # what has been shown by the end of it, as "20 of 33 rows"
 
 
 def caption_of(table: Table) -> str:
@@ -121,7 +122,12 @@ def _blocks(
         for rows in pieces:
             airy = [replace(body[at - 1], height=heights[at] + min(spare, 0.16)) for at in rows[1:]]
             height = heights[0] + sum(row.height for row in airy)
-            yield Block(heads, airy, widths, size, replace(box, width=sum(widths), height=height))
+            reach = f"{rows[-1]} of {len(body)} rows"
+            if len(places) < len(columns) and rows[-1] == len(body):
+                reach = f"{places[-1]} of {len(columns) - 1} columns"
+            yield Block(
+                heads, airy, widths, size, replace(box, width=sum(widths), height=height), reach
+            )
 
 
 def _least(column: Written, size: float, room: float) -> float:

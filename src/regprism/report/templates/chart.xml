@@ -1,5 +1,5 @@
 {# The order of elements is fixed by the DrawingML schema; PowerPoint refuses any other. #}
-{% set fill = palette.fill %}
+{% macro fill(colour, opacity=1) %}{{ palette.fill(colour, opacity)|safe }}{% endmacro %}
 
 {% macro stroke(colour, points=0.75) %}
 <a:ln w="{{ (12700 * points)|int }}">{{ fill(colour if points else "") }}</a:ln>

@@ -1,4 +1,4 @@
-{% set fill = deck.palette.fill %}
+{% macro fill(colour) %}{{ deck.palette.fill(colour)|safe }}{% endmacro %}
 
 {% set indent, side, edge = deck.emu(0.2, 0.08, 0.02)|map('int') %}
 

@@ -13,10 +13,10 @@ from regprism.report.scales import Scale
 from regprism.report.workbook.styles import Styles, height_of
 
 WIDTH, HEIGHT = 10.0, 5.0  # inches
-COLUMN = 136  # the same width, in digits
+COLUMN = 150  # in digits: a little wider, so that every chart lies within it
 PIXELS = 96  # in an inch
-ROW = 15  # points
-PAGE_ROWS = 66
+ROW = 18  # points
+PAGE_ROWS = 58
 POSITIONS = {"ctr": "center", "l": "left", "r": "right", "t": "above", "b": "below"} | {
     "inBase": "inside_base",
     "outEnd": "outside_end",
@@ -33,6 +33,7 @@ class Pictures:
 
     def write(self, charts: Sequence[Chart]) -> None:
         self._sheet.set_column(0, 0, COLUMN)
+        self._sheet.set_default_row(ROW)
         self._cells.set_column(0, 40, 16)
         breaks = [0]
         for chart in charts:
