@@ -22,7 +22,8 @@ from pptx.enum.chart import XL_CHART_TYPE
 from timing import compare, seconds
 
 import regprism
-from regprism.document import HeatMap, Lines, Scatter
+from regprism.document import Bars, HeatMap, Lines, Scatter, Table
+from regprism.report.outline import exhibits
 
 BANK = Path(__file__).parent.parent / "examples" / "bank.csv"
 
@@ -61,7 +62,6 @@ def plain_figures(result, format):
 
 
 def plain_workbook(result):
-    plain_figures(result, "png")
     with xlsxwriter.Workbook(io.BytesIO(), {"in_memory": True}) as book:
         for table in result.tables.values():
             table.write_excel(book)
@@ -69,15 +69,16 @@ def plain_workbook(result):
 
 def plain_deck(result):
     deck = Presentation()
-    for chart in result.document.charts:
-        if hasattr(chart, "categories"):
+    body, _ = exhibits(result.document)
+    for chart in body:
+        if isinstance(chart, Bars | Lines):
             data = CategoryChartData()
             data.categories = chart.categories
             for series in chart.series:
                 data.add_series(series.name, np.nan_to_num(series.values).tolist())
             shapes = deck.slides.add_slide(deck.slide_layouts[5]).shapes
             shapes.add_chart(XL_CHART_TYPE.BAR_CLUSTERED, 0, 0, 10**6, 10**6, data)
-    for table in result.document.tables:
+    for table in (each for each in body if isinstance(each, Table)):
         size = len(table.columns[0].values), len(table.columns)
         shapes = deck.slides.add_slide(deck.slide_layouts[5]).shapes
         grid = shapes.add_table(*size, 0, 0, 10**6, 10**6).table
@@ -103,7 +104,7 @@ def plain_csv(result):
 FLOORS = {
     ".html": ("matplotlib SVGs", partial(plain_figures, format="svg")),
     ".png": ("matplotlib PNGs", partial(plain_figures, format="png")),
-    ".xlsx": ("write_excel and PNGs", plain_workbook),
+    ".xlsx": ("write_excel, no charts", plain_workbook),
     ".pptx": ("python-pptx", plain_deck),
     ".json": ("json.dumps", plain_json),
     "": ("polars write_csv", plain_csv),
@@ -134,12 +135,9 @@ def main(folder):
         floor = seconds(partial(plain_text, result))
         compare(f"{job}: terminal", seconds(partial(repr, result)), "polars str", floor)
         time_formats(job, result, folder, repeats=2)
-    time_formats("poly, 100,000 rows", curve(100_000), folder, [".xlsx", ".json"], repeats=1)
+    time_formats("poly, 50,000 rows", curve(50_000), folder, [".xlsx", ".json"], repeats=1)
     million = curve(1_100_000)
     time_formats("poly, 1,100,000 rows", million, folder, [".html", ""], repeats=1)
-    ours = seconds(partial(million.save, folder / "report.xlsx"), 1)
-    floor = seconds(partial(plain_csv, million), 1)
-    compare("poly, 1,100,000 rows: .xlsx, past Excel's limit", ours, "polars write_csv", floor)
     time_shell(folder)
 
 

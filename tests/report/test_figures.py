@@ -79,6 +79,23 @@ def test_parts_stack_from_zero_and_equal_names_stay_apart():
     assert [label.get_text() for label in axes.get_yticklabels()] == ["a", "a"]
 
 
+def test_a_biplot_has_one_scale_and_a_corners_name_covers_no_point():
+    series = [Series("", [0, 0.02, 0.5], [0, 0.3, 9], rays=True)]
+    common = {"title": "T", "series": series, "x_axis": "", "y_axis": ""}
+    figure = sheet(
+        holding(
+            Scatter(equal=True, **common),
+            Scatter(corners=["A", "B", "Fix it later", "D"], format="percent", **common),
+        )
+    )
+    biplot, quadrants = figure.axes
+    across, up = np.diff(biplot.transData.transform([(0, 0), (1, 1)]), axis=0)[0]
+    assert across == pytest.approx(up)
+    points = quadrants.transData.transform(np.transpose([series[0].x, series[0].values]))
+    boxes = [text.get_window_extent().padded(2) for text in quadrants.texts]
+    assert [box.count_contains(points) for box in boxes] == [0] * 4
+
+
 def test_every_crowded_point_is_named_or_in_the_key():
     x, y = np.random.default_rng(0).normal(size=(2, 35)) ** 3
     names = [f"Availability of item {number}" for number in range(35)]

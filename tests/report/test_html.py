@@ -17,6 +17,7 @@ INSPECTOR = """<!doctype html><meta charset="utf-8"><pre></pre>
 onload = () => document.querySelector("pre").textContent = JSON.stringify(
   [...document.querySelectorAll("iframe")].map(({contentDocument: page}) => {
     const all = (selector) => [...page.querySelectorAll(selector)];
+    all("details").forEach((folded) => folded.open = true);
     const box = (node) => node.getBoundingClientRect();
     const drawn = all("svg").filter((svg) => box(svg).width);
     const texts = all("svg text").filter((text) => box(text).width);
@@ -48,6 +49,18 @@ def test_the_page_runs_from_findings_to_the_call(page):
     parts = ['class="findings"', "<figure", "<table", "<h2>Notes", "regprism.split("]
     places = [page.index(part) for part in parts]
     assert places == sorted(places)
+
+
+def test_the_body_is_for_the_client_and_the_rest_is_folded_away(page, awkward):
+    body, appendix = map(html.unescape, page.split("<details>"))
+    remark = awkward.charts[0].remark
+    for text in [*awkward.findings[:5], *awkward.caveats, *awkward.method, "Ranking", "69%"]:
+        assert text in body
+    for text in [*awkward.findings[5:7], *awkward.further, *awkward.notes, remark, "<h2>Parts"]:
+        assert (text in body, text in appendix) == (False, True)
+    assert body.count("<figure") == 5
+    assert html.unescape(page).count(awkward.key["=1+1"]) == 1
+    assert ">same<" not in page
 
 
 def test_the_page_needs_no_other_file_and_its_ids_are_its_own(page):

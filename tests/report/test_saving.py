@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import polars as pl
@@ -185,3 +187,12 @@ def test_saving_again_keeps_a_link_and_the_permissions(tmp_path):
     assert link.is_symlink()
     assert json.loads(real.read_text())["analysis"] == "trend"
     assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_on_standard_input_is_not_overwritten(tmp_path):
+    data = tmp_path / "data.csv"
+    data.write_text("mine")
+    code = "import sys, regprism.report.saving as s; s.check_destination(sys.argv[1])"
+    with data.open() as piped:
+        run = subprocess.run([sys.executable, "-c", code, data], stdin=piped, capture_output=True)
+    assert b"overwrite the input" in run.stderr

@@ -107,7 +107,7 @@ def test_on_a_dark_theme_faint_text_fades_towards_the_dark(template, deck_in):
     assert any(len(colour.findall("{*}lumOff")) for colour in inks(deck_in(template)))
     template.slide_master.element.xpath("p:clrMap")[0].attrib.update({"bg1": "dk1", "tx1": "lt1"})
     colours = inks(deck_in(template))
-    assert {colour.get("val") for colour in colours} == {"tx1", "accent1"}
+    assert {colour.get("val") for colour in colours} == {"tx1"}
     assert not any(len(colour.findall("{*}lumOff")) for colour in colours)
 
 
@@ -115,9 +115,16 @@ def test_a_background_painted_dark_gets_white_text(template, deck_in):
     template.slide_master.background.fill.solid()
     template.slide_master.background.fill.fore_color.rgb = RGBColor(10, 20, 40)
     deck = deck_in(template)
-    assert {colour.get("val") for colour in inks(deck)} == {"FFFFFF", "accent1"}
+    assert {colour.get("val") for colour in inks(deck)} == {"FFFFFF"}
     title = deck.slides[1].shapes.title.text_frame.paragraphs[0].runs[0]
     assert title.font.color.rgb == RGBColor(255, 255, 255)
+
+
+def test_styles_that_stand_only_on_the_masters_sample_text_are_followed(template, deck_in):
+    master = template.slide_master
+    master.element.remove(master.element.xpath("p:txStyles")[0])
+    master.placeholders[1].text_frame.paragraphs[0].runs[0].font.color.rgb = RGBColor(255, 255, 0)
+    assert {colour.get("val") for colour in inks(deck_in(template))} == {"FFFF00"}
 
 
 @pytest.mark.parametrize(

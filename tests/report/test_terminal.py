@@ -64,3 +64,14 @@ def test_printing_and_saving_load_no_renderer():
     imports = "import sys, regprism.report.terminal, regprism.report.saving"
     code = f"{imports}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_answer_is_five_findings_and_the_appendix_keeps_its_tables(awkward):
+    silent = replace(awkward.tables[0], title="Repeated", terminal_rows=0)
+    text = to_text(replace(awkward, tables=[*awkward.tables, silent]))
+    answer, further = text.split("\n\n")[1:3]
+    assert answer.splitlines() == [
+        f"- {each}" for each in [*awkward.findings[:5], *awkward.caveats]
+    ]
+    assert further.endswith(awkward.further[0])
+    assert [title in text for title in ("Parts", "Key to the labels", "Repeated")] == [1, 1, 0]

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regprism.document import Column
+from regprism.document import Bars, Column, Scatter, Series
 from regprism.report.rounding import Rounding, roundings
-from regprism.report.scales import Scale
+from regprism.report.scales import Scale, scatter_scales, value_scale
 from regprism.report.text import fit, fit_apart, visible, width, wrap
 
 
@@ -68,3 +68,20 @@ def test_a_scale_holds_its_values_and_has_distinct_ticks(values, most):
         assert shares.min() >= -1e-6
         assert shares.max() <= 1 + 1e-6
         assert len(set(each.labels)) == len(each.ticks) >= 2
+
+
+@given(st.text("ab ", min_size=1), st.integers(4, 20), st.integers(1, 3))
+def test_a_shortened_name_keeps_its_start_unbroken(text, room, most):
+    kept = "".join(fit(text, room, most)).replace(" ", "").removesuffix("…")
+    assert text.replace(" ", "").startswith(kept)
+
+
+@given(st.lists(st.floats(0, 1).map(lambda x: round(x, 6)), min_size=1), st.booleans())
+def test_an_axis_of_shares_never_goes_below_zero(shares, cornered):
+    series = [Series("", shares, range(len(shares)))]
+    common = {"title": "", "series": series, "format": "percent"}
+    scatter = Scatter(x_axis="", y_axis="", corners="abcd" if cornered else (), **common)
+    dots = Bars(categories=["a"] * len(shares), axis="", dots=True, **common)
+    for scale in (scatter_scales(scatter)[1], value_scale(dots)):
+        assert 0 <= scale.low <= min(shares) <= max(shares) <= scale.high
+        assert scale.divided(8).snapped().low >= 0

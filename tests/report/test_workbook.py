@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from zipfile import ZipFile
 
@@ -5,7 +6,7 @@ import polars as pl
 import pytest
 from openpyxl import load_workbook
 
-from regprism.document import Column, Document, Table
+from regprism.document import Column, Document, Scatter, Series, Table
 from regprism.report.workbook import tidy, write_workbook
 
 EMPTY = Document(title="T", scope="", findings=[])
@@ -89,3 +90,47 @@ def test_any_title_makes_a_sheet_and_markup_in_a_name_stays_text(tmp_path):
     sheets = load_workbook(tmp_path / "a.xlsx").worksheets[1:]
     assert [sheet["A4"].value for sheet in sheets] == ["<r>a & b</r>"] * 4
     assert max(len(sheet.title.encode("utf-16-le")) for sheet in sheets) <= 2 * 31
+
+
+def test_charts_are_excels_own_and_point_at_their_values(path, awkward):
+    book = load_workbook(path)
+    bars, stacked = book["Pictures"]._charts
+    assert not book["Pictures"]._images
+
+    def values(reference):
+        sheet, cells = reference.split("!")
+        return [cell.value for (cell,) in book[sheet.strip("'")][cells.replace("$", "")]]
+
+    first = bars.series[0]
+    assert values((first.cat.strRef or first.cat.numRef).f) == awkward.charts[0].categories
+    for native, chart in [(bars, awkward.charts[0]), (stacked, awkward.charts[1])]:
+        for drawn, series in zip(native.series, chart.series, strict=False):
+            assert values(drawn.val.numRef.f) == pytest.approx(list(series.values))
+
+
+def test_text_in_a_chart_never_becomes_a_reference(tmp_path):
+    series = [Series("=A1", [1, 2], [1, 2], labels=["Wow!A1", "=1+1"])]
+    chart = Scatter(title="=1+1", series=series, x_axis="Summary!A1", y_axis="=Summary!A1")
+    write_workbook(replace(EMPTY, charts=[chart]), {}, tmp_path / "a.xlsx")
+    with ZipFile(tmp_path / "a.xlsx") as book:
+        xml = book.read("xl/charts/chart1.xml").decode().replace("\N{WORD JOINER}", "")
+    assert {each.split("!")[0] for each in re.findall("<c:f>(.*?)<", xml)} == {"'Chart data'"}
+    assert set(re.findall("<a:t>(.*?)<", xml)) == {"Wow!A1", "=1+1", "Summary!A1", "=Summary!A1"}
+
+
+def test_a_heat_map_is_a_sheet_of_shaded_numbers(awkward, tmp_path):
+    (heat,) = [chart for chart in awkward.charts if chart.title == "Heat"]
+    write_workbook(replace(EMPTY, charts=[heat]), {}, tmp_path / "a.xlsx")
+    sheet = load_workbook(tmp_path / "a.xlsx")["1 Heat"]
+    (rule,) = sheet.conditional_formatting
+    shaded = [cell.value for row in sheet[str(rule.sqref)] for cell in row]
+    assert shaded == pytest.approx(heat.values.ravel())
+
+
+def test_a_workbook_says_when_it_holds_the_datas_rows(path, tmp_path):
+    def summary(path):
+        return " ".join(str(row[0].value) for row in load_workbook(path)["Summary"])
+
+    write_workbook(replace(EMPTY, row_tables=["fitted"]), {}, tmp_path / "a.xlsx")
+    assert 'holds the rows of the data themselves, in "fitted"' in summary(tmp_path / "a.xlsx")
+    assert "rows of the data" not in summary(path)

@@ -134,12 +134,20 @@ def _format(path: Name) -> str:
 def _check_file(file: Path, inputs: Sequence[Path]) -> None:
     if not file.exists():
         return
-    if any(source.exists() and file.samefile(source) for source in inputs):
+    if any(source.exists() and file.samefile(source) for source in inputs) or _is_piped_in(file):
         raise InputError(f'Saving to "{file}" would overwrite the input. Choose another name.')
     if not file.is_file():
         raise InputError(f'Cannot save to "{file}": it is a folder or a device. Choose another.')
     if not os.access(file, os.W_OK):
         raise InputError(f'Cannot save to "{file}": it is read-only. Choose another name.')
+
+
+def _is_piped_in(file: Path) -> bool:
+    """As by `regprism split - < file`, where the input has no path."""
+    try:
+        return os.path.samestat(file.stat(), os.fstat(0))
+    except OSError:  # standard input is closed
+        return False
 
 
 @contextmanager

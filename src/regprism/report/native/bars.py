@@ -70,7 +70,8 @@ class Lanes:
         """With room for the figures after the longest bar."""
         share = self.room_for(figures) / (self.plot.width - self.room_for(figures))
         high = scale.high + (share * (scale.high - scale.low) if figures else 0)
-        return replace(scale, high=high).divided(self.plot.width / 0.8).snapped()
+        snapped = replace(scale, high=high).divided(self.plot.width / 0.7).snapped()
+        return replace(snapped, high=high) if figures else snapped
 
 
 def lay_bars(chart: Bars, room: Box) -> list[Drawing]:

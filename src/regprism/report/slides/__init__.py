@@ -8,7 +8,7 @@ from typing import Any
 
 from regprism.document import Document, HeatMap, Table
 from regprism.report import outline
-from regprism.report.look import BLUE, MUTED, line_height
+from regprism.report.look import BLUE, INK, MUTED, line_height
 from regprism.report.native import caption_of, lay_out
 from regprism.report.native.chart import Box, measure
 from regprism.report.slides import tables
@@ -125,6 +125,7 @@ def _add_answer(deck: Deck, document: Document) -> list[str]:
 def _add_tiles(deck: Deck, slide: Any, highlights: Sequence[tuple[str, str]]) -> None:
     width = deck.room.width / max(len(highlights), 2)
     figures = [visible(figure) for figure, _ in highlights]
+    ink = INK if deck.palette.dark else BLUE
     widest = max(map(measure(1, bold=True), figures), default=0)
     size = min(36, max(16, int((width - 0.45) / (widest or 1))))
     for index, (figure, (_, label)) in enumerate(zip(figures, highlights, strict=True)):
@@ -133,7 +134,7 @@ def _add_tiles(deck: Deck, slide: Any, highlights: Sequence[tuple[str, str]]) ->
         box = Box(
             left + 0.2, top + line_height(36) - line_height(size), width - 0.4, line_height(size)
         )
-        deck.text(slide, box, fit(figure, box.width, 1, measure(size, True)), size, BLUE, bold=True)
+        deck.text(slide, box, fit(figure, box.width, 1, measure(size, True)), size, ink, bold=True)
         lines = fit(visible(label), box.width, 2, measure(14))
         deck.text(slide, replace(box, top=box.bottom, height=0.5), [" ".join(lines)], 14, MUTED)
 

@@ -58,7 +58,7 @@ class Deck:
         slide, body = self._add(layout, title, LARGEST_TITLE, with_body)
         if body is None:
             body = self._text_box(slide, box)
-        elif box != self.room:
+        else:
             inset = layout.inset(layout.body)
             outer = replace(box, left=box.left - inset, width=box.width + 2 * inset)
             body.left, body.top, body.width, body.height = self.place(outer)
@@ -121,7 +121,7 @@ class Deck:
             layout.placeholders(("ftr", "sldNum")) if len(self.presentation.slides) > 1 else []
         )
         for number, footer in enumerate(footers, 100):
-            if kind_of(footer) == "sldNum" or footer.text_frame.text:
+            if footer.text_frame.text not in ("", "Footer"):
                 copy = deepcopy(footer.element)
                 copy.xpath(".//p:cNvPr")[0].set("id", str(number))
                 slide.shapes.element.insert_element_before(copy, "p:extLst")

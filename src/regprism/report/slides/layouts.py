@@ -1,6 +1,6 @@
 """The layouts of a presentation that a deck can use, and the room on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -66,9 +66,13 @@ class Layout:
     def room(self) -> Box:
         """For a slide's content: its body's place, or else all that lies under its title."""
         if self.has_large_body:
-            return self.box(self.body)
-        top, margin = self.box(self.title).bottom + 0.1, 0.05 * self.slide.width
-        return Box(margin, top, self.slide.width - 2 * margin, 0.9 * self.slide.height - top)
+            box = self.box(self.body)
+        else:
+            top, margin = self.box(self.title).bottom + 0.1, 0.05 * self.slide.width
+            box = Box(margin, top, self.slide.width - 2 * margin, 0.92 * self.slide.height - top)
+        tops = [self.box(footer).top for footer in self.placeholders(FOOTERS)]
+        bottom = min([box.bottom, *(top for top in tops if top > 0.8 * self.slide.height)])
+        return replace(box, height=bottom - box.top)
 
 
 @dataclass(frozen=True)

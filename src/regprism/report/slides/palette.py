@@ -50,16 +50,14 @@ class Palette:
         return round(100 * self.points(size))
 
     def fill(self, colour: str, opacity: float = 1.0) -> str:
-        """A tint fades towards the background: lighter on a light one, darker on a dark one."""
+        """A tint is lighter on a light background, and see-through on a dark one."""
         if not colour:
             return "<a:noFill/>"
         base, strength = (colour.base, colour.strength) if isinstance(colour, Tint) else (colour, 1)
         tag, value = self.ink if base == INK else ("schemeClr", f"accent{SERIES.index(base) + 1}")
         changes: dict[str, float] = {}
-        if self.dark and base != INK:  # a darkened accent is muddy; let the background through
-            opacity *= strength
-        elif self.dark and strength < 1:
-            changes = {"lumMod": 0.15 + 0.85 * strength}
+        if self.dark:  # darkened, a colour would be muddy; let the background through instead
+            opacity *= strength if base == INK else strength**0.6
         elif strength < 1:
             changes = {"lumMod": strength, "lumOff": 1 - strength}
         if opacity < 1:

@@ -1,5 +1,6 @@
 """The client's presentation, emptied of its slides."""
 
+from copy import deepcopy
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from zipfile import ZipFile
 from pptx import Presentation
 from pptx.opc.constants import CONTENT_TYPE
 from pptx.opc.constants import RELATIONSHIP_TYPE as RELATION
+from pptx.oxml.ns import qn
+from pptx.oxml.xmlchemy import OxmlElement
 
 from regprism.errors import InputError
 from regprism.report.slides.layouts import Layouts
@@ -22,6 +25,8 @@ def open_template(path: Path) -> Any:
         raise InputError(f'There is no file "{path}" to take as the `template`.')
     try:
         presentation = Presentation(_as_presentation(path))
+        for master in presentation.slide_masters:
+            _hand_down_styles(master)
         Palette.of(Layouts.of(presentation).text)
     except InputError:
         raise
@@ -49,16 +54,32 @@ def _as_presentation(path: Path) -> BytesIO:
     return copy
 
 
+def _hand_down_styles(master: Any) -> None:
+    """LibreOffice saves a master's styles on its sample text, from which no slide inherits."""
+    if master.element.xpath("p:txStyles"):
+        return
+    for text in master.element.xpath(".//p:sp[.//p:ph]/p:txBody[not(a:lstStyle/*)]"):
+        font, paragraph = text.find(".//{*}rPr"), text.find(".//{*}pPr")
+        if font is not None:
+            level = OxmlElement("a:lvl1pPr") if paragraph is None else deepcopy(paragraph)
+            level.append(default := deepcopy(font))
+            level.tag, default.tag = qn("a:lvl1pPr"), qn("a:defRPr")
+            text.insert(1, styles := OxmlElement("a:lstStyle"))
+            styles.append(level)
+            text[2:] = [child for child in text[2:] if child.tag != styles.tag]
+
+
 def emptied(presentation: Any) -> Any:
     """Without its slides, or anything that lists or shows them."""
     lists = "p:sldIdLst/* | p:custShowLst | p:extLst/p:ext[*[local-name() = 'sectionLst']]"
     for element in presentation.element.xpath(lists):
         element.getparent().remove(element)
-    gone = (
-        *(RELATION.SLIDE, RELATION.VIEW_PROPS, RELATION.THUMBNAIL, RELATION.EXTENDED_PROPERTIES),
-        *(RELATION.COMMENT_AUTHORS, RELATION.PRINTER_SETTINGS),
-    )
-    for relations in (presentation.part.rels, presentation.part.package._rels):
-        for name in [name for name, each in relations.items() if each.reltype in gone]:
-            relations.pop(name)
+    gone = RELATION.SLIDE, RELATION.VIEW_PROPS, RELATION.COMMENT_AUTHORS, RELATION.PRINTER_SETTINGS
+    part, package = presentation.part, presentation.part.package
+    for name in [name for name, each in part.rels.items() if each.reltype in gone]:
+        part.rels.pop(name)
+    # The thumbnail and the file's properties tell of the old slides, too.
+    for name, each in list(package._rels.items()):
+        if "docProps" in each.target_ref and each.reltype != RELATION.CUSTOM_PROPERTIES:
+            package.drop_rel(name)
     return presentation
