@@ -159,7 +159,23 @@ def test_a_waterfalls_bars_run_from_level_to_level_on_either_side_of_zero(tmp_pa
     assert base + above == pytest.approx(np.maximum(levels[:-1], levels[1:]))
     assert base + below == pytest.approx(np.minimum(levels[:-1], levels[1:]))
     figures = native.element.xpath(".//c:dLbl//a:t/text()")
-    assert figures == [f"{start:.2f}", "+0.30", "-0.50", "+0.10", f"{start - 0.1:z.2f}"]
+    assert figures == [
+        f"{start:.2f}",
+        "+0.30",
+        "\N{MINUS SIGN}0.50",
+        "+0.10",
+        f"{start - 0.1:z.2f}",
+    ]
+
+
+def test_a_pair_of_dots_has_its_names_inside_the_axis_and_both_figures(tmp_path):
+    series = [Series("Before", [3.98, 3.26]), Series("After", [3.06, 2.86])]
+    chart = Bars(title="T", categories=["App", "Wait"], series=series, axis="", dots=True)
+    (native,) = charts_of(deck_of(holding(chart), tmp_path))
+    xpath = native.element.xpath
+    assert xpath(".//c:dLbl//a:t/text()") == ["App", "Wait", "3.98 → 3.06", "3.26 → 2.86"]
+    low, high = (float(xpath(f".//c:scaling/c:{end}/@val")[0]) for end in ("min", "max"))
+    assert all(low < float(x) < high for x in xpath(".//c:ser[c:dLbls]/c:xVal//c:v/text()"))
 
 
 def test_a_deck_is_dated_today_and_takes_every_colour_from_its_theme(deck):

@@ -1,6 +1,7 @@
 """Horizontal bars, stacked bars, dots and waterfalls."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from regprism.report.figures.canvas import (
     GAP,
     LINE,
     SIZE,
+    SMALL,
     Canvas,
     Names,
     label_room,
@@ -20,8 +22,8 @@ from regprism.report.figures.canvas import (
 )
 from regprism.report.figures.fonts import measure
 from regprism.report.look import INK, MUTED, RULE, WHITE, bar_colours, series_colours
+from regprism.report.readouts import Steps, bar_figures, is_joined, row_figures
 from regprism.report.rounding import floats
-from regprism.report.rows import Steps, row_figures
 from regprism.report.scales import Scale, matrix, totals, value_scale
 from regprism.report.text import fit
 
@@ -39,9 +41,11 @@ def draw_bars(canvas: Canvas, chart: Bars) -> None:
 
     abreast = 1 if chart.stacked else len(chart.series)
     least = (0.06 if chart.dots else 0.13) * abreast
-    axes = _rows(
-        canvas, chart.categories, row_figures(chart), value_scale(chart), chart.axis, least
-    )
+    scale = value_scale(chart)
+    if figures := [figure for own in bar_figures(chart) for figure in own]:
+        least, share = 0.2 * abreast, label_room(figures) / (0.4 * canvas.width)
+        scale = replace(scale, high=scale.high + share * (scale.high - scale.low))
+    axes = _rows(canvas, chart.categories, row_figures(chart), scale, chart.axis, least)
     if not chart.dots:
         axes.axvline(0, color=RULE, zorder=3, clip_on=False)
     if chart.guide is not None:
@@ -95,8 +99,11 @@ def _stack(axes: Axes, chart: Bars) -> None:
 
 
 def _abreast(axes: Axes, chart: Bars) -> None:
-    count = len(chart.series)
-    thickness = THICKNESS / count
+    count, figures = len(chart.series), bar_figures(chart)
+    thickness = 0 if is_joined(chart) else THICKNESS / count
+    if not thickness:
+        old, new = matrix(chart)
+        axes.hlines(np.arange(len(old)), old, new, RULE, lw=1.6, zorder=3)
     for index, (series, fills) in enumerate(zip(chart.series, bar_colours(chart), strict=True)):
         places = np.arange(len(chart.categories)) + (index - (count - 1) / 2) * thickness
         values = floats(series.values)
@@ -104,6 +111,8 @@ def _abreast(axes: Axes, chart: Bars) -> None:
             axes.scatter(values, places, 30, fills, lw=0, zorder=4, clip_on=False)
         else:
             _rectangles(axes, 0 * places, np.nan_to_num(values), places, thickness, fills)
+        for place, value, figure in zip(places, values, figures[index], strict=False):
+            axes.text(np.fmax(value, 0), place, f" {figure}", size=SMALL, va="center_baseline")
         if len(series.lower):
             ink = fills if chart.dots else INK
             axes.hlines(places, floats(series.lower), floats(series.upper), ink, lw=1.1, zorder=3)

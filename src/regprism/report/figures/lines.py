@@ -18,8 +18,9 @@ from regprism.report.figures.canvas import (
 )
 from regprism.report.figures.fonts import measure
 from regprism.report.look import BLUE, FAINT, INK, MUTED, RULE, series_colours
+from regprism.report.readouts import point_figures
 from regprism.report.rounding import floats
-from regprism.report.scales import Scale, value_scale
+from regprism.report.scales import Array, Scale, value_scale
 from regprism.report.text import fit_apart
 
 HEIGHT = 2.8
@@ -41,6 +42,10 @@ def draw_lines(canvas: Canvas, chart: Lines) -> None:
     left = label_room(scale.labels)
     width = canvas.width - left - 0.1
     names = Names.under(chart.categories, width)
+    tops, figures = point_figures(chart)
+    if label_room(figures) * len(figures) > width:
+        figures = []
+    canvas.y += LINE if figures else 0
     axes = canvas.axes(left, canvas.y + 0.05, width, HEIGHT)
     scale_up(axes, scale)
     axes.set_xticks(names.places, names.texts, rotation=names.rotation)
@@ -49,7 +54,10 @@ def draw_lines(canvas: Canvas, chart: Lines) -> None:
         axes.axhline(0, color=RULE, clip_on=False)
     for at, series in enumerate(chart.series):
         dodge = (at - (count - 1) / 2) * 0.05 if len(series.lower) else 0
-        _line(axes, series, colours[at], MARKERS[at], dodge)
+        _line(axes, series, colours[at], MARKERS[at], np.arange(len(series.values)) + dodge)
+    for place, (top, figure) in enumerate(zip(tops, figures, strict=False)):
+        if figure:
+            axes.annotate(figure, (place, top), (0, 5), textcoords="offset points", ha="center")
     canvas.y += HEIGHT + names.depth + 0.1
     canvas.axis_title(chart.x_axis, left, width)
 
@@ -71,10 +79,14 @@ def _panels(canvas: Canvas, chart: Lines) -> None:
         canvas.y += max(map(len, titles)) * LINE + 0.1
         # Names stand under each row of panels if they are small, and else only under the last.
         named = names.depth < 0.5 or first + abreast >= count
+        # One set of axes holds the row, without ticks: axes and ticks take most of the time.
+        axes = canvas.axes(0, canvas.y, canvas.width, height)
+        axes.set(xlim=(0, canvas.width), ylim=(scale.low, scale.high))
+        axes.set_axis_off()
         for at, (series, title) in enumerate(zip(row, titles, strict=True)):
             x = left + at * (width + PANEL_GAP)
             canvas.text(x, canvas.y - 0.04, title, va="bottom", color=INK)
-            _panel(canvas.axes(x, canvas.y, width, height), series, scale)
+            _panel(axes, series, scale, x, width)
             for place, name in zip(names.places, names.texts, strict=True) if named else ():
                 middle = x + (place + 0.5) * width / len(chart.categories)
                 style = {"ha": "center", "rotation": names.rotation, **_TICK}
@@ -86,18 +98,14 @@ def _panels(canvas: Canvas, chart: Lines) -> None:
     canvas.axis_title(chart.x_axis, left, canvas.width - left)
 
 
-def _panel(axes: Axes, series: Series, scale: Scale) -> None:
-    """Without matplotlib's ticks, which for many panels take most of the time."""
-    ends = (-0.5, len(series.values) - 0.5)
-    axes.set(xlim=ends, ylim=(scale.low, scale.high))
-    axes.set_axis_off()
+def _panel(axes: Axes, series: Series, scale: Scale, left: float, width: float) -> None:
     colours = [RULE if tick == 0 else FAINT for tick in scale.ticks]
-    axes.hlines(scale.ticks, *ends, colours, zorder=1, clip_on=False)
-    _line(axes, series, BLUE, "o", 0)
+    axes.hlines(scale.ticks, left, left + width, colours, zorder=1, clip_on=False)
+    count = len(series.values)
+    _line(axes, series, BLUE, "o", left + width * (np.arange(count) + 0.5) / count)
 
 
-def _line(axes: Axes, series: Series, colour: str, marker: str, dodge: float) -> None:
-    places = np.arange(len(series.values)) + dodge
+def _line(axes: Axes, series: Series, colour: str, marker: str, places: Array) -> None:
     if len(series.lower):
         axes.vlines(places, floats(series.lower), floats(series.upper), colour, lw=2.2, alpha=0.35)
     size = 4.5 if len(places) <= 30 else 2

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from regprism.document import Bars, Waterfall
-from regprism.report.look import MUTED, bar_colours, line_height, series_colours
+from regprism.report.look import MUTED, RULE, bar_colours, line_height, series_colours
 from regprism.report.native.chart import (
     AXIS_ROOM,
     Box,
@@ -20,8 +20,8 @@ from regprism.report.native.chart import (
     measure,
     rejoined,
 )
+from regprism.report.readouts import Steps, bar_figures, is_joined, row_figures
 from regprism.report.rounding import floats
-from regprism.report.rows import Steps, row_figures
 from regprism.report.scales import Scale, value_scale
 from regprism.report.text import fit_apart
 from regprism.report.trimming import rows_of
@@ -81,11 +81,11 @@ def lay_bars(chart: Bars, room: Box) -> list[Drawing]:
     figures = ["  ".join(filter(None, pair)) for pair in row_figures(chart)]
     if chart.stacked:
         figures = [figure and f"Total {figure}" for figure in figures]
-    if chart.dots:
-        lanes = replace(
-            lanes, plot=replace(lanes.plot, width=lanes.plot.width - lanes.room_for(figures))
-        )
-    scale = lanes.widened(value_scale(chart), figures if abreast == 1 and not chart.dots else [])
+    if chart.dots:  # their figures stand beyond the plot
+        width = lanes.plot.width - lanes.room_for(figures)
+        lanes = replace(lanes, plot=replace(lanes.plot, width=width))
+    within = figures if abreast == 1 and not chart.dots else bar_figures(chart)[0]
+    scale = lanes.widened(value_scale(chart), within)
     drawings = []
     for first in range(0, len(chart.categories), lanes.each):
         rows = slice(first, first + lanes.each)
@@ -104,9 +104,11 @@ def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: li
         labels = [f"{name}  {mark}".strip() for name, mark in zip(labels, figures, strict=True)]
     names = native.texts("", labels)
     columns = [native.numbers(series.name, series.values) for series in chart.series]
-    for series, values, fills in zip(chart.series, columns, bar_colours(chart), strict=True):
-        usual = max(fills, key=fills.count)
-        native.traces.append(Trace(values, names, usual, native.errors(series), fills=fills))
+    each = zip(chart.series, columns, bar_colours(chart), bar_figures(chart), strict=True)
+    for series, values, fills, own in each:
+        usual, errors = max(fills, key=fills.count), native.errors(series)
+        tags = [Tag(at, [text], "outEnd") for at, text in enumerate(own) if text]
+        native.traces.append(Trace(values, names, usual, errors, tags=tags, fills=fills))
     if chart.stacked:
         _add_figures(native, names, figures)
     elif len(columns) == 1:
@@ -115,8 +117,8 @@ def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: li
         ends = np.fmax.reduce(floats(ends), initial=0)
         if chart.guide is not None:  # a figure that the line would cross stands after it
             gaps = (
-                native.values.share(chart.guide) - native.values.share(ends)
-            ) * native.plot.width
+                native.plot.width * (chart.guide - ends) / (native.values.high - native.values.low)
+            )
             crossed = (gaps > 0) & (gaps < np.array([*map(measure(native.size), figures)]) + 0.15)
             ends = np.where(crossed, chart.guide, ends)
         _add_figures(native, names, figures, ends)
@@ -147,9 +149,13 @@ def _dots(bars: NativeChart, chart: Bars, stacks: list[list[str]], figures: list
     native.along, native.along_title, native.values_title = scale, chart.axis, ""
     native.texts("", chart.categories)
     places = count - 0.5 - np.arange(count)
+    dodge = 0 if is_joined(chart) else 0.7
+    if not dodge:
+        links = np.array([[series.values, places] for series in chart.series]).transpose(2, 0, 1)
+        native.add_strokes("Change", links, RULE, 2)
     colours = zip(chart.series, series_colours(chart), bar_colours(chart), strict=True)
     for at, (series, usual, fills) in enumerate(colours):
-        y = places - 0.7 * ((at + 0.5) / len(chart.series) - 0.5)
+        y = places - dodge * ((at + 0.5) / len(chart.series) - 0.5)
         for index, colour in enumerate(sorted(set(fills), key=lambda fill: fill != usual)):
             x = np.where(np.array(fills) == colour, floats(series.values), np.nan)
             along, values = native.numbers(series.name, x), native.numbers(series.name, y)
@@ -160,9 +166,10 @@ def _dots(bars: NativeChart, chart: Bars, stacks: list[list[str]], figures: list
     if chart.guide is not None:
         native.add_strokes("Guide", [[(chart.guide, 0), (chart.guide, count)]], MUTED, 1)
     names = [Tag(at, lines, "l") for at, lines in enumerate(stacks)]
-    native.add_tags("Names", [scale.low] * count, places, names)
+    inside = (scale.high - scale.low) / 1e6  # a point that rounding puts outside loses its label
+    native.add_tags("Names", [scale.low + inside] * count, places, names)
     after = [Tag(at, [text], "r") for at, text in enumerate(figures) if text]
-    native.add_tags("Figures", [scale.high] * count, places, after)
+    native.add_tags("Figures", [scale.high - inside] * count, places, after)
     return Drawing([native])
 
 

@@ -11,12 +11,14 @@ from regprism.report.native.chart import (
     Box,
     Drawing,
     NativeChart,
+    Tag,
     Trace,
     legend_room,
     measure,
     rejoined,
     scale_room,
 )
+from regprism.report.readouts import point_figures
 from regprism.report.scales import value_scale
 from regprism.report.text import fit_apart, wrap
 
@@ -27,14 +29,18 @@ def lay_lines(chart: Lines, room: Box) -> list[Drawing]:
     if chart.panels:
         return _panels(chart, room)
     scale = value_scale(chart).divided(9).snapped()
-    top = legend_room([series.name for series in chart.series], room)
+    tops, figures = point_figures(chart)
+    top = 0.35 if figures else legend_room([series.name for series in chart.series], room)
     left = scale_room(scale, SIZE) + 0.5
     width = room.width - left - 0.2
     bottom = min(_names_room(chart.categories, width, SIZE), room.height / 3) + 0.35
     plot = Box(left, top, width, room.height - top - bottom)
     native = NativeChart("line", room, plot, SIZE, scale, chart.y_axis, along_title=chart.x_axis)
     native.legend = len(chart.series) > 1
-    return [Drawing([_traced(native, chart)])]
+    _traced(native, chart)
+    if tags := [Tag(at, [text], "t") for at, text in enumerate(figures) if text]:
+        native.traces.append(Trace(native.numbers(" ", tops), native.columns[0], tags=tags))
+    return [Drawing([native])]
 
 
 def _panels(chart: Lines, room: Box) -> list[Drawing]:

@@ -24,10 +24,24 @@ class Layout:
     slide: Box
     zoom: float
 
+    @cached_property
+    def _boxes(self) -> dict[Any, Box]:
+        """By each placeholder's element. Looked up once, as python-pptx is slow to."""
+        boxes = {}
+        for shape in self.source.placeholders:
+            frames = shape.element.xpath("p:spPr/a:xfrm[a:off][a:ext]")
+            frames += self._on_master(shape, "p:spPr/a:xfrm[a:off][a:ext]")
+            if frames:
+                lengths = frames[0].x, frames[0].y, frames[0].cx, frames[0].cy
+                left, top, width, height = (length / EMU / self.zoom for length in lengths)
+                across = self.inset(shape)
+                boxes[shape.element] = Box(left + across, top, width - 2 * across, height)
+        return boxes
+
     def placeholders(self, kinds: tuple[str, ...]) -> list[Any]:
         every = self.source.placeholders
         return [
-            shape for shape in every if kind_of(shape) in kinds and shape.width and shape.height
+            shape for shape in every if kind_of(shape) in kinds and shape.element in self._boxes
         ]
 
     @cached_property
@@ -37,26 +51,28 @@ class Layout:
     @cached_property
     def body(self) -> Any:
         bodies = self.placeholders(BODIES)
-        return max(bodies, key=lambda shape: shape.width * shape.height, default=None)
+        return max(
+            bodies, key=lambda shape: self.box(shape).width * self.box(shape).height, default=None
+        )
 
     def box(self, shape: Any) -> Box:
         """Where a placeholder's text may go."""
-        lengths = shape.left or 0, shape.top or 0, shape.width, shape.height
-        left, top, width, height = (length / EMU / self.zoom for length in lengths)
-        across = self.inset(shape)
-        return Box(left + across, top, width - 2 * across, height)
+        return self._boxes[shape.element]
 
     def inset(self, shape: Any) -> float:
         return int(self.inherited(shape, "a:bodyPr/@lIns", EMU // 10)) / EMU / self.zoom
 
     def inherited(self, shape: Any, path: str, default: Any = None) -> Any:
         """A setting of a placeholder's text: its own, or else its master's."""
-        master = self.source.slide_master.element
-        kind = "title" if shape is not None and kind_of(shape) in TITLES else "body"
         found = shape.element.xpath(f"p:txBody/{path}") if shape is not None else []
-        found += master.xpath(f".//p:sp[p:nvSpPr//p:ph/@type = '{kind}']/p:txBody/{path}")
-        found += master.xpath(f"p:txStyles/p:{kind}Style/{path.removeprefix('a:lstStyle/')}")
+        found += self._on_master(shape, f"p:txBody/{path}")
+        style = f"p:txStyles/p:{_master_kind(shape)}Style/{path.removeprefix('a:lstStyle/')}"
+        found += self.source.slide_master.element.xpath(style)
         return found[0] if found else default
+
+    def _on_master(self, shape: Any, path: str) -> list[Any]:
+        own = f"p:cSld/p:spTree/p:sp[p:nvSpPr/p:nvPr/p:ph/@type = '{_master_kind(shape)}']"
+        return list(self.source.slide_master.element.xpath(f"{own}/{path}"))
 
     @cached_property
     def has_large_body(self) -> bool:
@@ -113,6 +129,12 @@ class Layouts:
 
 def kind_of(placeholder: Any) -> str:
     return str(placeholder.element.ph.get("type", "obj"))
+
+
+def _master_kind(placeholder: Any) -> str:
+    """Which of the master's placeholders it inherits from."""
+    kind = "body" if placeholder is None else kind_of(placeholder)
+    return "title" if kind in TITLES else kind if kind in FOOTERS else "body"
 
 
 def _is_large(box: Box) -> bool:

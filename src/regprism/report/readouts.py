@@ -1,0 +1,101 @@
+"""The figures written on bars, lines and waterfalls, in pictures and in Office alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regprism.document import Bars, Chart, Lines, Waterfall
+from regprism.report.look import BLUE, INK, ORANGE, paled
+from regprism.report.rounding import Rounding, floats
+from regprism.report.scales import Array, Scale, matrix, totals
+
+MOST_FIGURES = 24
+POST = 0.004  # half the width of the mark at a waterfall's start and end, as a share of the axis
+
+
+def row_figures(chart: Bars) -> list[tuple[str, str]]:
+    """Each row's figure, where one sums the row up, and its mark."""
+    marks = chart.marks or [""] * len(chart.categories)
+    if is_joined(chart):
+        figures = [
+            f"{old} \N{RIGHTWARDS ARROW} {new}" for old, new in _written(matrix(chart).T, chart)
+        ]
+    elif len(chart.series) == 1 or chart.stacked:
+        (figures,) = _written(totals(chart)[None], chart)
+    else:
+        figures = [""] * len(marks)
+    return list(zip(figures, marks, strict=True))
+
+
+def is_joined(chart: Bars) -> bool:
+    """Two dots without intervals stand on one line, which leads from the first to the second."""
+    return chart.dots and len(chart.series) == 2 and not _has_intervals(chart)
+
+
+def bar_figures(chart: Bars) -> list[list[str]]:
+    """For each series, a figure at the end of each bar, if a few bars stand side by side."""
+    few = len(chart.series) > 1 and matrix(chart).size <= MOST_FIGURES
+    if few and not (chart.stacked or chart.dots or _has_intervals(chart)):
+        return _written(matrix(chart), chart)
+    return [[] for _ in chart.series]
+
+
+def point_figures(chart: Lines) -> tuple[Array, list[str]]:
+    """For a lone short line: the top of each point or its interval, and the figure to put there."""
+    first = chart.series[0]
+    if len(chart.series) > 1 or chart.panels or len(first.values) > MOST_FIGURES / 2:
+        return np.empty(0), []
+    tops = np.fmax(floats(first.values), floats(first.upper if len(first.upper) else first.values))
+    return tops, _written(floats([first.values]), chart)[0]
+
+
+def _has_intervals(chart: Bars) -> bool:
+    return any(len(series.lower) for series in chart.series)
+
+
+def _written(values: Array, chart: Chart) -> list[list[str]]:
+    whole = chart.format == "percent" and (np.abs(values) >= 0.1).any()
+    rounding = Rounding.of(values, chart.format, digits=2 if whole else 3)
+    return [list(map(rounding, row)) for row in values]
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A waterfall's rows, with its start and end. Those are posts, as its axis has no zero."""
+
+    names: list[str]
+    lows: Array
+    highs: Array
+    levels: Array  # where each row but the last leaves off
+    colours: list[str]
+    figures: list[str]
+    scale: Scale
+
+    @classmethod
+    def of(cls, chart: Waterfall) -> "Steps":
+        (first, start), (last, end) = chart.start, chart.end
+        steps = np.nan_to_num(floats(chart.steps.values))
+        levels = start + np.concatenate([[0], steps.cumsum()])
+        scale = Scale.around([levels, [end]], chart.format)
+        post = POST * (scale.high - scale.low)
+        ends = np.array(
+            [[start - post, *levels[:-1], end - post], [start + post, *levels[1:], end + post]]
+        )
+        finer = chart.format == "percent" or (np.abs(steps) >= 10).any()
+        rounding = Rounding.of(steps, chart.format, digits=3 if finer else 2)
+        sizes = list(map(rounding, np.abs(steps)))
+        signs = np.where(steps > 0, "+", "\N{MINUS SIGN}")
+        signed = [
+            size if size == rounding(0) else f"{sign}{size}"
+            for sign, size in zip(signs, sizes, strict=True)
+        ]
+        colours = paled([BLUE if step > 0 else ORANGE for step in steps], chart.steps.pale)
+        return cls(
+            [first, *chart.categories, last],
+            ends.min(axis=0),
+            ends.max(axis=0),
+            levels,
+            [INK, *colours, INK],
+            [rounding(start), *signed, rounding(end)],
+            scale,
+        )
