@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from simulations import gap_coverage, role_rates, worst_false_role
+from simulations import role_rates, worst_false_role
 
 RUNS = 300
 
@@ -21,10 +21,3 @@ for noise in ("logistic", "normal"):
             f"{setting}, 3,000 rows: must-have found {must_have:.1%}, delighter {delighter:.1%}, "
             f"the worst bystander steady {steady:.1%}"
         )
-
-for missing in ("impute", "drop"):
-    found = gap_coverage(400, missing)
-    print(
-        f"gaps that depend on the outcome, {missing}: coverage {found.coverage:.1%} (by step "
-        f"{found.each.min():.1%} to {found.each.max():.1%}), worst bias {found.bias:.4f}"
-    )

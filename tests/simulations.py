@@ -3,12 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 from scipy import special
-from surveys import grid, ratings
 
 import regprism
 
@@ -130,24 +128,20 @@ def worst_false_role(rates, among=None):
     return max(rates[term]["must-have"] + rates[term]["delighter"] for term in among or rates)
 
 
-def gap_coverage(runs, missing="impute", n=500):
-    """Unhappy people skip more. Coverage of the true steps, and the worst bias from full data."""
-    everyone = ratings(400_000, drivers=3, seed=1)
-    truth = grid(regprism.split(everyone, "y").steps)[1:]
-    rng = np.random.default_rng(2)
-    covered, errors = [], []
+def net_promoter(y):
+    return 100.0 * (y >= 9) - 100.0 * (y <= 6)
+
+
+def gain_errors(world, rows, runs, design=lambda frame, rng: (frame, {}), terms=("x1", "x2", "x3")):
+    """Each run's errors in the gains of NPS, and whether their intervals hold the truth."""
+    truth = np.array([world.gain(term, net_promoter) for term in terms])
+    errors, covered = [], []
     for run in range(runs):
-        full = everyone[run * n : (run + 1) * n]
-        skips = rng.random((3, n)) < np.array([0.4, 0.35, 0.25, 0.1, 0.05])[full["y"] - 1]
-        x = np.where(skips, np.nan, full.drop("y").to_numpy().T)
-        data = {"y": full["y"], "a": x[0], "b": x[1], "c": x[2]}
-        steps = regprism.split(data, "y", missing=missing, seed=run).steps
+        frame, options = design(world.survey(rows, run), np.random.default_rng(run))
+        gains = regprism.drivers(frame, "y", "x*", metric="nps", bootstrap=0, **options).gains
+        own = gains.filter(pl.col("term").is_in(terms), metric="nps")
+        errors.append(own["estimate"].to_numpy() - truth)
         covered.append(
-            (grid(steps, "ci_lower")[1:] <= truth) & (truth <= grid(steps, "ci_upper")[1:])
+            (own["ci_lower"].to_numpy() <= truth) & (truth <= own["ci_upper"].to_numpy())
         )
-        errors.append(grid(steps)[1:] - grid(regprism.split(full, "y").steps)[1:])
-    return SimpleNamespace(
-        coverage=np.mean(covered),
-        each=np.mean(covered, axis=0),
-        bias=np.abs(np.mean(errors, axis=0)).max(),
-    )
+    return np.array(errors), np.array(covered)

@@ -1,12 +1,14 @@
 """How the outcome answers to each rating: an ordered probit in which a rating's line may bend."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from regprism.numerics import Floats, Ints
+from regprism.numerics.importance.game import ratio
+from regprism.numerics.imputation import Pooled
 
 SLOPE_PRIOR_SD, BEND_PRIOR_SD = 1.5, 0.3  # weak: a strong driver has 0.6, and a sharp bend 0.15
 FAR = 30.0  # stands for infinity, in standard deviations
@@ -27,6 +29,12 @@ def newton(evaluate: Callable[[Floats], Evaluation], start: Floats, within: floa
             step /= 2
         at, (loss, derivatives) = at + step, trial
     return at
+
+
+def two_sided(pooled: Pooled) -> Floats:
+    """p-values, without the cost of intervals."""
+    t = ratio(np.abs(pooled.estimate), np.sqrt(pooled.variance), np.nan)
+    return np.asarray(2 * special.stdtr(pooled.df, -t))
 
 
 @dataclass(frozen=True)
@@ -126,7 +134,7 @@ class Probit:
         """Of the parameters. The sandwich's collapse near separation, so the larger is taken."""
         return np.asarray(np.diagonal(self.covariances, axis1=1, axis2=2).max(axis=0))
 
-    def gains(self, lifts: list[Mapping[int, Floats]], scores: Floats) -> Floats:
+    def gains(self, lifts: Sequence[Mapping[int, Floats]], scores: Floats) -> Floats:
         """The change in each metric under each lift, and its variance: (2, lifts, metrics).
 
         A lift gives, for some terms, how far each row moves. scores: (metrics, levels).

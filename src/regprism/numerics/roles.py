@@ -10,13 +10,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from regprism.numerics import Bools, Floats, Ints
-from regprism.numerics.importance.game import ratio
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg
-from regprism.numerics.response import Evaluation, Sampling, newton
+from regprism.numerics.response import Evaluation, Sampling, newton, two_sided
 from regprism.parallel import on_all_cores
 
 SHARE_BELOW, SHARE_ABOVE = 0.15, 0.30
@@ -110,8 +108,8 @@ def _by_ends(ends: EndSlopes) -> tuple[Ints, Bools, dict[str, Floats]]:
     scale = _typical_ratio(low, high, np.abs(low + high) / np.sqrt(variance(1, 1)))
     direction = np.where(scale * low + high < 0, -1, 1)
     low, high = direction * scale * low, direction * high
-    p_value = _p_value(Pooled(high - low, variance(-scale, 1), ends.df))
-    linked = _p_value(Pooled(high + low, variance(scale, 1), ends.df)) < SIGNIFICANCE
+    p_value = two_sided(Pooled(high - low, variance(-scale, 1), ends.df))
+    linked = two_sided(Pooled(high + low, variance(scale, 1), ends.df)) < SIGNIFICANCE
     adjusted = benjamini_hochberg(p_value)
     shown = linked & (adjusted < ENDS_LEVEL) & _lopsided(low, high)
     figures = {"effect_low": low, "effect_high": high, "difference": high - low}
@@ -121,22 +119,17 @@ def _by_ends(ends: EndSlopes) -> tuple[Ints, Bools, dict[str, Floats]]:
 
 def _by_bend(bends: Bends) -> tuple[Ints, Bools, dict[str, Floats]]:
     bend, slope = bends.square.estimate, np.abs(bends.slope.estimate)
-    p_value = np.maximum(_p_value(bends.square), _p_value(bends.printed_square))
+    p_value = np.maximum(two_sided(bends.square), two_sided(bends.printed_square))
     adjusted = benjamini_hochberg(np.where(bend * bends.printed_square.estimate < 0, 1, p_value))
     # The line's slopes a standard deviation below the mean, and above it.
     shown = (adjusted < BENDS_LEVEL) & _lopsided(slope - 2 * bend, slope + 2 * bend)
     figures = {"bend": bend, "bend_std_error": bends.square.variance**0.5}
-    linked = _p_value(bends.slope) < SIGNIFICANCE
+    linked = two_sided(bends.slope) < SIGNIFICANCE
     return np.where(bend < 0, -1, 1) * shown, linked, figures | {"bend_p_adjusted": adjusted}
 
 
 def _lopsided(one: Floats, other: Floats) -> Bools:
     return np.asarray(np.maximum(one, other) >= LEAST_RATIO * np.minimum(one, other))
-
-
-def _p_value(pooled: Pooled) -> Floats:
-    t = ratio(np.abs(pooled.estimate), np.sqrt(pooled.variance), np.nan)
-    return np.asarray(2 * special.stdtr(pooled.df, -t))
 
 
 def _typical_ratio(low: Floats, high: Floats, evidence: Floats) -> float:

@@ -1,6 +1,8 @@
 """The figure that a survey reports: the outcome's mean, a top or bottom box, or NPS."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -13,6 +15,7 @@ from regprism.recipe.survey import Recipe
 
 MetricName = Literal["mean", "top1", "top2", "bottom2", "nps"]
 
+THE_MEAN = Fix("Explain the mean", {"metric": "mean"})
 BOX_SIZES = {"top1": 1, "top2": 2, "bottom2": 2}
 NPS_POINTS = np.array([-100.0] * 7 + [0.0] * 2 + [100.0] * 2)  # of the answers 0 to 10
 
@@ -34,13 +37,12 @@ class Metric:
             return cls(name, (0.0,) * len(levels) + (1.0,), upright)
         points = _scale_points(levels, recipe.outcome.ends)
         scores = _scores(name, points, upright)
-        the_mean = Fix("Explain the mean", {"metric": "mean"})
         if scores is None:
             needs = "answers from 0 to 10" if name == "nps" else "a rating scale with room for it"
             ends = f"{plain(levels.each[0].low)} to {plain(levels.each[-1].high)}"
             raise InputError(
                 f'"{outcome}" runs from {ends}, and `metric={name!r}` needs {needs}.',
-                the_mean,
+                THE_MEAN,
                 column=outcome,
             )
         within = [scores[(each.low <= points) & (points <= each.high)] for each in levels.each]
@@ -48,14 +50,14 @@ class Metric:
             raise InputError(
                 f'`metric={name!r}` cuts through one of the `levels` of "{outcome}".',
                 Fix("Let the levels follow the metric", {"levels": None}),
-                the_mean,
+                THE_MEAN,
                 column=outcome,
             )
         contrast = np.array([each[0] for each in within])
         if not np.ptp(contrast):
             raise InputError(
                 f'Everyone counts the same towards `metric={name!r}` of "{outcome}".',
-                the_mean,
+                THE_MEAN,
                 column=outcome,
             )
         first, last = np.flatnonzero(contrast == contrast.max())[[0, -1]].tolist()
@@ -75,6 +77,21 @@ class Metric:
     def values(self, y: Array, level: Array) -> Array:
         """Each row's score."""
         return y if self.name == "mean" else np.array(self.contrast)[level]
+
+
+@contextmanager
+def levels_for(metric: str, levels: str | int | None) -> Iterator[str | int | None]:
+    """NPS implies its own bands. If the outcome cannot have those, the metric must go."""
+    if metric != "nps" or levels is not None:
+        yield levels
+        return
+    try:
+        yield "nps"
+    except InputError as error:
+        raise InputError.of(
+            replace(p, fixes=tuple(THE_MEAN if "levels" in f.options else f for f in p.fixes))
+            for p in error.problems
+        ) from None
 
 
 def _scale_points(levels: Levels, scale: tuple[float, float] | None) -> Array:

@@ -1,13 +1,13 @@
-"""The coefficients, the dissatisfiers, and what the report makes of them."""
+"""The coefficients, the dissatisfiers, and the priorities."""
 
 import numpy as np
 import polars as pl
 import pytest
 import statsmodels.api as sm
+from polars.testing import assert_frame_equal
 from scipy import optimize
 
 import regprism
-from regprism.document import Bars, HeatMap, Scatter
 
 
 @pytest.mark.parametrize("controls", [None, "x2"])
@@ -67,26 +67,114 @@ def test_advice_is_the_right_way_round_for_a_driver_that_does_harm(usual_wait, f
     means = {"staff": 3.2, "wait": usual_wait, "decor": 3.6, "music": 3.6}
     x = {k: np.clip(np.round(rng.normal(mean, 1, 600)), 1, 5) for k, mean in means.items()}
     y = x["staff"] - x["wait"] + 0.2 * x["decor"] + rng.normal(size=600)
-    document = regprism.drivers({"y": y, **x}, "y").document
-    (advice,) = (finding for finding in document.findings if finding.startswith("Fix first"))
-    assert advice.split('"')[1] == fix
-    assert ('"wait"' in advice) == ("lower is better" in advice) == (fix == "wait")
-    assert any('Higher values of "wait"' in finding for finding in document.findings)
+    table = regprism.drivers({"y": y, **x}, "y").importance
+    assert table.filter("priority_firm", priority="fix first")["term"].to_list() == [fix]
+    assert table.filter(term="wait")["sign", "better"].row(0) == (-1, "low")
 
 
 def test_each_corner_of_the_map_gets_its_own_priority():
-    rng = np.random.default_rng(0)
-    means = {"staff": 2.5, "price": 3.9, "decor": 2.6, "music": 3.8}
-    x = {k: np.clip(np.round(rng.normal(mean, 1, 1500)), 1, 5) for k, mean in means.items()}
-    y = x["staff"] + x["price"] + 0.3 * (x["decor"] + x["music"]) + rng.normal(size=1500)
-    result = regprism.drivers({"y": y, **x}, "y", bootstrap=200)
+    result = regprism.drivers(_four(np.random.default_rng(0)), "y", bootstrap=200)
     priorities = ["fix first", "keep up", "fix later", "fine as it is"]
     assert result.importance["priority"].to_list() == priorities
     assert result.model["clear"][0]
-    said = result.document.findings
-    assert not any("chance" in finding for finding in said)
-    for words, name in (("fix", "staff"), ("keep up", "price")):
-        assert name in next(finding for finding in said if words in finding.lower())
+    assert result.importance["priority_firm"].all()
+
+
+def _four(rng, means=(2.5, 3.9, 2.6, 3.8), rows=1500):
+    names = ("staff", "price", "decor", "music")
+    x = {
+        k: np.clip(np.round(rng.normal(m, 1, rows)), 1, 5)
+        for k, m in zip(names, means, strict=True)
+    }
+    y = x["staff"] + x["price"] + 0.3 * (x["decor"] + x["music"]) + rng.normal(size=rows)
+    return pl.DataFrame({"y": np.clip(np.round((y - y.mean()) / 1.5 + 3), 1, 5), **x})
+
+
+def test_a_priority_on_a_knife_edge_is_not_firm():
+    frame = _four(np.random.default_rng(0), means=(3, 3, 2, 4))
+    frame = frame.with_columns(price=frame["staff"].shuffle(seed=1))
+    nudged = (frame["price"] == 3).arg_max()
+    frame = frame.with_columns(
+        price=frame["price"].clone().scatter(nudged, 4), y=pl.col("y") + pl.col("price") - 3
+    )
+    twins = regprism.drivers(frame, "y", scale={"y": (-1, 7)}, bootstrap=400).importance[:2]
+    assert twins["priority"].to_list() == ["fix first", "keep up"]
+    assert twins["priority_chance"].is_between(0.35, 0.65).all()
+    assert not twins["priority_firm"].any()
+
+
+def test_the_chance_of_a_priority_is_that_of_resampling_the_rows():
+    rng = np.random.default_rng(1)
+    frame = _four(rng, means=(3.0, 3.05, 2.9, 3.1), rows=300)
+    table = regprism.drivers(frame, "y").importance
+    again = [frame[rng.integers(300, size=300)] for _ in range(60)]
+    held = [
+        regprism.drivers(each, "y", bootstrap=0).importance["priority"] == table["priority"]
+        for each in again
+    ]
+    assert table["priority_chance"].to_numpy() == pytest.approx(np.mean(held, axis=0), abs=0.17)
+    assert table["priority_chance"].min() < 0.8
+
+
+def test_only_a_firm_lead_counts(ratings):
+    clear, close = (
+        regprism.drivers(ratings(1000, effects), "y", bootstrap=200)
+        for effects in ((0.7, 0.2, 0.1), (0.4, 0.4, 0.1))
+    )
+    assert clear.importance["leads"].to_list() == [True, False, False]
+    assert clear.importance_by_cut.filter("leads", cut="3")["term"].to_list() == ["x1"]
+    assert not close.importance_by_cut.filter(cut="3")["leads"].any()
+    chances = close.importance_by_cut.group_by("cut").agg(pl.col("lead_chance").sum())
+    assert chances["lead_chance"].to_list() == pytest.approx([1] * 4)
+
+
+def test_no_advice_where_the_coefficient_contradicts_the_correlation():
+    rng = np.random.default_rng(0)
+    a, own, other, noise = rng.normal(size=(4, 1500))
+    latent = {"y": a - 0.45 * (0.85 * a + 0.5 * own) + 0.3 * other + 0.6 * noise, "a": a}
+    latent |= {"echo": 0.85 * a + 0.5 * own - 0.5, "other": other}
+    frame = pl.DataFrame({k: np.clip(np.round(3 + v), 1, 5) for k, v in latent.items()})
+    result = regprism.drivers(frame, "y", bootstrap=0)
+    fit = sm.OLS(frame["y"].to_numpy(), sm.add_constant(frame.drop("y").to_numpy())).fit()
+    assert fit.tvalues[2] < -3 < 0 < result.importance["correlation"][1]
+    assert result.importance["no_advice"].to_list() == [
+        None,
+        "coefficient contradicts correlation",
+        None,
+    ]
+    assert result.importance["priority"].is_null().to_list() == [False, True, False]
+    assert result.gains.filter(term="echo")["estimate"].count()
+
+
+def test_advice_follows_the_outcomes_good_end():
+    frame = _four(np.random.default_rng(0))
+    upright = regprism.drivers(frame, "y", bootstrap=0)
+    turned = regprism.drivers(
+        frame.with_columns(y=6 - pl.col("y")), "y", lower_is_better=True, bootstrap=0
+    )
+    for name, columns in {
+        "importance": ["priority", "score", "better"],
+        "dissatisfiers": upright.dissatisfiers.columns,
+        "roles": upright.roles.columns,
+    }.items():
+        assert_frame_equal(
+            turned.tables[name][columns], upright.tables[name][columns], abs_tol=1e-4
+        )
+    boxes = pl.col("metric") != "mean"
+    assert_frame_equal(turned.gains.filter(boxes), upright.gains.filter(boxes), abs_tol=1e-6)
+    assert (turned.gains.filter(~boxes)["estimate"] < 0).all()
+
+
+def test_a_fact_gets_no_advice_and_does_not_dwarf_the_ratings():
+    rng = np.random.default_rng(0)
+    frame = _four(rng).with_columns(distance=rng.integers(100, 3000, 1500))
+    frame = frame.with_columns(pl.col("y") + pl.col("distance") / 300)
+    result = regprism.drivers(frame, "y", bootstrap=0)
+    assert result.importance["share"][4] > 0.7
+    assert result.importance["no_advice"][4] == "not a rating"
+    assert result.importance["priority"][:2].to_list() == ["fix first", "keep up"]
+    assert "distance" not in result.gains["term"]
+    assert result.dissatisfiers.filter(term="distance")["shapley"].count() == 0
 
 
 def test_clustered_noise_seldom_beats_chance():
@@ -101,22 +189,8 @@ def test_clustered_noise_seldom_beats_chance():
 def test_noise_earns_no_advice():
     noise = pl.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 7)))
     result = regprism.drivers(noise, "column_0")
-    document = result.document
     assert (result.model["clear"][0], result.importance["priority"].count()) == (False, 0)
-    assert any("no more than chance" in finding for finding in document.findings)
-    assert not any(
-        "Fix" in text for text in [*document.findings, *(c.title for c in document.charts)]
-    )
-
-
-def test_the_report_draws_the_tables(ratings):
-    result = regprism.drivers(ratings().rename({"x1": "=1+1", "x2": "segment"}), "y", "*")
-    bars, priorities, cuts, reach, *_ = result.document.charts
-    assert [type(c) for c in (bars, priorities, cuts, reach)] == [Bars, Scatter, HeatMap, Bars]
-    ranked = result.importance.sort("rank")
-    assert list(bars.categories) == ranked["term"].to_list()
-    assert list(bars.series[0].upper) == ranked["share_upper"].to_list()
-    assert cuts.values[0] == pytest.approx(result.importance_by_cut.filter(term="=1+1")["share"])
+    assert not result.importance["leads"].any()
 
 
 @pytest.mark.parametrize(
@@ -133,7 +207,6 @@ def test_the_report_draws_the_tables(ratings):
 def test_awkward_calls_give_a_report_and_explain_their_nulls(ratings, call):
     frame = ratings().with_columns(store=pl.Series(["north", "south", "web", "web"] * 100))
     result = regprism.drivers(frame.to_pandas(), "y", **call)
-    assert "Importance" in repr(result)
     assert "<svg" in result._repr_html_()
     assert any("null" in note or "Too few" in note for note in result.notes)
     totals = result.importance["share"].sum(), len(result.model)
@@ -158,4 +231,4 @@ def test_no_advice_where_the_controls_turn_a_link_round():
     first = result.importance.row(0, named=True)
     left = [sm.OLS(data[name], sm.add_constant(group)).fit().resid for name in "ay"]
     assert (first["sign"], first["correlation"]) == (-1, pytest.approx(np.corrcoef(left)[0, 1]))
-    assert not any("lower" in said and '"a"' in said for said in result.document.findings)
+    assert first["priority"] is None

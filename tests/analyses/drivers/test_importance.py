@@ -156,7 +156,7 @@ def test_drivers_that_explain_nothing_have_null_shares():
     result = regprism.drivers(frame, "y")
     assert result.importance["share"].count() == 0
     assert any("explain nothing" in note for note in result.notes)
-    assert "no more than chance" in repr(result)
+    assert not result.model["clear"][0]
 
 
 def test_the_result_pickles_and_repeats(ratings):

@@ -94,7 +94,7 @@ def test_past_the_sample_blocks_of_sums_stand_in_for_rows(ratings, monkeypatch, 
         for name, table in sampled.tables.items():
             assert_frame_equal(batched.tables[name], table, rel_tol=1e-9, abs_tol=1e-9)
 
-    limits = pl.selectors.ends_with("_lower", "_upper")
+    limits = pl.selectors.ends_with("_lower", "_upper", "_chance", "_firm")
     assert_frame_equal(sampled.importance.drop(limits), held.importance.drop(limits), rel_tol=1e-9)
     ours, theirs = (
         r.importance["share_upper"] - r.importance["share_lower"] for r in (sampled, held)

@@ -37,9 +37,17 @@ def test_a_planted_difference_is_found_and_told(brands):
     result = regprism.drivers(brands, "y", by="brand")
     clear = result.differences.filter(pl.col("p_adjusted") < 0.01, segment="C")
     assert dict(clear.select("term", pl.col("estimate").sign()).rows()) == {"x1": -1, "x3": 1}
-    assert any(f.startswith('"x3" matters more in "C"') for f in result.document.findings)
-    heat_map = result.document.charts[0]
-    assert heat_map.marks[heat_map.rows.index("x3")][heat_map.columns.index("C")] == "▲"
+    assert clear["clear"].all()
+
+
+def test_small_segments_are_compared_as_the_long_way_would(ratings, monkeypatch):
+    frame = ratings(3000).with_columns(part=np.minimum(np.arange(3000) // 50, 2))
+    short = regprism.drivers(frame, "y", by="part", bootstrap=200).differences
+    monkeypatch.setattr("regprism.analyses.drivers.fit.resampling.SMALL_SEGMENT", 0)
+    long = regprism.drivers(frame, "y", by="part", bootstrap=200).differences
+    assert not short.equals(long)
+    assert short["std_error"].to_numpy() == pytest.approx(long["std_error"].to_numpy(), rel=0.01)
+    assert short["p_value"].to_numpy() == pytest.approx(long["p_value"].to_numpy(), abs=0.04)
 
 
 def test_segments_that_are_alike_are_seldom_told_apart(ratings):

@@ -3,14 +3,17 @@
 from functools import partial
 from typing import Unpack
 
+import numpy as np
+
 from regprism.analyses.drivers.fit import fit_drivers
-from regprism.analyses.drivers.recipe import check_options, choose_players
+from regprism.analyses.drivers.recipe import check_options, choose_players, scenario_of
 from regprism.analyses.drivers.report import describe
 from regprism.analyses.drivers.report.view import Setting
 from regprism.analyses.drivers.tables import tabulate
-from regprism.analyses.drivers.tables.coefficients import METHODS, readable_coefficients
+from regprism.analyses.drivers.tables.coefficients import METHODS
 from regprism.analyses.drivers.tables.dissatisfiers import Extremes
-from regprism.analyses.drivers.tables.performance import scale_ends
+from regprism.analyses.drivers.tables.gains import Gains
+from regprism.analyses.drivers.tables.performance import scale_of
 from regprism.analyses.entry import public
 from regprism.analyses.options import SurveyOptions
 from regprism.analyses.runner import Part, Prepared, Runner
@@ -22,6 +25,7 @@ from regprism.analyses.survey.tables.roles import role_cuts
 from regprism.parallel import one_blas_thread
 from regprism.reading.names import Names, PerColumn
 from regprism.reading.opening import Data
+from regprism.recipe.metrics import Metric, MetricName, levels_for
 from regprism.result import Result
 
 
@@ -31,13 +35,15 @@ def drivers(
     y: Names,
     x: Names | None = None,
     *,
+    metric: MetricName = "mean",
+    lift: PerColumn | None = None,
     groups: PerColumn | None = None,
     controls: Names | None = None,
     bootstrap: int = 1000,
     max_error: float = 0.001,
     **options: Unpack[SurveyOptions],
 ) -> Result:
-    """Rank the drivers of an outcome, and show which to fix first.
+    """Rank the drivers of an outcome, and show which to fix first and what that would gain.
 
     A driver's importance is its Shapley value: what it adds to R^2, averaged over every order
     in which the drivers could enter the model.
@@ -52,6 +58,11 @@ def drivers(
     x : list of str, optional
         The drivers, as names, patterns such as 'Q7*' or ranges such as q6:q18. By default every
         other numeric column, except ids, weights, design columns and codes for categories.
+    metric : {"mean", "top1", "top2", "bottom2", "nps"}, default "mean"
+        The figure that is explained: the outcome's mean, the share in its best one or two answers
+        or in its worst two, or the Net Promoter Score.
+    lift : mapping, optional
+        A scenario for the gains: points towards the good end, as in price=0.5 staff=1.
     groups : mapping, optional
         Blocks of drivers that are scored as one, as in 'image=IMAG*' value=PERV1,PERV2.
     controls : list of str, optional
@@ -64,8 +75,8 @@ def drivers(
     Returns
     -------
     Result
-        The tables model, importance, importance_by_cut, coefficients, dissatisfiers and roles;
-        and differences with by.
+        The tables model, importance, gains, importance_by_cut, coefficients, dissatisfiers and
+        roles; and differences with by.
 
     Examples
     --------
@@ -84,14 +95,17 @@ def drivers(
         regprism drivers survey.sav --y overall --x 'Q7*' --weights weight -o report.pptx
     """
     check_options(bootstrap, max_error)
-    request = Request.of(data, y, x, options, controls)
-    prepare = partial(_prepare, request, groups, bootstrap, max_error)
-    runner = Runner("drivers", request.source, prepare, describe, predict)
-    return runner.run(request.outcomes, request.segmented)
+    with levels_for(metric, options["levels"]) as options["levels"]:
+        request = Request.of(data, y, x, options, controls)
+        prepare = partial(_prepare, request, metric, lift, groups, bootstrap, max_error)
+        runner = Runner("drivers", request.source, prepare, describe, predict)
+        return runner.run(request.outcomes, request.segmented)
 
 
 def _prepare(
     request: Request,
+    metric_name: str,
+    lift: PerColumn | None,
     groups: PerColumn | None,
     bootstrap: int,
     max_error: float,
@@ -100,16 +114,16 @@ def _prepare(
 ) -> Prepared[Setting]:
     survey, confidence = fit_survey(request, outcome, segmented), request.options["confidence"]
     players, notes = choose_players(survey, groups)
-    notes.append("The advice takes a higher outcome to be better. If it is worse, use `recode`.")
+    metric = Metric.of(metric_name, survey.recipe)
+    explained = survey if metric.name == "mean" else survey.explaining(np.array(metric.contrast))
+    gains = Gains.of(survey, scenario_of(lift, survey), confidence)
     with one_blas_thread():
-        fits, fit_notes = fit_drivers(survey, players, bootstrap, max_error, request.options)
+        fits, fit_notes = fit_drivers(explained, players, bootstrap, max_error, request.options)
         extremes = Extremes.of(survey)
-        slopes = [readable_coefficients(fit) for fit in fits]
-        made = [tabulate(fit, each, extremes) for fit, each in zip(fits, slopes, strict=True)]
+        made = list(tabulate(fits, metric, extremes, gains))
     names = ["fitted", *METHODS[1 : -1 if players.has_blocks else None]]
-    predictor = Predictor.of(survey, names, [each.estimates[:, : len(names)] for each in slopes])
-    ends = scale_ends(survey.recipe)
-    scales = {p.name: {ends[d.name] for d in p.drivers if d.name in ends} for p in players.each}
+    predictor = Predictor.of(survey, names, [each.estimates[:, : len(names)] for *_, each in made])
+    scales = {player.name: set(map(scale_of, player.drivers)) for player in players.each}
     setting = Setting(predictor.recipe, role_cuts(survey), confidence, extremes.levels, scales)
-    parts = [Part(tables, setting, own, predictor) for tables, own in made]
-    return prepared(survey, parts, confidence, notes + fit_notes)
+    parts = [Part(tables, setting, own, predictor) for tables, own, _ in made]
+    return prepared(survey, parts, confidence, [*notes, *fit_notes, *gains.notes])

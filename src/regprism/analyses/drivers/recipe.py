@@ -149,3 +149,32 @@ def _groups(
     if clashes := [g for g in dict.fromkeys(group_of.values()) if g in {*drivers} - {*group_of}]:
         raise InputError(f"A driver outside the group is also called {quoted(clashes)}. Rename it.")
     return group_of, notes
+
+
+def scenario_of(lift: PerColumn | None, survey: Survey) -> list[tuple[Driver, float]]:
+    """The ratings that `lift` names, each with its points."""
+    drivers = {driver.name: driver for driver in survey.recipe.drivers}
+    rated = [name for name, d in drivers.items() if d.meaning.priority and not d.control]
+    points: dict[str, float] = {}
+    for key, value in assignments(lift, survey.source.names):
+        try:
+            size = float(value)
+        except (TypeError, ValueError):
+            size = np.nan
+        if not np.isfinite(size):
+            one_point = Fix("Lift it by one point", {"lift": points | {str(value): 1}})
+            raise InputError(
+                f'`lift` takes points for each rating, as in "price=0.5", not {value!r}.',
+                *([one_point] if value in rated else []),
+            )
+        named = rated if key is None else match([key], survey.source.names)
+        points |= dict.fromkeys([name for name in named if name in rated] or named, size)
+    if others := [name for name in points if name not in rated]:
+        kept = {name: size for name, size in points.items() if name in rated}
+        raise InputError(
+            f"Only a rating among the drivers can be lifted, and not {quoted(others)}. "
+            "`scale` makes a rating of a quantity.",
+            Fix("Leave that out of the scenario", {"lift": kept or None}),
+            column=others[0],
+        )
+    return [(drivers[name], size) for name, size in points.items()]

@@ -41,6 +41,11 @@ def centred(sums: Floats) -> Floats:
     return cross * (varies[:, :, None] & varies[:, None, :])
 
 
+def means(sums: Floats, columns: int) -> Floats:
+    """(sets, columns): the first columns' means less their centre, from such totals."""
+    return ratio(sums[:, triangle(np.arange(1, columns + 1))], sums[:, :1])
+
+
 def deal_into_blocks(strata: Ints, blocks: int, rng: np.random.Generator) -> Ints:
     """A random block for each unit, with every stratum spread evenly over the blocks."""
     order = np.lexsort((rng.random(len(strata)), strata))

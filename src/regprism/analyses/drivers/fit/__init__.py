@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regprism.analyses.drivers.fit.resampling import Resampling
+from regprism.analyses.drivers.fit.resampling import Draws, Resampling
 from regprism.analyses.drivers.fit.shapley import ShapleyPlan, ShapleyValues
 from regprism.analyses.drivers.fit.units import choose_units
 from regprism.analyses.drivers.recipe import NO_INTERVALS, Players
@@ -12,7 +12,6 @@ from regprism.analyses.options import SurveyOptions
 from regprism.analyses.survey.fit.joint import joint_p_values
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.errors import InputError
-from regprism.numerics.importance.comparing import Resampled
 from regprism.numerics.importance.game import part_of
 from regprism.progress import progress
 from regprism.prose import counted, quoted
@@ -31,10 +30,13 @@ class Fitted:
     segment: Segment
     players: Players
     shapley: ShapleyValues
-    own: Resampled | None
-    rest: Resampled | None  # of everyone else
+    draws: Draws
     p_value: float  # of all the drivers together
     confidence: float
+
+    @property
+    def beats_chance(self) -> bool:
+        return bool(self.p_value < 1 - self.confidence)
 
 
 def fit_drivers(
@@ -46,16 +48,18 @@ def fit_drivers(
     resampling = Resampling.plan(survey, players, resamples)
     work = plan.work * len(segments) + resampling.work
     _check_size(survey, players, resamples, work)
-    units = choose_units(survey, players, seed) if resamples else None
-    draws: dict[tuple[int, bool], Resampled] = {}
+    units = choose_units(survey, players, resampling.cut_resamples > 0, seed) if resamples else None
+    draws = [Draws()] * len(segments)
     with progress("Scoring the drivers", work) as advance:
         values = [plan.values(each, seed, part_of(advance, plan.work)) for each in segments]
         if units:
             draws = resampling.draw(units, values, confidence, part_of(advance, resampling.work))
-    fits = []
-    for segment, shapley, p_value in zip(segments, values, joint_p_values(survey), strict=True):
-        own, rest = (draws.get((segment.index, outside)) for outside in (False, True))
-        fits.append(Fitted(survey, segment, players, shapley, own, rest, p_value, confidence))
+    fits = [
+        Fitted(survey, segment, players, shapley, drawn, p_value, confidence)
+        for segment, shapley, drawn, p_value in zip(
+            segments, values, draws, joint_p_values(survey), strict=True
+        )
+    ]
     notes = _sampling_notes(plan, values) + _interval_notes(fits, resamples)
     return fits, notes + (units.notes if units else [])
 
@@ -89,11 +93,11 @@ def _interval_notes(fits: list[Fitted], resamples: int) -> list[str]:
     by_segment = fits[0].survey.recipe.segments is not None
     what = "Intervals and the tests of differences" if by_segment else "Intervals"
     if not resamples:
-        return [f"{what} are null, as there was no bootstrap."]
+        return [f"{what} are null, as there was no bootstrap. So are the chances: nothing is firm."]
     notes = [f"{what} come from {resamples:,} bootstrap resamples."]
     if resamples < SOUND_RESAMPLES:
         notes[0] += f" Fewer than {SOUND_RESAMPLES} make them rough."
-    freedom = np.array([each.own.df if each.own else 0 for each in fits])
+    freedom = np.array([each.draws.own.df if each.draws.own else 0 for each in fits])
     names = np.array([each.segment.name for each in fits])
     for affected, state, why in (
         (freedom == 0, "null", "all the rows are in one cluster"),
@@ -102,7 +106,7 @@ def _interval_notes(fits: list[Fitted], resamples: int) -> list[str]:
         if affected.any():
             where = f" in {quoted(names[affected])}" if by_segment else ""
             notes.append(f"{what} are {state}{where}: {why}.")
-    if lonely := [each.segment.name for each in fits if each.shapley.rest and not each.rest]:
+    if lonely := [each.segment.name for each in fits if each.shapley.rest and not each.draws.rest]:
         notes.append(
             f"Everyone outside {quoted(lonely)} is in one cluster, so those tests are null."
         )

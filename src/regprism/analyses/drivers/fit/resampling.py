@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -9,29 +10,51 @@ from scipy import special
 from regprism.analyses.drivers.fit.shapley import SIDE_WORK, ShapleyValues
 from regprism.analyses.drivers.fit.units import ResamplingUnits, SegmentSums
 from regprism.analyses.drivers.recipe import Players
-from regprism.analyses.survey.fit.sums import Sums, Survey
+from regprism.analyses.survey.fit.sums import Segment, Sums, Survey
 from regprism.numerics import Floats
 from regprism.numerics.importance import bootstrap
 from regprism.numerics.importance.comparing import Resampled
-from regprism.numerics.importance.game import Advance, Game, ratio
+from regprism.numerics.importance.game import Advance, Game, part_of, ratio
+from regprism.numerics.importance.pieces import triangle
 from regprism.numerics.importance.sampled import ERROR_CONFIDENCE
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley_nearby, shares, work
 from regprism.numerics.inference import t_quantile
+from regprism.parallel import on_all_cores
+from regprism.recipe.levels import MOST_UNBANDED
 
-MOST_AT_ONCE = 127  # resamples, which with their anchor fill whole vectors
+# Resamples, which with their anchor fill whole vectors. Those of a sketch share its orderings.
+MOST_AT_ONCE, MOST_IN_A_SKETCH = 1023, 127
 MOST_CELLS_AT_ONCE = 4_000_000
+CUT_RESAMPLES = 127
+SMALL_SEGMENT = 0.02  # of the weight: everyone else then moves almost as everyone does
+
+
+@dataclass(frozen=True)
+class Draws:
+    """What the resamples showed of one segment. None where there are too few units to tell."""
+
+    own: Resampled | None = None
+    rest: Resampled | None = None
+    mean_moves: Floats | None = None  # (resamples, Players.terms)
+    cut_values: Floats | None = None  # (resamples, players, cuts)
 
 
 @dataclass
 class Subset:
-    """A segment or everyone outside it, and what its resamples have shown so far."""
+    """A game of some rows, and how far its resamples have moved from it so far."""
 
-    segment: int
-    outside: bool
-    estimate: Shapley
     anchor: Game
-    effective_n: float
-    moves: list[Floats] = field(default_factory=list)  # of the Shapley values, from the anchor's
+    exact: bool
+    rng: np.random.Generator
+    moves: list[Floats] = field(default_factory=list)  # of the Shapley values
+    means: list[Floats] = field(default_factory=list)  # of the terms
+
+    def add(self, players: Players, totals: Floats) -> None:
+        """totals: (resamples, entries) of the units' sums."""
+        columns = len(players.terms) + self.anchor.responses
+        game = players.game(bootstrap.centred(totals[:, : triangle(columns + 1)]))
+        self.moves.append(shapley_nearby(game, self.anchor, self.exact, self.rng))
+        self.means.append(bootstrap.means(totals, len(players.terms)))
 
 
 @dataclass(frozen=True)
@@ -39,15 +62,24 @@ class Resampling:
     survey: Survey
     players: Players
     resamples: int
+    cut_resamples: int  # the first so many are also scored at each cut
     exact: bool
+    exact_cuts: bool
     work: float
 
     @classmethod
     def plan(cls, survey: Survey, players: Players, resamples: int) -> "Resampling":
-        game = players.game(players.cross(survey.everyone))
-        repeats = resamples * sum(1 + bool(segment.rest) for segment in survey.segments)
+        with_cuts = players.game(players.cross(survey.everyone, cuts=True))
+        game, small = with_cuts.with_responses([0]), _small(survey)
+        rests = sum(bool(each.rest) for each in survey.segments if each.index not in small)
+        repeats = resamples * (len(survey.segments) + rests + bool(small))
+        at_cuts = min(resamples, CUT_RESAMPLES)
+        if survey.recipe.segments or not 2 < len(survey.recipe.levels) <= MOST_UNBANDED:
+            at_cuts = 0
         exact = is_exact(game, SIDE_WORK / max(repeats, 1), nearby=True)
-        return cls(survey, players, resamples, exact, repeats * work(game, exact, nearby=True))
+        exact_cuts = is_exact(with_cuts, 0, nearby=True)
+        total = repeats * work(game, exact, True) + at_cuts * work(with_cuts, exact_cuts, True)
+        return cls(survey, players, resamples, at_cuts, exact, exact_cuts, total)
 
     def draw(
         self,
@@ -55,77 +87,114 @@ class Resampling:
         values: Sequence[ShapleyValues],
         confidence: float,
         advance: Advance,
-    ) -> dict[tuple[int, bool], Resampled]:
-        """By a segment's index, and whether it is for those outside it.
-
-        The resamples are spread over the imputations. A subset that has too few units to
-        resample is left out.
-        """
-        rng, subsets = np.random.default_rng([units.seed, 1]), self._subsets(values)
-        spread = np.array_split(np.arange(self.resamples), len(self.survey.sample))
-        cells = max(len(units.strata), units.segments * len(self.players.terms) ** 2)
-        at_once = int(np.clip(MOST_CELLS_AT_ONCE // cells, 7, MOST_AT_ONCE))
-        for sums, resamples in zip(units.sums(self.survey), spread, strict=True):
-            for start in range(0, len(resamples), at_once):
-                size = min(at_once, len(resamples) - start)
-                totals = _totals(sums, bootstrap.multipliers(units.strata, size, rng))
-                everyone = totals.sum(axis=0)
-                for subset in subsets:
-                    own = totals[subset.segment]
-                    game = self.players.game(
-                        bootstrap.centred(everyone - own if subset.outside else own)
-                    )
-                    subset.moves.append(shapley_nearby(game, subset.anchor, self.exact, rng))
-                    advance(size / self.resamples / len(subsets))
-        return {
-            (subset.segment, subset.outside): _resampled(subset, df, confidence, rng)
-            for subset, df in zip(subsets, _freedom(subsets, sums, units), strict=True)
-            if df > 0
+    ) -> list[Draws]:
+        """For each segment. The resamples are spread over the imputations."""
+        survey, rng = self.survey, np.random.default_rng([units.seed, 1])
+        small = _small(survey)
+        own = {each.index: self._subset(each.sums, rng) for each in survey.segments}
+        rests = {
+            each.index: self._subset(each.rest, rng)
+            for each in survey.segments
+            if each.rest and each.index not in small
         }
+        everyone, cuts = (self._subset(survey.everyone, rng, cuts) for cuts in (False, True))
 
-    def _subsets(self, values: Sequence[ShapleyValues]) -> list[Subset]:
-        def subset(index: int, outside: bool, estimate: Shapley, sums: Sums) -> Subset:
-            anchor = self.players.game(self.players.cross(sums).mean(axis=0, keepdims=True))
-            return Subset(index, outside, estimate, anchor, sums.moments[0].effective_n)
+        def add(sums: SegmentSums, counts: Floats, whole: Floats, segment: int) -> None:
+            at, cells = sums[segment]
+            totals = (counts if len(at) == counts.shape[1] else counts[:, at]) @ cells
+            own[segment].add(self.players, totals)
+            if segment in rests:
+                rests[segment].add(self.players, whole - totals)
 
-        subsets = []
-        for segment, found in zip(self.survey.segments, values, strict=True):
-            subsets.append(subset(segment.index, False, found.outcome, segment.sums))
-            if segment.rest and found.rest:
-                subsets.append(subset(segment.index, True, found.rest, segment.rest))
-        return subsets
+        spread = np.array_split(np.arange(self.resamples), len(survey.sample))
+        cells = max(len(units.strata), len(self.players.terms) ** 2)
+        at_once = np.clip(MOST_CELLS_AT_ONCE // cells, 7, self._most_at_once)
+        for sums, resamples in zip(units.sums(survey), spread, strict=True):
+            together = _together(sums, len(units.strata))
+            for start in range(0, len(resamples), at_once):
+                counts = bootstrap.multipliers(units.strata, len(resamples[start:][:at_once]), rng)
+                at_cuts = -(-len(counts) * self.cut_resamples // self.resamples)
+                whole = counts[: None if survey.recipe.segments else at_cuts] @ together
+                if at_cuts:
+                    cuts.add(self.players, whole)
+                if small:
+                    everyone.add(self.players, whole)
+                step = part_of(advance, len(counts) / self.resamples)
+                for _ in on_all_cores(partial(add, sums, counts, whole), list(own)):
+                    step(1 / len(own))
+
+        segments_in = np.bincount(np.concatenate([at for at, _ in sums]), minlength=len(together))
+
+        def draws(segment: Segment, found: ShapleyValues) -> Draws:
+            inside = np.bincount(sums[segment.index][0], minlength=len(together))
+            moves, mine, rest = np.concatenate(own[segment.index].moves), None, None
+            if df := bootstrap.degrees_of_freedom(units.strata[inside > 0]):
+                mine = self._resampled(moves, found.outcome, segment.sums, df, confidence, rng)
+            rest_df = bootstrap.degrees_of_freedom(units.strata[segments_in > inside])
+            if segment.rest and found.rest and rest_df > 0:
+                if part := small.get(segment.index):
+                    moves = (np.concatenate(everyone.moves) - part * moves) / (1 - part)
+                else:
+                    moves = np.concatenate(rests[segment.index].moves)
+                rest = self._resampled(moves, found.rest, segment.rest, rest_df, confidence, rng)
+            if mine is None:
+                return Draws(rest=rest)
+            stretch, means = _stretch(df, confidence), np.concatenate(own[segment.index].means)
+            at_cuts = None
+            if cuts.moves:
+                moves = np.concatenate(cuts.moves)[..., 1:]
+                at_cuts = bootstrap.recentred(moves, found.cuts.values, stretch)
+            return Draws(mine, rest, stretch * (means - means.mean(axis=0)), at_cuts)
+
+        return [draws(*each) for each in zip(survey.segments, values, strict=True)]
+
+    @property
+    def _most_at_once(self) -> int:
+        return MOST_AT_ONCE if self.exact else MOST_IN_A_SKETCH
+
+    def _subset(self, sums: Sums, rng: np.random.Generator, cuts: bool = False) -> Subset:
+        anchor = self.players.game(self.players.cross(sums, cuts).mean(axis=0, keepdims=True))
+        return Subset(anchor, self.exact_cuts if cuts else self.exact, rng.spawn(1)[0])
+
+    def _resampled(
+        self,
+        moves: Floats,
+        estimate: Shapley,
+        sums: Sums,
+        df: int,
+        confidence: float,
+        rng: np.random.Generator,
+    ) -> Resampled:
+        moves, values = moves[..., 0], estimate.values[:, 0]
+        if estimate.error.any():  # an estimate from sampled orderings carries that error too
+            sampling = estimate.error[:, 0] / special.ndtri((1 + ERROR_CONFIDENCE) / 2)
+            moves = moves + sampling * rng.standard_normal(moves.shape)
+        draws = shares(bootstrap.recentred(moves, values, _stretch(df, confidence)), axis=1)
+        explained = np.mean([fit.r_squared(np.eye(fit.slopes.shape[1])[-1:]) for fit in sums.fits])
+        rows, terms = sums.moments[0].effective_n, sum(self.players.widths)
+        # The F test's noncentrality: what is explained beyond chance, against the noise.
+        precision = max((rows - terms - 1) * values.sum() / max(1 - explained, 1e-6) - terms, 1.0)
+        noise = ratio(moves.mean(axis=0), values.sum())
+        return Resampled(shares(values), draws, noise, df, float(precision))
 
 
-def _totals(sums: SegmentSums, counts: Floats) -> Floats:
-    """(segments, resamples, entries)."""
-    everywhere = counts.shape[1]
-    return np.array(
-        [(counts if len(at) == everywhere else counts[:, at]) @ own for at, own in sums]
-    )
+def _small(survey: Survey) -> dict[int, float]:
+    """The small segments' shares of the weight, by their index."""
+    weight = survey.everyone.moments[0].weight
+    parts = {each.index: each.sums.moments[0].weight / weight for each in survey.segments}
+    return {index: part for index, part in parts.items() if part < SMALL_SEGMENT}
 
 
-def _freedom(subsets: Sequence[Subset], sums: SegmentSums, units: ResamplingUnits) -> list[int]:
-    """Degrees of freedom, from the units that each subset has rows in."""
-    segments_in = np.bincount(np.concatenate([at for at, _ in sums]), minlength=len(units.strata))
-    freedom = []
-    for subset in subsets:
-        inside = np.bincount(sums[subset.segment][0], minlength=len(units.strata))
-        present = segments_in > inside if subset.outside else inside > 0
-        freedom.append(bootstrap.degrees_of_freedom(units.strata[present]))
-    return freedom
+def _together(sums: SegmentSums, units: int) -> Floats:
+    """(units, entries), over all segments."""
+    if len(sums) == 1 and len(sums[0][0]) == units:
+        return sums[0][1]
+    together = np.zeros((units, sums[0][1].shape[1]))
+    for at, cells in sums:
+        together[at] += cells
+    return together
 
 
-def _resampled(subset: Subset, df: int, confidence: float, rng: np.random.Generator) -> Resampled:
-    moves = np.concatenate(subset.moves)[..., 0]
-    # An estimate from sampled orderings carries that error too.
-    sampling = subset.estimate.error[:, 0] / special.ndtri((1 + ERROR_CONFIDENCE) / 2)
-    moves += sampling * rng.standard_normal(moves.shape)
-    # With few units, the spread of the resamples is itself uncertain.
-    stretch = t_quantile(df, confidence) / special.ndtri((1 + confidence) / 2)
-    values = subset.estimate.values[:, 0]
-    draws = shares(bootstrap.recentred(moves, values, stretch), axis=1)
-    unexplained = max(subset.anchor.correlations[0, -1, -1] - values.sum(), 1e-6)
-    rows, terms = subset.effective_n, subset.anchor.columns
-    # The F test's noncentrality: what is explained beyond chance, against the noise.
-    precision = max((rows - terms - 1) * values.sum() / unexplained - terms, 1.0)
-    return Resampled(shares(values), draws, ratio(moves.mean(axis=0), values.sum()), df, precision)
+def _stretch(df: int, confidence: float) -> float:
+    """With few units, the spread of the resamples is itself uncertain."""
+    return float(t_quantile(df, confidence) / special.ndtri((1 + confidence) / 2))

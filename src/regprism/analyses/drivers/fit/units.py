@@ -31,7 +31,8 @@ class ResamplingUnits:
     strata: Ints  # of each unit
     unit_of: Ints | None  # each cluster, or else each row of the sample; None: blocks by hashing
     terms: Ints
-    centre: Floats  # of the terms and the outcome
+    cuts: int  # how many follow the terms and the outcome, as indicators of being above them
+    centre: Floats
     segments: int
     seed: int
     notes: list[str]
@@ -62,6 +63,7 @@ class ResamplingUnits:
 
     def _summed(self, batch: Batch, places: Ints, count: int) -> Floats:
         columns = [*(batch.x[term] for term in self.terms), batch.y]
+        columns += [batch.level > cut for cut in range(self.cuts)]
         return unit_sums(columns, self.centre, batch.weight, places, count)
 
     def _by_segment(self, keys: Ints, sums: Floats) -> SegmentSums:
@@ -70,7 +72,7 @@ class ResamplingUnits:
         return list(zip(np.split(unit, edges), np.split(sums, edges), strict=True))
 
 
-def choose_units(survey: Survey, players: Players, seed: int) -> ResamplingUnits:
+def choose_units(survey: Survey, players: Players, cuts: bool, seed: int) -> ResamplingUnits:
     recipe = survey.recipe
     segments = recipe.segment_count
     entries = triangle(len(players.terms) + 2) * (1 if survey.whole else len(survey.sample))
@@ -107,4 +109,8 @@ def choose_units(survey: Survey, players: Players, seed: int) -> ResamplingUnits
             NO_INTERVALS,
         )
     centre = survey.everyone.moments[0].mean[np.append(players.terms, -1)]
-    return ResamplingUnits(strata, unit_of, players.terms, centre, segments, seed + 1, notes)
+    above = 1 - np.cumsum(survey.everyone.shares)[: -1 if cuts else 0]
+    centre = np.append(centre, above)
+    return ResamplingUnits(
+        strata, unit_of, players.terms, len(above), centre, segments, seed + 1, notes
+    )

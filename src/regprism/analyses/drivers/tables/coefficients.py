@@ -7,7 +7,6 @@ import polars as pl
 
 from regprism.analyses.drivers.fit import Fitted
 from regprism.analyses.drivers.recipe import Players
-from regprism.analyses.drivers.tables.performance import signs
 from regprism.numerics import Floats
 from regprism.numerics.importance import coefficients
 from regprism.numerics.importance.game import SINGULAR, diagonal, partial_out, ratio, standardised
@@ -43,9 +42,9 @@ class Coefficients:
         return table, notes
 
 
-def readable_coefficients(fitted: Fitted) -> Coefficients:
+def readable_coefficients(fitted: Fitted, signs: Floats) -> Coefficients:
     segment, players, shapley = fitted.segment, fitted.players, fitted.shapley.outcome.values[:, 0]
-    sign = signs(fitted.survey)[players.terms]
+    sign = signs[players.terms]
     sign[: len(players.control_terms)] = 0
     estimates, fits, penalties = [], [], []
     for cross, fit in zip(players.cross(segment.sums), segment.sums.fits, strict=True):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from regprism.analyses.drivers.tables.performance import ratings, signs
 from regprism.analyses.survey.fit.sums import Segment, Survey
+from regprism.analyses.survey.tables.response import ratings
 from regprism.numerics import Bools, Floats
 from regprism.numerics.importance.dissatisfiers import key_drivers, nearest_tail, tails
 from regprism.prose import quoted
@@ -21,7 +21,8 @@ class Extremes:
     """What counts as each end, for the outcome and each driver. The same in every segment."""
 
     drivers: tuple[Driver, ...]  # without the controls
-    levels: tuple[int, int]  # the last of the low end, and the first of the high end
+    judged: Bools  # those that have a bad end
+    levels: tuple[int, int]  # the level nearest the middle among the unhappy, and the delighted
     upward: Bools  # (ends, drivers): whether the end is the driver's high values
     edges: Floats  # (ends, drivers, 2): the last value inside the end, and the first outside
 
@@ -29,37 +30,46 @@ class Extremes:
     def of(cls, survey: Survey) -> "Extremes":
         drivers = tuple(driver for driver in survey.recipe.drivers if not driver.control)
         rows, shares = survey.rows_of(), survey.everyone.shares
-        harms = signs(survey)[[driver.terms[0] for driver in drivers]] < 0
+        way = np.array([0 if driver.categories else driver.meaning.sign for driver in drivers])
+        # Age or distance is nobody's failure. It counts only where there is nothing else.
+        facts = np.array([d.meaning.kind == "quantity" and not d.meaning.priority for d in drivers])
+        judged = (way != 0) & ~(facts & np.any(way[~facts]))
         edges = np.full((2, len(drivers), 2), np.nan)
-        for index, driver in enumerate(drivers):
-            if not driver.categories:
-                values = ratings(driver, rows.x)
-                given = ~np.isnan(values)
-                edges[:, index] = tails(values[given], rows.weight[given])[
-                    :: -1 if harms[index] else 1
-                ]
-        levels = nearest_tail(shares) - 1, len(shares) - nearest_tail(shares[::-1])
-        return cls(drivers, levels, np.array([harms, ~harms]), edges)
+        for index in np.flatnonzero(judged):
+            values = ratings(drivers[index], rows.x)
+            given = ~np.isnan(values)
+            edges[:, index] = tails(values[given], rows.weight[given])[:: way[index]]
+        low, high = nearest_tail(shares) - 1, len(shares) - nearest_tail(shares[::-1])
+        levels = (high, low) if survey.recipe.outcome.sign < 0 else (low, high)
+        return cls(drivers, judged, levels, np.array([way < 0, way >= 0]), edges)
 
     def table(self, survey: Survey, segment: Segment) -> tuple[pl.DataFrame, list[str]]:
-        sets = survey.sample_of(segment)
+        sets, way = survey.sample_of(segment), survey.recipe.outcome.sign
         rows, notes = sets.base, []
-        numeric = np.array([not driver.categories for driver in self.drivers])
         failures = list(zip(*map(self._inside, sets), strict=True))
         figures = np.full((len(FIGURES) + 1, len(self.drivers), len(ENDS)), np.nan)
-        for end, people in enumerate((rows.level <= self.levels[0], rows.level >= self.levels[1])):
-            if people.all() or not people.any():
+        for end, outward in enumerate((-way, way)):
+            people = (rows.level - self.levels[end]) * outward >= 0
+            if not way:
+                notes.append("Dissatisfiers are null: the outcome's good end is in doubt.")
+            elif people.all() or not people.any():
                 notes.append(
                     f"Dissatisfiers are null at the {ENDS[end]} end: all or none are there."
                 )
-                continue
-            found = key_drivers(failures[end], people, rows.weight)
-            cumulative = found.cumulative_reach, found.cumulative_noise
-            each = found.shapley, found.reach, found.noise, np.subtract(*cumulative), *cumulative
-            figures[:, numeric, end] = np.array([*each, found.key])[:, numeric]
-        if not numeric.all():
-            names = quoted(driver.name for driver in self.drivers if driver.categories)
-            notes.append(f"A categorical has no bad end, so it is no dissatisfier (null): {names}.")
+            else:
+                found = key_drivers(failures[end], people, rows.weight)
+                cumulative = found.cumulative_reach, found.cumulative_noise
+                each = (
+                    found.shapley,
+                    found.reach,
+                    found.noise,
+                    np.subtract(*cumulative),
+                    *cumulative,
+                )
+                figures[:, self.judged, end] = np.array([*each, found.key])[:, self.judged]
+        if not self.judged.all():
+            names = quoted(self.drivers[index].name for index in np.flatnonzero(~self.judged))
+            notes.append(f"What has no bad end to avoid is no dissatisfier (null): {names}.")
         if not survey.whole:
             notes.append(f"Dissatisfiers come from {len(survey.rows_of()):,} random rows.")
         table = {

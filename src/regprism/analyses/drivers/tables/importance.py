@@ -5,17 +5,22 @@ import polars as pl
 
 from regprism.analyses.drivers.fit import Fitted
 from regprism.analyses.drivers.recipe import smaller_sides
-from regprism.analyses.drivers.tables.performance import standings
+from regprism.analyses.drivers.tables.performance import Standing
 from regprism.analyses.drivers.tables.priorities import priorities
-from regprism.numerics import Floats
+from regprism.numerics import Bools, Floats
 from regprism.numerics.importance import bootstrap, measures
 from regprism.numerics.importance.comparing import compare
 from regprism.numerics.importance.shapley import shares
 from regprism.numerics.inference import t_statistics
 from regprism.prose import listed, quoted
 
+ENDS = {1.0: "high", -1.0: "low"}
 
-def importance_table(fit: Fitted, beats_chance: bool) -> tuple[pl.DataFrame, list[str]]:
+
+def importance_table(
+    fit: Fitted, standing: Standing, contradicted: Bools
+) -> tuple[pl.DataFrame, list[str], dict[str, float]]:
+    """Also the lines that part the priorities."""
     game, values = fit.shapley.game, fit.shapley.outcome.values[:, 0]
     share, notes = shares(values), []
     share_limits, rank_limits = _intervals(fit, share)
@@ -29,7 +34,10 @@ def importance_table(fit: Fitted, beats_chance: bool) -> tuple[pl.DataFrame, lis
         )
     else:
         johnson = measures.johnson(game).mean(axis=0)
-    standing = standings(fit.survey, fit.segment, fit.players.each)
+    advice, lines = priorities(fit, share, share_limits[0], standing, contradicted)
+    first_chance, leads = _leading(fit, values, fit.draws.own.draws if fit.draws.own else None)
+    if advice["no_advice"].count():
+        notes.append("Where the priority is null, `no_advice` says why.")
     table = {
         **_names(fit),
         "shapley": values,
@@ -40,25 +48,29 @@ def importance_table(fit: Fitted, beats_chance: bool) -> tuple[pl.DataFrame, lis
         "rank_lower": _whole(rank_limits[0]),
         "rank_upper": _whole(rank_limits[1]),
         "error": fit.shapley.outcome.error[:, 0],
-        "sign": _whole(standing["sign"]),
+        "sign": _whole(standing.sign),
         "johnson": johnson,
         "pratt": measures.pratt(game).mean(axis=0),
         "first": measures.first(game).mean(axis=0),
         "last": measures.last(game).mean(axis=0),
-        "mean": standing["mean"],
-        "n_answered": _whole(standing["n_answered"]),
-        "correlation": standing["correlation"],
-        "score": standing["score"],
-        **priorities(share, share_limits[0], standing, beats_chance),
+        "mean": standing.mean,
+        "n_answered": _whole(standing.n_answered),
+        "correlation": standing.correlation,
+        "score": standing.score,
+        "better": pl.Series("", [ENDS.get(each) for each in standing.better], pl.String),
+        "first_chance": first_chance,
+        "leads": leads,
+        **advice,
     }
     lacking: dict[str, list[str]] = {}
     for figure in ("sign", "correlation", "mean", "score"):
-        if terms := quoted(np.array(_names(fit)["term"])[np.isnan(standing[figure])]):
+        if terms := quoted(np.array(_names(fit)["term"])[np.isnan(getattr(standing, figure))]):
             lacking.setdefault(terms, []).append(figure)
-    return pl.DataFrame(table), notes + [
+    notes += [
         f"There is no one {listed(figures, joiner='or')} for {terms}, so that is null."
         for terms, figures in lacking.items()
     ]
+    return pl.DataFrame(table), notes, lines
 
 
 def by_cut_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
@@ -68,6 +80,12 @@ def by_cut_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
         notes.append("Importance is null at a cut where nobody is on one side.")
     if np.isnan(share[0, sides > 0]).any():
         notes.append("Shares are null at a cut where the drivers explain nothing.")
+    chance, leads = _leading(fit, cuts.values, fit.draws.cut_values)
+    if fit.draws.own and fit.draws.cut_values is None:
+        notes.append(
+            "The chance of leading at a cut is null: it is found for everyone together, with "
+            "from 3 to 15 levels."
+        )
     table = {
         **_names(fit, len(names)),
         "cut": names * len(share),
@@ -75,7 +93,8 @@ def by_cut_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
         "share": share.ravel(),
         "error": np.where(sides > 0, cuts.error, np.nan).ravel(),
         "n_smaller_side": np.tile(sides, len(share)),
-        "leads": (share == share.max(axis=0)).ravel(),
+        "lead_chance": np.where(sides > 0, chance, np.nan).ravel(),
+        "leads": leads.ravel(),
     }
     return pl.DataFrame(table), notes
 
@@ -83,8 +102,8 @@ def by_cut_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
 def differences_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
     """Each share less that of everyone else."""
     notes = []
-    if fit.own and fit.rest:
-        tests = compare(fit.own, fit.rest, fit.confidence)
+    if fit.draws.own and fit.draws.rest:
+        tests = compare(fit.draws.own, fit.draws.rest, fit.confidence)
         if np.isnan(tests["p_value"]).any():
             notes.append("A share that is the same in every resample has a null test.")
     else:
@@ -101,7 +120,9 @@ def _names(fit: Fitted, repeats: int = 1) -> dict[str, list[str]]:
 
 def _intervals(fit: Fitted, share: Floats) -> tuple[Floats, Floats]:
     """Of the shares and of the ranks, each (2, players)."""
-    draws = fit.own.draws[~np.isnan(fit.own.draws[:, 0])] if fit.own else np.empty(0)
+    draws = (
+        fit.draws.own.draws[~np.isnan(fit.draws.own.draws[:, 0])] if fit.draws.own else np.empty(0)
+    )
     if not len(draws) or np.isnan(share).all():
         return np.full((2, len(share)), np.nan), np.full((2, len(share)), np.nan)
     rank, ranks = bootstrap.ranks(share).astype(float), bootstrap.ranks(draws).astype(float)
@@ -109,6 +130,15 @@ def _intervals(fit: Fitted, share: Floats) -> tuple[Floats, Floats]:
         bootstrap.percentile_interval(share, draws, fit.confidence),
         bootstrap.percentile_interval(rank, ranks, fit.confidence),
     )
+
+
+def _leading(fit: Fitted, values: Floats, draws: Floats | None) -> tuple[Floats, Bools]:
+    """For players x any cuts: the share of resamples in which each is first, and a firm lead."""
+    chance = np.full(values.shape, np.nan)
+    if draws is not None:
+        first = draws >= draws.max(axis=1, keepdims=True) - bootstrap.TIED
+        chance = np.mean(first / np.maximum(first.sum(axis=1, keepdims=True), 1), axis=0)
+    return chance, (chance >= (1 + fit.confidence) / 2) & fit.beats_chance
 
 
 def _whole(values: Floats) -> pl.Series:

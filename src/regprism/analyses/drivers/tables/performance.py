@@ -1,18 +1,17 @@
-"""How each driver is rated now, and which way round that is good."""
+"""How each driver is rated now, and how it goes with the outcome."""
 
-from collections import Counter
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from regprism.analyses.drivers.recipe import Player
+from regprism.analyses.drivers.recipe import Players
 from regprism.analyses.survey.fit.sums import Segment, Survey
+from regprism.analyses.survey.tables.response import ratings
 from regprism.numerics import Floats
-from regprism.numerics.importance.game import SINGULAR, partial_out, standardised
-from regprism.recipe.survey import Driver, Recipe
+from regprism.numerics.importance.game import SINGULAR, partial_out, ratio, standardised
+from regprism.recipe.survey import Driver
 
 NO_CORRELATION = 1e-12
-FIGURES = ("sign", "correlation", "mean", "score", "n_answered")
 
 
 def signs(survey: Survey) -> Floats:
@@ -24,55 +23,57 @@ def signs(survey: Survey) -> Floats:
     return np.asarray(signed)
 
 
-def scale_ends(recipe: Recipe) -> dict[str, tuple[float, float]]:
-    """Each numeric driver's scale. One on which nobody gave the lowest rating takes the others'."""
-    numeric = [d for d in recipe.drivers if not d.categories and not d.control]
-    ends = {d.name: recipe.reader.scale.get(d.name, (d.low, d.high)) for d in numeric}
-    ranges = Counter(ends.values())
-    usual = max(ranges, key=lambda each: (ranges[each], each[1] - each[0]), default=(0.0, 0.0))
-    for name, (low, high) in ends.items():
-        if name not in recipe.reader.scale and high == usual[1] and low > usual[0]:
-            ends[name] = usual
-    return ends
+def scale_of(driver: Driver) -> tuple[float, float]:
+    return driver.meaning.ends or (driver.low, driver.high)
 
 
-def ratings(driver: Driver, x: Sequence[Floats]) -> Floats:
-    """A numeric driver's values, with NaN for those who did not use it."""
-    values = np.asarray(x[driver.terms[0]], float)
-    return np.where(x[driver.terms[1]] > 0.5, values, np.nan) if len(driver.terms) > 1 else values
+@dataclass(frozen=True)
+class Standing:
+    """For each player. NaN where a figure has no meaning, as for a categorical or a mixed group."""
+
+    sign: Floats
+    better: Floats  # 1 for its high end, -1 for its low
+    correlation: Floats
+    mean: Floats
+    n_answered: Floats
+    score: Floats  # from 0 at the bad end of the scale to 1 at the good end
+    score_slopes: Floats  # (terms, players): how the scores move with the terms' means
+
+    @classmethod
+    def of(cls, survey: Survey, segment: Segment, players: Players, sign: Floats) -> "Standing":
+        correlations, means = held_equal(survey, segment), _means(survey, segment)
+        figures = np.full((6, len(players.each)), np.nan)
+        found = cls(*figures, score_slopes=np.zeros((len(sign), len(players.each))))  # type: ignore[misc]
+        for at, player in enumerate(players.each):
+            terms = [driver.terms[0] for driver in player.drivers]
+            found.n_answered[at] = min(segment.sums.answered[term] for term in terms)
+            if any(driver.categories for driver in player.drivers):
+                continue
+            found.sign[at] = _shared({sign[term] for term in terms})
+            found.better[at] = _shared({driver.meaning.sign for driver in player.drivers})
+            if len(terms) == 1:
+                found.correlation[at] = correlations[terms[0]]
+            if len({scale_of(driver) for driver in player.drivers}) == 1:
+                found.mean[at] = sum(means[term] for term in terms) / len(terms)
+            placed = [d for d in player.drivers if d.meaning.sign and d.low < d.high]
+            scores = []
+            for driver in placed:
+                worst, best = scale_of(driver)[:: driver.meaning.sign]
+                scores.append((means[driver.terms[0]] - worst) / (best - worst))
+                slope = 1 / (best - worst) / len(placed)
+                if driver.kind == "optional":  # only those who used it move its term
+                    slope *= ratio(np.ones(1), means[driver.terms[1:]])[0]
+                found.score_slopes[driver.terms[0], at] = slope
+            if scores:
+                found.score[at] = sum(scores) / len(scores)
+        return found
 
 
-def standings(survey: Survey, segment: Segment, players: Sequence[Player]) -> dict[str, Floats]:
-    """NaN where a figure has no meaning, as for a categorical or a group of mixed signs.
-
-    A score runs from 0 at the bad end of the scale to 1 at the good end.
-    """
-    sign, ends = signs(survey), scale_ends(survey.recipe)
-    correlations, means = _held_equal(survey, segment), _means(survey, segment)
-    found = {name: np.full(len(players), np.nan) for name in FIGURES}
-    for at, player in enumerate(players):
-        terms = [driver.terms[0] for driver in player.drivers]
-        found["n_answered"][at] = segment.sums.answered[terms].min()
-        if any(driver.categories for driver in player.drivers):
-            continue
-        scales = [ends[driver.name] for driver in player.drivers]
-        scores = [
-            (means[term] - (low if sign[term] > 0 else high)) * sign[term] / (high - low)
-            for term, (low, high) in zip(terms, scales, strict=True)
-            if sign[term]
-        ]
-        if len(ways := set(sign[terms]) - {0}) == 1:
-            found["sign"][at] = ways.pop()
-        if len(terms) == 1:
-            found["correlation"][at] = correlations[terms[0]]
-        if len(set(scales)) == 1:
-            found["mean"][at] = means[terms].mean()
-        if scores:
-            found["score"][at] = sum(scores) / len(scores)
-    return found
+def _shared(signs: set[float]) -> float:
+    return (signs - {0}).pop() if len(signs - {0}) == 1 else np.nan
 
 
-def _held_equal(survey: Survey, segment: Segment) -> Floats:
+def held_equal(survey: Survey, segment: Segment) -> Floats:
     """Each term's correlation with the outcome, once the controls are taken out of both."""
     held = [term for driver in survey.recipe.drivers if driver.control for term in driver.terms]
     if not held:

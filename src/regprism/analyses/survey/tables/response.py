@@ -9,6 +9,7 @@ import numpy as np
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.numerics import Floats, Ints
 from regprism.numerics.response import Answers, Probit, Sampling
+from regprism.recipe.metrics import Metric
 from regprism.recipe.survey import Batch, Driver
 
 ROWS_A_COEFFICIENT = 5  # with fewer, lines are not allowed to bend
@@ -84,6 +85,10 @@ class Response:
     def df(self) -> int:
         return self.sampling.df(len(self.terms) + len(self.bent) + 1)
 
+    @property
+    def can_be_fitted(self) -> bool:
+        return self.df > 0 and bool(self.level.any())
+
     def fits(self, printed: bool = False) -> Iterator[tuple[Probit, Mapping[int, Floats]]]:
         """For each imputation, a fit on normal scores or on printed values, and its answers."""
         affordable = int(ROOMY_WORK / len(self.rows) / max(len(self.terms), 1) ** 2)
@@ -105,3 +110,24 @@ class Response:
             probit = Probit.fit(terms, self.bent, self.level, self.sampling, start)
             start = probit.parameters
             yield probit, values
+
+    def moves(self, values: Mapping[int, Floats], lift: Mapping[int, float]) -> dict[int, Floats]:
+        """By place in `terms`: how far a lift towards the good end moves each row's score."""
+        moves = {}
+        for term, points in lift.items():
+            answers, way = self.model.answers[term], self.model.drivers[term].meaning.sign or 1
+            move = answers.scores(values[term] + way * points) - answers.scores(values[term])
+            moves[self.terms.index(term)] = np.where(np.isnan(move), 0, move)
+        return moves
+
+    def share_moved(self, moves: Mapping[int, Floats]) -> float:
+        weight = self.sampling.weight
+        return float(weight @ np.logical_or.reduce(list(moves.values())) / weight.sum())
+
+    def level_means(self, metrics: Sequence[Metric]) -> Floats:
+        """(metrics, levels): what each of the fitted levels counts for."""
+        rows = self.rows
+        totals = [
+            np.bincount(self.level, m.values(rows.y, rows.level) * rows.weight) for m in metrics
+        ]
+        return np.array(totals) / np.bincount(self.level, rows.weight)

@@ -136,7 +136,7 @@ class _Ends:
 
 def _bends(model: ResponseModel, segment: Segment, judged: list[int]) -> roles.Bends | None:
     response = model.of(segment)
-    if not len(response.bent):
+    if not (len(response.bent) and response.can_be_fitted):
         return None
     squares = np.full(len(response.terms), -1)  # a term that has none gets the NaN put last
     squares[response.bent] = len(response.terms) + np.arange(len(response.bent))

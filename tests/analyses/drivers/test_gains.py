@@ -1,0 +1,125 @@
+"""Metrics, toplines and gains."""
+
+import numpy as np
+import polars as pl
+import pytest
+import statsmodels.api as sm
+from polars.testing import assert_frame_equal
+from simulations import CEILING, ELEVEN, World, gain_errors, net_promoter
+from statsmodels.stats.proportion import proportion_confint
+
+import regprism
+from regprism import InputError
+
+BENT = World(CEILING, ELEVEN, bent={"x1": "must-have", "x2": "delighter"})
+
+
+@pytest.fixture(scope="module")
+def survey():
+    return BENT.survey(800).with_columns(w=np.random.default_rng(0).lognormal(0, 0.5, 800))
+
+
+@pytest.mark.parametrize(
+    ("metric", "score"),
+    [
+        ("top1", lambda y: 100 * (y == 10)),
+        ("top2", lambda y: 100 * (y >= 9)),
+        ("bottom2", lambda y: 100 * (y <= 1)),
+        ("nps", net_promoter),
+    ],
+)
+def test_importance_explains_the_metric(survey, metric, score):
+    options = {"x": "x*", "weights": "w", "bootstrap": 20}
+    result = regprism.drivers(survey, "y", metric=metric, **options)
+    scores = score(survey["y"].to_numpy())
+    by_hand = regprism.drivers(survey.with_columns(y=scores), "y", **options)
+    shown = ["shapley", "share_lower", "share_upper", "johnson"]
+    assert_frame_equal(result.importance[shown], by_hand.importance[shown])
+    assert_frame_equal(result.model["r_squared", "p_value"], by_hand.model["r_squared", "p_value"])
+    model = result.model.row(0, named=True)
+    assert model["metric"] == metric
+    assert model["topline"] == pytest.approx(np.average(scores, weights=survey["w"]))
+    assert model["mean"] == pytest.approx(np.average(survey["y"], weights=survey["w"]))
+
+
+def test_toplines_have_the_textbook_intervals(survey):
+    def limits(**options):
+        model = regprism.drivers(survey, "y", "x*", bootstrap=0, **options).model
+        return model["topline_lower", "topline_upper"].row(0)
+
+    y = survey["y"].to_numpy()
+    assert limits() == pytest.approx(sm.stats.DescrStatsW(y).tconfint_mean())
+    wilson = proportion_confint((y <= 1).sum(), len(y), method="wilson")
+    assert limits(metric="bottom2") == pytest.approx(100 * np.array(wilson), abs=0.02)
+
+
+def test_a_segments_topline_differs_only_where_that_is_shown(survey):
+    part = np.where(np.arange(800) % 8, np.arange(800) % 3, 3)
+    lowered = survey.with_columns(part=part, y=(survey["y"] - 3 * (part == 3)).clip(0))
+    for frame, clear in ((lowered, True), (survey.with_columns(part=part), False)):
+        model = regprism.drivers(frame, "y", "x*", by="part", metric="nps", bootstrap=0).model
+        score = net_promoter(frame["y"].to_numpy())
+        apart = score[part == 3].mean() - score[part != 3].mean()
+        assert model["topline_difference"][3] == pytest.approx(apart)
+        assert model["topline_clear"][3] == clear
+
+
+def test_gains_find_the_truth_of_another_world():
+    errors, covered = gain_errors(BENT, rows=1500, runs=40)
+    assert np.abs(errors.mean(axis=0)).max() < 0.8
+    assert 0.9 <= covered.mean() <= 0.99
+
+
+def test_nobody_is_lifted_past_the_top(survey):
+    def scenario(**lift):
+        gains = regprism.drivers(survey, "y", "x*", lift=lift, bootstrap=0).gains
+        return gains.filter(metric="nps", term="scenario").row(0, named=True), gains
+
+    (one, gains), (four, _), (nine, _) = (scenario(x1=points) for points in (1, 4, 9))
+    alone = gains.filter(metric="nps", term="x1").row(0, named=True)
+    assert (one["estimate"], one["std_error"]) == (alone["estimate"], alone["std_error"])
+    assert one["estimate"] < four["estimate"] == nine["estimate"]
+    assert nine["share_lifted"] == pytest.approx((survey["x1"] < 5).mean())
+    assert scenario(x1=-1)[0]["estimate"] < 0 < scenario(x1=0.5)[0]["estimate"] < one["estimate"]
+    assert scenario(x1=1, x2=1)[0]["estimate"] > one["estimate"]
+    assert scenario(**{"x*": 4})[0]["estimate"] < 100 - net_promoter(survey["y"].to_numpy()).mean()
+
+
+def test_a_rating_whose_low_end_is_good_is_lifted_downwards(survey):
+    turned = survey.with_columns(x1=6 - pl.col("x1"))
+    gains = [regprism.drivers(each, "y", "x*", bootstrap=0).gains for each in (survey, turned)]
+    assert_frame_equal(*gains, abs_tol=1e-6)
+
+
+def test_those_who_did_not_use_it_gain_nothing(survey):
+    unused = np.arange(800) % 2 == 0
+    coded = survey.with_columns(survey["x1"].clone().set(pl.Series(unused), 9))
+    gains = regprism.drivers(coded, "y", "x*", not_applicable={"x1": 9}, bootstrap=0).gains
+    assert gains["share_lifted"][0] == pytest.approx((coded["x1"] < 5).mean())
+
+
+def test_the_mean_of_a_measurement_gains_its_slope():
+    rng = np.random.default_rng(0)
+    x = rng.integers(1, 6, (2, 20_000))
+    data = {"y": 50 + 4 * x[0] + x[1] + 8 * rng.normal(size=20_000), "a": x[0], "b": x[1]}
+    gains = regprism.drivers(data, "y", bootstrap=0).gains
+    assert gains["metric"].to_list() == ["mean", "mean"]
+    assert gains["estimate"].to_list() == pytest.approx([4 * 0.8, 0.8], abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "options", "message"),
+    [
+        ("x8", {"metric": "nps"}, "x8"),
+        ("w", {"metric": "top2"}, "needs a rating scale"),
+        ("y", {"metric": "top1", "levels": "nps"}, "cuts through"),
+        ("y", {"lift": {"x1": 1, "w": 1}}, 'and not "w"'),
+        ("y", {"lift": {"x1": 1, "x7": 1}, "controls": "x7"}, 'and not "x7"'),
+        ("y", {"lift": ["x1"]}, "takes points"),
+    ],
+)
+def test_what_cannot_be_had_is_refused_with_a_fix(survey, outcome, options, message):
+    options = {"x": ["x1", "x2"], "bootstrap": 0, **options}
+    with pytest.raises(InputError, match=message) as refusal:
+        regprism.drivers(survey, outcome, **options)
+    assert regprism.drivers(survey, outcome, **{**options, **refusal.value.options}).gains.height
