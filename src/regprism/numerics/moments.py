@@ -26,8 +26,8 @@ class Observations(Protocol):
 class Moments:
     """Columns are the predictors, an indicator for each level, and y.
 
-    The mean is held as one real row plus an offset, so a column near 1e9 loses no digits, and a
-    constant one has exactly no variance.
+    The mean is held as one real row (or 0, for small whole numbers) plus an offset,
+    so a column near 1e9 loses no digits, and a constant one has exactly no variance.
     """
 
     n: int
@@ -71,38 +71,66 @@ class Moments:
 
 def moments_of(rows: Observations, n_levels: int) -> Moments:
     size = len(rows.x) + n_levels + 1
-    origin, sums = np.zeros(size), np.zeros((size + 1, size + 1))
+    origin = np.zeros(size)
     if not len(rows.y):
-        return Moments(0, 0.0, 0.0, origin, origin, sums[1:, 1:])
-    origin[: len(rows.x)] = [column[0] for column in rows.x]
-    origin[-1] = rows.y[0]
-    root_weight = None if (rows.weight == 1).all() else np.sqrt(rows.weight)
-    for span, block in blocks(rows, origin, size + 1):
-        block[-n_levels - 1 :] = 0
-        add_responses(block[-n_levels - 1 :], rows, span, origin)
-        if root_weight is not None:
-            block *= root_weight[span]
-        sums += block @ block.T
+        return Moments(0, 0.0, 0.0, origin, origin, np.zeros((size, size)))
+    unweighted = (rows.weight == 1).all()
+    sums = _whole_products(rows, origin) if unweighted and len(rows.y) > BLOCK_ROWS else None
+    if sums is None:
+        origin[: len(rows.x)] = [column[0] for column in rows.x]
+        origin[-1] = rows.y[0]
+        sums = sum(_products(rows, origin, None if unweighted else np.sqrt(rows.weight), float))
     offset = sums[0, 1:] / sums[0, 0]
     cross = sums[1:, 1:] - np.outer(offset, sums[0, 1:])
     return Moments(len(rows.y), sums[0, 0], float(rows.weight @ rows.weight), origin, offset, cross)
 
 
-def blocks(rows: Observations, origin: Floats, height: int) -> Iterator[tuple[slice, Floats]]:
+def _whole_products(rows: Observations, zero: Floats) -> Any:
+    """Ratings' products are exact in single precision, and twice as fast. None if they are not."""
+    if any(column.dtype.kind == "f" for column in rows.x) or (rows.y != np.rint(rows.y)).any():
+        return None
+    sums = np.zeros((len(zero) + 1, len(zero) + 1))
+    with np.errstate(all="ignore"):
+        for products in _products(rows, zero, None, np.float32):
+            if not products.diagonal().max() < 2**24:  # which bounds every partial sum
+                return None
+            sums += products
+    return sums
+
+
+def _products(
+    rows: Observations, origin: Floats, root_weight: Floats | None, precision: Any
+) -> Iterator[Any]:
+    for span, block in blocks(rows, origin, len(origin) + 1, precision):
+        responses = block[len(rows.x) + 1 :]
+        responses[:] = 0
+        add_responses(responses, rows, span, origin)
+        if root_weight is not None:
+            block *= root_weight[span]
+        yield block @ block.T
+
+
+def blocks(
+    rows: Observations, origin: Floats, height: int, precision: Any = float
+) -> Iterator[tuple[slice, Floats]]:
     """A reused (height x rows) buffer that starts with 1 and the predictors less `origin`."""
-    n = len(rows.y)
-    buffer = np.empty(height * min(n, BLOCK_ROWS))
+    n, shifts = len(rows.y), origin[: len(rows.x)]
+    buffer = np.empty(height * min(n, BLOCK_ROWS), precision)
     for start in range(0, n, BLOCK_ROWS):
         span = slice(start, min(start + BLOCK_ROWS, n))
         block = buffer[: height * (span.stop - start)].reshape(height, -1)
         block[0] = 1
-        for term, column in enumerate(rows.x):
-            np.subtract(column[span], origin[term], out=block[term + 1])
+        for term, (column, shift) in enumerate(zip(rows.x, shifts, strict=True), 1):
+            if shift:
+                np.subtract(column[span], shift, out=block[term])
+            else:
+                block[term] = column[span]
         yield span, block
 
 
 def add_responses(to: Floats, rows: Observations, span: slice, origin: Floats) -> None:
     """Add Z, less `origin`, to a contiguous (responses x rows) array."""
     width = to.shape[1]
-    np.add.at(to.reshape(-1), rows.level[span].astype(int) * width + np.arange(width), 1.0)
-    to[-1] += rows.y[span] - origin[-1]
+    cells = rows.level[span] * np.intp(width) + np.arange(width)
+    np.add.at(to.reshape(-1), cells, to.dtype.type(1))
+    to[-1] += (rows.y[span] - origin[-1]).astype(to.dtype, copy=False)

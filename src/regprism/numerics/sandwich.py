@@ -5,6 +5,7 @@ A row's score for term j and contrast c is T_ji e_ic, with T = (X'WX)^-1 X'W and
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import Observations, add_responses, blocks
 
 PINNED = 1e-9  # a row this close to leverage 1 decides a coefficient alone
+MANY_ROWS = 500_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,11 @@ def summed_by(groups: Ints, sums: Floats) -> tuple[Ints, Floats]:
 
 
 def squared_scores(
-    fit: Regression, rows: Observations, contrasts: Floats, factor: Floats | None = None
+    fit: Regression,
+    rows: Observations,
+    contrasts: Floats,
+    factor: Floats | None = None,
+    precision: Any = None,
 ) -> tuple[Floats, int]:
     """Sum of squared scores (terms x contrasts), each row's times `factor` or else HC3's.
 
@@ -51,27 +57,44 @@ def squared_scores(
     given the mean squared residual.
     """
     squares, pinned = np.zeros((fit.predictors + 1, len(contrasts))), 0
-    used = _used(contrasts)
-    combine = contrasts[:, used]
-    for span, transfer, residuals, leverage in _influences(fit, rows, used):
-        weight = rows.weight[span]
+    used, precision = _used(contrasts), precision or _precision(fit)
+    combine = contrasts[:, used].astype(precision)
+    for span, transfer, residuals, leverage in _influences(fit, rows, used, precision):
+        share = (rows.weight[span] / fit.moments.weight).astype(precision, copy=False)
         if factor is None:
-            free = 1 - weight * leverage
+            free = 1 - share * leverage
+            if precision is not float and free.min() < 0.9:  # an outlier, which needs the digits
+                return squared_scores(fit, rows, contrasts, precision=float)
             if (alone := free < PINNED).any():
                 free[alone] = np.inf
                 explained, total = fit.sums_of_squares(contrasts)
                 typical = np.maximum(total - explained, 0) / fit.moments.weight
-                reach = np.sum((transfer[:, alone] * weight[alone]) ** 2, axis=1)
+                reach = np.sum((transfer[:, alone] * share[alone]) ** 2, axis=1)
                 squares += np.outer(reach, typical * fit.moments.n / fit.df)
                 pinned += int(alone.sum())
-            residuals *= weight / free
+            residuals *= share * fit.moments.n / free
         else:
-            residuals *= weight * np.sqrt(factor[span])
+            residuals *= share * fit.moments.n * np.sqrt(factor[span], dtype=precision)
         combined = combine @ residuals
         combined *= combined
         transfer *= transfer
-        squares += transfer @ combined.T
+        squares += np.divide((combined @ transfer.T).T, fit.moments.n**2, dtype=float)
     return squares, pinned
+
+
+def _precision(fit: Regression) -> Any:
+    """Single precision halves the work, and over very many tame rows it keeps six digits."""
+    moments, columns = fit.moments, np.append(fit.estimable, -1)
+    if moments.n < MANY_ROWS or len(fit.estimable) < fit.predictors:
+        return float
+    spread = np.sqrt(np.diag(moments.cross)[columns] / moments.weight)
+    tame = (
+        np.all((spread > 1e-4) & (spread < 1e6))
+        and fit.vif.max() < 100
+        and fit.r_squared(np.eye(fit.slopes.shape[1])[-1:])[0] < 0.99
+        and moments.effective_n > moments.n / 10
+    )
+    return np.float32 if tame else float
 
 
 def score_totals(fit: Regression, rows: Observations, contrasts: Floats, groups: Ints) -> Totals:
@@ -85,7 +108,7 @@ def score_totals(fit: Regression, rows: Observations, contrasts: Floats, groups:
         # One sparse product sums T (x) e by group, without forming it for each row.
         slots = (member[:, None] * responses + np.arange(responses)).ravel()
         spread = csr_array(
-            ((residuals * rows.weight[span]).T.ravel(), slots, np.arange(n + 1) * responses),
+            ((residuals * (rows.weight[span] / fit.moments.weight)).T.ravel(), slots, np.arange(n + 1) * responses),
             shape=(n, len(present) * responses),
         )
         sums = (spread.T @ transfer.T).reshape(len(present), responses, -1)
@@ -129,28 +152,29 @@ def _used(contrasts: Floats) -> Bools:
 
 
 def _influences(
-    fit: Regression, rows: Observations, responses: Bools
+    fit: Regression, rows: Observations, responses: Bools, precision: Any = float
 ) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
-    """For each block: T (terms x rows) and leverage, both before weighting, and the residuals."""
+    """For each block: T (terms x rows), the residuals, and the leverage.
+
+    T and the leverage still want each row's share of the total weight.
+    """
     moments, p = fit.moments, fit.predictors
-    centre = np.column_stack([-moments.offset[:p], np.eye(p)])  # of [1, x - origin]
-    slopes = fit.inverse @ centre
-    constant = np.eye(1, p + 1)[0] / moments.weight
+    origin = moments.origin
+    if precision is not float:  # subtracting is a good part of the work, and is needed only far off
+        far = moments.mean**2 * moments.weight > 25 * np.diag(moments.cross)
+        origin = np.where(far, origin, 0)
+    offset = (moments.origin - origin) + moments.offset
+    centre = np.column_stack([-offset[:p], np.eye(p)])  # of [1, x - origin]
+    slopes, constant = moments.weight * fit.inverse @ centre, np.eye(1, p + 1)[0]
     predicted = fit.slopes.T @ centre
-    predicted[:, 0] += moments.offset[p:]
+    predicted[:, 0] += offset[p:]
     # The intercept at the origin gives the leverage; the one at x = 0 is the one reported.
-    operator = np.vstack(
-        [
-            constant - moments.offset[:p] @ slopes,
-            slopes,
-            constant - moments.mean[:p] @ slopes,
-            -predicted,
-        ]
-    )
-    for span, block in blocks(rows, moments.origin, p + 1):
+    at_origin, at_zero = (constant - each[:p] @ slopes for each in (offset, moments.mean))
+    operator = np.vstack([at_origin, slopes, at_zero, -predicted]).astype(precision)
+    for span, block in blocks(rows, origin, p + 1, precision):
         products = operator @ block
         transfer, residuals = products[: p + 1], products[p + 2 :]
         leverage = np.einsum("ji,ji->i", transfer, block)
         transfer[0] = products[p + 1]
-        add_responses(residuals, rows, span, moments.origin)
+        add_responses(residuals, rows, span, origin)
         yield span, transfer, residuals if responses.all() else residuals[responses], leverage
