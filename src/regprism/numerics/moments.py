@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -79,7 +80,8 @@ def moments_of(rows: Observations, n_levels: int) -> Moments:
     if sums is None:
         origin[: len(rows.x)] = [column[0] for column in rows.x]
         origin[-1] = rows.y[0]
-        sums = sum(_products(rows, origin, None if unweighted else np.sqrt(rows.weight), float))
+        root_weight = None if unweighted else np.sqrt(rows.weight)
+        sums = reduce(np.add, _products(rows, origin, root_weight, float))
     offset = sums[0, 1:] / sums[0, 0]
     cross = sums[1:, 1:] - np.outer(offset, sums[0, 1:])
     return Moments(len(rows.y), sums[0, 0], float(rows.weight @ rows.weight), origin, offset, cross)

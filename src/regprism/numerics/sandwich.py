@@ -108,7 +108,11 @@ def score_totals(fit: Regression, rows: Observations, contrasts: Floats, groups:
         # One sparse product sums T (x) e by group, without forming it for each row.
         slots = (member[:, None] * responses + np.arange(responses)).ravel()
         spread = csr_array(
-            ((residuals * (rows.weight[span] / fit.moments.weight)).T.ravel(), slots, np.arange(n + 1) * responses),
+            (
+                (residuals * (rows.weight[span] / fit.moments.weight)).T.ravel(),
+                slots,
+                np.arange(n + 1) * responses,
+            ),
             shape=(n, len(present) * responses),
         )
         sums = (spread.T @ transfer.T).reshape(len(present), responses, -1)
@@ -171,10 +175,12 @@ def _influences(
     # The intercept at the origin gives the leverage; the one at x = 0 is the one reported.
     at_origin, at_zero = (constant - each[:p] @ slopes for each in (offset, moments.mean))
     operator = np.vstack([at_origin, slopes, at_zero, -predicted]).astype(precision)
+    first = np.argmax(responses)
+    used = slice(first, None) if responses[first:].all() else responses  # a slice copies nothing
     for span, block in blocks(rows, origin, p + 1, precision):
         products = operator @ block
         transfer, residuals = products[: p + 1], products[p + 2 :]
         leverage = np.einsum("ji,ji->i", transfer, block)
         transfer[0] = products[p + 1]
         add_responses(residuals, rows, span, origin)
-        yield span, transfer, residuals if responses.all() else residuals[responses], leverage
+        yield span, transfer, residuals[used], leverage

@@ -119,8 +119,8 @@ class Profile:
 
 def profile_of(source: Source, reader: Reader, seed: int) -> tuple[Profile, Answers]:
     """The profile and its sample, which at survey sizes is every usable row."""
-    for thrifty in (True, False):
-        per_batch = partial(_profile, reader, SAMPLE_ROWS, seed, thrifty)
+    for least in (source.peek([reader.outcome]).height, None):
+        per_batch = partial(_profile, reader, SAMPLE_ROWS, seed, least)
         profile = source.reduce(reader.columns, per_batch, Profile.__add__)
         (sample,) = profile.sampled.trimmed().pieces
         if len(sample) == min(profile.n, SAMPLE_ROWS):
@@ -129,7 +129,7 @@ def profile_of(source: Source, reader: Reader, seed: int) -> tuple[Profile, Answ
 
 
 def _profile(
-    reader: Reader, size: int, seed: int, thrifty: bool, frame: pl.DataFrame, start: int
+    reader: Reader, size: int, seed: int, least: int | None, frame: pl.DataFrame, start: int
 ) -> Profile:
     answers, found = reader.read(frame, start)
     if reader.weights:
@@ -140,10 +140,11 @@ def _profile(
     y = answers.values(reader.outcome)
     few = len(np.unique(y[:2000])) <= MOST_VALUES
     values = pl.Series(y).unique().head(MOST_VALUES + 1) if few else None
-    # Copying rows that will never be sampled is much of this pass. A thrifty batch assumes that
-    # those before it had its share of usable rows; if that leaves too few, the pass is repeated.
-    so_far = len(answers) * (1 + start / max(frame.height, 1))
-    share = 1.25 * size / max(so_far, 1) if thrifty else 1
+    # Copying rows that will never be sampled is much of this pass. So a batch assumes that the
+    # `least` rows known to exist are as usable as its own; if not, the pass is repeated without.
+    share = 1.0
+    if least is not None and len(answers):
+        share = 1.1 * size * frame.height / len(answers) / max(least, start + frame.height)
     return Profile(
         frame.height,
         len(answers),

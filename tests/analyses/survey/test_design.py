@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 from surveys import assert_same, blanked, fitted, grid, ratings, weights
 
 import regprism
-from regprism.analyses.survey.fit import scores
+from regprism.analyses.survey.fit import scores, variances
 from regprism.recipe import profile
 
 ROW = pl.int_range(600)
@@ -180,3 +180,21 @@ def test_a_plain_mean_has_its_usual_error(weighted):
         fitted(DATA.with_columns(one=1), weights=weighted)
     )
     assert (mean, variance, df) == pytest.approx((DATA["y"].mean(), DATA["y"].var() / 600, 599))
+
+
+@pytest.mark.parametrize("design", [{}, {"strata": "h"}, {"cluster": "c", "strata": "h"}])
+def test_small_segments_share_one_pass_over_everyone(monkeypatch, design):
+    row = pl.int_range(3000)
+    data = ratings(3000, drivers=2).with_columns(
+        g=pl.when(row % 5 > 0).then(row % 30).otherwise(99),
+        c=row // 60,
+        h=row // 600,
+        w=weights(3000),
+    )
+    # Slopes differ by cluster, so a segment's errors go with everyone else's.
+    data = data.with_columns(y=pl.col("y") + pl.col("c") % 3 * pl.col("x1"))
+    quick = regprism.split(data, "y", "x*", by="g", weights="w", **design).differences
+    monkeypatch.setattr(variances, "MANY_SEGMENTS", 100)
+    exact = regprism.split(data, "y", "x*", by="g", weights="w", **design).differences
+    assert_allclose(quick["std_error"], exact["std_error"], rtol=0.02)
+    assert (quick["std_error"] != exact["std_error"]).sum() == 48

@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose
 from surveys import assert_same, blanked, grid, ratings
 
 import regprism
-from regprism.analyses.survey.fit import variances
 from regprism.numerics import imputation
 from regprism.reading import source
 from regprism.recipe import profile
@@ -122,15 +121,6 @@ def test_rows_past_the_sample_are_imputed_from_it(monkeypatch):
     assert (
         (result.steps["estimate"] - truth.steps["estimate"]).abs() < 3 * result.steps["std_error"]
     ).all()
-
-
-def test_with_many_segments_one_imputation_measures_everyone_else(monkeypatch):
-    data = blanked(ratings(1050, drivers=2), ["x1"], 0.3).with_columns(g=pl.int_range(1050) % 21)
-    quick = regprism.split(data, "y", by="g").differences
-    monkeypatch.setattr(variances, "MANY_SEGMENTS", 100)
-    assert_allclose(
-        quick["std_error"], regprism.split(data, "y", by="g").differences["std_error"], rtol=0.03
-    )
 
 
 def test_a_categorys_gaps_are_filled_and_do_not_become_a_driver():

@@ -65,6 +65,9 @@ class Predictor:
             cells = {name: row for name, row in self.grid.cells.items() if name in needed}
             source = stack(source, replace(self.grid, cells=cells))
         found_as = {name: find(name, source.names) for name in needed}
+        by = zip(reader.by.columns, reader.by.periods, strict=True) if reader.by else ()
+        names = [*reader.categorical, *(name for name, period in by if not period)]
+        source = source.naming(found_as[name] for name in names)
         raw, found = source.collect(list(dict.fromkeys(found_as.values()))), Tallies()
         frame = pl.DataFrame({name: raw[column] for name, column in found_as.items()})
         answers = Answers(np.arange(frame.height), reader.predictors(frame, found))

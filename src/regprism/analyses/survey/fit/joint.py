@@ -7,13 +7,12 @@ test would invert that covariance, and with few clusters it passes most noise.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy import special
 
-from regprism.analyses.survey.fit.gaps import Imputations
-from regprism.analyses.survey.fit.sums import Survey, add_each
+from regprism.analyses.survey.fit.scores import scored
+from regprism.analyses.survey.fit.sums import Survey
 from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.imputation import pool
 from regprism.numerics.least_squares import Regression
@@ -21,14 +20,13 @@ from regprism.numerics.moments import blocks
 from regprism.numerics.sandwich import Totals, stratum_factors, summed_by
 from regprism.recipe.survey import Batch, Design
 
-CELLS_PER_PASS = 20_000_000
-
 
 @dataclass(frozen=True)
 class Null:
     """One segment in one imputation, if only the controls mattered."""
 
     segment: int
+    imputation: int
     fit: Regression
     held: int  # how many terms are controls
     drivers: Floats  # from [1, x - origin] to the tested terms, orthonormal and free of controls
@@ -36,14 +34,34 @@ class Null:
     total: Floats  # of the scores: its squared length is what the drivers explain
 
     @classmethod
-    def of(cls, segment: int, fit: Regression, held: Ints, tested: Ints) -> "Null":
-        moments, p, order = fit.moments, fit.predictors, np.append(held, tested)
-        whiten = np.linalg.inv(np.linalg.cholesky(moments.cross[np.ix_(order, order)]))
-        basis = whiten @ np.column_stack([-moments.offset[:p], np.eye(p)])[order]
-        along, k = whiten @ moments.cross[order, -1], len(held)
-        fitted = along[:k] @ basis[:k]
+    def of(cls, segment: int, imputation: int, fit: Regression, terms: Ints, held: int) -> "Null":
+        """The controls come first in `terms`."""
+        moments, p = fit.moments, fit.predictors
+        whiten = np.linalg.inv(np.linalg.cholesky(moments.cross[np.ix_(terms, terms)]))
+        basis = whiten @ np.column_stack([-moments.offset[:p], np.eye(p)])[terms]
+        along = whiten @ moments.cross[terms, -1]
+        fitted = along[:held] @ basis[:held]
         fitted[0] += moments.offset[-1]
-        return cls(segment, fit, k, basis[k:], fitted, along[k:])
+        return cls(segment, imputation, fit, held, basis[held:], fitted, along[held:])
+
+    @property
+    def rows(self) -> int:
+        return self.fit.moments.n
+
+    def summed(self, design: Design | None, batch: Batch) -> "Spread":
+        rows, spread = batch.take(batch.span(self.segment)), Spread()
+        origin = self.fit.moments.origin
+        for span, block in blocks(rows, origin, self.fit.predictors + 1):
+            residuals = rows.y[span] - origin[-1] - self.fitted @ block
+            scores = (self.drivers @ block) * (residuals * rows.weight[span])
+            groups = rows.stratum if rows.cluster is None else rows.cluster
+            counted = np.vstack([scores, np.ones(len(residuals))]).T
+            spread += Spread(Totals((summed_by(groups[span], counted),)))
+            if rows.cluster is None:
+                scores *= np.sqrt(stratum_factors(design.units)[groups[span]]) if design else 1
+                lengths = np.sum(scores**2, axis=0)
+                spread += Spread(squares=scores @ scores.T, fourths=lengths @ lengths)
+        return spread
 
 
 @dataclass(frozen=True)
@@ -74,54 +92,18 @@ def joint_p_values(survey: Survey) -> list[float]:
 
     With no weights, design or imputation it is the classical F test.
     """
-    recipe = survey.recipe
+    recipe, nulls = survey.recipe, list[list[Null]]()
     controls = [term for driver in recipe.drivers if driver.control for term in driver.terms]
-    nulls = []
+    order = np.array([*controls, *(t for t in range(len(recipe.terms)) if t not in controls)])
     for segment in survey.segments:
-        order = [*controls, *(t for t in range(len(recipe.terms)) if t not in controls)]
-        kept = least_squares.independent(segment.sums.moments[0], np.array(order))
-        held, tested = kept[np.isin(kept, controls)], kept[~np.isin(kept, controls)]
-        nulls.append([Null.of(segment.index, fit, held, tested) for fit in segment.sums.fits])
+        kept = least_squares.independent(segment.sums.moments[0], order)
+        held, fits = len(np.intersect1d(kept, controls)), enumerate(segment.sums.fits)
+        nulls.append([Null.of(segment.index, m, fit, kept, held) for m, fit in fits])
     if recipe.design is None and recipe.reader.weights is None:
         return [_p_value(own, [_classical(null) for null in own], False) for own in nulls]
-    units = len(recipe.design.stratum_of) if recipe.design else 1
-    cells = (min(units, survey.everyone.n) + len(recipe.terms)) * len(recipe.terms)
-    per_pass = max(CELLS_PER_PASS // (cells * len(survey.sample)), 1)
-    p_values = []
-    for first in range(0, len(nulls), per_pass):
-        some = nulls[first : first + per_pass]
-        spreads = survey.reduce(partial(_spreads, recipe.design, some), add_each)
-        for k, own in enumerate(some):
-            pairs = zip(own, spreads[k :: len(some)], strict=True)
-            within = [_by_design(recipe.design, *pair) for pair in pairs]
-            p_values.append(_p_value(own, within, True))
-    return p_values
-
-
-def _spreads(
-    design: Design | None, nulls: Sequence[Sequence[Null]], sets: Imputations
-) -> list[Spread]:
-    return [
-        _spread(design, own[m], batch.take(batch.span(own[m].segment)))
-        for m, batch in enumerate(sets)
-        for own in nulls
-    ]
-
-
-def _spread(design: Design | None, null: Null, rows: Batch) -> Spread:
-    spread, origin = Spread(), null.fit.moments.origin
-    for span, block in blocks(rows, origin, null.fit.predictors + 1):
-        residuals = rows.y[span] - origin[-1] - null.fitted @ block
-        scores = (null.drivers @ block) * (residuals * rows.weight[span])
-        counted = np.vstack([scores, np.ones(len(residuals))]).T
-        if rows.cluster is not None:
-            spread += Spread(Totals((summed_by(rows.cluster[span], counted),)))
-            continue
-        if design:
-            scores *= np.sqrt(stratum_factors(design.units)[rows.stratum[span]])
-        totals, lengths = Totals((summed_by(rows.stratum[span], counted),)), np.sum(scores**2, 0)
-        spread += Spread(totals, scores @ scores.T, lengths @ lengths)
-    return spread
+    jobs = [null for each in zip(*nulls, strict=True) for null in each]
+    within = [_by_design(recipe.design, *each) for each in scored(survey, jobs, len(order))]
+    return [_p_value(own, within[k :: len(nulls)], True) for k, own in enumerate(nulls)]
 
 
 def _classical(null: Null) -> Covariance:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -54,36 +54,36 @@ class Job(Protocol):
 
     @property
     def imputation(self) -> int: ...
+    @property
+    def rows(self) -> int: ...  # how many it sums over
 
-    def summed(self, design: Design | None, batch: Batch) -> Scores: ...
+    def summed(self, design: Design | None, batch: Batch) -> Any: ...
 
 
 AnyJob = TypeVar("AnyJob", bound=Job)
 
 
-def scored(survey: Survey, jobs: Sequence[AnyJob], width: int) -> Iterator[tuple[AnyJob, Scores]]:
+def scored(survey: Survey, jobs: Sequence[AnyJob], width: int) -> Iterator[tuple[AnyJob, Any]]:
     """In as few passes over the rows as memory allows, if a job totals `width` scores."""
-    design, per_pass = survey.recipe.design, max(len(jobs), 1)
-    if design:
-        groups = len(design.stratum_of)
-        if groups * width > MAX_TOTAL_CELLS:
-            raise InputError(
-                f"{groups:,} clusters are more than can be held for this many drivers and levels; "
-                f"{MAX_TOTAL_CELLS // width:,} can. Use larger clusters, fewer levels or fewer "
-                "drivers."
-            )
-        per_pass = max(CELLS_PER_PASS // (groups * width), 2)
-    for first in range(0, len(jobs), per_pass):
-        some = jobs[first : first + per_pass]
+    design = survey.recipe.design
+    groups = len(design.stratum_of) if design else 1
+    if groups * width > MAX_TOTAL_CELLS:
+        raise InputError(
+            f"{groups:,} clusters are more than can be held for this many drivers and levels; "
+            f"{MAX_TOTAL_CELLS // width:,} can. Use larger clusters, fewer levels or fewer drivers."
+        )
+    cells = np.cumsum([min(groups, job.rows) * width for job in jobs])
+    for _, numbers in groupby(range(len(jobs)), key=lambda k: cells[k] // CELLS_PER_PASS):
+        some = [jobs[k] for k in numbers]
         yield from zip(some, survey.reduce(partial(_summed, design, some), add_each), strict=True)
 
 
-def _summed(design: Design | None, jobs: Sequence[Job], sets: Imputations) -> list[Scores]:
-    scores = []
+def _summed(design: Design | None, jobs: Sequence[Job], sets: Imputations) -> list[Any]:
+    sums = []
     for imputation, some in groupby(jobs, key=lambda job: job.imputation):
         batch = sets[imputation]
-        scores += [job.summed(design, batch) for job in some]
-    return scores
+        sums += [job.summed(design, batch) for job in some]
+    return sums
 
 
 class Linearised(Protocol):
@@ -103,6 +103,7 @@ class Linearised(Protocol):
 @dataclass(frozen=True)
 class _LinearisedJob:
     of: Linearised
+    rows: int
 
     @property
     def imputation(self) -> int:
@@ -135,7 +136,8 @@ def linearised(survey: Survey, jobs: Sequence[Linearised]) -> list[tuple[Floats,
     """
     design, found = survey.recipe.design, []
     width = max((job.size for job in jobs), default=1)
-    for job, scores in scored(survey, [_LinearisedJob(job) for job in jobs], width):
+    sized = [_LinearisedJob(job, sum(survey.sums[k].n for k in job.segments)) for job in jobs]
+    for job, scores in scored(survey, sized, width):
         units, strata = scores.units(design) if design else (scores.rows, len(job.of.segments))
         found.append((scores.variance(design, np.ones((1, 1)))[:, 0], units - strata))
     return found

@@ -1,9 +1,10 @@
 """The third reduction: pooled estimates and variances, for segments and their differences."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -16,24 +17,32 @@ from regprism.numerics.sandwich import Totals
 from regprism.prose import counted, quoted
 from regprism.recipe.survey import Batch, Design
 
-# Past this, everyone else adds little to a difference's variance, and one imputation measures it.
-MANY_SEGMENTS = 20
+# Past this, a pass over everyone else for each segment is spared for those that hold little.
+MANY_SEGMENTS, LITTLE = 20, 0.1
 
 
 @dataclass(frozen=True)
 class Job:
-    """One fit's scores: on its segment's rows or, if `rest`, on everyone else's."""
+    """One fit's scores: on a segment's rows, on everyone else's, or on everyone's."""
 
     imputation: int
     segment: int
     fit: Regression
     contrasts: Floats
-    rest: bool
+    of: Literal["segment", "rest", "everyone"]
+
+    @property
+    def rows(self) -> int:
+        return self.fit.moments.n
 
     def summed(self, design: Design | None, batch: Batch) -> Scores:
         span = batch.span(self.segment)
-        spans = [slice(span.start), slice(span.stop, None)] if self.rest else [span]
-        parts = (batch.take(each) for each in spans)
+        spans = {
+            "segment": [span],
+            "rest": [slice(span.start), slice(span.stop, None)],
+            "everyone": [slice(None)],
+        }
+        parts = (batch.take(each) for each in spans[self.of])
         return sum((self._of_rows(design, rows) for rows in parts if len(rows)), Scores())
 
     def _of_rows(self, design: Design | None, rows: Batch) -> Scores:
@@ -71,8 +80,11 @@ class Shapes:
 
     @classmethod
     def of(cls, contrasts: Floats) -> "Shapes":
-        scale = contrasts[np.arange(len(contrasts)), np.argmax(np.abs(contrasts), axis=1)]
-        shapes = contrasts / np.where(scale == 0, 1, scale)[:, None] + 0.0
+        centred = contrasts.copy()
+        centred[:, :-1] -= contrasts[:, :1]  # the indicators add up to 1, which has no error
+        scale = centred[np.arange(len(centred)), np.argmax(np.abs(centred), axis=1)]
+        centred[scale == 0, -1] = 1
+        shapes = centred / np.where(scale == 0, 1, scale)[:, None] + 0.0
         return cls(contrasts, *np.unique(shapes, axis=0, return_inverse=True), scale)
 
     @cached_property
@@ -104,31 +116,87 @@ def estimate(survey: Survey, contrasts: Floats) -> list[Estimates]:
     ]
 
 
-def _jobs(survey: Survey, shapes: Shapes) -> Iterator[Job]:
+def _small_segments(survey: Survey) -> dict[int, Floats]:
+    """For each segment that holds little of what is known on any term: that share, by term."""
+    everyone, small = survey.everyone.fits[0], {}
+    for segment in survey.segments if len(survey.segments) > MANY_SEGMENTS else ():
+        if segment.rest and len(segment.rest.fits[0].estimable) == len(everyone.estimable):
+            held = 1 - np.diag(everyone.inverse + 1e-300) / np.diag(
+                segment.rest.fits[0].inverse + 1e-300
+            )
+            if held.max() < LITTLE:
+                small[segment.index] = np.append(0, held)[:, None]
+    return small
+
+
+def _jobs(survey: Survey, shapes: Shapes, small: Collection[int]) -> Iterator[Job]:
     for m in range(len(survey.sample)):
+        if small:
+            yield Job(m, 0, survey.everyone.fits[m], shapes.only_y, "everyone")
         for segment in survey.segments:
-            yield Job(m, segment.index, segment.sums.fits[m], shapes.distinct, rest=False)
-            if segment.rest and (m == 0 or len(survey.segments) <= MANY_SEGMENTS):
-                yield Job(m, segment.index, segment.rest.fits[m], shapes.only_y, rest=True)
+            yield Job(m, segment.index, segment.sums.fits[m], shapes.distinct, "segment")
+            if segment.rest and segment.index not in small:
+                yield Job(m, segment.index, segment.rest.fits[m], shapes.only_y, "rest")
 
 
 def _variances(survey: Survey, shapes: Shapes) -> dict[tuple[int, bool], Variances]:
     """By a segment's index, and whether they are of its differences."""
     design, found = survey.recipe.design, defaultdict[tuple[int, bool], Variances](Variances)
-    own = Scores()
-    width = survey.everyone.fits[0].coefficients.size
-    for job, scores in scored(survey, list(_jobs(survey, shapes)), width):
-        variances = found[job.segment, job.rest]
+    small, width = _small_segments(survey), survey.everyone.fits[0].coefficients.size
+    for job, scores in scored(survey, list(_jobs(survey, shapes, small)), width):
+        if job.of == "everyone":
+            everyone = Everyone.of(design, scores, job.contrasts)
+            continue
+        variances = found[job.segment, job.of == "rest"]
         if design and not job.imputation:
             variances.seen = scores.units(design)
-        if job.rest:  # follows its segment's job; a cluster's two totals are joined before squaring
-            of_y = Totals(tuple((groups, sums[:, -1:]) for groups, sums in own.totals.pieces))
-            squares = own.squares if isinstance(own.squares, float) else own.squares[:, [shapes.y]]
-            scores = Scores(squares + scores.squares, of_y + -scores.totals)
-        else:
-            own, variances.pinned = scores, scores.pinned
-        variances.each.append(scores.variance(design, job.contrasts))
+        if job.of == "segment":
+            variances.pinned = scores.pinned
+            variances.each.append(scores.variance(design, job.contrasts))
+            totals = Totals(tuple((groups, sums[:, -1:]) for groups, sums in scores.totals.pieces))
+            squares = scores.squares[:, [shapes.y]] if np.ndim(scores.squares) else 0.0
+            of_y = Scores(squares, totals)
+            if job.segment in small:
+                apart = everyone.apart(of_y, variances.each[-1][:, [shapes.y]], small[job.segment])
+                found[job.segment, True].each.append(apart)
+        else:  # follows its segment's job; a cluster's two totals are joined before squaring
+            joined = of_y + Scores(scores.squares, -scores.totals)
+            variances.each.append(joined.variance(design, job.contrasts))
     return found
+
+
+@dataclass(frozen=True)
+class Everyone:
+    """The scores of everyone's slopes, against which each small segment is set.
+
+    A segment that holds a share s of the information differs from everyone else by 1 / (1 - s)
+    times its difference from everyone, so one pass serves them all.
+    """
+
+    variance: Floats
+    partners: Floats  # groups x terms: times a segment's totals, their part of the covariance
+
+    @classmethod
+    def of(cls, design: Design | None, scores: Scores, only_y: Floats) -> "Everyone":
+        variance = scores.variance(design, only_y)
+        if design is None:
+            return cls(variance, np.empty(0))
+        groups, sums = scores.totals.merged()
+        totals, units = np.zeros((len(design.stratum_of), len(variance))), design.units
+        totals[groups] = sums[:, 0]
+        by_stratum = sandwich.summed_by(design.stratum_of, totals)[1]
+        means = (by_stratum * np.where(units > 1, 1 / units, 0)[:, None])[design.stratum_of]
+        centred = -means if design.clusters is None else totals - means
+        return cls(variance, centred * sandwich.stratum_factors(units)[design.stratum_of, None])
+
+    def apart(self, scores: Scores, variance: Floats, share: Floats) -> Floats:
+        """The variance of a segment's difference from everyone else."""
+        covariance = share * scores.squares
+        for groups, sums in scores.totals.pieces:
+            covariance += np.sum(sums[:, 0] * self.partners[groups], axis=0)[:, None]
+        return np.asarray(
+            np.maximum(variance + self.variance - 2 * covariance, 0) / (1 - share) ** 2
+        )
 
 
 def _pooled(
@@ -141,7 +209,7 @@ def _pooled(
         spread *= np.nan
     coefficients = np.array([fit.coefficients for fit in fits]) @ shapes.contrasts.T
     pooled = pool(coefficients, spread[:, :, shapes.shape_of] * shapes.scale**2, max(df, 1))
-    difference, unlike = _difference(segment, apart, spread[:, :, [shapes.y]], df)
+    difference, unlike = _difference(segment, apart, df)
     if unlike:
         named = quoted(survey.recipe.terms[term] for term in unlike)
         notes.append(f"Differences are null for {named}: a term is lacking on one side.")
@@ -154,9 +222,7 @@ def _pooled(
     return Estimates(pooled, difference, df, clusters, notes)
 
 
-def _difference(
-    segment: Segment, variances: Variances, own: Floats, df: int
-) -> tuple[Pooled | None, list[int]]:
+def _difference(segment: Segment, variances: Variances, df: int) -> tuple[Pooled | None, list[int]]:
     """From everyone else, and the terms that do not mean the same on both sides."""
     if segment.rest is None:
         return None, []
@@ -165,10 +231,8 @@ def _difference(
     apart, unlike = apart[:, :, -1:], least_squares.meaning_otherwise(fits[0], others[0])
     apart[:, np.array(unlike, int) + 1] = np.nan
     df = min(df, _df(others[0], variances.seen)[0])
-    known = np.array(variances.each)
-    if len(known) < len(fits):
-        known = known * np.divide(own, own[0], out=np.ones_like(own), where=own[0] > 0)
-    return pool(apart, np.where(np.isnan(apart) | (not df), np.nan, known), max(df, 1)), unlike
+    known = np.where(np.isnan(apart) | (not df), np.nan, variances.each)
+    return pool(apart, known, max(df, 1)), unlike
 
 
 def _df(fit: Regression, seen: tuple[int, int] | None) -> tuple[int, list[str]]:
