@@ -39,6 +39,23 @@ def augmented(rows=12, cols=9, seed=0, effect=1.0, soil=1.0):
     )
 
 
+def split_plot(blocks=4, entries=3, doses=(0, 30, 60, 120), seed=0, whole=1.0):
+    """Each row is an entry's whole plot, with the doses along it. Only the ground differs."""
+    random = np.random.default_rng(seed)
+    mains = np.concatenate([random.permutation(entries) for _ in range(blocks)])
+    row, col = np.indices((len(mains), len(doses))).reshape(2, -1)
+    return pl.DataFrame(
+        {
+            "row": row + 1,
+            "col": col + 1,
+            "rep": row // entries + 1,
+            "entry": [f"G{code + 1}" for code in mains[row]],
+            "dose": np.concatenate([random.permutation(doses) for _ in mains]),
+            "y": 20 + whole * random.normal(size=len(mains))[row] + random.normal(size=len(row)),
+        }
+    )
+
+
 def without(plots, *numbers):
     """Those plots with no yield."""
     lost = pl.int_range(pl.len()).is_in(numbers)

@@ -41,7 +41,8 @@ def test_each_plot_is_the_sum_of_its_parts(layout, method):
     predicted = result.predict(plots.drop_nulls())["prediction"]
     assert predicted.to_numpy() == pytest.approx(table["fitted"].to_numpy())
     assert method == "none" or result.model["efficiency"][0] > 1.5
-    assert len(result.document.charts) >= 5
+    flat = method == "none" and "block" not in options  # so there is no trend to map
+    assert len(result.document.charts) >= (4 if flat else 5)
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,7 @@ def test_traits_and_trials_go_on_past_a_failure():
     assert result.means.filter(segment="B")["estimate"].to_numpy() == pytest.approx(alone)
     assert said(result, 'Not analysed: "B, t | 2". "t | 2" is the same in every plot')
     assert said(result, '"tall"')
-    assert "Not analysed" in result.document.findings[-1]
+    assert "B, t | 2" in result.document.caveats[-1]
     assert result.predict(plots)["t | 2"].null_count() == 96
 
 
@@ -239,7 +240,11 @@ def field(row, col):
     [
         (moved(col=2), {"block": "rep"}, r"2 plots share .* row 1, column 2 \(G\d+ and G\d+\)"),
         (moved(row=12), {"block": "rep"}, "row 12, column 1 .* Correct the coordinates"),
-        (pl.concat([RESTARTING, RESTARTING[30]]), {"block": "rep"}, 'in "rep" 2: row 1, column 7'),
+        (
+            pl.concat([RESTARTING, RESTARTING[30].with_columns(entry=pl.lit("new"))]),
+            {"block": "rep"},
+            'in "rep" 2: row 1, column 7',
+        ),
         (RESTARTING, {}, "`by`.*`block`"),
         (moved(row=1_000_000), {}, '"row" jumps from 12 to 1000000'),
         (moved(row="edge"), {}, 'holds "edge"'),
@@ -258,7 +263,9 @@ def field(row, col):
         (PLOTS, {"method": "fixed", "terms": "r1c1-r9999c9999"}, "at most 500"),
         (PLOTS, {"method": "federer", "random_entries": True}, "entries fixed"),
         (PLOTS, {"checks": "G99"}, '"G99" is not an entry'),
-        (PLOTS, {"row": None, "col": None}, "`row` and `col`"),
+        (PLOTS, {"row": None, "col": None, "entry": None}, "`row` and `col`"),
+        (PLOTS, {"row": None, "col": None, "method": "federer"}, "needs the plots' places"),
+        (PLOTS, {"col": "row", "block": "col"}, "name the same column"),
         (PLOTS, {"covariates": "y"}, "cannot be the trait"),
         (PLOTS, {"block": "entry"}, "cannot name the entries"),
     ],
@@ -268,7 +275,7 @@ def test_mistakes_are_named(plots, options, message):
         analyse(plots, **options)
     assert "--" not in str(refusal.value)
     if refusal.value.options:
-        assert analyse(plots, **{**options, **refusal.value.options}).means.height
+        assert analyse(plots, **{**options, **refusal.value.options}).model.height
 
 
 @given(st.text("rc019-, ²", max_size=12))

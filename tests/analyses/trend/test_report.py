@@ -1,8 +1,10 @@
 """What the user reads."""
 
+import re
+
 import polars as pl
 import pytest
-from trials import analyse, trial
+from trials import analyse, augmented, split_plot, trial
 
 PLANTED = {"G7": 9.0, "G3": -9.0}
 PLOTS = trial().with_columns(y=pl.col("y") + pl.col("entry").replace_strict(PLANTED, default=0))
@@ -15,6 +17,7 @@ def test_the_best_entry_is_named_and_the_worst_is_not(lower, best, worst):
     assert worst not in document.findings[0]
     assert document.charts[0].title.startswith(f"{best} ranks first")
     assert document.charts[0].categories[0] == document.tables[0].columns[0].values[0] == best
+    assert document.highlights[0][0] == best
 
 
 def test_the_overview_names_each_winner():
@@ -41,3 +44,68 @@ def test_only_an_entry_on_the_good_side_beats_the_checks(lower, winner):
     assert result.means.filter("beats_checks")["entry"].to_list() == [winner]
     assert result.means.filter("near_best")["entry"].to_list() == [winner]
     assert "1 of 22" in " ".join(result.document.findings)
+
+
+def test_lost_precision_is_called_so():
+    verdicts = set()
+    for seed in range(8):
+        result = analyse(trial(2, 6, 6, seed=seed, soil=3 * (seed % 2)), block="rep")
+        efficiency, precision = result.model["efficiency", "precision"].row(0)
+        text = " ".join(result.document.findings)
+        assert (precision == "lost") == ("cost precision" in text) == (efficiency < 1 / 1.1)
+        assert (precision == "gained") == ("more plots" in text) == (efficiency > 1.1)
+        verdicts.add(precision)
+    assert {"lost", "gained"} <= verdicts
+
+
+def test_an_outlier_is_starred_and_its_entry_named():
+    plots = trial().with_columns(y=pl.col("y") + 30 * (pl.int_range(pl.len()) == 20))
+    result, place = analyse(plots, block="rep"), f"{plots['entry'][20]} in row 3, column 5"
+    (chart,) = (each for each in result.document.charts if "star" in each.caption)
+    assert chart.marks[2][4] == "*" and sum(row.count("*") for row in chart.marks) == 1
+    assert place in " ".join(result.document.further) and place in " ".join(result.notes)
+    assert result.document.caveats[0].startswith(plots["entry"][20])
+
+
+@pytest.mark.parametrize(("sign", "verb"), [(1, "rises"), (-1, "falls")])
+def test_a_dose_leads_the_findings_and_is_drawn_for_each_entry(sign, verb):
+    plots = split_plot().with_columns(y=pl.col("y") + sign * pl.col("dose") / 10)
+    document = analyse(plots, block="rep", factors="dose", labels={"dose": "Nitrogen"}).document
+    assert document.findings[0].startswith(f"As Nitrogen goes from 0 to 120, y {verb}")
+    assert "levels of entry are not shown to differ" in " ".join(document.findings)
+    curves = [series for series in document.charts[0].series if series.line]
+    assert sorted(series.name for series in curves) == ["G1", "G2", "G3"]
+    assert all(sign * (each.values[-1] - each.values[0]) > 9 for each in curves)
+
+
+def test_the_selection_sheet_gives_each_trait_its_direction_and_a_short_name():
+    plots = PLOTS.select("row", "col", "entry", "y", pl.col("y").alias("rust|CO_321:0000692"))
+    document = analyse(plots, ["y", "rust*"], checks="G1", lower_is_better="rust*").document
+    (sheet,) = (table for table in document.tables if table.title == "Selection sheet")
+    cells = {(each.group, each.header): each.values for each in sheet.columns}
+    assert (cells["", "Entry"][0], cells["", "Entry"][-1]) == ("G7", "G3")
+    assert (cells["y", "Rank"][0], cells["rust (lower is better)", "Rank"][-1]) == (1, 1)
+    assert {"Adjusted mean", "BLUP", "% of checks", "Letters"} < {header for _, header in cells}
+    assert "CO_321" not in " ".join([document.title, *document.findings])
+    assert document.key["rust"] == "rust|CO_321:0000692"
+
+
+@pytest.mark.parametrize(
+    ("plots", "options"),
+    [
+        (PLOTS, {"block": "rep", "checks": "G1"}),
+        (PLOTS, {"entry": None}),
+        (PLOTS, {"y": ["y", "stand"], "row": None, "col": None, "by": "iblock"}),
+        (augmented(), {"checks": "C0"}),
+        (split_plot(), {"block": "rep", "factors": "dose"}),
+    ],
+)
+def test_the_body_is_short_and_says_nothing_to_the_analyst(plots, options):
+    document = analyse(plots, **options).document
+    assert 1 <= len(document.findings) <= 5
+    assert max(len(sentence.split()) for sentence in document.findings) <= 26
+    shown = [each for each in (*document.charts, *document.tables) if not each.appendix]
+    assert 1 <= len(shown) <= 6
+    said = [*document.findings, *document.caveats, *document.method, document.scope]
+    said += [f"{each.title} {each.caption}" for each in shown]
+    assert not re.search(r'[`"]|--|null|REML|notes', " ".join(said))

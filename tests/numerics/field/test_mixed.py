@@ -8,10 +8,12 @@ import pytest
 from scipy import optimize
 from trials import trial
 
+from regprism.numerics.field.columns import Columns, Sparse
 from regprism.numerics.field.design import Design
+from regprism.numerics.field.estimates import fit_mixed
 from regprism.numerics.field.grid import Axis, Field, Grid
-from regprism.numerics.field.kenward_roger import Sensitivity
-from regprism.numerics.field.mixed import MixedModel, fit_mixed
+from regprism.numerics.field.kenward_roger import Averaged, Exact
+from regprism.numerics.field.mixed import MixedModel
 
 ROWS, COLS, ENTRIES = 9, 8, 24
 LAYOUTS = {"full": [], "missing plots": [0, 1, 8, 30, 47, 71]}
@@ -37,13 +39,16 @@ class Dense:
     design: Design
     random: np.ndarray
 
-    def covariance(self, parameters):
-        """Of the plots, over the error variance."""
-        s1, s2, s3, s4, s5, p1, q1, p2, q2, bowl, blocks, *genetic = np.exp(parameters)
+    def spectrum(self, parameters):
+        s1, s2, s3, s4, s5, p1, q1, p2, q2 = np.exp(parameters[:9])
         a = np.sin(np.pi * np.arange(ROWS) / 2 / ROWS)[:, None] ** 2
         b = np.sin(np.pi * np.arange(COLS) / 2 / COLS) ** 2
         spectrum = s1 / (1 + p1 * a) / (1 + q1 * b) + s2 / (1 + p2 * a) + s3 / (1 + q2 * b)
-        spectrum = spectrum + s4 * (b == 0) + s5 * (a == 0)
+        return spectrum + s4 * (b == 0) + s5 * (a == 0)
+
+    def covariance(self, parameters):
+        """Of the plots, over the error variance."""
+        spectrum, (bowl, blocks, *genetic) = self.spectrum(parameters), np.exp(parameters[9:])
         waves = np.kron(cosines(ROWS), cosines(COLS))
         field = waves * spectrum.ravel() @ waves.T + np.eye(ROWS * COLS)
         for i, j in [(1, 0), (0, 1), (2, 0), (1, 1), (0, 2)]:
@@ -110,8 +115,9 @@ def test_fixed_entries_match_generalized_least_squares_and_kenward_roger(layout)
     beta = phi @ x.T @ inverse @ y
     assert fit.effects[1:] == pytest.approx(beta[4:], abs=1e-9)
     assert fit.slopes == pytest.approx(beta[3:4])
-    assert fit.residual_variance == pytest.approx(variance)
-    assert fit.residuals == pytest.approx(projection @ y, abs=1e-9)
+    floor = 1 + dense.spectrum(parameters).min()
+    assert fit.residual_variance == pytest.approx(floor * variance)
+    assert fit.residuals == pytest.approx(floor * projection @ y, abs=1e-9)
     assert fit.standardized == pytest.approx(
         projection @ y / np.sqrt(variance * projection.diagonal())
     )
@@ -121,10 +127,10 @@ def test_fixed_entries_match_generalized_least_squares_and_kenward_roger(layout)
         (dense.covariance(parameters + h) - dense.covariance(parameters - h)) / 2e-5 for h in steps
     ]
     information = [[np.sum(projection @ k * (m @ projection)) for k in changes] for m in changes]
-    w = np.linalg.inv(np.array(information) / 2 + np.diag([0, *model.variances.prior[:, 1] ** -2]))
+    w = np.linalg.inv(np.array(information) / 2 + np.diag([0, *[1 / 9] * 10, 0]))
     inner = np.einsum("kl,kab,lbc->ac", w, np.array(changes) @ projection, changes, optimize=True)
     adjusted = variance * (phi + 2 * phi @ x.T @ inverse @ inner @ inverse @ x @ phi)
-    assert fit.covariance[1:, 1:] == pytest.approx(adjusted[4:, 4:], rel=1e-5, abs=1e-8)
+    assert fit.covariance[1:, 1:] == pytest.approx(adjusted[4:, 4:], rel=1e-4, abs=1e-8)
     assert fit.slope_errors == pytest.approx(np.sqrt(adjusted[3, 3:4]), rel=1e-5)
     assert (adjusted.diagonal() > variance * phi.diagonal()).all()
 
@@ -139,22 +145,46 @@ def test_random_entries_match_the_dense_predictor(layout):
     assert mixed.genetic_variance == pytest.approx(ratio * variance)
 
     errors = variance * (ratio * np.eye(ENTRIES - 2) - ratio**2 * z.T @ projection @ z)
-    known = 1e-12 * np.eye(len(mixed.parameters) + 1)
-    plain = model.fit(Sensitivity.of(model.regression().solve(mixed.parameters)), known)
-    assert plain.covariance[2:, 2:] == pytest.approx(errors, abs=1e-9)
+    apart = 2 * (errors.trace() - errors.sum() / len(errors)) / (len(errors) - 1)
+    assert mixed.heritability == pytest.approx(1 - apart / (2 * ratio * variance))
+    assert np.linalg.eigvalsh(mixed.fit.covariance[2:, 2:] - errors).min() > -1e-9
 
 
-def test_a_wide_regression_matches_lstsq():
-    plots = trial(20, 15, 150)
+@pytest.mark.parametrize("rotated", [False, True])
+def test_sparse_columns_give_the_products_of_the_dense_table(rotated):
+    random, cells, width = np.random.default_rng(0), 2400, 500
+    row, col = np.indices((60, 40)).reshape(2, -1) ** 1.1
+    field = Field([Grid.of(row, col, np.arange(cells))]) if rotated else None
+    values, ones = random.normal(size=(cells, 3)), (np.arange(cells), np.arange(cells) % 497 + 3)
+    table = np.hstack([values, dummies(ones[1] - 3)])
+    if rotated:
+        table = np.kron(field.grids[0].rows.waves, field.grids[0].cols.waves).T @ table
+    weights, triangle = random.random(cells), np.triu(random.normal(size=(width, width)))
+    columns = Sparse(values, ones, width, field)
+    assert isinstance(Columns.of(values, ones, width, None), Sparse) and len(columns.chunks) > 2
+    assert np.allclose(columns.gram(weights), table.T * weights**2 @ table)
+    assert np.allclose(columns.against(weights), weights @ table)
+    assert np.allclose(columns.times(triangle[0]), table @ triangle[0])
+    for count in (7, width):
+        expected = ((table[:, :count] @ triangle[:count, :count]) ** 2).sum(axis=1)
+        assert np.allclose(columns.squares(triangle[:count, :count]), expected)
+
+
+def test_the_averaged_correction_is_near_the_exact_one():
+    plots = trial(20, 15, 100, effect=0.1)
     row, col = (plots[name].to_numpy().astype(float) for name in ("row", "col"))
     entry = np.unique(plots["entry"], return_inverse=True)[1]
     field = Field([Grid.of(row, col, np.arange(300))])
     design = Design(plots["y"].to_numpy(), entry, [entry * 0], np.empty((300, 0)), field)
-    regression = MixedModel(design, True, np.zeros(150, bool)).regression()
-    found = regression.solve(regression.variances.prior[:, 0])
-    scaled = regression.columns * found.weights[:, None]
-    expected = np.linalg.lstsq(scaled, regression.y * found.weights)[0]
-    assert found.coefficients == pytest.approx(expected, abs=1e-9)
+    solution = MixedModel(design, True, np.zeros(100, bool)).maximize()
+    exact, averaged = Exact(solution, 99, None), Averaged(solution, 99, None)
+    assert averaged.covariance().diagonal() == pytest.approx(
+        exact.covariance().diagonal(), rel=0.02
+    )
+    for directions in (None, np.eye(99)[:, :5]):
+        ours, theirs = averaged.test(directions), exact.test(directions)
+        assert ours.f_value == pytest.approx(theirs.f_value, rel=0.02)
+        assert ours.denominator_df == pytest.approx(theirs.denominator_df, rel=0.1)
 
 
 @pytest.mark.parametrize("positions", [np.arange(300), np.r_[101:131, 201:231, 301:331]])

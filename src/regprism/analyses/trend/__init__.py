@@ -1,8 +1,9 @@
 """Which entry is best once the field's trend is taken out?"""
 
+from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import partial
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 from regprism.analyses.entry import public
 from regprism.analyses.options import Options, source_of
@@ -30,13 +31,16 @@ def trend(
     row: str | None = None,
     col: str | None = None,
     entry: str | None = None,
+    factors: Names | None = None,
+    main_plot: Names | None = None,
+    strips: Names | None = None,
     block: Names | None = None,
     covariates: Names | None = None,
-    checks: Names | None = None,
+    checks: Names | Mapping[str, Any] | None = None,
     method: Literal["shrink", "federer", "fixed", "none"] = "shrink",
     terms: Names | None = None,
     random_entries: bool | Literal["auto"] = "auto",
-    lower_is_better: bool = False,
+    lower_is_better: bool | Names = False,
     all_pairs: bool = False,
     **options: Unpack[Options],
 ) -> Result:
@@ -54,32 +58,40 @@ def trend(
     row : str, optional
         The column that gives each plot's row in the field.
     col : str, optional
-        The column that gives each plot's column. A single line of plots needs only one of the two.
+        The column that gives each plot's column. A single line of plots needs only one of the two,
+        and without either, blocks alone are fitted.
     entry : str, optional
         The column that names the variety or treatment. Without it, only the field is mapped.
+    factors : list of str, optional
+        Further treatment columns, crossed with entry. A numeric one is split into polynomials.
+    main_plot : list of str, optional
+        Which of entry and factors were applied to whole plots, outermost first.
+    strips : list of str, optional
+        Two of entry and factors that were applied in crossing strips.
     block : str or list of str, optional
         The column of replicates, then any of blocks nested in them, as in rep iblock.
     covariates : list of str, optional
         Numeric columns to adjust for, such as a plant count.
     checks : list of str, optional
-        The entries that the others are measured against.
+        The entries that the others are measured against, by name or by a column, as in
+        entryType=check.
     method : {"shrink", "federer", "fixed", "none"}, default "shrink"
         shrink keeps every term and shrinks it by REML; federer selects terms; fixed fits the
         terms that you name; none fits blocks alone.
     terms : list of str, optional
         The terms for fixed, or the candidates for federer, as in r1 c2 r1c1 or c1-c10.
     random_entries : bool or "auto", default "auto"
-        Report BLUPs and heritability. auto does so under shrink if most entries have one plot.
-    lower_is_better : bool, default False
-        Rank the lowest mean first, as for a disease score.
+        Rank the entries by their BLUPs. auto does so under shrink if most entries have one plot.
+    lower_is_better : bool or list of str, default False
+        Rank the lowest mean first, as for a disease score: for every trait, or for those named.
     all_pairs : bool, default False
         Compare every pair of entries, even if there are more than 100 entries.
 
     Returns
     -------
     Result
-        With the tables `model`, `means`, `comparisons`, `terms`, `plots`, `variogram`,
-        `distances` and, if there are any, `covariates`.
+        With the tables `model`, `means`, `comparisons`, `anova`, `variances`, `terms`, `plots`,
+        `variogram`, `distances` and, where they apply, `factor_means`, `curves` and `covariates`.
 
     Examples
     --------

@@ -7,8 +7,9 @@ import polars as pl
 
 from regprism.analyses.runner import Parts
 from regprism.analyses.trend.fit import Analysis
-from regprism.analyses.trend.recipe.fieldbook import Roles, read_plots
 from regprism.analyses.trend.recipe.labels import Labels
+from regprism.analyses.trend.recipe.plots import read_plots
+from regprism.analyses.trend.recipe.roles import Roles
 from regprism.codebook.cleaning import Cleaning
 from regprism.numerics import Floats
 from regprism.reading.names import find
@@ -20,7 +21,7 @@ def predict(roles: Roles, cleaning: Cleaning, parts: Parts[Labels], new: Source)
     roles = roles if "segment" in parts.keys else replace(roles, by=None)
     for name in [*roles.described.values(), *(roles.by.columns if roles.by else ())]:
         find(name, new.names)
-    plots, _ = read_plots(new, replace(cleaning, where=(), decimal=new.decimal), roles)
+    plots = read_plots(new, replace(cleaning, where=(), decimal=new.decimal), roles).frame
     predicted = {trait: np.full(plots.height, np.nan) for trait in roles.traits}
     segments = plots["segment"].str.to_lowercase()
     for (trait, segment), part in parts.done.items():
@@ -31,39 +32,35 @@ def predict(roles: Roles, cleaning: Cleaning, parts: Parts[Labels], new: Source)
     return pl.DataFrame(predicted)
 
 
-def _predict(analysis: Analysis, plots: pl.DataFrame) -> Floats:
+def _predict(analysis: Analysis, new: pl.DataFrame) -> Floats:
     trial, fit, roles = analysis.trial, analysis.fit, analysis.roles
-    ground, covariates = analysis.offset
-    means = dict(zip(trial.entries, analysis.means.estimates, strict=True))
-    blocks = {
-        labels: effect
-        for level, effects in zip(trial.blocks, fit.block_effects, strict=True)
-        for labels, effect in zip(level, effects, strict=True)
-    }
-    own = 1 if trial.restarts else 0  # labels that name the grid
-    surface = {
-        (replicate[:own], row, col): height
-        for replicate, grid, heights in zip(
-            trial.blocks[0],
-            trial.design.field.grids,
-            trial.design.field.parts(fit.surface),
-            strict=False,
-        )
-        for row, along in zip(grid.rows.positions, heights, strict=True)
-        for col, height in zip(grid.cols.positions, along, strict=True)
-    }
-    depths = range(1, len(roles.blocks) + 1) or [0]
-    predicted = np.array(
-        [
-            means.get(entry, np.nan)
-            + surface.get((tuple(labels[:own]), row, col), np.nan)
-            + sum(blocks.get(tuple(labels[:depth]), np.nan) for depth in depths)
-            for entry, row, col, *labels in plots.select(
-                "entry", "row", "col", *roles.block_keys
-            ).iter_rows()
-        ]
-    )
+    design, (ground, covariates) = trial.design, analysis.offset
+
+    def looked_up(keys: list[str], by_plot: Floats) -> Floats:
+        known = dict(zip(trial.plots.select(keys).iter_rows(), by_plot, strict=True))
+        return np.array([known.get(each, np.nan) for each in new.select(keys).iter_rows()])
+
+    means = analysis.combinations.estimates[design.entry]
+    predicted = looked_up(roles.treatment_keys, means) - ground
+    if not roles.blocks:
+        predicted += fit.block_effects[0][0]
+    for level in range(len(roles.blocks)):
+        effects = fit.block_effects[level][design.blocks[level]]
+        predicted += looked_up(roles.block_keys[: level + 1], effects)
     centres = trial.covariate_means + covariates
     for key, centre, slope in zip(roles.covariate_keys, centres, fit.slopes, strict=True):
-        predicted += slope * (plots[key].to_numpy() - centre)
-    return np.asarray(predicted - ground)
+        predicted += slope * (new[key].to_numpy() - centre)
+    return np.asarray(predicted + _surface(analysis, new) if trial.located else predicted)
+
+
+def _surface(analysis: Analysis, new: pl.DataFrame) -> Floats:
+    """At empty cells too."""
+    trial, field = analysis.trial, analysis.trial.design.field
+    keys = ["block0"] if trial.restarts else []
+    heights = {
+        (*(trial.plots[key][int(grid.plots[0])] for key in keys), row, col): height
+        for grid, surface in zip(field.grids, field.parts(analysis.fit.surface), strict=True)
+        for row, along in zip(grid.rows.positions, surface, strict=True)
+        for col, height in zip(grid.cols.positions, along, strict=True)
+    }
+    return np.array([heights.get(at, np.nan) for at in new.select(*keys, "row", "col").iter_rows()])

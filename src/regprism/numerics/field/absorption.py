@@ -24,7 +24,9 @@ class Absorbed:
     @classmethod
     def of(cls, groups: Ints, columns: Floats) -> "Absorbed":
         means = group_means(columns, groups)
-        within = (columns - means[groups]).T.copy()
+        # Which column adds what is settled on the small triangle.
+        frame, triangle = np.linalg.qr(columns - means[groups])
+        within = triangle.T
         lengths = np.linalg.norm(columns, axis=0)
         basis, kept = np.empty(within.shape), np.zeros(len(within), bool)
         for k, column in enumerate(within):
@@ -38,7 +40,7 @@ class Absorbed:
         inverse = np.linalg.inv(np.triu(coordinates[:, kept]))
         shifts = means[:, ~kept] - means[:, kept] @ inverse @ coordinates[:, ~kept]
         shifts = (shifts - shifts[0]) / np.where(lengths > 0, lengths, 1)[~kept]
-        return cls(groups, kept, basis.T, inverse, means[:, kept], shifts)
+        return cls(groups, kept, frame @ basis.T, inverse, means[:, kept], shifts)
 
     @property
     def residual_df(self) -> int:
@@ -58,7 +60,9 @@ class Absorbed:
     def covariance(self) -> Floats:
         """Of the group effects, over the error variance."""
         spread = self.means @ self.inverse
-        return np.asarray(spread @ spread.T + np.diag(1 / np.bincount(self.groups)))
+        covariance = spread @ spread.T
+        covariance[np.diag_indices_from(covariance)] += 1 / np.bincount(self.groups)
+        return covariance
 
     def comparable(self, group_of_entry: Ints) -> Bools:
         """The entries that are linked to one another, if they are most of them; else none."""

@@ -14,18 +14,15 @@ class Design:
     """Codes count from 0 and skip none. A trial without entries or blocks has one of each."""
 
     y: Floats
-    entry: Ints
+    entry: Ints  # with several factors, their combination
     blocks: Sequence[Ints]  # the replicates, then each level of the blocks within them
     covariates: Floats  # plots x covariates, centred
     field: Field
+    strata: Sequence[Ints] = ()  # further errors: each plot's main plot, strip, or the like
 
     @property
     def replication(self) -> Ints:
         return np.bincount(self.entry)
-
-    @property
-    def raw_means(self) -> Floats:
-        return np.bincount(self.entry, self.y) / self.replication
 
 
 @dataclass(frozen=True)
@@ -34,6 +31,7 @@ class Test:
     df: float = np.nan  # of the numerator
     denominator_df: float = np.nan
     p_value: float = np.nan
+    single_df: float = np.nan  # of one of its contrasts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,14 +43,17 @@ class TrialFit:
     comparable: Bools  # the entries whose differences the design can estimate
     df: float  # of a difference
     test: Test  # that the entries do not differ
+    tests: Mapping[str, Test] = field(default_factory=dict)  # of named contrasts among them
     block_effects: Sequence[Floats]  # as Design.blocks
     slopes: Floats  # 0 where the covariate is aliased
     slope_errors: Floats  # NaN there
     surface: Floats  # by cell
-    residuals: Floats
-    standardized: Floats  # residuals over their errors; NaN for a plot that is fitted exactly
+    residuals: Floats  # with the strata's errors
+    standardized: Floats  # a plot's own, over its error; NaN for a plot that is fitted exactly
     residual_variance: float
     residual_df: int
+    block_variances: Sequence[float] = ()  # of those within the replicates, if they are random
+    stratum_variances: Sequence[float] = ()
     terms: Mapping[Term, tuple[float, float]] = field(default_factory=dict)  # estimate, sum_sq
 
 

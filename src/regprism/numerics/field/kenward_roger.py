@@ -1,80 +1,183 @@
-"""Errors and tests that allow for the variances having been estimated."""
+"""Errors and tests that allow for the variances having been estimated.
 
+With U a solution's basis and D_k the diagonal matrix of a parameter's slopes, everything here
+comes from U' D_k U. The tested coordinates are the last `count`, or `directions` among them.
+"""
+
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
+from scipy.linalg import lapack
 
 from regprism.numerics import Floats
 from regprism.numerics.field.design import Test
 from regprism.numerics.field.reml import Solution
 
+# The exact correction is worth its cost if that is slight, or if few degrees of freedom make it
+# large. The cost is rows x columns^2.
+SLIGHT_COST, BEARABLE_COST, FEW_DF = 4e6, 1e9, 150
+
 
 @dataclass(frozen=True)
-class Sensitivity:
-    """How a fit responds to its parameters.
-
-    With U the solution's basis and D_k the diagonal matrix of slopes, `changes[k]` is U' D_k U.
-    These only correct the errors by a few percent, so single precision serves, at twice the speed.
-    """
-
+class Correction(ABC):
     solution: Solution
-    basis: Floats
-    changes: Floats  # parameters x columns x columns
+    count: int
+    given: Floats | None  # the parameters' covariance, if it comes from another fit
 
-    @classmethod
-    def of(cls, solution: Solution) -> "Sensitivity":
-        basis = solution.basis.astype(np.float32)
-        changes = np.empty((len(solution.slopes), *solution.factor.shape), np.float32)
-        for change, slopes in zip(changes, solution.slopes, strict=True):
-            change[:] = _weighted_square(basis, slopes)
-        return cls(solution, basis, changes)
+    @staticmethod
+    def of(solution: Solution, count: int, given: Floats | None = None) -> "Correction":
+        rows, columns = len(solution.weights), len(solution.inverse)
+        most = BEARABLE_COST if rows - columns < FEW_DF else SLIGHT_COST
+        return (Exact if rows * columns**2 < most else Averaged)(solution, count, given)
 
-    def uncertainty(self, prior_precision: Floats) -> Floats:
-        """The covariance of the parameters, from the expected information."""
-        slopes, products = self.solution.slopes, _traces_of_products(self.changes)
-        information = ((slopes * (1 - 2 * self.solution.leverage)) @ slopes.T + products) / 2
-        return np.linalg.inv(information + np.diag(prior_precision))
+    @cached_property
+    def uncertainty(self) -> Floats:
+        """W, the covariance of the parameters."""
+        if self.given is not None:
+            return self.given
+        precision = self.solution.regression.variances.precision_at(self.solution.parameters)
+        return np.linalg.inv(self.information() + np.diag(precision))
 
-    def inflation(self, uncertainty: Floats, count: int) -> Floats:
-        """The adjusted covariance of the last `count` coordinates, over the error variance.
+    def test(self, directions: Floats | None = None) -> Test:
+        """Scale a Wald statistic to the F distribution with its mean and spread, to first order.
 
-        It is I + 2 sum_kl W_kl U' D_k (I - U U') D_l U, where W is `uncertainty`.
+        This is exact for least squares and in the strata of a balanced design and, unlike a match
+        of higher order, always defined. `directions` are orthonormal.
         """
-        last = slice(len(self.solution.factor) - count, None)
+        count = self.count if directions is None else directions.shape[1]
+        together, singly = self.moments(directions)
+        unevenness = 1 + singly - together
+        f_value = self.wald(directions) / self.solution.variance / count / unevenness
+        p_value = float(special.fdtrc(count / unevenness, 2 / together, f_value))
+        return Test(f_value, count, 2 / together, p_value, 2 / singly)
+
+    def _along(self, square: Floats, directions: Floats | None = None) -> Floats:
+        start = square.shape[-1] - self.count
+        last = square[..., start:, start:]
+        return last if directions is None else directions.T @ last @ directions
+
+    def _tested(self, directions: Floats | None) -> Floats:
+        last = self.solution.coordinates[-self.count :]
+        return last if directions is None else last @ directions
+
+    @abstractmethod
+    def information(self) -> Floats: ...
+
+    @abstractmethod
+    def covariance(self) -> Floats:
+        """Of the last `count` coefficients, over the error variance."""
+
+    def variances(self, columns: slice) -> Floats:
+        """Of those coefficients, likewise."""
+        return np.asarray((self.solution.inverse[columns] ** 2).sum(axis=1))
+
+    @abstractmethod
+    def wald(self, directions: Floats | None) -> float: ...
+
+    @abstractmethod
+    def moments(self, directions: Floats | None) -> tuple[float, float]:
+        """How unsure the log variances of q coordinates are: together, and singly.
+
+        These are Kenward and Roger's A1 / q^2 and A2 / q.
+        """
+
+
+class Exact(Correction):
+    @cached_property
+    def basis(self) -> Floats:
+        return self.solution.basis()
+
+    @cached_property
+    def changes(self) -> Floats:
+        """Parameters x columns x columns: U' D_k U."""
+        return np.array([_weighted_square(self.basis, slopes) for slopes in self.solution.slopes])
+
+    @cached_property
+    def inflation(self) -> Floats:
+        """Of the coordinates' covariance: I + 2 sum_kl W_kl U' D_k (I - U U') D_l U."""
         # The error variance scales every row alike, so it adds nothing.
-        root = np.linalg.cholesky(uncertainty[1:, 1:]).T
+        root, width = np.linalg.cholesky(self.uncertainty[1:, 1:]).T, len(self.solution.inverse)
         spread = ((root @ self.solution.slopes[1:]) ** 2).sum(axis=0)
-        mixed = root.astype(np.float32) @ self.changes[1:, :, last].swapaxes(0, 1)
-        mixed = mixed.reshape(len(root) * len(self.solution.factor), count)
-        added = _weighted_square(self.basis[:, last], spread) - mixed.T @ mixed
-        return np.asarray(np.eye(count) + 2 * added)
+        mixed = (root @ self.changes[1:].reshape(len(root), width**2)).reshape(-1, width)
+        added = _weighted_square(self.basis, spread) - mixed.T @ mixed
+        return np.asarray(np.eye(width) + 2 * added)
 
-    def moments(self, uncertainty: Floats, count: int) -> tuple[float, float]:
-        """How unsure the log variances of the last `count` coordinates are: together, and singly.
+    def information(self) -> Floats:
+        slopes, products = self.solution.slopes, _traces_of_products(self.changes)
+        return np.asarray(((slopes * (1 - 2 * self.solution.leverage)) @ slopes.T + products) / 2)
 
-        These are Kenward and Roger's A1 / count^2 and A2 / count.
-        """
-        blocks = self.changes[:, -count:, -count:]
-        traces = np.trace(blocks, axis1=1, axis2=2, dtype=float)
-        together = traces @ uncertainty @ traces / count**2
-        return float(together), float((uncertainty * _traces_of_products(blocks)).sum() / count)
+    def covariance(self) -> Floats:
+        inverse = self._along(self.solution.inverse)
+        return np.asarray(inverse @ self._along(self.inflation) @ inverse.T)
+
+    def variances(self, columns: slice) -> Floats:
+        inverse = self.solution.inverse[columns]
+        return np.asarray(np.vecdot(inverse @ self.inflation, inverse))
+
+    def wald(self, directions: Floats | None) -> float:
+        tested = self._tested(directions)
+        return float(tested @ np.linalg.solve(self._along(self.inflation, directions), tested))
+
+    def moments(self, directions: Floats | None) -> tuple[float, float]:
+        blocks = self._along(self.changes, directions)
+        traces, count = np.trace(blocks, axis1=1, axis2=2), blocks.shape[1]
+        singly = (self.uncertainty * _traces_of_products(blocks)).sum() / count
+        return float(traces @ self.uncertainty @ traces / count**2), float(singly)
 
 
-def f_test(wald: float, count: int, together: float, singly: float) -> Test:
-    """Scale a Wald statistic to the F distribution that has its mean and spread, to first order.
+class Averaged(Correction):
+    """One inflation for all entries, from how far the estimates move with the parameters.
 
-    This is exact for least squares and, unlike a match of higher order, always defined.
+    Its expectation is the mean of the exact inflations, and it needs no product over the rows.
     """
-    unevenness = 1 + singly - together
-    f_value, df = wald / count / unevenness, 2 / together
-    return Test(f_value, count, df, float(special.fdtrc(count / unevenness, df, f_value)))
+
+    @cached_property
+    def inflation(self) -> float:
+        shifts = self.solution.shifts[:, -self.count :]
+        return float(1 + 2 * np.vdot(self.uncertainty, shifts @ shifts.T) / shifts.shape[1])
+
+    def information(self) -> Floats:
+        return self.solution.information
+
+    def covariance(self) -> Floats:
+        covariance = square_of(self._along(self.solution.inverse))
+        covariance *= self.inflation
+        return covariance
+
+    def wald(self, directions: Floats | None) -> float:
+        tested = self._tested(directions)
+        return float(tested @ tested) / self.inflation
+
+    def moments(self, directions: Floats | None) -> tuple[float, float]:
+        solution, width = self.solution, len(self.solution.inverse)
+        if directions is None:
+            leverage = solution.leverage - solution.leverage_of(width - self.count)
+        else:
+            leverage = (solution.basis(directions) ** 2).sum(axis=1)
+        count = leverage.sum()
+        traces = solution.slopes @ leverage / count
+        together = float(traces @ self.uncertainty @ traces)
+        # As for coordinates that lie at random among the rows.
+        return together, together + (self.inflation - 1) / 2 * count / (len(leverage) - width)
+
+
+def square_of(triangle: Floats) -> Floats:
+    """T T', for an upper triangle."""
+    if not len(triangle):
+        return triangle.copy()
+    upper = lapack.dlauum(triangle)[0]
+    square = upper.T + upper
+    np.fill_diagonal(square, upper.diagonal())
+    return np.asarray(square)
 
 
 def _traces_of_products(symmetric: Floats) -> Floats:
-    """trace(A_k A_l) for each pair, summed row by row so that no digits are lost."""
-    rows = symmetric.swapaxes(0, 1)
-    return np.asarray((rows @ rows.swapaxes(1, 2)).sum(axis=0, dtype=float))
+    """trace(A_k A_l) for each pair."""
+    flat = symmetric.reshape(len(symmetric), -1)
+    return flat @ flat.T
 
 
 def _weighted_square(basis: Floats, weights: Floats) -> Floats:
@@ -82,7 +185,7 @@ def _weighted_square(basis: Floats, weights: Floats) -> Floats:
     least = weights.min()
     above = np.flatnonzero(weights > least)
     scaled = basis[above]
-    scaled *= np.sqrt(weights[above] - least).astype(basis.dtype)[:, None]
+    scaled *= np.sqrt(weights[above] - least)[:, None]
     square = scaled.T @ scaled
     square[np.diag_indices_from(square)] += least
     return np.asarray(square)

@@ -1,11 +1,13 @@
 """Adjusted means, and the precision of their differences."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.design import Design, TrialFit
+from regprism.numerics.field.reml import inverse_factor
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,11 @@ class Means:
         shares = np.bincount(design.entry, weights)
         estimates = weights @ design.y + fit.effects - shares @ fit.effects
         with_mean = fit.covariance @ shares
-        covariance = fit.covariance - with_mean - with_mean[:, None]
-        covariance += shares @ with_mean + fit.residual_variance * (weights @ weights)
+        of_mean = fit.residual_variance * (weights @ weights)
+        for codes, variance in zip(design.strata, fit.stratum_variances, strict=True):
+            of_mean += variance * (np.bincount(codes, weights) ** 2).sum()
+        covariance = fit.covariance - (with_mean - shares @ with_mean - of_mean)
+        covariance -= with_mean[:, None]
         estimates[~known] = covariance[~known] = covariance[:, ~known] = np.nan
         return cls(estimates, covariance, known, weights)
 
@@ -40,16 +45,33 @@ class Means:
         total = variances[first] + variances[second] - 2 * self.covariance[first, second]
         return np.asarray(np.sqrt(np.maximum(total, 0)))
 
-    def sed(self, among: Bools | bool = True) -> tuple[float, float, float]:
-        """The errors of all differences: their root mean square, least and greatest."""
-        chosen = self.known & among
-        if chosen.sum() < 2:
-            return np.nan, np.nan, np.nan
-        covariance = self.covariance if chosen.all() else self.covariance[np.ix_(chosen, chosen)]
-        squares = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
-        np.fill_diagonal(squares, squares.sum() / (squares.size - len(squares)))
-        typical, least, most = np.sqrt(np.maximum([squares[0, 0], squares.min(), squares.max()], 0))
-        return typical, least, most
+    def averaged(self, shares: Floats) -> "Means":
+        """Averages of these means, all of which are known: `shares` is averages x entries."""
+        covariance, known = shares @ self.covariance @ shares.T, np.ones(len(shares), bool)
+        return Means(shares @ self.estimates, covariance, known, self.plot_weights)
+
+    def among(self, chosen: Bools) -> Floats:
+        """The covariance of those means. It must not be changed."""
+        return self.covariance if chosen.all() else self.covariance[chosen][:, chosen]
+
+    @cached_property
+    def sed(self) -> float:
+        """The root mean square of the errors of all differences."""
+        covariance, count = self.among(self.known), self.known.sum()
+        if count < 2:
+            return np.nan
+        squares = 2 * (covariance.trace() - covariance.sum() / count) / (count - 1)
+        return float(np.sqrt(np.maximum(squares, 0)))
+
+    def sed_range(self) -> tuple[float, float]:
+        if np.isnan(self.sed):
+            return np.nan, np.nan
+        covariance = self.among(self.known)
+        halves = covariance.diagonal() / 2 - covariance
+        halves += covariance.diagonal()[:, None] / 2
+        np.fill_diagonal(halves, self.sed**2 / 2)
+        least, most = np.sqrt(np.maximum([2 * halves.min(), 2 * halves.max()], 0))
+        return least, most
 
     def against(self, checks: Bools) -> tuple[Floats, Floats]:
         """Each entry less the mean of the checks, and that difference's error."""
@@ -60,13 +82,14 @@ class Means:
         variances = self.covariance.diagonal() - 2 * with_checks + with_checks[chosen].mean()
         return self.estimates - self.estimates[chosen].mean(), np.sqrt(np.maximum(variances, 0))
 
+    @cached_property
     def own_variances(self) -> Floats:
         """By entry, without what all share: the best v for var(a - b) = v_a + v_b."""
         variances, count = np.full(len(self.known), np.nan), int(self.known.sum())
         if count > 1:
-            known = self.covariance[np.ix_(self.known, self.known)]
-            centred = known.diagonal() - 2 * known.mean(axis=0) + known.mean()
-            average = centred.sum() / (count - 1)
+            known, average = self.among(self.known), self.sed**2 / 2
+            with_all = known.mean(axis=0)
+            centred = known.diagonal() - 2 * with_all + with_all.mean()
             fitted = (count * centred - average) / (count - 2) if count > 2 else average
             variances[self.known] = np.maximum(fitted, centred / 2)
         return variances
@@ -75,6 +98,12 @@ class Means:
         """For combining trials: the diagonal of the inverse of the covariance."""
         weights = np.full(len(self.known), np.nan)
         if self.known.any() and (self.errors[self.known] > 0).all():
-            known = self.covariance[np.ix_(self.known, self.known)]
-            weights[self.known] = np.linalg.inv(known).diagonal()
+            inverse = inverse_factor(self.among(self.known).copy())
+            weights[self.known] = np.einsum("ij,ij->i", inverse, inverse)
         return weights
+
+
+def percent_of(estimates: Floats, checks: Bools) -> Floats:
+    """Each as a percentage of the checks' mean. NaN unless that is positive."""
+    known = estimates[checks & ~np.isnan(estimates)]
+    return np.asarray(100 * estimates / (known.mean() if known.sum() > 0 else np.nan))

@@ -4,121 +4,159 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
-from regprism.numerics import Floats
+from regprism.numerics import Floats, Ints
+from regprism.numerics.field.columns import Columns
 from regprism.numerics.field.variances import Stacked
+from regprism.progress import progress
 
 MAX_STEPS = 60
 LONGEST_STEP = 3.0
-PANEL = 64  # columns
-BOUND = 16.0  # on a parameter: a variance ratio of nine million, which only exact data reach
+STEP_SHARE = 0.3  # of the search that remains, for the progress shown
+# On a parameter. Only exact data reach a variance ratio of nine million; below the other bound a
+# variance is in effect 0, and its information would be lost in rounding.
+LEAST, MOST = -11.0, 16.0
 
 
 @dataclass(frozen=True)
-class Solution:
-    """Weighted least squares at given parameters. Rows are scaled to the error variance."""
+class Regression:
+    """The rows of `columns`, then one for each random column, which says "this is 0"."""
 
+    columns: Columns
+    y: Floats
+    random: Ints  # columns
+    variances: Stacked
+
+    def times(self, matrix: Floats) -> Floats:
+        return np.concatenate([self.columns.times(matrix), matrix[self.random]])
+
+    def against(self, matrix: Floats) -> Floats:
+        sums = self.columns.against(matrix[: len(self.y)])
+        sums[self.random] += matrix[len(self.y) :]
+        return sums
+
+    def solve(self, parameters: Floats) -> "Solution":
+        logs, slopes = self.variances(parameters)
+        weights, y = np.exp(-logs / 2), np.append(self.y, np.zeros(len(self.random)))
+        gram = self.columns.gram(weights[: len(self.y)])
+        gram[self.random, self.random] += weights[len(self.y) :] ** 2
+        inverse = inverse_factor(gram)
+        coordinates = self.against(y * weights**2) @ inverse
+        coefficients = inverse @ coordinates
+        residuals = (y - self.times(coefficients)) * weights
+        df = len(y) - len(coordinates)
+        variance = float(residuals @ residuals) / df
+        penalty = self.variances.penalty(parameters)
+        determinants = logs.sum() - 2 * np.log(inverse.diagonal()).sum()
+        return Solution(
+            regression=self,
+            parameters=parameters,
+            slopes=np.vstack([np.ones(len(y)), slopes]),
+            weights=weights,
+            inverse=inverse,
+            coordinates=coordinates,
+            coefficients=coefficients,
+            residuals=residuals,
+            variance=variance,
+            deviance=determinants + df * np.log(variance) + penalty,
+            penalty=penalty,
+        )
+
+    def maximize(self, tolerance: float, start: Floats) -> "Solution":
+        """Newton steps on the average information, halved until they help.
+
+        The search ends when a step promises to lower the deviance by less than `tolerance`. It
+        takes under half the time of SciPy's L-BFGS-B, which has to learn that curvature.
+        """
+        with progress("Estimating the variances", 1) as advance:
+            best = self.solve(start)
+            for done in range(MAX_STEPS):
+                advance(STEP_SHARE * (1 - STEP_SHARE) ** done)
+                pull = best.slopes @ (best.residuals**2 / best.variance - 1 + best.leverage) / 2
+                step, promise = newton_step(self.variances, best.parameters, pull, best.information)
+                while promise > tolerance:
+                    tried = self.solve(np.clip(best.parameters + step[1:], LEAST, MOST))
+                    if tried.deviance < best.deviance:
+                        break
+                    step, promise = step / 2, promise / 2
+                else:
+                    break
+                best = tried
+        return best
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solution:
+    """Weighted least squares at given parameters. Rows are scaled to the error variance.
+
+    The scaled columns times `inverse` are orthonormal. They are the basis, U.
+    """
+
+    regression: Regression
     parameters: Floats
     slopes: Floats  # of the log variances: (the error variance, then parameters) x rows
     weights: Floats  # one over each row's relative standard deviation
-    basis: Floats  # rows x columns, orthonormal: the scaled columns are basis @ factor
-    factor: Floats  # upper triangular
-    coordinates: Floats  # of the scaled response in `basis`
+    inverse: Floats  # upper triangular
+    coordinates: Floats  # of the scaled response in the basis
+    coefficients: Floats
     residuals: Floats  # scaled
     variance: float  # of the error
     deviance: float  # -2 log (restricted likelihood x prior), but for a constant
     penalty: float  # the prior's part of it
 
-    @cached_property
-    def inverse(self) -> Floats:
-        return _divided(np.eye(len(self.factor)), self.factor)
+    def basis(self, directions: Floats | None = None) -> Floats:
+        """U, or its last columns times `directions`."""
+        matrix = self.inverse
+        if directions is not None:
+            matrix = matrix[:, -len(directions) :] @ directions
+        return self.regression.times(matrix) * self.weights[:, None]
 
-    @cached_property
-    def coefficients(self) -> Floats:
-        return self.inverse @ self.coordinates
+    def leverage_of(self, count: int) -> Floats:
+        """The rows' sums of squares in the first `count` columns of U."""
+        own = np.einsum("ij,ij->i", self.inverse[:, :count], self.inverse[:, :count])
+        squares = self.regression.columns.squares(self.inverse[:count, :count])
+        return np.append(squares, own[self.regression.random]) * self.weights**2
 
     @cached_property
     def leverage(self) -> Floats:
-        return np.asarray(np.einsum("ij,ij->i", self.basis, self.basis))
+        return self.leverage_of(len(self.inverse))
+
+    @cached_property
+    def _working(self) -> Floats:
+        return np.asarray(self.slopes * (self.residuals / np.sqrt(self.variance)))
+
+    @cached_property
+    def shifts(self) -> Floats:
+        """Parameters x columns: how the coordinates fall with each, in standard errors."""
+        return self.regression.against((self._working * self.weights).T).T @ self.inverse
+
+    @cached_property
+    def information(self) -> Floats:
+        """On the parameters: the average of the observed and the expected."""
+        return (self._working @ self._working.T - self.shifts @ self.shifts.T) / 2
 
 
-@dataclass(frozen=True)
-class Regression:
-    columns: Floats  # of full rank
-    y: Floats
-    variances: Stacked
+def newton_step(
+    variances: Stacked, parameters: Floats, pull: Floats, information: Floats
+) -> tuple[Floats, float]:
+    """From the likelihood's slope and curvature: a step, and the fall in deviance it promises.
 
-    def solve(self, parameters: Floats) -> Solution:
-        logs, slopes = self.variances(parameters)
-        weights = np.exp(-logs / 2)
-        scaled, y = self.columns * weights[:, None], self.y * weights
-        factor = np.linalg.cholesky(scaled.T @ scaled).T
-        log_determinant = 2 * np.log(factor.diagonal()).sum()
-        basis = _divided(scaled, factor)
-        coordinates = y @ basis
-        residuals = y - basis @ coordinates
-        df = len(y) - len(coordinates)
-        variance = float(residuals @ residuals) / df
-        penalty = self.variances.precision[1:] @ (parameters - self.variances.prior[:, 0]) ** 2
-        deviance = logs.sum() + log_determinant + df * np.log(variance) + penalty
-        slopes = np.vstack([np.ones(len(y)), slopes])
-        return Solution(
-            parameters,
-            slopes,
-            weights,
-            basis,
-            factor,
-            coordinates,
-            residuals,
-            variance,
-            deviance,
-            float(penalty),
-        )
-
-    def maximize(self, tolerance: float, start: Floats) -> Solution:
-        """Newton steps on the average information, halved until they help.
-
-        The search ends when a step promises to lower the deviance by less than `tolerance`.
-        """
-        best = self.solve(start)
-        for _ in range(MAX_STEPS):
-            step, promise = self._newton_step(best)
-            while promise > tolerance:
-                tried = self.solve(np.clip(best.parameters + step, -BOUND, BOUND))
-                if tried.deviance < best.deviance:
-                    break
-                step, promise = step / 2, promise / 2
-            else:
-                break
-            best = tried
-        return best
-
-    def _newton_step(self, at: Solution) -> tuple[Floats, float]:
-        residuals = at.residuals / np.sqrt(at.variance)
-        offsets = np.append(0, at.parameters - self.variances.prior[:, 0])
-        pull = at.slopes @ (residuals**2 - 1 + at.leverage) / 2
-        score = pull - self.variances.precision * offsets
-        working = at.slopes * residuals
-        explained = working @ at.basis
-        information = (working @ working.T - explained @ explained.T) / 2
-        # On the log scale a fading variance has more curvature than the information shows.
-        information += np.diag(self.variances.precision + np.clip(-pull, 0, 1))
-        free = np.append(True, np.sign(score[1:]) * at.parameters < BOUND)
-        step = np.zeros(len(score))
-        step[free] = np.linalg.solve(information[np.ix_(free, free)], score[free])
-        step /= max(1, np.abs(step).max() / LONGEST_STEP)
-        return step[1:], float(score @ step)
-
-
-def _divided(matrix: Floats, factor: Floats) -> Floats:
-    """`matrix` times the inverse of an upper triangular `factor`, in place.
-
-    SciPy's routines for this hold the interpreter's lock, so trials could not run side by side.
+    All but `parameters` start with the error variance.
     """
-    if len(factor) <= PANEL:
-        matrix[:] = matrix @ np.linalg.inv(factor)
-        return matrix
-    half = len(factor) // 2
-    matrix[:, half:] -= _divided(matrix[:, :half], factor[:half, :half]) @ factor[:half, half:]
-    _divided(matrix[:, half:], factor[half:, half:])
-    return matrix
+    score = pull - variances.precision * np.append(0, parameters - variances.prior[:, 0])
+    # On the log scale a fading variance has more curvature than the information shows.
+    curvature = information + np.diag(variances.precision + np.clip(-pull, 0, 1))
+    free = np.append(True, np.where(score[1:] > 0, parameters < MOST, parameters > LEAST))
+    step = np.zeros(len(score))
+    step[free] = np.linalg.solve(curvature[free][:, free], score[free])
+    step /= max(1, np.abs(step).max() / LONGEST_STEP)
+    return step, float(score @ step)
+
+
+def inverse_factor(symmetric: Floats) -> Floats:
+    """The upper triangle T for which T T' is the inverse of `symmetric`, which it overwrites."""
+    factor, failed = lapack.dpotrf(symmetric.T, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    return np.asarray(lapack.dtrtri(factor, overwrite_c=True)[0])

@@ -21,6 +21,7 @@ class Trend:
     @classmethod
     def of(cls, model: MixedModel, parameters: Floats) -> "Trend":
         variances = np.exp(model.variances(parameters)[0])
+        variances /= variances[: model.size].min()  # the floor is error
         bowl = dict(zip(model.bowl, variances[model.size :], strict=False))
         return cls(model.design.field, variances[: model.size], bowl)
 

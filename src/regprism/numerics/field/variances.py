@@ -5,6 +5,7 @@ All variances are multiples of the error variance, and all parameters are logari
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -17,7 +18,8 @@ from regprism.numerics.field.grid import Axis, Field
 SIZE_PRIORS = (1.0, -2.0, -2.0, -1.0, -1.0)  # patches, streaks either way, rows, columns
 REACH_PRIOR = 3.0
 PRIOR_SD = 3.0
-FLAT_SD = 10.0  # for blocks and entries: in effect no prior, but the search ends
+# For blocks, strata and entries. Beside a trend, next to no prior, but the search ends soon.
+FLAT_SD, NO_PRIOR_SD = 10.0, 1000.0
 
 
 def trend_prior(cells: int) -> float:
@@ -115,10 +117,19 @@ class Stacked:
         prior = np.concatenate([each.prior for each in sets.values()])
         return cls(sets, prior, spans_of({name: len(each.prior) for name, each in sets.items()}))
 
-    @property
+    @cached_property
     def precision(self) -> Floats:
         """Of the priors: first for the error variance, which has none, then the parameters."""
         return np.append(0, self.prior[:, 1] ** -2)
+
+    def precision_at(self, parameters: Floats) -> Floats:
+        """For errors. A flat prior is flat in the variance itself: one on its logarithm would
+        make an estimate near 0 seem sure, and pool that stratum's degrees of freedom."""
+        linear = ((1 + np.exp(-parameters)) * NO_PRIOR_SD) ** -2
+        return np.append(0, np.where(self.prior[:, 1] < FLAT_SD, self.precision[1:], linear))
+
+    def penalty(self, parameters: Floats) -> float:
+        return float(self.precision[1:] @ (parameters - self.prior[:, 0]) ** 2)
 
     def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
         spans = self.spans.values()

@@ -1,21 +1,25 @@
 """One trait in one trial, fitted by the chosen method and by blocks alone."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from regprism.analyses.trend.fit.methods import Fitted, fit_trial
-from regprism.analyses.trend.recipe.fieldbook import FieldBook, Roles
+from regprism.analyses.trend.recipe.fieldbook import FieldBook
 from regprism.analyses.trend.recipe.layout import Trial
 from regprism.analyses.trend.recipe.plan import Plan
+from regprism.analyses.trend.recipe.roles import Roles
+from regprism.errors import InputError
 from regprism.numerics import Bools, Floats
 from regprism.numerics.field.design import TrialFit
 from regprism.numerics.field.diagnostics import outliers
+from regprism.numerics.field.heritability import Shrunken
 from regprism.numerics.field.means import Means
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Analysis:
     roles: Roles
     plan: Plan
@@ -23,35 +27,67 @@ class Analysis:
     fitted: Fitted
     checks: Bools  # by entry
     lower_is_better: bool
-    means: Means
+    combinations: Means  # of the treatments' levels
+    means: Means  # of the entries
     unshrunk: Means  # with fixed entries
     blocks_only: Means | None
     baseline: TrialFit | None  # by blocks alone
-    outliers: Bools  # by plot
 
     @classmethod
     def of(cls, book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> "Analysis":
-        trial = Trial.of(book, rows, trait)
+        trial, roles = Trial.of(book, rows.to_numpy(), trait), book.roles
+        design, factorial = trial.design, trial.factorial
         checks = np.array([name in book.checks for name in trial.entries])
-        fitted, baseline = fit_trial(trial, plan, checks)
-        means = Means.of(trial.design, fitted.fit)
+        fitted, baseline = fit_trial(trial, plan, checks, _contrasts(trial, roles))
+        if factorial and not fitted.fit.comparable.all():
+            raise InputError(
+                "Some combinations of the factors are confounded with the replicates, covariates "
+                "or terms. Before incomplete blocks, name their replicates in `block`."
+            )
+
+        def of_entries(means: Means) -> Means:
+            return means.averaged(factorial.shares((0,))) if factorial else means
+
+        def light(fit: TrialFit) -> TrialFit:
+            """The covariance is most of a result's size, and `Means` has what is needed of it."""
+            if factorial:
+                test = fit.tests[roles.treatments[0]]
+                fit = replace(fit, test=test, df=min(fit.residual_df, test.single_df))
+            return replace(fit, covariance=np.empty((0, 0)))
+
+        combinations = Means.of(design, fitted.fit)
+        means = of_entries(combinations)
+        blocks_only = means if baseline is fitted.fit else None
+        if baseline and not blocks_only:
+            blocks_only = of_entries(Means.of(design, baseline))
         return cls(
-            book.roles,
-            plan,
-            trial,
-            replace(fitted, fit=_light(fitted.fit), unshrunk=None),
-            checks,
-            trait in book.lower_is_better,
-            means,
-            Means.of(trial.design, fitted.unshrunk) if fitted.unshrunk else means,
-            Means.of(trial.design, baseline) if baseline else None,
-            baseline and _light(baseline),
-            outliers(fitted.fit),
+            roles=roles,
+            plan=plan,
+            trial=trial,
+            fitted=replace(fitted, fit=light(fitted.fit), unshrunk=None),
+            checks=checks,
+            lower_is_better=book.is_lower_better(trait, int(trial.rows[0])),
+            combinations=combinations,
+            means=means,
+            unshrunk=Means.of(design, fitted.unshrunk) if fitted.unshrunk else means,
+            blocks_only=blocks_only,
+            baseline=light(baseline) if baseline else None,
         )
 
     @property
     def fit(self) -> TrialFit:
         return self.fitted.fit
+
+    @cached_property
+    def outliers(self) -> Bools:
+        return outliers(self.fit)
+
+    @cached_property
+    def shrunken(self) -> Shrunken:
+        fitted = self.fitted
+        if fitted.random.any():
+            return Shrunken(self.means.estimates, fitted.genetic_variance, fitted.heritability)
+        return Shrunken.of(self.means, ~self.checks & (self.trial.factorial is None))
 
     @property
     def ground(self) -> Floats:
@@ -67,6 +103,19 @@ class Analysis:
         return float(weights @ self.ground), weights @ self.trial.design.covariates
 
 
-def _light(fit: TrialFit) -> TrialFit:
-    """`Means` has what is needed of the covariances, which are most of a result's size."""
-    return replace(fit, covariance=np.empty((0, 0)))
+def degree_name(factor: str, degree: int) -> str:
+    return f"{factor}: degree {degree}"
+
+
+def _contrasts(trial: Trial, roles: Roles) -> dict[str, Floats]:
+    """What is tested in a factorial, by source. A dose's degrees follow it."""
+    contrasts, factorial = {}, trial.factorial
+    for source in factorial.sources if factorial else ():
+        assert factorial
+        name = roles.source_name(source)
+        if len(found := factorial.contrasts(source)):
+            contrasts[name] = found
+        if len(source) == 1 and source[0] in trial.doses:
+            for degree, row in enumerate(factorial.degrees(source[0], trial.doses[source[0]]), 1):
+                contrasts[degree_name(name, degree)] = row[None]
+    return contrasts

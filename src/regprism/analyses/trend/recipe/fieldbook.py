@@ -1,122 +1,113 @@
-"""The user's file as columns with roles: traits, positions, entries, blocks and covariates."""
+"""The user's file, read once for all its traits and trials."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from regprism.analyses.trend.recipe.entries import checks_among, fillers_among, look_alikes
+from regprism.analyses.trend.recipe.plots import read_plots, refusing_times
+from regprism.analyses.trend.recipe.roles import Roles
 from regprism.codebook.cleaning import Cleaning
 from regprism.errors import Fix, InputError
+from regprism.numerics import Floats, Ints
 from regprism.prose import counted, listed, quoted
 from regprism.reading import cells
-from regprism.reading.names import Names, as_list, find, folded, in_natural_order, items, match
-from regprism.reading.source import Source
-from regprism.recipe.rows import read_rows
-from regprism.recipe.segments import Segmenting
+from regprism.reading.names import Names, as_list, find, folded, in_natural_order, match
+from regprism.reading.source import InMemory, Source
+from regprism.recipe.rows import CleanRows, read_rows
+from regprism.recipe.segments import JOINER
 
 LOST_PLOT_CODES = frozenset({-9, -99, -999, -9999})
-
-
-@dataclass(frozen=True)
-class Roles:
-    """Column names."""
-
-    traits: list[str]
-    row: str | None
-    col: str | None
-    entry: str | None
-    blocks: list[str]
-    covariates: list[str]
-    by: Segmenting | None
-
-    @classmethod
-    def of(cls, source: Source, y: Names, given: Mapping[str, Any]) -> "Roles":
-        names, by = source.names, Segmenting.of(given.get("by"), source)
-        row, col, entry = (
-            None if given.get(key) is None else find(given[key], names)
-            for key in ("row", "col", "entry")
-        )
-        if row == col:
-            raise InputError(
-                "Name the two columns that give each plot's place in the field, with `row` and "
-                "`col`. A single line of plots needs only one of them."
-            )
-        blocks = match(given.get("block"), names)
-        grouping = [*blocks, *(by.columns if by else ())]
-        layout = [name for name in (row, col, entry, *grouping) if name is not None]
-        adjusting = match(given.get("covariates"), names, [*layout, *match(y, names, names)])
-        traits = match(y, names, [*layout, *adjusting])
-        if not traits:
-            raise InputError("`y` matches no column that is free to be a trait. Name the trait.")
-        if both := [name for name in traits if name in (*layout, *adjusting)]:
-            raise InputError(f"{quoted(both)} cannot be the trait and also describe the plots.")
-        if entry in grouping:
-            raise InputError(f'"{entry}" cannot name the entries and also the blocks or trials.')
-        return cls(traits, row, col, entry, blocks, adjusting, by)
-
-    @property
-    def block_keys(self) -> list[str]:
-        return [f"block{level}" for level in range(len(self.blocks))]
-
-    @property
-    def covariate_keys(self) -> list[str]:
-        return [f"covariate{number}" for number in range(len(self.covariates))]
-
-    @property
-    def described(self) -> dict[str, str]:
-        """The user's name for each of `read_plots`'s columns that a plot cannot do without."""
-        named = {"row": self.row, "col": self.col, "entry": self.entry}
-        named |= zip(self.block_keys, self.blocks, strict=True)
-        named |= zip(self.covariate_keys, self.covariates, strict=True)
-        return {key: name for key, name in named.items() if name is not None}
+ONTOLOGY_ID = re.compile(r"\s*\|\s*[A-Za-z]\w*:\d+$")  # as in "plant height|CO_334:0000018"
+MOST_GROUPS = 100  # of a column that is offered as `by` or `block`
 
 
 @dataclass(frozen=True)
 class FieldBook:
+    source: Source
     roles: Roles
     cleaning: Cleaning
     plots: pl.DataFrame  # as from `read_plots`
-    traits: Mapping[str, pl.Series | InputError]  # one that cannot be read spoils no other
-    labels: Mapping[str, str]
-    entries: list[str]  # in their natural order
+    positions: Ints  # of its rows in the source
+    names: Mapping[str, list[str]]  # of the entries, factors and blocks, by key, in natural order
+    traits: Mapping[str, Floats | InputError]  # one that cannot be read spoils no other
     checks: list[str]
-    lower_is_better: list[str]  # traits
+    lower_is_better: list[str]  # traits; in a long field book, segments
     notes: list[str]
 
     @classmethod
     def read(cls, source: Source, y: Names, given: Mapping[str, Any]) -> "FieldBook":
         """`given` holds the call's options."""
-        roles, checks = Roles.of(source, y, given), given.get("checks")
+        roles = Roles.of(source, y, given)
         cleaning = Cleaning.of(source, given, [*roles.traits, *roles.covariates])
-        plots, notes = read_plots(source, cleaning, roles)
-        traits: dict[str, pl.Series | InputError] = {}
+        read = read_plots(source, cleaning, roles)
+        plots, notes = read.frame, read.notes
+        traits: dict[str, Floats | InputError] = {}
         for name in roles.traits:
             try:
-                rows = read_rows(source, cleaning, [name])
-                traits[name] = values = _as_numbers(rows.frame[name], name)
-                if name not in cleaning.recode:
-                    _refuse_lost_plot_codes(name, values.to_numpy())
-                notes += rows.notes
+                traits[name], said = _trait(source, cleaning, name)
+                notes += said
             except InputError as error:
                 traits[name] = error
-        entries = in_natural_order(plots["entry"].drop_nulls().unique())
-        spellings = Counter(map(str.lower, entries))
-        if alike := [name for name in entries if spellings[name.lower()] > 1]:
-            notes.append(
-                f"The entries {quoted(alike)} differ only in case, and are kept apart. "
-                "If they are one entry, spell it one way."
-            )
-        if as_list(checks) and roles.entry is None:
-            raise InputError("`checks` names entries, so it needs `entry` too.")
-        found = _checks(checks, entries) if as_list(checks) else []
-        lower = roles.traits if given.get("lower_is_better") else []
+        keys = dict.fromkeys(["entry", *roles.naming])
+        names = {key: in_natural_order(plots[key].drop_nulls().unique()) for key in keys}
+        for key, column in zip(roles.treatment_keys, roles.treatments, strict=False):
+            if alike := look_alikes(names[key]):
+                notes.append(
+                    f'In "{column}", {quoted(alike)} differ only in case or punctuation, and are '
+                    "kept apart. If they are the same, spell them one way, or use `recode`."
+                )
         if unplaced := plots["segment"].null_count():
             notes.append(f'Left out {counted(unplaced, "plot")} without "{roles.by}".')
-        return cls(roles, cleaning, plots, traits, source.labels, entries, found, lower, notes)
+        marked = partial(_marked, source, cleaning, read)
+        checks = checks_among(names["entry"], given.get("checks"), marked)
+        lower = _lower_is_better(given.get("lower_is_better"), source, roles, plots["segment"])
+        return cls(
+            source, roles, cleaning, plots, read.positions, names, traits, checks, lower, notes
+        )
+
+    @property
+    def entries(self) -> list[str]:
+        return self.names["entry"]
+
+    @cached_property
+    def fillers(self) -> list[str]:
+        return [] if self.roles.factors else fillers_among(self.entries, self.checks)
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """What a report calls each trait and treatment."""
+        columns = [*self.roles.traits, *self.roles.treatments]
+        full = {name: self.source.labels.get(name) or name for name in columns}
+        short = {name: without_ontology(label) for name, label in full.items()}
+        counts = Counter(short.values())
+        return {name: label if counts[label] == 1 else full[name] for name, label in short.items()}
+
+    @cached_property
+    def numbers(self) -> dict[str, Floats]:
+        """By key, with NaN for a gap. A name is its place in `names`."""
+        columns = {key: self.plots[key] for key in ("row", "col", *self.roles.covariate_keys)}
+        for key, names in self.names.items():
+            columns[key] = self.plots[key].cast(pl.Enum(names)).to_physical()
+        return {key: column.cast(pl.Float64).to_numpy() for key, column in columns.items()}
+
+    @cached_property
+    def doses(self) -> dict[str, Floats]:
+        """For each factor whose levels are all numbers, by key: those numbers."""
+        found = {}
+        for key, name in zip(self.roles.treatment_keys, self.roles.treatments, strict=False):
+            if name in self.roles.factors:
+                levels = pl.Series(self.names[key], dtype=pl.String)
+                values = cells.numbers(levels, self.cleaning.decimal).to_numpy()
+                if np.isfinite(values).all() and len(np.unique(values)) == len(values):
+                    found[key] = values
+        return found
 
     @cached_property
     def trials(self) -> dict[str, pl.Series]:
@@ -130,27 +121,74 @@ class FieldBook:
 
     @property
     def every_row(self) -> pl.Series:
-        return pl.int_range(self.plots.height, eager=True)
+        return pl.Series(np.arange(self.plots.height))
 
     @cached_property
     def is_one_field(self) -> bool:
         """Whether the segments lie side by side, with no position in two of them."""
-        places = self.plots.select("segment", "row", "col").drop_nulls().unique()
-        return places.height == places.n_unique(["row", "col"])
+        places = self.plots.select("segment", "row", "col").unique()
+        return not places.null_count().sum_horizontal().item() and (
+            places.height == places.n_unique(["row", "col"])
+        )
+
+    def values(self, trait: str, rows: Ints) -> Floats:
+        """In a long field book each segment is a trait, so words in one spoil no other."""
+        whole = self.traits[trait]
+        if not isinstance(whole, InputError):
+            _refuse_lost_plot_codes(trait, whole[rows], self.cleaning)
+            return whole[rows]
+        raw = self.source.collect([trait])
+        if len(rows) == self.plots.height or raw[trait].dtype != pl.String:
+            raise whole
+        own = InMemory(names=(trait,), frame=raw[self.positions[rows]])
+        return _trait(own, replace(self.cleaning, where=()), trait)[0]
 
     def sown(self, rows: pl.Series, trait: str) -> pl.DataFrame:
         """Those rows of `plots`, with the trait in `y`."""
-        values = self.traits[trait]
-        if isinstance(values, InputError):
-            raise values
-        return self.plots[rows].with_columns(y=values[rows])
+        y = pl.Series(self.values(trait, rows.to_numpy()), nan_to_null=True)
+        return self.plots[rows].with_columns(y=y)
+
+    def is_lower_better(self, trait: str, row: int) -> bool:
+        segment = (self.plots["segment"][row] or "").split(JOINER)
+        return not {*map(folded, self.lower_is_better)}.isdisjoint(map(folded, [trait, *segment]))
+
+    def separating(self, rows: Ints, groups: Ints) -> list[str]:
+        """The unused columns of a few values that tell apart the rows within each group."""
+        roles = self.roles
+        used = {*roles.traits, *roles.described.values(), *(roles.by.columns if roles.by else ())}
+        free = self.source.peek([name for name in self.source.names if name not in used])
+        if free.height <= self.positions[rows].max():
+            return []
+        counts = {}
+        for column in free[self.positions[rows]]:
+            values = column.alias("value")
+            parted = pl.DataFrame([values, pl.Series(groups)]).n_unique() == len(rows)
+            if parted and values.n_unique() <= min(MOST_GROUPS, len(rows) / 2):
+                counts[column.name] = values.n_unique()
+        return sorted(counts, key=counts.__getitem__)
 
 
-def _refuse_lost_plot_codes(name: str, values: np.ndarray) -> None:
+def without_ontology(name: str) -> str:
+    """
+    >>> without_ontology("mosaic severity|month 10|COMP:0000260")
+    'mosaic severity, month 10'
+    """
+    short, found = ONTOLOGY_ID.subn("", name)
+    return short.replace("|", ", ") if found and short else name
+
+
+def _trait(source: Source, cleaning: Cleaning, name: str) -> tuple[Floats, list[str]]:
+    read = read_rows(source, cleaning, [name])
+    values = refusing_times(read.frame[name]).to_numpy()
+    _refuse_lost_plot_codes(name, values, cleaning)
+    return values, read.notes
+
+
+def _refuse_lost_plot_codes(name: str, values: Floats, cleaning: Cleaning) -> None:
     """Field books mark a lost plot with -9, which must not be averaged in."""
-    negative = np.unique(values[values < 0]).tolist()
-    if negative and LOST_PLOT_CODES.issuperset(negative):
-        codes = [int(code) for code in negative]
+    negative = set(values[values < 0].tolist())
+    if negative and negative <= LOST_PLOT_CODES and name not in cleaning.recode:
+        codes = sorted(map(int, negative))
         raise InputError(
             f'"{name}" is {listed(codes, joiner="or")} in '
             f"{counted(int(np.sum(values < 0)), 'plot')}, and never negative otherwise.",
@@ -160,91 +198,29 @@ def _refuse_lost_plot_codes(name: str, values: np.ndarray) -> None:
         )
 
 
-def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> tuple[pl.DataFrame, list[str]]:
-    """Everything but the traits, under our own column names, and notes.
-
-    `row` and `col` are numbers; `row_label` and `col_label` are as in the file.
-    """
-    axes = {key: name for key, name in (("row", roles.row), ("col", roles.col)) if name is not None}
-    peeked = source.peek(list(axes.values()))
-    written = [name for name in axes.values() if not peeked[name].dtype.is_numeric()]
-    naming = {"entry": roles.entry}
-    naming |= zip(roles.block_keys, roles.blocks, strict=True)
-    measured = [*roles.covariates, *(name for name in axes.values() if name not in written)]
-    numbers = read_rows(source, cleaning, measured)
-    by = list(dict.fromkeys(roles.by.columns)) if roles.by else []
-    words = read_rows(source, cleaning, [], [*filter(None, naming.values()), *written, *by])
-    count = max(len(numbers.positions), len(words.positions))
-
-    columns = {
-        key: pl.repeat("", count, eager=True) if name is None else words.frame[name]
-        for key, name in naming.items()
-    }
-    columns["segment"] = pl.repeat("", count, eager=True)
-    if roles.by:
-        columns["segment"] = roles.by.names(source.collect(by)[words.positions], cleaning)
-    for key, name in zip(roles.covariate_keys, roles.covariates, strict=True):
-        columns[key] = _as_numbers(numbers.frame[name], name)
-    for key in ("row", "col"):
-        if key not in axes:
-            label = position = pl.repeat(1.0, count, eager=True)
-        elif axes[key] in written:
-            label = words.frame[axes[key]]
-            position = _positions(label, axes[key], cleaning.decimal)
-            if cells.numbers(label, cleaning.decimal).equals(position):
-                label = position
-        else:
-            label = position = numbers.frame[axes[key]]
-        if label.dtype.is_float() and ((label % 1 == 0) & (label.abs() < 2**53)).all():
-            label = label.cast(pl.Int64)
-        columns |= {key: position, f"{key}_label": label}
-    return pl.DataFrame(columns), [*numbers.notes, *words.notes]
-
-
-def _as_numbers(column: pl.Series, name: str) -> pl.Series:
-    if column.dtype.is_temporal():
+def _marked(
+    source: Source, cleaning: Cleaning, plots: CleanRows, column: str, values: list[Any]
+) -> list[str]:
+    """The entries that have one of `values` in that column."""
+    name = find(column, source.names)
+    asked = Cleaning.of(source, {"where": {name: values}}, [])
+    raw = source.collect([name])
+    if not (held := asked.kept(raw)).any():
+        present = cleaning.text(raw[name]).drop_nulls().unique(maintain_order=True)
         raise InputError(
-            f'Column "{name}" holds dates or times. Give it as a number, such as days from sowing.',
+            f'`checks` names {quoted(values, joiner="or")} in "{name}", which holds '
+            f"{quoted(present)}.",
             column=name,
         )
-    return column
-
-
-def _positions(labels: pl.Series, name: str, decimal: str) -> pl.Series:
-    """Coordinates as people write them: 7, R07, or a letter as in a spreadsheet."""
-    gaps = [word for word in labels.drop_nulls().unique() if cells.is_no_answer(word)]
-    upper = labels.replace(gaps, None).str.to_uppercase() if gaps else labels.str.to_uppercase()
-    numbers = cells.numbers(upper, decimal)
-    unread = upper.filter(~numbers.is_finite().fill_null(False)).drop_nulls()
-    if unread.is_empty():
-        return numbers
-    if upper.str.contains("^[A-Z]{1,2}$").all():
-        places = {
-            word: sum((ord(letter) - ord("@")) * 26**k for k, letter in enumerate(word[::-1]))
-            for word in unread.unique()
-        }
-        return upper.replace_strict(places, default=None, return_dtype=pl.Float64)
-    prefixes = upper.drop_nulls().str.extract(r"^([^0-9]+)[0-9]{1,15}$")
-    if not prefixes.has_nulls() and prefixes.n_unique() == 1:
-        return upper.str.extract("([0-9]+)$").cast(pl.Float64)
-    odd = labels.filter(upper.is_in(unread.implode())).unique(maintain_order=True)
-    raise InputError(
-        f'Column "{name}" should give positions in the field, as in 7, R07 or G, but holds '
-        f"{quoted(odd, most=4)}. Correct those cells, or give each its number with `recode`.",
-        column=name,
+    return in_natural_order(
+        plots.frame["entry"].filter(held[plots.positions]).drop_nulls().unique()
     )
 
 
-def _checks(checks: Names | None, entries: list[str]) -> list[str]:
-    """The entries meant, whatever their case; "a,b" is two unless an entry has that name."""
-    spelled = {folded(name): name for name in entries} | {name: name for name in entries}
-    found = []
-    for given in as_list(checks):
-        typed = f"{given:.15g}" if isinstance(given, float) else str(given)
-        for name in [typed] if folded(typed) in spelled else items(typed):
-            if folded(name) not in spelled:
-                raise InputError(
-                    f'The check "{name}" is not an entry. The entries are {quoted(entries)}.'
-                )
-            found.append(spelled.get(name) or spelled[folded(name)])
-    return list(dict.fromkeys(found))
+def _lower_is_better(given: Any, source: Source, roles: Roles, segments: pl.Series) -> list[str]:
+    if given is True:
+        return roles.traits
+    if not as_list(given or None):
+        return []
+    named = {part for segment in segments.drop_nulls().unique() for part in segment.split(JOINER)}
+    return match(given, list(dict.fromkeys([*source.names, *sorted(named)])))

@@ -1,7 +1,8 @@
 """What a report needs to know of a trial besides its tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from regprism.analyses.trend.recipe.plan import Plan
 
@@ -22,8 +23,20 @@ class FieldMap:
 @dataclass(frozen=True)
 class Labels:
     trait: str  # as it should be shown
+    full_trait: str
+    treatments: Mapping[str, str]  # likewise, by column; the entries come first
+    levels: Sequence[Sequence[str]]  # of each
+    doses: Mapping[str, Sequence[float]]  # by column: its levels as numbers
+    strata: Sequence[tuple[str, Sequence[str]]]  # why each is there, and its treatments' columns
     plan: Plan
     lower_is_better: bool
-    names_entries: bool
     unreplicated: bool
-    field: FieldMap
+    field: FieldMap | None
+
+
+def place_of(plot: Mapping[str, Any], restarts: bool) -> str:
+    """A row of `plots` in words: its entry, and where it lies."""
+    where = [] if plot.get("block") is None else [f"block {plot['block']}"]
+    if plot["row"] is not None:
+        where = [*(where if restarts else ()), f"row {plot['row']}, column {plot['col']}"]
+    return " in ".join(filter(None, [plot.get("treatment") or plot["entry"], ", ".join(where)]))

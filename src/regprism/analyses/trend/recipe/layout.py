@@ -1,129 +1,235 @@
 """One trait in one trial: which plots count, and how they lie."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy import special
 
-from regprism.analyses.trend.recipe.fieldbook import FieldBook, Roles
+from regprism.analyses.trend.recipe.fieldbook import FieldBook
 from regprism.analyses.trend.recipe.labels import FieldMap
-from regprism.errors import InputError
+from regprism.analyses.trend.recipe.limits import MAX_BLOCKS, MAX_COMBINATIONS, check_size
+from regprism.analyses.trend.recipe.roles import Roles
+from regprism.analyses.trend.recipe.strata import Layout, Stratum
+from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.design import Design
-from regprism.numerics.field.grid import Axis, Field, Grid
-from regprism.prose import counted, listed, plain
-from regprism.reading.names import in_natural_order
+from regprism.numerics.field.factorial import Factorial, combined
+from regprism.numerics.field.grid import Field, Grid
+from regprism.prose import counted, listed, plain, quoted
 
 MIN_PLOTS = 4
-MAX_CELLS = 20_000  # rows x columns, empty cells too
-MAX_EFFECTS = 5_000  # entries, blocks and empty cells together
-MAX_BLOCKS = 1_000
-MAX_LINES = 2_000  # rows, or columns
-MAX_SPAN = 10_000  # from the first line to the last, in steps between neighbours
 RESTART_SHARE = 0.25  # of the plots share a position, if coordinates restart rather than slip
 LARGEST_VALUE = 1e100  # so that squares stay finite
+UNLIKE_SAMPLES = 1e-4  # a p-value
+
+Numbers = dict[str, Floats]  # as FieldBook.numbers, with `y` and the book's `rows`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Trial:
-    plots: pl.DataFrame  # those analysed, in the file's order, with their trait in `y`
+    book_plots: pl.DataFrame
+    rows: Ints  # there, of the plots analysed, in the file's order
     design: Design
-    entries: list[str]  # by code
+    located: bool  # otherwise the field is a line of plots in no order, and has no trend
+    levels: list[list[str]]  # of each treatment, by code
+    treatments: Sequence[Ints]  # each plot's level of each
+    doses: dict[int, Floats]  # the levels as numbers, of the treatments that have them
+    factorial: Factorial | None  # with several treatments, or doses
+    strata: list[Stratum]
     absent: list[str]  # entries that have no plot to analyse
-    blocks: list[list[tuple[str, ...]]]  # for each level, by code: the labels down to that level
     covariate_means: Floats
-    dropped: dict[str, int]  # plots, by the column that they lack
+    dropped: dict[str, int]  # rows, by why
+    samples: int  # the rows that these plots are the means of
 
     @classmethod
-    def of(cls, book: FieldBook, rows: pl.Series, trait: str) -> "Trial":
-        roles, sown = book.roles, book.sown(rows, trait)
-        plots, dropped = _complete(sown, {"y": trait, **roles.described})
-        y = plots["y"].to_numpy()
+    def of(cls, book: FieldBook, rows: Ints, trait: str) -> "Trial":
+        roles = book.roles
+        sown = {key: values[rows] for key, values in book.numbers.items()}
+        sown |= {"y": book.values(trait, rows), "rows": rows.astype(float)}
+        measured = ~np.isnan(sown["y"])
+        located = bool(roles.axes and np.isfinite(sown["row"] + sown["col"])[measured].any())
+        usable, dropped = _usable(sown, book, trait, located)
+        plots = _by_plot(usable, book, located)
+        y, kept = plots["y"], plots["rows"].astype(int)
+        if len(y) < MIN_PLOTS:
+            raise _too_few(len(y), dropped)
         if np.abs(y).max() > LARGEST_VALUE or np.ptp(y) < 1 / LARGEST_VALUE:
             problem = "is the same in every plot" if np.ptp(y) == 0 else "is too large or too small"
             raise InputError(f'"{trait}" {problem} ({plain(y.max())}), so it cannot be analysed.')
-        entries, entry = _coded(plots["entry"], book.entries)
-        blocks, codes = _nested(plots, roles)
+
+        levels, treatments, doses = [], [], {}
+        for number, key in enumerate(roles.treatment_keys):
+            present, codes = np.unique(plots[key].astype(int), return_inverse=True)
+            levels.append([book.names[key][code] for code in present])
+            treatments.append(codes)
+            if key in book.doses and len(present) > 2:
+                doses[number] = book.doses[key][present]
+        blocks = [np.zeros(len(y), int)]
+        for key in roles.block_keys:  # block 1 of one replicate is not block 1 of the next
+            blocks.append(combined([blocks[-1], plots[key].astype(int)]))
+        blocks = blocks[1:] or blocks
         covariates = np.array([plots[key] for key in roles.covariate_keys]).reshape(-1, len(y)).T
-        field = _field(plots, roles, codes[0])
-        _check_size(field, roles, len(entries), sum(map(len, blocks)))
         means = covariates.mean(axis=0)
         # Rounding must not leave a constant covariate with a spread.
         centred = np.where(np.ptp(covariates, axis=0) > 0, covariates - means, 0.0)
-        lost = set(sown["entry"].unique()) - set(entries)
-        absent = [name for name in book.entries if name in lost]
-        design = Design(y, entry, codes, centred, field)
-        return cls(plots, design, entries, absent, blocks, means, dropped)
+        line = Grid.of(np.zeros(len(y)), np.arange(len(y), dtype=float), np.arange(len(y)))
+        field = _field(plots, book, blocks[0]) if located else Field([line])
+        design = Design(y, combined(treatments), blocks, centred, field)
+        check_size(design, roles, located)
+        factorial = _factorial(design, treatments, roles) if len(levels) > 1 or doses else None
+        strata = Layout(roles, treatments, blocks, field if located else None).strata()
+        if errors := [stratum.units for stratum in strata if stratum.df > 0]:
+            design = replace(design, strata=errors)
+            check_size(design, roles, located)
+        lost = np.setdiff1d(sown["entry"][~np.isnan(sown["entry"])], plots["entry"]).astype(int)
+        return cls(
+            book_plots=book.plots,
+            rows=kept,
+            design=design,
+            located=located,
+            levels=levels,
+            treatments=treatments,
+            doses=doses,
+            factorial=factorial,
+            strata=strata,
+            absent=[book.entries[k] for k in lost if book.entries[k] not in book.fillers],
+            covariate_means=means,
+            dropped=dropped,
+            samples=len(usable["y"]),
+        )
+
+    @cached_property
+    def plots(self) -> pl.DataFrame:
+        return self.book_plots[self.rows]
+
+    @property
+    def entries(self) -> list[str]:
+        return self.levels[0]
+
+    @property
+    def replication(self) -> Ints:
+        return np.bincount(self.treatments[0])
+
+    @property
+    def raw_means(self) -> Floats:
+        return np.bincount(self.treatments[0], self.design.y) / self.replication
 
     @property
     def restarts(self) -> bool:
         """Whether each replicate has coordinates of its own."""
         return len(self.design.field.grids) > 1
 
-    def place(self, plot: int) -> str:
-        """Where a plot is, in words."""
-        found = self.plots.row(plot, named=True)
-        replicate = f" of {found['block0']}" if self.restarts else ""
-        return f"row {found['row_label']}, column {found['col_label']}{replicate}"
-
-    def field_map(self, roles: Roles) -> FieldMap:
+    def field_map(self, roles: Roles) -> FieldMap | None:
+        if not self.located:
+            return None
         plots = self.plots
         replicate = self.design.blocks[0] if self.restarts else np.zeros(plots.height)
-        _, row = np.unique(plots["row"], return_inverse=True)
+        _, row = np.unique(plots["row"].to_numpy(), return_inverse=True)
         _, in_row, i = np.unique(replicate * plots.height + row, True, True)
-        _, in_col, j = np.unique(plots["col"], True, True)
+        _, in_col, j = np.unique(plots["col"].to_numpy(), True, True)
         rows = [str(label) for label in plots["row_label"][in_row]]
         if self.restarts:
             rows = [f"{b}: {r}" for b, r in zip(plots["block0"][in_row], rows, strict=True)]
         cols = [str(label) for label in plots["col_label"][in_col]]
         cells, shape = (i * len(cols) + j).tolist(), self.design.field.grids[0].shape
-        return FieldMap(roles.row or "", roles.col or "", rows, cols, cells, shape, self.restarts)
+        down, across = roles.axes.get("row", ""), roles.axes.get("col", "")
+        return FieldMap(down, across, rows, cols, cells, shape, self.restarts)
 
 
-def _complete(plots: pl.DataFrame, needed: dict[str, str]) -> tuple[pl.DataFrame, dict[str, int]]:
-    dropped = {}
-    for key, name in needed.items():
-        if count := plots[key].null_count():
-            plots, dropped[name] = plots.drop_nulls(key), count
-    if plots.height < MIN_PLOTS:
-        gaps = listed(f'{count:,} lack "{name}"' for name, count in dropped.items())
+def _usable(
+    sown: Numbers, book: FieldBook, trait: str, located: bool
+) -> tuple[Numbers, dict[str, int]]:
+    needed = {"y": trait, **book.roles.described}
+    unfit = {
+        f'without "{name}"': np.isnan(sown[key])
+        for key, name in needed.items()
+        if located or key not in book.roles.axes
+    }
+    if book.fillers:
+        codes = [book.entries.index(name) for name in book.fillers]
+        unfit[f"of fillers ({quoted(book.fillers, most=3)})"] = np.isin(sown["entry"], codes)
+    kept, dropped = np.ones(len(sown["y"]), bool), {}
+    for why, found in unfit.items():
+        if count := int((kept & found).sum()):
+            kept, dropped[why] = kept & ~found, count
+    if kept.sum() < MIN_PLOTS:
+        raise _too_few(int(kept.sum()), dropped)
+    return {key: values[kept] for key, values in sown.items()}, dropped
+
+
+def _too_few(count: int, dropped: dict[str, int]) -> InputError:
+    gaps = listed(f"{count:,} {why}" for why, count in dropped.items())
+    return InputError(
+        f"Only {counted(count, 'plot')} can be used{f' (not {gaps})' if gaps else ''}, and a "
+        f"trial needs at least {MIN_PLOTS}."
+    )
+
+
+def _by_plot(rows: Numbers, book: FieldBook, located: bool) -> Numbers:
+    """Several plants or samples of one plot become their mean.
+
+    Without coordinates a plot is known only if blocks and factors say all that was done to it.
+    """
+    roles, y = book.roles, rows["y"]
+    if not (located or (roles.factors and roles.blocks and np.ptp(rows[roles.block_keys[-1]]))):
+        return rows
+    keys = [*(roles.axes if located else ()), *roles.naming]
+    plot = combined([np.unique(rows[key], return_inverse=True)[1] for key in keys])
+    sizes = np.bincount(plot)
+    if len(sizes) == len(y) or not (located or sizes[sizes > 1].sum() > len(y) / 2):
+        return rows
+    means = {key: np.bincount(plot, rows[key]) / sizes for key in ("y", *roles.covariate_keys)}
+    # Samples differ no more within plots than between them. Different traits or dates do.
+    between, within = sizes @ (means["y"] - y.mean()) ** 2, ((y - means["y"][plot]) ** 2).sum()
+    share = between / (between + within) if within else 1.0
+    if special.betainc((len(sizes) - 1) / 2, (len(y) - len(sizes)) / 2, share) < UNLIKE_SAMPLES:
         raise InputError(
-            f"Only {counted(plots.height, 'plot')} can be used{f' ({gaps})' if gaps else ''}, "
-            f"and a trial needs at least {MIN_PLOTS}."
+            "A plot has several rows, and they differ too much to be samples of it. If they are "
+            "different traits, dates or trials, name that column in `by`.",
+            *_apart(book, rows["rows"].astype(int), plot),
         )
-    return plots, dropped
+    first = np.sort(np.unique(plot, return_index=True)[1])
+    return {key: means[key][plot[first]] if key in means else rows[key][first] for key in rows}
 
 
-def _coded(labels: pl.Series, order: list[str]) -> tuple[list[str], Ints]:
-    """The names that occur, in that order, and each label's place among them."""
-    present, codes = np.unique(labels.cast(pl.Enum(order)).to_physical(), return_inverse=True)
-    return [order[k] for k in present], codes
+def _apart(book: FieldBook, rows: Ints, places: Ints) -> list[Fix]:
+    by = book.roles.by.typed if book.roles.by else []
+    return [
+        Fix(f'Analyse each "{name}" by itself', {"by": [*by, name]})
+        for name in book.separating(rows, places)[:2]
+    ]
 
 
-def _nested(plots: pl.DataFrame, roles: Roles) -> tuple[list[list[tuple[str, ...]]], list[Ints]]:
-    """Block 1 of one replicate is not block 1 of the next."""
-    labels: list[list[tuple[str, ...]]] = [[()]]
-    codes: list[Ints] = [np.zeros(plots.height, int)]
-    for key in roles.block_keys:
-        names, own = _coded(plots[key], in_natural_order(plots[key].unique()))
-        pairs, nested = np.unique(codes[-1] * len(names) + own, return_inverse=True)
-        labels.append([(*labels[-1][k // len(names)], names[k % len(names)]) for k in pairs])
-        codes.append(nested)
-    return labels[1:] or labels, codes[1:] or codes
-
-
-def _field(plots: pl.DataFrame, roles: Roles, replicate: Ints) -> Field:
-    row, col = plots["row"].to_numpy(), plots["col"].to_numpy()
-    whole = Grid.of(row, col, np.arange(plots.height))
-    shared = _sharing(whole)
-    grids = [whole]
-    if len(shared) > RESTART_SHARE * plots.height and replicate.max() < MAX_BLOCKS:
+def _field(plots: Numbers, book: FieldBook, replicate: Ints) -> Field:
+    row, col = plots["row"], plots["col"]
+    grids = [whole := Grid.of(row, col, np.arange(len(row)))]
+    if len(_sharing(whole)) > RESTART_SHARE * len(row) and replicate.max() < MAX_BLOCKS:
         grids = [
             Grid.of(row, col, np.flatnonzero(replicate == k)) for k in range(replicate.max() + 1)
         ]
     for grid in grids:
         if len(clashing := _sharing(grid)):
-            raise InputError(_clash(plots[clashing], roles, len(grids) > 1, len(grid.plots)))
+            rows, roles = plots["rows"].astype(int), book.roles
+            said = _clash(book.plots[rows[clashing]], roles, len(grids) > 1)
+            if len(clashing) <= RESTART_SHARE * len(grid.plots):
+                raise InputError(f"{said} Correct the coordinates.")
+            places = combined([whole.cells, replicate]) if len(grids) > 1 else whole.cells
+            restarting = [
+                Fix(f'Coordinates restart in each "{name}"', {"block": [name, *roles.blocks]})
+                for name in book.separating(rows, whole.cells)[:1]
+            ]
+            fixes = [*_apart(book, rows, places), *restarting]
+            # Separate trials repeat their entries. Replicates hold each once.
+            if 2 * len(np.unique(plots["entry"])) > whole.size:
+                fixes.reverse()
+            raise InputError(
+                f"{said} If the file holds several trials, name their column in `by`. If "
+                "coordinates restart in each replicate, name that column first in `block`.",
+                *fixes,
+            )
     return Field(grids)
 
 
@@ -133,57 +239,49 @@ def _sharing(grid: Grid) -> Ints:
     return np.asarray(grid.plots[counts[cell] > 1])
 
 
-def _clash(clashing: pl.DataFrame, roles: Roles, in_replicate: bool, total: int) -> str:
+def _clash(clashing: pl.DataFrame, roles: Roles, in_replicate: bool) -> str:
     places = clashing.group_by("row_label", "col_label", maintain_order=True).agg("entry")
     named = listed(
         (
-            f"row {row}, column {col}" + (f" ({listed(entries, most=3)})" if roles.entry else "")
-            for row, col, entries in places.head(50).iter_rows()
+            f"row {row}, column {col}" + (f" ({listed(names, most=3)})" if roles.treatments else "")
+            for row, col, names in places.head(50).iter_rows()
         ),
         most=3,
     )
     within = f' in "{roles.blocks[0]}" {clashing["block0"][0]}' if in_replicate else ""
-    remedy = "Correct the coordinates, or remove the duplicate rows."
-    if clashing.height > RESTART_SHARE * total:
-        remedy = (
-            "If the file holds several trials, name their column with `by`. If coordinates "
-            "restart in each replicate, name that column first in `block`."
-        )
-    return f"{clashing.height:,} plots share a position with another{within}: {named}. {remedy}"
+    return f"{clashing.height:,} plots share a position with another{within}: {named}."
 
 
-def _check_size(field: Field, roles: Roles, entries: int, blocks: int) -> None:
-    for grid in field.grids:
-        _check_axis(grid.rows, roles.row)
-        _check_axis(grid.cols, roles.col)
-    empty = field.size - len(field.cells)
-    if blocks > MAX_BLOCKS:
-        raise InputError(
-            f"`block` gives {blocks:,} blocks, and the limit is {MAX_BLOCKS:,}. Is "
-            f'"{roles.blocks[-1]}" a plot number?'
-        )
-    if field.size > MAX_CELLS or entries + blocks + empty > MAX_EFFECTS:
-        raise InputError(
-            f"This field has {counted(field.size, 'position')} (rows times columns), {empty:,} of "
-            f"them empty, and {counted(entries, 'entry', 'entries')}. The limits are {MAX_CELLS:,} "
-            f"positions, and {MAX_EFFECTS:,} entries, blocks and empty positions together. Check "
-            "that `row` and `col` count rows and columns, and split separate trials with `by`."
-        )
+def _factorial(design: Design, treatments: Sequence[Ints], roles: Roles) -> Factorial:
+    def without(name: str) -> Fix:
+        kept = [each for each in roles.treatments if each != name]
+        options = {
+            "factors": [each for each in roles.factors if each != name],
+            "main_plot": [each for each in roles.main_plot if each != name],
+            "strips": [] if name in roles.strips else roles.strips,
+        }
+        entry = {"entry": kept[0] if kept else None} if name == roles.treatments[0] else {}
+        return Fix(f'Leave "{name}" out', options | entry)
 
-
-def _check_axis(axis: Axis, name: str | None) -> None:
-    positions = axis.positions
-    # Between two lines alone, any distance would pass for one step.
-    step = axis.step if len(axis) > 2 else min(axis.step, 1)
-    if len(axis) <= MAX_LINES and positions[-1] / step - positions[0] / step > MAX_SPAN:
-        jump = int(np.diff(positions).argmax())
+    replicates = design.blocks[0]
+    for name, codes in zip(roles.treatments, treatments, strict=True):
+        if combined([replicates, codes]).max() == replicates.max():
+            why = "has a single level"
+            if codes.max():
+                why = f'never changes within a "{roles.blocks[0]}", so it is confounded with them'
+            raise InputError(f'"{name}" {why}, and cannot be tested.', without(name), column=name)
+    first = np.unique(design.entry, return_index=True)[1]
+    factorial = Factorial(np.transpose(treatments)[first])
+    if (count := int(np.prod(factorial.shape, dtype=float))) > MAX_COMBINATIONS:
         raise InputError(
-            f'Column "{name}" jumps from {plain(positions[jump])} to {plain(positions[jump + 1])}, '
-            f"and a field may span at most {MAX_SPAN:,} plots. Correct the coordinate, or split "
-            "separate trials with `by`."
+            f"The levels of {quoted(roles.treatments)} make {count:,} combinations, and the limit "
+            f"is {MAX_COMBINATIONS:,}. A measured amount belongs in `covariates`.",
+            without(roles.treatments[-1]),
         )
-    if len(axis) > MAX_LINES:
+    if not factorial.is_connected:
         raise InputError(
-            f'Column "{name}" has {len(axis):,} different values, and a field may have at most '
-            f"{MAX_LINES:,} rows or columns. Is it a plot number?"
+            f"{quoted(roles.treatments)} are not crossed: the levels of one go with their own "
+            "levels of another, so their effects cannot be told apart.",
+            without(roles.treatments[-1]),
         )
+    return factorial

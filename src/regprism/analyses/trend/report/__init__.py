@@ -1,74 +1,123 @@
-"""The report: in full for one or two analyses, and as an overview for more."""
+"""The report: in full for one trait in one trial, and side by side for more."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any, TypeVar
 
-from regprism.analyses.runner import Parts
+from regprism.analyses.runner import Key, Parts
 from regprism.analyses.trend.recipe.labels import Labels
-from regprism.analyses.trend.report import charts, tables
-from regprism.analyses.trend.report.findings import findings, in_brief
+from regprism.analyses.trend.report import charts, findings, tables
+from regprism.analyses.trend.report.method import method, scope
 from regprism.analyses.trend.report.view import TrialView
 from regprism.document import Chart, Document, Table
-from regprism.prose import counted, listed
+from regprism.prose import listed
 
-IN_FULL = 2  # analyses
-PICTURED = 12
-METHODS = {
-    "shrink": "a polynomial trend shrunk by REML",
-    "federer": "polynomial terms selected by Federer's rule",
-    "fixed": "the given polynomial terms",
-    "none": "blocks alone",
-}
+Shown = TypeVar("Shown", Chart, Table)
+
+MOST_FINDINGS = 5
+IN_FULL, IN_BODY, PICTURED = 2, 3, 12  # of several analyses
+WIDEST_SHEET = 60  # traits or trials
 
 
 def describe(parts: Parts[Labels]) -> Document:
-    views = {parts.name(key): TrialView(part) for key, part in parts.done.items()}
-    said: list[str] = []
-    drawn: list[Chart] = []
-    shown: list[Table] = []
-    in_full = len(views) <= IN_FULL
-    if not in_full:
-        drawn += charts.efficiencies(views)
-        shown.append(tables.overview(views))
-    most_gained = max(views, key=lambda n: views[n].model["efficiency"] or 0)
-    for place, (name, view) in enumerate(views.items()):
-        lead = f"{name}: " if name else ""
-        said += [lead + each for each in (findings(view) if in_full else [in_brief(view)])]
-        pictures: list[Chart | None] = (
-            [charts.means(view), charts.trend(view)] if place < PICTURED else []
-        )
-        if in_full or name == most_gained:
-            pictures = [*charts.every(view)]
-        drawn += [replace(each, title=lead + each.title) for each in pictures if each]
-        if place < PICTURED:
-            shown += [
-                replace(each, title=lead + each.title) for each in tables.of_trial(view, in_full)
-            ]
+    views = {
+        key: TrialView(part, parts.name(Key(part.labels.trait, key.segment)))
+        for key, part in parts.done.items()
+    }
+    every = list(views.values())
+    content = _side_by_side(views) if len(every) > 1 else _alone(every[0])
     if parts.failed:
-        said.append(f"Not analysed (see the notes): {listed(map(parts.name, parts.failed))}.")
-    traits = dict.fromkeys(view.trait for view in views.values())
+        failed = listed(map(parts.name, parts.failed), most=3)
+        content["caveats"].append(f"Could not be analysed: {failed}.")
+    said, plots = content.pop("findings"), {key.segment: 0 for key in views}
+    for key, view in views.items():
+        plots[key.segment] = max(plots[key.segment], view.model["n"])
+    traits = {view.trait: view.labels.full_trait for view in every}
     return Document(
-        title=f"Field trend analysis of {listed(traits, most=3)}",
-        scope=_scope(parts),
-        findings=said,
-        charts=drawn,
-        tables=shown,
-        main_table="means" if parts.first.labels.names_entries else "plots",
+        title=f"Field trial: {listed(traits, most=3)}",
+        scope=scope(every, len(plots), sum(plots.values())),
+        findings=said[:MOST_FINDINGS],
+        further=[*said[MOST_FINDINGS:], *content.pop("further")],
+        method=list(method(every)),
+        key=traits,
+        main_table="means" if every[0].labels.treatments else "plots",
+        row_tables=["plots"],
+        **content,
     )
 
 
-def _scope(parts: Parts[Labels]) -> str:
-    labels, model = parts.first.labels, parts.table("model")
-    method = METHODS[labels.plan.method]
-    if parts.keys:
-        plots = {key.segment: n for key, n in zip(parts.done, model["n"], strict=True)}
-        return (
-            f"{counted(len(parts.outcomes), 'trait')} on {counted(sum(plots.values()), 'plot')} in "
-            f"{counted(len(plots), 'trial')}, each adjusted for {method}."
+def _alone(view: TrialView) -> dict[str, Any]:
+    return {
+        "findings": [_led(view, sentence) for sentence in findings.findings(view)],
+        "highlights": list(findings.highlights(view))[:3],
+        "caveats": list(findings.caveats(view)),
+        "further": list(findings.further(view)),
+        "charts": [*charts.leading(view), *charts.supporting(view)],
+        "tables": [*tables.means(view), *tables.details(view)],
+    }
+
+
+def _side_by_side(views: Mapping[Key, TrialView]) -> dict[str, Any]:
+    every = list(views.values())
+    said = [_led(view, findings.in_brief(view)) for view in every]
+    if len(every) > MOST_FINDINGS:
+        trials, traits = ({key[side] for key in views} for side in (1, 0))
+        noun = "traits" if len(trials) == 1 else "trials" if len(traits) == 1 else "analyses"
+        said = [*findings.over_all(every, noun), *said]
+    further = [_led(view, each) for view in every[:PICTURED] for each in findings.further(view)]
+    drawn: list[Chart] = []
+    shown = [*_sheets(views), tables.overview(every)]
+    for place, view in enumerate(every[:PICTURED]):
+        leading = list(charts.leading(view))
+        drawn += _named(view, leading[:1], appendix=place >= IN_BODY)
+        if len(every) <= IN_FULL:
+            further += [_led(view, sentence) for sentence in findings.findings(view)[1:]]
+            drawn += _named(view, [*leading[1:], *charts.supporting(view)])
+            shown += _named(view, [*tables.means(view), *tables.details(view)])
+        elif view.has_entries:
+            drawn += _named(view, charts.trend(view))
+            shown += _named(view, (replace(t, terminal_rows=3) for t in tables.means(view)))
+    if len(every) > IN_FULL:
+        drawn += charts.efficiencies(every)
+    caveats = [_led(view, each) for view in every for each in findings.caveats(view)]
+    return {
+        "findings": said,
+        "caveats": caveats[:1],
+        "further": [*caveats[1:], *further],
+        "charts": drawn,
+        "tables": shown,
+    }
+
+
+def _sheets(views: Mapping[Key, TrialView]) -> list[Table]:
+    """Entries x traits for each trial or, with one trait, entries x segments."""
+    one_trait = len({key.outcome for key in views}) == 1
+    sheets: dict[str, dict[str, TrialView]] = {}
+    for key, view in views.items():
+        sheet = sheets.setdefault("" if one_trait else key.segment, {})
+        if view.has_entries and len(sheet) < WIDEST_SHEET:
+            sheet[key.segment if one_trait else view.trait] = view
+    shown = [
+        tables.selection(f"Selection sheet: {name}".removesuffix(": "), sheet)
+        for name, sheet in sheets.items()
+        if len(sheet) > 1
+    ]
+    if len(sheets) == len(shown) == 1:
+        shown.insert(0, tables.leaders(*sheets.values()))
+    return shown
+
+
+def _led(view: TrialView, sentence: str) -> str:
+    return f"{view.name}: {sentence}" if view.name else sentence
+
+
+def _named(view: TrialView, shown: Iterable[Shown], appendix: bool = True) -> list[Shown]:
+    """A title that already tells its trait needs no more."""
+    return [
+        replace(
+            each,
+            title=each.title if view.name == view.trait in each.title else _led(view, each.title),
+            appendix=appendix,
         )
-    scope, (rows, cols) = counted(model["n"][0], "plot"), labels.field.shape
-    if labels.names_entries:
-        scope += f" of {counted(model['n_entries'][0], 'entry', 'entries')}"
-    return (
-        f"{scope}, in {counted(rows, 'row')} and {counted(cols, 'column')}"
-        f"{' per replicate' if labels.field.restarts else ''}, adjusted for {method}."
-    )
+        for each in shown
+    ]

@@ -1,100 +1,205 @@
-"""The pictures of one analysis. Each title is a finding."""
+"""The pictures of one trait in one trial. Each title is a finding."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from regprism.analyses.trend.report.findings import effect
 from regprism.analyses.trend.report.view import TrialView
 from regprism.document import Bars, Chart, HeatMap, Lines, Scatter, Series
 from regprism.prose import counted
 
-SHOWN_ENTRIES = 20
+SHOWN_ENTRIES, SHOWN_CHECKS, SHOWN_CURVES = 18, 6, 6
+LONGEST_LETTERS = 6  # on a chart
 LABELLED_MOVES = 4
 
 
-def every(view: TrialView) -> list[Chart]:
-    charts = [means(view), raw(view), trend(view), residuals(view)]
-    return [chart for chart in (*charts, ranks(view), variogram(view)) if chart]
-
-
-def means(view: TrialView) -> Chart | None:
+def leading(view: TrialView) -> Iterator[Chart]:
+    """Those that give the answer: what was shown comes first."""
     if not view.has_entries:
-        return None
-    leading = pl.int_range(pl.len()) < SHOWN_ENTRIES
-    checks = view.has_checks
-    shown = view.ranked.filter(leading | pl.col("check") if checks else leading)
-    which = "Every entry"
-    if shown.height < view.ranked.height:
-        which = f"The best {SHOWN_ENTRIES} of {view.ranked.height:,} entries"
-        which += ", and the checks" if checks else ""
-    kind = "BLUP" if view.model["random_entries"] else "Adjusted mean"
+        yield from trend(view)
+        return
+    columns = sorted(view.labels.treatments, key=lambda name: not view.tests[name]["significant"])
+    for column in columns:
+        if column in view.labels.doses:
+            yield _curves(view, column)
+        else:
+            yield _profiles(view, column) if column in view.factors else _means(view)
+
+
+def supporting(view: TrialView) -> Iterator[Chart]:
+    if view.has_entries:
+        yield from trend(view)
+        yield from _ranks(view)
+    if view.labels.field:
+        yield from (_residuals(view), _raw(view), *_variogram(view))
+
+
+def trend(view: TrialView) -> Iterator[Chart]:
+    if view.labels.field and (reach := np.ptp(view.plots["trend"].to_numpy())):
+        yield _map(
+            view,
+            "trend",
+            legend=f"Trend in {view.trait}",
+            title=f"The field itself changes {view.trait} by up to {view.number(reach)}",
+            caption="What each place adds or takes away, blocks included. It is taken out of "
+            "the means.",
+        )
+
+
+def efficiencies(views: Sequence[TrialView]) -> Iterator[Chart]:
+    gains = {view.name: view.model["efficiency"] for view in views if view.has_trend}
+    gains = dict(sorted(((k, v) for k, v in gains.items() if v), key=lambda each: -each[1]))
+    if gains:
+        yield Bars(
+            title=f"The trend matters most in {next(iter(gains))}",
+            caption="At 2, blocks alone would need twice the plots to be as precise. Left of the "
+            "line, fitting the trend cost precision.",
+            categories=list(gains),
+            series=[Series("Efficiency", list(gains.values()))],
+            axis="Efficiency over blocks alone",
+            guide=1,
+        )
+
+
+def _means(view: TrialView) -> Chart:
+    ranked, model, place = view.ranked, view.model, pl.int_range(pl.len())
+    check = pl.col("check") if view.has_checks else pl.lit(False)
+    name = pl.when(check).then(pl.col("entry") + " (check)").otherwise("entry")
+    shown = ranked.with_columns(name=name).filter(
+        (place < SHOWN_ENTRIES) | (check & (check.cum_sum() <= SHOWN_CHECKS))
+    )
+    caption = (
+        "Every entry" if shown.height == ranked.height else f"The best of {ranked.height:,} entries"
+    )
     if not view.labels.unreplicated:
-        which += f", with {view.labels.plan.confidence * 100:g}% intervals"
-    marks = shown["check"] if checks else [False] * shown.height
-    lower, upper = shown["ci_lower"].to_numpy(), shown["ci_upper"].to_numpy()
-    best = view.number(shown["estimate"][0])
+        caption += f", with {view.labels.plan.confidence * 100:g}% intervals"
+    title = (
+        f"{shown['entry'][0]} ranks first for {view.trait}, at {view.number(shown['estimate'][0])}"
+    )
+    marks, pale = [], []
+    if model["entries_differ"] is False:
+        title = f"The {view.tested} are not shown to differ in {view.trait}"
+    elif model["entries_differ"] and all(
+        0 < len(x or "") <= LONGEST_LETTERS for x in shown["letters"]
+    ):
+        marks = shown["letters"].to_list()
+        caption += ". Two that share a letter are not shown to differ"
+    elif model["entries_differ"] and not shown["near_best"].all():
+        pale = (~shown["near_best"]).to_list()
+        caption += ". Pale: behind the best by more than the least significant difference"
+    guide = None
+    if view.has_checks:
+        guide = (
+            shown["estimate"][0] - shown["difference"][0] if shown["difference"].count() else None
+        )
+        caption += ". The line is the checks' average"
+    kind = "BLUP" if model["random_entries"] else "adjusted mean"
+    estimate, lower, upper = (shown[n].to_numpy() for n in ("estimate", "ci_lower", "ci_upper"))
     return Bars(
-        title=f"{shown['entry'][0]} ranks first for {view.trait}, at {best}",
-        caption=f"{which}.",
-        categories=[f"{n} (check)" if c else n for n, c in zip(shown["entry"], marks, strict=True)],
-        series=[Series(kind, shown["estimate"].to_numpy(), lower=lower, upper=upper)],
-        axis=f"{view.trait} ({kind if kind.isupper() else kind.lower()})",
+        title=title,
+        caption=f"{caption}.",
+        categories=shown["name"].to_list(),
+        series=[Series(view.trait, estimate, lower=lower, upper=upper, pale=pale)],
+        axis=f"{view.trait} ({kind})",
         dots=True,
+        marks=marks,
+        guide=guide,
     )
 
 
-def raw(view: TrialView) -> Chart:
+def _by_entry(view: TrialView, column: str) -> tuple[dict[str, Any], str]:
+    """The best entries' means at each level of a treatment, and which entries those are."""
+    first, entries = next(iter(view.labels.treatments)), view.labels.levels[0]
+    if column == first:
+        return {"": view.means_of(column)["estimate"].to_numpy()}, "Adjusted means"
+    means = view.means_of(first, column)["estimate"].to_numpy().reshape(len(entries), -1)
+    best = {name: means[entries.index(name)] for name in view.ranked["entry"][:SHOWN_CURVES]}
+    which = "each" if len(best) == len(entries) else f"the best {len(best)} of {len(entries)}:"
+    return best, f"Adjusted means for {which} {view.labels.treatments[first]}"
+
+
+def _curves(view: TrialView, column: str) -> Chart:
+    curves, (means, which) = (
+        view.part.table("curves").filter(source=column),
+        _by_entry(view, column),
+    )
+    series = []
+    for entry, values in means.items():
+        curve, name = curves.filter(entry=entry), entry or view.trait
+        series.append(Series(name, values, view.labels.doses[column]))
+        series.append(
+            Series(name, curve["estimate"].to_numpy(), curve["dose"].to_numpy(), line=True)
+        )
+    shape = {1: "straight line", 2: "parabola", 3: "cubic curve"}[curves["degree"][0]]
+    return Scatter(
+        title=effect(view, column),
+        caption=f"{which}, with the {shape} that fits them best.",
+        series=series,
+        x_axis=view.labels.treatments[column],
+        y_axis=view.trait,
+    )
+
+
+def _profiles(view: TrialView, column: str) -> Chart:
+    means, which = _by_entry(view, column)
+    return Lines(
+        title=effect(view, column),
+        caption=f"{which}. Lines that run parallel respond alike.",
+        categories=view.means_of(column)["level"].to_list(),
+        series=[Series(entry, values) for entry, values in means.items()],
+        x_axis=view.labels.treatments[column],
+        y_axis=view.trait,
+        zero=False,
+    )
+
+
+def _raw(view: TrialView) -> Chart:
     y = view.plots["y"].to_numpy()
+    least, most = view.number(y.min()), view.number(y.max())
     return _map(
         view,
-        y,
-        f"{view.trait}, as recorded",
-        f"As recorded, {view.trait} runs from {view.number(y.min())} to {view.number(y.max())}",
-        "Each cell is a plot, where it lies in the field.",
-        diverging=False,
+        "y",
+        legend=f"{view.trait}, as recorded",
+        title=f"As recorded, {view.trait} runs from {least} to {most}",
+        caption="Each cell is a plot, where it lies in the field.",
+        appendix=view.has_entries,
     )
 
 
-def trend(view: TrialView) -> Chart:
-    trend = view.plots["trend"].to_numpy()
+def _residuals(view: TrialView) -> Chart:
+    flagged, caption = view.plots["outlier"].to_list(), "What is left after entries and trend."
+    title = f"No plot's {view.trait} stands out"
+    if count := sum(flagged):
+        title = f"{counted(count, 'plot')} {'stand' if count > 1 else 'stands'} out in {view.trait}"
+        caption += " A star marks an outlier, which was kept."
     return _map(
         view,
-        trend,
-        f"Trend in {view.trait}",
-        f"The field itself changes {view.trait} by up to {view.number(np.ptp(trend))}",
-        "What each place adds or takes away, blocks included. This is taken out of the means.",
+        "residual",
+        legend=f"Residual {view.trait}",
+        title=title,
+        caption=caption,
+        remark="This should look like noise. Patches or stripes are trend that was missed.",
+        appendix=not count,
     )
 
 
-def residuals(view: TrialView) -> Chart:
-    flagged = view.model["n_outliers"]
-    verdict = f"{counted(flagged, 'plot')} flagged" if flagged else "no plot stands out"
-    return _map(
-        view,
-        view.plots["residual"].to_numpy(),
-        f"Residual {view.trait}",
-        f"What is left of {view.trait} after entries and trend: {verdict}",
-        "This should look like noise. Patches or stripes are trend that was missed."
-        + (" A star marks an outlier." if flagged else ""),
-        starred=True,
-    )
-
-
-def ranks(view: TrialView) -> Chart | None:
+def _ranks(view: TrialView) -> Iterator[Chart]:
     move = (pl.col("blocks_only_rank") - pl.col("rank")).abs().alias("move")
     moves = view.ranked.with_columns(move).drop_nulls("move")
     moves = moves.sort("move", descending=True, maintain_order=True)
     if moves.height < 2 or not moves["move"][0]:
-        return None
+        return
     names = [
         name if place < LABELLED_MOVES or rank == 1 else ""
         for place, (name, rank) in enumerate(moves["entry", "rank"].iter_rows())
     ]
     top = moves.row(0, named=True)
     before, after = moves["blocks_only_rank"].to_numpy(), moves["rank"].to_numpy()
-    return Scatter(
-        title=f"{top['entry']} moves most: rank {top['blocks_only_rank']} to {top['rank']}",
+    yield Scatter(
+        title=f"{top['entry']} moves most: from rank {top['blocks_only_rank']} to {top['rank']}",
         caption="Entries below the line do better once they are adjusted. The winner and the "
         "largest movers are named.",
         series=[Series("Entries", after, x=before, labels=names)],
@@ -102,67 +207,44 @@ def ranks(view: TrialView) -> Chart | None:
         y_axis="Adjusted rank",
         diagonal=True,
         format="integer",
+        appendix=view.model["precision"] != "gained" or not view.model["entries_differ"],
     )
 
 
-def variogram(view: TrialView) -> Chart | None:
+def _variogram(view: TrialView) -> Iterator[Chart]:
     table = view.part.table("distances")
     if table.height < 2:
-        return None
+        return
     left, whole = (table[name].to_numpy() for name in ("semivariance", "semivariance_with_trend"))
-    flat = not table["alike"][0]
     series = [Series("Residuals", left), Series("With the trend left in", whole, muted=True)]
-    return Lines(
-        title="Neighbouring residuals are "
-        + ("about as different as distant ones" if flat else "still more alike than distant ones"),
+    verdict = "still more alike than" if table["alike"][0] else "about as different as"
+    yield Lines(
+        title=f"Neighbouring residuals are {verdict} distant ones",
         caption="A line that climbs means that nearby plots are alike. A flat one is the aim.",
         categories=[str(each) for each in table["lag"]],
-        series=series[:1] if np.array_equal(left, whole) else series,
+        series=series if view.has_trend else series[:1],
         x_axis="Plots apart",
         y_axis="Half the mean squared difference",
+        appendix=True,
     )
 
 
-def _map(
-    view: TrialView,
-    values: np.ndarray,
-    legend: str,
-    title: str,
-    caption: str,
-    diverging: bool = True,
-    starred: bool = False,
-) -> HeatMap:
+def _map(view: TrialView, column: str, caption: str, **fields: Any) -> HeatMap:
     field = view.labels.field
-    laid_out = np.full((len(field.rows), len(field.cols)), np.nan)
-    laid_out.flat[field.cells] = values
-    stars = np.full(laid_out.shape, "")
+    assert field
+    values = np.full((len(field.rows), len(field.cols)), np.nan)
+    values.flat[field.cells] = view.plots[column].to_numpy()
+    stars = np.full(values.shape, "")
     stars.flat[field.cells] = np.where(view.plots["outlier"], "*", "")
     return HeatMap(
-        title=title,
-        caption=f"{caption} Hatched: no plot." if np.isnan(laid_out).any() else caption,
+        caption=f"{caption} Hatched: no plot." if np.isnan(values).any() else caption,
         rows=field.rows,
         columns=field.cols,
-        values=laid_out,
-        legend=legend,
+        values=values,
         x_axis=field.col_axis,
         y_axis=field.row_axis,
-        diverging=diverging,
+        diverging=column != "y",
         numbers=False,
-        marks=stars.tolist() if starred and view.model["n_outliers"] else (),
+        marks=stars.tolist() if column == "residual" and view.model["n_outliers"] else (),
+        **fields,
     )
-
-
-def efficiencies(views: Mapping[str, TrialView]) -> list[Chart]:
-    gains = np.array([view.model["efficiency"] for view in views.values()], float)
-    if np.isnan(gains).all() or next(iter(views.values())).labels.plan.method == "none":
-        return []
-    return [
-        Bars(
-            title=f"The trend matters most in {list(views)[int(np.nanargmax(gains))]}",
-            caption="At 2, blocks alone would need twice the plots to be as precise. At 1 or less, "
-            "taking out the trend gained nothing.",
-            categories=list(views),
-            series=[Series("Efficiency", gains)],
-            axis="Efficiency over blocks alone",
-        )
-    ]

@@ -1,117 +1,208 @@
-"""What one analysis found, in plain sentences."""
+"""What was found, in plain sentences, the most important first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 
+from regprism.analyses.trend.recipe.labels import place_of
 from regprism.analyses.trend.report.view import TrialView
 from regprism.prose import counted, listed
 
 
 def findings(view: TrialView) -> list[str]:
-    steps = (_best, _test, _checks, _gain, _outliers) if view.has_entries else (_field, _outliers)
-    return [sentence for step in steps for sentence in step(view)]
+    if not view.has_entries:
+        return [_field(view)]
+    if view.factors or view.labels.doses:
+        return [*_treatments(view), *_gain(view)]
+    said = [_best(view), *_test(view)]
+    if view.model["entries_differ"] is False:
+        said.reverse()
+    return [*said, *_checks(view), *_gain(view), *_precision(view)]
+
+
+def further(view: TrialView) -> Iterator[str]:
+    best = view.ranked.head(1).to_dicts()
+    if view.has_entries and best[0]["blocks_only_rank"] not in (None, 1):
+        yield f"Blocks alone would put {best[0]['entry']} at rank {best[0]['blocks_only_rank']}."
+    if count := view.model["n_outliers"]:
+        worst = view.plots.sort(pl.col("standardized").abs()).row(-1, named=True)
+        place = place_of(worst, bool(view.labels.field and view.labels.field.restarts))
+        yield (
+            f"Check the record of {counted(count, 'outlying plot')}, kept in the analysis: "
+            f"{'the worst is ' if count > 1 else ''}{place}."
+        )
+
+
+def caveats(view: TrialView) -> Iterator[str]:
+    if not view.has_entries:
+        return
+    if view.labels.unreplicated:
+        yield "Without replication, nothing shows how much of this ranking is chance."
+    best = view.ranked["entry"][0]
+    if view.model["n_outliers"] and best in view.plots.filter("outlier")["entry"]:
+        yield f"{best} has a plot far from what the others predict, so its mean is less sure."
+
+
+def highlights(view: TrialView) -> Iterator[tuple[str, str]]:
+    model = view.model
+    if not view.has_entries:
+        return
+    if view.factors or view.labels.doses:
+        for column, name in view.labels.treatments.items():
+            if view.tests[column]["significant"]:
+                best = view.means_of(column).sort("rank").row(0, named=True)
+                yield best["level"], f"{name} with the {_side(view)} {view.trait}"
+    elif model["entries_differ"]:
+        yield view.ranked["entry"][0], f"ranks first, at {view.number(view.ranked['estimate'][0])}"
+        yield view.number(model["lsd"]), "least significant difference"
+    if model["cv"] is not None and not view.labels.unreplicated:
+        yield f"{model['cv']:.1f}%", "coefficient of variation"
 
 
 def in_brief(view: TrialView) -> str:
-    """For a report on several trials or traits."""
-    if not view.has_entries:
-        return next(_field(view))
+    """One sentence, for a report on several trials or traits."""
+    if not view.has_entries or view.factors or view.labels.doses:
+        return findings(view)[0]
     best, model = view.ranked.row(0, named=True), view.model
     sentence = f"{best['entry']} ranks first, at {view.number(best['estimate'])}"
     if model["entries_differ"] is False:
-        return (
-            f"{sentence}, but the {_tested(view)} are not shown to differ ({_p(model['p_value'])})."
-        )
+        return f"{sentence}, but the {view.tested} are not shown to differ ({_p(model)})."
     if model["lsd"]:
         return f"{sentence} (least significant difference {view.number(model['lsd'])})."
     return f"{sentence}."
 
 
-def _tested(view: TrialView) -> str:
-    """The test of random entries leaves out the checks."""
-    return "new entries" if view.model["random_entries"] and view.has_checks else "entries"
+def over_all(views: Sequence[TrialView], noun: str) -> Iterator[str]:
+    """What more trials or traits than can be told singly have in common."""
+    verdicts = [view.model["entries_differ"] for view in views]
+    if views[0].has_entries:
+        yield f"The entries differ in {verdicts.count(True)} of {len(views)} {noun}."
+    if gains := [view.model["precision"] for view in views if view.has_trend and view.has_entries]:
+        lost = f", and cost precision in {gains.count('lost')}" if "lost" in gains else ""
+        yield f"Taking out the trend gained precision in {gains.count('gained')} {noun}{lost}."
 
 
-def _p(value: float) -> str:
+def effect(view: TrialView, column: str) -> str:
+    """Of one treatment, without a full stop."""
+    name, means = view.labels.treatments[column], view.means_of(column)
+    if not view.tests[column]["significant"]:
+        return f"The levels of {name} are not shown to differ in {view.trait}"
+    if column in view.labels.doses:
+        steps = means["estimate"].diff().drop_nulls()
+        if (steps > 0).all() or (steps < 0).all():
+            first, last = means.row(0, named=True), means.row(-1, named=True)
+            return (
+                f"As {name} goes from {first['level']} to {last['level']}, {view.trait} "
+                f"{'rises' if steps[0] > 0 else 'falls'} from {view.number(first['estimate'])} to "
+                f"{view.number(last['estimate'])}"
+            )
+    best = means.sort("rank").row(0, named=True)
+    return (
+        f"Of the levels of {name}, {best['level']} has the {_side(view)} {view.trait}, at "
+        f"{view.number(best['estimate'])}"
+    )
+
+
+def _p(test: dict[str, float]) -> str:
+    value = test["p_value"]
     return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
 
 
-def _best(view: TrialView) -> Iterator[str]:
+def _side(view: TrialView) -> str:
+    return "lowest" if view.labels.lower_is_better else "highest"
+
+
+def _treatments(view: TrialView) -> list[str]:
+    """What was shown comes first."""
+    if view.labels.unreplicated:
+        return [_best(view)]
+    names, said = view.labels.treatments, []
+    for column in names:
+        test = view.tests[column]
+        said.append((test["significant"], f"{effect(view, column)} ({_p(test)})."))
+    for first, second in combinations(names, 2):
+        if test := view.tests.get(f"{first}:{second}", {}):
+            depends = "depends" if test["significant"] else "is not shown to depend"
+            sentence = f"The effect of {names[second]} {depends} on {names[first]} ({_p(test)})."
+            said.append((test["significant"], sentence))
+    if view.factors and view.tests.get(":".join(names), {}).get("significant"):
+        best = view.means_of(*names).sort("rank").row(0, named=True)
+        said.append(
+            (True, f"The best combination is {best['level']}, at {view.number(best['estimate'])}.")
+        )
+    for column in view.labels.doses:
+        line, bend = (view.tests[f"{column}: degree {degree}"] for degree in (1, 2))
+        if bend["significant"]:
+            said.append((True, f"The response to {names[column]} is curved ({_p(bend)})."))
+        elif line["significant"]:
+            said.append(
+                (False, f"The response to {names[column]} is not shown to bend ({_p(bend)}).")
+            )
+    return [sentence for _, sentence in sorted(said, key=lambda each: not each[0])]
+
+
+def _best(view: TrialView) -> str:
     best, *next_best = view.ranked.head(3).iter_rows(named=True)
     others = listed(f"{each['entry']} ({view.number(each['estimate'])})" for each in next_best)
-    side = "lowest" if view.labels.lower_is_better else "highest"
-    sentence = (
-        f"{best['entry']} has the {side} adjusted {view.trait} ({view.number(best['estimate'])}), "
-        f"followed by {others}."
+    return (
+        f"{best['entry']} has the {_side(view)} adjusted {view.trait} "
+        f"({view.number(best['estimate'])}), followed by {others}."
     )
-    if best["blocks_only_rank"] not in (None, 1):
-        sentence += f" Blocks alone would put it at rank {best['blocks_only_rank']}."
-    yield sentence
 
 
 def _test(view: TrialView) -> Iterator[str]:
     model = view.model
-    if view.labels.unreplicated:
-        yield "Without replication, nothing shows how much of this ranking is chance."
-    elif model["entries_differ"] is False:
-        yield (
-            f"The {_tested(view)} are not shown to differ ({_p(model['p_value'])}), so this "
-            "ranking may be chance."
-        )
+    if model["entries_differ"] is False:
+        yield f"The {view.tested} are not shown to differ ({_p(model)}): their order may be chance."
     elif model["entries_differ"]:
         close = int(view.ranked["near_best"].sum()) - 1
+        within = "1 other is" if close == 1 else f"{close:,} others are" if close else "no other is"
         yield (
-            f"The {_tested(view)} differ ({_p(model['p_value'])}). The least significant "
-            f"difference is {view.number(model['lsd'])}, with "
-            f"{counted(close, 'other entry', 'other entries')} that close to the best."
+            f"The {view.tested} differ ({_p(model)}), and {within} within the least significant "
+            f"difference ({view.number(model['lsd'])}) of the best."
         )
-    if model["heritability"] is not None:
-        yield f"Heritability is {model['heritability']:.2f}."
 
 
 def _checks(view: TrialView) -> Iterator[str]:
     if view.has_checks and not view.labels.unreplicated:
         others = view.ranked.filter(~pl.col("check"))
-        clear = others["beats_checks"]
+        clear = int(others["beats_checks"].sum())
         yield (
-            f"Clearly better than the average check, each taken by itself: {clear.sum():,} of "
-            f"{counted(others.height, 'entry', 'entries')}."
+            f"{clear or 'None'} of {counted(others.height, 'entry', 'entries')}, each taken by "
+            f"itself, {'are' if clear > 1 else 'is'} clearly better than the average check."
         )
 
 
 def _gain(view: TrialView) -> Iterator[str]:
-    efficiency = view.model["efficiency"]
-    if view.labels.plan.method == "none" or efficiency is None:
+    efficiency, precision = view.model["efficiency"], view.model["precision"]
+    if not view.has_trend:
         return
-    if view.model["precision"] == "gained":
+    if precision == "gained":
         yield (
-            f"Taking out the trend makes comparisons {efficiency:.1f} times as efficient: blocks "
-            f"alone would need {efficiency - 1:.0%} more plots to be as precise."
+            f"Taking out the field's trend is worth {efficiency - 1:.0%} more plots "
+            f"(efficiency {efficiency:.2f})."
         )
-    else:
-        yield f"Fitting the trend gains little or nothing here (efficiency {efficiency:.2f})."
+    elif precision == "lost":
+        yield (
+            f"Fitting the trend cost precision here: blocks alone would be as precise with "
+            f"{1 - efficiency:.0%} fewer plots (efficiency {efficiency:.2f})."
+        )
+    elif precision:
+        yield f"Fitting the trend makes little difference here (efficiency {efficiency:.2f})."
 
 
-def _field(view: TrialView) -> Iterator[str]:
+def _precision(view: TrialView) -> Iterator[str]:
+    if (heritability := view.model["heritability"]) is not None:
+        yield f"The heritability of an entry's mean is {heritability:.2f}."
+
+
+def _field(view: TrialView) -> str:
     if view.model["n_entries"] > 1:
-        yield "The design cannot separate the entries from the field, so they cannot be ranked."
-    else:
-        yield (
-            f"The fitted model accounts for {view.model['r_squared']:.0%} of the variation in "
-            f"{view.trait}. The best and worst ground differ by "
-            f"{view.number(float(np.ptp(view.plots['trend'].to_numpy())))}."
-        )
-
-
-def _outliers(view: TrialView) -> Iterator[str]:
-    if count := view.model["n_outliers"]:
-        worst = view.plots.sort(pl.col("standardized").abs()).row(-1, named=True)
-        place = f"row {worst['row']}, column {worst['col']}"
-        if view.labels.field.restarts:
-            place += f" of {worst['block']}"
-        yield (
-            f"Check the record of {counted(count, 'outlying plot')}, kept in the analysis: "
-            f"{'the worst is at ' if count > 1 else ''}{place}."
-        )
+        return "The design cannot separate the entries from the field, so they cannot be ranked."
+    reach = view.number(np.ptp(view.plots["trend"].to_numpy()))
+    return (
+        f"The field accounts for {view.model['r_squared']:.0%} of the variation in {view.trait}, "
+        f"and its best and worst ground differ by {reach}."
+    )

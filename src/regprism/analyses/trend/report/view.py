@@ -14,6 +14,7 @@ from regprism.analyses.trend.recipe.labels import Labels
 @dataclass(frozen=True)
 class TrialView:
     part: Part[Labels]
+    name: str = ""  # among several
 
     @property
     def labels(self) -> Labels:
@@ -35,6 +36,10 @@ class TrialView:
     def ranked(self) -> pl.DataFrame:
         return self.part.table("means").drop_nulls("rank")
 
+    @cached_property
+    def tests(self) -> dict[str, dict[str, Any]]:
+        return {row["source"]: row for row in self.part.table("anova").to_dicts()}
+
     @property
     def has_entries(self) -> bool:
         return self.ranked.height > 1
@@ -42,6 +47,25 @@ class TrialView:
     @property
     def has_checks(self) -> bool:
         return "check" in self.ranked.columns
+
+    @property
+    def has_trend(self) -> bool:
+        return bool(self.model["method"] != "none")
+
+    @property
+    def factors(self) -> list[str]:
+        """The columns that are crossed with the entries."""
+        return list(self.labels.treatments)[1:]
+
+    @property
+    def tested(self) -> str:
+        """What the entries' test compares. That of random entries leaves out the checks."""
+        if self.factors or self.labels.doses:
+            return f"levels of {next(iter(self.labels.treatments.values()))}"
+        return "new entries" if self.model["random_entries"] and self.has_checks else "entries"
+
+    def means_of(self, *columns: str) -> pl.DataFrame:
+        return self.part.table("factor_means").filter(source=":".join(columns))
 
     @cached_property
     def _decimals(self) -> int:

@@ -11,9 +11,9 @@ from regprism.analyses.trend.fit import Analysis
 from regprism.analyses.trend.recipe.fieldbook import FieldBook
 from regprism.analyses.trend.recipe.labels import Labels
 from regprism.analyses.trend.recipe.plan import Plan
-from regprism.analyses.trend.tables import entries, field
-from regprism.analyses.trend.tables.model import model
-from regprism.analyses.trend.tables.notes import notes_on, notes_on_layout
+from regprism.analyses.trend.tables import entries, field, treatments
+from regprism.analyses.trend.tables.model import model, variances
+from regprism.analyses.trend.tables.notes import notes_on, notes_on_plots
 from regprism.numerics import Floats, Ints
 from regprism.result import TableOrRecipe
 
@@ -24,19 +24,27 @@ def part(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> Part[Label
     """All tables but `model` are built on first use."""
     analysis, roles = Analysis.of(book, plan, rows, trait), book.roles
     row = model(analysis)
-    wanted = [entries.means, entries.comparisons]
+    trial, wanted = analysis.trial, [entries.means, entries.comparisons, treatments.anova]
+    if trial.factorial:
+        wanted.append(treatments.factor_means)
+    if trial.doses:
+        wanted.append(treatments.curves)
     if roles.covariates:
         wanted.append(field.covariates)
-    wanted += [field.terms, field.plots, field.variogram, field.distances]
+    wanted += [variances, field.terms, field.plots, field.variogram, field.distances]
     tables: dict[str, TableOrRecipe] = {"model": pl.DataFrame([row], schema_overrides=VERDICTS)}
     tables |= {tabulate.__name__: partial(tabulate, analysis) for tabulate in wanted}
     labels = Labels(
-        trait=book.labels.get(trait, trait),
+        trait=book.labels[trait],
+        full_trait=book.source.labels.get(trait) or trait,
+        treatments={name: book.labels[name] for name in roles.treatments},
+        levels=trial.levels,
+        doses={roles.treatments[k]: doses.tolist() for k, doses in trial.doses.items()},
+        strata=[(each.why, [roles.treatments[k] for k in each.source]) for each in trial.strata],
         plan=plan,
         lower_is_better=analysis.lower_is_better,
-        names_entries=roles.entry is not None,
         unreplicated=analysis.fitted.unreplicated,
-        field=analysis.trial.field_map(roles),
+        field=trial.field_map(roles),
     )
     return Part(tables, labels, notes_on(analysis, row, book.checks), analysis)
 
@@ -57,14 +65,14 @@ class TrialMeans:
 
 def trial_means(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> TrialMeans:
     analysis = Analysis.of(book, plan, rows, trait)
-    design, unshrunk, row = analysis.trial.design, analysis.unshrunk, model(analysis)
+    trial, unshrunk = analysis.trial, analysis.unshrunk
     return TrialMeans(
-        analysis.trial.entries,
-        design.replication,
-        design.raw_means,
+        trial.entries,
+        trial.replication,
+        trial.raw_means,
         unshrunk.estimates,
-        unshrunk.own_variances(),
+        unshrunk.own_variances,
         analysis.fit.df,
-        row,
-        notes_on_layout(analysis),
+        model(analysis),
+        list(notes_on_plots(analysis)),
     )

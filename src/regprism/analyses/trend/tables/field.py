@@ -1,5 +1,7 @@
 """The tables about the field: its plots, its trend, and what the residuals still show."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -36,8 +38,8 @@ def terms(analysis: Analysis) -> pl.DataFrame:
         pl.DataFrame({"estimate": estimate, "sum_sq": sum_sq, "shrinkage": shrinkage})
     )
     if analysis.trial.restarts:
-        replicates = pl.Series("block", [labels[0] for labels in analysis.trial.blocks[0]])
-        return table.insert_column(0, replicates[grid])
+        firsts = np.array([each.plots[0] for each in analysis.trial.design.field.grids])
+        return table.insert_column(0, analysis.trial.plots["block0"][firsts[grid]].alias("block"))
     return table
 
 
@@ -45,25 +47,32 @@ def plots(analysis: Analysis) -> pl.DataFrame:
     trial, fit, roles = analysis.trial, analysis.fit, analysis.roles
     design, (ground, covariates) = trial.design, analysis.offset
     surface = fit.surface[design.field.cells]
-    columns = {"row": trial.plots["row_label"], "col": trial.plots["col_label"]}
+    columns: dict[str, Any] = {
+        axis: pl.col(f"{axis}_label") if trial.located else pl.lit(None, pl.Int64)
+        for axis in ("row", "col")
+    }
     if roles.blocks:
-        columns["block"] = trial.plots.select(pl.concat_str(roles.block_keys, separator=" / "))[
-            :, 0
-        ]
-    values = {
-        "entry": trial.plots["entry"] if roles.entry else pl.lit(None, pl.String),
+        columns["block"] = pl.concat_str(roles.block_keys, separator=" / ")
+    columns["entry"] = pl.col("entry") if roles.treatments else pl.lit(None, pl.String)
+    if len(roles.treatments) > 1:
+        columns["treatment"] = pl.concat_str(roles.treatment_keys, separator=":")
+    columns |= {
         "y": design.y,
         "trend": analysis.ground - ground,
         "surface": surface - analysis.means.plot_weights @ surface,
         "covariate_effect": (design.covariates - covariates) @ fit.slopes,
+        "factor_effect": analysis.combinations.estimates[design.entry]
+        - analysis.means.estimates[trial.treatments[0]],
         "fitted": design.y - fit.residuals,
         "residual": fit.residuals,
         "standardized": fit.standardized,
         "outlier": analysis.outliers,
     }
     if not roles.covariates:
-        del values["covariate_effect"]
-    return pl.DataFrame(columns).with_columns(**values)
+        del columns["covariate_effect"]
+    if len(roles.treatments) < 2:
+        del columns["factor_effect"]
+    return trial.plots.select(**columns)
 
 
 def covariates(analysis: Analysis) -> pl.DataFrame:
@@ -76,7 +85,9 @@ def covariates(analysis: Analysis) -> pl.DataFrame:
 def variogram(analysis: Analysis) -> pl.DataFrame:
     """Of the residuals, and of the residuals with the surface left in."""
     field, fit = analysis.trial.design.field, analysis.fit
-    residuals = np.where(np.isnan(fit.standardized), np.nan, fit.residuals)
+    residuals = np.where(
+        np.isnan(fit.standardized) | (not analysis.trial.located), np.nan, fit.residuals
+    )
     after = Variogram.of(field, residuals)
     before = Variogram.of(field, residuals + fit.surface[field.cells])
     found = row_lag, col_lag = np.nonzero(after.pairs)

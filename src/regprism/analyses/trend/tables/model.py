@@ -1,25 +1,24 @@
-"""The `model` table: one row for the trial."""
+"""The tables about the trial as a whole: `model` and `variances`."""
 
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from regprism.analyses.trend.fit import Analysis
 from regprism.numerics.inference import t_quantile
 
-WORTH_HAVING = 1.1  # an efficiency
+WORTH_HAVING = 1.1  # an efficiency; as far below 1, precision was lost
 
 
 def model(analysis: Analysis) -> dict[str, Any]:
     trial, plan, fitted, means = analysis.trial, analysis.plan, analysis.fitted, analysis.means
-    fit, y = fitted.fit, trial.design.y
-    sed, least, most = means.sed()
-    surface = fit.surface[trial.design.field.cells]
+    fit, y, (least, most) = fitted.fit, trial.design.y, means.sed_range()
     row = {
         "n": len(y),
         "n_dropped": sum(trial.dropped.values()),
         "n_entries": len(trial.entries),
-        "method": plan.method,
+        "method": fitted.method,
         "random_entries": bool(fitted.random.any()),
         "mean": y.mean(),
         "r_squared": 1 - (fit.residuals**2).mean() / y.var(),
@@ -27,18 +26,16 @@ def model(analysis: Analysis) -> dict[str, Any]:
         "df": float(fit.test.df),
         "df_residual": float(np.nan_to_num(fit.test.denominator_df, nan=fit.residual_df)),
         "p_value": fit.test.p_value,
-        "entries_differ": _verdict(fit.test.p_value, fit.test.p_value <= 1 - plan.confidence),
-        "sed": sed,
+        "entries_differ": differs(analysis, fit.test.p_value),
+        "sed": means.sed,
         "sed_min": least,
         "sed_max": most,
-        "lsd": sed * t_quantile(fit.df, plan.confidence),
-        "cv": 100 * np.sqrt(fit.residual_variance) / y.mean() if y.mean() > 0 else np.nan,
+        "lsd": means.sed * t_quantile(fit.df, plan.confidence),
+        "cv": 100 * np.sqrt(_effective_variance(analysis)) / y.mean() if y.mean() > 0 else np.nan,
         "residual_variance": fit.residual_variance,
-        "trend_variance": surface.var(),
-        "genetic_variance": fitted.genetic_variance,
-        "heritability": np.maximum(
-            1 - means.sed(fitted.random)[0] ** 2 / (2 * fitted.genetic_variance), 0
-        ),
+        "trend_variance": fit.surface[trial.design.field.cells].var(),
+        "genetic_variance": analysis.shrunken.genetic_variance,
+        "heritability": analysis.shrunken.heritability,
     }
     if fitted.selected:
         row["naive_p_value"] = fitted.selected.naive_p_value
@@ -46,21 +43,51 @@ def model(analysis: Analysis) -> dict[str, Any]:
     return row | _gain(analysis) | {"n_outliers": int(analysis.outliers.sum())}
 
 
+def variances(analysis: Analysis) -> pl.DataFrame:
+    roles, fit = analysis.roles, analysis.fit
+    found = {
+        ":".join(roles.blocks[: level + 1]): variance
+        for level, variance in enumerate(fit.block_variances, 1)
+    }
+    strata = (stratum.name for stratum in analysis.trial.strata if stratum.df > 0)
+    rows = [*found.items(), *zip(strata, fit.stratum_variances, strict=True)]
+    if not np.isnan(genetic := analysis.shrunken.genetic_variance):
+        rows.insert(0, (roles.treatments[0], genetic))
+    rows.append(("error", fit.residual_variance))
+    return pl.DataFrame(rows, {"source": pl.String, "variance": pl.Float64}, orient="row")
+
+
+def differs(analysis: Analysis, p_value: float) -> bool | None:
+    return None if np.isnan(p_value) else bool(p_value <= 1 - analysis.plan.confidence)
+
+
+def _effective_variance(analysis: Analysis) -> float:
+    """The error variance that would give complete blocks this trial's precision.
+
+    Where comparisons carry other errors than the plots' own, or there are none, it is the plots'.
+    """
+    design = analysis.trial.design
+    means = analysis.combinations if analysis.trial.factorial else analysis.unshrunk
+    if design.strata or np.isnan(means.sed):
+        return analysis.fit.residual_variance
+    return float(means.sed**2 / 2 / np.mean(1 / design.replication[means.known]))
+
+
 def _gain(analysis: Analysis) -> dict[str, Any]:
     """Both sides have fixed entries, or shrinking them would pass for precision."""
     before = after = p_value = variance = np.nan
     if analysis.baseline and analysis.blocks_only:
-        before, after = analysis.blocks_only.sed()[0], analysis.unshrunk.sed()[0]
+        before, after = analysis.blocks_only.sed, analysis.unshrunk.sed
         p_value, variance = analysis.baseline.test.p_value, analysis.baseline.residual_variance
-    efficiency = (before / after) ** 2 if after > 0 else np.nan
+    efficiency, precision = np.nan, None
+    if after > 0 and before > 0:
+        efficiency = 1.0 if analysis.fitted.method == "none" else (before / after) ** 2
+        precision = "gained" if efficiency >= WORTH_HAVING else "same"
+        precision = "lost" if efficiency <= 1 / WORTH_HAVING else precision
     return {
         "efficiency": efficiency,
-        "precision": _verdict(efficiency, "gained" if efficiency >= WORTH_HAVING else "same"),
+        "precision": precision,
         "blocks_only_sed": before,
         "blocks_only_p_value": p_value,
         "blocks_only_residual_variance": variance,
     }
-
-
-def _verdict(figure: float, verdict: object) -> object:
-    return None if np.isnan(figure) else np.asarray(verdict).item()

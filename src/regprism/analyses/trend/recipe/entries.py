@@ -1,0 +1,63 @@
+"""What entries' names say: which are checks, which are fillers, and which may be slips."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from regprism.errors import Fix, InputError
+from regprism.prose import quoted
+from regprism.reading.codes import shown
+from regprism.reading.names import as_list, assignments, folded, items
+
+FILLER = re.compile(r"(fill(er)?|border|guard|buffer|discard)s?([\W_]*(plot|row))?[\W_]*\d*")
+
+
+def checks_among(
+    entries: Sequence[str], checks: Any, marked: Callable[[str, list[Any]], list[str]]
+) -> list[str]:
+    """The entries meant, whatever their case; "a,b" is two unless an entry has that name.
+
+    `marked` gives the entries that have one of some values in a column, for `entryType=check`.
+    """
+    spelled = {folded(name): name for name in entries} | {name: name for name in entries}
+    names = []
+    for given in [checks] if isinstance(checks, Mapping) else as_list(checks):
+        if not isinstance(given, Mapping) and folded(shown(given)) in spelled:
+            names.append(shown(given))
+            continue
+        for column, values in assignments(given):
+            names += items(shown(values)) if column is None else marked(column, items(values))
+    found = {name: spelled.get(name) or spelled.get(folded(name)) for name in names}
+    if unknown := [name for name, entry in found.items() if entry is None]:
+        near = [difflib.get_close_matches(folded(name), spelled, n=1) for name in found]
+        meant = list(dict.fromkeys(spelled[each[0]] for each in near if each))
+        raise InputError(
+            f'The check "{unknown[0]}" is not an entry. The entries are {quoted(entries)}.',
+            Fix(f"Take {quoted(meant)}" if meant else "Go without checks", {"checks": meant}),
+        )
+    return list(dict.fromkeys(filter(None, found.values())))
+
+
+def fillers_among(entries: Sequence[str], checks: Sequence[str]) -> list[str]:
+    """Plots that only fill the field may be harvested, but are no candidates.
+
+    >>> fillers_among(["FILL", "Filler 2", "Fillmore", "guard-row", "Border", "G1"], ["Border"])
+    ['FILL', 'Filler 2', 'guard-row']
+    """
+    fillers = [name for name in entries if FILLER.fullmatch(name.lower()) and name not in checks]
+    return fillers if len(fillers) < len(entries) - 1 else []
+
+
+def look_alikes(names: Sequence[str]) -> list[str]:
+    """Those that differ from another only in case, spaces or punctuation.
+
+    >>> look_alikes(["TMS 30572", "tms-30572", "1-11", "11-1", "-1", "1", "N+", "N-"])
+    ['TMS 30572', 'tms-30572']
+    """
+    # Between digits and at either end, a mark means something.
+    marks = re.compile(r"(?<=[^\W\d_])[\W_]+(?=[^\W_])|(?<=\d)[\W_]+(?=[^\W\d_])|\.$")
+    keys = [re.sub(r"(?<=\d)[-_/ ]+(?=\d)", "-", marks.sub("", name.lower())) for name in names]
+    counts = Counter(keys)
+    return [name for name, key in zip(names, keys, strict=True) if counts[key] > 1]

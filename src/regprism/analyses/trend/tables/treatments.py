@@ -1,0 +1,84 @@
+"""The tables about crossed treatments: their tests, their means, and the curves of doses."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.trend.fit import Analysis, degree_name
+from regprism.analyses.trend.tables.model import differs
+from regprism.numerics.field.factorial import Source
+from regprism.numerics.field.means import Means
+from regprism.numerics.inference import t_quantile, t_statistics
+
+CURVE_POINTS = 25
+HIGHEST_DRAWN = 3  # degree
+ANOVA = {"source": pl.String} | dict.fromkeys(
+    ("df", "df_residual", "f_value", "p_value"), pl.Float64
+)
+
+
+def anova(analysis: Analysis) -> pl.DataFrame:
+    tests = analysis.fit.tests or dict.fromkeys(analysis.roles.treatments, analysis.fit.test)
+    rows = [
+        (
+            name,
+            each.df,
+            each.denominator_df,
+            each.f_value,
+            each.p_value,
+            differs(analysis, each.p_value),
+        )
+        for name, each in tests.items()
+    ]
+    return pl.DataFrame(rows, ANOVA | {"significant": pl.Boolean}, orient="row")
+
+
+def factor_means(analysis: Analysis) -> pl.DataFrame:
+    """A level of an interaction is its factors' levels, joined by colons."""
+    assert analysis.trial.factorial
+    parts = []
+    for source in analysis.trial.factorial.sources:
+        means, df = _means(analysis, source)
+        levels = product(*(analysis.trial.levels[number] for number in source))
+        scores = pl.Series(means.estimates).rank("min", descending=not analysis.lower_is_better)
+        columns = {
+            "source": analysis.roles.source_name(source),
+            "level": [":".join(level) for level in levels],
+            **t_statistics(means.estimates, means.errors, df, analysis.plan.confidence),
+            "sed": means.sed,
+            "lsd": means.sed * t_quantile(df, analysis.plan.confidence),
+            "rank": scores.cast(pl.Int64),
+        }
+        parts.append(pl.DataFrame(columns))
+    return pl.concat(parts)
+
+
+def curves(analysis: Analysis) -> pl.DataFrame:
+    """Each entry's response to each dose: a polynomial through its means, at even steps."""
+    return pl.concat(part for dose in analysis.trial.doses for part in _curves(analysis, dose))
+
+
+def _curves(analysis: Analysis, dose: int) -> Iterator[pl.DataFrame]:
+    """The degree is the highest that was shown, and 2 at least if the entries respond unalike."""
+    doses, name = analysis.trial.doses[dose], analysis.roles.treatments[dose]
+    shown = {key for key, test in analysis.fit.tests.items() if differs(analysis, test.p_value)}
+    degrees = [k for k in range(1, HIGHEST_DRAWN + 1) if degree_name(name, k) in shown]
+    degree = max([*degrees, 2 if analysis.roles.source_name((0, dose)) in shown else 1])
+    means = _means(analysis, (0, dose) if dose else (0,))[0].estimates.reshape(-1, len(doses))
+    grid = np.linspace(doses.min(), doses.max(), CURVE_POINTS)
+    for entry, own in zip(analysis.trial.entries if dose else [""], means, strict=True):
+        fitted = np.polynomial.Polynomial.fit(doses, own, degree)(grid)
+        yield pl.DataFrame(
+            {"source": name, "entry": entry, "degree": degree, "dose": grid, "estimate": fitted}
+        )
+
+
+def _means(analysis: Analysis, source: Source) -> tuple[Means, float]:
+    """With the fewest degrees of freedom of any source that its differences draw on."""
+    factorial, fit = analysis.trial.factorial, analysis.fit
+    assert factorial
+    names = (analysis.roles.source_name(s) for s in factorial.sources if set(s) <= set(source))
+    df = min([fit.residual_df, *(fit.tests[name].single_df for name in names if name in fit.tests)])
+    return analysis.combinations.averaged(factorial.shares(source)), df

@@ -1,0 +1,122 @@
+"""A mixed model's columns, rotated into waves, and the few products that REML needs of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import blas
+
+from regprism.numerics import Floats, Ints
+from regprism.numerics.field.grid import Field
+from regprism.parallel import on_all_cores
+
+Step = Callable[[Floats], Floats]
+
+CHUNK_NUMBERS = 1 << 18  # of a slice of the columns, so that it stays in the cache
+
+
+class Columns(ABC):
+    """X, of waves x columns. Without a field nothing is rotated, and the waves are the plots."""
+
+    @staticmethod
+    def of(values: Floats, ones: tuple[Ints, Ints], width: int, field: Field | None) -> "Columns":
+        """The first columns hold `values`, by cell. The rest are 0, but 1 at (cells, columns)."""
+        lines = max(sum(grid.shape) for grid in field.grids) if field else 0
+        # A product costs a row of X one step for each column, and a rotation a few for each line.
+        if width > 200 + 3 * lines + values.shape[1]:
+            return Sparse(values, ones, width, field)
+        table = np.zeros((len(values), width))
+        table[:, : values.shape[1]], table[ones] = values, 1
+        return Dense(field.to_waves(table) if field else table)
+
+    @abstractmethod
+    def times(self, matrix: Floats) -> Floats:
+        """X matrix."""
+
+    @abstractmethod
+    def against(self, matrix: Floats) -> Floats:
+        """X' matrix."""
+
+    @abstractmethod
+    def gram(self, weights: Floats) -> Floats:
+        """X' diag(weights)^2 X."""
+
+    @abstractmethod
+    def squares(self, triangle: Floats, then: Step = np.asarray) -> Floats:
+        """The rows' sums of squares of `then`(X triangle), for an upper triangle.
+
+        A small triangle takes the first columns of X. `then` treats each column by itself.
+        """
+
+
+class Dense(Columns):
+    def __init__(self, table: Floats) -> None:
+        self.table = table
+
+    def times(self, matrix: Floats) -> Floats:
+        return self.table @ matrix
+
+    def against(self, matrix: Floats) -> Floats:
+        return self.table.T @ matrix
+
+    def gram(self, weights: Floats) -> Floats:
+        scaled = self.table * weights[:, None]
+        return scaled.T @ scaled
+
+    def squares(self, triangle: Floats, then: Step = np.asarray) -> Floats:
+        product = then(blas.dtrmm(1.0, triangle, self.table[:, : len(triangle)].T, trans_a=1).T)
+        return np.asarray(np.vecdot(product, product))
+
+
+class Sparse(Columns):
+    """With many entries it is cheaper to rotate back, and add up each entry's few plots."""
+
+    def __init__(
+        self, values: Floats, ones: tuple[Ints, Ints], width: int, field: Field | None
+    ) -> None:
+        from scipy.sparse import csr_array
+
+        self.values, self.width = values, width
+        self.ones = csr_array((np.ones(len(ones[0])), ones), shape=(len(values), width))
+        self.adding = self.ones.T.tocsr()
+        self.to_waves: Step = field.to_waves if field else np.asarray
+        self.from_waves: Step = field.from_waves if field else np.asarray
+        step = max(CHUNK_NUMBERS // len(values), 32)
+        self.chunks = [slice(start, start + step) for start in range(0, width, step)]
+        self.rotated = list(on_all_cores(self._rotated, self.chunks))
+
+    def _rotated(self, chunk: slice) -> Floats:
+        table, values = self.adding[chunk].T.toarray(order="C"), self.values[:, chunk]
+        table[:, : values.shape[1]] = values
+        return self.to_waves(table)
+
+    def times(self, matrix: Floats) -> Floats:
+        by_cell = self.ones @ matrix
+        by_cell += self.values @ matrix[: self.values.shape[1]]
+        return self.to_waves(by_cell)
+
+    def against(self, matrix: Floats) -> Floats:
+        by_cell = self.from_waves(matrix)
+        sums = self.adding @ by_cell
+        sums[: self.values.shape[1]] = self.values.T @ by_cell
+        return np.asarray(sums)
+
+    def gram(self, weights: Floats) -> Floats:
+        gram, squared = np.empty((self.width, self.width)), weights[:, None] ** 2
+
+        def fill(k: int) -> None:
+            gram[:, self.chunks[k]] = self.against(self.rotated[k] * squared)
+
+        list(on_all_cores(fill, range(len(self.chunks))))
+        return gram
+
+    def squares(self, triangle: Floats, then: Step = np.asarray) -> Floats:
+        def of_chunk(chunk: slice) -> Floats:
+            part = triangle[:, chunk]
+            padded = np.zeros((self.width, part.shape[1]))
+            padded[: len(part)] = part
+            product = then(self.times(padded))
+            return np.asarray(np.einsum("ij,ij->i", product, product))
+
+        chunks = [chunk for chunk in self.chunks if chunk.start < len(triangle)]
+        return np.asarray(sum(on_all_cores(of_chunk, chunks)))

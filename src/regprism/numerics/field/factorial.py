@@ -1,0 +1,95 @@
+"""Crossed treatments: the means of their levels, and the contrasts of each source."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from regprism.numerics import Floats, Ints
+from regprism.numerics.field.design import group_means, indicators
+from regprism.numerics.orthogonal import orthonormal_basis
+
+Source = tuple[int, ...]  # factors, by number: one for a main effect, more for an interaction
+
+ALIASED = 1e-8
+
+
+@dataclass(frozen=True)
+class Factorial:
+    levels: Ints  # the combinations that were sown x factors
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple((self.levels.max(axis=0) + 1).tolist())
+
+    @property
+    def sources(self) -> list[Source]:
+        return list(subsets(len(self.shape)))
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.levels) == int(np.prod(self.shape))
+
+    @cached_property
+    def is_connected(self) -> bool:
+        """Whether the main effects can be told apart."""
+        additive = self._columns([(k,) for k in range(len(self.shape))], self.levels)
+        return int(np.linalg.matrix_rank(additive)) == 1 + sum(self.shape) - len(self.shape)
+
+    @cached_property
+    def _every(self) -> Ints:
+        return np.indices(self.shape).reshape(len(self.shape), -1).T
+
+    @cached_property
+    def _filled(self) -> Floats:
+        """Every combination x those sown. One that was not is the sum of its main effects."""
+        sown = np.ravel_multi_index(tuple(self.levels.T), self.shape)
+        additive = self._columns([(k,) for k in range(len(self.shape))], self._every)
+        filled = additive @ np.linalg.pinv(additive[sown], rcond=ALIASED)
+        filled[sown] = np.eye(len(sown))
+        return np.asarray(filled)
+
+    def shares(self, source: Source) -> Floats:
+        """The source's levels x the combinations: means that weigh the other factors evenly."""
+        return group_means(self._filled, combined(self._every[:, source].T))
+
+    def contrasts(self, source: Source) -> Floats:
+        """Contrasts x combinations: what the source adds to all that do not contain it."""
+        others = [each for each in self.sources if not set(source) <= set(each)]
+        explained = _span(self._columns(others, self.levels))
+        own = self._columns([source], self.levels)
+        return _span(own - explained @ (explained.T @ own)).T
+
+    def degrees(self, factor: int, doses: Floats) -> Floats:
+        """From degree 1 up x combinations: a numeric factor's orthogonal polynomials."""
+        return polynomials(doses)[:, 1:].T @ self.shares((factor,))
+
+    @staticmethod
+    def _columns(sources: Sequence[Source], levels: Ints) -> Floats:
+        parts = (indicators(combined(levels[:, source].T)) for source in sources)
+        return np.hstack([np.ones((len(levels), 1)), *parts])
+
+
+def polynomials(doses: Floats) -> Floats:
+    return orthonormal_basis((doses - doses.min()) / np.ptp(doses), len(doses) - 1)
+
+
+def subsets(count: int) -> Iterator[Source]:
+    """Of that many factors, smallest first."""
+    for size in range(1, count + 1):
+        yield from combinations(range(count), size)
+
+
+def combined(codes: Sequence[Ints] | Ints) -> Ints:
+    """A code from 0 for each combination that occurs, sorted by the first, then the next."""
+    joint = np.zeros(len(codes[0]), int)
+    for each in codes:
+        joint = np.unique(joint * (each.max() + 1) + each, return_inverse=True)[1]
+    return joint
+
+
+def _span(columns: Floats) -> Floats:
+    vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return vectors[:, sizes > ALIASED]
