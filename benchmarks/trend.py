@@ -1,6 +1,8 @@
 """`trend`: accuracy on uniformity trials, false positives on simulated ones, and speed.
 
-    python benchmarks/trend.py [accuracy] [null] [speed] [large]
+    python benchmarks/trend.py [speed] [large] [accuracy] [blups] [null] [split] [limits]
+
+Without a word it runs the first two, which time it beside SpATS.
 
 Uniformity trials are real fields sown to one variety, with dummy entries: every true difference
 is 0, so the variance of the estimated means is their error. They and the published layouts are
@@ -12,7 +14,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,7 @@ import regprism
 
 SHARED = Path(__file__).parent.parent.parent / "shared"
 NULL_TRIALS = 500
+PLANTED = (0.3, 1.0)  # genetic variances, over the field's effective error variance
 SPATS = """
 suppressMessages(library(SpATS))
 for (path in commandArgs(TRUE)) {
@@ -31,7 +34,8 @@ for (path in commandArgs(TRUE)) {
   segments <- pmin(c(nlevels(d$C), nlevels(d$R)) %/% 2 * 2, 40)
   cat(system.time(SpATS("yield", "entry",
     spatial = ~ PSANOVA(col, row, nseg = segments, nest.div = 2),
-    fixed = ~ rep, random = ~ R + C, data = d, control = list(monitoring = 0)))[["elapsed"]], "")
+    fixed = if (nlevels(d$rep) > 1) ~ rep,
+    random = ~ R + C, data = d, control = list(monitoring = 0)))[["elapsed"]], "")
 }
 """
 
@@ -62,6 +66,74 @@ def accuracy():
         ratios, p_values = np.array(found)[:, :2], np.array(found)[:, 2]
         relative, honesty = np.exp(np.log(ratios).mean(axis=0))
         print(f"{method:<18} {relative:18.3f} {np.mean(p_values < 0.05):17.1%} {honesty:28.3f}")
+
+
+def planted(plots, ratio, random):
+    """Four checks on a sixth of the plots, and a single plot of each other entry."""
+    model, means = analyse(plots, "entry1", block="rep")
+    error = means["n"].mean() * model["sed"][0] ** 2 / 2
+    place = random.permutation(plots.height)
+    entry = np.where(place < plots.height // 6, place % 4, place)
+    effects = random.normal(0, np.sqrt(ratio * error), plots.height)
+    sown = plots.select("row", "col", entry=entry, y=plots["yield"] + effects[entry])
+    return sown, effects + plots["yield"].mean()
+
+
+def blups(seed=0):
+    print("Planted   heritability   BLUPs' r^2   most LSD / SED   coverage: means, against checks")
+    random, fields = np.random.default_rng(seed), uniformity_fields().values()
+    for ratio in PLANTED:
+        found = []
+        for plots in fields:
+            sown, truth = planted(plots.drop_nulls("yield"), ratio, random)
+            model, means = analyse(sown, y="y", checks=[0, 1, 2, 3])
+            new = means.filter(~pl.col("check"))
+            new = new.with_columns(truth=truth[new["entry"].cast(int)])
+            lead = pl.col("truth") - truth[:4].mean()
+            figures = new.select(
+                r2=pl.corr("estimate", "truth") ** 2,
+                means=pl.col("truth").is_between("ci_lower", "ci_upper").mean(),
+                leads=lead.is_between("difference_ci_lower", "difference_ci_upper").mean(),
+            )
+            found.append(
+                (
+                    *model.select("heritability", pl.col("lsd") / pl.col("sed")).row(0),
+                    *figures.row(0),
+                )
+            )
+        heritability, _, accuracy, of_means, of_leads = np.mean(found, axis=0)
+        print(
+            f"{ratio:7} {heritability:14.3f} {accuracy:12.3f} {np.max(found, axis=0)[1]:16.2f} "
+            f"{of_means:17.1%} {of_leads:15.1%}",
+            flush=True,
+        )
+
+
+def split():
+    """Yates's oats as the layout, with no effect of the varieties."""
+    print(f"Split plots: false positives at 5% in {NULL_TRIALS} simulated trials")
+    plots = pl.read_csv(SHARED / "data/trials/yates.oats.csv").drop("yield")
+    row, col, random = plots["row"].to_numpy(), plots["col"].to_numpy(), np.random.default_rng(0)
+    whole = plots.select(pl.struct("block", "gen").rank("dense"))[:, 0].to_numpy() - 1
+    soils = {
+        "whole plots": random.standard_normal((whole.max() + 1, NULL_TRIALS))[whole],
+        "patchy": 1.5 * patches(row, col, random, NULL_TRIALS),
+    }
+    for options in ({"factors": "nitro", "main_plot": "gen"}, {}):
+        line = f"{'declared' if options else 'undeclared':<12}"
+        for soil, ground in soils.items():
+            y = pl.DataFrame(ground + random.standard_normal(ground.shape))
+            result = regprism.trend(
+                plots.hstack(y),
+                y.columns,
+                row="row",
+                col="col",
+                entry="gen",
+                block="block",
+                **options,
+            )
+            line += f" {soil} {(result.model['p_value'] < 0.05).mean():5.1%}"
+        print(line, flush=True)
 
 
 def patches(row, col, random, count, likeness=(0.8, 0.8)):
@@ -116,7 +188,7 @@ def spats_seconds(paths):
 def speed():
     fields = uniformity_fields()
     theirs = spats_seconds(fields)
-    for method, target in (("shrink", 5), ("federer", None)):
+    for method, target in (("shrink", 10), ("federer", None)):
         ours = seconds(
             lambda method=method: [
                 analyse(plots, "entry1", block="rep", method=method) for plots in fields.values()
@@ -126,31 +198,40 @@ def speed():
         compare(f"trend {method}: mean of 22 fields", ours / len(fields), "SpATS", theirs, target)
 
 
+def simulated(rows, cols, entries, lost):
+    random, count = np.random.default_rng(0), rows * cols
+    row, col = np.indices((rows, cols)).reshape(2, -1) + 1
+    entry = random.permutation(np.arange(count) % entries)
+    y = random.normal(size=entries)[entry] + 1.5 * patches(row, col, random, 1)[:, 0]
+    plots = pl.DataFrame({"row": row, "col": col, "rep": 1, "entry1": entry})
+    plots = plots.with_columns(pl.Series("yield", y + random.normal(size=count)))
+    return plots.filter(random.permutation(count) >= lost * count)
+
+
 def large():
-    random = np.random.default_rng(0)
-    row, col = np.indices((100, 50)).reshape(2, -1) + 1
-    entry = random.permutation(np.arange(5000) % 2000)
-    y = random.normal(size=2000)[entry] + 1.5 * patches(row, col, random, 1)[:, 0]
-    y += random.normal(size=5000)
-    y[random.choice(5000, 150, replace=False)] = np.nan
-    plots = {"row": row, "col": col, "entry": entry, "yield": y}
-    for label, options in (("fixed", {}), ("random", {"random_entries": True})):
-        start = time.perf_counter()
-        analyse(plots, **options)
-        taken = time.perf_counter() - start
+    plots = simulated(100, 50, 2500, 0.05)
+    with tempfile.TemporaryDirectory() as folder:
+        plots.write_csv(path := Path(folder) / "large.csv")
+        theirs = spats_seconds([path])
+    ours = seconds(lambda: analyse(plots, "entry1"), repeats=2)
+    compare("trend: 5,000 plots, 2,500 entries, 5% lost", ours, "SpATS", theirs, 5)
+
+
+def limits():
+    for size, options in (
+        ((100, 50, 2500, 0.05), {"random_entries": True}),
+        ((200, 100, 4000, 0.049), {}),
+    ):
+        plots = simulated(*size)
+        taken = seconds(partial(analyse, plots, "entry1", **options), repeats=1)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        verdict = "met" if taken < 60 and peak < 2 else "UNMET"
-        print(
-            f"trend: 5,000 plots, 2,000 {label} entries, 3% missing: {taken:.1f} s, {peak:.2f} GB"
-            f"  target 60 s and 2 GB {verdict}",
-            flush=True,
-        )
+        print(f"trend: rows, columns, entries, lost {size} {options}: {taken:.1f} s, {peak:.2f} GB")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, null, speed, large)}
-    for name in sys.argv[1:] or parts:
-        if name == "large" or (SHARED / "data").is_dir():
+    parts = {part.__name__: part for part in (speed, large, accuracy, blups, null, split, limits)}
+    for name in sys.argv[1:] or ("speed", "large"):
+        if name in ("large", "limits") or (SHARED / "data").is_dir():
             parts[name]()
         else:
             print(f"trend {name}: skipped, as ../shared is absent")

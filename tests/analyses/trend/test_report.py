@@ -46,16 +46,19 @@ def test_only_an_entry_on_the_good_side_beats_the_checks(lower, winner):
     assert "1 of 22" in " ".join(result.document.findings)
 
 
-def test_lost_precision_is_called_so():
-    verdicts = set()
-    for seed in range(8):
-        result = analyse(trial(2, 6, 6, seed=seed, soil=3 * (seed % 2)), block="rep")
-        efficiency, precision = result.model["efficiency", "precision"].row(0)
-        text = " ".join(result.document.findings)
-        assert (precision == "lost") == ("cost precision" in text) == (efficiency < 1 / 1.1)
-        assert (precision == "gained") == ("more plots" in text) == (efficiency > 1.1)
-        verdicts.add(precision)
-    assert {"lost", "gained"} <= verdicts
+@pytest.mark.parametrize(
+    ("soil", "options", "verdict", "words"),
+    [
+        (1, {}, "gained", "more plots"),
+        (0, {"method": "fixed", "terms": "r1c1-r6c6"}, "lost", "cost precision"),
+        (0, {"method": "fixed", "terms": "c1"}, "same", "little difference"),
+    ],
+)
+def test_what_the_trend_gained_or_cost_is_called_so(soil, options, verdict, words):
+    result = analyse(trial(soil=soil), block="rep", **options)
+    assert result.model["precision"][0] == verdict
+    assert (result.model["efficiency"][0] < 0.9) == (verdict == "lost")
+    assert words in " ".join(result.document.findings)
 
 
 def test_an_outlier_is_starred_and_its_entry_named():
