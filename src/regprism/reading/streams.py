@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import chain
+from itertools import accumulate, chain
 
 import polars as pl
 
@@ -63,10 +63,13 @@ class Stream(Reread):
 
     def _even_batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         """Small frames joined and large ones cut, so that none is empty unless the data are."""
+        most = min(source.BATCH_ROWS, max(BATCH_CELLS // max(len(columns), 1), 1))
         held: list[pl.DataFrame] = []
         height, started = 0, False
-        most = min(source.BATCH_ROWS, max(BATCH_CELLS // max(len(columns), 1), 1))
-        for frame in self.batches(columns):
+        for frame in chain.from_iterable(map(_in_chunks, self.batches(columns))):
+            if 8 * height > most and 4 * frame.height > most:  # each is worth a batch of its own
+                yield joined(held)
+                held, height, started = [], 0, True
             held.append(frame)
             height += frame.height
             if 2 * height > most:
@@ -125,6 +128,12 @@ class HeldChain(Held):
 
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
         return joined(list(self.chain.batches(columns)))
+
+
+def _in_chunks(frame: pl.DataFrame) -> list[pl.DataFrame]:
+    """Cut where its memory is, so that a large piece becomes an array without a copy."""
+    lengths = frame.to_series().chunk_lengths() if frame.width else [0]
+    return [frame.slice(*each) for each in zip(accumulate([0, *lengths]), lengths, strict=False)]
 
 
 def a_little_ahead(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
