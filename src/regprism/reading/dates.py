@@ -79,12 +79,16 @@ class DateForm:
         stamps = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
         own = [(shape, days[-1 if month_first else 0]) for shape, days in _SHAPES.items()]
         ordered = sorted(own, key=lambda each: each[1] != given)
-        for shape, day in ordered if ordered[0][1] == given else [("", given), *ordered]:
-            unread = stamps.is_null() & text.is_not_null()
-            if not unread.any():
+        unread = text.is_not_null().arg_true()
+        if ordered[0][1] != given:
+            stamps = self._stamps(text, given)
+            unread = unread.filter(stamps.gather(unread).is_null())
+        for shape, day in ordered:
+            if unread.is_empty():
                 break
-            fitting = text.str.contains(rf"^(?:{shape}){_THEN_CLOCK}") if shape else True
-            if len(rows := (unread & fitting).arg_true()):
+            fitting = text.gather(unread).str.contains(rf"^(?:{shape}){_THEN_CLOCK}")
+            if fitting.any():
+                rows, unread = unread.filter(fitting), unread.filter(~fitting)
                 stamps.scatter(rows, self._stamps(text.gather(rows), day))
         return stamps.dt.date() if self.kind == pl.Date and _at_midnight(stamps) else stamps
 
@@ -192,7 +196,7 @@ def strays_in(column: pl.Series, read: pl.Series) -> pl.Series:
 
 def holds_serial_dates(column: pl.Series) -> bool:
     """Whether it is named as a date, and holds a spreadsheet's counts of days from 1982 to 2064."""
-    if not (column.dtype.is_numeric() and _NAMES_A_DATE.search(column.name)):
+    if not (_NAMES_A_DATE.search(column.name) and column.dtype.is_numeric()):
         return False
     days = unnamed(column).cast(pl.Float64).fill_nan(None)
     return bool(days.count()) and days.is_between(30_000, 60_000).all()
@@ -224,16 +228,17 @@ def check_format(date_format: str) -> None:
 
 def _first_cells(column: pl.Series) -> list[str]:
     """Some cells that hold a digit. This is asked of every column, so it must be quick."""
-    if column.dtype.is_numeric():
-        first = next((cell for cell in column.head(8) if cell and cell == cell), None)
-        if first is None:
-            first = unnamed(column).cast(pl.Float64).max()
+    numeric = column.dtype.is_numeric()
+    if not (numeric or column.dtype in (pl.String, pl.Enum)) or column.is_empty():
+        return []
+    if numeric:
+        first = column[0]
+        first = first if first and first == first else unnamed(column).cast(pl.Float64).max()
         if not (isinstance(first, int | float) and 1e5 <= first < 1e8 and first % 1 == 0):
             return []
-    elif column.dtype not in (pl.String, pl.Enum):
-        return []
-    head = _text(unnamed(column).drop_nulls().head(_SAMPLE)).drop_nulls()
-    return [cell for cell in dict.fromkeys(head.to_list()) if re.search(r"\d", cell)]
+    head = (unnamed(column).drop_nulls() if column.has_nulls() else column).head(_SAMPLE)
+    distinct = dict.fromkeys((_text(head) if numeric else head).to_list())
+    return [cell for cell in distinct if cell and re.search(r"\d", cell)]
 
 
 def _calendar_forms(text: pl.Series, first: list[str], given: str | None) -> list[DateForm]:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -121,6 +121,22 @@ def _trimmed(text: pl.Series) -> pl.Series:
     if (size != text.str.len_chars()).any():
         text = text.str.normalize("NFC")
     return text.set(size == 0, None) if size.min() == 0 else text
+
+
+def trimmed(text: pl.DataFrame) -> pl.DataFrame:
+    """Columns of text, trimmed. Many short ones go as one, since each call has a fixed cost."""
+    if text.height > 10_000 or text.width < 4:
+        return pl.DataFrame({column.name: conformed(column) for column in text})
+    whole = _trimmed(pl.concat([unnamed(column) for column in text]))
+    return pl.DataFrame(
+        {name: whole.slice(at * text.height, text.height) for at, name in enumerate(text.columns)}
+    )
+
+
+def holding(frame: pl.DataFrame, pattern: str) -> list[str]:
+    """The columns of text in which some cell matches."""
+    found = frame.select(pl.col(pl.String).str.contains(pattern).any())
+    return list(compress(found.columns, found.row(0))) if found.width else []
 
 
 def with_changed(frame: pl.DataFrame, changed: Mapping[str, pl.Series]) -> pl.DataFrame:

@@ -150,7 +150,9 @@ def a_little_ahead(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterat
 def joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Frames end to end. A column that is numbers in some and words in others becomes text."""
     frames = [frame for frame in frames if frame.height] or frames[:1]
-    if all(frame.schema == frames[0].schema for frame in frames):
+    if len(frames) == 1:
+        return frames[0]
+    if all(frame.dtypes == frames[0].dtypes for frame in frames):
         return pl.concat(frames)
     return pl.DataFrame(
         {name: end_to_end([unnamed(frame[name]) for frame in frames]) for name in frames[0].columns}

@@ -37,16 +37,15 @@ class Typed(Source):
 
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
         rows, changed = self.stored.peek(columns), {}
-        for column in rows:
-            key = self._key(column.name)
-            if key not in self.conversions:
-                self.conversions[key] = self._as_names(column) if key[1] else self._as_dates(column)
-            if key in self.converted:
-                changed[column.name] = self.converted[key]
+        if unsettled := self._unsettled(columns):
+            self._settle(unsettled, rows)
+        for name in columns:
+            if (key := self._key(name)) in self.converted:
+                changed[name] = self.converted[key]
             elif convert := self.conversions[key]:
-                changed[column.name] = convert(column)
+                changed[name] = convert(rows[name])
                 if isinstance(self.stored, Held):
-                    self.converted[key] = changed[column.name]
+                    self.converted[key] = changed[name]
         return with_changed(rows, changed)
 
     def collect(self, columns: Sequence[str]) -> pl.DataFrame:
@@ -75,8 +74,21 @@ class Typed(Source):
     def _key(self, name: str) -> tuple[str, bool]:
         return name, name in self.named
 
+    def _settle(self, columns: Sequence[str], rows: pl.DataFrame) -> None:
+        numbers = rows.head(1).select(pl.selectors.numeric()).to_dicts()
+        # Most columns start with a number that is too small to be a date.
+        small = {name for row in numbers for name, cell in row.items() if cell and cell < 30_000}
+        for name in columns:
+            if name in self.named:
+                self.conversions[name, True] = self._as_names(rows[name])
+            else:
+                self.conversions[name, False] = None if name in small else self._as_dates(rows[name])
+
+    def _unsettled(self, columns: Sequence[str]) -> list[str]:
+        return [name for name in columns if self._key(name) not in self.conversions]
+
     def _conversions(self, columns: Sequence[str]) -> dict[str, Conversion]:
-        if unsettled := [name for name in columns if self._key(name) not in self.conversions]:
+        if unsettled := self._unsettled(columns):
             self.peek(unsettled)
         return {name: each for name in columns if (each := self.conversions[self._key(name)])}
 

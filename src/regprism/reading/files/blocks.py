@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import TextIO, cast
+from typing import TextIO
 
 import polars as pl
 
@@ -18,7 +18,7 @@ from regprism.reading.cells import NA
 from regprism.reading.files.kinds import LARGEST_EXACT, WHOLE
 from regprism.reading.files.lines import Row
 from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
-from regprism.reading.frames import conformed, with_changed
+from regprism.reading.frames import trimmed, with_changed
 
 _END = "\x1e"  # a line after the last, which a quotation left open would swallow
 _LONGEST_CELL = 2**31 - 1
@@ -127,7 +127,7 @@ class Parser:
             if text.count('"', start, end) % 2:
                 break  # part of a cell that spans lines
             ((_, row),) = split_lines([text[start:end]], self.separator)
-            rows.insert(0, [cell.strip() for cell in row])
+            rows.insert(0, list(map(str.strip, row)))
             starts.insert(0, end := start)
         count, notes = find_footer(rows, self.first_rows)
         return text[: starts[-count] if count else stop], notes
@@ -190,12 +190,9 @@ class Parser:
 
 def _as_text(rows: pl.DataFrame) -> dict[str, pl.Series]:
     """Trimmed text, and whole numbers so long that they must be ids."""
-    return {
-        column.name: conformed(column.cast(pl.String))
-        for column in rows
-        if column.dtype == pl.String
-        or (column.dtype == pl.Int64 and cast(int, column.max() or 0) >= LARGEST_EXACT)
-    }
+    largest = rows.select(pl.col(pl.Int64).max()).to_dicts()
+    ids = [name for each in largest for name, top in each.items() if (top or 0) >= LARGEST_EXACT]
+    return trimmed(rows.select(pl.col(pl.String), pl.col(ids).cast(pl.String))).to_dict()
 
 
 def left_open(file: str, line: int) -> InputError:

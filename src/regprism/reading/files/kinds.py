@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 
 import polars as pl
 
@@ -14,7 +15,7 @@ from regprism.reading.cells import NA
 from regprism.reading.files import marks
 from regprism.reading.files.header import Header
 from regprism.reading.files.totals import ends_in_sums, without_subtotals
-from regprism.reading.frames import unmistakable, with_changed
+from regprism.reading.frames import holding, unmistakable, with_changed
 from regprism.reading.source import InMemory, unnamed
 from regprism.reading.streams import a_little_ahead
 
@@ -26,13 +27,14 @@ WHOLE = r"-?(?:0|[1-9][0-9]*)"
 
 _TRIMMED = rf"(?:{WHOLE}|(?:{WHOLE}|-?)\.(?:0|[0-9]*[1-9]))(?:[eE][-+][0-9]+)?"
 _WORDLESS = r"^[^\p{L}]+$"
+_WORD = r"(?i)^[^0-9]*[\p{L}--[aefilnrstuy]]"  # has a letter that NA, true or infinity has not
 _TRUTH = {"true": True, "false": False}
 
 
 def number_shape(sample: Iterable[str], decimal: str | None) -> str | None:
     """The pattern of a column's numbers, if it spells each number one way and needs no thought."""
     values = set(sample) - {"", NA}
-    fractions = [value for value in values if not re.fullmatch(WHOLE, value)]
+    fractions = list(filterfalse(re.compile(WHOLE).fullmatch, values))
     if not fractions:
         return WHOLE if values else None
     if decimal == "," or all(re.fullmatch(THOUSANDS, value) for value in fractions):
@@ -57,7 +59,8 @@ class Kinds:
     @classmethod
     def of(cls, frame: pl.DataFrame, decimal: str | None, separator: str, file: str) -> "Kinds":
         text = _text(frame)
-        seen = {name: marks.evidence(column, separator) for name, column in text.items()}
+        odd = holding(frame, rf"[.,][0-9]|%$|^{NA}$")
+        seen = {name: marks.evidence(text[name], separator) for name in odd}
         if separator:  # a workbook's typed numbers say nothing about its text
             point = marks.Evidence(frozenset("."))
             seen |= {column.name: point for column in frame if column.dtype == pl.Float64}
@@ -68,21 +71,20 @@ class Kinds:
             if mark != found.of_file and seen[name].open and _as_numbers(text[name], mark) is None:
                 doubts[name] = marks.doubt(name, seen[name].open, file)
         lists = frozenset(name for name, column in seen.items() if column.lists and not decimal)
-        gaps = any(map(cells.has_na_for_gaps, text.values()))
-        shares = [n for n in text if _mixes_shares(text[n], found.of_columns.get(n, found.of_file))]
+        gaps = any(cells.has_na_for_gaps(text[name]) for name in odd)
+        shares = [n for n in odd if _mixes_shares(text[n], found.of_columns.get(n, found.of_file))]
         notes = [*found.notes]
         if shares:
             notes.append(f"Beside the fractions in {quoted(shares, 4)}, 40% is read as 0.4.")
         return cls(found.of_file, found.of_columns, lists, frozenset(shares), doubts, notes, gaps)
 
     def typed(self, frame: pl.DataFrame, named: Collection[str] = ()) -> pl.DataFrame:
-        text = {name: column for name, column in _text(frame).items() if name not in named}
+        words = {*named, *self.lists} | set(holding(frame.head(100), _WORD)) - self.shares
+        text = {name: column for name, column in _text(frame).items() if name not in words}
         typed = a_little_ahead(lambda name: self._typed(name, text[name]), text)
         return with_changed(frame, dict(zip(text, typed, strict=True)))
 
     def _typed(self, name: str, column: pl.Series) -> pl.Series:
-        if name in self.lists:
-            return column
         decimal = self.decimals.get(name, self.decimal)
         if name in self.shares:
             fractions = unmistakable(cells.numbers(column, decimal) / 100)
@@ -142,7 +144,7 @@ def _spelled(
 
 
 def _text(frame: pl.DataFrame) -> dict[str, pl.Series]:
-    return {name: unnamed(frame[name]) for name, kind in frame.schema.items() if kind == pl.String}
+    return {column.name: unnamed(column) for column in frame.select(pl.col(pl.String))}
 
 
 def _mixes_shares(text: pl.Series, decimal: str) -> bool:
@@ -157,7 +159,7 @@ def _mixes_shares(text: pl.Series, decimal: str) -> bool:
     return bare < percent / (10 if bare < 1 else 30)
 
 
-def merges_codes(text: pl.Series, numbers: pl.Series) -> bool:
+def _merges_codes(text: pl.Series, numbers: pl.Series) -> bool:
     padded = text.str.contains(PADDED)
     return bool(
         padded.any() and numbers.filter(padded).is_in(numbers.filter(~padded).implode()).any()
@@ -169,14 +171,12 @@ def _as_numbers(text: pl.Series, decimal: str) -> pl.Series | None:
     filled = text.drop_nulls()
     if filled.is_empty():
         return text.cast(pl.Float64)
-    if filled[0][0].isalpha() and filled[0].lower() not in ("na", "nan", "inf", "infinity"):
-        return None
     text = text.set((text == NA).fill_null(False), None)
     if text.str.contains(CODE).any():
         return None
     for kind in (pl.Int64, pl.Float64) if decimal == "." else (pl.Int64,):
         if (numbers := text.cast(kind, strict=False)).null_count() == text.null_count():
-            return numbers if kind == pl.Int64 or not merges_codes(text, numbers) else None
+            return numbers if kind == pl.Int64 or not _merges_codes(text, numbers) else None
     if not text.str.contains(_WORDLESS).all():
         return None
     for part in (text.head(100), text):  # dates and phone numbers fail at once

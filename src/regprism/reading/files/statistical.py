@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -135,10 +136,14 @@ def _slots(width: int) -> int:
 
 
 def _clock(file: File, about: Any, key: str) -> tuple[str, datetime | None] | None:
-    formats = next(each for kinds, each in _CLOCKS.items() if file.kind in kinds)
-    shown = about.original_variable_types.get(key) or ""
     if about.readstat_variable_types[key] == "string":
         return None
+    return _clock_of(file.kind, about.original_variable_types.get(key) or "")
+
+
+@cache
+def _clock_of(kind: str, shown: str) -> tuple[str, datetime | None] | None:
+    formats = next(each for kinds, each in _CLOCKS.items() if kind in kinds)
     return next((clock for pattern, clock in formats.items() if re.match(pattern, shown)), None)
 
 

@@ -9,6 +9,7 @@ import polars as pl
 from regprism.prose import counted
 from regprism.reading import cells
 from regprism.reading.files.lines import NUMBER, Row, filled, shown
+from regprism.reading.frames import holding
 from regprism.reading.source import unnamed
 
 MAX_FOOTER_ROWS = 30
@@ -41,12 +42,11 @@ def is_total(row: Row) -> bool:
 
 def without_subtotals(frame: pl.DataFrame) -> tuple[pl.Series, list[str]]:
     """The rows to keep. A spreadsheet closes the rows of North with Subtotal or North Total."""
-    for text in map(unnamed, frame):
-        if text.dtype == pl.String and text.str.ends_with("otal").any():
-            closes = text.eq_missing(text.shift() + " Total") & text.is_not_null()
-            closes |= text.str.contains("(?i)^sub[- ]?total$").fill_null(False)
-            if count := int(closes.sum()):
-                return (~closes).arg_true(), [f"Left out {counted(count, 'row')} of subtotals."]
+    for text in (unnamed(frame[name]) for name in holding(frame, "otal$")):
+        closes = text.eq_missing(text.shift() + " Total") & text.is_not_null()
+        closes |= text.str.contains("(?i)^sub[- ]?total$").fill_null(False)
+        if count := int(closes.sum()):
+            return (~closes).arg_true(), [f"Left out {counted(count, 'row')} of subtotals."]
     return pl.int_range(frame.height, dtype=pl.UInt32, eager=True), []
 
 

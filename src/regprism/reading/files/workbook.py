@@ -10,6 +10,7 @@ from functools import partial
 from zipfile import BadZipFile
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from regprism.errors import Fix, InputError, Problem
@@ -24,13 +25,12 @@ from regprism.reading.files.kinds import (
     PADDED,
     THOUSANDS,
     in_memory,
-    merges_codes,
 )
 from regprism.reading.files.lines import Row
 from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
 from regprism.reading.files.workbook_xml import merges_in, with_times_as_text
-from regprism.reading.frames import conformed, unmistakable
-from regprism.reading.source import InMemory
+from regprism.reading.frames import holding, trimmed, unmistakable
+from regprism.reading.source import InMemory, unnamed
 
 _STAMP = (
     r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d"  # how the library spells a date, a time or a duration
@@ -69,14 +69,20 @@ def read_workbook(file: File, settings: Settings) -> InMemory:
         merged = _merged_origins(content, sheet, header.names, header.body)
         origins |= {name: origin[rows] for name, origin in merged.items()}
         notes += [f"A merged cell counts in each of its rows: {quoted(merged)}."] if merged else []
-    text, values, doubts = {}, {}, dict[str, Problem]()
-    for name, words, numbers in zip(header.names, sheet.text, sheet.numbers, strict=True):
-        text[name], numbers = words[origins[name]], numbers[origins[name]]
-        if text[name].str.contains(_STAMP).any():
-            text[name], doubt = _with_dates(text[name], name, settings.date_format)
-            doubts |= {name: doubt} if doubt else {}
-        values[name] = _as_one(text[name], numbers)
-    spelled = InMemory(names=header.names, frame=pl.DataFrame(text)).peek
+    text = pl.DataFrame(
+        {n: each[origins[n]] for n, each in zip(header.names, sheet.text, strict=True)}
+    )
+    doubts = dict[str, Problem]()
+    for name in holding(text, _STAMP):
+        dated, doubt = _with_dates(unnamed(text[name]), name, settings.date_format)
+        text = text.with_columns(dated.alias(name))
+        doubts |= {name: doubt} if doubt else {}
+    coded = set(holding(text, rf"{CODE}|^(?:true|false)$|{PADDED}"))
+    values = {
+        name: _as_one(unnamed(text[name]), numbers[origins[name]], name in coded)
+        for name, numbers in zip(header.names, sheet.numbers, strict=True)
+    }
+    spelled = InMemory(names=header.names, frame=text).peek
     held = in_memory(pl.DataFrame(values), spelled, header, notes, settings.decimal, "", str(file))
     return replace(held, doubts={**held.doubts, **doubts})
 
@@ -101,8 +107,8 @@ def _first_table(content: bytes, names: list[str]) -> _Sheet:
     sheets = []
     for name in names:
         (words, about), (numbers, _) = on_all_cores(partial(_load, content, name), kinds)
-        text = pl.DataFrame({column.name: conformed(column) for column in words})
-        if any(map(_may_hold_thousands, text)):
+        text = trimmed(words)
+        if any(_may_hold_thousands(text[name]) for name in holding(text, f"^{THOUSANDS}$")):
             # The library takes a typed "1.234" for a fraction. Only stored numbers are booleans.
             stored, _ = _load(content, name, "boolean")
             numbers = pl.DataFrame(
@@ -110,8 +116,8 @@ def _first_table(content: bytes, names: list[str]) -> _Sheet:
             )
         first_column = min((each.absolute_index for each in about.selected_columns), default=0)
         sheets.append(_Sheet(name, text, numbers, first_column))
-        counts = [max(column.count(), _digits_in(text[column.name])) for column in numbers]
-        if about.visible == "visible" and text.width > 1 and max(counts) > 2:
+        filled = (max(each.count(), _digits_in(text[each.name])) for each in numbers)
+        if about.visible == "visible" and text.width > 1 and any(count > 2 for count in filled):
             return sheets[-1]
     return max(sheets, key=lambda sheet: sum(column.count() for column in sheet.text))
 
@@ -131,7 +137,7 @@ def _load(
 
 def _may_hold_thousands(text: pl.Series) -> bool:
     dotted = text.filter(text.str.contains(r"^-?[0-9]*\.[0-9]+$"))
-    return len(dotted) > 0 and dotted.str.contains(f"^{THOUSANDS}$").all()
+    return dotted.str.contains(f"^{THOUSANDS}$").all()
 
 
 def _data_rows(text: pl.DataFrame, body: int) -> tuple[pl.Series, list[str]]:
@@ -200,16 +206,16 @@ def _as_clocks(stamps: pl.Series) -> pl.Series | None:
     return hours.cast(pl.String).str.zfill(2) + stamps.dt.to_string(":%M:%S%.f")
 
 
-def _as_one(text: pl.Series, numbers: pl.Series) -> pl.Series:
+def _as_one(text: pl.Series, numbers: pl.Series, coded: bool) -> pl.Series:
     """A column as numbers if it can be. The library's text keeps only nine decimals of one."""
-    if text.str.contains(rf"{CODE}|^(?:true|false)$").any() or merges_codes(text, numbers):
-        return text
-    fractional = (numbers != numbers.round()).fill_null(False)
-    if numbers.null_count() == text.null_count():
-        whole = not fractional.any() and (numbers.abs() < LARGEST_EXACT).all()
+    values = numbers.to_numpy()
+    fractional = np.nan_to_num(values) % 1 != 0
+    if coded:  # only typed text ends in 0, and it stays as it is
+        fractional &= ~text.str.ends_with("0").fill_null(False).to_numpy() | (np.abs(values) < 1e-9)
+    elif numbers.null_count() == text.null_count():
+        whole = not (fractional.any() or (np.abs(values) >= LARGEST_EXACT).any())
         return numbers.cast(pl.Int64) if whole else numbers
-    # Typed text, such as 3.10, stays as it is.
-    return unmistakable(numbers).zip_with(fractional & ~text.str.contains(PADDED), text)
+    return unmistakable(numbers).zip_with(pl.Series(fractional), text) if fractional.any() else text
 
 
 def _rows(text: pl.DataFrame) -> list[Row]:
