@@ -82,7 +82,9 @@ class Typed(Source):
             if name in self.named:
                 self.conversions[name, True] = self._as_names(rows[name])
             else:
-                self.conversions[name, False] = None if name in small else self._as_dates(rows[name])
+                self.conversions[name, False] = (
+                    None if name in small else self._as_dates(rows[name])
+                )
 
     def _unsettled(self, columns: Sequence[str]) -> list[str]:
         return [name for name in columns if self._key(name) not in self.conversions]
