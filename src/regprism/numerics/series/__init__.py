@@ -25,6 +25,11 @@ class TwoWay:
         counts: Ints = self.sown.sum(axis=1)
         return counts
 
+    @property
+    def df(self) -> int:
+        """What is left after entries and trials, if they are all linked."""
+        return int(self.n_trials.sum()) - sum(self.values.shape) + 1
+
     @cached_property
     def levels(self) -> Floats:
         """Each trial's plain mean."""

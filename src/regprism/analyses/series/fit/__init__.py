@@ -1,0 +1,106 @@
+"""Both stages, for one trait."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regprism.analyses.series.fit.guards import check_links, check_units
+from regprism.analyses.series.fit.trials import StageOne, error_variances
+from regprism.analyses.series.recipe import Trial
+from regprism.analyses.trend.tables import TrialMeans
+from regprism.errors import InputError, Problem
+from regprism.numerics import Bools, Ints
+from regprism.numerics.series import TwoWay
+from regprism.numerics.series.cells import Cells, predict_cells
+from regprism.numerics.series.components import Components, estimate_components
+from regprism.progress import progress
+from regprism.prose import quoted
+
+
+@dataclass(frozen=True)
+class Combined:
+    entries: list[str]
+    checks: Bools
+    trials: list[Trial]  # those that could be analysed
+    results: list[TrialMeans]
+    borrowed_errors: list[bool]  # by trial: it had no error of its own
+    failed: dict[str, str]  # why, by trial
+    n_rows: int
+    table: TwoWay
+    plots: Ints  # entries x trials
+    raw_means: np.ndarray  # by entry, of its plots
+    components: Components
+    cells: Cells
+    direction: int  # -1 where lower is better
+    confidence: float
+    all_pairs: bool
+
+    @classmethod
+    def of(
+        cls, stage_one: StageOne, trait: str, trials: Sequence[Trial], same_units: bool
+    ) -> "Combined":
+        book, plan = stage_one.season.book, stage_one.plan
+        attempts = list(zip(trials, stage_one.of(trait, trials), strict=True))
+        errors = {trial.name: each for trial, each in attempts if isinstance(each, InputError)}
+        kept = [trial for trial, each in attempts if isinstance(each, TrialMeans)]
+        results = [each for _, each in attempts if isinstance(each, TrialMeans)]
+        if len(kept) < 2:
+            raise _too_few(kept, errors)
+
+        place = {name: k for k, name in enumerate(book.entries)}
+        values = np.full((len(place), len(kept)), np.nan)
+        variances, plots, totals = np.zeros(values.shape), np.zeros(values.shape, int), np.zeros(len(place))
+        own_errors, borrowed = error_variances(results)
+        for trial, (each, own) in enumerate(zip(results, own_errors, strict=True)):
+            known = np.isfinite(each.estimates)
+            rows = np.array([place[name] for name in each.entries])[known]
+            values[rows, trial], variances[rows, trial] = each.estimates[known], own[known]
+            plots[rows, trial] = each.n[known]
+            totals[rows] += (each.n * each.raw_means)[known]
+        sown = plots.any(axis=1)
+        groupings = {
+            role: np.unique([getattr(trial, role) or "" for trial in kept], return_inverse=True)[1]
+            for role in ("site", "year")
+        }
+        table, names = TwoWay(values[sown], variances[sown], groupings), [t.name for t in kept]
+        if not same_units:
+            check_units(table, names)
+        check_links(table, names)
+        with progress("Combining the trials"):
+            components = estimate_components(table)
+            cells = predict_cells(table, components, plan.seed)
+        entries = [name for name, has in zip(book.entries, sown, strict=True) if has]
+        return cls(
+            entries,
+            np.isin(entries, book.checks),
+            kept,
+            results,
+            borrowed,
+            {name: " ".join(p.message for p in error.problems) for name, error in errors.items()},
+            sum(len(trial.rows) for trial in trials),
+            table,
+            plots[sown],
+            totals[sown] / plots[sown].sum(axis=1),
+            components,
+            cells,
+            -1 if trait in book.lower_is_better else 1,
+            plan.confidence,
+            plan.all_pairs,
+        )
+
+
+def _too_few(kept: Sequence[Trial], errors: dict[str, InputError]) -> InputError:
+    usable = f'only "{kept[0].name}"' if kept else "none"
+    problems = [
+        Problem(
+            f"A series needs two trials or more, and {usable} can be analysed. For one trial, "
+            "use the analysis trend."
+        )
+    ]
+    alike: dict[str, tuple[Problem, list[str]]] = {}
+    for name, error in errors.items():
+        alike.setdefault(error.problems[0].message, (error.problems[0], []))[1].append(name)
+    for problem, names in list(alike.values())[:3]:
+        problems.append(replace(problem, message=f"In {quoted(names, most=3)}: {problem.message}"))
+    return InputError.of(problems)

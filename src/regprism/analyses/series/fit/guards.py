@@ -1,0 +1,62 @@
+"""Trials that cannot be combined."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from regprism.errors import Fix, InputError
+from regprism.numerics import Floats
+from regprism.numerics.series import TwoWay
+from regprism.prose import counted, quoted
+
+# A failed crop can yield a twentieth of the usual, and a change of unit is a factor of 100 or more.
+OTHER_UNITS = 30
+DOUBTFUL_UNITS = 7
+
+
+def scale_ratios(table: TwoWay) -> Floats:
+    """How large each trial's values are beside the usual; 1 unless its spread says the same."""
+    sizes = np.sqrt([np.nanmean(table.values**2, axis=0), np.nanvar(table.values, axis=0)])
+    middle = np.argsort(sizes[0])[(sizes.shape[1] - 1) // 2]
+    level, spread = sizes[0] / sizes[0, middle], sizes[1] / np.median(sizes[1])
+    if sizes.shape[1] == 2:
+        spread = sizes[1] / sizes[1, middle]
+    return np.where(np.log(spread) * np.log(level) >= np.log(level) ** 2 / 2, level, 1)
+
+
+def check_units(table: TwoWay, names: Sequence[str]) -> None:
+    ratios = scale_ratios(table)
+    if len(odd := np.flatnonzero(np.abs(np.log(ratios)) >= np.log(OTHER_UNITS))):
+        ratio, strays = ratios[odd[0]], [names[k] for k in odd]
+        times = f"{float(f'{max(ratio, 1 / ratio):.2g}'):,.0f} times"
+        fixes = [Fix("The units are the same", {"same_units": True})]
+        if len(names) - len(odd) > 1:
+            fixes.insert(0, Fix("Leave out what is in other units", {"leave_out": strays}))
+        raise InputError(
+            f"The values in {quoted(strays)} are about {times} {'larger' if ratio > 1 else 'smaller'} "
+            "than in the other trials, as if in other units. If so, convert them in the file.",
+            *fixes,
+        )
+
+
+def check_links(table: TwoWay, names: Sequence[str]) -> None:
+    from scipy.sparse.csgraph import connected_components
+
+    sown = table.sown.astype(float)
+    count, group = connected_components(sown.T @ sown)
+    if count > 1:
+        trials = np.bincount(group)
+        main = np.argmax(np.bincount(group, sown.sum(axis=0)) * (trials > 1))
+        apart = [name for name, own in zip(names, group, strict=True) if own != main]
+        fixes = [Fix("Keep the largest group", {"leave_out": apart})] if trials[main] > 1 else []
+        raise InputError(
+            f"The trials fall into {count} groups that share no entry, so entries cannot be "
+            f"compared between them. Outside the largest: {quoted(apart)}. Check that entries are "
+            "spelled alike in every trial.",
+            *fixes,
+        )
+    if table.df < 1:
+        raise InputError(
+            f"The {counted(len(names), 'trial')} share too few entries to tell an entry's worth "
+            "from its luck in one trial. Two trials need at least two in common."
+        )

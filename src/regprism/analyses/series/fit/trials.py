@@ -1,0 +1,99 @@
+"""Stage one: each trial's means and their errors, gathered in a table of entries x trials."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.series.recipe import Season, Trial
+from regprism.analyses.trend.recipe.plan import Plan
+from regprism.analyses.trend.tables import TrialMeans, trial_means
+from regprism.errors import Fix, InputError
+from regprism.numerics import Floats
+from regprism.parallel import on_all_cores
+from regprism.progress import progress
+
+POOLED_DF = 2  # what the other trials' error is worth, beside a trial's own
+FEWEST_DF = 4  # in all the trials together, for their errors to count as known
+
+
+@dataclass(frozen=True)
+class StageOne:
+    season: Season
+    plan: Plan
+    done: dict[tuple[str, int, int], TrialMeans | InputError] = field(default_factory=dict)
+
+    def of(self, trait: str, trials: Sequence[Trial]) -> list[TrialMeans | InputError]:
+        """A trial that lies within one segment is analysed once, for it and for the whole."""
+
+        def analysed(trial: Trial) -> TrialMeans | InputError:
+            key = trait, trial.rows[0], len(trial.rows)
+            if key not in self.done:
+                try:
+                    self.done[key] = self._means(trait, trial)
+                except InputError as error:
+                    self.done[key] = error
+            return self.done[key]
+
+        roles, results = self.season.book.roles, []
+        over = on_all_cores if roles.row or roles.col else map  # without a trend there is little to share
+        with progress("Analysing each trial", len(trials)) as advance:
+            for result in over(analysed, trials):
+                results.append(result)
+                advance(1)
+        return results
+
+    def _means(self, trait: str, trial: Trial) -> TrialMeans:
+        book, weights = self.season.book, self.season.weights
+        plots = book.sown(trial.rows, trait)
+        usable = plots["entry"].is_not_null() & plots["y"].is_not_null()
+        plots = plots.filter(usable)
+        if plots.is_empty():
+            raise InputError("It has no value.")
+        if plots["y"].n_unique() == 1 or plots["entry"].n_unique() == 1:
+            raise InputError("It has only one entry or one value, so it compares nothing.")
+        repeated = plots["entry"].n_unique() < plots.height
+        if weights is None:
+            layout = [key for key in book.roles.described if key != "entry"]
+            if repeated or any(plots[key].n_unique() > 1 for key in layout):
+                return trial_means(book, self.plan, trial.rows, trait)
+            return _as_given(plots, np.full(plots.height, np.nan), 0)
+        if repeated:
+            raise InputError(
+                "`weights` is for a table of means, but an entry has several rows in one trial.",
+                Fix("Analyse the rows as plots", {"weights": None}),
+            )
+        given = weights[trial.rows].filter(usable).to_numpy()
+        if (given <= 0).any():
+            raise InputError(
+                f'"{weights.name}" must be positive: it is 1 / the variance of a mean.',
+                Fix("Give every mean the same weight", {"weights": None}),
+                column=weights.name,
+            )
+        return _as_given(plots, 1 / given, math.inf)
+
+
+def _as_given(plots: pl.DataFrame, variances: Floats, df: float) -> TrialMeans:
+    y = plots["y"].to_numpy()
+    model = {"sed": math.sqrt(2 * variances.mean()), "cv": math.nan, "heritability": math.nan}
+    return TrialMeans(plots["entry"].to_list(), np.ones(len(y), int), y, y, variances, df, model, [])
+
+
+def error_variances(results: Sequence[TrialMeans]) -> tuple[list[Floats], list[bool]]:
+    """Each trial's, steadied by the others', and whether it had none of its own.
+
+    They are all 0 if the series says too little about its errors.
+    """
+    by_plot = [each.variances * each.n for each in results]
+    known = [np.isfinite(own) & (each.df > 0) for own, each in zip(by_plot, results, strict=True)]
+    measured = [k for k, own in enumerate(known) if own.any()]
+    if sum(results[k].df for k in measured) < FEWEST_DF:
+        return [np.zeros(len(each.n)) for each in results], [True] * len(results)
+    typical = np.median([by_plot[k][known[k]].mean() for k in measured])
+    errors = []
+    for each, own, has in zip(results, by_plot, known, strict=True):
+        trust = 1 - POOLED_DF / (each.df + POOLED_DF)
+        errors.append(np.where(has, trust * own + (1 - trust) * typical, typical) / each.n)
+    return errors, [not each.any() for each in known]

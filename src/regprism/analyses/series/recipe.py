@@ -1,0 +1,154 @@
+"""What is analysed: a field book, and the site and year of each of its trials."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from regprism.analyses.runner import EVERYONE
+from regprism.analyses.trend.recipe.fieldbook import FieldBook
+from regprism.codebook.cleaning import Cleaning
+from regprism.errors import Fix, InputError
+from regprism.prose import counted, quoted
+from regprism.reading.names import Names, as_list, find, folded
+from regprism.reading.source import Source
+from regprism.recipe.rows import read_rows
+from regprism.recipe.segments import Segmenting
+
+MAX_ENTRIES = 20_000
+MAX_TRIALS = 500
+MAX_CELLS = 2_500_000
+TRIAL_COLUMN = re.compile(r"(study|trial|experiment|expt)[ _.]?(name|id)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    site: str | None
+    year: str | None
+    rows: pl.Series  # of the book's plots
+
+
+@dataclass(frozen=True)
+class Naming:
+    """The columns that name an entry and a trial. `predict` replays it."""
+
+    entry: str
+    places: Mapping[str, Segmenting]  # those of "site", "year" and "trial" that are in use
+    cleaning: Cleaning
+
+
+@dataclass(frozen=True)
+class Season:
+    book: FieldBook
+    naming: Naming
+    trials: list[Trial]
+    weights: pl.Series | None  # of a table of means, row by row
+    segments: dict[str, pl.Series]  # the rows of each, with `by`
+    by: Segmenting | None
+    notes: list[str]
+
+    @classmethod
+    def read(cls, source: Source, y: Names, given: Mapping[str, Any]) -> "Season":
+        """`given` holds the call's options."""
+        roles = {role: Segmenting.of(given[role], source) for role in ("site", "year", "trial")}
+        places = {role: each for role, each in roles.items() if each}
+        if not places:
+            raise InputError("Name the columns that tell the trials apart, with `site` and `year`.")
+        entry, cleaning = find(given["entry"], source.names), Cleaning.of(source, given, [])
+        positions = read_rows(source, cleaning, [], [entry]).positions
+        names = {role: named(source, each, cleaning)[positions] for role, each in places.items()}
+        notes = []
+        for column in filter(TRIAL_COLUMN.fullmatch, source.names):
+            if "trial" not in places and (found := Segmenting.of(column, source)):
+                own = named(source, found, cleaning)[positions]
+                if _divides(own, pl.DataFrame(names)):
+                    places["trial"], names["trial"] = found, own
+                    notes.append(f'"{column}" tells apart trials that share a place and time.')
+        columns = [typed for each in places.values() for typed in each.typed]
+        book = FieldBook.read(source, y, {**given, "by": columns})
+        trials = _without(_trials(book, names), as_list(given["leave_out"]), notes)
+        _check_size(len(book.entries), len(trials))
+
+        weights, segments = None, {}
+        if given["weights"] is not None:
+            name = find(given["weights"], source.names)
+            weights = read_rows(source, cleaning, [name]).frame[name]
+        if by := Segmenting.of(given["by"], source):
+            segments = by.rows(named(source, by, cleaning)[positions])
+            if outside := len(positions) - sum(map(len, segments.values())):
+                notes.append(f'No segment has the {counted(outside, "row")} without "{by}".')
+        naming = Naming(entry, places, cleaning)
+        return cls(book, naming, trials, weights, segments, by, [*book.notes, *notes])
+
+    def trials_by_segment(self, segmented: bool) -> dict[str, list[Trial]]:
+        if not segmented:
+            return {EVERYONE: self.trials}
+        found: dict[str, list[Trial]] = {}
+        for segment, members in self.segments.items():
+            inside = pl.zeros(self.book.plots.height, pl.Boolean, eager=True).scatter(members, True)
+            parts = ((trial, trial.rows.filter(inside[trial.rows])) for trial in self.trials)
+            found[segment] = [Trial(t.name, t.site, t.year, rows) for t, rows in parts if len(rows)]
+        return found
+
+
+def named(source: Source, columns: Segmenting, cleaning: Cleaning) -> pl.Series:
+    """What those columns call each row of the source."""
+    spelled = [name for name in columns.columns if name in columns.typed]
+    return columns.names(source.naming(spelled).collect(columns.columns), cleaning)
+
+
+def _divides(trial: pl.Series, places: pl.DataFrame) -> bool:
+    both = places.with_columns(trial=trial).select(pl.all().str.to_lowercase())
+    return not trial.has_nulls() and both.n_unique() > both.drop("trial").n_unique()
+
+
+def _trials(book: FieldBook, names: Mapping[str, pl.Series]) -> list[Trial]:
+    """Each is called by its site and year or, where those are shared, by its own name."""
+    rows = list(book.trials.values())
+    firsts = [each[0] for each in rows]
+    sites, years, owns = (
+        _one_spelling(names[role][firsts]) if role in names else [None] * len(rows)
+        for role in ("site", "year", "trial")
+    )
+    places = [" ".join(filter(None, pair)) for pair in zip(sites, years, strict=True)]
+    shared, reused = Counter(places), Counter(owns)
+    trials = []
+    for place, own, site, year, members in zip(places, owns, sites, years, rows, strict=True):
+        if own and (shared[place] > 1 or not place):
+            place = own if reused[own] == 1 else f"{place} {own}"
+        trials.append(Trial(place, site, year, members))
+    return trials
+
+
+def _one_spelling(names: pl.Series) -> list[str | None]:
+    first: dict[str, str] = {}
+    return [first.setdefault(name.lower(), name) for name in names]
+
+
+def _without(trials: list[Trial], unwanted: list[Any], notes: list[str]) -> list[Trial]:
+    known = {folded(trial.name): trial.name for trial in trials}
+    if unknown := [name for name in unwanted if folded(name) not in known]:
+        raise InputError(
+            f"`leave_out` names {quoted(unknown)}, but the trials are {quoted(known.values())}.",
+            Fix(
+                "Leave out the others alone",
+                {"leave_out": [name for name in unwanted if name not in unknown] or None},
+                replaces=True,
+            ),
+        )
+    if gone := [known[folded(name)] for name in unwanted]:
+        notes.append(f"Left out as asked: {quoted(gone, most=50)}.")
+    return [trial for trial in trials if trial.name not in gone]
+
+
+def _check_size(entries: int, trials: int) -> None:
+    if entries > MAX_ENTRIES or trials > MAX_TRIALS or entries * trials > MAX_CELLS:
+        raise InputError(
+            f"The series has {entries:,} entries in {trials:,} trials. The limits are "
+            f"{MAX_ENTRIES:,} entries, {MAX_TRIALS} trials, and {MAX_CELLS:,} for their product. "
+            "Keep fewer years or entries with `where`."
+        )
