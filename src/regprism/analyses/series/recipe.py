@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -26,6 +26,7 @@ TRIAL_COLUMN = re.compile(r"(study|trial|experiment|expt)[ _.]?(name|id)?", re.I
 
 @dataclass(frozen=True)
 class Trial:
+    key: str  # the values of its columns, joined and in lower case
     name: str
     site: str | None
     year: str | None
@@ -91,7 +92,7 @@ class Season:
         for segment, members in self.segments.items():
             inside = pl.zeros(self.book.plots.height, pl.Boolean, eager=True).scatter(members, True)
             parts = ((trial, trial.rows.filter(inside[trial.rows])) for trial in self.trials)
-            found[segment] = [Trial(t.name, t.site, t.year, rows) for t, rows in parts if len(rows)]
+            found[segment] = [replace(t, rows=rows) for t, rows in parts if len(rows)]
         return found
 
 
@@ -108,19 +109,18 @@ def _divides(trial: pl.Series, places: pl.DataFrame) -> bool:
 
 def _trials(book: FieldBook, names: Mapping[str, pl.Series]) -> list[Trial]:
     """Each is called by its site and year or, where those are shared, by its own name."""
-    rows = list(book.trials.values())
-    firsts = [each[0] for each in rows]
+    firsts = [rows[0] for rows in book.trials.values()]
     sites, years, owns = (
-        _one_spelling(names[role][firsts]) if role in names else [None] * len(rows)
+        _one_spelling(names[role][firsts]) if role in names else [None] * len(firsts)
         for role in ("site", "year", "trial")
     )
     places = [" ".join(filter(None, pair)) for pair in zip(sites, years, strict=True)]
     shared, reused = Counter(places), Counter(owns)
     trials = []
-    for place, own, site, year, members in zip(places, owns, sites, years, rows, strict=True):
+    for key, place, own, site, year in zip(book.trials, places, owns, sites, years, strict=True):
         if own and (shared[place] > 1 or not place):
             place = own if reused[own] == 1 else f"{place} {own}"
-        trials.append(Trial(place, site, year, members))
+        trials.append(Trial(key.lower(), place, site, year, book.trials[key]))
     return trials
 
 

@@ -39,6 +39,18 @@ class Components:
         variance: Floats = own + ((self.shared - against @ self.shared) ** 2).sum(axis=1)
         return variance.clip(min=0)
 
+    def pair_variance(self, first: Ints, second: Ints) -> Floats:
+        """The error variance of each difference between a first entry and a second."""
+        distinct, place = np.unique(first, return_inverse=True)
+        centred = self.shared - self.shared.mean(axis=0)
+        total = self.own + (centred**2).sum(axis=1)
+        products = (centred[distinct] @ centred.T)[place, second]
+        return np.where(first == second, 0, total[first] + total[second] - 2 * products)
+
+    @property
+    def mean_pair_variance(self) -> float:
+        return _between(self.own, self.shared)
+
 
 @dataclass(frozen=True)
 class _Solution:
@@ -78,7 +90,7 @@ def estimate_components(means: TwoWay) -> Components:
 
     doubt = _inverse(at.information)
     std_errors = np.sqrt(doubt.diagonal().clip(floor**2, spread**2))
-    between = at.own.mean() + at.shared.var(axis=0, ddof=1).sum()
+    between = _between(at.own, at.shared) / 2
     heritability = max(1 - between / variances[0], 0) if variances[0] > floor else 0.0
     assumed = _if_positive(variances, std_errors)
     if (assumed > 1.001 * variances).any():
@@ -98,6 +110,11 @@ def estimate_components(means: TwoWay) -> Components:
         shared,
         float(heritability),
     )
+
+
+def _between(own: Floats, shared: Floats) -> float:
+    """The mean error variance of a difference between two entries."""
+    return 2 * float(own.mean() + shared.var(axis=0, ddof=1).sum())
 
 
 def _separable(means: TwoWay) -> dict[str, Ints]:

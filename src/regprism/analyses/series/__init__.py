@@ -1,0 +1,141 @@
+"""Which entry is best over sites and years?"""
+
+from functools import partial
+from typing import Literal, Unpack
+
+from regprism.analyses.entry import public
+from regprism.analyses.options import Options, source_of
+from regprism.analyses.runner import Part, Prepared, Runner
+from regprism.analyses.series.fit import Combined
+from regprism.analyses.series.fit.trials import StageOne
+from regprism.analyses.series.predict import predict
+from regprism.analyses.series.recipe import Season, Trial
+from regprism.analyses.series.report import describe
+from regprism.analyses.series.report.view import Labels
+from regprism.analyses.series.tables import TABLES, notes
+from regprism.analyses.trend.recipe.plan import Plan
+from regprism.errors import InputError
+from regprism.parallel import one_blas_thread
+from regprism.reading.names import Names
+from regprism.reading.opening import Data
+from regprism.result import Result
+
+
+@public
+def series(
+    data: Data,
+    y: Names,
+    *,
+    entry: str,
+    site: str | None = None,
+    year: str | None = None,
+    trial: str | None = None,
+    row: str | None = None,
+    col: str | None = None,
+    block: Names | None = None,
+    covariates: Names | None = None,
+    checks: Names | None = None,
+    method: Literal["shrink", "federer", "fixed", "none"] = "shrink",
+    terms: Names | None = None,
+    lower_is_better: bool | Names = False,
+    weights: str | None = None,
+    leave_out: Names | None = None,
+    same_units: bool = False,
+    all_pairs: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Rank the entries over a series of trials, and show where each does well.
+
+    Each trial is analysed as by trend. Their means are then combined, each by its precision.
+
+    Parameters
+    ----------
+    data : path, frame or mapping
+        A row for each plot, or for each entry's mean in each trial.
+    y : str or list of str
+        The trait, or several, by name or pattern.
+    entry : str
+        The column that names the variety.
+    site : str, optional
+        The column that names the site. With the year, it names a trial.
+    year : str, optional
+        The column that names the year or season, or a date's year, as in sown:year.
+    trial : str, optional
+        The column that tells trials apart, where a site has several in a year. One called trial,
+        study or studyName is found unasked.
+    row : str, optional
+        The column that gives each plot's row in its field.
+    col : str, optional
+        The column that gives each plot's column in its field.
+    block : str or list of str, optional
+        The column of replicates, then any of blocks nested in them, as in rep iblock.
+    covariates : list of str, optional
+        Numeric columns to adjust for within each trial, such as a plant count.
+    checks : list of str, optional
+        The entries that the others are measured against, or a column's value, as in type=check.
+    method : {"shrink", "federer", "fixed", "none"}, default "shrink"
+        How each field's trend is taken out, as in trend.
+    terms : list of str, optional
+        The trend's terms for fixed, or the candidates for federer.
+    lower_is_better : bool or list of str, default False
+        Rank the lowest mean first: in every trait, or in those named.
+    weights : str, optional
+        In a table of means, the column that holds 1 / the error variance of each.
+    leave_out : list of str, optional
+        Trials to leave out, by their names in the table trials, as in 'Kern 2016'.
+    same_units : bool, default False
+        Take a trial as it is, even if its values are many times those of the others.
+    all_pairs : bool, default False
+        Compare every pair of entries, even if there are more than 100 entries.
+
+    Returns
+    -------
+    Result
+        With the tables `model`, `means`, `comparisons`, `cells`, `trials`, `variances`,
+        `correlations` and `biplot`.
+
+    Examples
+    --------
+    C has the highest plain mean only because it missed the poor site:
+
+    >>> table = {
+    ...     "site": ["Hill"] * 3 + ["Vale"] * 3 + ["Moor"] * 2,
+    ...     "variety": list("ABCABCAB"),
+    ...     "yield": [8.0, 6.9, 7.4, 9.1, 8.0, 8.3, 4.0, 3.1],
+    ... }
+    >>> series(table, "yield", entry="variety", site="site").means["entry"].to_list()
+    ['A', 'C', 'B']
+
+    In the shell::
+
+        regprism series plots.csv --y yield --entry entry --site site --year year --block rep
+    """
+    given = {**locals(), **options}
+    plan, source = Plan.of(given), source_of(data, options)
+    season = Season.read(source, y, given)
+    stage_one, book = StageOne(season, plan), season.book
+
+    def part(trait: str, trials: list[Trial]) -> Part[Labels]:
+        with one_blas_thread():
+            fit = Combined.of(stage_one, trait, trials, same_units)
+        labels = Labels(
+            trait=book.labels.get(trait) or trait,
+            lower_is_better=fit.direction < 0,
+            confidence=plan.confidence,
+            by=season.by.label if season.by else "",
+            failed=list(fit.failed),
+            spatial=method != "none" and bool(row or col),
+        )
+        tables = {name: partial(build, fit) for name, build in TABLES.items()}
+        keys = {each.key: each.name for each in fit.trials}
+        return Part(tables, labels, list(notes(fit)), (season.naming, keys))
+
+    def prepare(trait: str, segmented: bool) -> Prepared[Labels]:
+        if isinstance(unread := book.traits[trait], InputError):
+            raise unread
+        segments = season.trials_by_segment(segmented)
+        fits = {name: partial(part, trait, trials) for name, trials in segments.items()}
+        return Prepared(fits, season.notes)
+
+    runner = Runner("series", source, prepare, describe, predict, outcome_column="trait")
+    return runner.run(book.roles.traits, season.by is not None)

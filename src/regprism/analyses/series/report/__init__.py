@@ -1,0 +1,71 @@
+"""The report of `series`, as a Document."""
+
+from collections.abc import Iterator
+
+from regprism.analyses.runner import Parts
+from regprism.analyses.series.report import charts, findings, tables
+from regprism.analyses.series.report.view import Labels, View
+from regprism.document import Document
+from regprism.prose import counted, listed
+
+MOST_RANKINGS = 6  # of further traits and segments
+
+
+def describe(parts: Parts[Labels]) -> Document:
+    """Everyone together comes first, and the first trait gets the pictures."""
+    whole = parts.overall or parts
+    views = {whole.name(key): View(part) for key, part in whole.done.items()}
+    segments = {parts.name(k): View(part) for k, part in parts.done.items() if parts.overall}
+    first, *others = views.values()
+    said, drawn = findings.findings(first), list(charts.charts(first))
+    listings = [table for name, view in (views | segments).items() for table in tables.tables(view, name)]
+    if "segment" in whole.keys:  # there is no result for everyone
+        said, drawn, segments = [], [], views
+    elif others:
+        said = [findings.across_traits(views), *map(findings.in_brief, views.values())]
+        drawn.insert(1, charts.entries_by_traits(views))
+        drawn += map(charts.ranking, others[:MOST_RANKINGS])
+        listings.insert(0, tables.entries_by_traits(views))
+    if segments:
+        said[2:2] = [f"{name}: {findings.in_brief(view)}" for name, view in segments.items()]
+        drawn[2:2] = [charts.ranking(view, name) for name, view in [*segments.items()][:MOST_RANKINGS]]
+    traits = dict.fromkeys(view.labels.trait for view in views.values())
+    return Document(
+        title=f"Series of trials: {listed(traits, 2)}",
+        scope=_scope(first),
+        findings=said,
+        highlights=findings.highlights(first) if "segment" not in whole.keys else (),
+        caveats=list(findings.caveats(first))[:2],
+        method=list(_method(first)),
+        charts=drawn,
+        tables=listings,
+        main_table="means",
+    )
+
+
+def _scope(view: View) -> str:
+    model = view.model
+    scope = f"{counted(model['n_entries'], 'entry', 'entries')} in {model['n_trials']:,} trials"
+    if model["n_years"]:
+        scope += f", at {counted(model['n_sites'], 'site')}" if model["n_sites"] else ""
+        scope += f" over {counted(model['n_years'], 'year')}"
+    return f"{scope}."
+
+
+def _method(view: View) -> Iterator[str]:
+    model = view.model
+    if model["n"] > model["n_cells"] or view.labels.spatial:
+        trend = ", with the field's trend taken out" if view.labels.spatial else ""
+        yield f"The base is {counted(model['n'], 'plot')}. Each trial was analysed by itself{trend}."
+    else:
+        yield f"The base is {counted(model['n'], 'mean')}, one for each entry in each of its trials."
+    if view.trials["sed"].count():
+        yield "The trials were then combined, so that a precise one counts for more."
+    yield (
+        "An entry's mean is what to expect in new trials like these. It allows for which trials "
+        "the entry was in, and is drawn towards the average where the evidence is thin."
+    )
+    yield (
+        f"A lead is called clear at {100 * view.labels.confidence:g}% confidence. Two entries "
+        f"usually need to differ by {view.number(model['lsd'])} for that."
+    )

@@ -1,0 +1,159 @@
+"""The pictures: the ranking; stability; entries x trials and x traits; the trials' agreement."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.series.report import findings
+from regprism.analyses.series.report.view import View
+from regprism.document import Bars, Chart, HeatMap, Scatter, Series
+
+RANKED = 20
+MAPPED = 14  # entries in a heat map
+NUMBERED = 14  # columns whose cells have room for a figure
+LABELLED = 8  # entries in a scatter
+MOST_RAYS_LABELLED = 14
+MARKS = {"ahead": "+", "behind": "-"}
+
+
+def charts(view: View) -> Iterator[Chart]:
+    yield ranking(view)
+    if title := findings.steadiness(view):
+        yield _stability(view, title)
+    yield _entries_by_trials(view)
+    if view.trials.height > 2:
+        yield _correlations(view)
+        yield _biplot(view)
+
+
+def ranking(view: View, segment: str = "") -> Bars:
+    shown, labels = view.leaders(RANKED), view.labels
+    part = f"The best {shown.height} of {view.means.height:,}. " if shown.height < view.means.height else ""
+    low, high = shown["ci_lower"].to_numpy(), shown["ci_upper"].to_numpy()
+    pale = (shown["standing"] != "ahead").to_list()
+    return Bars(
+        title=f"{segment}: {findings.headline(view)}".removeprefix(": "),
+        caption=f"{part}Expected in new trials like these, with {100 * labels.confidence:g}% "
+        f"intervals. The line marks {view.benchmark}; pale entries are not clearly better.",
+        categories=shown["entry"].to_list(),
+        series=[Series(labels.trait, shown["estimate"].to_numpy(), (), low, high, pale=pale)],
+        axis=labels.trait,
+        dots=True,
+        marks=["check" if each else "" for each in shown["check"]],
+        guide=shown["estimate"][0] - shown["difference"][0],
+    )
+
+
+def entries_by_traits(views: Mapping[str, View]) -> HeatMap:
+    first = next(iter(views.values()))
+    entries = first.leaders(MAPPED).select("entry")
+    columns = [
+        entries.join(view.means, "entry", how="left", maintain_order="left").select(
+            "advantage", pl.col("standing").replace_strict(MARKS, default="")
+        )
+        for view in views.values()
+    ]
+    return HeatMap(
+        title=f"How the leaders in {first.labels.trait} fare in every trait",
+        caption=f"Above 0 is better than {first.benchmark}. + marks clearly better, and - clearly "
+        "worse.",
+        rows=entries["entry"].to_list(),
+        columns=[view.labels.trait for view in views.values()],
+        values=np.column_stack([each["advantage"].to_numpy() for each in columns]),
+        marks=np.column_stack([each["standing"].to_list() for each in columns]).tolist(),
+        legend="Advantage, in standard deviations of the entries",
+        diverging=True,
+    )
+
+
+def _groups(view: View, points: pl.DataFrame, x: str, y: str) -> list[Series]:
+    """`points`, a row of `means` each, parted by standing. The leaders are labelled."""
+    named = pl.col("entry").is_in(view.leaders(LABELLED)["entry"].implode())
+    points = points.with_columns(label=pl.when(named).then("entry").otherwise(pl.lit("")))
+    groups = {
+        "Other entries": points.filter(~pl.col("standing").is_in(["ahead", "check"])),
+        "Clearly ahead": points.filter(standing="ahead"),
+        "Checks": points.filter(standing="check"),
+    }
+    return [
+        Series(name, each[y].to_numpy(), each[x].to_numpy(), labels=each["label"].to_list(), muted=not k)
+        for k, (name, each) in enumerate(groups.items())
+        if each.height
+    ]
+
+
+def _stability(view: View, title: str) -> Scatter:
+    means, side = view.means, "low" if view.labels.lower_is_better else "high"
+    return Scatter(
+        title=title,
+        caption=f"Best is {side} and to the left. The line marks {view.benchmark}. Entries in "
+        "fewer than three trials are not shown.",
+        series=_groups(view, means.drop_nulls("instability"), "instability", "estimate"),
+        x_axis="Swing from trial to trial (standard deviation)",
+        y_axis=view.labels.trait,
+        y_guide=means["estimate"][0] - means["difference"][0],
+    )
+
+
+def _entries_by_trials(view: View) -> HeatMap:
+    shown, trials = view.leaders(MAPPED), view.trials["trial"].to_list()
+    cells = view.part.table("cells").filter(pl.col("entry").is_in(shown["entry"].implode()))
+    shape, numbers = (shown.height, len(trials)), len(trials) <= NUMBERED
+    unsown = cells["observed"].is_null().to_numpy().reshape(shape)
+    values = cells["difference"].to_numpy().reshape(shape)
+    leader = int((~shown["check"]).arg_max() or 0)
+    sown = values[leader, ~unsown[leader]]
+    led = int((sown < 0 if view.labels.lower_is_better else sown > 0).sum())
+    predicted = " Where an entry was not sown, the value is predicted" if unsown.any() else ""
+    return HeatMap(
+        title=f"{shown['entry'][leader]} led {view.benchmark} in {led} of its {len(sown)} trials",
+        caption=f"The leaders' estimated {view.labels.trait} in each trial, less that of "
+        f"{view.benchmark}.{predicted and predicted + (' (*).' if numbers else '.')}",
+        rows=shown["entry"].to_list(),
+        columns=trials,
+        values=values,
+        marks=np.where(unsown, "*", "").tolist() if numbers else (),
+        numbers=numbers,
+        legend=f"Difference from {view.benchmark}",
+        diverging=True,
+    )
+
+
+def _correlations(view: View) -> HeatMap:
+    names, pairs = view.trials["trial"].to_list(), view.part.table("correlations")
+    values = np.full((len(names), len(names)), np.nan)
+    first, second = np.triu_indices(len(names), 1)
+    values[first, second] = values[second, first] = pairs["correlation"].to_numpy()
+    judged = view.trials.drop_nulls("agreement").sort("agreement")["trial"]
+    return HeatMap(
+        title=f"{judged[-1]} agrees most with the other trials, and {judged[0]} least"
+        if len(judged) > 1
+        else "How far the trials agree",
+        caption="Near 1, two trials rank the entries alike; near 0, one says little about the other.",
+        rows=names,
+        columns=names,
+        values=values,
+        numbers=len(names) <= NUMBERED,
+        legend="Estimated correlation",
+        diverging=True,
+    )
+
+
+def _biplot(view: View) -> Scatter:
+    points = view.part.table("biplot")
+    trials = points.filter(kind="trial")
+    entries = view.means.join(points.filter(kind="entry"), left_on="entry", right_on="name")
+    names = trials["name"].to_list() if trials.height <= MOST_RAYS_LABELLED else []
+    rays = Series("Trials", trials["second"].to_numpy(), trials["first"].to_numpy(), labels=names, rays=True)
+    return Scatter(
+        title="Which entries suit which trials",
+        caption="An entry does well in the trials whose lines point its way. Trials whose lines "
+        "lie close together rank the entries alike.",
+        series=[*_groups(view, entries, "first", "second"), rays],
+        x_axis=f"Main pattern ({points['first_share'][0]:.0%} of the differences)",
+        y_axis=f"Second pattern ({points['second_share'][0]:.0%})",
+        x_guide=0,
+        y_guide=0,
+        equal=True,
+    )

@@ -1,0 +1,78 @@
+"""The tables as people read them."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from regprism.analyses.series.report.view import View
+from regprism.document import Column, Columns, Table
+
+TERMINAL_ROWS = 15
+MEANS: Columns = {
+    "entry": ("Entry", "text"),
+    "rank": ("Rank", "integer"),
+    "n_trials": ("Trials", "integer"),
+    "estimate": ("Mean", "number"),
+    "std_error": ("SE", "number"),
+    "percent_of_checks": ("% of checks", "number"),
+    "standing": ("Standing", "text"),
+    "slope": ("Slope", "number"),
+    "instability": ("Instability", "number"),
+}
+TRIALS: Columns = {
+    "trial": ("Trial", "text"),
+    "n_entries": ("Entries", "integer"),
+    "mean": ("Mean", "number"),
+    "sed": ("SED", "number"),
+    "cv": ("CV %", "number"),
+    "heritability": ("Heritability", "number"),
+    "agreement": ("Agreement", "number"),
+    "weight": ("Weight", "number"),
+}
+VARIANCES: Columns = {
+    "source": ("Source", "text"),
+    "variance": ("Variance", "number"),
+    "std_error": ("SE", "number"),
+}
+
+
+def tables(view: View, name: str) -> Iterator[Table]:
+    """`name` tells this trait or segment from any others."""
+    suffix = f": {name}" if name else ""
+    yield Table.of(
+        f"Entries{suffix}",
+        view.means,
+        MEANS,
+        f"The standing is against {view.benchmark}. A slope above 1 gains more than most from a "
+        "high-scoring trial. Instability is the entry's swing from trial to trial.",
+        terminal_rows=TERMINAL_ROWS,
+    )
+    yield Table.of(
+        f"Trials{suffix}",
+        view.trials,
+        TRIALS,
+        "Agreement is the correlation with the other trials. A usual trial has a weight of 1.",
+        terminal_rows=TERMINAL_ROWS,
+    )
+    yield Table.of(f"Variances{suffix}", view.part.table("variances"), VARIANCES)
+    trials, entries = view.trials["trial"], view.means["entry"].to_list()
+    values = view.part.table("cells")["estimate"].to_numpy().reshape(len(entries), len(trials))
+    yield Table(
+        f"Entries x trials{suffix}",
+        [Column("Entry", entries, "text"), *map(Column, trials, values.T)],
+        "Each entry's estimated value in each trial, whether it was sown there or not.",
+        terminal_rows=0,
+    )
+
+
+def entries_by_traits(views: Mapping[str, View]) -> Table:
+    means = pl.concat([view.means.select("entry") for view in views.values()])
+    entries = means.unique(maintain_order=True)
+    columns = [Column("Entry", entries["entry"].to_list(), "text")]
+    for view in views.values():
+        own = entries.join(view.means, "entry", how="left", maintain_order="left")
+        marks = own["standing"].replace_strict({"ahead": "+", "behind": "-"}, default="")
+        columns.append(Column(view.labels.trait, own["estimate"].to_list(), marks=marks.to_list()))
+    benchmark = next(iter(views.values())).benchmark
+    caption = f"+ marks clearly better than {benchmark}, and - clearly worse."
+    return Table("Entries x traits", columns, caption, terminal_rows=TERMINAL_ROWS)

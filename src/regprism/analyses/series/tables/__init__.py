@@ -1,0 +1,90 @@
+"""The tidy tables of one trait's series, and its notes."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.series.fit import Combined
+from regprism.analyses.series.tables.entries import cells, comparisons, means
+from regprism.analyses.series.tables.trials import biplot, correlations, trials
+from regprism.numerics.inference import t_quantile
+from regprism.prose import counted, listed, quoted
+
+
+def model(fit: Combined) -> pl.DataFrame:
+    sed, plots = math.sqrt(fit.components.mean_pair_variance), int(fit.plots.sum())
+    row = {
+        "n": plots,
+        "n_dropped": fit.n_rows - plots,
+        "n_entries": len(fit.entries),
+        "n_trials": len(fit.trials),
+        "n_sites": len({trial.site for trial in fit.trials} - {None}),
+        "n_years": len({trial.year for trial in fit.trials} - {None}),
+        "n_cells": int(fit.table.sown.sum()),
+        "mean": fit.components.trial_effects.mean(),
+        "heritability": fit.components.heritability,
+        "sed": sed,
+        "lsd": sed * t_quantile(fit.table.df, fit.confidence),
+        "df_residual": fit.table.df,
+    }
+    return pl.DataFrame([row])
+
+
+def variances(fit: Combined) -> pl.DataFrame:
+    parts, table = fit.components, fit.table
+    sources = ["entry", *(f"entry:{name}" for name in parts.sources[1:])]
+    rows = list(zip(sources, parts.variances, parts.std_errors, strict=True))
+    if table.errors.any():
+        rows.append(("error", (table.errors * fit.plots)[table.sown].mean(), math.nan))
+    return pl.DataFrame(rows, ["source", "variance", "std_error"], orient="row")
+
+
+def notes(fit: Combined) -> Iterator[str]:
+    alike: dict[str, list[str]] = {}
+    for name, why in fit.failed.items():
+        alike.setdefault(why, []).append(name)
+    for why, names in alike.items():
+        yield f"Trials left out: {quoted(names, most=50)}. {why}"
+    names = np.array([trial.name for trial in fit.trials])
+    if not fit.table.errors.any():
+        yield (
+            "The values are taken as means whose errors are not known, so entry:trial includes the "
+            "error, and each trial's sed, cv and heritability are null. In the cells, half of what "
+            "the other trials cannot predict is taken as error. If the errors are known, give "
+            "1 / variance in `weights`."
+        )
+    elif len(borrowed := names[fit.borrowed_errors]):
+        yield f"Nothing measures the error in {quoted(borrowed)}, so the usual trial's is assumed."
+    if len(remarked := names[[bool(each.notes) for each in fit.results]]):
+        yield f"The table trials has a note on {quoted(remarked, most=4)}."
+    merged = [
+        role
+        for role in fit.table.groupings
+        if role not in fit.components.sources and fit.trials[0].site and fit.trials[0].year
+    ]
+    if merged:
+        yield (
+            f"These trials cannot tell {listed((f'entry:{role}' for role in merged), joiner='or')} "
+            "from the other variances, which include it."
+        )
+    if few := int((fit.table.n_trials < 3).sum()):
+        yield (
+            "The slope and instability take three trials, so they are null for "
+            f"{counted(few, 'entry', 'entries')}."
+        )
+    if fit.checks.sum() == 1:
+        yield "The one check does not differ from itself, so its difference has a null p-value."
+
+
+TABLES: dict[str, Callable[[Combined], pl.DataFrame]] = {
+    "model": model,
+    "means": means,
+    "comparisons": comparisons,
+    "cells": cells,
+    "trials": trials,
+    "variances": variances,
+    "correlations": correlations,
+    "biplot": biplot,
+}
