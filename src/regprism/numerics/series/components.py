@@ -172,7 +172,11 @@ def _solve(means: TwoWay, designs: list[Floats], variances: Floats) -> _Solution
     trial_effects = covariance @ totals
     likelihood += 2 * np.log(root.diagonal()).sum()
 
-    score, information, crossed = np.zeros(terms), np.zeros((terms, terms)), np.zeros((trials, terms))
+    score, information, crossed = (
+        np.zeros(terms),
+        np.zeros((terms, terms)),
+        np.zeros((trials, terms)),
+    )
     effects, own = np.empty((2, entries))
     reach, slopes = np.empty((entries, trials)), np.empty((entries, terms))
     scale = math.sqrt(variances[0])
@@ -200,5 +204,12 @@ def _solve(means: TwoWay, designs: list[Floats], variances: Floats) -> _Solution
     slopes -= reach @ covariance @ crossed
     information -= crossed.T @ covariance @ crossed
     return _Solution(
-        likelihood / 2, score / 2, information / 2, trial_effects, effects, own, reach @ root, slopes
+        likelihood / 2,
+        score / 2,
+        information / 2,
+        trial_effects,
+        effects,
+        own,
+        reach @ root,
+        slopes,
     )

@@ -50,7 +50,11 @@ class Combined:
 
         place = {name: k for k, name in enumerate(book.entries)}
         values = np.full((len(place), len(kept)), np.nan)
-        variances, plots, totals = np.zeros(values.shape), np.zeros(values.shape, int), np.zeros(len(place))
+        variances, plots, totals = (
+            np.zeros(values.shape),
+            np.zeros(values.shape, int),
+            np.zeros(len(place)),
+        )
         own_errors, borrowed = error_variances(results)
         for trial, (each, own) in enumerate(zip(results, own_errors, strict=True)):
             known = np.isfinite(each.estimates)

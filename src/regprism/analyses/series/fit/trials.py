@@ -38,7 +38,9 @@ class StageOne:
             return self.done[key]
 
         roles, results = self.season.book.roles, []
-        over = on_all_cores if roles.row or roles.col else map  # without a trend there is little to share
+        over = (
+            on_all_cores if roles.row or roles.col else map
+        )  # without a trend there is little to share
         with progress("Analysing each trial", len(trials)) as advance:
             for result in over(analysed, trials):
                 results.append(result)
@@ -78,7 +80,9 @@ class StageOne:
 def _as_given(plots: pl.DataFrame, variances: Floats, df: float) -> TrialMeans:
     y = plots["y"].to_numpy()
     model = {"sed": math.sqrt(2 * variances.mean()), "cv": math.nan, "heritability": math.nan}
-    return TrialMeans(plots["entry"].to_list(), np.ones(len(y), int), y, y, variances, df, model, [])
+    return TrialMeans(
+        plots["entry"].to_list(), np.ones(len(y), int), y, y, variances, df, model, []
+    )
 
 
 def error_variances(results: Sequence[TrialMeans]) -> tuple[list[Floats], list[bool]]:

@@ -18,7 +18,9 @@ def describe(parts: Parts[Labels]) -> Document:
     segments = {parts.name(k): View(part) for k, part in parts.done.items() if parts.overall}
     first, *others = views.values()
     said, drawn = findings.findings(first), list(charts.charts(first))
-    listings = [table for name, view in (views | segments).items() for table in tables.tables(view, name)]
+    listings = [
+        table for name, view in (views | segments).items() for table in tables.tables(view, name)
+    ]
     if "segment" in whole.keys:  # there is no result for everyone
         said, drawn, segments = [], [], views
     elif others:
@@ -28,7 +30,9 @@ def describe(parts: Parts[Labels]) -> Document:
         listings.insert(0, tables.entries_by_traits(views))
     if segments:
         said[2:2] = [f"{name}: {findings.in_brief(view)}" for name, view in segments.items()]
-        drawn[2:2] = [charts.ranking(view, name) for name, view in [*segments.items()][:MOST_RANKINGS]]
+        drawn[2:2] = [
+            charts.ranking(view, name) for name, view in [*segments.items()][:MOST_RANKINGS]
+        ]
     traits = dict.fromkeys(view.labels.trait for view in views.values())
     return Document(
         title=f"Series of trials: {listed(traits, 2)}",

@@ -29,7 +29,11 @@ def charts(view: View) -> Iterator[Chart]:
 
 def ranking(view: View, segment: str = "") -> Bars:
     shown, labels = view.leaders(RANKED), view.labels
-    part = f"The best {shown.height} of {view.means.height:,}. " if shown.height < view.means.height else ""
+    part = (
+        f"The best {shown.height} of {view.means.height:,}. "
+        if shown.height < view.means.height
+        else ""
+    )
     low, high = shown["ci_lower"].to_numpy(), shown["ci_upper"].to_numpy()
     pale = (shown["standing"] != "ahead").to_list()
     return Bars(
@@ -77,7 +81,13 @@ def _groups(view: View, points: pl.DataFrame, x: str, y: str) -> list[Series]:
         "Checks": points.filter(standing="check"),
     }
     return [
-        Series(name, each[y].to_numpy(), each[x].to_numpy(), labels=each["label"].to_list(), muted=not k)
+        Series(
+            name,
+            each[y].to_numpy(),
+            each[x].to_numpy(),
+            labels=each["label"].to_list(),
+            muted=not k,
+        )
         for k, (name, each) in enumerate(groups.items())
         if each.height
     ]
@@ -145,7 +155,9 @@ def _biplot(view: View) -> Scatter:
     trials = points.filter(kind="trial")
     entries = view.means.join(points.filter(kind="entry"), left_on="entry", right_on="name")
     names = trials["name"].to_list() if trials.height <= MOST_RAYS_LABELLED else []
-    rays = Series("Trials", trials["second"].to_numpy(), trials["first"].to_numpy(), labels=names, rays=True)
+    rays = Series(
+        "Trials", trials["second"].to_numpy(), trials["first"].to_numpy(), labels=names, rays=True
+    )
     return Scatter(
         title="Which entries suit which trials",
         caption="An entry does well in the trials whose lines point its way. Trials whose lines "

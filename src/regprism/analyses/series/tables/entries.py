@@ -47,7 +47,9 @@ def means(fit: Combined) -> pl.DataFrame:
             "check": fit.checks,
             "difference": difference.pop("estimate"),
             **{f"difference_{name}": values for name, values in difference.items()},
-            "advantage": fit.direction * (estimates - benchmark @ estimates) / np.sqrt(parts.assumed[0]),
+            "advantage": fit.direction
+            * (estimates - benchmark @ estimates)
+            / np.sqrt(parts.assumed[0]),
             "standing": np.select(list(standings.values()), list(standings), "level"),
             "ahead_at": ahead_at,
             "behind_at": behind_at,
@@ -73,7 +75,9 @@ def comparisons(fit: Combined) -> pl.DataFrame:
     first, second = order[np.flatnonzero(leading)[rows]], order[second]
     stats, names = _differences(fit, first, second), pl.Series(fit.entries)
     adjusted = benjamini_hochberg(stats["p_value"])
-    return pl.DataFrame({"entry": names[first], "other": names[second], **stats, "p_adjusted": adjusted})
+    return pl.DataFrame(
+        {"entry": names[first], "other": names[second], **stats, "p_adjusted": adjusted}
+    )
 
 
 def cells(fit: Combined) -> pl.DataFrame:
@@ -105,7 +109,10 @@ def _benchmark(fit: Combined) -> Floats:
 
 
 def _differences(fit: Combined, first: Ints, second: Ints) -> dict[str, Floats]:
-    effects, errors = fit.components.entry_effects, np.sqrt(fit.components.pair_variance(first, second))
+    effects, errors = (
+        fit.components.entry_effects,
+        np.sqrt(fit.components.pair_variance(first, second)),
+    )
     return t_statistics(effects[first] - effects[second], errors, fit.table.df, fit.confidence)
 
 
@@ -132,6 +139,9 @@ def _by_site(fit: Combined) -> list[list[str | None]]:
     tried = (fit.table.sown @ adding > 0).sum(axis=1, keepdims=True)
     reach = error * t_quantile(fit.table.df, 1 - (1 - fit.confidence) / tried)
     return [
-        [", ".join(sites[row]) or None for row in (side * fit.direction * lead > reach) & ~fit.checks[:, None]]
+        [
+            ", ".join(sites[row]) or None
+            for row in (side * fit.direction * lead > reach) & ~fit.checks[:, None]
+        ]
         for side in (1, -1)
     ]

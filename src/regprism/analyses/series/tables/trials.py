@@ -40,7 +40,9 @@ def trials(fit: Combined) -> pl.DataFrame:
             "noisy": weight < LITTLE_WEIGHT,
             "contrary": (agreement < 0) & (p_value < (1 - fit.confidence) / len(fit.trials)),
             "out_of_scale": scale_ratios(table) >= DOUBTFUL_UNITS,
-            "note": pl.Series([" ".join(each.notes) or None for each in fit.results], dtype=pl.String),
+            "note": pl.Series(
+                [" ".join(each.notes) or None for each in fit.results], dtype=pl.String
+            ),
         }
     )
 
