@@ -199,7 +199,7 @@ def test_the_curve_and_its_errors_at_the_data(design):
     points = sample(design, 5, n=16, weighted=True)
     terms = columns(points, 8, "raw")
     estimates, inverse, _ = least_squares(terms, points)
-    values, errors = Curve.of(fit_polynomial(points, 8), points).at(points.x)
+    values, errors = Curve.of(fit_polynomial(points, 8), points).at(points.x, np.eye(9))
     assert_allclose(values, (estimates @ terms).astype(float), rtol=1e-14)
     assert_allclose(errors**2, (inverse @ terms * terms).sum(axis=0).astype(float), rtol=1e-12)
 

@@ -28,6 +28,7 @@ def poly(
     *,
     terms: Sequence[int] | None = None,
     form: Form = "centered",
+    slope: float = 0.0,
     weights: str | None = None,
     **options: Unpack[Options],
 ) -> Result:
@@ -47,13 +48,15 @@ def poly(
         Fit only these powers of the form, as in 0 2 4. Without 0 there is no constant.
     form : str, default "centered"
         The form that terms refers to, and whose tests the report shows.
+    slope : float, default 0
+        The slope that marks the optimum: 0 for a peak, or the price of x over the price of y.
     weights : str, optional
         The column of precision weights, such as 1 / variance, or the count behind a mean.
 
     Returns
     -------
     Result
-        With the tables model, coefficients, anova, selection, equations and fitted.
+        With the tables model, coefficients, anova, optimum, selection, equations and fitted.
 
     Examples
     --------
@@ -69,7 +72,7 @@ def poly(
 
         regprism poly doses.csv --y yield --x dose --degree 3 -o curve.html
     """
-    request = Request.of(degree, terms, form, options["confidence"])
+    request = Request.of(degree, terms, form, slope, options["confidence"])
     source = source_of(data, options)
     sample = Sample.of(source, recipe_for(source, y, x, weights, request, options))
 
@@ -91,6 +94,7 @@ def _part(observations: Observations) -> Part[Labels]:
         by=recipe.by.label if recipe.by else "",
         form=recipe.request.form,
         powers=model.fit.powers,
+        slope=recipe.request.slope,
         chosen=recipe.request.degree is None,
         confidence=recipe.request.confidence,
         drawn=lazily(DRAWN, model),

@@ -1,6 +1,5 @@
 """One segment's fit, with what follows from it. Whatever is slow waits until it is asked for."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +12,8 @@ from regprism.numerics.inference import t_quantile
 from regprism.numerics.polynomial import Form
 from regprism.numerics.polynomial.curve import Curve
 from regprism.numerics.polynomial.fit import PolynomialFit, fit_polynomial
+from regprism.numerics.polynomial.noise import Noise, noise_of, steadier_degree
+from regprism.numerics.polynomial.optimum import Turn, turns
 from regprism.numerics.polynomial.points import Points
 from regprism.numerics.polynomial.subsets import Subset, best_hierarchical, best_subset
 from regprism.progress import progress
@@ -34,6 +35,8 @@ class Model:
         others = observations.job_rows - len(points)
         try:
             fit = fit_polynomial(points, request.degree, request.terms, request.form, others)
+            if request.degree is None and (degree := steadier_degree(fit, points)) != fit.degree:
+                fit = fit_polynomial(points, degree, other_rows=others)
         except OverflowError:
             raise InputError(
                 f'The coefficients of the higher powers of "{x}" are too large or too small to be '
@@ -56,7 +59,7 @@ class Model:
         if not degree or ((self.points.spacing(degree) / (high - low)) ** degree > 1e-250):
             return True  # no product of ratios of distances can leave the range of floats
         with np.errstate(all="ignore"):
-            return bool(np.isfinite(self.curve.at(self.points.levels)).all())
+            return bool(np.isfinite(self.curve.at(self.points.levels, np.eye(len(self.fit.powers)))).all())
 
     @property
     def recipe(self) -> Recipe:
@@ -74,10 +77,10 @@ class Model:
     def is_perfect(self) -> bool:
         return self.fit.rss <= self.points.rounding
 
-    @property
-    def variance(self) -> float:
-        """Of a residual with weight 1. NaN for a perfect fit, and so is every test."""
-        return math.nan if self.is_perfect else self.fit.rss / self.df
+    @cached_property
+    def noise(self) -> Noise:
+        """Its variances are NaN for a perfect fit, and so is every test."""
+        return noise_of(self.fit, self.points, lambda: self.curve)
 
     @property
     def by_term(self) -> dict[int, float]:
@@ -102,8 +105,15 @@ class Model:
 
     def along(self, x: Floats, confidence: float) -> tuple[Floats, Floats, float]:
         """The curve at x, its standard errors, and how many of them an interval reaches."""
-        values, unit_errors = self.curve.at(x)
-        return values, math.sqrt(self.variance) * unit_errors, t_quantile(self.df, confidence)
+        return *self.curve.at(x, self.noise.covariance), t_quantile(self.noise.df, confidence)
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        if max(self.fit.powers) < 2:
+            return []
+        request = self.recipe.request
+        reach = self.noise.covariance * t_quantile(self.noise.df, request.confidence) ** 2
+        return turns(self.curve, self.points.levels, request.slope, reach)
 
     @cached_property
     def hierarchical(self) -> Subset:

@@ -4,10 +4,13 @@ Sums of powers cancel, and a recurrence blows up at a far outlier. So the curve 
 stored by their values at a few well-spread rows, and replayed by Lagrange's formula.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regprism.numerics import Floats
 from regprism.numerics.orthogonal import newton_basis, orthonormal_basis
@@ -34,22 +37,32 @@ class Curve:
         basis = orthonormal_basis(points.x, fit.degree, points.weights)[rows]
         return cls(points.x[rows], heights, basis @ fit.directions.T)
 
-    def at(self, x: Floats) -> tuple[Floats, Floats]:
-        """The curve's values, and their standard errors if the residual variance were 1."""
+    def at(self, x: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+        """The curve's values, and their standard errors given the covariance of its terms."""
         values, errors = np.empty((2, len(x)))
         with np.errstate(over="ignore", invalid="ignore"):  # absurdly far out, they are NaN
-            for start in range(0, len(x), BATCH_ROWS):
-                rows = slice(start, start + BATCH_ROWS)
-                shares = self._lagrange(x[rows])
-                values[rows] = self.heights @ shares
-                errors[rows] = np.linalg.norm(self.basis.T @ shares, axis=0)
-        unknown = ~np.isfinite(x + values + errors)
-        values[unknown] = errors[unknown] = np.nan
+            for rows, heights, terms in self.batches(x):
+                squares = (covariance @ terms * terms).sum(axis=0)
+                known = np.isfinite(x[rows] + heights + (terms**2).sum(axis=0))
+                values[rows], errors[rows] = np.where(known, [heights, np.sqrt(squares)], np.nan)
         return values, errors
 
-    def _lagrange(self, x: Floats) -> Floats:
+    def batches(self, x: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Some rows at a time: the curve's values there, and the terms' (terms x rows)."""
+        for start in range(0, len(x), BATCH_ROWS):
+            rows = slice(start, start + BATCH_ROWS)
+            shares = self._lagrange(x[rows])
+            yield rows, self.heights @ shares, self.basis.T @ shares
+
+    def slopes(self, x: Floats) -> tuple[Floats, Floats]:
+        """Of the curve and of its terms. A tiny imaginary step loses no digits."""
+        step = 1e-12 * np.diff(np.sort(self.nodes)).min()
+        shares = self._lagrange(x + step * 1j).imag / step
+        return (self.heights - self.heights[0]) @ shares, self.basis.T @ shares
+
+    def _lagrange(self, x: NDArray[Any]) -> NDArray[Any]:
         """Each node's share (nodes x points) in the value at x."""
-        shares = np.ones((len(self.nodes), len(x)))
+        shares = np.ones((len(self.nodes), len(x)), x.dtype)
         for j, node in enumerate(self.nodes):
             offsets = x - node
             for i, other in enumerate(self.nodes):

@@ -40,6 +40,16 @@ class PolynomialFit:
     def degree(self) -> int:
         return self.expansion.degree
 
+    def errors(self, form: Form, covariance: Floats) -> Floats:
+        """The coefficients' standard errors, given the covariance of the orthonormal terms."""
+        with precision(FLOAT_DIGITS):
+            rows = self.expansion.conversions[form]
+            leanings = (rows / _lengths(rows)[:, None]).astype(float) @ self.directions.T
+        lengths = np.maximum((leanings**2).sum(axis=1), 1e-300)
+        variances = (leanings @ covariance * leanings).sum(axis=1) / lengths
+        errors: Floats = self.unit_errors[form] * np.sqrt(variances)
+        return errors
+
 
 def fit_polynomial(
     points: Points,
@@ -77,19 +87,20 @@ def highest_choice(points: Points) -> int:
     return min(MAX_CHOSEN_DEGREE, len(points.levels) - 1, len(points) - 2)
 
 
-def _chosen_degree(expansion: Expansion, points: Points) -> int:
-    """The lowest degree that is exact, or else the best by BIC with a heavier penalty.
+def penalty(n: int, degree: int) -> float:
+    """BIC's, made heavier: with few rows to spare, plain BIC finds a high degree in pure noise."""
+    return (degree + 1) * math.log(n) * n / (n - degree - 1)
 
-    With few residual degrees of freedom, plain BIC runs to the highest degree even on pure noise.
-    """
+
+def _chosen_degree(expansion: Expansion, points: Points) -> int:
+    """The lowest degree that is exact, or else the best after the penalty."""
     n, scores = len(points), []
     for degree, rss in enumerate(expansion.left_by(expansion.effects)):
         if degree > highest_choice(points):
             break
         if float(rss) <= points.rounding:
             return degree
-        penalty = (degree + 1) * math.log(n) * n / (n - degree - 1)
-        scores.append(n * math.log(rss) + penalty)
+        scores.append(n * math.log(rss) + penalty(n, degree))
     return scores.index(min(scores))
 
 

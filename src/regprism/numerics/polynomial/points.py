@@ -72,6 +72,12 @@ class Points:
             relative += EPSILON**2 * np.mean(x**2) / x.var() * y.var() / np.mean(y**2)
         return float(len(self) * size * relative)
 
+    def by_level(self) -> "Points":
+        """The mean of y at each x, in order, with its total weight."""
+        levels, level = np.unique(self.x, return_inverse=True)
+        weights = np.bincount(level, self.weights)
+        return Points(levels, np.bincount(level, self.weights * self.y) / weights, weights)
+
     @cached_property
     def pure_error(self) -> float:
         """The sum of squares among repeats of the same x."""

@@ -1,5 +1,6 @@
 """What is fitted: the curve that was asked for, and the usable rows of x, y and weights."""
 
+import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,12 +30,15 @@ class Request:
     degree: int | None
     terms: tuple[int, ...]
     form: Form
+    slope: float
     confidence: float
 
     @classmethod
     def of(
-        cls, degree: int | None, terms: Sequence[int] | None, form: Form, confidence: float
+        cls, degree: int | None, terms: Sequence[int] | None, form: Form, slope: float, confidence: float
     ) -> "Request":
+        if not math.isfinite(slope):
+            raise InputError(f"`slope` must be a finite number, not {slope}.")
         given = as_list(terms)
         if terms is not None and not (
             given and all(isinstance(p, numbers.Integral) and int(p) >= 0 for p in given)
@@ -48,7 +52,7 @@ class Request:
                 f"`degree` must be {least} or more, not {degree}.",
                 Fix("Leave the degree open", {"degree": None}),
             )
-        return cls(highest if degree is None else int(degree), powers, form, confidence)
+        return cls(highest if degree is None else int(degree), powers, form, slope, confidence)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ class Labels:
     by: str
     form: str
     powers: tuple[int, ...]
+    slope: float
     chosen: bool  # the degree came from the data
     confidence: float
     drawn: Mapping[str, pl.DataFrame]  # "curve" and "points", as in the table `fitted`

@@ -21,7 +21,12 @@ MOST_POINTS_DRAWN = 4000
 def summary(model: Model) -> pl.DataFrame:
     fit, timeline, terms = model.fit, model.recipe.timeline, len(model.by_term)
     explained, total = sum(model.by_term.values()), model.total or math.nan
-    f_value, p_value = _f_test(explained, terms, model.variance, model.df)
+    noise, tested = model.noise, np.array(fit.powers) > 0
+    f_value, p_value = _f_test(explained, terms, noise.variance, noise.df)
+    if terms and not noise.is_classical:
+        effects = (fit.directions @ fit.effects.astype(float))[tested]
+        wald = effects @ np.linalg.lstsq(noise.covariance[np.ix_(tested, tested)], effects)[0]
+        f_value, p_value = _f_test(wald, terms, 1, noise.df)
     mean_square = fit.rss / (model.df or math.nan)
     row = {
         "n": len(model.points),
@@ -37,13 +42,16 @@ def summary(model: Model) -> pl.DataFrame:
         "x_min": model.points.levels[0],
         "x_max": model.points.levels[-1],
         "perfect": model.is_perfect,
+        "autocorrelation": noise.autocorrelation or math.nan,
+        "uneven_spread": noise.spread is not None,
+        "df_tests": float(noise.df),
     }
     counted_in = {"x_unit": timeline.unit, "x_origin": timeline.start} if timeline else {}
     return _judged(pl.DataFrame([row | counted_in]), model)
 
 
 def coefficients(model: Model) -> pl.DataFrame:
-    fit, request = model.fit, model.recipe.request
+    fit, noise, request = model.fit, model.noise, model.recipe.request
     rows = [
         (form, power)
         for form in fit.estimates
@@ -52,8 +60,11 @@ def coefficients(model: Model) -> pl.DataFrame:
     estimates = np.array([fit.estimates[form][power] for form, power in rows])
     units = np.array([fit.unit_errors[form][power] for form, power in rows])
     forms, powers = zip(*rows, strict=True)
-    errors = math.sqrt(model.variance) * units
-    stats = t_statistics(estimates, errors, model.df, request.confidence)
+    errors = math.sqrt(noise.variance) * units
+    if not noise.is_classical:
+        by_form = {form: fit.errors(form, noise.covariance) for form in fit.estimates}
+        errors = np.array([by_form[form][power] for form, power in rows])
+    stats = t_statistics(estimates, errors, noise.df, request.confidence)
     # The likes of 3e-17, which come of holding 0.1 as a float.
     dust = math.sqrt(model.points.rounding if fit.rss else 0) * units
     return _judged(pl.DataFrame({"form": forms, "power": powers, **stats}), model).with_columns(
@@ -65,8 +76,9 @@ def coefficients(model: Model) -> pl.DataFrame:
 def anova(model: Model) -> pl.DataFrame:
     """Each power after those below it; then the residual, and its two parts if x repeats."""
     rss, df, untested = model.fit.rss, model.df, (math.nan, math.nan)
+    variances = dict(zip(model.fit.powers, model.noise.covariance.diagonal(), strict=True))
     rows = [
-        (f"degree {power}", 1, squares, *_f_test(squares, 1, model.variance, df))
+        (f"degree {power}", 1, squares, *_f_test(squares, 1, variances[power], model.noise.df))
         for power, squares in model.by_term.items()
     ]
     rows.append(("residual", df, rss, *untested))
@@ -80,6 +92,30 @@ def anova(model: Model) -> pl.DataFrame:
     rows.append(("total", df + len(model.by_term), model.total, *untested))
     table = pl.DataFrame(rows, ["source", "df", "sum_sq", "f_value", "p_value"], orient="row")
     return _judged(table, model)
+
+
+def optimum(model: Model) -> pl.DataFrame:
+    turns, timeline = model.turns, model.recipe.timeline
+    places = np.array([(turn.x, turn.lower, turn.upper) for turn in turns]).reshape(-1, 3).T
+    rivals = np.append(places[0], model.points.ends)
+    y = _along(model, rivals)["fitted"] if turns else rivals
+    gains = y - model.recipe.request.slope * rivals
+    best = np.where([turn.is_maximum for turn in turns], gains.max(), gains.min())
+    table = pl.DataFrame(
+        {
+            **dict(zip(["x", "x_lower", "x_upper"], places, strict=True)),
+            "y": y[:-2],
+            "kind": pl.Series(["maximum" if t.is_maximum else "minimum" for t in turns], dtype=pl.String),
+            "clear": pl.Series([turn.is_clear for turn in turns], dtype=pl.Boolean),
+            "local": gains[:-2] != best,
+        }
+    )
+    if timeline is None:
+        return table
+    return table.with_columns(
+        pl.Series(name, [timeline.moment(x) for x in values], pl.String)
+        for name, values in zip(["time", "time_lower", "time_upper"], places, strict=True)
+    )
 
 
 def selection(model: Model) -> pl.DataFrame:
@@ -139,7 +175,7 @@ def _judged(table: pl.DataFrame, model: Model) -> pl.DataFrame:
     return table.with_columns(significant=table["p_value"].fill_nan(None) < level)
 
 
-def _f_test(squares: float, df: int, variance: float, df_error: int) -> tuple[float, float]:
+def _f_test(squares: float, df: int, variance: float, df_error: float) -> tuple[float, float]:
     if not (df and variance > 0):
         return math.nan, math.nan
     f_value = squares / df / variance
@@ -154,6 +190,7 @@ TABLES: dict[str, Callable[[Model], pl.DataFrame]] = {
     "model": summary,
     "coefficients": coefficients,
     "anova": anova,
+    "optimum": optimum,
     "selection": selection,
     "equations": equations,
     "fitted": fitted,

@@ -19,6 +19,17 @@ def notes(model: Model) -> Iterator[str]:
         )
         if fit.degree == MAX_CHOSEN_DEGREE and not model.is_perfect:
             yield "The highest degree tried was the best, so a higher one may be better still."
+    if model.noise.autocorrelation:
+        yield (
+            f'Neighbouring residuals along "{x}" are alike (correlation '
+            f"{model.noise.autocorrelation:.2f}), as in a time series, or where a curve misses a "
+            "bend. The standard errors, tests and intervals allow for that."
+        )
+    if model.noise.spread:
+        yield (
+            f'The scatter about the curve varies with "{x}". The standard errors, tests and '
+            "intervals allow for that. Precision `weights` would give a more precise curve."
+        )
     if model.total == 0:
         yield f'"{y}" does not vary, so R-squared is undefined.'
     if model.is_perfect:

@@ -1,0 +1,105 @@
+"""What the residuals show of the errors, and the degree and standard errors that follow.
+
+The estimates stay least squares throughout.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regprism.numerics import Floats
+from regprism.numerics.polynomial.autocorrelation import Lagged, correlated_products
+from regprism.numerics.polynomial.curve import Curve
+from regprism.numerics.polynomial.fit import PolynomialFit, fit_polynomial, penalty
+from regprism.numerics.polynomial.points import SAMPLE, Points
+from regprism.numerics.polynomial.spread import Spread
+
+# The choice of a degree heeds weaker signs than the errors do: heeding a false one costs it little.
+UNEVEN, UNEVEN_IN_CHOICE = 0.001, 0.05  # p-values
+CORRELATED, CORRELATED_IN_CHOICE = 6.63, 2.0  # likelihood ratios; the first is p = 0.005
+NOISE_FREE = 1e-14  # the residual's share of the sum of squares
+FEWEST_DF = 3
+
+
+@dataclass(frozen=True)
+class Noise:
+    covariance: Floats  # of the fit's orthonormal terms
+    df: float
+    variance: float  # of one value of weight 1, if the spread is even
+    spread: Spread | None = None
+    autocorrelation: float | None = None
+
+    @property
+    def is_classical(self) -> bool:
+        return self.spread is None and self.autocorrelation is None
+
+    def variance_at(self, x: Floats) -> Floats | float:
+        return self.spread.at(x) if self.spread else self.variance
+
+
+def steadier_degree(fit: PolynomialFit, points: Points) -> int:
+    """`fit` has the degree that independent, even errors would choose."""
+    if not fit.degree or _is_noise_free(fit):
+        return fit.degree
+    degree = fit.degree
+    if spread := Spread.of(points, degree, UNEVEN_IN_CHOICE):
+        points = _evened(points, spread)
+        degree = fit_polynomial(points, None).degree
+    if lagged := _lagged(points, degree):
+        penalties = [penalty(len(lagged.levels), each) for each in range(degree + 1)]
+        scores = lagged.deviance + penalties
+        if scores.min() + CORRELATED_IN_CHOICE < scores[0].min():
+            return int(scores.min(axis=0).argmin())
+    return degree
+
+
+def noise_of(fit: PolynomialFit, points: Points, curve: Callable[[], Curve]) -> Noise:
+    df = len(points) - len(fit.powers)
+    variance = np.nan if fit.rss <= points.rounding else fit.rss / df
+    classical = Noise(variance * np.eye(len(fit.powers)), df, variance)
+    if np.isnan(variance) or _is_noise_free(fit):
+        return classical
+    spread = Spread.of(points, fit.degree, UNEVEN)
+    lagged = _lagged(_evened(points, spread), fit.degree)
+    if lagged and lagged.evidence(fit.degree) > CORRELATED:
+        (rho, scale), levels = lagged.estimates(fit.degree), lagged.levels
+        shape = spread.at(levels.x) if spread else 1.0
+        terms = np.hstack([each for _, _, each in curve().batches(levels.x)])
+        terms *= shape * np.sqrt(levels.weights)
+        # Satterthwaite's, for the variance of a long average.
+        freedom = max(len(levels) * (1 - rho) / (3 + rho), FEWEST_DF)
+        if not spread and len(levels) == len(points):
+            variance = scale
+        return Noise(scale * correlated_products(terms.T, rho), freedom, variance, spread, rho)
+    if not spread:
+        return classical
+    covariance, total, squares = np.zeros(classical.covariance.shape), 0.0, 0.0
+    for rows, fitted, terms in curve().batches(points.x):
+        weights = points.weights[rows]
+        # A residual hides the share of its error that is leverage: the fitted spread stands in.
+        hidden = weights * (terms**2).sum(axis=0) * spread.at(points.x[rows])
+        covariance += terms * weights * (weights * (points.y[rows] - fitted) ** 2 + hidden) @ terms.T
+        total, squares = total + hidden.sum(), squares + hidden @ hidden
+    return Noise(covariance, min(max(total**2 / squares, FEWEST_DF), df), variance, spread)
+
+
+def _is_noise_free(fit: PolynomialFit) -> bool:
+    return fit.rss <= NOISE_FREE * float(fit.sums_of_squares[1:].sum())
+
+
+def _evened(points: Points, spread: Spread | None) -> Points:
+    return replace(points, weights=points.weights / spread.at(points.x)) if spread else points
+
+
+def _lagged(points: Points, degree: int) -> Lagged | None:
+    """Many rows are sorted only if a stretch from their middle shows a correlation."""
+    if len(points) > 2 * SAMPLE:
+        middle = len(points.levels) // 2
+        stretch = points.levels[max(middle - SAMPLE // 4, 0) : middle + SAMPLE // 4]
+        rows = np.flatnonzero((points.x >= stretch[0]) & (points.x <= stretch[-1]))
+        rows = rows[:: len(rows) // (2 * SAMPLE) + 1]
+        glimpse = Lagged.of(Points(points.x[rows], points.y[rows], points.weights[rows]), degree)
+        if not glimpse or glimpse.evidence(degree) <= CORRELATED:
+            return None
+    return Lagged.of(points, degree)

@@ -1,0 +1,93 @@
+"""Scatter that is wider at some x than at others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from regprism.numerics import Floats
+from regprism.numerics.orthogonal import orthonormal_basis
+from regprism.numerics.polynomial.points import SAMPLE, Points
+
+FEWEST_SPARE = 10  # residual degrees of freedom
+ROUNDS = 3  # of reweighting
+WIDEST = 1e6  # the greatest ratio of two variances
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The variance along x, up to a factor."""
+
+    x: Floats
+    logs: Floats
+    p_value: float  # of it being even
+
+    @classmethod
+    def of(cls, points: Points, degree: int, level: float) -> "Spread | None":
+        """None unless residuals from a curve of that degree are uneven at p < `level`."""
+        rows = np.arange(len(points))
+        if len(rows) > SAMPLE:
+            sample = np.random.default_rng(0).choice(len(rows), SAMPLE, replace=False)
+            rows = np.union1d(sample, [points.x.argmin(), points.x.argmax()])
+        x, y, weights = points.x[rows], points.y[rows], points.weights[rows]
+        levels, level_of, counts = np.unique(x, return_inverse=True, return_counts=True)
+        if len(x) - degree - 1 < FEWEST_SPARE or len(levels) <= degree:
+            return None
+        scores = special.ndtri((np.cumsum(counts) - counts / 2) / len(x))
+        squares, room = _squared_residuals(x, y, weights, degree)
+        p_value = _p_value(squares[room > 0], scores[level_of][room > 0])
+        if not p_value < level:
+            return None
+        shapes = [np.vander(scores, 2), np.vander(scores, 3)]
+        if levels[0] > 0 or levels[-1] < 0:
+            shapes.append(np.vander(np.log(np.abs(levels)), 2))
+        logs = np.zeros(len(levels))
+        for _ in range(ROUNDS):
+            fits = [_log_variance(shape, level_of, squares, room) for shape in shapes]
+            logs = min(fits, key=lambda fit: fit[0])[1]
+            logs = logs.clip(min=logs.max() - np.log(WIDEST))
+            variances = np.exp(logs - logs.mean())[level_of]
+            squares, room = _squared_residuals(x, y, weights / variances, degree)
+            squares *= variances
+        return cls(levels, logs + np.log(room @ (squares / np.exp(logs[level_of])) / room.sum()), p_value)
+
+    def at(self, x: Floats) -> Floats:
+        return np.exp(np.interp(x, self.x, self.logs))
+
+
+def _squared_residuals(x: Floats, y: Floats, weights: Floats, degree: int) -> tuple[Floats, Floats]:
+    """Each is made to estimate the variance of weight 1. With 1 - leverage, or 0 if that is tiny."""
+    root = np.sqrt(weights)
+    basis = orthonormal_basis(x, degree, weights) * root[:, None]
+    room = 1 - (basis**2).sum(axis=1)
+    room[room < 1e-8] = 0
+    residuals = root * y - basis @ (root * y @ basis)
+    return np.divide(residuals**2, room, out=np.zeros(len(x)), where=room > 0), room
+
+
+def _p_value(squares: Floats, scores: Floats) -> float:
+    """Whether the residuals' sizes follow the order of x, in a line or a bend. Ranks spare it
+    from heavy tails."""
+    rounded = (squares / squares.max()).round(12) if squares.any() else squares
+    _, place, counts = np.unique(rounded, return_inverse=True, return_counts=True)
+    sizes = special.ndtri(0.5 + (np.cumsum(counts) - counts / 2) / (2 * len(squares)))[place]
+    sizes -= sizes.mean()
+    _, left, rank, _ = np.linalg.lstsq(np.vander(scores, min(len(set(scores)), 3)), sizes)
+    if rank < 2 or len(counts) < 3 or not len(left):
+        return 1.0
+    return float(special.betainc((len(sizes) - rank) / 2, (rank - 1) / 2, min(left[0] / (sizes @ sizes), 1)))
+
+
+def _log_variance(
+    shape: Floats, level_of: np.ndarray, squares: Floats, room: Floats
+) -> tuple[float, Floats]:
+    """A gamma regression of the squares on the shape: its BIC, and its value at each level."""
+    design, root = shape[level_of], np.sqrt(room)
+    solver = np.linalg.pinv(design * root[:, None]) * root
+    squares = squares / squares.mean() + 1e-9
+    coefficients = solver @ np.log(squares) 
+    for _ in range(12):
+        coefficients += solver @ (squares / np.exp(design @ coefficients) - 1).clip(max=10)
+    logs = design @ coefficients
+    deviance = room @ (logs + squares / np.exp(logs))
+    return float(deviance + len(coefficients) * np.log(len(room))), shape @ coefficients
