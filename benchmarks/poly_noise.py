@@ -45,7 +45,7 @@ WORLDS = {
     "a line in 60 values, independent": (1, drifting(60, 0, 2)),
     "a line in 60 values, AR(1) 0.5": (1, drifting(60, 0.5, 4)),
     "a cubic in 40 values, independent": (3, cubic),
-    "a line, spread proportional to lognormal x, 40 rows": (1, fanning(40)),
+    "a line, spread proportional to lognormal x, 30 rows": (1, fanning(30)),
     "the same, 100 rows": (1, fanning(100)),
     "the same, 500 rows": (1, fanning(500)),
     "the same, 100 rows, t noise on 4 df": (1, fanning(100, df=4)),

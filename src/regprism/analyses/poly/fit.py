@@ -27,6 +27,7 @@ STRAIGHT_LINE = Fix("Fit a straight line", {"degree": 1, "terms": None})
 class Model:
     observations: Observations
     fit: PolynomialFit
+    steadied: bool  # the residuals called for another degree than plain BIC
 
     @classmethod
     def of(cls, observations: Observations) -> "Model":
@@ -35,7 +36,8 @@ class Model:
         others = observations.job_rows - len(points)
         try:
             fit = fit_polynomial(points, request.degree, request.terms, request.form, others)
-            if request.degree is None and (degree := steadier_degree(fit, points)) != fit.degree:
+            degree = steadier_degree(fit, points) if request.degree is None else fit.degree
+            if steadied := degree != fit.degree:
                 fit = fit_polynomial(points, degree, other_rows=others)
         except OverflowError:
             raise InputError(
@@ -44,7 +46,7 @@ class Model:
                 STRAIGHT_LINE,
                 column=x,
             ) from None
-        model = cls(observations, fit)
+        model = cls(observations, fit, steadied)
         if not model._can_be_drawn():
             raise InputError(
                 f'Values of "{x}" lie too close together, beside its whole range, for a curve of '
@@ -80,7 +82,7 @@ class Model:
     @cached_property
     def noise(self) -> Noise:
         """Its variances are NaN for a perfect fit, and so is every test."""
-        return noise_of(self.fit, self.points, lambda: self.curve)
+        return noise_of(self.fit, self.points, lambda: self.curve, self.steadied)
 
     @property
     def by_term(self) -> dict[int, float]:

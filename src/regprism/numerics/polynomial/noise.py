@@ -17,7 +17,8 @@ from regprism.numerics.polynomial.spread import Spread
 
 # The choice of a degree heeds weaker signs than the errors do: heeding a false one costs it little.
 UNEVEN, UNEVEN_IN_CHOICE = 0.001, 0.05  # p-values
-CORRELATED, CORRELATED_IN_CHOICE = 6.63, 2.0  # likelihood ratios; the first is p = 0.005
+CORRELATED, CORRELATED_IN_CHOICE = 6.63, 1.0  # likelihood ratios; the first is p = 0.005
+CORRELATED_PENALTY = 1.5  # the correlation is only estimated, and a false trend hides some of it
 NOISE_FREE = 1e-14  # the residual's share of the sum of squares
 FEWEST_DF = 3
 
@@ -42,27 +43,35 @@ def steadier_degree(fit: PolynomialFit, points: Points) -> int:
     """`fit` has the degree that independent, even errors would choose."""
     if not fit.degree or _is_noise_free(fit):
         return fit.degree
+    count, rivals = len(points), [(fit, points, 0.0)]
+    # A high degree bends to the widest scatter and hides it, so a line's residuals are heard too.
+    pilots, level = ({1, fit.degree}, UNEVEN_IN_CHOICE) if count <= SAMPLE else ({fit.degree}, UNEVEN)
+    for spread in filter(None, (Spread.of(points, pilot, level) for pilot in pilots)):
+        evened = _evened(points, spread)
+        cost = np.log(points.weights / evened.weights).sum() + np.log(count)
+        rivals.append((fit_polynomial(evened, None), evened, cost))
+    fit, points, _ = min(
+        rivals, key=lambda r: count * np.log(r[0].rss or 1e-300) + penalty(count, r[0].degree) + r[2]
+    )
     degree = fit.degree
-    if spread := Spread.of(points, degree, UNEVEN_IN_CHOICE):
-        points = _evened(points, spread)
-        degree = fit_polynomial(points, None).degree
     if lagged := _lagged(points, degree):
-        penalties = [penalty(len(lagged.levels), each) for each in range(degree + 1)]
+        penalties = np.array([penalty(len(lagged.levels), each) for each in range(degree + 1)])
         scores = lagged.deviance + penalties
         if scores.min() + CORRELATED_IN_CHOICE < scores[0].min():
-            return int(scores.min(axis=0).argmin())
+            return int((lagged.deviance.min(axis=0) + CORRELATED_PENALTY * penalties).argmin())
     return degree
 
 
-def noise_of(fit: PolynomialFit, points: Points, curve: Callable[[], Curve]) -> Noise:
+def noise_of(fit: PolynomialFit, points: Points, curve: Callable[[], Curve], heeded: bool) -> Noise:
+    """`heeded`: weaker signs have changed the degree, so the errors heed them too."""
     df = len(points) - len(fit.powers)
     variance = np.nan if fit.rss <= points.rounding else fit.rss / df
     classical = Noise(variance * np.eye(len(fit.powers)), df, variance)
     if np.isnan(variance) or _is_noise_free(fit):
         return classical
-    spread = Spread.of(points, fit.degree, UNEVEN)
+    spread = Spread.of(points, fit.degree, UNEVEN_IN_CHOICE if heeded or _hangs_on_one_end(points) else UNEVEN)
     lagged = _lagged(_evened(points, spread), fit.degree)
-    if lagged and lagged.evidence(fit.degree) > CORRELATED:
+    if lagged and lagged.evidence(fit.degree) > (CORRELATED_IN_CHOICE if heeded else CORRELATED):
         (rho, scale), levels = lagged.estimates(fit.degree), lagged.levels
         shape = spread.at(levels.x) if spread else 1.0
         terms = np.hstack([each for _, _, each in curve().batches(levels.x)])
@@ -82,6 +91,14 @@ def noise_of(fit: PolynomialFit, points: Points, curve: Callable[[], Curve]) -> 
         covariance += terms * weights * (weights * (points.y[rows] - fitted) ** 2 + hidden) @ terms.T
         total, squares = total + hidden.sum(), squares + hidden @ hidden
     return Noise(covariance, min(max(total**2 / squares, FEWEST_DF), df), variance, spread)
+
+
+def _hangs_on_one_end(points: Points) -> bool:
+    """Whether one row has so much leverage that its variance alone decides the errors."""
+    if len(points) > SAMPLE:
+        return False  # so many rows show any unevenness that matters
+    offsets = points.weights * (points.x - np.average(points.x, weights=points.weights)) ** 2
+    return bool(offsets.max() > max(0.2, 4 / len(points)) * offsets.sum())
 
 
 def _is_noise_free(fit: PolynomialFit) -> bool:

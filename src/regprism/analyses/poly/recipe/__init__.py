@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.options import Options
-from regprism.analyses.poly.recipe.timeline import Timeline, holds_times, read_times
+from regprism.analyses.poly.recipe.timeline import Timeline
 from regprism.analyses.runner import EVERYONE
 from regprism.codebook.cleaning import Cleaning
 from regprism.errors import Fix, InputError
@@ -157,7 +157,7 @@ class Sample:
 def read(source: Source, recipe: Recipe, *others: str | None) -> tuple[CleanRows, pl.Series | None]:
     """x and other numeric columns, cleaned; and each row's segment."""
     given = source.collect([recipe.x])[recipe.x]
-    dated = recipe.timeline is not None or holds_times(given)
+    dated = recipe.timeline is not None or recipe.cleaning.holds_dates(given)
     numeric = [name for name in dict.fromkeys([None if dated else recipe.x, *others]) if name]
     rows = read_rows(source, recipe.cleaning, numeric)
     columns = rows.frame.to_dict()
@@ -165,9 +165,9 @@ def read(source: Source, recipe: Recipe, *others: str | None) -> tuple[CleanRows
         _check_numbers(columns[name])
     positions = rows.positions if columns else np.arange(len(given))
     if dated:
-        columns[recipe.x] = read_times(given[positions], recipe.cleaning)
+        columns[recipe.x] = recipe.cleaning.dates(given[positions])
     by = recipe.by
-    names = by.names(source.collect(by.columns), recipe.cleaning)[positions] if by else None
+    names = by.read(source, recipe.cleaning)[positions] if by else None
     return CleanRows(pl.DataFrame(columns), positions, rows.notes), names
 
 

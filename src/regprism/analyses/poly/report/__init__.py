@@ -22,5 +22,6 @@ def describe(parts: Parts[Labels]) -> Document:
         findings=list(segment_findings(parts) if parts.keys else findings(parts.first)),
         charts=list(charts(parts)),
         tables=list(tables(parts)),
+        row_tables=["fitted"],
         main_table="coefficients",
     )

@@ -50,6 +50,8 @@ def notes(model: Model) -> Iterator[str]:
             f"No equation is given in the {listed(unwritten, joiner='or')} form: a spreadsheet "
             "has too few digits, or too little room, to get the fitted values from it."
         )
+    if model.recipe.timeline and model.recipe.timeline.is_too_old_for_excel:
+        yield "Excel keeps dates before 1900 as text. For the equations, type them as 1880-06-30."
     if len(fit.powers) <= fit.degree:
         yield (
             f"Of the {model.recipe.request.form} form, only {counted(len(fit.powers), 'power')} "
