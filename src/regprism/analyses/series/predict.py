@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from regprism.analyses.runner import Parts
-from regprism.analyses.series.recipe import Naming, named
+from regprism.analyses.series.recipe import Naming
 from regprism.reading.names import find
 from regprism.reading.source import Source
 from regprism.recipe.segments import JOINER
@@ -23,7 +23,7 @@ def predict(parts: Parts[Any], new: Source) -> pl.DataFrame:
     keys = []
     for place in naming.places.values():
         columns = tuple(find(name, new.names) for name in place.columns)
-        keys.append(named(new, replace(place, columns=columns), cleaning))
+        keys.append(replace(place, columns=columns).read(new, cleaning))
     rows = pl.DataFrame(
         {"entry": cleaning.text(new.naming([entry]).collect([entry])[entry])}
         | {f"key{k}": names.str.to_lowercase() for k, names in enumerate(keys)}

@@ -61,11 +61,11 @@ class Season:
             raise InputError("Name the columns that tell the trials apart, with `site` and `year`.")
         entry, cleaning = find(given["entry"], source.names), Cleaning.of(source, given, [])
         positions = read_rows(source, cleaning, [], [entry]).positions
-        names = {role: named(source, each, cleaning)[positions] for role, each in places.items()}
+        names = {role: each.read(source, cleaning)[positions] for role, each in places.items()}
         notes = []
         for column in filter(TRIAL_COLUMN.fullmatch, source.names):
             if "trial" not in places and (found := Segmenting.of(column, source)):
-                own = named(source, found, cleaning)[positions]
+                own = found.read(source, cleaning)[positions]
                 if _divides(own, pl.DataFrame(names)):
                     places["trial"], names["trial"] = found, own
                     notes.append(f'"{column}" tells apart trials that share a place and time.')
@@ -79,7 +79,7 @@ class Season:
             name = find(given["weights"], source.names)
             weights = read_rows(source, cleaning, [name]).frame[name]
         if by := Segmenting.of(given["by"], source):
-            segments = by.rows(named(source, by, cleaning)[positions])
+            segments = by.rows(by.read(source, cleaning)[positions])
             if outside := len(positions) - sum(map(len, segments.values())):
                 notes.append(f'No segment has the {counted(outside, "row")} without "{by}".')
         naming = Naming(entry, places, cleaning)
@@ -94,12 +94,6 @@ class Season:
             parts = ((trial, trial.rows.filter(inside[trial.rows])) for trial in self.trials)
             found[segment] = [replace(t, rows=rows) for t, rows in parts if len(rows)]
         return found
-
-
-def named(source: Source, columns: Segmenting, cleaning: Cleaning) -> pl.Series:
-    """What those columns call each row of the source."""
-    spelled = [name for name in columns.columns if name in columns.typed]
-    return columns.names(source.naming(spelled).collect(columns.columns), cleaning)
 
 
 def _divides(trial: pl.Series, places: pl.DataFrame) -> bool:

@@ -43,17 +43,7 @@ def steadier_degree(fit: PolynomialFit, points: Points) -> int:
     """`fit` has the degree that independent, even errors would choose."""
     if not fit.degree or _is_noise_free(fit):
         return fit.degree
-    count, rivals = len(points), [(fit, points, 0.0)]
-    # A high degree bends to the widest scatter and hides it, so a line's residuals are heard too.
-    pilots, level = ({1, fit.degree}, UNEVEN_IN_CHOICE) if count <= SAMPLE else ({fit.degree}, UNEVEN)
-    for spread in filter(None, (Spread.of(points, pilot, level) for pilot in pilots)):
-        evened = _evened(points, spread)
-        cost = np.log(points.weights / evened.weights).sum() + np.log(count)
-        rivals.append((fit_polynomial(evened, None), evened, cost))
-    fit, points, _ = min(
-        rivals, key=lambda r: count * np.log(r[0].rss or 1e-300) + penalty(count, r[0].degree) + r[2]
-    )
-    degree = fit.degree
+    degree, points = _under_likeliest_spread(fit, points)
     if lagged := _lagged(points, degree):
         penalties = np.array([penalty(len(lagged.levels), each) for each in range(degree + 1)])
         scores = lagged.deviance + penalties
@@ -91,6 +81,22 @@ def noise_of(fit: PolynomialFit, points: Points, curve: Callable[[], Curve], hee
         covariance += terms * weights * (weights * (points.y[rows] - fitted) ** 2 + hidden) @ terms.T
         total, squares = total + hidden.sum(), squares + hidden @ hidden
     return Noise(covariance, min(max(total**2 / squares, FEWEST_DF), df), variance, spread)
+
+
+def _under_likeliest_spread(fit: PolynomialFit, points: Points) -> tuple[int, Points]:
+    """The degree, and the points reweighted for their spread if that earns its place."""
+    count, pilots, level = len(points), {fit.degree}, UNEVEN
+    if count <= SAMPLE:
+        # A high degree bends to the widest scatter and hides it, so a line is tried too.
+        pilots, level = {1, fit.degree}, UNEVEN_IN_CHOICE
+    rivals, costs = [(fit, points)], [0.0]
+    for spread in filter(None, (Spread.of(points, pilot, level) for pilot in pilots)):
+        evened = _evened(points, spread)
+        rivals.append((fit_polynomial(evened, None), evened))
+        costs.append(np.log(points.weights / evened.weights).sum() + np.log(count))
+    scores = [count * np.log(each.rss or 1e-300) + penalty(count, each.degree) for each, _ in rivals]
+    fit, points = rivals[np.add(scores, costs).argmin()]
+    return fit.degree, points
 
 
 def _hangs_on_one_end(points: Points) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from regprism.numerics import Floats
+from regprism.numerics import Floats, Ints
 from regprism.numerics.orthogonal import orthonormal_basis
 from regprism.numerics.polynomial.points import SAMPLE, Points
 
@@ -16,11 +16,10 @@ WIDEST = 1e6  # the greatest ratio of two variances
 
 @dataclass(frozen=True)
 class Spread:
-    """The variance along x, up to a factor."""
+    """The variance of a value of weight 1, along x."""
 
     x: Floats
     logs: Floats
-    p_value: float  # of it being even
 
     @classmethod
     def of(cls, points: Points, degree: int, level: float) -> "Spread | None":
@@ -30,13 +29,12 @@ class Spread:
             sample = np.random.default_rng(0).choice(len(rows), SAMPLE, replace=False)
             rows = np.union1d(sample, [points.x.argmin(), points.x.argmax()])
         x, y, weights = points.x[rows], points.y[rows], points.weights[rows]
-        levels, level_of, counts = np.unique(x, return_inverse=True, return_counts=True)
+        levels, level_of, ranks = _ranked(x)
         if len(x) - degree - 1 < FEWEST_SPARE or len(levels) <= degree:
             return None
-        scores = special.ndtri((np.cumsum(counts) - counts / 2) / len(x))
+        scores = special.ndtri(ranks)
         squares, room = _squared_residuals(x, y, weights, degree)
-        p_value = _p_value(squares[room > 0], scores[level_of][room > 0])
-        if not p_value < level:
+        if _p_value(squares[room > 0], scores[level_of][room > 0]) >= level:
             return None
         shapes = [np.vander(scores, 2), np.vander(scores, 3)]
         if levels[0] > 0 or levels[-1] < 0:
@@ -49,14 +47,15 @@ class Spread:
             variances = np.exp(logs - logs.mean())[level_of]
             squares, room = _squared_residuals(x, y, weights / variances, degree)
             squares *= variances
-        return cls(levels, logs + np.log(room @ (squares / np.exp(logs[level_of])) / room.sum()), p_value)
+        scale = np.average(squares / np.exp(logs[level_of]), weights=room)
+        return cls(levels, logs + np.log(scale))
 
     def at(self, x: Floats) -> Floats:
         return np.exp(np.interp(x, self.x, self.logs))
 
 
 def _squared_residuals(x: Floats, y: Floats, weights: Floats, degree: int) -> tuple[Floats, Floats]:
-    """Each is made to estimate the variance of weight 1. With 1 - leverage, or 0 if that is tiny."""
+    """Squares that each estimate the variance at weight 1; and 1 - leverage, or 0 if tiny."""
     root = np.sqrt(weights)
     basis = orthonormal_basis(x, degree, weights) * root[:, None]
     room = 1 - (basis**2).sum(axis=1)
@@ -66,20 +65,25 @@ def _squared_residuals(x: Floats, y: Floats, weights: Floats, degree: int) -> tu
 
 
 def _p_value(squares: Floats, scores: Floats) -> float:
-    """Whether the residuals' sizes follow the order of x, in a line or a bend. Ranks spare it
-    from heavy tails."""
+    """Whether the residuals' sizes follow the order of x. Ranks spare it from heavy tails."""
     rounded = (squares / squares.max()).round(12) if squares.any() else squares
-    _, place, counts = np.unique(rounded, return_inverse=True, return_counts=True)
-    sizes = special.ndtri(0.5 + (np.cumsum(counts) - counts / 2) / (2 * len(squares)))[place]
-    sizes -= sizes.mean()
-    _, left, rank, _ = np.linalg.lstsq(np.vander(scores, min(len(set(scores)), 3)), sizes)
-    if rank < 2 or len(counts) < 3 or not len(left):
+    place, ranks = _ranked(rounded)[1:]
+    sizes, terms = special.ndtri((1 + ranks) / 2)[place], min(len(np.unique(scores)), 3)
+    if terms < 2 or len(ranks) < 3:
         return 1.0
-    return float(special.betainc((len(sizes) - rank) / 2, (rank - 1) / 2, min(left[0] / (sizes @ sizes), 1)))
+    design = np.vander(scores, terms)
+    left = np.var(sizes - design @ np.linalg.lstsq(design, sizes)[0]) / sizes.var()
+    return float(special.betainc((len(sizes) - terms) / 2, (terms - 1) / 2, min(left, 1)))
+
+
+def _ranked(values: Floats) -> tuple[Floats, Ints, Floats]:
+    """The distinct values, which of them each value is, and their mid-ranks from 0 to 1."""
+    levels, level_of, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return levels, level_of, (np.cumsum(counts) - counts / 2) / len(values)
 
 
 def _log_variance(
-    shape: Floats, level_of: np.ndarray, squares: Floats, room: Floats
+    shape: Floats, level_of: Ints, squares: Floats, room: Floats
 ) -> tuple[float, Floats]:
     """A gamma regression of the squares on the shape: its BIC, and its value at each level."""
     design, root = shape[level_of], np.sqrt(room)

@@ -1,7 +1,9 @@
 """The report of `poly`, as a Document."""
 
+from collections.abc import Iterator
+
 from regprism.analyses.poly.report.charts import charts
-from regprism.analyses.poly.report.findings import findings, segment_findings
+from regprism.analyses.poly.report.findings import caveats, findings, segment_findings
 from regprism.analyses.poly.report.labels import Labels
 from regprism.analyses.poly.report.tables import tables
 from regprism.analyses.runner import Parts
@@ -20,8 +22,20 @@ def describe(parts: Parts[Labels]) -> Document:
         title=f"Polynomial of {labels.y} on {labels.x}",
         scope=f"{scope}.",
         findings=list(segment_findings(parts) if parts.keys else findings(parts.first)),
+        caveats=list(caveats(parts)),
+        method=list(_method(parts)),
         charts=list(charts(parts)),
         tables=list(tables(parts)),
         row_tables=["fitted"],
         main_table="coefficients",
     )
+
+
+def _method(parts: Parts[Labels]) -> Iterator[str]:
+    labels, model = parts.first.labels, parts.table("model")
+    yield f"The curve is a polynomial, fitted to {counted(sum(model['n']), 'row')} by least squares."
+    if labels.chosen:
+        yield "Its degree was chosen from the same data, so the intervals are a little narrow."
+    if model["uneven_spread"].any() or model["autocorrelation"].count():
+        yield "The intervals allow for scatter that is uneven, or that runs on between neighbours."
+    yield f"The curve says little about values of {labels.x} beyond those observed."

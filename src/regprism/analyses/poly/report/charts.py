@@ -41,8 +41,14 @@ def _curves(drawn: Drawn, parts: Parts[Labels]) -> Scatter:
             caption["sample"] = "The points are a sample of the rows."
     if len(drawn) < len(parts.done):
         caption["segments"] = f"The first {len(drawn)} of {len(parts.done):,} segments are drawn."
+    title, guide = findings.segments_headline(parts), None
+    if not parts.keys:
+        title = [*findings.optima(parts.first, limits=False), findings.headline(parts.first)][0]
+        turns = parts.first.table("optimum").sort(*findings.FOREMOST)["x"]
+        guide = turns[0] if len(turns) else None
     return Scatter(
-        title=findings.segments_headline(parts) if parts.keys else findings.headline(parts.first),
+        title=title,
+        x_guide=guide,
         caption=" ".join(caption.values()),
         series=series,
         x_axis=labels.x_axis,
@@ -82,7 +88,8 @@ def _terms_needed(drawn: Drawn, parts: Parts[Labels]) -> Bars:
         title="The terms that each form needs"
         if parts.keys
         else findings.fewest_terms(parts.first),
-        caption="The best subset of each form's powers, by BIC.",
+        caption="The same curve can be written in several forms, and some need fewer terms.",
+        remark="The best subset of each form's powers, by BIC.",
         format="integer",
         categories=[*free["form"], "any form, with every lower power kept"],
         series=series,
@@ -117,5 +124,6 @@ def _forms(part: Part[Labels]) -> HeatMap:
         marks=() if perfect else np.where(matters, "*", "").tolist(),
         legend="Sign of the coefficient" if perfect else "Coefficient / standard error",
         x_axis="Power",
+        appendix=True,
         diverging=True,
     )

@@ -1,18 +1,23 @@
 """What a fit says, in sentences."""
 
 from collections.abc import Iterator
+from typing import Any
+
+import math
 
 import polars as pl
 
 from regprism.analyses.poly.report.labels import Labels
 from regprism.analyses.runner import Part, Parts
-from regprism.prose import counted, listed
+from regprism.prose import counted, listed, plain
 
 SHAPES = {1: "straight line", 2: "quadratic", 3: "cubic", 4: "quartic"}
-MOST_SEGMENTS_TOLD = 3
+MOST_SEGMENTS_TOLD = 4
+FOREMOST = (~pl.col("clear"), "local", "kind")  # the order in which turns are told
 
 
 def findings(part: Part[Labels]) -> Iterator[str]:
+    yield from (f"{each}." for each in optima(part))
     yield _tested_headline(part)
     for row in part.table("anova").filter(source="lack of fit").drop_nulls().iter_rows(named=True):
         verdict = "shows a lack of fit" if row["significant"] else "shows no lack of fit"
@@ -23,10 +28,41 @@ def findings(part: Part[Labels]) -> Iterator[str]:
 
 def segment_findings(parts: Parts[Labels]) -> Iterator[str]:
     if parts.overall:
-        yield f"Overall: {_tested_headline(parts.overall.first)}"
-    yield f"{segments_headline(parts)}."
+        yield f"Overall: {_in_brief(parts.overall.first)}"
     if len(parts.done) <= MOST_SEGMENTS_TOLD:
-        yield from (f"{key.segment}: {_tested_headline(part)}" for key, part in parts.done.items())
+        yield from (f"{key.segment}: {_in_brief(part)}" for key, part in parts.done.items())
+    else:
+        yield f"{segments_headline(parts)}."
+
+
+def caveats(parts: Parts[Labels]) -> Iterator[str]:
+    if parts.table("model")["autocorrelation"].count():
+        yield "Neighbouring values move together, so the curve is less certain than it may look."
+
+
+def optima(part: Part[Labels], limits: bool = True) -> list[str]:
+    """The clearest and highest turn or, for a peak or a trough, one of each kind."""
+    labels = part.labels
+    turns = part.table("optimum").sort(*FOREMOST)
+    turns = turns.unique("kind", maintain_order=True).head(1 if labels.slope else 2)
+    sentences = []
+    for turn in turns.iter_rows(named=True):
+        if sentences and (turn["local"] or not turn["clear"]):
+            break
+        at, lower, upper = _places(turn, part)
+        where = f"{labels.x} = {at}"
+        if limits and turn["clear"] and lower:
+            where += f" ({100 * labels.confidence:g}% limits {lower} to {upper})"
+        peak = turn["kind"] == "maximum"
+        if labels.slope:
+            point, change = ("optimum", "falls") if peak else ("least net return", "rises")
+            sentence = f"The {point} is at {where}, where the slope {change} to {labels.slope:g}"
+        elif turn["local"]:
+            sentence = f"{labels.y} has a local {'peak' if peak else 'trough'} at {where}"
+        else:
+            sentence = f"{labels.y} {'peaks' if peak else 'is lowest'} at {where}"
+        sentences.append(sentence if turn["clear"] else f"{sentence}, but that turn may be chance")
+    return sentences
 
 
 def headline(part: Part[Labels]) -> str:
@@ -75,6 +111,22 @@ def _simplest(part: Part[Labels]) -> Iterator[str]:
         yield f"That model does not survive a shift of {part.labels.x}: it rests on where zero is."
     elif best["skips_powers"]:
         yield f"That model survives a shift of {part.labels.x}, but may fail over another range."
+
+
+def _places(turn: dict[str, Any], part: Part[Labels]) -> list[str | None]:
+    """A turn and its limits, to about a thousandth of x's range or a tenth of their distance."""
+    if "time" in turn:
+        return [turn["time"], turn["time_lower"], turn["time_upper"]]
+    model, values = part.table("model"), [turn["x"], turn["x_lower"], turn["x_upper"]]
+    size = (model["x_max"][0] - model["x_min"][0]) / 100
+    if None not in values and values[2] > values[1]:
+        size = min(size, (values[2] - values[1]) / 2)
+    digits = -math.floor(math.log10(size))
+    return [None if each is None else plain(round(each, digits)) for each in values]
+
+
+def _in_brief(part: Part[Labels]) -> str:
+    return next(findings(part))
 
 
 def _tested_headline(part: Part[Labels]) -> str:

@@ -18,6 +18,15 @@ MODEL: Columns = {
     "p_value": ("p", "p_value"),
     "x_mean": ("Mean of x", "precise"),
 }
+OPTIMUM: Columns = {
+    "kind": ("Turn", "text"),
+    "x": ("x", "precise"),
+    "x_lower": ("from", "precise"),
+    "x_upper": ("to", "precise"),
+    "time": ("Date or time", "text"),
+    "y": ("y", "precise"),
+    "clear": ("Clear", "text"),
+}
 ANOVA: Columns = {
     "source": ("Source", "text"),
     "df": ("df", "integer"),
@@ -44,6 +53,8 @@ def tables(parts: Parts[Labels]) -> Iterator[Table]:
 
     if parts.keys:
         yield table("The fit in each segment", model, MODEL)
+    if (turns := parts.table("optimum")).height:
+        yield table(f"Where the slope is {labels.slope:g}", turns, OPTIMUM)
     coefficients = parts.table("coefficients").with_columns(ESTIMATE, pl.col("power").cast(str))
     mean = "" if parts.keys else f" ({model['x_mean'][0]:.12g})"
     forms: Columns = {form: (form.replace("_", " "), "precise") for form in coefficients["form"]}
