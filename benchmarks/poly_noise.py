@@ -1,6 +1,6 @@
 """poly's choice of degree and its intervals, in simulated noise that is not independent and even.
 
-    python benchmarks/poly_noise.py [RUNS]
+python benchmarks/poly_noise.py [RUNS]
 """
 
 import sys

@@ -27,7 +27,9 @@ def test_bachmaiers_economic_optimum(shared):
 
 
 @pytest.mark.parametrize("slope", [0, 0.02])
-@pytest.mark.parametrize(("sign", "kind", "words"), [(1, "maximum", "peaks"), (-1, "minimum", "lowest")])
+@pytest.mark.parametrize(
+    ("sign", "kind", "words"), [(1, "maximum", "peaks"), (-1, "minimum", "lowest")]
+)
 def test_a_quadratic_has_fiellers_limits(slope, sign, kind, words):
     y = sign * (0.1 * X - 0.0003 * X**2) + NOISE
     result, ols = fit(y, slope=slope), sm.OLS(y, np.vander(X, 3, increasing=True)).fit()
@@ -57,7 +59,8 @@ def test_every_turn_of_an_exact_curve(origin):
 
 
 @pytest.mark.parametrize(
-    ("y", "degree", "slope"), [(X, 1, 0), (X, 3, 1), (0 * X + 0.1, 2, 0), ((X - 120) ** 3, 3, 0), (np.sqrt(X + 500), 2, 0)]
+    ("y", "degree", "slope"),
+    [(X, 1, 0), (X, 3, 1), (0 * X + 0.1, 2, 0), ((X - 120) ** 3, 3, 0), (np.sqrt(X + 500), 2, 0)],
 )
 def test_a_curve_that_does_not_turn_within_the_data_has_no_optimum(y, degree, slope):
     result = fit(y, degree, slope=slope)

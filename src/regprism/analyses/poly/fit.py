@@ -61,7 +61,9 @@ class Model:
         if not degree or ((self.points.spacing(degree) / (high - low)) ** degree > 1e-250):
             return True  # no product of ratios of distances can leave the range of floats
         with np.errstate(all="ignore"):
-            return bool(np.isfinite(self.curve.at(self.points.levels, np.eye(len(self.fit.powers)))).all())
+            return bool(
+                np.isfinite(self.curve.at(self.points.levels, np.eye(len(self.fit.powers)))).all()
+            )
 
     @property
     def recipe(self) -> Recipe:

@@ -45,7 +45,10 @@ def predict(parts: Parts[Any], new: Source, confidence: float | None = None) -> 
         rows = np.asarray(members)
         values, errors, reach = model.along(x[rows], confidence)
         weight = np.where(weights[rows] > 0, weights[rows], model.points.weights.mean())
-        near, far = reach * errors, reach * np.hypot(errors, np.sqrt(model.noise.variance_at(x[rows]) / weight))
+        near, far = (
+            reach * errors,
+            reach * np.hypot(errors, np.sqrt(model.noise.variance_at(x[rows]) / weight)),
+        )
         numbers[:, rows] = values, errors, values - near, values + near, values - far, values + far
         outside[rows] = np.maximum(
             model.points.levels[0] - x[rows], x[rows] - model.points.levels[-1]

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ FEW_ROWS = 512  # are summed exactly in less time than a twin takes
 RAW_TOLERANCE = 1e-14
 COEFFICIENT_TOLERANCE = 1e-12
 ERROR_TOLERANCE = 1e-11  # of sums of squares and standard errors
+UNSEEN = 1e-8  # or by this share of what the rounding of the data could do, as about a zero
 FLOAT_DIGITS = 20
 FLOAT_EXPONENT = 290
 
@@ -74,8 +76,8 @@ def fit_polynomial(
     if len(points) > FEW_ROWS and (len(points) + other_rows) * (top + 1) > MOST_EXACT_WORK:
         with suppress(LostPrecision):
             fit, twin = map(solved, rounded_sums(points, top))
-            if _agree(fit, twin):
-                return fit
+            if _agree(fit, twin, UNSEEN * math.sqrt(points.rounding)):
+                return _with_zeros(fit, twin)
     sums = exact_sums(points, top)
     fit = solved(sums)
     has_zeros = not (fit.rss and all(each.all() for each in fit.estimates.values()))
@@ -160,17 +162,30 @@ def _floats(values: Exact) -> Floats:
     return values.astype(float)
 
 
-def _agree(fit: PolynomialFit, twin: PolynomialFit) -> bool:
-    def close(ours: Floats | float, theirs: Floats | float, tolerance: float) -> bool:
-        return bool(np.all(np.abs(ours - theirs) <= tolerance * np.abs(ours)))
+def _agree(fit: PolynomialFit, twin: PolynomialFit, unseen: float) -> bool:
+    def close(ours: Any, theirs: Any, tolerance: float, floor: Any = 0.0) -> bool:
+        return bool(np.all(np.abs(ours - theirs) <= np.maximum(tolerance * np.abs(ours), floor)))
 
+    tolerances = dict.fromkeys(fit.estimates, COEFFICIENT_TOLERANCE) | {"raw": RAW_TOLERANCE}
     return (
         fit.degree == twin.degree
         and close(fit.rss, twin.rss, ERROR_TOLERANCE)
-        and close(fit.estimates["raw"], twin.estimates["raw"], RAW_TOLERANCE)
         and all(
-            close(fit.estimates[form], twin.estimates[form], COEFFICIENT_TOLERANCE)
-            and close(fit.unit_errors[form], twin.unit_errors[form], ERROR_TOLERANCE)
-            for form in fit.estimates
+            close(fit.estimates[form], twin.estimates[form], tolerances[form], unseen * errors)
+            and close(errors, twin.unit_errors[form], ERROR_TOLERANCE)
+            for form, errors in fit.unit_errors.items()
         )
+    )
+
+
+def _with_zeros(fit: PolynomialFit, twin: PolynomialFit) -> PolynomialFit:
+    """What differs from its twin by more than its own size is a zero, as symmetry makes them."""
+
+    def cleared(ours: Floats, theirs: Floats) -> Floats:
+        return np.where(np.abs(ours) <= np.abs(ours - theirs), 0.0, ours)
+
+    return replace(
+        fit,
+        estimates={form: cleared(own, twin.estimates[form]) for form, own in fit.estimates.items()},
+        sums_of_squares=cleared(fit.sums_of_squares, twin.sums_of_squares),
     )

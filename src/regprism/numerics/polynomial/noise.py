@@ -59,7 +59,9 @@ def noise_of(fit: PolynomialFit, points: Points, curve: Callable[[], Curve], hee
     classical = Noise(variance * np.eye(len(fit.powers)), df, variance)
     if np.isnan(variance) or _is_noise_free(fit):
         return classical
-    spread = Spread.of(points, fit.degree, UNEVEN_IN_CHOICE if heeded or _hangs_on_one_end(points) else UNEVEN)
+    spread = Spread.of(
+        points, fit.degree, UNEVEN_IN_CHOICE if heeded or _hangs_on_one_end(points) else UNEVEN
+    )
     lagged = _lagged(_evened(points, spread), fit.degree)
     if lagged and lagged.evidence(fit.degree) > (CORRELATED_IN_CHOICE if heeded else CORRELATED):
         (rho, scale), levels = lagged.estimates(fit.degree), lagged.levels
@@ -78,7 +80,9 @@ def noise_of(fit: PolynomialFit, points: Points, curve: Callable[[], Curve], hee
         weights = points.weights[rows]
         # A residual hides the share of its error that is leverage: the fitted spread stands in.
         hidden = weights * (terms**2).sum(axis=0) * spread.at(points.x[rows])
-        covariance += terms * weights * (weights * (points.y[rows] - fitted) ** 2 + hidden) @ terms.T
+        covariance += (
+            terms * weights * (weights * (points.y[rows] - fitted) ** 2 + hidden) @ terms.T
+        )
         total, squares = total + hidden.sum(), squares + hidden @ hidden
     return Noise(covariance, min(max(total**2 / squares, FEWEST_DF), df), variance, spread)
 
@@ -94,7 +98,9 @@ def _under_likeliest_spread(fit: PolynomialFit, points: Points) -> tuple[int, Po
         evened = _evened(points, spread)
         rivals.append((fit_polynomial(evened, None), evened))
         costs.append(np.log(points.weights / evened.weights).sum() + np.log(count))
-    scores = [count * np.log(each.rss or 1e-300) + penalty(count, each.degree) for each, _ in rivals]
+    scores = [
+        count * np.log(each.rss or 1e-300) + penalty(count, each.degree) for each, _ in rivals
+    ]
     fit, points = rivals[np.add(scores, costs).argmin()]
     return fit.degree, points
 

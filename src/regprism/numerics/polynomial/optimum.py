@@ -42,6 +42,9 @@ def turns(curve: Curve, levels: Floats, slope: float, reach: Floats) -> list[Tur
         is_shown = (values - slope) ** 2 > (reach @ terms * terms).sum(axis=0)
         return np.where(is_shown, np.sign(values - slope), 0)
 
+    def crossing(side: int, start: float, end: float) -> float:
+        return _edge(lambda x: side * excess(x) <= 0, start, end)
+
     def limit(x: float, beyond: Floats, signs: Floats) -> tuple[float, float]:
         if not len(found := np.flatnonzero(signs)):
             return np.nan, 0
@@ -54,7 +57,7 @@ def turns(curve: Curve, levels: Floats, slope: float, reach: Floats) -> list[Tur
         places, rising = inside[steep], excesses[steep] > 0
         for k in np.flatnonzero(rising[1:] != rising[:-1]):
             side = 1 if rising[k] else -1
-            x = _edge(lambda at, side=side: side * excess(at) <= 0, places[k], places[k + 1])
+            x = crossing(side, places[k], places[k + 1])
             lower, left = limit(x, grid[grid < x][::-1], signs[grid < x][::-1])
             upper, right = limit(x, grid[grid > x], signs[grid > x])
             is_clear = (left, right) == (side, -side) or bool(np.isnan(reach).any())

@@ -75,7 +75,7 @@ class Points:
     def by_level(self) -> "Points":
         """The mean of y at each x, in order, with its total weight."""
         levels, level = np.unique(self.x, return_inverse=True)
-        weights = np.bincount(level, self.weights)
+        weights = np.bincount(level, self.weights).astype(float)
         return Points(levels, np.bincount(level, self.weights * self.y) / weights, weights)
 
     @cached_property

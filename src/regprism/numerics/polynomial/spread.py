@@ -39,7 +39,7 @@ class Spread:
         shapes = [np.vander(scores, 2), np.vander(scores, 3)]
         if levels[0] > 0 or levels[-1] < 0:
             shapes.append(np.vander(np.log(np.abs(levels)), 2))
-        logs = np.zeros(len(levels))
+        logs: Floats = np.zeros(len(levels))
         for _ in range(ROUNDS):
             fits = [_log_variance(shape, level_of, squares, room) for shape in shapes]
             logs = min(fits, key=lambda fit: fit[0])[1]
@@ -89,7 +89,7 @@ def _log_variance(
     design, root = shape[level_of], np.sqrt(room)
     solver = np.linalg.pinv(design * root[:, None]) * root
     squares = squares / squares.mean() + 1e-9
-    coefficients = solver @ np.log(squares) 
+    coefficients = solver @ np.log(squares)
     for _ in range(12):
         coefficients += solver @ (squares / np.exp(design @ coefficients) - 1).clip(max=10)
     logs = design @ coefficients

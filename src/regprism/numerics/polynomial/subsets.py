@@ -1,7 +1,8 @@
 """The exact best subset of a form's powers, by BIC. The constant always stays."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -10,10 +11,11 @@ import numpy as np
 from regprism.numerics import Floats, Ints
 from regprism.numerics.polynomial import Exact, Form
 from regprism.numerics.polynomial.expansion import Expansion, precision
-from regprism.numerics.polynomial.fit import FLOAT_DIGITS
 from regprism.numerics.polynomial.points import Points
 
-BATCH = 2048  # subsets carried side by side
+BATCH = 4096  # subsets carried side by side
+FLOATS_SUFFICE = 1e10  # explained over residual sum of squares; past it, too much would cancel
+AGREEMENT = 1e-9  # of floats with exact arithmetic, on the subset that they find best
 SEARCH_DIGITS = 40  # beyond those that collinearity takes
 TIE = 1e-13
 
@@ -40,21 +42,30 @@ def best_subset(expansion: Expansion, points: Points, form: Form) -> Subset:
         order = sorted(range(1, len(sizes)), key=lambda power: -sizes[power])
         return _best_prefix(expansion, points, order)
     with precision(expansion.digits):
-        slopes = expansion.conversions[form][1:]
-        estimates = slopes @ expansion.effects
         rss = float(expansion.left_by(expansion.effects)[-1])
         origin = float(expansion.mean) if form == "centered" else 0.0
         reach = Decimal(max(abs(end - origin) for end in points.ends))
-    with precision(SEARCH_DIGITS):
-        inflation = [
-            (+row) @ (+row) * expansion.weight * reach ** (2 * power)
-            for power, row in enumerate(slopes, 1)
-        ]
-    search = _Search(points, best_hierarchical(expansion, points))
-    with precision(SEARCH_DIGITS + max((each.adjusted() for each in inflation), default=0)):
-        covariance = (+slopes) @ (+slopes).T
-        search.explore(covariance[None], +estimates[None], np.array([rss]), np.zeros(1, int))
-    return search.best
+        # In units of that reach, the sizes show how collinear the powers are.
+        scales = [expansion.weight.sqrt() * reach**power for power in range(expansion.degree + 1)]
+        slopes = (expansion.conversions[form] * np.array(scales)[:, None])[1:, 1:]
+        sizes = slopes.diagonal()
+        full = _Models(
+            (slopes / sizes)[..., None],
+            (sizes**2)[:, None],
+            (sizes * expansion.effects[1:])[:, None],
+            np.array([rss]),
+            np.zeros(1, int),
+        )
+    start = best_hierarchical(expansion, points)
+    if (expansion.effects[1:].astype(float) ** 2).sum() < FLOATS_SUFFICE * rss:
+        with suppress(FloatingPointError), np.errstate(all="raise"):
+            found = _search(full.each(lambda values: values.astype(float)), points, start)
+            with precision(expansion.digits):
+                exact = full.rss_of(found.powers)
+            if math.isclose(found.rss, exact, rel_tol=AGREEMENT):
+                return _subset(points, found.powers, exact)
+    with precision(SEARCH_DIGITS + max((each.adjusted() for each in slopes.flat if each), default=0)):
+        return _search(full.each(lambda values: +values), points, start)
 
 
 def _best_prefix(expansion: Expansion, points: Points, order: Sequence[int]) -> Subset:
@@ -79,38 +90,73 @@ def _subset(points: Points, powers: Sequence[int], rss: float) -> Subset:
     return Subset(tuple(sorted(powers)), float(rss), criterion)
 
 
-class _Search:
+@dataclass(frozen=True)
+class _Models:
+    """Subsets in the making, along the last axis, in floats or in Decimals.
+
+    The estimates of the powers that are still open are `mixing` times independent `effects`, whose
+    variances are `variances`. `mixing` is a unit upper triangle.
+    """
+
+    mixing: Exact
+    variances: Exact
+    effects: Exact
+    rss: Floats
+    kept: Ints  # the powers, as bits
+
+    def each(self, change: Callable[[Exact], Exact]) -> "_Models":
+        changed = change(self.mixing), change(self.variances), change(self.effects)
+        return _Models(*changed, self.rss, self.kept)
+
+    def only(self, which: Ints) -> "_Models":
+        return _Models(*(each[..., which] for each in vars(self).values()))
+
+    def without_top(self) -> "_Models":
+        cost = (self.effects[-1] ** 2 / self.variances[-1]).astype(float)
+        lower = self.mixing[:-1, :-1], self.variances[:-1], self.effects[:-1]
+        return _Models(*lower, self.rss + cost, self.kept)
+
+    def with_top(self) -> "_Models":
+        """Its effect is rotated into those below, as in Gentleman's Givens rotations."""
+        top = len(self.effects)
+        mixing, variances = self.mixing[:-1, :-1].copy(), self.variances[:-1].copy()
+        effects = self.effects[:-1].copy()
+        column, variance, effect = self.mixing[:-1, -1], self.variances[-1], self.effects[-1]
+        for k in reversed(range(top - 1)):
+            lead, column = column[k], column[:k]
+            total = variances[k] + variance * lead * lead
+            cosine, sine = variances[k] / total, variance * lead / total
+            own = mixing[:k, k]
+            column, mixing[:k, k] = column - lead * own, cosine * own + sine * column
+            effect, effects[k] = cosine * effect - sine * effects[k], effects[k] + lead * effect
+            variance, variances[k] = variance * cosine, total
+        return _Models(mixing, variances, effects, self.rss, self.kept | 1 << top)
+
+    def rss_of(self, powers: Sequence[int]) -> float:
+        models = self
+        for power in range(len(self.effects), 0, -1):
+            models = models.with_top() if power in powers else models.without_top()
+        return float(models.rss[0])
+
+
+def _search(models: _Models, points: Points, best: Subset) -> Subset:
     """Branch and bound from the full model: each power, from the top, is dropped or kept."""
 
-    def __init__(self, points: Points, start: Subset) -> None:
-        self.points, self.best = points, start
-        self.score = _scores(points, np.array([start.rss]), np.array([len(start.powers)]))[0]
+    def hopeful(rss: Floats, sizes: Ints) -> Ints:
+        # Later drops only add to the residual, so these scores are lower bounds.
+        bar = _scores(points, np.array([best.rss]), np.array([len(best.powers)]))
+        return np.flatnonzero(_scores(points, rss, sizes) < bar * (1 - TIE))
 
-    def explore(self, covariance: Exact, estimates: Exact, rss: Floats, kept: Ints) -> None:
-        """For each subset so far: its open powers' estimates, and the kept powers as bits."""
-        # Later drops only add to the residual, so these are lower bounds.
-        scores = _scores(self.points, rss, np.bitwise_count(kept))
-        hopeful = np.flatnonzero(scores < self.score * (1 - TIE))
-        power = estimates.shape[1]
-        if power == 0 and len(hopeful):
-            at = np.argmin(scores)
-            powers = [bit for bit in range(int(kept[at]).bit_length()) if kept[at] >> bit & 1]
-            self.best, self.score = _subset(self.points, powers, rss[at]), scores[at]
-            return
-        for start in range(0, len(hopeful), BATCH):
-            rows = hopeful[start : start + BATCH]
-            c, b = covariance[rows], estimates[rows]
-            # Forcing the last estimate to zero moves the others along their covariance with it.
-            ratios = c[:, -1, :-1] / c[:, -1, -1:]
-            without = c[:, :-1, :-1].copy()
-            i, j = np.tril_indices(power - 1)  # only the lower triangle is ever read
-            without[:, i, j] -= ratios[:, i] * c[:, -1, j]
-            with precision(FLOAT_DIGITS):  # nothing cancels here
-                short = +b[:, -1]
-                cost = (short * short / +c[:, -1, -1]).astype(float)
-            self.explore(
-                np.concatenate([without, c[:, :-1, :-1]]),
-                np.concatenate([b[:, :-1] - ratios * b[:, -1:], b[:, :-1]]),
-                np.concatenate([rss[rows] + cost, rss[rows]]),
-                np.concatenate([kept[rows], kept[rows] | 1 << power]),
-            )
+    sizes = np.bitwise_count(models.kept)
+    if not len(models.effects):
+        at = np.argmin(_scores(points, models.rss, sizes))
+        powers = [bit for bit in range(64) if int(models.kept[at]) >> bit & 1]
+        return _subset(points, powers, models.rss[at]) if at in hopeful(models.rss, sizes) else best
+    for start in range(0, len(sizes), BATCH):
+        batch = models.only(np.arange(start, min(start + BATCH, len(sizes))))
+        without, size = batch.without_top(), sizes[start : start + BATCH]
+        pair = without.only(hopeful(without.rss, size)), batch.only(hopeful(batch.rss, size + 1)).with_top()
+        both = zip(vars(pair[0]).values(), vars(pair[1]).values(), strict=True)
+        if len((joined := _Models(*(np.concatenate(each, axis=-1) for each in both))).rss):
+            best = _search(joined, points, best)
+    return best

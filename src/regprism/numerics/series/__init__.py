@@ -1,5 +1,6 @@
 """The second stage of a series of trials: a table of entries x trials, with gaps."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +15,7 @@ class TwoWay:
 
     values: Floats  # entries x trials, NaN where not sown
     errors: Floats  # their variances; 0 if those are not known, and where not sown
-    groupings: dict[str, Ints]  # such as each trial's site, numbered from 0
+    groupings: Mapping[str, Ints]  # such as each trial's site, numbered from 0
 
     @cached_property
     def sown(self) -> Bools:

@@ -5,7 +5,7 @@ absorbed side by side, and only a trials x trials system is left.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -140,10 +140,11 @@ def _if_positive(estimates: Floats, std_errors: Floats) -> Floats:
 def _inverse(information: Floats) -> Floats:
     scale = 1 / np.sqrt(information.diagonal().clip(min=1e-300))
     scales = np.outer(scale, scale)
-    return np.linalg.pinv(information * scales, rtol=1e-10, hermitian=True) * scales
+    inverse: Floats = np.linalg.pinv(information * scales, rtol=1e-10, hermitian=True) * scales
+    return inverse
 
 
-def _solve(means: TwoWay, designs: list[Floats], variances: Floats) -> _Solution:
+def _solve(means: TwoWay, designs: Sequence[Floats], variances: Floats) -> _Solution:
     """With Z scaled to unit effects and D an entry's weights, its effects are M^-1 Z' D r."""
     (entries, trials), y, terms = means.values.shape, means.centred, len(variances)
     plain = np.hstack(designs)

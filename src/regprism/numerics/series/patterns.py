@@ -62,4 +62,6 @@ def _centred(values: Floats, present: Bools) -> Floats:
 
 
 def _ratio(top: Floats, bottom: Floats | Ints, wanted: Bools) -> Floats:
-    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=wanted & (bottom > 0))
+    ratios = np.full(top.shape, np.nan)
+    np.divide(top, bottom, out=ratios, where=wanted & (bottom > 0))
+    return ratios

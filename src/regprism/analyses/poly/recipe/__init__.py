@@ -35,7 +35,12 @@ class Request:
 
     @classmethod
     def of(
-        cls, degree: int | None, terms: Sequence[int] | None, form: Form, slope: float, confidence: float
+        cls,
+        degree: int | None,
+        terms: Sequence[int] | None,
+        form: Form,
+        slope: float,
+        confidence: float,
     ) -> "Request":
         if not math.isfinite(slope):
             raise InputError(f"`slope` must be a finite number, not {slope}.")

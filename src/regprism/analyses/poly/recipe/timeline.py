@@ -50,7 +50,8 @@ class Timeline:
         if times.count() and (times.dtype in (pl.Date, pl.Datetime)) != bool(self.origin):
             wanted = "dates" if self.origin else "times"
             raise InputError(
-                f'Column "{times.name}" must hold {wanted}, as it did in the fit.', column=times.name
+                f'Column "{times.name}" must hold {wanted}, as it did in the fit.',
+                column=times.name,
             )
         start, times = 0, unnamed(times)
         if self.origin:

@@ -33,7 +33,7 @@ def describe(parts: Parts[Labels]) -> Document:
 
 def _method(parts: Parts[Labels]) -> Iterator[str]:
     labels, model = parts.first.labels, parts.table("model")
-    yield f"The curve is a polynomial, fitted to {counted(sum(model['n']), 'row')} by least squares."
+    yield f"A polynomial was fitted to {counted(sum(model['n']), 'row')} by least squares."
     if labels.chosen:
         yield "Its degree was chosen from the same data, so the intervals are a little narrow."
     if model["uneven_spread"].any() or model["autocorrelation"].count():

@@ -1,9 +1,8 @@
 """What a fit says, in sentences."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
-
-import math
 
 import polars as pl
 
@@ -45,7 +44,7 @@ def optima(part: Part[Labels], limits: bool = True) -> list[str]:
     labels = part.labels
     turns = part.table("optimum").sort(*FOREMOST)
     turns = turns.unique("kind", maintain_order=True).head(1 if labels.slope else 2)
-    sentences = []
+    sentences: list[str] = []
     for turn in turns.iter_rows(named=True):
         if sentences and (turn["local"] or not turn["clear"]):
             break

@@ -105,7 +105,9 @@ def optimum(model: Model) -> pl.DataFrame:
         {
             **dict(zip(["x", "x_lower", "x_upper"], places, strict=True)),
             "y": y[:-2],
-            "kind": pl.Series(["maximum" if t.is_maximum else "minimum" for t in turns], dtype=pl.String),
+            "kind": pl.Series(
+                ["maximum" if t.is_maximum else "minimum" for t in turns], dtype=pl.String
+            ),
             "clear": pl.Series([turn.is_clear for turn in turns], dtype=pl.Boolean),
             "local": gains[:-2] != best,
         }

@@ -62,7 +62,7 @@ class Combined:
             values[rows, trial], variances[rows, trial] = each.estimates[known], own[known]
             plots[rows, trial] = each.n[known]
             totals[rows] += (each.n * each.raw_means)[known]
-        sown = plots.any(axis=1)
+        sown = plots.sum(axis=1) > 0
         groupings = {
             role: np.unique([getattr(trial, role) or "" for trial in kept], return_inverse=True)[1]
             for role in ("site", "year")

@@ -60,9 +60,9 @@ def _method(view: View) -> Iterator[str]:
     model = view.model
     if model["n"] > model["n_cells"] or view.labels.spatial:
         trend = ", with the field's trend taken out" if view.labels.spatial else ""
-        yield f"The base is {counted(model['n'], 'plot')}. Each trial was analysed by itself{trend}."
+        yield f"The base is {model['n']:,} plots. Each trial was analysed by itself{trend}."
     else:
-        yield f"The base is {counted(model['n'], 'mean')}, one for each entry in each of its trials."
+        yield f"The base is {model['n']:,} means, one for each entry in each of its trials."
     if view.trials["sed"].count():
         yield "The trials were then combined, so that a precise one counts for more."
     yield (

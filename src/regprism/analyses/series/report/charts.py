@@ -140,7 +140,7 @@ def _correlations(view: View) -> HeatMap:
         title=f"{judged[-1]} agrees most with the other trials, and {judged[0]} least"
         if len(judged) > 1
         else "How far the trials agree",
-        caption="Near 1, two trials rank the entries alike; near 0, one says little about the other.",
+        caption="Near 1, two trials rank the entries alike; near 0, they are unrelated.",
         rows=names,
         columns=names,
         values=values,

@@ -47,7 +47,7 @@ def notes(fit: Combined) -> Iterator[str]:
         alike.setdefault(why, []).append(name)
     for why, names in alike.items():
         yield f"Trials left out: {quoted(names, most=50)}. {why}"
-    names = np.array([trial.name for trial in fit.trials])
+    trial_names = np.array([trial.name for trial in fit.trials])
     if not fit.table.errors.any():
         yield (
             "The values are taken as means whose errors are not known, so entry:trial includes the "
@@ -55,9 +55,9 @@ def notes(fit: Combined) -> Iterator[str]:
             "the other trials cannot predict is taken as error. If the errors are known, give "
             "1 / variance in `weights`."
         )
-    elif len(borrowed := names[fit.borrowed_errors]):
+    elif len(borrowed := trial_names[fit.borrowed_errors]):
         yield f"Nothing measures the error in {quoted(borrowed)}, so the usual trial's is assumed."
-    if len(remarked := names[[bool(each.notes) for each in fit.results]]):
+    if len(remarked := trial_names[[bool(each.notes) for each in fit.results]]):
         yield f"The table trials has a note on {quoted(remarked, most=4)}."
     merged = [
         role

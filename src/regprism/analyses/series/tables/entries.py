@@ -28,11 +28,12 @@ def means(fit: Combined) -> pl.DataFrame:
     clear = difference["p_value"] < 1 - fit.confidence
     better = fit.direction * difference["estimate"] > 0
     ahead_at, behind_at = _by_site(fit)
-    standings = {
+    standings: dict[str, Bools] = {
         "check": fit.checks,
         "ahead": clear & better,
-        "ahead in places": [bool(sites) for sites in ahead_at],
+        "ahead in places": np.array([bool(sites) for sites in ahead_at]),
         "behind": clear,
+        "level": ~clear,
     }
     slope, instability = stability(fit.table, parts.trial_effects)
     table = pl.DataFrame(
@@ -50,7 +51,7 @@ def means(fit: Combined) -> pl.DataFrame:
             "advantage": fit.direction
             * (estimates - benchmark @ estimates)
             / np.sqrt(parts.assumed[0]),
-            "standing": np.select(list(standings.values()), list(standings), "level"),
+            "standing": np.array(list(standings))[np.argmax(list(standings.values()), axis=0)],
             "ahead_at": ahead_at,
             "behind_at": behind_at,
             "near_best": ~_differ(fit, np.arange(len(order)), np.full(len(order), order[0])),
@@ -71,8 +72,8 @@ def comparisons(fit: Combined) -> pl.DataFrame:
     leading = fit.checks[order] | (np.arange(len(order)) == 0)
     if fit.all_pairs or len(order) <= MOST_PAIRED:
         leading[:] = True
-    rows, second = np.nonzero(~leading | (np.arange(len(order)) > np.flatnonzero(leading)[:, None]))
-    first, second = order[np.flatnonzero(leading)[rows]], order[second]
+    rows, others = np.nonzero(~leading | (np.arange(len(order)) > np.flatnonzero(leading)[:, None]))
+    first, second = order[np.flatnonzero(leading)[rows]], order[others]
     stats, names = _differences(fit, first, second), pl.Series(fit.entries)
     adjusted = benjamini_hochberg(stats["p_value"])
     return pl.DataFrame(
