@@ -82,10 +82,23 @@ def speed():
     beside_polyfit("poly, 1,000,000 rows, degree 20", x, y, 20, 2)
     beside_polyfit("poly, 1,000,000 rows, degree 10, no noise", x, x**2, 10, 4)
     even = designs["equally spaced x"]
-    beside_polyfit("poly, the same for a symmetric cosine (exact sums)", even, np.cos(even), 10)
+    beside_polyfit("poly, the same for a symmetric cosine", even, np.cos(even), 10, 1)
+    fanning = np.sin(x) + (1 + x) * rng.normal(size=n)
+    beside_polyfit("poly, 1,000,000 rows, degree 10, uneven spread", x, fanning, 10)
+    drifting = np.sin(even) + np.convolve(rng.normal(size=n), np.ones(5), "same")
+    beside_polyfit("poly, 1,000,000 rows, degree 10, a time series", even, drifting, 10)
+    subset_search()
     beside_polyfit("poly, 100 rows, degree 3", x[:100], y[:100], 3)
     from_shell(x[:100], y[:100])
     from_shell(x, y)
+
+
+def subset_search():
+    rng, years = np.random.default_rng(0), np.arange(1950.0, 2025)
+    for name, noise in {"noisy": 0.05, "no noise": 0}.items():
+        data = {"x": years, "y": np.sin(years / 8) + noise * rng.normal(size=len(years))}
+        took = seconds(lambda data=data: regprism.poly(data, "y", "x", 20).selection, 2)
+        print(f"{f'poly, subsets of 20 powers of years, {name}':<58} {took:8.3f} s   target 1 s")
 
 
 def from_shell(x, y):

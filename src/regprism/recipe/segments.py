@@ -93,6 +93,11 @@ class Segmenting:
             parts[-2:] = [parts[-2] + BEFORE_WAVE + parts[-1]]
         return reduce(lambda left, right: left + JOINER + right, parts).alias("segment")
 
+    def read(self, source: Source, cleaning: Cleaning) -> pl.Series:
+        """`names`, for every row of the source."""
+        spelled = source.naming(name for name in self.columns if name in self.typed)
+        return self.names(spelled.collect(list(dict.fromkeys(self.columns))), cleaning)
+
     def rows(self, names: pl.Series) -> dict[str, pl.Series]:
         """The row numbers of each segment in `names`, under its usual spelling."""
         table = pl.DataFrame({"name": names}).with_row_index().drop_nulls()

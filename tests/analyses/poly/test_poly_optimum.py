@@ -44,7 +44,7 @@ def test_a_quadratic_has_fiellers_limits(slope, sign, kind, words):
 
 
 def test_a_turn_in_noise_has_no_limits_and_is_not_claimed():
-    result = fit(NOISE - 1e-5 * (X - 140) ** 2)
+    result = fit(np.tile([-1, 0, 1], 8) - 1e-5 * (X - 140) ** 2)
     assert result.optimum.select("x_lower", "x_upper", "clear").rows() == [(None, None, False)]
     assert "may be chance" in result.document.findings[0]
 

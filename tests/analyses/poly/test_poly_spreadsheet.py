@@ -48,4 +48,4 @@ def test_the_workbook_says_that_it_holds_the_rows(tmp_path):
     saved = regprism.poly({"x": range(8), "y": Y}, "y", "x", 2).save(tmp_path / "curve.xlsx")
     first = openpyxl.load_workbook(saved).worksheets[0]
     said = [cell for row in first.iter_rows(values_only=True) for cell in row if cell]
-    assert any("fitted" in str(cell) and "row of the data" in str(cell) for cell in said)
+    assert any("fitted" in str(cell) and "rows of the data" in str(cell) for cell in said)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from regprism.numerics.polynomial import fit as fitting
-from regprism.numerics.polynomial import sums
+from regprism.numerics.polynomial import subsets, sums
 from regprism.numerics.polynomial.curve import Curve
 from regprism.numerics.polynomial.expansion import whole_number_multiplier
 from regprism.numerics.polynomial.fit import fit_polynomial
@@ -162,6 +162,35 @@ def test_large_inputs_do_not_need_the_slow_sums(design, monkeypatch):
 )
 def test_nor_do_those_without_noise(x, curve, monkeypatch):
     assert_quick_and_right(Points(x, curve(x), np.ones(len(x))), monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("curve", "odd"), [(np.cos, 1), (np.abs, 1), (np.square, 1), (lambda x: np.sin(9 * x), 0)]
+)
+def test_nor_do_symmetric_ones_whose_zeros_stay_exact(curve, odd, monkeypatch):
+    x = np.arange(-15_000, 15_001) / 2**14
+    assert_quick_and_right(points := Points(x, curve(x), np.ones(len(x))), monkeypatch)
+    monkeypatch.undo()
+    fit = fit_polynomial(points, 10)
+    assert not fit.estimates["centered"][odd::2].any() and not fit.sums_of_squares[odd::2].any()
+
+
+@pytest.mark.parametrize("noise", [0.1, 0])
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_search_in_floats_finds_what_decimals_do(design, noise, monkeypatch):
+    rng = np.random.default_rng(7)
+    x = DESIGNS[design](rng, 40)
+    points = Points(
+        x, np.sin(6 * (x - x.min()) / np.ptp(x)) + noise * rng.normal(size=40), np.ones(40)
+    )
+    expansion = fit_polynomial(points, 11).expansion
+    quick = [best_subset(expansion, points, form) for form in ("raw", "centered")]
+    monkeypatch.setattr(subsets, "CANCELLED", decimal.Decimal(2))
+    monkeypatch.setattr(subsets, "ALL_BUT_EXACT", math.inf)
+    for found, form in zip(quick, ("raw", "centered"), strict=True):
+        slow = best_subset(expansion, points, form)
+        assert len(found.powers) == len(slow.powers)
+        assert found.rss == pytest.approx(slow.rss, rel=1e-9, abs=0)
 
 
 def test_a_tiny_coefficient_is_not_taken_for_zero():

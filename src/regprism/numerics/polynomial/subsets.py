@@ -14,7 +14,9 @@ from regprism.numerics.polynomial.expansion import Expansion, precision
 from regprism.numerics.polynomial.points import Points
 
 BATCH = 4096  # subsets carried side by side
-FLOATS_SUFFICE = 1e10  # explained over residual sum of squares; past it, too much would cancel
+# Floats will do unless the data are all but exact, and so are some coefficients' zeros.
+ALL_BUT_EXACT = 1e-10  # the residual over the explained sum of squares
+CANCELLED = Decimal("1e-6")  # a coefficient over the parts that it is the sum of
 AGREEMENT = 1e-9  # of floats with exact arithmetic, on the subset that they find best
 SEARCH_DIGITS = 40  # beyond those that collinearity takes
 TIE = 1e-13
@@ -56,15 +58,21 @@ def best_subset(expansion: Expansion, points: Points, form: Form) -> Subset:
             np.array([rss]),
             np.zeros(1, int),
         )
-    start = best_hierarchical(expansion, points)
-    if (expansion.effects[1:].astype(float) ** 2).sum() < FLOATS_SUFFICE * rss:
-        with suppress(FloatingPointError), np.errstate(all="raise"):
+        start = best_hierarchical(expansion, points)
+        parts = (slopes * expansion.effects[1:])[:, : len(start.powers)]
+        has_zeros = (np.abs(parts.sum(axis=1)) < CANCELLED * np.abs(parts).sum(axis=1)).any()
+    if not has_zeros or rss > ALL_BUT_EXACT * (expansion.effects[1:].astype(float) ** 2).sum():
+        with suppress(FloatingPointError), np.errstate(all="raise", under="ignore"):
             found = _search(full.each(lambda values: values.astype(float)), points, start)
             with precision(expansion.digits):
                 exact = full.rss_of(found.powers)
-            if math.isclose(found.rss, exact, rel_tol=AGREEMENT):
+            if max(found.rss, exact) <= points.rounding or math.isclose(
+                found.rss, exact, rel_tol=AGREEMENT
+            ):
                 return _subset(points, found.powers, exact)
-    with precision(SEARCH_DIGITS + max((each.adjusted() for each in slopes.flat if each), default=0)):
+    with precision(
+        SEARCH_DIGITS + max((each.adjusted() for each in slopes.flat if each), default=0)
+    ):
         return _search(full.each(lambda values: +values), points, start)
 
 
@@ -155,7 +163,10 @@ def _search(models: _Models, points: Points, best: Subset) -> Subset:
     for start in range(0, len(sizes), BATCH):
         batch = models.only(np.arange(start, min(start + BATCH, len(sizes))))
         without, size = batch.without_top(), sizes[start : start + BATCH]
-        pair = without.only(hopeful(without.rss, size)), batch.only(hopeful(batch.rss, size + 1)).with_top()
+        pair = (
+            without.only(hopeful(without.rss, size)),
+            batch.only(hopeful(batch.rss, size + 1)).with_top(),
+        )
         both = zip(vars(pair[0]).values(), vars(pair[1]).values(), strict=True)
         if len((joined := _Models(*(np.concatenate(each, axis=-1) for each in both))).rss):
             best = _search(joined, points, best)

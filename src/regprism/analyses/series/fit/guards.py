@@ -28,7 +28,8 @@ def check_units(table: TwoWay, names: Sequence[str]) -> None:
     ratios = scale_ratios(table)
     if len(odd := np.flatnonzero(np.abs(np.log(ratios)) >= np.log(OTHER_UNITS))):
         ratio, strays = ratios[odd[0]], [names[k] for k in odd.tolist()]
-        times = f"{float(f'{max(ratio, 1 / ratio):.2g}'):,.0f} times {'larger' if ratio > 1 else 'smaller'}"
+        factor = float(f"{max(ratio, 1 / ratio):.2g}")
+        times = f"{factor:,.0f} times {'larger' if ratio > 1 else 'smaller'}"
         fixes = [Fix("The units are the same", {"same_units": True})]
         if len(names) - len(odd) > 1:
             fixes.insert(0, Fix("Leave out what is in other units", {"leave_out": strays}))
