@@ -18,7 +18,7 @@ from regprism.numerics.polynomial.expansion import precision
 from regprism.numerics.polynomial.fit import PolynomialFit
 from regprism.numerics.polynomial.points import Points
 
-BATCH_ROWS = 1 << 14
+BATCH_ROWS = 1 << 12
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Curve:
     def at(self, x: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         """The curve's values, and their standard errors given the covariance of its terms."""
         values, errors = np.empty((2, len(x)))
-        with np.errstate(over="ignore", invalid="ignore"):  # absurdly far out, they are NaN
+        with np.errstate(all="ignore"):  # absurdly far out, they are NaN
             for rows, heights, terms in self.batches(x):
                 squares = (covariance @ terms * terms).sum(axis=0)
                 known = np.isfinite(x[rows] + heights + (terms**2).sum(axis=0))
@@ -62,10 +62,13 @@ class Curve:
 
     def _lagrange(self, x: NDArray[Any]) -> NDArray[Any]:
         """Each node's share (nodes x points) in the value at x."""
-        shares = np.ones((len(self.nodes), len(x)), x.dtype)
-        for j, node in enumerate(self.nodes):
-            offsets = x - node
-            for i, other in enumerate(self.nodes):
-                if i != j:
-                    shares[i] *= offsets / (other - node)
+        unit = np.ptp(self.nodes) or 1.0
+        gaps = np.subtract.outer(self.nodes, self.nodes) / unit + np.eye(len(self.nodes))
+        offsets = (x - self.nodes[:, None]) / unit
+        shares, after = np.ones_like(offsets), np.ones_like(x, offsets.dtype)
+        for k in range(1, len(shares)):
+            np.multiply(shares[k - 1], offsets[k - 1], out=shares[k])
+        for k in reversed(range(len(shares))):
+            shares[k] *= after / gaps[k].prod()
+            after *= offsets[k]
         return shares

@@ -10,6 +10,7 @@ from regprism.numerics.orthogonal import orthonormal_basis
 from regprism.numerics.polynomial.points import SAMPLE, Points
 
 FEWEST_SPARE = 10  # residual degrees of freedom
+FLEXIBLE_DEGREE = 8
 ROUNDS = 3  # of reweighting
 WIDEST = 1e6  # the greatest ratio of two variances
 
@@ -28,6 +29,8 @@ class Spread:
         if len(rows) > SAMPLE:
             sample = np.random.default_rng(0).choice(len(rows), SAMPLE, replace=False)
             rows = np.union1d(sample, [points.x.argmin(), points.x.argmax()])
+            # With rows to spare, a bend that the curve misses need not pass for scatter.
+            degree = max(degree, min(FLEXIBLE_DEGREE, len(np.unique(points.x[rows])) - 1))
         x, y, weights = points.x[rows], points.y[rows], points.weights[rows]
         levels, level_of, ranks = _ranked(x)
         if len(x) - degree - 1 < FEWEST_SPARE or len(levels) <= degree:
