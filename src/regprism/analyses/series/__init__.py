@@ -1,7 +1,8 @@
 """Which entry is best over sites and years?"""
 
+from collections.abc import Mapping
 from functools import partial
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 from regprism.analyses.entry import public
 from regprism.analyses.options import Options, source_of
@@ -13,6 +14,7 @@ from regprism.analyses.series.recipe import Season, Trial
 from regprism.analyses.series.report import describe
 from regprism.analyses.series.report.view import Labels
 from regprism.analyses.series.tables import TABLES, notes
+from regprism.analyses.trend.recipe.entries import look_alikes
 from regprism.analyses.trend.recipe.plan import Plan
 from regprism.errors import InputError
 from regprism.parallel import one_blas_thread
@@ -32,9 +34,12 @@ def series(
     trial: str | None = None,
     row: str | None = None,
     col: str | None = None,
+    factors: Names | None = None,
+    main_plot: Names | None = None,
+    strips: Names | None = None,
     block: Names | None = None,
     covariates: Names | None = None,
-    checks: Names | None = None,
+    checks: Names | Mapping[str, Any] | None = None,
     method: Literal["shrink", "federer", "fixed", "none"] = "shrink",
     terms: Names | None = None,
     lower_is_better: bool | Names = False,
@@ -67,6 +72,12 @@ def series(
         The column that gives each plot's row in its field.
     col : str, optional
         The column that gives each plot's column in its field.
+    factors : list of str, optional
+        More treatment columns, crossed with the entries. An entry's mean is over their levels.
+    main_plot : list of str, optional
+        Which of them, or the entries, were applied to whole plots, outermost first.
+    strips : list of str, optional
+        Two of them that were applied in crossing strips.
     block : str or list of str, optional
         The column of replicates, then any of blocks nested in them, as in rep iblock.
     covariates : list of str, optional
@@ -119,11 +130,12 @@ def series(
         with one_blas_thread():
             fit = Combined.of(stage_one, trait, trials, same_units)
         labels = Labels(
-            trait=book.labels.get(trait) or trait,
+            trait=book.labels[trait],
             lower_is_better=fit.direction < 0,
             confidence=plan.confidence,
             by=season.by.label if season.by else "",
             failed=list(fit.failed),
+            look_alikes=bool(look_alikes(fit.entries)),
             spatial=method != "none" and bool(row or col),
         )
         tables = {name: partial(build, fit) for name, build in TABLES.items()}
@@ -131,7 +143,7 @@ def series(
         return Part(tables, labels, list(notes(fit)), (season.naming, keys))
 
     def prepare(trait: str, segmented: bool) -> Prepared[Labels]:
-        if isinstance(unread := book.traits[trait], InputError):
+        if isinstance(unread := book.traits[trait], InputError) and not segmented:
             raise unread
         segments = season.trials_by_segment(segmented)
         fits = {name: partial(part, trait, trials) for name, trials in segments.items()}

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -12,12 +12,13 @@ from regprism.analyses.runner import EVERYONE
 from regprism.analyses.trend.recipe.fieldbook import FieldBook
 from regprism.codebook.cleaning import Cleaning
 from regprism.errors import Fix, InputError
-from regprism.prose import counted, quoted
-from regprism.reading.names import Names, as_list, find, folded
+from regprism.prose import quoted
+from regprism.reading.names import Names, as_list, find, folded, in_natural_order
 from regprism.reading.source import Source
 from regprism.recipe.rows import read_rows
-from regprism.recipe.segments import Segmenting
+from regprism.recipe.segments import JOINER, Segmenting
 
+ROLES = ("site", "year", "trial")
 MAX_ENTRIES = 20_000
 MAX_TRIALS = 500
 MAX_CELLS = 2_500_000
@@ -26,10 +27,11 @@ TRIAL_COLUMN = re.compile(r"(study|trial|experiment|expt)[ _.]?(name|id)?", re.I
 
 @dataclass(frozen=True)
 class Trial:
-    key: str  # the values of its columns, joined and in lower case
+    key: str  # the values of the columns that name it, joined and in lower case
     name: str
     site: str | None
     year: str | None
+    segment: str
     rows: pl.Series  # of the book's plots
 
 
@@ -48,14 +50,13 @@ class Season:
     naming: Naming
     trials: list[Trial]
     weights: pl.Series | None  # of a table of means, row by row
-    segments: dict[str, pl.Series]  # the rows of each, with `by`
     by: Segmenting | None
     notes: list[str]
 
     @classmethod
     def read(cls, source: Source, y: Names, given: Mapping[str, Any]) -> "Season":
         """`given` holds the call's options."""
-        roles = {role: Segmenting.of(given[role], source) for role in ("site", "year", "trial")}
+        roles = {role: Segmenting.of(given[role], source) for role in ROLES}
         places = {role: each for role, each in roles.items() if each}
         if not places:
             raise InputError("Name the columns that tell the trials apart, with `site` and `year`.")
@@ -69,31 +70,25 @@ class Season:
                 if _divides(own, pl.DataFrame(names)):
                     places["trial"], names["trial"] = found, own
                     notes.append(f'"{column}" tells apart trials that share a place and time.')
-        columns = [typed for each in places.values() for typed in each.typed]
+        by = Segmenting.of(given["by"], source)
+        columns = [typed for each in (*places.values(), by) if each for typed in each.typed]
         book = FieldBook.read(source, y, {**given, "by": columns})
-        trials = _without(_trials(book, names), as_list(given["leave_out"]), notes)
-        _check_size(len(book.entries), len(trials))
-
-        weights, segments = None, {}
+        segments = by.read(source, cleaning)[positions] if by else None
+        trials = _without(_trials(book, names, segments), as_list(given["leave_out"]), notes)
+        _check_size(len(book.entries), len({trial.name for trial in trials}))
+        weights = None
         if given["weights"] is not None:
             name = find(given["weights"], source.names)
             weights = read_rows(source, cleaning, [name]).frame[name]
-        if by := Segmenting.of(given["by"], source):
-            segments = by.rows(by.read(source, cleaning)[positions])
-            if outside := len(positions) - sum(map(len, segments.values())):
-                notes.append(f'No segment has the {counted(outside, "row")} without "{by}".')
-        naming = Naming(entry, places, cleaning)
-        return cls(book, naming, trials, weights, segments, by, [*book.notes, *notes])
+        return cls(book, Naming(entry, places, cleaning), trials, weights, by, book.notes + notes)
 
     def trials_by_segment(self, segmented: bool) -> dict[str, list[Trial]]:
-        if not segmented:
-            return {EVERYONE: self.trials}
-        found: dict[str, list[Trial]] = {}
-        for segment, members in self.segments.items():
-            inside = pl.zeros(self.book.plots.height, pl.Boolean, eager=True).scatter(members, True)
-            parts = ((trial, trial.rows.filter(inside[trial.rows])) for trial in self.trials)
-            found[segment] = [replace(t, rows=rows) for t, rows in parts if len(rows)]
-        return found
+        if segmented:
+            names = in_natural_order({trial.segment for trial in self.trials})
+            return {name: [each for each in self.trials if each.segment == name] for name in names}
+        if len({trial.key for trial in self.trials}) < len(self.trials):
+            raise InputError(f'"{self.by}" divides the trials themselves, as traits would.')
+        return {EVERYONE: self.trials}
 
 
 def _divides(trial: pl.Series, places: pl.DataFrame) -> bool:
@@ -101,26 +96,29 @@ def _divides(trial: pl.Series, places: pl.DataFrame) -> bool:
     return not trial.has_nulls() and both.n_unique() > both.drop("trial").n_unique()
 
 
-def _trials(book: FieldBook, names: Mapping[str, pl.Series]) -> list[Trial]:
+def _trials(
+    book: FieldBook, names: Mapping[str, pl.Series], segments: pl.Series | None
+) -> list[Trial]:
     """Each is called by its site and year or, where those are shared, by its own name."""
     firsts = [rows[0] for rows in book.trials.values()]
-    sites, years, owns = (
-        _one_spelling(names[role][firsts]) if role in names else [None] * len(firsts)
-        for role in ("site", "year", "trial")
-    )
-    places = [" ".join(filter(None, pair)) for pair in zip(sites, years, strict=True)]
-    shared, reused = Counter(places), Counter(owns)
+
+    def spelled(column: pl.Series | None) -> list[str]:
+        first: dict[str, str] = {}
+        if column is None:
+            return [""] * len(firsts)
+        return [first.setdefault(name.lower(), name) for name in column[firsts]]
+
+    named = list(zip(*(spelled(names.get(role)) for role in ROLES), strict=True))
+    places = Counter((site, year) for site, year, _ in set(named))
+    owners = Counter(own for _, _, own in set(named))
     trials = []
-    for key, place, own, site, year in zip(book.trials, places, owns, sites, years, strict=True):
-        if own and (shared[place] > 1 or not place):
-            place = own if reused[own] == 1 else f"{place} {own}"
-        trials.append(Trial(key.lower(), place, site, year, book.trials[key]))
+    for parts, segment, rows in zip(named, spelled(segments), book.trials.values(), strict=True):
+        site, year, own = parts
+        shown = parts if places[site, year] > 1 or not (site or year) else (site, year)
+        name = own if own in shown and own and owners[own] == 1 else " ".join(filter(None, shown))
+        key = JOINER.join(filter(None, parts)).lower()
+        trials.append(Trial(key, name, site or None, year or None, segment, rows))
     return trials
-
-
-def _one_spelling(names: pl.Series) -> list[str | None]:
-    first: dict[str, str] = {}
-    return [first.setdefault(name.lower(), name) for name in names]
 
 
 def _without(trials: list[Trial], unwanted: list[Any], notes: list[str]) -> list[Trial]:

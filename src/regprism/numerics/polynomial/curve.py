@@ -65,7 +65,7 @@ class Curve:
         unit = np.ptp(self.nodes) or 1.0
         gaps = np.subtract.outer(self.nodes, self.nodes) / unit + np.eye(len(self.nodes))
         offsets = (x - self.nodes[:, None]) / unit
-        shares, after = np.ones_like(offsets), np.ones_like(x, offsets.dtype)
+        shares, after = np.ones(offsets.shape, x.dtype), np.ones(len(x), x.dtype)
         for k in range(1, len(shares)):
             np.multiply(shares[k - 1], offsets[k - 1], out=shares[k])
         for k in reversed(range(len(shares))):

@@ -88,7 +88,7 @@ class Combined:
             totals[sown] / plots[sown].sum(axis=1),
             components,
             cells,
-            -1 if trait in book.lower_is_better else 1,
+            -1 if book.is_lower_better(trait, kept[0].rows[0]) else 1,
             plan.confidence,
             plan.all_pairs,
         )

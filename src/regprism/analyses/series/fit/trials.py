@@ -23,13 +23,13 @@ FEWEST_DF = 4  # in all the trials together, for their errors to count as known
 class StageOne:
     season: Season
     plan: Plan
-    done: dict[tuple[str, int, int], TrialMeans | InputError] = field(default_factory=dict)
+    done: dict[tuple[str, int], TrialMeans | InputError] = field(default_factory=dict)
 
     def of(self, trait: str, trials: Sequence[Trial]) -> list[TrialMeans | InputError]:
-        """A trial that lies within one segment is analysed once, for it and for the whole."""
+        """A trial is analysed once, for its segment and for the whole."""
 
         def analysed(trial: Trial) -> TrialMeans | InputError:
-            key = trait, trial.rows[0], len(trial.rows)
+            key = trait, trial.rows[0]
             if key not in self.done:
                 try:
                     self.done[key] = self._means(trait, trial)
@@ -37,10 +37,9 @@ class StageOne:
                     self.done[key] = error
             return self.done[key]
 
-        roles, results = self.season.book.roles, []
-        over = (
-            on_all_cores if roles.row or roles.col else map
-        )  # without a trend there is little to share
+        # Without a trend, a trial is too little work for threads to share.
+        results, spatial = [], {"row", "col"} & self.season.book.roles.described.keys()
+        over = on_all_cores if spatial else map
         with progress("Analysing each trial", len(trials)) as advance:
             for result in over(analysed, trials):
                 results.append(result)
@@ -51,6 +50,8 @@ class StageOne:
         book, weights = self.season.book, self.season.weights
         plots = book.sown(trial.rows, trait)
         usable = plots["entry"].is_not_null() & plots["y"].is_not_null()
+        if book.fillers:
+            usable &= ~plots["entry"].is_in(book.fillers)
         plots = plots.filter(usable)
         if plots.is_empty():
             raise InputError("It has no value.")

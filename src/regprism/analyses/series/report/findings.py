@@ -29,6 +29,8 @@ def caveats(view: View) -> Iterator[str]:
         yield f"Values at {listed(strays, NAMED)} are many times the usual, and weigh heavily."
     if failed := view.labels.failed:
         yield f"The results leave out {listed(failed, NAMED)}, which could not be analysed."
+    if view.labels.look_alikes:
+        yield "Some entries have almost the same name. They are kept apart, but may be the same."
     if view.model["n_years"] == 1:
         yield "All the trials are from one year; another year may rank the entries differently."
 
@@ -98,10 +100,10 @@ def _in_places(view: View) -> Iterator[str]:
     if local.height:
         first, sites = local["entry"][0], listed(local["ahead_at"][0].split(", "), 2)
         if local.height == 1:
-            yield f"{first} clearly beats {view.benchmark} only at {sites}."
+            yield f"{first} is shown to beat {view.benchmark} only at {sites}."
         else:
             yield (
-                f"{local.height:,} entries clearly beat {view.benchmark} only in some places, "
+                f"{local.height:,} entries are shown to beat {view.benchmark} only in some places, "
                 f"such as {first} at {sites}."
             )
 
@@ -112,6 +114,7 @@ def _best(view: View) -> Iterator[str]:
     if close:
         others = view.means.slice(1).filter("near_best")["entry"]
         who = listed(others, joiner="or") if close <= 2 else counted(int(close), "other")
+        who = "any other entry" if close == view.means.height - 1 else who
         yield f"{first}, but is not clearly ahead of {who}."
     else:
         yield f"{first}, clearly ahead of every other entry."

@@ -17,6 +17,7 @@ class Labels:
     confidence: float
     by: str
     failed: list[str]  # trials
+    look_alikes: bool  # some entries' names differ only in case or punctuation
     spatial: bool  # a trend was taken out
 
 
