@@ -25,6 +25,7 @@ def as_dates(data, na=None, **options):
         (["01/02/2024", "13/02/2024"], date(2024, 2, 1)),
         (["2/1/24", "2/13/24"], date(2024, 2, 1)),
         (["01.02.2024", "n/a"], date(2024, 2, 1)),
+        (["15/01/24", "28/03/24"], date(2024, 1, 15)),
         (["01.02.24", "13.02.24"], date(2024, 2, 1)),
         (["1-Feb-24", "29-Feb-00"], date(2024, 2, 1)),
         (["01feb2024", "13FEB2024"], date(2024, 2, 1)),
@@ -97,7 +98,8 @@ def test_many_dates_read_back(form):
 def test_two_digit_years(years):
     source = open_source({"a": [f"31-Jan-{year % 100:02}" for year in years]})
     assert source.collect(["a"])["a"].dt.year().to_list() == list(years)
-    assert f"{min(years)} to {max(years)}" in source.notes[0]
+    told = [f"from {min(years)} to {max(years)}" in note for note in source.notes]
+    assert told == ([True] if min(years) < 2000 else [])
 
 
 @pytest.mark.parametrize(
@@ -105,6 +107,7 @@ def test_two_digit_years(years):
     [
         (["01/01/2023", "01/02/2023", "01/03/2023"], date(2023, 2, 1), date(2023, 1, 2)),
         (["03/01/2023", "03/02/2023", "03/09/2023"], date(2023, 3, 2), date(2023, 2, 3)),
+        (["23-01-15", "23-01-20", "23-01-30"], date(2020, 1, 23), date(2023, 1, 20)),
         (["Jan-25", "Jan-33", "Jan-41"], date(2033, 1, 1), date(1933, 1, 1)),
         (["12:00", "25:30"], timedelta(minutes=25.5), timedelta(hours=25.5)),
     ],

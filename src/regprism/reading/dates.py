@@ -13,16 +13,16 @@ from regprism.reading.source import unnamed
 
 LAST_YEAR = 2035  # that two digits stand for, unless the years around it form one run
 
-# Where there are two formats, the day comes first in the first. %q is a quarter.
+# Of several formats, the first has the day first and the last the month. %q is a quarter.
 _SHAPES = {
     r"\d{4}-\d\d?-\d\d?": ["%Y-%m-%d"],
     r"\d{4}/\d\d?/\d\d?": ["%Y/%m/%d"],
     r"\d{4}\.\d\d\.\d\d": ["%Y.%m.%d"],
     r"(?:18|19|20|21)\d{6}": ["%Y%m%d"],
     r"\d\d?/\d\d?/\d{4}": ["%d/%m/%Y", "%m/%d/%Y"],
-    r"\d\d?/\d\d?/\d\d": ["%d/%m/%y", "%m/%d/%y"],
+    r"\d\d?/\d\d?/\d\d": ["%d/%m/%y", "%y/%m/%d", "%m/%d/%y"],
     r"\d\d?-\d\d?-\d{4}": ["%d-%m-%Y", "%m-%d-%Y"],
-    r"\d\d-\d\d-\d\d": ["%d-%m-%y", "%m-%d-%y"],
+    r"\d\d-\d\d-\d\d": ["%d-%m-%y", "%y-%m-%d", "%m-%d-%y"],
     r"\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],  # nobody puts the month first with points
     r"\d\d\.\d\d\.\d\d": ["%d.%m.%y"],
     r"\d\d?-[A-Za-z]{3}-\d{4}": ["%d-%b-%Y"],
@@ -77,7 +77,10 @@ class DateForm:
         given = re.sub("(?:19|20)%y", "%y", self.format)
         month_first = given.find("%m") < given.find("%d") and not given.startswith("%Y")
         stamps = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
-        own = [(shape, days[-1 if month_first else 0]) for shape, days in _SHAPES.items()]
+        own = [
+            (shape, given if given in days else days[-1 if month_first else 0])
+            for shape, days in _SHAPES.items()
+        ]
         ordered = sorted(own, key=lambda each: each[1] != given)
         unread = text.is_not_null().arg_true()
         if ordered[0][1] != given:
@@ -137,7 +140,7 @@ class Dating:
             Fix(f"It is {_in_words(reading[at])}", {"date_format": form.format})
             for form, reading in zip(self.forms, self.readings, strict=True)
         )
-        what = "whether the day or the month comes first"
+        what = "the order of day, month and year"
         if self.forms[0].kind == pl.Duration:
             what = "whether these are hours or minutes"
         elif self.forms[0].last_year != self.forms[-1].last_year:
@@ -171,6 +174,9 @@ def dating_of(column: pl.Series, date_format: str | None = None) -> Dating | Non
     ]
     if len(best) > 1 and forms[0].kind == pl.Date:
         best.sort(key=lambda at: _oddness(readings[at], forms[at].last_year))
+        # Few write 24/01/31, so that reading is a rival only if it looks the likeliest.
+        rare = [at for at in best if forms[at].format.startswith("%y")]
+        best = [at for at in best if at not in rare] + [at for at in best[:1] if at in rare]
     kinds = [replace(forms[at], kind=type(readings[at].dtype)) for at in best]
     return Dating(kinds, [readings[at] for at in best], text)
 
@@ -248,7 +254,7 @@ def _calendar_forms(text: pl.Series, first: list[str], given: str | None) -> lis
 
     found = [given] if given else max(map(formats, first[:5]), key=len)
     if not given and len(found) == 1 and not text.str.contains(r"^\d{4}").all():
-        either = "|".join(shape for shape, days in _SHAPES.items() if len(days) == 2)
+        either = "|".join(shape for shape, days in _SHAPES.items() if len(days) > 1)
         unsure = text.filter(text.str.contains(f"^(?:{either}){_THEN_CLOCK}"))
         found = formats(unsure[0]) if len(unsure) else found
     if all(_is_season(cell) for cell in first) and not given:

@@ -99,14 +99,17 @@ class Typed(Source):
             self.note(f'The numbers in "{column.name}" are read as the dates of a spreadsheet.')
             return from_serial_dates
         dating = None if column.dtype == pl.Enum else dating_of(column, self.date_format)
-        if dating is None or len(dating.forms) > 1 or len(dating.strays):
+        if dating is None or len(dating.strays):
+            return None
+        if len(dating.forms) > 1:
+            self.note(
+                f'The dates in "{column.name}" can be read in more than one way, and stay text '
+                "unless `date_format` says which."
+            )
             return None
         form, dates = dating.forms[0], dating.readings[0]
-        if "%y" in form.format:
-            years = " to ".join(
-                map(str, dates.dt.year().drop_nulls().sort()[[0, -1]].unique().sort())
-            )
-            self.note(f'The two-digit years in "{column.name}" are read as {years}.')
+        if "%y" in form.format and (years := dates.dt.year().drop_nulls().sort())[0] < 2000:
+            self.note(f'The two-digit years in "{column.name}" run from {years[0]} to {years[-1]}.')
         if isinstance(self.stored, Held):
             self.converted[self._key(column.name)] = dates
         return partial(_dates_if_all, form)
