@@ -1,13 +1,20 @@
+import ast
 import json
+import re
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
-from surveys import ratings
+from surveys import blanked, ratings
 
 import regprism
+from regprism.analyses.signature import options_of
 from regprism.cli import COMMANDS, main
+from regprism.job import ANALYSES
+from regprism.spelling import flag
 
 
 @pytest.fixture
@@ -74,3 +81,49 @@ def test_split_reads_standard_input_and_loads_nothing_heavy(file):
         )
     assert b"400 rows analysed" in run.stdout
     assert run.stdout.rstrip().endswith(b"set()")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is full")
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
+def test_an_output_that_cannot_be_written_gives_a_message(file, redirection):
+    command = shlex.join([sys.executable, "-m", "regprism", "split", file, "--y", "y"])
+    run = subprocess.run(f"{command} {redirection}", shell=True, capture_output=True, text=True)
+    assert run.returncode == 2
+    assert run.stderr.startswith("regprism: Cannot print")
+    assert run.stderr.count("\n") == 1
+
+
+def test_the_flags_of_a_fix_can_be_pasted(tmp_path, capsys):
+    data = blanked(ratings(), ["x1", "x2"], 0.05, value=99).rename({"x1": "It's $HOME"})
+    data.write_csv(tmp_path / "coded.csv")
+    call = ["split", str(tmp_path / "coded.csv"), "--y", "y", "--max-missing", "0.6"]
+    assert main(call) == 2
+    flags = re.search(r"--na .*", capsys.readouterr().err)[0]
+    assert main([*call, *shlex.split(flags)]) == 0
+
+
+def test_a_switch_may_name_columns(examples, capsys):
+    call = ["drivers", str(examples / "bank.csv"), "--y", "overall", "--bootstrap", "0", "--json"]
+    printed = []
+    for flags in ([], ["--lower-is-better"], ["--lower-is-better", "overall"]):
+        assert main([*call, *flags]) == 0
+        printed.append(json.loads(capsys.readouterr().out)["tables"])
+    assert printed[0] != printed[1] == printed[2]
+
+
+def test_a_template_is_refused_before_the_data_are_read(tmp_path, capsys):
+    (tmp_path / "brand.pptx").write_text("no presentation")
+    call = ["split", "absent.csv", "--y", "y", "--template", str(tmp_path / "brand.pptx")]
+    for output, cause in (("deck.pptx", "brand.pptx"), ("page.html", "--template shapes a deck")):
+        assert main([*call, "-o", str(tmp_path / output)]) == 2
+        assert cause in capsys.readouterr().err
+
+
+def test_no_message_hard_codes_a_flag():
+    names = {flag(name) for each in ANALYSES for name in options_of(getattr(regprism, each))}
+    for file in Path(regprism.__file__).parent.rglob("*.py"):
+        tree = ast.parse(file.read_text(encoding="utf-8"))
+        docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Constant) and node not in docstrings:
+                assert not names.intersection(re.findall(r"--[a-z-]+", str(node.value))), file

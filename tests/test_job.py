@@ -1,0 +1,111 @@
+"""Jobs: saved with every inference spelled out, and repeated on another file."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from surveys import assert_same, blanked, ratings
+
+import regprism
+from regprism import InputError
+from regprism.cli import main
+
+STORED = Path(__file__).parent / "jobs"
+WORDS = dict(enumerate(["Very poor", "Poor", "Fair", "Good", "Very good"], 1))
+FIELD = {"row": "row", "col": "col", "entry": "entry", "block": "rep"}
+
+
+def wave(seed):
+    survey = ratings(300, seed=seed).with_columns(pl.col("x1").replace_strict(WORDS))
+    return blanked(survey, ["x2"], 0.05, value=99).with_columns(id=pl.int_range(300) + 1)
+
+
+@pytest.fixture
+def job(tmp_path):
+    return regprism.split(wave(0), "y", na={"x2": 99}).save(tmp_path / "job.toml")
+
+
+@pytest.mark.parametrize(
+    ("analysis", "file", "options"),
+    [
+        ("split", "bank.csv", {"y": ["overall", "service"], "where": "atms>=2", "levels": 3}),
+        ("drivers", "bank.csv", {"y": "overall", "recode": {"atms": {1: None, 2.0: 3}}}),
+        ("drivers", "bank.csv", {"y": "overall", "by": "atms", "scale": (1, 5), "bootstrap": 20}),
+        ("change", "tracker.csv", {"y": "overall", "between": "wave"}),
+        ("poly", "federer.csv", {"y": "Y", "x": "X", "terms": np.arange(3), "title": 'A "curve"'}),
+        ("trend", "trial.csv", {"y": "yield", **FIELD, "lower_is_better": True}),
+        ("series", "series.csv", {"y": "yield", "entry": "entry", "site": "site", "year": "year"}),
+    ],
+)
+def test_a_job_gives_the_same_result_on_the_same_file(analysis, file, options, examples, tmp_path):
+    result = getattr(regprism, analysis)(examples / file, **options)
+    text = result.save(tmp_path / "job.toml").read_text(encoding="utf-8")
+    assert tomllib.loads(text)["format"] == 1
+    assert file not in text
+    again = regprism.run(tmp_path / "job.toml", examples / file)
+    assert_same(result, again)
+    assert again.document.title == result.document.title
+    assert again.call == f"regprism.run('job.toml', '{file}')"
+
+
+def test_a_job_spells_out_what_was_inferred(job):
+    stored = tomllib.loads(job.read_text())
+    assert stored["x"] == ["x1", "x2", "x3", "x4"]
+    assert stored["recode"]["x1"] == {word: score for score, word in WORDS.items()}
+    later = wave(1).with_columns(x5=pl.col("x3").reverse())
+    assert_same(regprism.run(job, later), regprism.split(wave(1), "y", na=99))
+
+
+def test_an_override_takes_the_place_of_the_jobs_option(job, tmp_path, capsys):
+    wave(1).write_csv(tmp_path / "wave.csv")
+    result = regprism.run(job, tmp_path / "wave.csv", x=["x1", "x3"])
+    assert result.coefficients["term"].to_list() == ["Intercept", "x1", "x3"]
+    assert main(["run", str(job), str(tmp_path / "wave.csv"), "--x", "x1", "x3", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["tables"] == json.loads(result.to_json())["tables"]
+
+
+def test_a_file_that_no_longer_fits_is_a_problem(job):
+    with pytest.raises(InputError, match='no column "x3"'):
+        regprism.run(job, wave(1).drop("x3"))
+    changed = blanked(wave(1), ["x1"], 0.1, value=pl.lit("Superb"))
+    with pytest.raises(InputError, match="Superb") as stopped:
+        regprism.run(job, changed)
+    assert stopped.value.problems[0].column == "x1"
+    assert regprism.run(job, changed, **stopped.value.options).model["n"][0] > 200
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("format = 1", "format = 2", "has format 2"),
+        ("format = 1", "format = true", "has format True"),
+        ("format = 1", "", 'no line "format = 1"'),
+        ('"split"', '"os.system"', '"os.system"'),
+        ("seed = 0", "sead = 0", '"sead".*Did you mean "seed"'),
+        ("seed = 0", 'data = "other.csv"', '"data"'),
+        ("seed = 0", "seed = [", "cannot be read as a job"),
+        ("seed = 0", 'seed = "one"', "`seed` must be a whole number"),
+        ('y = "y"', "", 'no "y"'),
+    ],
+)
+def test_a_job_that_is_wrong_is_refused_by_name(job, old, new, cause):
+    assert old in job.read_text()
+    job.write_text(job.read_text().replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        regprism.run(job, wave(1))
+
+
+def test_a_job_saved_by_notepad_opens(job):
+    before = regprism.run(job, wave(1))
+    job.write_bytes(b"\xef\xbb\xbf" + job.read_bytes().replace(b"\n", b"\r\n"))
+    assert_same(regprism.run(job, wave(1)), before)
+
+
+def test_a_stored_job_of_format_1_still_opens():
+    result = regprism.run(STORED / "format-1.toml", wave(1))
+    direct = regprism.drivers(wave(1), "y", na=99, recode={"x3": {1: None}}, bootstrap=0)
+    assert_same(result, direct, ["model", "coefficients"])
+    assert result.importance["label"][0] == "Staff"
