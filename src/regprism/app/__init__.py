@@ -13,7 +13,7 @@ from werkzeug.serving import make_server
 
 from regprism.app.guard import LOOPBACK, Guard
 from regprism.app.pages import pages
-from regprism.app.workspace import Workspace, warm_up
+from regprism.app.workspace import Workspace
 from regprism.errors import InputError
 
 
@@ -36,7 +36,7 @@ def serve(file: str | None = None, port: int = 0, browser: bool = True) -> None:
         if file is not None:
             workspace.open_data([Path(file).resolve()])
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        threading.Thread(target=warm_up, daemon=True).start()
+        workspace.warm_up()
         address = f"http://{LOOPBACK}:{port}/{token}/"
         print(f"regprism is at {address}\nPress Ctrl-C to stop it.", flush=True)
         if browser:

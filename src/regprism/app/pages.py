@@ -3,7 +3,6 @@
 import shutil
 import threading
 from collections.abc import Callable
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -25,7 +24,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from regprism.analyses.entry import spelled_call
 from regprism.app import form
 from regprism.app.questions import EXAMPLES, QUESTIONS
-from regprism.app.workspace import CODEBOOK, Task, Workspace, options_for
+from regprism.app.workspace import CODEBOOK, Task, Workspace, example, options_for
 from regprism.errors import InputError
 from regprism.report.saving import check_template
 from regprism.spelling import Flags, words_of
@@ -213,9 +212,7 @@ def _uploaded(keys: list[str]) -> list[Path]:
 
 
 def _open_example(workspace: Workspace, value: str) -> None:
-    analysis = EXAMPLES[value].analysis
-    file = distribution("regprism").locate_file(f"regprism/examples/{value}")
-    workspace.open_data([Path(str(file))], analysis)
+    workspace.open_data([example(value)], EXAMPLES[value].analysis)
 
 
 def _use_template(workspace: Workspace, keys: list[str] | None = None) -> None:

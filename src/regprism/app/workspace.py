@@ -4,7 +4,7 @@ import secrets
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -90,6 +90,12 @@ class Workspace:
         self.codebook: Task | None = None
         self.columns: Sequence[Column] = ()
         self.answer: Task | None = None
+        self.rehearsal: Task | None = None
+
+    def warm_up(self) -> None:
+        """Load the libraries and compile the kernels while the user is still choosing."""
+        call = Call("drivers", (example("bank.csv"),), {"y": "overall", "bootstrap": 200})
+        self.rehearsal = Task(call, self._page)
 
     def new_path(self, name: str) -> Path:
         """A place for an upload or a download, under a name that cannot lead out of it."""
@@ -168,7 +174,10 @@ class Workspace:
         if self.answer:
             self.answer.cancel()
         self.job = None
-        self.answer = Task(call, lambda result: result.save(self.new_path("report.html")))
+        self.answer = Task(call, self._page)
+
+    def _page(self, result: Result) -> Path:
+        return result.save(self.new_path("report.html"))
 
     def cancel(self) -> None:
         for task in filter(None, (self.codebook, self.answer)):
@@ -176,8 +185,8 @@ class Workspace:
 
     def close(self) -> None:
         """Give the work a moment to stop, so that it writes nothing into a folder that is gone."""
-        self.cancel()
-        for task in filter(None, (self.codebook, self.answer)):
+        for task in filter(None, (self.codebook, self.answer, self.rehearsal)):
+            task.cancel()
             task.thread.join(2)
 
 
@@ -185,8 +194,5 @@ def options_for(analysis: str) -> dict[str, Option]:
     return options_of(getattr(regprism, analysis))
 
 
-def warm_up() -> None:
-    """Load the libraries while the user is still choosing."""
-    for analysis in (CODEBOOK, *QUESTIONS):
-        options_for(analysis)
-    import_module("regprism.report.html")
+def example(name: str) -> Path:
+    return Path(str(distribution("regprism").locate_file(f"regprism/examples/{name}")))
