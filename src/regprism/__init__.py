@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from regprism.analyses.drivers import drivers
     from regprism.analyses.poly import poly
     from regprism.analyses.replay import run
+    from regprism.analyses.series import series
     from regprism.analyses.split import split
     from regprism.analyses.trend import trend
     from regprism.result import Result
@@ -23,6 +24,7 @@ __all__ = [
     "drivers",
     "poly",
     "run",
+    "series",
     "split",
     "trend",
 ]

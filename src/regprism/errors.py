@@ -13,7 +13,7 @@ from regprism.spelling import PYTHON, Dialect
 # A fix adds to these options. Any other it sets anew.
 ACCUMULATING = frozenset(
     {"na", "recode", "where", "scale", "not_applicable", "labels", "kinds"}
-    | {"exclude", "categorical"}
+    | {"exclude", "categorical", "leave_out"}
 )
 
 

@@ -117,7 +117,7 @@ class Runner(Generic[Labels]):
             return self._result(parts, notes, inferred)
         together = _attempt(partial(self._fit, outcomes, False))
         if isinstance(together, InputError):
-            notes.append(f"There is no result for all segments together. {_why(together)}")
+            notes.append(f"There is no result for all segments together. {why_failed(together)}")
             return self._result(parts, notes, inferred)
         result = self._result(replace(parts, overall=together[0]), notes, inferred)
         whole, whole_notes, whole_inferred = together
@@ -139,7 +139,7 @@ class Runner(Generic[Labels]):
         }
         errors = {key: each for key, each in fitted.items() if isinstance(each, InputError)}
         done = {key: each for key, each in fitted.items() if isinstance(each, Part)}
-        parts = Parts(done, {key: _why(error) for key, error in errors.items()}, keys)
+        parts = Parts(done, {key: why_failed(error) for key, error in errors.items()}, keys)
         if not done:
             raise _nothing_fitted(parts, errors)
         for name in parts.outcomes:
@@ -191,7 +191,8 @@ def _fit_all(prepared: Mapping[str, Prepared[Labels]]) -> dict[Key, Part[Labels]
     return fitted
 
 
-def _why(error: InputError) -> str:
+def why_failed(error: InputError) -> str:
+    """An error as a note, with each first fix."""
     return " ".join(
         problem.message
         + "".join(f" {fix.label}: {mentioned(fix.options)}." for fix in problem.fixes[:1])
