@@ -161,7 +161,8 @@ def test_one_category_of_gaps_is_drawn_without_a_nan(make_document, tmp_path, su
         if not hasattr(chart, "series"):
             return replace(chart, values=chart.values * np.nan)
         series = [replace(one, values=[None] * len(one.values)) for one in chart.series]
-        return replace(chart, series=series)
+        guides = {name: np.nan for name in vars(chart) if name.endswith("guide")}
+        return replace(chart, series=series, **guides)
 
     document = make_document(["a"], ["1"], points=1)
     gaps = replace(document, charts=list(map(emptied, document.charts)))

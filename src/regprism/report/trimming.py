@@ -50,7 +50,9 @@ def _is_empty(chart: Chart) -> bool:
         return not np.size(chart.values)
     if isinstance(chart, Waterfall):
         return not np.isfinite(floats([chart.start[1], chart.end[1]])).all()
-    assert isinstance(chart, Bars | Lines | Scatter)
+    if isinstance(chart, Scatter):
+        return not any(_is_known(series).any() for series in chart.series)
+    assert isinstance(chart, Bars | Lines)
     return not any(len(series.values) for series in chart.series)
 
 
@@ -96,6 +98,8 @@ def _cleaned(item: Any) -> Any:
             changes[name] = list(map(_lines, value)) if isinstance(item, HeatMap) else _lines(value)
         elif name in ("start", "end"):
             changes[name] = visible(value[0]), value[1]
+        elif name.endswith("guide") and np.isnan(floats(value)):
+            changes[name] = None
         elif name == "steps":
             changes[name] = _cleaned(value)
         elif name == "series":

@@ -16,7 +16,7 @@ from regprism.report.slides.layouts import TITLES, Layout, Layouts, kind_of
 from regprism.report.slides.palette import TEXT_STYLE, Palette
 from regprism.report.text import fit, visible, wrap
 
-CAPTION_SIZE, MOST_CAPTION_LINES = 13, 5
+CAPTION_SIZE, MOST_CAPTION_LINES = 13, 4
 FOOT_SIZE = 10
 LARGEST_TITLE, LARGEST_COVER = 28, 44
 SMALLEST = 11  # of titles and sentences
