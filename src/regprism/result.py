@@ -38,12 +38,19 @@ class Tables(Mapping[str, Any]):
     def as_polars(self) -> "Tables":
         return Tables(self._tables, pandas=False)
 
-    def __getitem__(self, name: str) -> Any:
+    def stored(self, name: str) -> pl.DataFrame:
+        """As it was made, with any NaN still in it."""
         refuse_fork()
         table = self._tables[name]
         if callable(table):
             table = self._tables[name] = table()
-        table = table.fill_nan(None)
+        return table
+
+    def with_table(self, name: str, table: TableOrRecipe) -> "Tables":
+        return Tables({**self._tables, name: table}, self._pandas)
+
+    def __getitem__(self, name: str) -> Any:
+        table = self.stored(name).fill_nan(None)
         return to_pandas(table) if self._pandas else table
 
     def __contains__(self, name: object) -> bool:

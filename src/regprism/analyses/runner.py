@@ -43,7 +43,13 @@ class Part(Generic[Labels]):
 
     def table(self, name: str) -> pl.DataFrame:
         """One of its tables, with null for NaN."""
-        return cast(pl.DataFrame, self.tables[name])
+        return self.stored(name).fill_nan(None)
+
+    def stored(self, name: str) -> pl.DataFrame:
+        return cast(Tables, self.tables).stored(name)
+
+    def with_table(self, name: str, table: TableOrRecipe) -> "Part[Labels]":
+        return replace(self, tables=cast(Tables, self.tables).with_table(name, table))
 
 
 @dataclass(frozen=True)
@@ -84,7 +90,8 @@ class Parts(Generic[Labels]):
 
     def table(self, name: str) -> pl.DataFrame:
         """Every part's table of that name, end to end."""
-        return self.stacked({k: p.table(name) for k, p in self.done.items() if name in p.tables})
+        each = {key: part.stored(name) for key, part in self.done.items() if name in part.tables}
+        return self.stacked(each).fill_nan(None)
 
     def stacked(self, tables: Mapping[Key, pl.DataFrame]) -> pl.DataFrame:
         """One table from each part's, led by the columns that tell them apart."""
