@@ -8,7 +8,6 @@ import pytest
 from surveys import assert_same, blanked, ratings, weights
 
 import regprism
-from regprism import InputError
 from regprism.reading import source
 
 DATA = ratings()
@@ -47,11 +46,10 @@ def test_names_ignore_case_and_an_exact_name_wins_over_a_pattern():
     assert terms(regprism.split(data, "Q all", "*")) == ["Q*", "Q2", "Q [3]", "x4"]
 
 
-def test_ratings_in_words_take_their_order_from_recode_or_an_ordered_categorical():
+def test_ratings_in_words_equal_their_numbers():
     words = DATA.with_columns(pl.col("y").replace_strict(WORDS))
-    with pytest.raises(InputError, match="`recode`"):
-        regprism.split(words, "y")
     numbers, tables = regprism.split(DATA, "y"), ["parts", "steps", "roles"]
+    assert_same(regprism.split(words, "y"), numbers, tables)
     recode = "y=" + ",".join(f"{word}:{rank}" for rank, word in WORDS.items())
     assert_same(regprism.split(words, "y", recode=recode), numbers, tables)
     ordered = regprism.split(words.cast({"y": pl.Enum(list(WORDS.values()))}), "y")
@@ -77,7 +75,7 @@ def test_words_that_first_appear_in_a_late_batch_count(monkeypatch):
     whole = regprism.split(data, "y", ["x1", "g"])
     monkeypatch.setattr(source, "BATCH_ROWS", 50)
     assert_same(regprism.split(data.lazy(), "y", ["x1", "g"]), whole)
-    assert "g: Maybe" in terms(whole)
+    assert any("No as 1, Maybe as 2 and Yes as 3" in note for note in whole.notes)
 
 
 def test_a_text_driver_equals_its_dummies():

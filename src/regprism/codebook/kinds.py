@@ -1,135 +1,205 @@
-"""What a column plainly is, from its name, its labels and its first values."""
+"""What each column is, from its name, its labels and its cells."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from regprism.codebook.cleaning import Cleaning, Code
-from regprism.codebook.tallies import by_usual_spelling, counts
-from regprism.codebook.wording import YES, denies, is_unordered
-from regprism.reading import cells
+from regprism.codebook import ratings, two_answers, vocabulary
+from regprism.codebook.answers import sounds_graded
+from regprism.codebook.bookkeeping import bookkeeping, metadata_in
+from regprism.codebook.column import Column
+from regprism.codebook.directions import oriented
+from regprism.codebook.meaning import Meaning
+from regprism.codebook.ranges import LEAST_BATTERY, Span, batteries_of, in_numbers
+from regprism.codebook.scales import Scale, is_off_scale, scale_of, shared_scales
+from regprism.codebook.seen import FEW, is_no_answer
+from regprism.codebook.ticks import options_in
+from regprism.codebook.wording import words_of
+from regprism.reading.codes import BLANK, Code
+from regprism.reading.dates import resembles_a_date
 from regprism.reading.names import folded
-from regprism.reading.source import Source, unnamed
+from regprism.reading.source import Source
 
-Bookkeeping = Literal["an id", "a weight", "a design column", "a code for categories", "metadata"]
-
-MOST_RATINGS = 15  # distinct values on anything that passes for a rating scale
-OVERVIEW_ROWS = 10_000
-_PEOPLE = "resp respondent case customer user client person hh household member participant subject"
-_IDS = {"id", "uid", "idno", "record", "serial", "resp", "respondent", "case"}
-_IDS |= {who + what for who in _PEOPLE.split() for what in ("id", "no", "nr", "num", "number")}
-_ROW_NUMBERS = {"index", "row", "rownames", "obs", "observation", "unnamed", "no", "nr", "number"}
-_WEIGHT = re.compile(r"\w*(weight|wght|wgt)\w*|wt\w*|\w*wt|pw|prob|probability")
-_DESIGN = {"psu", "stratum", "strata", "cluster", "fpc"}
-_PLACES = "region country state province county city district zip zipcode postcode"
-_CATEGORIES = {*_PLACES.split(), "carrier", "segment", "ethnicity", "race", "religion", "code"}
-_QUALTRICS = {"status", "progress", "duration (in seconds)", "finished"}
-_QUALTRICS |= {"locationlatitude", "locationlongitude"}
+MOST_CATEGORIES = 50  # more words than this are free text
+_CATEGORIES = {*vocabulary.CATEGORIES.split(), "id"}
+_BAND = re.compile(r"\d\D{0,2}(-|\u2013| to | and )\D{0,4}\d")
 
 
-def overview(source: Source, names: Sequence[str]) -> dict[str, pl.Series]:
-    """Enough of each column to tell what it is. Words are gathered from every batch."""
-    columns = {column.name: column for column in source.peek(names)}
-    unsure = [n for n, column in columns.items() if column.dtype == pl.String or not column.count()]
-    for name, seen in source.reduce(unsure, _words_in, _more_words).items() if unsure else ():
-        thinning = max(seen.total() / OVERVIEW_ROWS, 1)
-        words = [word for word, rows in seen.items() for _ in range(math.ceil(rows / thinning))]
-        columns[name] = pl.Series(name, words, pl.String)
-    return columns
+def meanings_of(columns: Sequence[Column], source: Source) -> dict[str, Meaning]:
+    """First whatever names and words settle. Then bare numbers, beside one another."""
+    metadata = metadata_in(source)
+    worded = [each for each in columns if each.seen.words and each.seen.cells.dtype != pl.Enum]
+    scales = shared_scales({each.name: (each.words, each.label.battery) for each in worded})
+    sharing = Counter(tuple(labels.values()) for labels in source.value_labels.values())
+    found = {
+        each.name: _no_answers(each, source, each.name in metadata)
+        or _answers(each, scales.get(each.name), sharing[tuple(each.value_labels.values())])
+        for each in columns
+    }
+    spans = {each.name: Span.of(*each.numbers) for each in columns if not found[each.name].why}
+    rated = [each.ends for each in found.values() if each.kind == "rating" and each.ends]
+    batteries = batteries_of(spans.values(), rated)
+    for each in (each for each in columns if each.name in spans):
+        found[each.name] = in_numbers(found[each.name], each, spans[each.name], batteries)
+    return found
 
 
-def _words_in(frame: pl.DataFrame, start: int) -> dict[str, Counter[str]]:
-    return {column.name: counts(column.cast(pl.String)) for column in frame}
+def _no_answers(column: Column, source: Source, metadata: bool) -> Meaning | None:
+    seen, dtype = column.seen, column.seen.cells.dtype
+    if column.declared == "category" or any(isinstance(new, str) for new in column.recode.values()):
+        return column.of_kind("category", "declared as categories")
+    if dtype.is_temporal() and dtype != pl.Duration:
+        return column.of_kind("date", "dates or times")
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+        return column.of_kind("text", "neither numbers nor words")
+    free = not (column.needed or column.declared)
+    if free and metadata and not _may_be_an_item(column):
+        return column.of_kind("metadata", "named as a survey tool names its own records")
+    if not (seen.words or len(seen.values) or column.declared):
+        return column.of_kind("empty", "no answers")
+    found = bookkeeping(seen, source) if free else None
+    return column.of_kind(*found) if found else None
 
 
-def _more_words(
-    left: dict[str, Counter[str]], right: dict[str, Counter[str]]
-) -> dict[str, Counter[str]]:
-    return {n: Counter(dict((left[n] + right[n]).most_common(OVERVIEW_ROWS))) for n in left}
-
-
-def holds_numbers(column: pl.Series, cleaning: Cleaning) -> bool:
-    """Whether a column is numbers, perhaps with stray words, and not words with stray numbers."""
-    if column.dtype.is_temporal() or column.dtype.is_nested() or column.dtype == pl.Object:
+def _may_be_an_item(column: Column) -> bool:
+    """People also rate, or tick, things called Duration and Email."""
+    seen = column.seen
+    if " ".join(words_of(column.name)) not in vocabulary.ALSO_ITEMS.split():
         return False
-    if any(isinstance(new, str) for new in cleaning.recode.get(column.name, {}).values()):
+    if seen.words:
+        return list(seen.words) == [column.name] or len(scale_of(frozenset(seen.words)).places) > 2
+    return len(seen.values) > 0 and seen.values[-1] <= 11
+
+
+def _answers(column: Column, scale: Scale | None, sharing: int) -> Meaning:
+    """`sharing` counts the columns that have its value labels."""
+    seen = column.seen
+    if column.declared == "multi":
+        options, separator = options_in(column.cells, surely=True)
+        return replace(column.of_kind("multi", "declared"), options=options, separator=separator)
+    if column.recode:
+        return _recoded(column, scale)
+    if isinstance(seen.cells.dtype, pl.Enum) and not len(seen.values):
+        return _ordered(column, seen.cells.dtype)
+    return (_in_words(column, scale) if seen.words else None) or _in_codes(column, sharing)
+
+
+def _recoded(column: Column, scale: Scale | None) -> Meaning:
+    """The user's numbers. If they are the scale's own, it places the words that they omit."""
+    entry, given = column.entry, {folded(old): new for old, new in column.recode.items()}
+    if scale and len(scale.places) > 2 and not scale.tied:
+        named = {word: score for word, score in scale.scores.items() if folded(word) in given}
+        if len(named) > 1 and all(given[folded(word)] == score for word, score in named.items()):
+            rating = ratings.in_words(entry, scale, ())
+            more = {word: score for word, score in rating.recode.items() if word not in named}
+            return replace(rating, recode={**column.recode, **more})
+    answers = {code: text for code, text in column.labels.items() if code not in column.recode}
+    for old, new in column.recode.items():
+        text = column.labels.get(old) if isinstance(old, float) else old
+        if isinstance(new, float) and text:
+            answers[new] = text
+    if given.get(BLANK) == 0 and len(given) == 2:
+        return two_answers.ticked(entry, column.recode)
+    values = column.numbers[0].tolist()
+    if len(answers) == 2 and set(values) <= set(answers):
+        return two_answers.as_numbered(entry, answers)
+    rating = ratings.by_labels(entry, answers, values, fixed=True)
+    return rating or replace(entry, answers=answers)
+
+
+def _ordered(column: Column, dtype: pl.Enum) -> Meaning:
+    """Ordered categories are the labels of 1, 2, 3..."""
+    unwanted = set(map(folded, column.na))
+    words = [w for w in dtype.categories if not is_no_answer(w) and folded(w) not in unwanted]
+    labels, named = dict(zip(np.arange(1.0, len(words) + 1).tolist(), words, strict=True)), {*words_of(column.name)}
+    found = two_answers.yes_or_no(column.entry, labels.items()) if len(labels) == 2 else None
+    found = found or ratings.by_labels(column.entry, labels, list(labels), fixed=False)
+    if not found and named & _CATEGORIES and not column.needed:
+        return column.of_kind("category", "named as categories")
+    if not found:
+        fact = named & {*vocabulary.FACTS.split()} or _are_bands(words)
+        kind = column.declared or ("quantity" if fact else "rating")
+        found = replace(column.of_kind(kind, "ordered categories"), answers=labels)
+        if kind == "rating":
+            found = oriented(replace(found, ends=(1.0, len(words)), worded=True, priority=True), 1)
+    return replace(found, recode={word: found.recode.get(at, at) for at, word in labels.items()})
+
+
+def _in_words(column: Column, scale: Scale | None) -> Meaning | None:
+    """None for numbers with a few stray words."""
+    seen, entry, words = column.seen, column.entry, list(column.seen.words)
+    understood = bool(scale and len(scale.places) == len(words))
+    if scale and understood and len(words) > 1 and 0 < len(seen.values) < FEW:
+        return ratings.between_words(entry, seen.values.tolist(), scale)
+    options, separator = ((), "") if understood else options_in(column.cells)
+    if options:
+        multi = column.of_kind("multi", "lists of options")
+        return replace(multi, options=options, separator=separator)
+    if len(seen.values) >= len(words) or seen.counts.sum() >= seen.words.total():
+        return None
+    if scale and _is_a_rating(seen.words, scale):
+        return ratings.in_words(entry, scale, words)
+    answers: list[tuple[Code, str]] = [(w, w) for w in words if len(words) < 3 or not is_off_scale(w)]
+    any_two = column.numeric or column.declared == "yes/no"
+    if len(answers) == 2 and (two := two_answers.yes_or_no(entry, answers, any_two)):
+        return replace(two, recode={**dict.fromkeys(words), **two.recode})
+    if ticked := two_answers.tick_box(entry, seen):
+        return ticked
+    if all(map(resembles_a_date, words[:5])):
+        return column.of_kind("date", "dates or times")
+    if len(words) > min(MOST_CATEGORIES, max(FEW, seen.words.total() / 2)):
+        return column.of_kind("text", "many different words")
+    return column.of_kind("category", "words that are no scale")
+
+
+def _is_a_rating(words: Counter[str], scale: Scale) -> bool:
+    """Most answers are on the scale. Fewer than three need a battery, or degrees, to show it."""
+    placed = [word for word in words if word in scale.places]
+    others = [word for word in words if word not in placed and not is_off_scale(word)]
+    if 2 * sum(words[word] for word in placed) < words.total() or 3 * len(others) > 2 * len(placed):
         return False
-    if column.dtype.is_numeric():
+    if len(placed) > 2 or scale.borrowed:
         return True
-    read = cleaning.numbers(column)
-    numbers = read.values[~np.isnan(read.values)]
-    words = column.count() - len(numbers) - read.blanked.total() if read.strays else 0
-    return bool(len(numbers) >= words or len(np.unique(numbers)) >= len(read.strays))
+    return len(placed) == 2 < len(scale.rungs) and not others and not two_answers.affirmed(*placed)
 
 
-def answers_in(column: pl.Series, cleaning: Cleaning) -> Counter[str]:
-    """How often each word occurs, in any case, leaving out those that mean no answer."""
-    seen = counts(cleaning.text(column))
-    return by_usual_spelling(Counter({w: n for w, n in seen.items() if not cells.is_no_answer(w)}))
+def _in_codes(column: Column, sharing: int) -> Meaning:
+    seen, entry, values = column.seen, column.entry, column.seen.values.tolist()
+    labels = {0.0: "No", 1.0: "Yes"} if seen.cells.dtype == pl.Boolean else column.labels
+    if len(labels) < 3 and (ticked := two_answers.tick_box(entry, seen)):
+        return ticked
+    points = {c: text for c, text in labels.items() if len(labels) < 3 or not is_off_scale(text)}
+    two = len(points) == 2 and set(values) <= set(labels)
+    if two and (found := two_answers.yes_or_no(entry, points.items())):
+        recode: dict[Code, Code | None] = {code: found.recode.get(code) for code in labels}
+        return replace(found, recode={} if recode == {0: 0, 1: 1} else recode)
+    if column.declared != "quantity" and (rating := ratings.by_labels(entry, labels, values, fixed=False)):
+        return rating
+    entry = replace(entry, answers=labels)
+    if column.declared or column.numeric:
+        return entry
+    if len(points) < 2 or np.isin(seen.values, list(labels)).mean() < 0.9:
+        return column.of_kind("category", "named as a code for categories") if _is_named_a_code(column) else entry
+    if _are_bands(points.values()):
+        return replace(entry, why="bands of a quantity")
+    graded = sum(sounds_graded(text) or bool(re.match(r"\W*\d", text)) for text in points.values())
+    # A battery shares its scale, in whatever language.
+    if graded < max(2, len(points) / 2) and (sharing < LEAST_BATTERY or len(points) > 11):
+        return column.of_kind("category", "its labels are no scale")
+    return entry
 
 
-def as_zero_and_one(rows: Counter[str], plainly: bool) -> dict[Code, Code | None]:
-    """Two words as 0 and 1: no and yes or, unless `plainly`, the commoner and the rarer."""
-    if len(rows) != 2:
-        return {}
-    first, second = sorted(rows, key=lambda word: (-rows[word], word))
-    for no, yes in ((first, second), (second, first)):
-        opposed = denies(no) and not denies(yes)
-        if opposed and (yes.lower() in YES or no.lower().endswith(yes.lower()) or not plainly):
-            return {no: 0.0, yes: 1.0}
-    return {} if plainly else {first: 0.0, second: 1.0}
+def _is_named_a_code(column: Column) -> bool:
+    *before, last = words_of(column.name) or ("",)
+    values = column.seen.values
+    if column.needed or last not in _CATEGORIES or len(before) > 1 or len(values) < 2:
+        return False
+    return bool((values == np.round(values)).all() and not re.search(vocabulary.RATED, "".join(before)))
 
 
-def is_yes_or_no(column: pl.Series, cleaning: Cleaning) -> bool:
-    few = column.head(2000).n_unique() <= MOST_RATINGS
-    return few and bool(as_zero_and_one(answers_in(column, cleaning), plainly=True))
-
-
-def suspect_name(name: str) -> bool:
-    """Whether the name alone makes the column worth a look as a weight or an id."""
-    return any(word in _IDS or _WEIGHT.fullmatch(word) for word in _words(name))
-
-
-def bookkeeping(
-    column: pl.Series, names: tuple[str, ...], cleaning: Cleaning
-) -> Bookkeeping | None:
-    """What a column is, if it is plainly no answer to a question."""
-    words = _words(column.name)
-    whole, first = set(words), unnamed(column).head(2000)
-    if not column.dtype.is_numeric():
-        return "an id" if whole & _IDS and first.n_unique() > MOST_RATINGS else None
-    numbers = (
-        (first.cast(pl.Float64) if first.dtype.is_decimal() else first).to_numpy().astype(float)
-    )
-    numbers = numbers[np.isfinite(numbers)]
-    distinct = np.count_nonzero(np.diff(np.sort(numbers))) + 1
-    varied = distinct > MOST_RATINGS
-    integers = bool((numbers == np.round(numbers)).all())
-    if whole <= _IDS | _ROW_NUMBERS or (whole & _IDS and varied and integers):
-        return "an id"
-    steps = np.diff(numbers)
-    if varied and integers and (steps > 0).all() and np.median(steps) == 1:
-        return "an id"
-    if words in (["weight"], ["wt"], ["wgt"]) or (
-        any(map(_WEIGHT.fullmatch, words)) and not integers
-    ):
-        return "a weight"
-    if words[-1] in _DESIGN or (words[0] in _DESIGN and whole - _DESIGN <= _IDS | _ROW_NUMBERS):
-        return "a design column"
-    if folded(column.name) in _QUALTRICS and "ResponseId" in names:
-        return "metadata"
-    rated = re.search(r"sat|rat|score|qual|like|image|trust", "".join(words[:-1]))
-    coded = words[-1] in {*_CATEGORIES, "id"} and len(words) <= 2 and not rated
-    if (coded and integers and distinct > 2) or is_unordered(column.name, cleaning.value_labels):
-        return "a code for categories"
-    return None
-
-
-def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return re.findall(r"[^\W\d_]+", spaced.lower()) or [name]
+def _are_bands(labels: Iterable[str]) -> bool:
+    return sum(bool(_BAND.search(text)) for text in labels) > 1

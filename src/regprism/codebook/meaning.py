@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from regprism.errors import Problem
+from regprism.reading.codes import Code
+
 Kind = Literal[
     "rating",
     "yes/no",
@@ -21,6 +24,7 @@ End = Literal["high", "low"]
 # What a good end rests on, strongest first.
 Evidence = Literal["option", "labels", "wording", "answers", "assumed"]
 
+ENDS: dict[int, End | None] = {1: "high", -1: "low", 0: None}
 NUMERIC: tuple[Kind, ...] = ("rating", "yes/no", "quantity")
 
 
@@ -30,6 +34,7 @@ class Meaning:
 
     name: str
     kind: Kind
+    declared: bool = False  # its kind was given as an option
     why: str = ""  # the evidence for its kind
     label: str = ""  # short
     question: str = ""  # in full
@@ -41,6 +46,8 @@ class Meaning:
     worded: bool = False  # words vouch for every point of its scale
     options: tuple[str, ...] = ()  # what can be ticked, in a multi
     separator: str = ""  # between them
+    recode: Mapping[Code, Code | None] = field(default_factory=dict)  # from the cells as stored
+    doubt: Problem | None = None  # what stops a run that uses it
     priority: bool = False  # it is the kind of thing that one can advise to fix
 
     @property

@@ -1,48 +1,134 @@
-"""What the words on a scale say about it."""
+"""What the wording of a name or a question says."""
 
 import re
-from collections.abc import Iterable, Mapping
+import unicodedata
+from functools import lru_cache
 
-from regprism.reading import cells
+from regprism.codebook import vocabulary
 
-
-def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"\b({'|'.join(words.split())})\b".replace("_", " "), re.IGNORECASE)
-
-
-_BAD = (
-    "dissatisfied unsatisfied disagree unlikely unhappy dislike hate poor bad terrible awful "
-    "worst worse negative sad not_at_all would_not not_satisfied not_likely"
+OVERALL_SATISFACTION = "Overall satisfaction"
+_OVERALL = (
+    r"\b(overall|in general|on the whole|all in all|all things considered"
+    r"|taking (everything|all things) (into \w+|together))\b"
 )
-_GOOD = "satisfied agree likely happy like love good great excellent best better positive would"
-_DEGREES = (
-    r"very somewhat neither neutral extremely strongly slightly fairly quite \w*important "
-    "moderately fair okay ok average definitely probably never rarely sometimes often always "
-    "daily weekly monthly none little some lot deal much low medium high easy difficult less more "
-    "sehr eher teils gut schlecht très assez plutôt peu muy bastante poco nada muito pouco molto"
+_SATISFIED = r"\b(satisf\w*|sat|csat|osat)\b"
+_RECOMMENDS = r"\b(would|will|likel\w+|willing\w*)\b.*\brecommend\b|\bnps\b|\bnet ?pro(moter)?\b"
+_COMES_BACK = (
+    r"\b(would|will|likel\w+|inten\w+|plan\w*)\b.*\b(again|return|renew|come back|continue)\b"
+    r"|\brepurchase\b"
 )
-BAD, GOOD, SCALE_WORDS = _any_of(_BAD), _any_of(_GOOD), _any_of(f"{_BAD} {_GOOD} {_DEGREES}")
-EXTREME = _any_of("love hate strongly extremely completely excellent always never")
+# A question made of these alone is about the whole, and not about any part of it.
+_GENERAL = frozenset(
+    [
+        "q",
+        "overall",
+        "all",
+        "total",
+        "general",
+        "global",
+        "satisfaction",
+        "satisfied",
+        "sat",
+        "csat",
+        "osat",
+        "rating",
+        "rate",
+        "score",
+        "experience",
+        "impression",
+        "opinion",
+        "recommend",
+        "recommendation",
+        "loyalty",
+        "customer",
+        "how",
+        "are",
+        "were",
+        "do",
+        "did",
+        "would",
+        "you",
+        "your",
+        "with",
+        "us",
+        "our",
+        "the",
+        "of",
+        "is",
+        "was",
+        "what",
+        "please",
+        "today",
+        "visit",
+        "stay",
+        "company",
+    ]
+)
+_VERDICTS = re.compile(rf"{_SATISFIED}|\b(overall|all|recommend|loyalty)\b")
+
+
+@lru_cache(maxsize=1 << 14)
+def plainly(text: str) -> str:
+    """Words and numbers in lower case, without accents or punctuation.
+
+    >>> plainly("Didn't  like it: très mal!")
+    'did not like it tres mal'
+    """
+    letters = unicodedata.normalize("NFKD", text.casefold().replace("\u2019", "'"))
+    bare = re.sub("[\u0300-\u036f]", "", letters).replace("won't", "will not")
+    return " ".join(re.findall(r"[^\W_]+", bare.replace("can't", "cannot").replace("n't", " not")))
+
+
+@lru_cache(maxsize=1 << 14)
+def words_of(name: str) -> tuple[str, ...]:
+    """
+    >>> words_of("Q7_JobSatisfaction2")
+    ('q', 'job', 'satisfaction')
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return tuple(re.findall(r"[^\W\d]+", plainly(spaced)))
+
+
+def news(text: str) -> int:
+    """1 if more of it is good, -1 if more is bad, and 0 if the words do not say.
+
+    >>> [news(text) for text in ("Would return", "Churned", "Not churned", "Complaint handling")]
+    [1, -1, 1, 0]
+    """
+    words = " ".join(words_of(text))
+    turn = -1 if re.search(r"\b(not|no|non|never)\b(?! at all)", words) else 1
+    if re.search(vocabulary.BAD_NEWS, words):
+        return 0 if re.search(vocabulary.REMEDIES, words) else -turn
+    return turn if re.search(vocabulary.GOOD_NEWS, words) else 0
+
+
+def is_verdict(question: str) -> bool:
+    """Whether a question asks for a verdict on the whole, and not about a part.
+
+    >>> list(map(is_verdict, ["Overall satisfaction", "Would you come again?", "Overall speed"]))
+    [True, True, False]
+    """
+    words = words_of(question)
+    text = " ".join(words)
+    general = _GENERAL.issuperset(words_of(re.sub(_OVERALL, "overall", text)))
+    return bool(
+        re.search(f"{_RECOMMENDS}|{_COMES_BACK}", text) or (general and _VERDICTS.search(text))
+    )
+
+
+def usual_name(question: str) -> str:
+    """What analysts call the question, if it is one of the two that every survey asks."""
+    text = " ".join(words_of(question))
+    if re.search(r"\blikel\w+\b.*\brecommend\b", text):
+        return "Likelihood to recommend"
+    if re.search(_OVERALL, text) and re.search(r"\bsatisf", text):
+        return OVERALL_SATISFACTION
+    return ""
+
+
+EXTREME = re.compile(r"(?i)\b(love|hate|strongly|extremely|completely|excellent|always|never)\b")
 NOT_USED = re.compile(r"(?i)(\bnot|n.t|\bnever) (use|used|tried|visit|visited)\b|\bno experience")
-YES = {"yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim", "pass", "selected", "checked"}
-_NO = re.compile(r"(no|n|false|f|nein|non|não|nee|fail|low)$|(not|no|non)\b|un|dis", re.IGNORECASE)
-LEAST_BATTERY = 3
 
 
-def denies(word: str) -> bool:
-    return bool(_NO.match(word) or BAD.search(word))
-
-
-def runs_from_best_to_worst(labels: Iterable[str]) -> bool:
-    first, *_, last = labels
-    return bool(GOOD.search(first) and not denies(first) and BAD.search(last))
-
-
-def is_unordered(name: str, value_labels: Mapping[str, Mapping[float, str]]) -> bool:
-    """Whether a column's value labels name things, such as carriers, and not points of a scale."""
-    labels = value_labels.get(name, {})
-    answers = [label for label in labels.values() if not cells.is_no_answer(label)]
-    if len(answers) < 3 or sum(other == labels for other in value_labels.values()) >= LEAST_BATTERY:
-        return False  # a battery of questions shares its scale, in whatever language
-    graded = sum(bool(SCALE_WORDS.search(label) or re.match(r"\W*\d", label)) for label in answers)
-    return graded < max(2, len(answers) / 4)
+def runs_from_best_to_worst(labels: object) -> bool:
+    return False

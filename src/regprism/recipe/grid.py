@@ -1,21 +1,18 @@
 """`stack`: a wide grid of drivers by items, as a source with a row per respondent and item."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from regprism.errors import InputError
-from regprism.prose import counted, quoted
-from regprism.reading.names import find, folded
+from regprism.reading.names import find
 from regprism.reading.source import Source, Sum, all_declared, unnamed
 from regprism.reading.streams import end_to_end
 
 ITEM, RESPONDENT = "item", "respondent number"
-SUMMARIES = {"net", "none of these", "sum", "total"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +20,7 @@ class Grid:
     items: Sequence[str]
     outcome: str
     cells: Mapping[str, Sequence[str | None]]  # a stacked column's wide column for each item
+    labels: Mapping[str, str]  # of the stacked columns
 
     @property
     def drivers(self) -> list[str]:
@@ -33,6 +31,9 @@ class Grid:
 class Stacked(Source):
     wide: Source
     grid: Grid
+
+    def naming(self, columns: Iterable[str]) -> "Stacked":
+        return replace(self, wide=self.wide.naming(self._wide(list(columns))))
 
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
         return self._stacker(columns)(self.wide.peek(self._wide(columns)), 0)
@@ -47,7 +48,8 @@ class Stacked(Source):
         merge: Callable[[Sum, Sum], Sum],
     ) -> Sum:
         after = partial(_after_stacking, self._stacker(columns), len(self.grid.items), per_batch)
-        return self.wide.reduce(self._wide(columns), after, merge)
+        wide = self.wide if self.doubts else replace(self.wide, doubts={})
+        return wide.reduce(self._wide(columns), after, merge)
 
     def _wide(self, columns: Sequence[str]) -> list[str]:
         own = [name for name in columns if name not in (ITEM, RESPONDENT)]
@@ -58,86 +60,39 @@ class Stacked(Source):
         return partial(_stack, self.grid, list(columns))
 
 
-def find_grid(names: Sequence[str], pattern: str, outcome: str) -> tuple[Grid, list[str]]:
-    """The grid whose columns are named like `pattern`, and its notes."""
-    if pattern.count("{driver}") != 1 or pattern.count("{item}") != 1 or "{item}" not in outcome:
-        raise InputError(
-            "`stack` needs {driver} and {item} once each, and `y` needs {item}, as in "
-            "`stack='{driver}, {item}'` `y='{item}'`."
-        )
-    spelled = {folded(name): name for name in names}
-    found: dict[str, dict[str, str]] = {}
-    outcomes: dict[str, str] = {}
-    left_out: dict[str, None] = {}
-    for name in names:
-        readings = _readings(pattern, name)
-        for driver, item in readings:
-            rating = spelled.get(folded(outcome.replace("{item}", item)))
-            if rating and rating != name and not SUMMARIES & {folded(driver), folded(item)}:
-                item = next((each for each, cell in outcomes.items() if cell == rating), item)
-                outcomes[item], found.setdefault(driver, {})[item] = rating, name
-                break
-        else:
-            left_out |= {d if folded(d) in SUMMARIES else i: None for d, i in readings[:1]}
-    if not found:
-        raise InputError(
-            f'No column is named like "{pattern}" with an outcome column named like "{outcome}". '
-            f"The columns are {quoted(names)}."
-        )
-    name = outcome.replace("{item}", "").strip(" ,:;_-.") or "outcome"
-    items = list(outcomes)
-    # Where the outcome is a row of the grid itself, it is no driver.
-    found = {d: row for d, row in found.items() if not set(row.values()) & {*outcomes.values()}}
-    cells = {d: [row.get(item) for item in items] for d, row in (found | {name: outcomes}).items()}
-    notes = [
-        f"Stacked {counted(len(items), 'item')} by {counted(len(found), 'driver')}: a row is one "
-        "respondent's view of one item, and the errors allow for a respondent's rows being alike."
-    ]
-    if left_out := {part: None for part in left_out if part not in outcomes}:
-        notes.append(f"Left out of the grid, as a summary or with no outcome: {quoted(left_out)}.")
-    return Grid(items, name, cells), notes
-
-
 def stack(wide: Source, grid: Grid) -> Stacked:
     cells = {
         name: [cell and find(cell, wide.names) for cell in row] for name, row in grid.cells.items()
     }
-    first = {name: next(filter(None, row)) for name, row in cells.items()}
-    used = {cell for row in cells.values() for cell in row}
-    others = [name for name in wide.names if name not in used]
-    return Stacked(
-        names=tuple(dict.fromkeys([*cells, ITEM, RESPONDENT, *others])),
-        labels={name: wide.labels[name] for name in others if name in wide.labels},
-        value_labels={
-            **wide.value_labels,
-            **{name: wide.value_labels[c] for name, c in first.items() if c in wide.value_labels},
-        },
-        declared={
+    rows = {name: list(filter(None, row)) for name, row in cells.items()}
+    used = {cell for row in rows.values() for cell in row}
+    names = tuple(
+        dict.fromkeys([*cells, ITEM, RESPONDENT, *(n for n in wide.names if n not in used)])
+    )
+    given = {name: wide.labels[name] for name in wide.renamed if name not in used}
+    codes = {
+        name: {
+            code: text
+            for cell in row[::-1]
+            for code, text in wide.value_labels.get(cell, {}).items()
+        }
+        for name, row in rows.items()
+    }
+    changed: dict[str, Any] = {
+        "names": names,
+        "labels": {n: t for n, t in wide.labels.items() if n not in {*used, *cells}}
+        | {**grid.labels, **given},
+        "renamed": frozenset(given),
+        "value_labels": {**wide.value_labels, **{name: own for name, own in codes.items() if own}},
+        "declared": {
             **wide.declared,
             **{
-                name: all_declared(wide.declared.get(cell, ()) for cell in row if cell)
-                for name, row in cells.items()
+                n: all_declared(wide.declared.get(cell, ()) for cell in row)
+                for n, row in rows.items()
             },
         },
-        decimal=wide.decimal,
-        notes=wide.notes,
-        paths=wide.paths,
-        pandas=wide.pandas,
-        wide=wide,
-        grid=Grid(grid.items, grid.outcome, cells),
-    )
-
-
-def _readings(pattern: str, name: str) -> list[tuple[str, str]]:
-    """(driver, item), cut at the first and at the last separator: either may hold one."""
-    readings = []
-    for repeat in (".+", ".+?"):
-        regex = re.escape(pattern)
-        for part in ("driver", "item"):
-            regex = regex.replace(re.escape(f"{{{part}}}"), f"(?P<{part}>{repeat})")
-        if found := re.fullmatch(regex, name, re.IGNORECASE):
-            readings.append((found["driver"].strip(), found["item"].strip()))
-    return readings
+    }
+    return Stacked(**wide.described | changed, wide=wide, grid=replace(grid, cells=cells))
 
 
 def _stack(grid: Grid, columns: list[str], wide: pl.DataFrame, start: int) -> pl.DataFrame:

@@ -17,7 +17,7 @@ from regprism.recipe.reader import Array
 MOST_UNBANDED = 15
 DEFAULT_BANDS = 5
 MAX_LEVELS = 101
-NPS_BANDS = "0-6,7-8,9-10"
+NPS_GROUPS = ("Detractors", "Passives", "Promoters")
 _NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)"
 
 
@@ -75,11 +75,19 @@ def choose_levels(
     values: Sequence[float] | None,
     ends: tuple[float, float],
     labels: Mapping[float, str],
+    downwards: bool = False,
 ) -> tuple[Levels, list[str]]:
-    """Levels from the option, a sample of the outcome, its `values` if few, and its extremes."""
+    """Levels from the option, a sample of the outcome, its `values` if few, and its extremes.
+
+    With `downwards` the low end is the good one, from which NPS is counted.
+    """
     text = ",".join(map(shown, items(spec))).lower()
+    if text == "nps":
+        bands = _named_bands("0-1,2-3,4-10" if downwards else "0-6,7-8,9-10")
+        groups = zip(bands, NPS_GROUPS[::-1] if downwards else NPS_GROUPS, strict=True)
+        return Levels(tuple(replace(band, label=group) for band, group in groups), nps=True), []
     if text and not text.isdecimal():
-        return _named_bands(NPS_BANDS if text == "nps" else text, text == "nps"), []
+        return Levels(_named_bands(text)), []
     count = int(text) if text else DEFAULT_BANDS
     if not 2 <= count <= MAX_LEVELS:
         raise InputError(f"`levels` takes from 2 to {MAX_LEVELS} bands, not {count}.")
@@ -115,7 +123,7 @@ def _equal_bands(distinct: Array, sample: Array, count: int) -> Levels:
     return Levels(tuple(bands))
 
 
-def _named_bands(text: str, nps: bool) -> Levels:
+def _named_bands(text: str) -> tuple[Level, ...]:
     bands = []
     for band in text.split(","):
         ends = re.fullmatch(rf"({_NUMBER})(?:\s*(?:\.\.|-|\u2013|to)\s*({_NUMBER}))?", band)
@@ -132,10 +140,7 @@ def _named_bands(text: str, nps: bool) -> Levels:
     for below, above in pairwise(bands):
         if above.low <= below.high:
             raise InputError(f"The bands {below.name} and {above.name} in `levels` overlap.")
-    if nps:
-        labels = ("Detractors", "Passives", "Promoters")
-        bands = [replace(b, label=label) for b, label in zip(bands, labels, strict=True)]
-    return Levels(tuple(bands), nps)
+    return tuple(bands)
 
 
 def _band_name(low: str, high: str) -> str:

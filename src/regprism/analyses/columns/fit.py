@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, compress
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from regprism.reading import cells
+from regprism.codebook.seen import is_no_answer, numbers_in
+from regprism.reading.codes import Cells
 from regprism.reading.files.kinds import CODE
 from regprism.reading.source import Source, unnamed
 
@@ -35,39 +38,56 @@ def contents(source: Source) -> list[Contents]:
 def _see_all(
     decimal: str, declared: Mapping[str, Sequence[float]], rows: pl.DataFrame, start: int
 ) -> list[Contents]:
-    return [_see(unnamed(column), decimal, declared.get(column.name, ())) for column in rows]
+    text = {column.name: _tallied(column) for column in rows if column.dtype == pl.String}
+    if text:  # read all at once, which for many columns is far quicker
+        distinct = pl.concat([tally["cell"] for tally in text.values()])
+        read = pl.DataFrame(
+            [numbers_in(distinct, decimal), distinct.str.contains(CODE).alias("code")]
+        )
+        starts = accumulate((tally.height for tally in text.values()), initial=0)
+        text = {
+            n: t.hstack(read.slice(at, t.height))
+            for (n, t), at in zip(text.items(), starts, strict=False)
+        }
+    return [
+        _see_text(text[column.name], len(column))
+        if column.name in text
+        else _see(unnamed(column), declared.get(column.name, ()))
+        for column in rows
+    ]
 
 
-def _see(column: pl.Series, decimal: str, declared: Sequence[float]) -> Contents:
-    answers = column.drop_nulls()
+def _tallied(column: pl.Series) -> pl.DataFrame:
+    cells = column.alias("cell").drop_nulls()
+    return pl.DataFrame([cells.unique(maintain_order=True), cells.unique_counts().alias("rows")])
+
+
+def _see(column: pl.Series, declared: Sequence[float]) -> Contents:
+    if column.dtype == pl.Duration:
+        column = Cells(column, ".").numbers
+    answers = column.drop_nans() if column.dtype.is_float() else column
+    answers = answers.drop_nulls()
     if declared and column.dtype.is_numeric():
         answers = answers.filter(~answers.cast(pl.Float64).is_in(declared))
-    if column.dtype == pl.String:
-        return _see_text(column, decimal)
-    kind = _kind(column.dtype)
-    answers = answers.drop_nans() if column.dtype.is_float() else answers
-    ends = {kind: (answers.min(), answers.max())} if len(answers) else {}
-    values = dict.fromkeys(answers.unique().sort().head(MOST_COUNTED + 1))
+    kind, distinct = _kind(column.dtype), answers.unique().sort()
+    ends = {kind: (distinct[0], distinct[-1])} if len(answers) else {}
+    values = dict.fromkeys(distinct.head(MOST_COUNTED + 1).to_list())
     return Contents(len(column), Counter({kind: len(answers)}), ends, values, {})
 
 
-def _see_text(column: pl.Series, decimal: str) -> Contents:
-    distinct = column.drop_nulls().unique(maintain_order=True)
-    numbers = cells.numbers(distinct, decimal)
-    words = distinct.filter(numbers.is_null()).head(MOST_COUNTED + 1)
-    unanswered = pl.Series([cells.is_no_answer(word) for word in words], dtype=pl.Boolean)
-    gaps = column.is_in(words.filter(unanswered).to_list()).sum()
-    if distinct.str.contains(CODE).any():
-        numbers = numbers.clear(len(numbers))
-    read = int(column.is_in(distinct.filter(numbers.is_not_null()).implode()).sum())
-    kinds = Counter({"number": read, "text": column.count() - read - int(gaps)})
-    ends = {"number": (numbers.min(), numbers.max())} if read else {}
-    others = distinct.filter(
-        numbers.is_null() & ~distinct.is_in(words.filter(unanswered).to_list())
-    )
-    named = dict.fromkeys(others.head(MOST_COUNTED + 1))
-    values = dict.fromkeys(numbers.drop_nulls().unique().sort().head(MOST_COUNTED + 1)) | named
-    return Contents(len(column), kinds, ends, values, named)
+def _see_text(tally: pl.DataFrame, height: int) -> Contents:
+    """`tally` has each distinct cell, its rows, its number, and whether it is a code like 007."""
+    rows, numbers = tally["rows"].to_numpy(), tally["number"].to_numpy()
+    is_word = np.isnan(numbers) | tally["code"].any()
+    first = np.flatnonzero(is_word)[: MOST_COUNTED + 1]
+    cells = tally["cell"].gather(first).to_list()
+    gaps = np.array([is_no_answer(cell) for cell in cells], bool)
+    words = dict.fromkeys(compress(cells, ~gaps))
+    read = np.unique(numbers[~is_word]).tolist()
+    kinds = {"number": rows[~is_word].sum(), "text": rows[is_word].sum() - rows[first[gaps]].sum()}
+    ends = {"number": (read[0], read[-1])} if read else {}
+    values = dict.fromkeys(read[: MOST_COUNTED + 1]) | words
+    return Contents(height, Counter({k: int(n) for k, n in kinds.items()}), ends, values, words)
 
 
 def _kind(dtype: pl.DataType) -> str:

@@ -8,7 +8,11 @@ from regprism.reading.names import Names, as_list, match
 from regprism.reading.opening import Data
 from regprism.reading.source import Source
 from regprism.recipe.choice import choose, parts_played
-from regprism.recipe.grid import find_grid, stack
+from regprism.recipe.choice.doubts import refuse_new_answers
+from regprism.recipe.choice.notes import direction_notes
+from regprism.recipe.choice.pairing import find_grid
+from regprism.recipe.choice.settling import with_good_ends
+from regprism.recipe.grid import stack
 from regprism.recipe.planning import Plan, plan
 from regprism.recipe.reader import Reader
 
@@ -54,12 +58,19 @@ class Request:
         if reader.by and not segmented:
             reader = replace(reader, by=reader.by.together)
         planned = plan(source, reader, self.options)
-        return source, replace(planned, notes=notes + planned.notes)
+        refuse_new_answers(source, reader, planned.profile.found.blanked)
+        recipe = with_good_ends(planned.recipe, planned.profile, planned.sample)
+        directions = direction_notes(recipe.outcome, (each.meaning for each in recipe.drivers))
+        return source, replace(planned, recipe=recipe, notes=[*notes, *planned.notes, *directions])
 
     def _choose(self, outcome: str) -> tuple[Source, Reader, list[str]]:
         source, notes = self.source, list[str]()
         if self.options["stack"] is not None:
-            grid, notes = find_grid(source.names, str(self.options["stack"]), outcome)
+            excluded = as_list(self.options["exclude"])
+            grid, notes = find_grid(source, str(self.options["stack"]), outcome, excluded)
             source = stack(source, grid)
         reader, chosen = choose(source, outcome, self.x, self.controls, self.options, self.outcomes)
-        return source, reader, notes + chosen
+        by = zip(reader.by.columns, reader.by.periods, strict=True) if reader.by else ()
+        names = [*reader.categorical, *(name for name, period in by if not period)]
+        names += filter(None, (reader.cluster, reader.strata))
+        return source.naming(names) if names else source, reader, notes + chosen

@@ -1,0 +1,85 @@
+"""Which end of a column is the good one: by its words, and then by how columns go together."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from regprism.codebook.meaning import ENDS, NUMERIC, Meaning
+from regprism.codebook.seen import Array
+from regprism.codebook.wording import news
+from regprism.prose import quoted
+
+CLEAR_Z = 3.0
+FIRM = ("option", "labels")
+
+
+def oriented(entry: Meaning, rising: int, good: int = 0) -> Meaning:
+    """With its good end. `rising` is 1 if higher numbers say more, and `good` if more is good."""
+    if good:
+        return replace(entry, better=ENDS[rising * good], evidence="labels")
+    if said := news(entry.label) or news(entry.question):
+        return replace(entry, better=ENDS[rising * said], evidence="wording")
+    return replace(entry, better=ENDS[rising] if entry.kind == "rating" else None)
+
+
+def link(driver: Array, outcome: Array) -> int:
+    """The sign of their correlation if it is well beyond chance, and otherwise 0."""
+    both = ~np.isnan(driver)
+    x, y = driver[both] - driver[both].mean() if both.any() else driver[both], outcome[both]
+    if len(x) < 4 or not x.any() or np.ptp(y) == 0:
+        return 0
+    r = x @ y / (np.linalg.norm(x) * np.linalg.norm(y - y.mean()))
+    return int(np.sign(r)) if r**2 * (len(x) - 2) > CLEAR_Z**2 * (1 - r**2) else 0
+
+
+def settled(
+    outcome: Meaning, drivers: Mapping[str, Meaning], links: Mapping[str, int]
+) -> dict[str, Meaning]:
+    """The outcome and the drivers, each with its good end or its conflict."""
+    outcome = _outcome(outcome, [each for each in drivers.values() if links.get(each.name)], links)
+    found = {name: _driver(each, outcome, links.get(name, 0)) for name, each in drivers.items()}
+    return {outcome.name: outcome} | found
+
+
+def _outcome(outcome: Meaning, linked: list[Meaning], links: Mapping[str, int]) -> Meaning:
+    if outcome.evidence == "option":
+        return outcome
+    firm = [each for each in linked if each.evidence in FIRM and each.sign]
+    voters = firm or [each for each in linked if each.kind == "rating" and each.sign]
+    votes = {each.label: each.sign * links[each.name] for each in voters}
+    lean = sum(votes.values())
+    verdict = int(np.sign(lean)) if 2 * abs(lean) > len(votes) else 0  # three in four agree
+    if not outcome.sign or (firm and outcome.evidence == "assumed"):
+        if verdict:
+            return replace(outcome, better=ENDS[verdict], evidence="answers")
+        return replace(outcome, better=outcome.better or "high")
+    # Bare ratings may run either way, so it takes several of them, and they outweigh no labels.
+    weighty = firm or (len(votes) > 1 and outcome.evidence != "labels")
+    if verdict != -outcome.sign or not weighty:
+        return outcome
+    against = quoted((label for label, vote in votes.items() if vote == verdict), most=2)
+    better = "better" if firm else "higher"
+    return replace(
+        outcome,
+        better=None,
+        conflict=f'There is no advice until it is settled which end of "{outcome.label}" is the good '
+        f"one: it reads as if {'higher' if outcome.sign > 0 else 'lower'} is better, but {better} "
+        f"ratings of {against} go with {'lower' if outcome.sign > 0 else 'higher'} values.",
+    )
+
+
+def _driver(driver: Meaning, outcome: Meaning, link: int) -> Meaning:
+    shown = link * outcome.sign
+    if driver.kind not in NUMERIC or driver.evidence == "option" or not outcome.sign:
+        return driver
+    if driver.evidence != "labels":
+        if shown and shown != driver.sign:
+            return replace(driver, better=ENDS[shown], evidence="answers")
+        return replace(driver, better=driver.better or ("high" if driver.priority else None))
+    if shown != -driver.sign:
+        return driver
+    conflict = (
+        f'There is no advice on "{driver.label}": its better ratings go with a worse outcome.'
+    )
+    return replace(driver, better=None, conflict=conflict)

@@ -1,0 +1,122 @@
+"""Short labels: a question without its number, and without the stem that its battery shares."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from os.path import commonprefix
+
+from regprism.codebook.wording import usual_name
+from regprism.reading.source import Source
+
+LONG = 40
+SHORTEST_STEM = 6  # that is worth taking off
+_NUMBER = re.compile(
+    r"(?:[A-Za-z]{0,3} ?\d{1,3}[a-z]?(?:[._]\d{1,3})*(?:[.):]| [-\u2013])"
+    r"|[Qq]\d+[a-z]?(?:[._]\d+)*)"
+    r"\s+(?=[^\W\d]|[¿\[(\"'])"
+)
+_BRACKETED = re.compile(r"(.*\s.*?)\s*\[(.+)\]")
+_SEPARATOR = re.compile(r"(?: [-\u2013\u2014|] |[:?\u2026] |\.\.\. ?|\?-|\.-)\s*")
+_LEADS_IN = frozenset(
+    ["the", "our", "your", "with", "rate", "of", "to", "that", "about", "for", "following"]
+)
+_ASIDE = re.compile(r"\s*\([^()]*\)\W*$")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    question: str
+    unnumbered: str
+    short: str
+    battery: str = ""  # the stem that it shares
+    given: bool = False  # by the user
+
+
+def labels_of(source: Source) -> dict[str, Labelled]:
+    questions = {name: _question(source, name) for name in source.names}
+    bare = {name: _unnumbered(text, name) for name, text in questions.items()}
+    cuts = {name: _cuts(text) for name, text in bare.items()}
+    shared = Counter(stem for own in cuts.values() for stem in dict(own))
+    leads = {name: _lead_ins(text) for name, text in bare.items()}
+    leading = Counter(stem for own in leads.values() for stem, _ in own)
+    labels = {}
+    for name, question in questions.items():
+        found = [each for each in cuts[name] if shared[each[0]] > 1]
+        found = found or [each for each in leads[name] if leading[each[0]] > 2]
+        stem, item = found[-1] if found else ("", bare[name])
+        if name in source.renamed:
+            labels[name] = Labelled(question, question, question, stem, given=True)
+        else:
+            labels[name] = Labelled(question, bare[name], _tidied(item, bool(stem)), stem)
+    return labels
+
+
+def distinct(labels: Mapping[str, Labelled], outcome: str | None = None) -> dict[str, str]:
+    """The short label of each of those columns, or a longer one where two would be alike."""
+    short = {name: each.short for name, each in labels.items()}
+    if outcome and not labels[outcome].given and not _cuts(whole := labels[outcome].unnumbered):
+        short[outcome] = usual_name(whole) or whole if len(whole) > LONG else whole
+    for longer in ({n: each.unnumbered for n, each in labels.items()}, {n: n for n in labels}):
+        taken = Counter(label.lower() for label in short.values())
+        short = {n: longer[n] if taken[s.lower()] > 1 and not labels[n].given else s for n, s in short.items()}
+    return short
+
+
+def differing(texts: Iterable[str]) -> list[str]:
+    """Each text without the words that all of them start or end with.
+
+    >>> differing(["Would you buy Alpha again?", "Would you buy Beta Max again?"])
+    ['Alpha', 'Beta Max']
+    """
+    words = [text.split() for text in texts]
+    start = len(commonprefix(words)) if len(words) > 1 else 0  # noqa: RUF071 (words, not paths)
+    end = len(commonprefix([each[start:][::-1] for each in words])) if len(words) > 1 else 0  # noqa: RUF071
+    return [" ".join(each[start : len(each) - end]).strip(" ?:,.-[]") for each in words]
+
+
+def _question(source: Source, name: str) -> str:
+    text, above = source.labels.get(name) or name, source.questions.get(name, "")
+    if above and above not in text and name not in source.renamed:
+        return f"{above} - {text}"
+    return " ".join(text.split())
+
+
+def _unnumbered(text: str, name: str) -> str:
+    text = re.sub(r" - Selected Choice\b", "", text)
+    if (
+        text != name
+        and text.startswith(name)
+        and (own := re.match(r"\W*[.:)-]\s+", text[len(name) :]))
+    ):
+        return text[len(name) + own.end() :] or text
+    number = _NUMBER.match(text)
+    return text[number.end() :] if number else text
+
+
+def _cuts(text: str) -> list[tuple[str, str]]:
+    """(stem, item), at each place where a survey tool may have joined the two."""
+    if bracketed := _BRACKETED.fullmatch(text):
+        return [(bracketed[1], bracketed[2])]
+    cuts = ((text[: at.start()], text[at.end() :].lstrip("- ")) for at in _SEPARATOR.finditer(text))
+    return [(stem, item) for stem, item in cuts if len(stem) >= SHORTEST_STEM and re.match(r"[^\W\d]|\d+\W*\w", item)]
+
+
+def _lead_ins(text: str) -> list[tuple[str, str]]:
+    """(stem, item) within a sentence, as in "How would you rate the" and "staff?"."""
+    words = text.split()
+    ends = [at for at in range(3, len(words)) if words[at - 1].lower() in _LEADS_IN]
+    cuts = ((" ".join(words[:at]), " ".join(words[at:])) for at in ends)
+    return [
+        (stem, item) for stem, item in cuts if not re.search(r"(?i)\b(not|never)\b|n.t\b", stem)
+    ]
+
+
+def _tidied(item: str, cut: bool) -> str:
+    number = _NUMBER.match(item)
+    item = item[number.end() :] if number else item
+    item = _ASIDE.sub("", item) or item if len(item) > LONG else item
+    if not cut:
+        return item
+    item = item.rstrip("?.: ") or item
+    return item[0].upper() + item[1:] if item.split()[0].islower() else item
