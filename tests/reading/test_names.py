@@ -99,6 +99,7 @@ PEOPLE = pl.DataFrame(
         ("rating>=4", [2, 3]),
         ("size>=m", [1, 2, 3]),
         ("line=3.1", [0]),
+        ("line>3.10", [2, 3]),
         ("line=3.10,007", [1, 2]),
         ("day<2024", [0]),
         ("day<=2024-06", [0, 1, 2]),
@@ -135,13 +136,37 @@ def test_where(where, rows, named):
         ("age>1,2", "one bound"),
         ("age", "takes values"),
         ("age>99", "No row meets"),
-        ("wave=3Q17", 'no row of "wave"'),
+        ("wave=3Q17", 'no row of "wave".*"4Q16"'),
     ],
 )
 def test_where_refuses_what_it_cannot_mean(where, message):
     source = open_source(PEOPLE)
     with pytest.raises(InputError, match=message):
         read_rows(source, Cleaning.of(source, {"where": where}, []), ["age"])
+
+
+def test_a_slip_in_where_has_a_fix_that_keeps_the_other_conditions():
+    data = {"a": ["North, coast", "South", "East", "South"], "age": [30, 30, 30, 10]}
+    given = {"where": [{"a!": ["North coast", "East"]}, "age>18"]}
+    with pytest.raises(InputError) as refusal:
+        names_in(data, **given)
+    assert names_in(data, **refusal.value.within(given).options)[0] == ["South"]
+
+
+@pytest.mark.parametrize(("typed", "row"), [("3.1", 0), ("3.10", 1), ("007", 2), ("7", 3)])
+def test_a_code_means_one_name(typed, row):
+    names = ["3.1", "3.10", "007", "7"]
+    assert names_in({"a": names}, recode=f"a={typed}:X")[0] == [
+        *names[:row],
+        "X",
+        *names[row + 1 :],
+    ]
+
+
+def test_ordered_categories_with_gaps_are_their_ranks():
+    source = open_source(pl.concat([PEOPLE.select("size").shift()] * 50))
+    read = Cleaning.of(source, {}, []).numbers(source.collect(["size"])["size"])
+    assert pl.Series(read.values, nan_to_null=True).to_list() == [None, 1, 2, 3] * 50
 
 
 @pytest.mark.parametrize("times", [1, 500])

@@ -15,7 +15,7 @@ from regprism.codebook.where import COMPARISONS, Condition, conditions_of
 from regprism.errors import Fix, InputError, Problem
 from regprism.prose import counted, listed, quoted
 from regprism.reading import cells
-from regprism.reading.codes import BLANK, Cells, code_of, date_form, shown
+from regprism.reading.codes import BLANK, Cells, code_of, date_form, number_in, shown
 from regprism.reading.codes import Code as Code
 from regprism.reading.dates import DateForm, dating_of
 from regprism.reading.names import PerColumn, assignments, items, match
@@ -109,7 +109,7 @@ class Cleaning:
             raise InputError.of(stray_problems(read.strays))
         numbered = self.recode.get(name) or ranks(column, self.decimal)
         words = {word.lower(): rank for word, rank in numbered.items() if isinstance(word, str)}
-        number = words.get(bound.lower()) if isinstance(bound, str) else bound
+        number = words.get(shown(bound).lower(), number_in(bound))
         return condition.on_numbers(pl.Series(read.values, nan_to_null=True), number)
 
     def holds_dates(self, column: pl.Series) -> bool:
@@ -164,14 +164,26 @@ class Cleaning:
     def refuse_unmet(self, unmet: set[tuple[str, Code]], source: Source) -> None:
         """Such a value is a slip, and would pass unnoticed."""
         for name, code in sorted(unmet, key=str):
-            present = self.text(source.peek([name])[name]).drop_nulls().unique(maintain_order=True)
-            near = get_close_matches(shown(code), present.head(1000).to_list(), n=1)
+            column = source.naming([name]).peek([name])[name]
+            present = self.text(column).drop_nulls().unique(maintain_order=True)
+            fixes = (
+                Fix(f'It is "{near}"', {"where": self._where_with(name, code, near)}, replaces=True)
+                for near in get_close_matches(shown(code), present.head(1000).to_list(), n=2)
+            )
             raise InputError(
                 f'`where` names "{shown(code)}", but no row of "{name}" holds it. '
-                + (f'Did you mean "{near[0]}"? ' if near else "")
-                + f"That column holds {quoted(present)}.",
+                f"That column holds {quoted(present)}.",
+                *fixes,
                 column=name,
             )
+
+    def _where_with(self, name: str, slip: Code, meant: str) -> list[Any]:
+        return [
+            {name + each.sign[:-1]: [meant if code == slip else code for code in each.codes]}
+            if each.column == name and each.sign not in COMPARISONS
+            else each.typed
+            for each in self.where
+        ]
 
     def holds(self, column: pl.Series, codes: Sequence[Code]) -> np.ndarray[Any, Any]:
         """Which cells are one of `codes`, as a number, as a word or as a date."""
@@ -192,12 +204,12 @@ class Cleaning:
         unread = np.isnan(values) & unnamed(distinct).is_not_null().to_numpy()
         blanked: Tally = Counter()
         for old, new in [*recode.items(), *((code, None) for code in dict.fromkeys(na))]:
-            if isinstance(new, str):
+            if new is not None and number_in(new) is None:
                 raise InputError(
                     f'`recode` turns "{name}" into "{new}", but a number is needed.', column=name
                 )
             found = read.are([old])
-            np.putmask(values, found, np.nan if new is None else new)
+            np.putmask(values, found, np.nan if new is None else float(new))
             unread &= ~found
             if new is None and old != BLANK and found.any():
                 label = self.value_labels.get(name, {}).get(old)  # type: ignore[arg-type]
@@ -222,7 +234,8 @@ class Cleaning:
         labels: Mapping[Any, str] = self.value_labels.get(name, {})
         recoded = ((old, labels.get(new, new)) for old, new in self.recode.get(name, {}).items())
         for old, new in [*labels.items(), *recoded, *((c, None) for c in self.na.get(name, ()))]:
-            found = np.flatnonzero(distinct.are([old if isinstance(old, str) else float(old)]))
+            code = distinct.as_name(old if isinstance(old, str) else float(old))
+            found = np.flatnonzero(distinct.are([code]))
             names.scatter(found, None if new is None else shown(new) or None)
         if not column.count():
             return pl.repeat(names.first(), len(column), dtype=pl.String, eager=True).alias(name)
@@ -235,9 +248,8 @@ class Cleaning:
 def _factored(column: pl.Series) -> tuple[pl.Series, np.ndarray[Any, Any] | None]:
     """Words that repeat are read once: the distinct cells, and each row's place among them."""
     words = unnamed(column)
-    if column.dtype not in (pl.String, pl.Enum) or not 0 < 4 * words.head(1000).n_unique() <= min(
-        len(words), 1000
-    ):
+    first = words.head(1000)
+    if column.dtype not in (pl.String, pl.Enum) or 4 * first.n_unique() >= len(first):
         return column, None
     distinct = words.unique(maintain_order=True)
     places = words.replace_strict(distinct, pl.int_range(len(distinct), eager=True))

@@ -1,4 +1,4 @@
-"""What cleaning met, as sentences and as flags to paste."""
+"""What cleaning met, as sentences and problems."""
 
 from collections import Counter
 
@@ -30,38 +30,22 @@ def blanked_notes(blanked: Tally) -> list[str]:
     ]
 
 
-def stray_sentences(strays: Tally) -> list[str]:
-    return [
-        f'Column "{column}" should hold numbers, but has {quoted(words, most=4)} in '
-        f"{counted(sum(words.values()), 'row')}."
-        for column, words in by_column(strays).items()
-    ]
-
-
 def stray_problems(strays: Tally) -> list[Problem]:
     return [
         Problem(
-            f"{sentence} If a word stands for a number, `recode` can give it that.",
+            f'Column "{column}" should hold numbers, but has {quoted(words, most=4)} in '
+            f"{counted(sum(words.values()), 'row')}. `recode` can give a word its number.",
             column,
             (Fix("They are no answer", {"na": {column: list(words)}}),),
         )
-        for sentence, (column, words) in zip(
-            stray_sentences(strays), by_column(strays).items(), strict=True
-        )
+        for column, words in by_column(strays).items()
     ]
 
 
 def counts(names: pl.Series, most: int = 2000) -> Counter[str]:
     """Rows by name. `most` lies past every limit, so that an id is refused and not tallied."""
-    return Counter(
-        dict(
-            names.alias("name")
-            .drop_nulls()
-            .value_counts()
-            .top_k(most, by=["count", "name"])
-            .iter_rows()
-        )
-    )
+    rows = names.alias("name").drop_nulls().value_counts()
+    return Counter(dict(rows.top_k(most, by=["count", "name"]).iter_rows()))
 
 
 def by_usual_spelling(seen: Counter[str]) -> Counter[str]:

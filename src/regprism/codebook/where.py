@@ -89,21 +89,7 @@ def _condition(name: Any, sign: str, values: Any, source: Source) -> Condition:
         if bounded and cells.column.dtype != pl.Enum:
             sign, given = bounded[1], [bounded[2]]
     codes = [code_of(value, source, column) for value in given]
-    if cells.column.dtype == pl.String and sign not in COMPARISONS:
-        distinct = Cells(cells.column.alias("").unique(), source.decimal)
-        codes = [_exact(code, value, distinct) for code, value in zip(codes, given, strict=True)]
+    if sign not in COMPARISONS and cells.column.dtype == pl.String:
+        codes = list(map(Cells(cells.column.alias("").unique(), source.decimal).as_name, codes))
     typed = f"{str(name).strip()}{sign}{','.join(map(str, given))}"
     return Condition(column, tuple(codes), sign, typed)
-
-
-def _exact(code: Code, typed: Any, distinct: Cells) -> Code:
-    """Line 3.10 is not line 3.1."""
-    if isinstance(code, str):
-        return code
-    spellings = distinct.spelled.filter(distinct.are([code])).to_list()
-    codes_only = len(spellings) > 1 and not any(map(_is_worded, spellings))
-    return shown(typed) if codes_only and shown(typed) in spellings else code
-
-
-def _is_worded(spelling: str) -> bool:
-    return " " in spelling or spelling.endswith(".0")

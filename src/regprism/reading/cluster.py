@@ -18,7 +18,7 @@ from regprism.reading.files.file import File, find_files
 from regprism.reading.files.parquet import open_parquet
 from regprism.reading.frames import distinct_names, to_series
 from regprism.reading.passes import Reread, changed_between_passes
-from regprism.reading.source import Sum
+from regprism.reading.source import Merge, PerBatch, Sum
 
 FAN_IN = 8  # sums merged by one task
 PEEKED_ROWS = 10_000
@@ -51,12 +51,7 @@ class OnCluster(Reread):
             "Only split and drivers work from sums. Pass data.compute() if it fits."
         )
 
-    def one_pass(
-        self,
-        columns: Sequence[str],
-        per_batch: Callable[[pl.DataFrame, int], Sum],
-        merge: Callable[[Sum, Sum], Sum],
-    ) -> Sum:
+    def one_pass(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
         # Wrapped once, so that what the functions hold is sent once and not with every task.
         job = delayed(_Job(tuple(columns), source.BATCH_ROWS, per_batch, merge), traverse=False)
         starts = accumulate(self.heights[:-1], initial=0)
@@ -101,8 +96,8 @@ class OnCluster(Reread):
 class _Job:
     columns: tuple[str, ...]
     batch_rows: int
-    per_batch: Callable[[pl.DataFrame, int], Any]
-    merge: Callable[[Any, Any], Any]
+    per_batch: PerBatch[Any]
+    merge: Merge[Any]
 
     def sum_of(self, partition: Any, start: int) -> Any:
         sums = (

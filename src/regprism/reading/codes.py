@@ -24,18 +24,28 @@ def shown(code: object) -> str:
     return plain(code) if isinstance(code, float) else str(code)
 
 
-def code_of(typed: Any, source: Source, column: str) -> Code:
-    """What was typed, as a number if it is one or is the label of one."""
+def number_in(typed: Any) -> float | None:
     try:
-        if math.isfinite(number := float(typed)):
-            return number
+        return number if math.isfinite(number := float(typed)) else None
     except (TypeError, ValueError):
-        pass
+        return None
+
+
+def code_of(typed: Any, source: Source, column: str) -> Code:
+    """What was typed, as a number if it is one or is the label of one, unless it is a name."""
+    if (number := number_in(typed)) is not None:
+        unusual = isinstance(typed, str) and typed != plain(number)  # 3.10, 007
+        return typed if unusual and _holds_text(source, column, typed) else number
     labels = source.value_labels.get(column, {}).items()
     return next(
         (float(code) for code, label in labels if folded(label) == folded(typed) != BLANK),
         str(typed).removesuffix(" 00:00:00"),
     )
+
+
+def _holds_text(source: Source, column: str, text: str) -> bool:
+    cells = source.peek([column])[column]
+    return cells.dtype == pl.String and bool((cells == text).any())
 
 
 def date_form(source: Source, column: str, codes: Sequence[Code]) -> DateForm | None:
@@ -78,6 +88,14 @@ class Cells:
     @cached_property
     def _words(self) -> pl.Series:
         return self.spelled.str.to_lowercase().fill_null(BLANK)
+
+    def as_name(self, code: Code) -> Code:
+        """A number as a word, if it is one of several spellings: line 3.1 is not line 3.10."""
+        if isinstance(code, str) or self.column.dtype != pl.String:
+            return code
+        spellings = self.spelled.filter(self.are([code])).unique().to_list()
+        names = not any(" " in each or each.endswith(".0") for each in spellings)
+        return plain(code) if names and len(spellings) > 1 and plain(code) in spellings else code
 
     def are(self, codes: Sequence[Code]) -> np.ndarray[Any, Any]:
         """Which cells are one of `codes`, as a number, as a word or as a date."""

@@ -1,7 +1,7 @@
 """Data that are read again on every pass must prove that each pass saw the same rows."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from regprism.errors import InputError
-from regprism.reading.source import Source, Sum, unnamed
+from regprism.reading.source import Merge, PerBatch, Source, Sum, unnamed
 
 # Hashing every cell would cost as much as the analysis, and a row that is lost, added or moved
 # shifts those after it. So past the first rows only some are hashed.
@@ -47,20 +47,10 @@ class Reread(Source):
     seen: dict[str | None, int] = field(default_factory=dict)  # the rows, and each column's hash
 
     @abstractmethod
-    def one_pass(
-        self,
-        columns: Sequence[str],
-        per_batch: Callable[[pl.DataFrame, int], Sum],
-        merge: Callable[[Sum, Sum], Sum],
-    ) -> Sum:
+    def one_pass(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
         """`reduce`, unchecked."""
 
-    def reduce(
-        self,
-        columns: Sequence[str],
-        per_batch: Callable[[pl.DataFrame, int], Sum],
-        merge: Callable[[Sum, Sum], Sum],
-    ) -> Sum:
+    def reduce(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
         traced = partial(_traced, self.computed, per_batch)
         total: tuple[Sum, Trace] = self.one_pass(columns, traced, partial(_merged, merge))
         self.check(total[1])
@@ -89,12 +79,12 @@ def _hashed(column: pl.Series) -> np.ndarray:
 
 
 def _traced(
-    hashed: bool, per_batch: Callable[[pl.DataFrame, int], Sum], batch: pl.DataFrame, start: int
+    hashed: bool, per_batch: PerBatch[Sum], batch: pl.DataFrame, start: int
 ) -> tuple[Sum, Trace]:
     return per_batch(batch, start), Trace.of(batch, start) if hashed else Trace(batch.height)
 
 
 def _merged(
-    merge: Callable[[Sum, Sum], Sum], left: tuple[Sum, Trace], right: tuple[Sum, Trace]
+    merge: Merge[Sum], left: tuple[Sum, Trace], right: tuple[Sum, Trace]
 ) -> tuple[Sum, Trace]:
     return merge(left[0], right[0]), left[1] + right[1]

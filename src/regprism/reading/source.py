@@ -13,6 +13,8 @@ from regprism.errors import InputError, Problem
 from regprism.parallel import on_all_cores
 
 Sum = TypeVar("Sum")
+PerBatch = Callable[[pl.DataFrame, int], Sum]
+Merge = Callable[[Sum, Sum], Sum]
 
 BATCH_ROWS = 1 << 18
 MAX_HELD_CELLS = 500_000_000  # of a file that has to be in memory all at once: 4 GB of numbers
@@ -72,12 +74,7 @@ class Source(ABC):
         """Every row, for analyses that cannot work from sums."""
 
     @abstractmethod
-    def reduce(
-        self,
-        columns: Sequence[str],
-        per_batch: Callable[[pl.DataFrame, int], Sum],
-        merge: Callable[[Sum, Sum], Sum],
-    ) -> Sum:
+    def reduce(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
         """Merge `per_batch(rows, start)` over at least one batch, earlier rows on the left.
 
         `start` counts the rows before the batch, so it is the same from every kind of source.
@@ -92,12 +89,7 @@ class Held(Source):
     def collect(self, columns: Sequence[str]) -> pl.DataFrame:
         return self.peek(columns)
 
-    def reduce(
-        self,
-        columns: Sequence[str],
-        per_batch: Callable[[pl.DataFrame, int], Sum],
-        merge: Callable[[Sum, Sum], Sum],
-    ) -> Sum:
+    def reduce(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
         rows = self.collect(columns)
         size = min(BATCH_ROWS, max(-(-rows.height // 4), BATCH_ROWS // 4))  # work for every core
         starts = range(0, max(rows.height, 1), size)

@@ -16,7 +16,7 @@ from regprism.progress import progress
 from regprism.reading import source
 from regprism.reading.frames import conformed, distinct_names, unmistakable
 from regprism.reading.passes import Reread, Trace
-from regprism.reading.source import Held, Source, Sum, refuse_to_hold, unnamed
+from regprism.reading.source import Held, Merge, PerBatch, Source, Sum, refuse_to_hold, unnamed
 
 BATCH_CELLS = 1 << 22  # so that a batch of a wide file is no larger than one of a narrow file
 _QUEUED_ROWS = 1 << 16  # polars keeps a queue of frames this long
@@ -43,12 +43,7 @@ class Stream(Reread):
         self.check(Trace.of(rows, 0) if self.computed else Trace(rows.height))
         return rows
 
-    def one_pass(
-        self,
-        columns: Sequence[str],
-        per_batch: Callable[[pl.DataFrame, int], Sum],
-        merge: Callable[[Sum, Sum], Sum],
-    ) -> Sum:
+    def one_pass(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
         with one_blas_thread():
             sums = a_little_ahead(lambda batch: per_batch(*batch), self._numbered(columns))
             return reduce(merge, sums)

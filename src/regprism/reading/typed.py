@@ -16,7 +16,7 @@ from regprism.reading.dates import (
     strays_in,
 )
 from regprism.reading.frames import with_changed
-from regprism.reading.source import Held, InMemory, Source, Sum, unnamed
+from regprism.reading.source import Held, InMemory, Merge, PerBatch, Source, Sum, unnamed
 
 Conversion = Callable[[pl.Series], pl.Series]
 
@@ -54,12 +54,7 @@ class Typed(Source):
             return self.peek(columns)
         return _converted(self.stored.collect(columns), self._conversions(columns))
 
-    def reduce(
-        self,
-        columns: Sequence[str],
-        per_batch: Callable[[pl.DataFrame, int], Sum],
-        merge: Callable[[Sum, Sum], Sum],
-    ) -> Sum:
+    def reduce(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
         if isinstance(self.stored, Held):
             held = InMemory(names=self.names, frame=self.collect(columns))
             return held.reduce(columns, per_batch, merge)
@@ -153,7 +148,7 @@ def _converted(rows: pl.DataFrame, conversions: Mapping[str, Conversion]) -> pl.
 
 def _after_converting(
     conversions: Mapping[str, Conversion],
-    per_batch: Callable[[pl.DataFrame, int], Sum],
+    per_batch: PerBatch[Sum],
     rows: pl.DataFrame,
     start: int,
 ) -> Sum:
