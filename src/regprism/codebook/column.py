@@ -54,7 +54,9 @@ class Column:
         stored = self.stored
         if not self.na and not self.scale:
             return stored
-        kept = ~np.isin(stored.values, [c for c in self.na if c not in self.bare and not isinstance(c, str)])
+        kept = ~np.isin(
+            stored.values, [c for c in self.na if c not in self.bare and not isinstance(c, str)]
+        )
         if stored.values[kept].tolist() != [0, 1]:
             kept &= ~np.isin(stored.values, [code for code in self.bare if isinstance(code, float)])
         if self.scale and not self.recode:
@@ -67,7 +69,9 @@ class Column:
     def words(self) -> Counter[str]:
         """With those that `recode` names, though nobody gave them."""
         met = set(map(folded, self.seen.words))
-        named = (old for old in self.recode if isinstance(old, str) and folded(old) not in {*met, BLANK})
+        named = (
+            old for old in self.recode if isinstance(old, str) and folded(old) not in {*met, BLANK}
+        )
         return self.seen.words + Counter(named) if self.recode else self.seen.words
 
     @cached_property
@@ -75,7 +79,9 @@ class Column:
         """Of its answers: the file's, or the words in cells such as "5 - Very satisfied"."""
         read = self.seen.read if len(self.seen.values) <= FEW else {}
         own = {number: text for text, number in read.items() if sounds_graded(text)}
-        return {code: text for code, text in (self.value_labels or own).items() if code not in self.na}
+        return {
+            code: text for code, text in (self.value_labels or own).items() if code not in self.na
+        }
 
     @property
     def cells(self) -> Counter[str]:

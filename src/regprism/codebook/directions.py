@@ -1,5 +1,6 @@
 """Which end of a column is the good one: by its words, and then by how columns go together."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -23,21 +24,22 @@ def oriented(entry: Meaning, rising: int, good: int = 0) -> Meaning:
     return replace(entry, better=ENDS[rising] if entry.kind == "rating" else None)
 
 
-def link(driver: Array, outcome: Array) -> int:
-    """The sign of their correlation if it is well beyond chance, and otherwise 0."""
-    both = ~np.isnan(driver)
-    x, y = driver[both] - driver[both].mean() if both.any() else driver[both], outcome[both]
-    if len(x) < 4 or not x.any() or np.ptp(y) == 0:
+def link(driver: Array, outcome: Array) -> float:
+    """Their correlation, as a z."""
+    given = ~np.isnan(driver)
+    x, y = driver[given], outcome[given]
+    if len(x) < 3 or np.ptp(x) == 0 or np.ptp(y) == 0:
         return 0
-    r = x @ y / (np.linalg.norm(x) * np.linalg.norm(y - y.mean()))
-    return int(np.sign(r)) if r**2 * (len(x) - 2) > CLEAR_Z**2 * (1 - r**2) else 0
+    r = float(np.corrcoef(x, y)[0, 1])
+    return r * math.sqrt((len(x) - 2) / max(1 - r**2, 1e-12))
 
 
 def settled(
-    outcome: Meaning, drivers: Mapping[str, Meaning], links: Mapping[str, int]
+    outcome: Meaning, drivers: Mapping[str, Meaning], links: Mapping[str, float]
 ) -> dict[str, Meaning]:
     """The outcome and the drivers, each with its good end or its conflict."""
-    outcome = _outcome(outcome, [each for each in drivers.values() if links.get(each.name)], links)
+    clear = {name: int(np.sign(z)) for name, z in links.items() if abs(z) > CLEAR_Z}
+    outcome = _outcome(outcome, [drivers[name] for name in clear], clear)
     found = {name: _driver(each, outcome, links.get(name, 0)) for name, each in drivers.items()}
     return {outcome.name: outcome} | found
 
@@ -63,21 +65,22 @@ def _outcome(outcome: Meaning, linked: list[Meaning], links: Mapping[str, int]) 
     return replace(
         outcome,
         better=None,
-        conflict=f'There is no advice until it is settled which end of "{outcome.label}" is the good '
+        conflict=f'There is no advice until it is settled which end of "{outcome.label}" is '
+        "the good "
         f"one: it reads as if {'higher' if outcome.sign > 0 else 'lower'} is better, but {better} "
         f"ratings of {against} go with {'lower' if outcome.sign > 0 else 'higher'} values.",
     )
 
 
-def _driver(driver: Meaning, outcome: Meaning, link: int) -> Meaning:
-    shown = link * outcome.sign
+def _driver(driver: Meaning, outcome: Meaning, z: float) -> Meaning:
     if driver.kind not in NUMERIC or driver.evidence == "option" or not outcome.sign:
         return driver
+    shown = int(np.sign(z)) * outcome.sign
+    if abs(z) <= CLEAR_Z:
+        return driver if driver.better else replace(driver, better=ENDS[shown])
     if driver.evidence != "labels":
-        if shown and shown != driver.sign:
-            return replace(driver, better=ENDS[shown], evidence="answers")
-        return replace(driver, better=driver.better or ("high" if driver.priority else None))
-    if shown != -driver.sign:
+        return replace(driver, better=ENDS[shown], evidence="answers")
+    if shown == driver.sign:
         return driver
     conflict = (
         f'There is no advice on "{driver.label}": its better ratings go with a worse outcome.'

@@ -107,15 +107,18 @@ def _recoded(column: Column, scale: Scale | None) -> Meaning:
     values = column.numbers[0].tolist()
     if len(answers) == 2 and set(values) <= set(answers):
         return two_answers.as_numbered(entry, answers)
-    rating = ratings.by_labels(entry, answers, values, fixed=True)
-    return rating or replace(entry, answers=answers)
+    labelled = ratings.by_labels(entry, answers, values, fixed=True)
+    return labelled or replace(entry, answers=answers)
 
 
 def _ordered(column: Column, dtype: pl.Enum) -> Meaning:
     """Ordered categories are the labels of 1, 2, 3..."""
     unwanted = set(map(folded, column.na))
     words = [w for w in dtype.categories if not is_no_answer(w) and folded(w) not in unwanted]
-    labels, named = dict(zip(np.arange(1.0, len(words) + 1).tolist(), words, strict=True)), {*words_of(column.name)}
+    labels, named = (
+        dict(zip(np.arange(1.0, len(words) + 1).tolist(), words, strict=True)),
+        {*words_of(column.name)},
+    )
     found = two_answers.yes_or_no(column.entry, labels.items()) if len(labels) == 2 else None
     found = found or ratings.by_labels(column.entry, labels, list(labels), fixed=False)
     if not found and named & _CATEGORIES and not column.needed:
@@ -143,7 +146,9 @@ def _in_words(column: Column, scale: Scale | None) -> Meaning | None:
         return None
     if scale and _is_a_rating(seen.words, scale):
         return ratings.in_words(entry, scale, words)
-    answers: list[tuple[Code, str]] = [(w, w) for w in words if len(words) < 3 or not is_off_scale(w)]
+    answers: list[tuple[Code, str]] = [
+        (w, w) for w in words if len(words) < 3 or not is_off_scale(w)
+    ]
     any_two = column.numeric or column.declared == "yes/no"
     if len(answers) == 2 and (two := two_answers.yes_or_no(entry, answers, any_two)):
         return replace(two, recode={**dict.fromkeys(words), **two.recode})
@@ -177,13 +182,19 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
     if two and (found := two_answers.yes_or_no(entry, points.items())):
         recode: dict[Code, Code | None] = {code: found.recode.get(code) for code in labels}
         return replace(found, recode={} if recode == {0: 0, 1: 1} else recode)
-    if column.declared != "quantity" and (rating := ratings.by_labels(entry, labels, values, fixed=False)):
+    if column.declared != "quantity" and (
+        rating := ratings.by_labels(entry, labels, values, fixed=False)
+    ):
         return rating
     entry = replace(entry, answers=labels)
     if column.declared or column.numeric:
         return entry
     if len(points) < 2 or np.isin(seen.values, list(labels)).mean() < 0.9:
-        return column.of_kind("category", "named as a code for categories") if _is_named_a_code(column) else entry
+        return (
+            column.of_kind("category", "named as a code for categories")
+            if _is_named_a_code(column)
+            else entry
+        )
     if _are_bands(points.values()):
         return replace(entry, why="bands of a quantity")
     graded = sum(sounds_graded(text) or bool(re.match(r"\W*\d", text)) for text in points.values())
@@ -198,7 +209,9 @@ def _is_named_a_code(column: Column) -> bool:
     values = column.seen.values
     if column.needed or last not in _CATEGORIES or len(before) > 1 or len(values) < 2:
         return False
-    return bool((values == np.round(values)).all() and not re.search(vocabulary.RATED, "".join(before)))
+    return bool(
+        (values == np.round(values)).all() and not re.search(vocabulary.RATED, "".join(before))
+    )
 
 
 def _are_bands(labels: Iterable[str]) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os.path import commonprefix
 
 from regprism.codebook.wording import usual_name
@@ -59,7 +59,10 @@ def distinct(labels: Mapping[str, Labelled], outcome: str | None = None) -> dict
         short[outcome] = usual_name(whole) or whole if len(whole) > LONG else whole
     for longer in ({n: each.unnumbered for n, each in labels.items()}, {n: n for n in labels}):
         taken = Counter(label.lower() for label in short.values())
-        short = {n: longer[n] if taken[s.lower()] > 1 and not labels[n].given else s for n, s in short.items()}
+        short = {
+            n: longer[n] if taken[s.lower()] > 1 and not labels[n].given else s
+            for n, s in short.items()
+        }
     return short
 
 
@@ -99,7 +102,11 @@ def _cuts(text: str) -> list[tuple[str, str]]:
     if bracketed := _BRACKETED.fullmatch(text):
         return [(bracketed[1], bracketed[2])]
     cuts = ((text[: at.start()], text[at.end() :].lstrip("- ")) for at in _SEPARATOR.finditer(text))
-    return [(stem, item) for stem, item in cuts if len(stem) >= SHORTEST_STEM and re.match(r"[^\W\d]|\d+\W*\w", item)]
+    return [
+        (stem, item)
+        for stem, item in cuts
+        if len(stem) >= SHORTEST_STEM and re.match(r"[^\W\d]|\d+\W*\w", item)
+    ]
 
 
 def _lead_ins(text: str) -> list[tuple[str, str]]:

@@ -31,7 +31,9 @@ def in_words(entry: Meaning, scale: Scale, words: Iterable[str]) -> Meaning:
     return oriented(entry, 1, scale.good)
 
 
-def by_labels(entry: Meaning, labels: Mapping[float, str], values: Sequence[float], fixed: bool) -> Meaning | None:
+def by_labels(
+    entry: Meaning, labels: Mapping[float, str], values: Sequence[float], fixed: bool
+) -> Meaning | None:
     """Codes whose labels are a scale. Unless `fixed`, they are scored in the labels' order."""
     said = {code: text for code, text in sorted(labels.items()) if re.search(r"[^\W\d]", text)}
     scale = scale_of(frozenset(said.values()))
@@ -53,7 +55,9 @@ def by_labels(entry: Meaning, labels: Mapping[float, str], values: Sequence[floa
         order = sorted(points, key=places.__getitem__)
     steps = [high - low for low, high in pairwise(points)]
     uneven = worded and not fixed and steps != steps[::-1] and (len(points) > 3 or not rising)
-    scores = dict(zip(order, map(float, range(1, len(points) + 1)) if uneven else points, strict=True))
+    scores = dict(
+        zip(order, map(float, range(1, len(points) + 1)) if uneven else points, strict=True)
+    )
     recode: dict[Code, Code | None] = dict.fromkeys(outside)
     if any(code != score for code, score in scores.items()):
         recode.update(scores.items())
@@ -71,11 +75,16 @@ def by_labels(entry: Meaning, labels: Mapping[float, str], values: Sequence[floa
 def between_words(entry: Meaning, numbers: Sequence[float], scale: Scale) -> Meaning | None:
     """Poor, 2, 3, 4, Excellent. Nothing in the cells says which end 2 is next to."""
     words = list(scale.places)
-    free = [k for k in range(int(numbers[0]) - 1, int(min(numbers[-1], 99)) + 2) if k not in numbers]
+    free = [
+        k for k in range(int(numbers[0]) - 1, int(min(numbers[-1], 99)) + 2) if k not in numbers
+    ]
     if len(free) != len(words):
         return None
     fixes = tuple(
-        Fix(f'"{order[0]}" is {plain(free[0])}', {"recode": {entry.name: dict(zip(order, free, strict=True))}})
+        Fix(
+            f'"{order[0]}" is {plain(free[0])}',
+            {"recode": {entry.name: dict(zip(order, free, strict=True))}},
+        )
         for order in (words, words[::-1])
     )
     message = f'"{entry.name}" has numbers for its inner points, but none for {quoted(words)}.'
@@ -93,7 +102,9 @@ def _in_order(places: Sequence[float]) -> bool:
     return all(place > max(places[:at]) - NEAR for at, place in enumerate(places) if at)
 
 
-def _is_outside(code: float, text: str, places: Mapping[float, float], scale: Scale, rising: int) -> bool:
+def _is_outside(
+    code: float, text: str, places: Mapping[float, float], scale: Scale, rising: int
+) -> bool:
     """Whether a label that is not understood is no point of the scale."""
     low, high = min(places), max(places)
     if is_off_scale(text) or low < code < high:
@@ -117,5 +128,8 @@ def _in_doubt(name: str, scale: Scale, unplaced: list[str], outside: list[str]) 
         no_rating = Fix(f"{quoted(unplaced)} is no rating", {"na": {name: [*unplaced, *outside]}})
         a_point = 0 not in scale.rungs or all(twins.values()) or any(map(sounds_graded, unplaced))
         fixes.insert(1 if a_point else 0, no_rating)
-    message = f'"{name}" is a rating in words, but the place of {quoted(unplaced or scale.tied)} on its scale is not clear.'
+    message = (
+        f'"{name}" is a rating in words, but the place of '
+        f"{quoted(unplaced or scale.tied)} on its scale is not clear."
+    )
     return Problem(message, name, tuple(fixes))

@@ -126,7 +126,9 @@ def _within(words: Iterable[str], wider: Scale, most_skipped: int) -> Scale | No
     at = sorted({wider.rungs.index(place) for place in places.values()})
     if at[-1] - at[0] + 1 - len(at) > most_skipped:
         return None
-    return replace(wider, borrowed=True, places=dict(sorted(places.items(), key=lambda each: each[1])))
+    return replace(
+        wider, borrowed=True, places=dict(sorted(places.items(), key=lambda each: each[1]))
+    )
 
 
 def _with_a_central_middle(places: dict[str, float]) -> dict[str, float]:

@@ -19,7 +19,9 @@ _DENIAL = re.compile(r"(not|no|non|never|did not|do not|nicht|pas|nao)\b")
 _WRITTEN_IN = re.compile(r"specify|comment|\b(text|other)\b")
 
 
-def yes_or_no(entry: Meaning, answers: Iterable[tuple[Code, str]], any_two: bool = False) -> Meaning | None:
+def yes_or_no(
+    entry: Meaning, answers: Iterable[tuple[Code, str]], any_two: bool = False
+) -> Meaning | None:
     """Two codes, with their words, as 0 and 1. With `any_two`, unopposed words go by alphabet."""
     no, yes = sorted(answers, key=lambda each: each[1].lower())
     found = affirmed(no[1], yes[1])
@@ -38,14 +40,17 @@ def as_numbered(entry: Meaning, answers: Mapping[float, str]) -> Meaning:
     if yes is None:
         return replace(entry, why="two answers that are no opposites")
     good = news(yes) or scale_of(frozenset(answers.values())).good
-    return oriented(replace(entry, why="two opposite answers"), 1 if yes == answers[high] else -1, good)
+    return oriented(
+        replace(entry, why="two opposite answers"), 1 if yes == answers[high] else -1, good
+    )
 
 
 def tick_box(entry: Meaning, seen: Seen) -> Meaning | None:
     """One value, or a blank."""
     if len(seen.words) + len(seen.values) != 1 or not seen.blanks:
         return None
-    (tick,), ticks = [*seen.words, *seen.values.tolist()], seen.words.total() + seen.counts.sum()
+    tick: Code = next(iter(seen.words)) if seen.words else float(seen.values[0])
+    ticks = seen.words.total() + seen.counts.sum()
     if isinstance(tick, str):
         said, question = plainly(tick), plainly(f"{entry.question} {entry.name}")
         repeated = ticks >= LEAST_TICKS and not _WRITTEN_IN.search(question)

@@ -49,7 +49,8 @@ STEMS: dict[Family, dict[float, str]] = {
         -0.3: "fair passable razoavel",
         -1: "below_average ausreichend",
         -1.5: "mediocre need_improvement needs_improvement",
-        -2: "poor poorly bad badly malo mala mal mauvais* schlecht ruim mau deficiente insuffisant*",
+        -2: "poor poorly bad badly malo mala mal mauvais* schlecht ruim mau deficiente "
+        "insuffisant*",
         -3: "mangelhaft",
         -4: "terrible awful horrible dreadful appalling abysmal worst pesim* pessim* ungenugend",
     },
@@ -86,7 +87,8 @@ STEMS: dict[Family, dict[float, str]] = {
         2: "important importante importance wichtig",
     },
     "frequency": {
-        4: "always all_the_time all_of_the_time every_time constantly siempre toujours immer sempre",
+        4: "always all_the_time all_of_the_time every_time constantly siempre toujours "
+        "immer sempre",
         3.5: "almost_always nearly_always almost_every_time casi_siempre",
         2.5: "usually most_of_the_time most_times",
         2: "often frequently regularly a_menudo souvent oft",

@@ -75,7 +75,10 @@ def _without_an_order(book: Codebook, name: str, noun: str) -> Problem:
         Fix(f'"{each[0]}" is the lowest', {"recode": {name: {w: k for k, w in enumerate(each, 1)}}})
         for each in (order, order[::-1])
     )
-    message = f'{noun} "{name}" holds {quoted(order, most=FEW)}, whose order is not clear from their words.'
+    message = (
+        f'{noun} "{name}" holds {quoted(order, most=FEW)}, whose order is not clear '
+        "from their words."
+    )
     return Problem(message, name, tuple(fixes))
 
 

@@ -25,7 +25,8 @@ def coding_notes(book: Codebook, reader: Reader, given: Cleaning) -> list[str]:
     notes += [f"Read {points} in {quoted(names, most=4)}." for points, names in alike.items()]
     if spared := [name for name in book.spared if name in reader.meanings]:
         notes.append(
-            f"Codes in `na` that name no column are for ratings, so they stay values in {quoted(spared)}."
+            "Codes in `na` that name no column are for ratings, so they stay values in "
+            f"{quoted(spared)}."
         )
     outcome = reader.meanings[reader.outcome]
     words = [word for word in outcome.answers.values() if not word[:1].isdecimal()]
@@ -55,6 +56,7 @@ def direction_notes(outcome: Meaning, drivers: Iterable[Meaning]) -> list[str]:
     if torn := [each.name for each in drivers if each.conflict]:
         notes.append(
             f"Better ratings of {quoted(torn)} go with a worse outcome, so there is no advice on "
-            "that. If the labels mislead, `lower_is_better` or `higher_is_better` can name the column."
+            "that. If the labels mislead, `lower_is_better` or `higher_is_better` can name "
+            "the column."
         )
     return notes

@@ -55,8 +55,10 @@ def find_grid(
     grid = _grid(kept, outcome.replace("{item}", "").strip(" ,:;_-.") or "outcome", labels)
     _refuse_unlike_codes(grid, source)
     notes = [
-        f"Stacked {counted(len(grid.items), 'item')} by {counted(len(grid.drivers), 'driver')}: a row "
-        "is one respondent's view of one item, and the errors allow for a respondent's rows being alike."
+        f"Stacked {counted(len(grid.items), 'item')} by "
+        f"{counted(len(grid.drivers), 'driver')}: a row "
+        "is one respondent's view of one item, and the errors allow for a respondent's "
+        "rows being alike."
     ]
     lost = (c.driver if folded(c.driver) in SUMMARIES else c.item for c in cells if c not in kept)
     if left_out := [part for part in dict.fromkeys(lost) if part not in grid.items]:
@@ -148,7 +150,10 @@ def _contradiction(
     cell: Cell, item: str, twice: str | None, labels: Mapping[str, str], items: Mapping[str, str]
 ) -> Problem:
     if twice:
-        message = f'Two columns of the driver "{cell.driver}" are labelled as being about "{items[twice]}".'
+        message = (
+            f'Two columns of the driver "{cell.driver}" are labelled as being about '
+            f'"{items[twice]}".'
+        )
         return Problem(message, cell.column, (Fix("Leave that item out", {"exclude": [twice]}),))
     outcome = str(cell.outcome)
     return Problem(

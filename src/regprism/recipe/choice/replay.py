@@ -33,6 +33,7 @@ def spelled_out(recipe: Recipe, source: Source, imputed: bool) -> dict[str, Any]
         }
     # A rating with both a kind and a scale may hold nothing else. The user's own scale makes gaps.
     pinned = [e for e in used if e.declared or e.name not in reader.scale or e.kind == "quantity"]
+    directed = [e for e in used if e is used[0] or e.kind == "rating" or e.evidence != "assumed"]
     options = {
         "x": [driver.name for driver in recipe.drivers if not driver.control],
         "kinds": {e.name: e.kind for e in pinned if e.kind in (*NUMERIC, "multi")},
@@ -40,8 +41,8 @@ def spelled_out(recipe: Recipe, source: Source, imputed: bool) -> dict[str, Any]
         "scale": {each.name: as_typed(each.ends) for each in used if each.ends},
         "recode": {name: changes for name, changes in recode.items() if changes},
         "na": {name: codes for name, codes in na.items() if codes},
-        "lower_is_better": [each.name for each in used if each.sign < 0],
-        "higher_is_better": [each.name for each in used if each.sign > 0],
+        "lower_is_better": [each.name for each in directed if each.sign < 0],
+        "higher_is_better": [each.name for each in directed if each.sign > 0],
         "labels": {name: source.labels[name] for name in sorted(source.renamed)}
         | {each.name: each.label for each in used if each.label != each.name},
     }
