@@ -91,11 +91,11 @@ def test_noise_is_seldom_announced_as_a_link():
         dict(zip("yabcdefghijkl", rng.integers(1, 6, (13, 300)), strict=True)) for _ in range(40)
     )
     assert (
-        sum("clearest" in regprism.split(each, "y").document.findings[1] for each in surveys) <= 5
+        sum("clear link" in regprism.split(each, "y").document.findings[1] for each in surveys) <= 5
     )
 
 
 def test_eleven_levels_fit_100_columns():
     text = str(regprism.split(ratings(900, points=11).with_columns(pl.col("y") - 1), "y"))
     assert max(map(len, text.splitlines())) <= 100
-    assert text.index("900 rows") < text.index("Together the drivers") < text.index("Parts")
+    assert text.index("900 responses") < text.index("Together the drivers") < text.index("Parts")

@@ -25,7 +25,7 @@ def test_the_demo_gives_the_papers_equation_8(examples):
     assert_allclose(result.coefficients["estimate"], printed, atol=0.005)
     agrees = result.parts.group_by("level").agg(pl.col("sign_agrees").all())
     assert agrees.filter("sign_agrees")["level"].to_list() == ["5"]
-    assert "At level 5 all the parts" in " ".join(result.document.findings)
+    assert "At level 5 all the parts" in " ".join(result.document.further)
 
 
 def test_the_demo_gives_the_papers_tables(examples, shared):

@@ -20,7 +20,9 @@ def survey(n=1200, seed=0):
 
 
 def finding(result, words):
-    (found,) = (said for said in result.document.findings if words in said)
+    (found,) = (
+        said for said in (*result.document.findings, *result.document.further) if words in said
+    )
     return found
 
 
@@ -39,9 +41,11 @@ def test_the_verdicts_are_columns(seed):
 
 def test_only_real_links_are_called_clear_and_starred():
     result = regprism.split(survey(), "y")
-    said = finding(result, "clearest")
-    assert said.index("staff") < said.index("(+0.") < said.index("wait") < said.index("(-0.")
-    assert "logo" not in said
+    assert finding(result, "clear link") == "staff and wait have clear links of their own."
+    assert finding(result, "one point more").startswith(
+        "With one point more on staff, y is 0.39 higher"
+    )
+    assert " lower" in finding(regprism.split(survey(), "y", "wait"), "one point more")
     (table,) = (each for each in result.document.tables if each.title == "Coefficients")
     stars = dict(zip(table.columns[0].values, table.columns[1].marks, strict=True))
     assert (stars["staff"], stars["wait"], stars["logo"]) == ("*", "*", "")
@@ -49,14 +53,37 @@ def test_only_real_links_are_called_clear_and_starred():
 
 def test_noise_is_said_to_have_no_clear_link():
     result = regprism.split(survey(), "y", "logo")
-    assert "none has a clear link" in " ".join(result.document.findings)
+    assert "none was shown to have a link" in " ".join(result.document.findings)
 
 
 def test_a_segments_difference_is_told_the_right_way_round():
     result = regprism.split(survey(), "y", ["staff", "wait"], by="region")
-    assert "higher" in finding(result, 'In "north"')
-    assert "link of 1 driver differs" in finding(result, "between the segments")
+    assert "higher" in finding(result, "In north")
+    assert finding(result, "by region") == "How much staff matters differs by region."
     alike = regprism.split(
         survey().filter(pl.col("region") != "north"), "y", ["staff", "wait"], by="region"
     )
-    assert finding(alike, "between the segments").startswith("No driver")
+    assert "not shown to differ" in finding(alike, "by region")
+
+
+def test_a_step_is_singled_out_only_if_it_clearly_leads():
+    result = regprism.split(survey(), "y")
+    assert finding(result, "step") == "staff acts most on the step from 2 to 3."
+    assert result.steps.filter("leads", term="staff")["cut"].to_list() == ["2"]
+    assert finding(regprism.split(survey(60), "y"), "step").startswith("No step")
+
+
+def test_the_papers_three_tables_are_in_the_body():
+    tables = regprism.split(survey(), "y", by="region").document.tables
+    assert [each.title.split()[0] for each in tables if not each.appendix] == [
+        "Chance",
+        "Parts:",
+        "Cuts:",
+    ]
+
+
+def test_the_nps_slope_cannot_be_taken_for_a_gain():
+    data = survey().with_columns(y=2 * pl.col("y") - pl.int_range(1200) % 2)
+    document = regprism.split(data, "y", levels="nps").document
+    assert "not what a fix would gain" in document.tables[0].caption
+    assert not any("points" in said for said in document.findings)

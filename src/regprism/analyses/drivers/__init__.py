@@ -8,7 +8,7 @@ import numpy as np
 from regprism.analyses.drivers.fit import fit_drivers
 from regprism.analyses.drivers.recipe import check_options, choose_players, scenario_of
 from regprism.analyses.drivers.report import describe
-from regprism.analyses.drivers.report.view import Setting
+from regprism.analyses.drivers.report.labels import DriverLabels
 from regprism.analyses.drivers.tables import tabulate
 from regprism.analyses.drivers.tables.coefficients import METHODS
 from regprism.analyses.drivers.tables.dissatisfiers import Extremes
@@ -111,7 +111,7 @@ def _prepare(
     max_error: float,
     outcome: str,
     segmented: bool,
-) -> Prepared[Setting]:
+) -> Prepared[DriverLabels]:
     survey, confidence = fit_survey(request, outcome, segmented), request.options["confidence"]
     players, notes = choose_players(survey, groups)
     metric = Metric.of(metric_name, survey.recipe)
@@ -124,6 +124,6 @@ def _prepare(
     names = ["fitted", *METHODS[1 : -1 if players.has_blocks else None]]
     predictor = Predictor.of(survey, names, [each.estimates[:, : len(names)] for *_, each in made])
     scales = {player.name: set(map(scale_of, player.drivers)) for player in players.each}
-    setting = Setting(predictor.recipe, role_cuts(survey), confidence, extremes.levels, scales)
-    parts = [Part(tables, setting, own, predictor) for tables, own, _ in made]
+    labels = DriverLabels(predictor.recipe, role_cuts(survey), confidence, extremes.levels, scales)
+    parts = [Part(tables, labels, own, predictor) for tables, own, _ in made]
     return prepared(survey, parts, confidence, [*notes, *fit_notes, *gains.notes])

@@ -15,9 +15,9 @@ from regprism.analyses.survey.fit.sums import fit_survey
 from regprism.analyses.survey.fit.variances import estimate
 from regprism.analyses.survey.predict import Predictor, predict
 from regprism.analyses.survey.recipe import Request
-from regprism.analyses.survey.report import Labels
+from regprism.analyses.survey.report.labels import Labels
 from regprism.analyses.survey.tables import prepared
-from regprism.analyses.survey.tables.roles import role_cuts, roles_table
+from regprism.analyses.survey.tables.roles import role_cuts, role_tables
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
@@ -76,9 +76,9 @@ def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Labels
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])
     labels = Labels(predictor.recipe, role_cuts(survey), confidence)
     parts = []
-    for segment, estimated in zip(survey.segments, estimates, strict=True):
+    each = zip(survey.segments, estimates, role_tables(survey), strict=True)
+    for segment, estimated, (roles, role_notes) in each:
         made = SegmentTables(survey, segment, contrasts, estimated, confidence)
-        roles, role_notes = roles_table(survey, segment)
         tables = made.tables() | {"roles": roles}
         parts.append(Part(tables, labels, [*made.notes(), *role_notes], predictor))
     return prepared(survey, parts, confidence)

@@ -11,7 +11,7 @@ from regprism.analyses.split.fit import Contrasts
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.analyses.survey.fit.variances import Estimates
 from regprism.analyses.survey.tables.model import model_row, rank_notes
-from regprism.numerics import Floats
+from regprism.numerics import Bools, Floats
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
 from regprism.prose import counted, listed
 from regprism.recipe.levels import Levels
@@ -57,7 +57,7 @@ class SegmentTables:
                     "cuts", cut=np.repeat(cuts, 2).tolist(), side=["lower", "upper"] * len(cuts)
                 )
             ).with_columns(r_squared=np.tile(explained, self._names.height)),
-            "steps": self._estimates("steps", cut=cuts),
+            "steps": self._estimates("steps", cut=cuts).with_columns(leads=self._leading_steps()),
         }
         if levels.nps:
             tables["nps"] = self._estimates("nps")
@@ -129,6 +129,19 @@ class SegmentTables:
             unstable=pl.col("vif") > HIGH_VIF,
         )
         return pl.concat([table[:1], slopes], how="diagonal")
+
+    def _leading_steps(self) -> Bools:
+        """A step leads if it exceeds each other one by more than their joint margin.
+
+        Steps rise and fall together, so taking their errors as independent errs on the safe side.
+        """
+        figures, rows = self._statistics, self.contrasts.rows
+        steps = figures["estimate"][:, rows["steps"]]
+        margin = figures["ci_upper"][:, rows["steps"]] - steps
+        steps = steps * np.sign(figures["estimate"][:, rows["total"]])
+        beats = steps[:, :, None] - steps[:, None] > np.hypot(margin[:, :, None], margin[:, None])
+        others = steps.shape[1] - 1
+        return np.ravel((beats.sum(axis=2) == others) & (others > 0))
 
     def _signed(self, table: pl.DataFrame) -> pl.DataFrame:
         """Whether each slope has the sign of its driver's correlation with the outcome."""

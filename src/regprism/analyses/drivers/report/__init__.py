@@ -1,32 +1,40 @@
 """What the report on key drivers shows, and in what order."""
 
-from regprism.analyses.drivers.report.charts import charts, segment_chart
-from regprism.analyses.drivers.report.findings import findings, segment_findings
-from regprism.analyses.drivers.report.tables import segment_tables, tables
-from regprism.analyses.drivers.report.view import Setting, View
+from regprism.analyses.drivers.report import charts, findings, tables
+from regprism.analyses.drivers.report.labels import DriverLabels
 from regprism.analyses.runner import Parts
-from regprism.analyses.survey.report import Outcome, one_after_another
-from regprism.document import Chart, Document, Table
+from regprism.analyses.survey.report import document, over_outcomes
+from regprism.analyses.survey.report.findings import NO_PROOF
+from regprism.analyses.survey.report.labels import Outcome
+from regprism.document import Chart, Document
+
+TITLE = "{}: the key drivers"
+METHOD = (
+    "Importance is each driver's fair share of what all of them explain together (its Shapley "
+    "value). A gain is what goes with everyone rating a driver one point better, except those "
+    "already at the top."
+)
 
 
-def describe(parts: Parts[Setting]) -> Document:
-    return one_after_another(parts, _describe)
+def describe(parts: Parts[DriverLabels]) -> Document:
+    return over_outcomes(parts, _describe, TITLE, _summary)
 
 
-def _describe(outcome: Outcome[Setting]) -> Document:
-    said, drawn, shown = list[str](), list[Chart](), list[Table]()
-    if outcome.everyone:
-        view = View.of(outcome.everyone)
-        said, drawn, shown = findings(view), charts(view), tables(view)
-    if outcome.segments:
-        said += segment_findings(outcome)
-        drawn.insert(0, segment_chart(outcome))
-        shown += segment_tables(outcome)
-    return Document(
-        title=f"Key drivers of {outcome.labels.recipe.outcome_label}",
-        scope=outcome.scope,
-        findings=said,
-        charts=drawn,
-        tables=shown,
+def _describe(outcome: Outcome[DriverLabels]) -> Document:
+    return document(
+        outcome,
+        findings.answer(outcome),
+        [METHOD, NO_PROOF],
+        title=TITLE.format(outcome.labels.outcome),
+        highlights=findings.highlights(outcome),
+        caveats=findings.cautions(outcome),
+        further=findings.further(outcome),
+        charts=charts.charts(outcome),
+        tables=tables.tables(outcome),
         main_table="importance",
     )
+
+
+def _summary(outcomes: list[Outcome[DriverLabels]]) -> tuple[list[str], list[Chart]]:
+    said = [f"{each.labels.outcome}: {findings.leader(each.first)}." for each in outcomes]
+    return said, [charts.by_outcome(outcomes)]

@@ -3,162 +3,266 @@
 import numpy as np
 import polars as pl
 
-from regprism.analyses.drivers.report.findings import (
-    extremes_headline,
-    leader_headline,
-    priority_headline,
-    segment_headline,
+from regprism.analyses.drivers.report import findings
+from regprism.analyses.drivers.report.labels import (
+    SCENARIO,
+    DriverLabels,
+    beats_chance,
+    by_cut,
+    extremes,
+    gains,
+    ranked,
 )
-from regprism.analyses.drivers.report.tables import cuts_caption, harm_key, marked, shown_extremes
-from regprism.analyses.drivers.report.view import Setting, View
-from regprism.analyses.survey.report import Outcome, shown
-from regprism.analyses.survey.report.charts import role_chart
-from regprism.analyses.survey.report.findings import DIFFERENCE_KEY
-from regprism.analyses.survey.report.tables import (
-    arrows,
+from regprism.analyses.drivers.report.tables import CUTS_CAPTION, MOST_EXTREMES, harm_key
+from regprism.analyses.runner import Part
+from regprism.analyses.survey.report.charts import (
+    MOST_ROWS,
+    dots_key,
+    foremost,
+    role_chart,
+    side_by_side,
 )
+from regprism.analyses.survey.report.findings import ARROW_KEY, clear_differences, segments_differ
+from regprism.analyses.survey.report.labels import Figure, Outcome, roles_told
+from regprism.analyses.survey.report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
 
-MOST_LABELLED = 12  # points on the map
-LOWEST_LABELLED = 3
+MOST_LABELLED = 10  # points on the map
 SHARE = "Share of what the drivers explain"
 
 
-def charts(view: View) -> list[Chart]:
-    if not view.ranked["share"].count():
-        return []
+def charts(outcome: Outcome[DriverLabels]) -> list[Chart]:
+    segments = [*_shares_by_segment(outcome), *_scores(outcome)] if outcome.segments else []
+    part = outcome.everyone
+    if not part or not ranked(part)["share"].count():
+        return segments
+    if not beats_chance(part):
+        return [_importance(part), *segments]
     return [
-        importance_chart(view),
-        *priority_map(view),
-        *_cuts_chart(view),
-        *_reach_chart(view, "low"),
-        *_reach_chart(view, "high"),
-        *role_chart(view.setting, view.tables["roles"]),
+        _importance(part),
+        *_priorities(part),
+        *_gains(part),
+        *segments,
+        *role_chart(part.labels, roles_told(part)),
+        *_cuts(part),
+        *_reach(part, "low"),
+        *_reach(part, "high"),
     ]
 
 
-def importance_chart(view: View) -> Bars:
-    ranked = view.ranked
-    limits = [
-        ranked[f"share_{end}"].to_numpy() if view.has_intervals else ()
-        for end in ("lower", "upper")
-    ]
-    return Bars(
-        title=leader_headline(view),
-        caption="Each driver's share of R², by its Shapley value"
-        + f", with its {view.setting.interval}" * view.has_intervals
-        + "."
-        + harm_key(ranked),
+def by_outcome(outcomes: list[Outcome[DriverLabels]]) -> HeatMap:
+    mark = pl.when("leads").then(pl.lit("*"))
+    tables = {
+        o.labels.outcome: ranked(o.first).with_columns(value="share", mark=mark) for o in outcomes
+    }
+    leaders = {"".join(table.filter("leads")["label"]) for table in tables.values()}
+    same = min(leaders) if len(leaders) == 1 else ""
+    return side_by_side(
+        tables,
+        foremost(tables),
+        title=f"{same} matters most for every outcome" if same else "What matters for each outcome",
+        caption="Each column shares out what the drivers explain of one outcome. * marks a clear "
+        "leader.",
         format="percent",
-        categories=marked(ranked),
-        series=[Series("Share", ranked["share"].to_numpy(), lower=limits[0], upper=limits[1])],
+        legend=SHARE,
+    )
+
+
+def _top(rows: int) -> str:
+    return f" The top {MOST_ROWS} of {rows} are shown." if rows > MOST_ROWS else ""
+
+
+def _importance(part: Part[DriverLabels]) -> Bars:
+    players = ranked(part)
+    top = players.head(MOST_ROWS)
+    tested = top["share_lower"].count() > 0
+    lower, upper = (top[f"share_{end}"].to_numpy() if tested else () for end in ("lower", "upper"))
+    margins = f" Lines show the {part.labels.interval}." if tested else ""
+    return Bars(
+        title=findings.leader(part),
+        caption=f"The shares add up to 100%.{_top(players.height)}{margins}{harm_key(top)}",
+        remark="A Shapley value of R² cannot be negative, so its interval is no test.",
+        format="percent",
+        categories=top["marked"].to_list(),
+        series=[Series("Share", top["share"].to_numpy(), lower=lower, upper=upper)],
         axis=SHARE,
     )
 
 
-def priority_map(view: View) -> list[Scatter]:
-    scored = view.scored
-    if scored.height < 2 or not scored["share"].count():
+def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
+    players = ranked(part)
+    placed = players.drop_nulls("priority")
+    if placed.height < 2:
         return []
-    across = pl.col("mean") if view.on_one_scale else 100 * pl.col("score")
-    crowded = scored.height > MOST_LABELLED
-    leading = (pl.col("rank") <= MOST_LABELLED) & (pl.col("share") >= 1 / view.ranked.height)
-    labelled = leading | (pl.col("score").rank("ordinal") <= LOWEST_LABELLED) | (not crowded)
-    scored = scored.with_columns(
-        across=across,
-        label=pl.when(labelled).then(pl.Series(marked(scored))).otherwise(pl.lit("")),
+    scales = {ends for term in placed["term"] for ends in part.labels.scales[term]}
+    alike = len(scales) == 1 and (placed["better"] == "high").all()
+    model, (low, high) = part.table("model").row(0, named=True), min(scales) if alike else (0, 100)
+    first = pl.col("priority_firm") & (pl.col("priority") == "fix first")
+    crowded = placed.height > MOST_ROWS
+    labelled = first | (pl.col("rank") <= MOST_LABELLED) | (not crowded)
+    placed = placed.with_columns(
+        across=low + (high - low) * pl.col("score"),
+        label=pl.when(labelled).then("marked").otherwise(pl.lit("")),
+        group=pl.when(first)
+        .then(pl.lit("Fix first"))
+        .when(pl.col("priority_firm") & (pl.col("priority") == "keep up"))
+        .then(pl.lit("Keep up"))
+        .otherwise(pl.lit("Others")),
     )
-    first = pl.col("priority").eq_missing("fix first")
-    parts = {"Fix first": scored.filter(first), "Other drivers": scored.filter(~first)}
+    some = " The most important are named." if crowded else ""
     return [
         Scatter(
-            title=priority_headline(view),
-            caption="The lines mark the average share and the middle score. Drivers at the top "
-            "left matter much and score poorly."
-            + " The most important and the lowest scoring are named." * crowded
-            + harm_key(scored),
+            title=findings.priority(part),
+            caption="The lines mark the average importance and the middle rating. Only coloured "
+            f"drivers are firmly in an upper corner.{some}{harm_key(placed)}",
+            remark="A priority is firm if it holds in most resamples: see priority_chance.",
             format="percent",
             series=[
                 Series(
                     name,
-                    some["share"].to_numpy(),
-                    some["across"].to_numpy(),
-                    labels=some["label"].to_list(),
-                    muted=name != "Fix first",
+                    own["share"].to_numpy(),
+                    own["across"].to_numpy(),
+                    labels=own["label"].to_list(),
+                    muted=name == "Others",
                 )
-                for name, some in parts.items()
-                if some.height
+                for name in ("Fix first", "Keep up", "Others")
+                if (own := placed.filter(group=name)).height
             ],
-            x_axis="Mean rating" if view.on_one_scale else "Score, from 0 (worst) to 100 (best)",
+            x_axis="Mean rating" if alike else "Rating, from 0 (worst) to 100 (best)",
             y_axis=SHARE,
-            x_guide=float(np.median(scored["across"].to_numpy())),
-            y_guide=1 / view.ranked.height,
+            x_guide=low + (high - low) * model["middle_score"],
+            y_guide=model["average_share"],
             corners=("Fix first", "Keep up", "Fix later", "Fine as it is"),
         )
     ]
 
 
-def _cuts_chart(view: View) -> list[HeatMap]:
-    if len(view.shown_cuts) < 2:
+def _gains(part: Part[DriverLabels]) -> list[Bars]:
+    players, figure = ranked(part), Figure.of(part)
+    withheld = players.drop_nulls("no_advice")["term"].to_list()
+    rows = gains(part).filter(~pl.col("term").is_in(withheld))
+    if rows.is_empty():
         return []
-    return [
-        HeatMap(
-            title=_cuts_headline(view),
-            caption=cuts_caption(view),
-            format="percent",
-            rows=view.ranked["label"].to_list(),
-            columns=list(view.shown_cuts),
-            values=np.column_stack(list(view.shown_cuts.values())),
-            legend=SHARE,
-            x_axis=f"Reaching this on {view.setting.recipe.outcome_label}",
-        )
-    ]
-
-
-def _cuts_headline(view: View) -> str:
-    """Compares the two cuts that roles do, which have people enough on each side."""
-    cuts, levels = view.setting.role_cuts, view.setting.recipe.levels
-    if cuts is None or not view.beats_chance or np.isnan(view.cut_shares[:, cuts]).any():
-        return "Importance at each cut of the scale"
-    leaders = view.tables["importance_by_cut"].filter("leads")
-    low, high = (leaders.filter(cut=levels.names[cut])["label"][0] for cut in cuts)
-    nearer, further = (levels.span(cut + 1, -1) for cut in cuts)
-    if low == high:
-        return f'"{low}" leads both for reaching {nearer} and for reaching {further}'
-    return f'"{low}" leads for reaching {nearer}, and "{high}" for reaching {further}'
-
-
-def _reach_chart(view: View, end: str) -> list[Bars]:
-    shown, people = shown_extremes(view, end), view.setting.people(end)
-    if shown.is_empty():
-        return []
-    verb, extreme = ("poorly", "worst") if end == "low" else ("highly", "best")
+    top = rows.head(MOST_ROWS)
+    lower, upper = np.sort(top["ci_lower", "ci_upper"].to_numpy() * figure.unit).T
+    names = pl.when(term=SCENARIO).then(pl.lit("The scenario")).otherwise("label")
     return [
         Bars(
-            title=extremes_headline(view, end),
-            caption=f"* marks the key drivers: together they best tell {people} from the rest. "
-            f"{verb.capitalize()} means in about the driver's {extreme} "
-            "15% of ratings, or as near to that as its scale allows.",
-            format="percent",
-            categories=[label + " *" * key for label, key in shown["label", "key"].rows()],
+            title=findings.best_gain(part),
+            caption=f"What goes with {part.labels.lift} on one driver, the others staying as they "
+            f"are. Pale bars are within chance; lines show the {part.labels.interval}."
+            + _top(rows.height),
+            appendix=not top["clear"].any(),
+            categories=top.select(names).to_series().to_list(),
             series=[
-                Series(people.capitalize(), shown["reach"].to_numpy()),
-                Series("The rest", shown["noise"].to_numpy(), muted=True),
+                Series(
+                    "Gain",
+                    top["estimate"].to_numpy() * figure.unit,
+                    lower=lower,
+                    upper=upper,
+                    pale=(~top["clear"]).to_list(),
+                )
             ],
-            axis=f"Share who rate the driver {verb}",
+            axis=figure.change,
         )
     ]
 
 
-def segment_chart(outcome: Outcome[Setting]) -> HeatMap:
-    parts = list(outcome.segments.values())
-    return HeatMap(
-        title=segment_headline(outcome),
-        caption=f"Each column adds up to 100%. {DIFFERENCE_KEY}",
-        format="percent",
-        rows=shown(parts[0], "importance")["label"].to_list(),
-        columns=list(outcome.segments),
-        values=np.column_stack([part.table("importance")["share"] for part in parts]),
-        legend=SHARE,
-        marks=np.transpose([arrows(part.table("differences")) for part in parts]).tolist(),
+def _shares_by_segment(outcome: Outcome[DriverLabels]) -> list[HeatMap]:
+    """Only the drivers that were shown to differ."""
+    terms = clear_differences(outcome)["term"].unique(maintain_order=True)
+    if terms.is_empty():
+        return []
+    return [
+        side_by_side(
+            compared(outcome, "importance", "share"),
+            terms.head(MOST_ROWS),
+            title=segments_differ(outcome),
+            caption=f"{ARROW_KEY} Drivers with no clear difference are left out.",
+            format="percent",
+            legend=SHARE,
+        )
+    ]
+
+
+def _scores(outcome: Outcome[DriverLabels]) -> list[Bars]:
+    figure, title = Figure.of(outcome.first), findings.scores_differ(outcome)
+    model = outcome.across("model")
+    values, *limits = (
+        figure.points(model[f"topline{end}"].to_numpy()) for end in ("", "_lower", "_upper")
     )
+    lower, upper = np.sort(limits, axis=0)
+    everyone = outcome.everyone.table("model")["topline"][0] if outcome.everyone else None
+    return [
+        Bars(
+            title=title or f"{figure.subject} was not shown to differ between the segments",
+            caption=dots_key(outcome.labels),
+            appendix=not title,
+            categories=[
+                f"{outcome.segment(name)} (n = {n:,})" for name, n in model["segment", "n"].rows()
+            ],
+            series=[
+                Series(
+                    figure.name,
+                    values,
+                    lower=lower,
+                    upper=upper,
+                    pale=(~model["topline_clear"]).to_list(),
+                )
+            ],
+            axis=figure.axis,
+            dots=True,
+            guide=None if everyone is None else figure.points(everyone),
+        )
+    ]
+
+
+def _cuts(part: Part[DriverLabels]) -> list[HeatMap]:
+    mark = pl.when("leads").then(pl.lit("*"))
+    tables = {side: t.with_columns(value="share", mark=mark) for side, t in by_cut(part).items()}
+    if len(tables) < 2:
+        return []
+    leaders = {side: "".join(table.filter("leads")["label"]) for side, table in tables.items()}
+    firm = [(label, side) for side, label in leaders.items() if label]
+    title = "No driver clearly leads at any cut of the scale"
+    if firm:
+        (low, nearer), (high, further) = firm[0], firm[-1]
+        title = f"{low} leads for reaching {nearer}"
+        title += f", and {high} for reaching {further}" if high != low else ""
+    return [
+        side_by_side(
+            tables,
+            ranked(part)["term"].head(MOST_ROWS),
+            title=title,
+            caption=f"{CUTS_CAPTION} * marks a clear leader.",
+            appendix=True,
+            format="percent",
+            legend=SHARE,
+            x_axis=f"Reaching this on {part.labels.outcome}",
+        )
+    ]
+
+
+def _reach(part: Part[DriverLabels], end: str) -> list[Bars]:
+    rows, people = extremes(part, end), part.labels.people(end)
+    if rows.is_empty():
+        return []
+    rows = rows.head(max(MOST_EXTREMES, int(rows["key"].sum())))
+    how, extreme = ("poorly", "worst") if end == "low" else ("highly", "best")
+    return [
+        Bars(
+            title=findings.reach(part, end),
+            caption=f"* marks the drivers that together best tell {people} from the rest. "
+            f"{how.capitalize()} means in about the driver's {extreme} 15% of ratings.",
+            appendix=True,
+            format="percent",
+            categories=[
+                f"{label} *" if key else label for label, key in rows["label", "key"].rows()
+            ],
+            series=[
+                Series(f"T{people[1:]}", rows["reach"].to_numpy()),
+                Series("The rest", rows["noise"].to_numpy(), muted=True),
+            ],
+            axis=f"Share who rate the driver {how}",
+        )
+    ]

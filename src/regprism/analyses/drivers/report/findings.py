@@ -1,151 +1,229 @@
-"""The findings on key drivers, in sentences."""
-
-from typing import Any
+"""The findings on key drivers. They state only what the tables call firm or clear."""
 
 import polars as pl
 
-from regprism.analyses.drivers.report.view import Setting, View
-from regprism.analyses.survey.report import Outcome
-from regprism.analyses.survey.report.findings import clear_differences, role_findings
-from regprism.prose import counted, listed, quoted
+from regprism.analyses.drivers.report.labels import (
+    SCENARIO,
+    DriverLabels,
+    advised,
+    beats_chance,
+    extremes,
+    gains,
+    ranked,
+)
+from regprism.analyses.runner import Part
+from regprism.analyses.survey.report.findings import (
+    agreeing,
+    caveats,
+    clear_differences,
+    explained,
+    named,
+    no_roles,
+    role_findings,
+    segments_differ,
+)
+from regprism.analyses.survey.report.labels import Figure, Outcome, roles_told
+from regprism.prose import listed
 
-MOST_NAMED = 3
-CHANCE = "The drivers explain no more than chance would, so their ranking means little"
+CHANCE = "These drivers explain no more than chance would, so none can be said to matter most"
+IN_DOUBT = "direction in doubt"
 
 
-def findings(view: View) -> list[str]:
-    if not view.beats_chance:
-        return [_fit(view), f"{CHANCE}."]
-    said = [_leaders(view), _fix_first(view), _most_room(view), _keep_up(view), _harmful(view)]
-    said += [_extremes(view, "low"), _extremes(view, "high")]
-    said += [*role_findings(view.tables["roles"]), _fit(view)]
-    return [sentence for sentence in said if sentence]
+def answer(outcome: Outcome[DriverLabels]) -> list[str]:
+    """The weightiest first: only five are in the body."""
+    segments = _segments(outcome) if outcome.segments else []
+    if not (part := outcome.everyone):
+        return segments
+    topline = Figure.of(part).stated(part.table("model")["topline"][0])
+    if not beats_chance(part):
+        return [topline, f"{CHANCE}.", *segments]
+    first = [_unsettled(part), topline, f"{leader(part)}.", _fix_first(part), _gain(part)]
+    return [*first, *segments, *role_findings(roles_told(part)), _keep_up(part)]
 
 
-def segment_findings(outcome: Outcome[Setting]) -> list[str]:
-    said = [f"{segment_headline(outcome)}."]
-    clear = clear_differences(outcome.across("differences"))
-    for segment, term, label, apart in clear.head(5)["segment", "term", "label", "estimate"].rows():
+def highlights(outcome: Outcome[DriverLabels]) -> list[tuple[str, str]]:
+    if not (part := outcome.everyone):
+        return []
+    figure = Figure.of(part)
+    tiles = [figure.highlight(part.table("model")["topline"][0])]
+    if beats_chance(part):
+        for label, share in ranked(part).filter("leads")["label", "share"].rows():
+            tiles.append((f"{share:.0%}", f"of what is explained is down to {label}"))
+        for label, gain in _clear_gains(part).head(1)["label", "estimate"].rows():
+            tiles.append((figure.signed(gain, roughly=True), f"with {part.labels.lift} on {label}"))
+    return tiles
+
+
+def cautions(outcome: Outcome[DriverLabels]) -> list[str]:
+    part = outcome.first
+    if outcome.everyone and not beats_chance(part):
+        return caveats(outcome)[:1]
+    said = caveats(outcome)
+    if _clear_gains(part).height:
+        said.append("Gains are estimates from how answers go together, not promises.")
+    return said[:2]
+
+
+def further(outcome: Outcome[DriverLabels]) -> list[str]:
+    said = _differences(outcome) if outcome.segments else []
+    if not (part := outcome.everyone):
+        return said
+    said.append(_fit(part))
+    if beats_chance(part):
+        said += [
+            _harmful(part),
+            _contradicted(part),
+            _extremes(part, "low"),
+            _extremes(part, "high"),
+        ]
+        said.append(no_roles(roles_told(part)))
+    return said
+
+
+def leader(part: Part[DriverLabels]) -> str:
+    if not beats_chance(part):
+        return CHANCE
+    players = ranked(part)
+    top = players.row(0, named=True)
+    if top["leads"] or players.height == 1:
+        return f"{top['label']} matters most, with {top['share']:.0%} of what is explained"
+    if top["rank_lower"] is None:
+        return f"{top['label']} ranks first, though its lead was not tested"
+    rivals = players.filter((pl.col("rank_lower") == 1) | (pl.int_range(pl.len()) < 2))["label"]
+    if named(rivals) != listed(rivals):
+        return f"{named(rivals[:2])} rank highest, but no driver clearly leads"
+    return f"{named(rivals)} rank highest, with no clear leader"
+
+
+def priority(part: Part[DriverLabels]) -> str:
+    if len(first := advised(part, "fix first")["label"]):
+        return f"Fix {named(first)} first"
+    return "No driver is firmly both important and poorly rated"
+
+
+def best_gain(part: Part[DriverLabels]) -> str:
+    figure, best = Figure.of(part), _clear_gains(part)
+    if best.is_empty():
+        return "No single driver was shown to bring a gain by itself"
+    label, gain = best["label", "estimate"].row(0)
+    return f"{part.labels.lift.capitalize()} on {label} would {_moves(figure, gain)}"
+
+
+def reach(part: Part[DriverLabels], end: str) -> str:
+    key = extremes(part, end).filter("key")
+    kind, how = ("dissatisfier", "poorly") if end == "low" else ("enhancer", "highly")
+    if key.is_empty() or not beats_chance(part):
+        return f"No driver stands out as a key {kind}"
+    share, people = key["cumulative_reach"][-1], part.labels.people(end)
+    return f"Of {people}, {share:.0%} rate {named(key['label'], 'or')} {how}"
+
+
+def scores_differ(outcome: Outcome[DriverLabels]) -> str:
+    """A headline on the segments whose score was shown to differ, or nothing."""
+    figure, clear = Figure.of(outcome.first), outcome.across("model").filter("topline_clear")
+    apart = clear.with_columns(up=pl.col("topline_difference") * figure.unit).sort("up")
+    ends = {
+        "higher": apart.filter(pl.col("up") > 0).reverse(),
+        "lower": apart.filter(pl.col("up") < 0),
+    }
+    places = [
+        f"{way} in {outcome.segment(*some['segment'])}" for way, some in ends.items() if some.height
+    ]
+    if len(outcome.segments) == 2 and len(places) == 2:
+        return f"{figure.subject} is {places[0]} than in {outcome.segment(apart['segment'][0])}"
+    return f"{figure.subject} is {', and '.join(places)}" if places else ""
+
+
+def _segments(outcome: Outcome[DriverLabels]) -> list[str]:
+    differences, scores = _differences(outcome), scores_differ(outcome)
+    if len(differences) == 1:
+        return [differences[0], f"{scores}." if scores else ""]
+    if scores and not differences:
+        return [f"{scores}; what matters was not shown to differ."]
+    return [f"{segments_differ(outcome)}.", f"{scores}." if scores else ""]
+
+
+def _differences(outcome: Outcome[DriverLabels]) -> list[str]:
+    said, clear = [], clear_differences(outcome).head(5)
+    for segment, term, label, apart in clear["segment", "term", "label", "estimate"].rows():
         share = outcome.segments[segment].table("importance").filter(term=term)["share"][0]
         said.append(
-            f'"{label}" matters {"more" if apart > 0 else "less"} in "{segment}": {share:.0%}, '
-            f"against {share - apart:.0%} for the rest."
+            f"{label} matters {'more' if apart > 0 else 'less'} in {outcome.segment(segment)}: "
+            f"{share:.0%}, against {share - apart:.0%} elsewhere."
         )
     return said
 
 
-def segment_headline(outcome: Outcome[Setting]) -> str:
-    differences = outcome.across("differences")
-    if not differences["p_value"].count():
-        return "The segments' shares were not tested against each other"
-    if count := clear_differences(differences)["term"].n_unique():
-        return f"The importance of {counted(count, 'driver')} differs clearly between the segments"
-    return "No driver's importance differs clearly between the segments"
-
-
-def leader_headline(view: View) -> str:
-    if not view.beats_chance:
-        return CHANCE
-    top = view.ranked.filter(rank=1)
-    if top.height > 1:
-        return f"{quoted(top['label'], most=2)} matter most, with {top['share'][0]:.0%} each"
-    leads = "ranks first" if (top["rank_upper"][0] or 1) > 1 else "matters most"
-    return f'"{top["label"][0]}" {leads}, with {top["share"][0]:.0%} of what is explained'
-
-
-def priority_headline(view: View) -> str:
-    first = view.with_priority("fix first")
-    if not view.beats_chance:
-        return "Importance and current score"
-    if first.is_empty():
-        return "No driver is both clearly important and among the lower scorers"
-    return f'Fix "{first["label"][0]}" first'
-
-
-def extremes_headline(view: View, end: str) -> str:
-    key = view.extremes(end).filter("key")
-    kind, verb = ("dissatisfier", "poorly") if end == "low" else ("enhancer", "highly")
-    if key.is_empty() or not view.beats_chance:
-        return f"No driver stands out as a key {kind}"
-    which = f'"{key["label"][0]}"' if key.height == 1 else f"at least one key {kind}"
-    return f"{key['cumulative_reach'][-1]:.0%} of {view.setting.people(end)} rate {which} {verb}"
-
-
-def _fit(view: View) -> str:
-    model = view.tables["model"].row(0, named=True)
-    controls = [driver for driver in view.setting.recipe.drivers if driver.control]
-    added = model["r_squared_drivers"]
-    said = f"Together the drivers account for {added:.0%} of the variation in the outcome"
-    if controls:
-        held = model["r_squared"] - added
-        said += f", on top of the {held:.0%} for {quoted((d.label for d in controls), most=3)}"
-    return f"{said} (R²). These are associations, not proof of cause."
-
-
-def _leaders(view: View) -> str:
-    rest = view.ranked.filter(pl.col("rank") > 1).head(MOST_NAMED - 1)
-    followers = listed(f'"{label}" ({share:.0%})' for label, share in rest["label", "share"].rows())
-    said = leader_headline(view) + (f", followed by {followers}." if followers else ".")
-    if not (view.has_intervals and followers):
-        return said
-    rivals = view.ranked.filter(pl.col("rank") > 1, rank_lower=1)["label"]
-    if len(rivals):
-        return f"{said} The lead is not certain: {quoted(rivals, 2, 'or')} could also be first."
-    return f"{said} The lead is clear." if view.ranked["rank_upper"][0] == 1 else said
-
-
-def _fix_first(view: View) -> str:
-    first = view.with_priority("fix first")
-    if first.is_empty():
-        return f"{priority_headline(view)}." if view.scored.height > 1 else ""
-    named = listed((_standing(row) for row in first.iter_rows(named=True)), MOST_NAMED)
-    return f"Fix first, as important and among the lower scorers: {named}."
-
-
-def _most_room(view: View) -> str:
-    """A driver can matter so much that it has the most to give despite a good score."""
-    important = view.with_priority("fix first", "keep up")
-    if view.scored.height < 2 or important.is_empty() or important["priority"][0] == "fix first":
+def _unsettled(part: Part[DriverLabels]) -> str:
+    """Why advice is withheld, and what would settle it."""
+    doubted = ranked(part).filter(no_advice=IN_DOUBT)["label"]
+    if conflict := part.labels.recipe.outcome.conflict:
+        return conflict
+    if doubted.is_empty():
         return ""
-    most = _standing(important.row(0, named=True))
-    return f"Though it is not among the lower scorers, {most} has the most room for gain."
+    return f"Advice on {named(doubted)} waits until it is settled which end of the scale is good."
 
 
-def _keep_up(view: View) -> str:
-    strong = view.with_priority("fix first", "keep up")[1:].filter(priority="keep up").sort("rank")
-    if strong.is_empty():
-        return ""
-    return f"Keep up, as important and scoring well: {quoted(strong['label'], most=MOST_NAMED)}."
+def _fix_first(part: Part[DriverLabels]) -> str:
+    count = advised(part, "fix first").height
+    if count:
+        why = "it matters and is" if count == 1 else "they matter and are"
+        return f"{priority(part)}: {why} among the lower rated."
+    return f"{priority(part)}." if ranked(part)["priority_chance"].count() > 1 else ""
 
 
-def _standing(row: dict[str, Any]) -> str:
-    details = [f"{row['share']:.0%} share"]
-    if row["mean"] is not None:
-        digits = ".2f" if 0.1 <= abs(row["mean"]) < 1000 else ".4g"
-        details.append(f"mean {row['mean']:{digits}}")
-    details += ["lower is better"] * (row["sign"] == -1)
-    return f'"{row["label"]}" ({", ".join(details)})'
+def _keep_up(part: Part[DriverLabels]) -> str:
+    strong = advised(part, "keep up").sort("rank")["label"]
+    why = "it matters and is" if len(strong) == 1 else "they matter and are"
+    return f"Keep up {named(strong)}: {why} among the better rated." if len(strong) else ""
 
 
-def _harmful(view: View) -> str:
-    notable = pl.col("share_lower") > 0 if view.has_intervals else pl.col("share") > 0.01
-    harmful = view.scored.filter(notable, sign=-1)["label"]
-    if harmful.is_empty():
-        return ""
-    return (
-        f"Higher values of {quoted(harmful, most=4)} go with a lower outcome, so there a low mean "
-        "counts as a good score."
+def _clear_gains(part: Part[DriverLabels]) -> pl.DataFrame:
+    """Of single drivers that may be advised on."""
+    withheld = part.table("importance").drop_nulls("no_advice")["term"].to_list()
+    return gains(part).filter(
+        "clear", pl.col("better") > 0, ~pl.col("term").is_in([SCENARIO, *withheld])
     )
 
 
-def _extremes(view: View, end: str) -> str:
-    key = view.extremes(end).filter("key")
+def _moves(figure: Figure, gain: float) -> str:
+    way = "raise" if gain * figure.unit > 0 else "lower"
+    return f"{way} {figure.object} by about {figure.amount(gain, roughly=True)}"
+
+
+def _gain(part: Part[DriverLabels]) -> str:
+    """The scenario that was asked for, or else the best single gain."""
+    for gain, clear in gains(part).filter(term=SCENARIO)["estimate", "clear"].rows():
+        figure = Figure.of(part)
+        if clear:
+            return f"The scenario would {_moves(figure, gain)}."
+        return f"The scenario was not shown to move {figure.object}."
+    return f"{best_gain(part)}." if _clear_gains(part).height else ""
+
+
+def _fit(part: Part[DriverLabels]) -> str:
+    said = explained(part.table("model")["r_squared_drivers"][0])
+    controls = [driver.label for driver in part.labels.recipe.drivers if driver.control]
+    return f"{said[:-1]}, beyond what {named(controls)} can." if controls else said
+
+
+def _harmful(part: Part[DriverLabels]) -> str:
+    harmful = ranked(part).drop_nulls("priority").filter(better="low")["label"]
+    return f"For {named(harmful)}, a lower value counts as better." if len(harmful) else ""
+
+
+def _contradicted(part: Part[DriverLabels]) -> str:
+    names = ranked(part).filter(no_advice="coefficient contradicts correlation")["label"]
+    if names.is_empty():
+        return ""
+    return (
+        f"{agreeing(names, 'gets', 'get')} no advice: with the other drivers held equal, the link "
+        "turns round."
+    )
+
+
+def _extremes(part: Part[DriverLabels], end: str) -> str:
+    key = extremes(part, end).filter("key")
     if key.is_empty():
         return ""
-    kind, verb = ("dissatisfier", "poorly") if end == "low" else ("enhancer", "highly")
-    which = "it" if key.height == 1 else "at least one of them"
-    return (
-        f"Key {kind}{'s' * (key.height > 1)}: {quoted(key['label'], most=4)}. "
-        f"{key['cumulative_reach'][-1]:.0%} of {view.setting.people(end)} rate {which} {verb}, "
-        f"against {key['cumulative_noise'][-1]:.0%} of the rest."
-    )
+    return f"{reach(part, end)}, against {key['cumulative_noise'][-1]:.0%} of the rest."

@@ -1,150 +1,159 @@
-"""The tables of key drivers."""
+"""The tables of key drivers. They are the report's appendix."""
 
 import polars as pl
 
-from regprism.analyses.drivers.report.view import LEAST_PER_SIDE, Setting, View
-from regprism.analyses.survey.report import Outcome, shown
-from regprism.analyses.survey.report.findings import DIFFERENCE_KEY
-from regprism.analyses.survey.report.tables import (
-    arrows,
-    role_table,
-    roles_by_segment,
-    segment_table,
-)
-from regprism.document import Column, Table
-from regprism.prose import plain
+from regprism.analyses.drivers.report.labels import DriverLabels, by_cut, extremes, gains, ranked
+from regprism.analyses.runner import Part
+from regprism.analyses.survey.report.labels import Figure, Outcome, shown
+from regprism.analyses.survey.report.tables import across_segments, compared, interval, role_table
+from regprism.document import Column, Columns, Table
 
 MOST_EXTREMES = 10
+CUTS_CAPTION = "Each column shares out what explains reaching that part of the scale."
+MEASURES: Columns = {
+    "label": ("Driver", "text"),
+    **{
+        m: (m.capitalize(), "number", "R²")
+        for m in ("shapley", "johnson", "pratt", "first", "last")
+    },
+    "error": ("Shapley's error", "number"),
+}
+EXTREMES: Columns = {
+    "label": ("Driver", "text"),
+    "key": ("Key", "text"),
+    "rated": ("Rated", "text"),
+    "shapley": ("Shapley", "number"),
+    "reach": ("Reach", "percent", "Alone"),
+    "noise": ("Noise", "percent", "Alone"),
+    "cumulative_reach": ("Reach", "percent", "With those above"),
+    "cumulative_noise": ("Noise", "percent", "With those above"),
+}
+METHODS = {"ols": "Least squares", "ridge": "Ridge", "signed": "Signed", "shapley": "Shapley"}
 
 
-def tables(view: View) -> list[Table]:
+def tables(outcome: Outcome[DriverLabels]) -> list[Table]:
+    made = []
+    if part := outcome.everyone:
+        made += [_importance(part), *_gains(part), _measures(part), *_cuts(part)]
+        made += role_table(part.labels, shown(part, "roles"))
+        made += [*_extremes(part, "low"), *_extremes(part, "high"), _coefficients(part)]
+    if outcome.segments:
+        shares = compared(outcome, "importance", "share")
+        made += across_segments(outcome, "Importance by segment", shares, "percent")
+        made += [_importance(p, f"Importance in {name}", 5) for name, p in outcome.largest.items()]
+    return made
+
+
+def harm_key(players: pl.DataFrame) -> str:
+    return " (-) Here a lower value is better." if (players["better"] == "low").any() else ""
+
+
+def _importance(
+    part: Part[DriverLabels], title: str = "Importance", brief: int | None = None
+) -> Table:
+    low, high = pl.col("rank_lower"), pl.col("rank_upper")
+    players = ranked(part).with_columns(
+        ranks=pl.when(low == high).then(low.cast(str)).otherwise(pl.format("{} to {}", low, high)),
+        priority=pl.when("priority_firm").then("priority").otherwise(pl.format("{}?", "priority")),
+    )
+    columns: Columns = {
+        "marked": ("Driver", "text"),
+        "rank": ("Rank", "integer"),
+        "share": ("Share", "percent"),
+        **interval(part.labels, "share_lower", "share_upper", "percent"),
+        "ranks": ("ranks", "text", part.labels.interval),
+        "mean": ("Mean", "number"),
+        "n_answered": ("Answers", "integer"),
+        "priority": ("Priority", "text"),
+    }
+    caption = (
+        "A share is the driver's part of R². Priority sets it against the average share, and the "
+        f"rating against the middle one; ? marks one that is not firm.{harm_key(players)}"
+    )
+    return Table.of(title, players, columns, caption, terminal_rows=brief)
+
+
+def _gains(part: Part[DriverLabels]) -> list[Table]:
+    rows, figure = gains(part), Figure.of(part)
+    if rows.is_empty():
+        return []
+    ends = pl.col("ci_lower") * figure.unit, pl.col("ci_upper") * figure.unit
+    rows = rows.with_columns(
+        estimate=pl.col("estimate") * figure.unit,
+        estimate_mark=pl.when("clear").then(pl.lit("*")),
+        ci_lower=pl.min_horizontal(ends),
+        ci_upper=pl.max_horizontal(ends),
+    )
+    columns: Columns = {
+        "label": ("Driver", "text"),
+        "estimate": ("Gain", "number"),
+        **interval(part.labels),
+        "share_lifted": ("With room to improve", "percent"),
+    }
+    caption = f"{figure.change} with {part.labels.lift} on the driver. * marks a clear gain."
+    return [Table.of("Gains", rows, columns, caption, terminal_rows=MOST_EXTREMES)]
+
+
+def _cuts(part: Part[DriverLabels]) -> list[Table]:
+    cuts, players = by_cut(part), ranked(part)
+    if len(cuts) < 2:
+        return []
+    columns = [
+        Column(
+            side,
+            players.select("term").join(rows, "term", maintain_order="left")["share"].to_list(),
+            "percent",
+            group="Share in reaching",
+        )
+        for side, rows in cuts.items()
+    ]
+    drivers = Column("Driver", players["label"].to_list(), "text")
+    return [Table("Importance at each cut", [drivers, *columns], CUTS_CAPTION)]
+
+
+def _extremes(part: Part[DriverLabels], end: str) -> list[Table]:
+    rows = extremes(part, end)
+    if rows.is_empty():
+        return []
+    rated = [
+        "" if edge is None else f"{edge:.6g} {way}"
+        for edge, way in rows["threshold", "direction"].rows()
+    ]
+    caption = (
+        f"Reach is the share of {part.labels.people(end)} who gave such a rating, and noise the "
+        "share of the rest. The key drivers run down to where reach less noise peaks."
+    )
+    title, brief = (
+        "Dissatisfiers" if end == "low" else "Enhancers",
+        max(MOST_EXTREMES, int(rows["key"].sum())),
+    )
     return [
-        importance_table(view),
-        _measures(view),
-        *_cuts_table(view),
-        *role_table(view.setting, view.tables["roles"]),
-        *_extremes_table(view, "low"),
-        *_extremes_table(view, "high"),
-        _coefficients(view),
+        Table.of(
+            title, rows.with_columns(rated=pl.Series(rated)), EXTREMES, caption, terminal_rows=brief
+        )
     ]
 
 
-def importance_table(view: View, title: str = "Importance", brief: int | None = None) -> Table:
-    ranked, interval = view.ranked, view.setting.interval
-    columns = [
-        Column("Driver", marked(ranked), "text"),
-        Column("Rank", ranked["rank"].to_list(), "integer"),
-        Column("Share", ranked["share"].to_numpy(), "percent"),
-    ]
-    if view.has_intervals:
-        spans = ranked["rank_lower", "rank_upper"].rows()
-        columns += [
-            Column("from", ranked["share_lower"].to_numpy(), "percent", group=interval),
-            Column("to", ranked["share_upper"].to_numpy(), "percent", group=interval),
-            Column(
-                "ranks",
-                [f"{a}" if a == b else f"{a} to {b}" for a, b in spans],
-                "text",
-                group=interval,
-            ),
-        ]
-    columns += [
-        Column("Mean", ranked["mean"].to_numpy()),
-        Column("Answers", ranked["n_answered"].to_list(), "integer"),
-        Column("Priority", ranked["priority"].fill_null("").to_list(), "text"),
-    ]
-    caption = (
-        "A share is the driver's part of R². It cannot be negative, so its interval is no test. "
-        "Priority sets the share against the average share, and the score against the middle one."
-    )
-    return Table(title, columns, caption + harm_key(ranked), terminal_rows=brief)
-
-
-def marked(importance: pl.DataFrame) -> list[str]:
-    return [label + " (-)" * (sign == -1) for label, sign in importance["label", "sign"].rows()]
-
-
-def harm_key(importance: pl.DataFrame) -> str:
-    return " (-) Higher values go with a lower outcome." * bool((importance["sign"] == -1).any())
-
-
-def cuts_caption(view: View) -> str:
-    thin = f" A cut with under {LEAST_PER_SIDE} rows on one side is not shown."
-    said = "Each column shares out what explains reaching that part of the scale."
-    return said + thin if len(view.shown_cuts) < view.cut_shares.shape[1] else said
-
-
-def _cuts_table(view: View) -> list[Table]:
-    if len(view.shown_cuts) < 2:
-        return []
-    columns = [
-        Column(side, shares, "percent", group="Share in reaching")
-        for side, shares in view.shown_cuts.items()
-    ]
-    drivers = Column("Driver", view.ranked["label"].to_list(), "text")
-    return [Table("Importance at each cut", [drivers, *columns], cuts_caption(view))]
-
-
-def shown_extremes(view: View, end: str) -> pl.DataFrame:
-    """Every key driver, and a few that follow."""
-    ranked = view.extremes(end)
-    return ranked.head(max(MOST_EXTREMES, int(ranked["key"].sum())))
-
-
-def _extremes_table(view: View, end: str) -> list[Table]:
-    ranked, people = view.extremes(end), view.setting.people(end)
-    if ranked.is_empty():
-        return []
-    ratings = [
-        "" if edge is None else f"{plain(float(f'{edge:.6g}'))} {direction}"
-        for edge, direction in ranked["threshold", "direction"].rows()
-    ]
-    columns = [
-        Column("Driver", ranked["label"].to_list(), "text"),
-        Column("Key", ["key" * key for key in ranked["key"]], "text"),
-        Column("Rated", ratings, "text"),
-        Column("Shapley", ranked["shapley"].to_numpy()),
-        Column("Reach", ranked["reach"].to_numpy(), "percent", group="Alone"),
-        Column("Noise", ranked["noise"].to_numpy(), "percent", group="Alone"),
-        Column("Reach", ranked["cumulative_reach"].to_numpy(), "percent", group="With those above"),
-        Column("Noise", ranked["cumulative_noise"].to_numpy(), "percent", group="With those above"),
-    ]
-    caption = (
-        f"Reach is the share of {people} who gave such a rating, and noise the share of the rest. "
-        "The key drivers run down to where reach less noise peaks."
-    )
-    title = "Dissatisfiers" if end == "low" else "Enhancers"
-    return [Table(title, columns, caption, shown_extremes(view, end).height)]
-
-
-def _measures(view: View) -> Table:
-    ranked = view.ranked
-    shown = [
-        name for name in ("shapley", "johnson", "pratt", "first", "last") if ranked[name].count()
-    ]
-    columns = [Column(name.capitalize(), ranked[name].to_numpy(), group="R²") for name in shown]
-    if (ranked["error"] > 0).any():
-        columns.append(Column("Shapley's error", ranked["error"].to_numpy()))
+def _measures(part: Part[DriverLabels]) -> Table:
+    players = ranked(part).with_columns(error=pl.when((pl.col("error") > 0).any()).then("error"))
     caption = (
         "First is the R² that a driver adds before the others, and last what it adds after them "
         "all. Each other measure adds up to the drivers' R²."
     )
-    drivers = Column("Driver", ranked["label"].to_list(), "text")
-    return Table("Measures of importance", [drivers, *columns], caption, MOST_EXTREMES)
+    return Table.of(
+        "Measures of importance", players, MEASURES, caption, terminal_rows=MOST_EXTREMES
+    )
 
 
-def _coefficients(view: View) -> Table:
-    table = view.tables["coefficients"]
-    by_method = {
-        method: table.filter(method=method)
-        for method in table["method"].unique(maintain_order=True)
-    }
-    headers = {"ols": "Least squares", "ridge": "Ridge", "signed": "Signed", "shapley": "Shapley"}
+def _coefficients(part: Part[DriverLabels]) -> Table:
+    table = shown(part, "coefficients")
     columns = [
         Column(
-            f"{headers[method]} (R² {fit:.1%})", rows["estimate"].to_numpy(), group="Coefficient"
+            f"{METHODS[str(method)]} (R² {fit:.1%})",
+            rows["estimate"].to_list(),
+            group="Coefficient",
         )
-        for method, rows in by_method.items()
+        for (method,), rows in table.group_by("method", maintain_order=True)
         if (fit := rows["r_squared"][0]) is not None
     ]
     caption = (
@@ -152,32 +161,5 @@ def _coefficients(view: View) -> Table:
         "to be easier to read: ridge shrinks the coefficients, signed keeps each on the side of "
         "its correlation, and Shapley makes them follow importance."
     )
-    terms = Column("Term", by_method["ols"]["label"].to_list(), "text")
+    terms = Column("Term", table.filter(method="ols")["label"].to_list(), "text")
     return Table("Coefficients", [terms, *columns], caption)
-
-
-def segment_tables(outcome: Outcome[Setting]) -> list[Table]:
-    columns = [
-        Column(
-            name,
-            part.table("importance")["share"].to_list(),
-            "percent",
-            arrows(part.table("differences")),
-            "Share in",
-        )
-        for name, part in outcome.segments.items()
-    ]
-    drivers = shown(next(iter(outcome.segments.values())), "importance")["label"].to_list()
-    return [
-        segment_table(outcome),
-        Table(
-            "Importance by segment",
-            [Column("Driver", drivers, "text"), *columns],
-            f"{DIFFERENCE_KEY} Each segment's full results are in the saved tables.",
-        ),
-        *roles_by_segment(outcome),
-        *(
-            importance_table(View.of(part), f"Importance in {name}", 5)
-            for name, part in outcome.largest.items()
-        ),
-    ]

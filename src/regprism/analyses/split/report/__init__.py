@@ -1,30 +1,52 @@
 """What the split's report shows, and in what order."""
 
 from regprism.analyses.runner import Parts
-from regprism.analyses.split.report.charts import charts, segment_charts
-from regprism.analyses.split.report.findings import findings, segment_findings
-from regprism.analyses.split.report.tables import segment_tables, tables
-from regprism.analyses.survey.report import Labels, Outcome, one_after_another
+from regprism.analyses.split.report import charts, findings, tables
+from regprism.analyses.survey.report import document, over_outcomes
+from regprism.analyses.survey.report.findings import NO_PROOF, caveats
+from regprism.analyses.survey.report.labels import Labels, Outcome
 from regprism.document import Chart, Document, Table
+
+TITLE = "{}: where each driver acts"
+METHOD = (
+    "Each driver's effect comes from one regression, with the other drivers held equal, and is "
+    "split exactly by the levels of the outcome (Lipovetsky, 2012)."
+)
 
 
 def describe(parts: Parts[Labels]) -> Document:
-    return one_after_another(parts, _describe)
+    return over_outcomes(parts, _describe, TITLE, _summary)
 
 
 def _describe(outcome: Outcome[Labels]) -> Document:
-    said, drawn, shown = list[str](), list[Chart](), list[Table]()
+    said, further, drawn, listed = list[str](), list[str](), list[Chart](), list[Table]()
     if everyone := outcome.everyone:
-        said, drawn, shown = findings(everyone), charts(everyone), tables(everyone)
+        said = [findings.topline(everyone), findings.clearest(everyone), findings.effect(everyone)]
+        further, drawn, listed = (
+            findings.further(everyone),
+            charts.charts(everyone),
+            tables.tables(everyone),
+        )
     if outcome.segments:
-        said += segment_findings(outcome)
-        drawn += segment_charts(outcome)
-        shown += segment_tables(outcome)
-    return Document(
-        title=f"Where each driver acts on {outcome.labels.recipe.outcome_label}",
-        scope=outcome.scope,
-        findings=said,
+        headline, *details = findings.by_segment(outcome)
+        said, further = [*said, headline], details + further
+        drawn[2:2] = charts.by_segment(outcome)
+        listed += tables.by_segment(outcome)
+    if everyone:
+        said += findings.closing(everyone)
+    return document(
+        outcome,
+        said,
+        [METHOD, NO_PROOF],
+        title=TITLE.format(outcome.labels.outcome),
+        caveats=caveats(outcome) + findings.overlap(outcome),
+        further=further,
         charts=drawn,
-        tables=shown,
+        tables=listed,
         main_table="parts",
     )
+
+
+def _summary(outcomes: list[Outcome[Labels]]) -> tuple[list[str], list[Chart]]:
+    said = [f"{each.labels.outcome}: {findings.clearest(each.first)}" for each in outcomes]
+    return said, charts.by_outcome(outcomes)

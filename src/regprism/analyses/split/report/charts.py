@@ -1,43 +1,60 @@
 """The split's pictures."""
 
 import numpy as np
+import polars as pl
 
 from regprism.analyses.runner import Part
-from regprism.analyses.split.report.findings import (
-    largest_step,
-    ranked,
-    segment_headline,
-    step_names,
-)
+from regprism.analyses.split.report.findings import leading_step, ranked, step_names
 from regprism.analyses.split.report.tables import star_key, stars
-from regprism.analyses.survey.report import Labels, Outcome, grid, shown
-from regprism.analyses.survey.report.charts import role_chart
-from regprism.analyses.survey.report.findings import DIFFERENCE_KEY
-from regprism.analyses.survey.report.tables import arrows
+from regprism.analyses.survey.report.charts import MOST_ROWS, foremost, role_chart, side_by_side
+from regprism.analyses.survey.report.findings import ARROW_KEY, clear_differences, segments_differ
+from regprism.analyses.survey.report.labels import Labels, Outcome, grid, roles_told
+from regprism.analyses.survey.report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Lines, Series
 
-MOST_PANELS = 12
+MOST_PANELS = 8
+PER_POINT = "Change in the outcome per point"
 
 
 def charts(part: Part[Labels]) -> list[Chart]:
     if ranked(part).is_empty():
         return []
     steps = [_steps(part)] if len(part.labels.recipe.levels) > 2 else []
-    return [*steps, _parts(part), _shares(part), *role_chart(part.labels, shown(part, "roles"))]
+    return [_shares(part), *steps, *role_chart(part.labels, roles_told(part)), _parts(part)]
 
 
-def segment_charts(outcome: Outcome[Labels]) -> list[Chart]:
-    parts = list(outcome.segments.values())
+def by_segment(outcome: Outcome[Labels]) -> list[Chart]:
+    """Only the drivers that were shown to differ."""
+    terms = clear_differences(outcome)["term"].unique(maintain_order=True)
+    if terms.is_empty():
+        return []
     return [
-        HeatMap(
-            title=segment_headline(outcome),
-            caption=f"The change in the outcome per unit of the driver. {DIFFERENCE_KEY}",
-            rows=shown(parts[0], "differences")["label"].to_list(),
-            columns=list(outcome.segments),
-            values=np.hstack([grid(part, "coefficients")[1:] for part in parts]),
-            legend="Coefficient",
+        side_by_side(
+            compared(outcome, "coefficients", "estimate"),
+            terms.head(MOST_ROWS),
+            title=segments_differ(outcome),
+            caption=f"What goes with one point more on the driver, other things equal. {ARROW_KEY}",
+            legend=PER_POINT,
             diverging=True,
-            marks=np.transpose([arrows(part.table("differences")) for part in parts]).tolist(),
+        )
+    ]
+
+
+def by_outcome(outcomes: list[Outcome[Labels]]) -> list[Chart]:
+    mark = pl.when("clear").then(pl.lit("*"))
+    tables = {
+        each.labels.outcome: ranked(each.first).with_columns(value="estimate", mark=mark)
+        for each in outcomes
+    }
+    return [
+        side_by_side(
+            tables,
+            foremost(tables),
+            title="How each outcome moves with each driver",
+            caption="What goes with one point more on the driver, other things equal, on each "
+            "outcome's own scale. * marks a clear link.",
+            legend=PER_POINT,
+            diverging=True,
         )
     ]
 
@@ -47,59 +64,53 @@ def _steps(part: Part[Labels]) -> Lines:
     estimate, lower, upper = (grid(part, "steps", c) for c in ("estimate", "ci_lower", "ci_upper"))
     some = f" The {MOST_PANELS} clearest drivers are shown." if terms.height > MOST_PANELS else ""
     return Lines(
-        title=largest_step(part).rstrip(".") or "No driver has a clear link to the outcome",
-        caption="Each point is the part of a driver's coefficient that comes from people crossing "
-        f"that step of the scale, with its {labels.interval}. Steps are larger where more people "
-        f"are near them.{some}",
+        title=leading_step(part),
+        caption="Each point is the part of a driver's effect that comes from people crossing that "
+        f"step, with its {labels.interval}. Steps are larger where more people stand.{some}",
         categories=step_names(labels),
         series=[
             Series(label, estimate[row], lower=lower[row], upper=upper[row])
             for row, label in terms.head(MOST_PANELS)["row", "label"].rows()
         ],
-        x_axis=f"Step of {labels.recipe.outcome_label}",
-        y_axis="Change in the outcome per unit",
+        x_axis=f"Step of {labels.outcome}",
+        y_axis=PER_POINT,
         panels=True,
     )
 
 
 def _parts(part: Part[Labels]) -> Bars:
-    terms, parts = ranked(part), grid(part, "parts")
-    names = part.table("parts")["level"][: parts.shape[1]].to_list()
-    title = "The parts from each level add up to each coefficient"
-    for row, label, total in terms.filter("clear").head(1)["row", "label", "estimate"].rows():
-        level = names[int(np.argmax(parts[row] * total))]
-        title = f'Level {level} gives the largest part of the coefficient of "{label}"'
-    terms = terms.sort("estimate", descending=True, maintain_order=True)
+    terms = ranked(part).sort("estimate", descending=True, maintain_order=True)
+    parts = grid(part, "parts")[terms["row"].to_numpy()]
+    names = part.table("parts")["level"].unique(maintain_order=True)
     return Bars(
-        title=title,
-        caption="Each level's part is stacked to the left or the right of 0. Together they "
-        "make the total, the ordinary coefficient.",
+        title="The parts from each level add up to each coefficient",
+        caption="Each level's part is stacked to the left or the right of 0.",
+        appendix=True,
         categories=terms["label"].to_list(),
-        series=[
-            Series(f"Level {name}", parts[terms["row"].to_numpy(), k])
-            for k, name in enumerate(names)
-        ],
-        axis="Change in the outcome per unit of the driver",
+        series=[Series(f"Level {name}", parts[:, k]) for k, name in enumerate(names)],
+        axis=PER_POINT,
         stacked=True,
     )
 
 
 def _shares(part: Part[Labels]) -> HeatMap:
-    terms, shares, recipe = ranked(part), grid(part, "indicators"), part.labels.recipe
-    rows, levels = terms["row"].to_numpy(), recipe.levels.names
+    terms, labels = ranked(part), part.labels
+    shares, marks = grid(part, "indicators"), stars(part, "indicators")
+    rows = terms.head(MOST_ROWS)["row"].to_numpy()
     title = "How the share of people at each level moves with each driver"
     for row, label in terms.filter("clear").head(1)["row", "label"].rows():
-        fewer, more = levels[np.argmin(shares[row])], levels[np.argmax(shares[row])]
-        title = f'More of "{label}": fewer people at {fewer}, more at {more}'
+        if marks[row, more := int(np.argmax(shares[row]))]:
+            title = f"Of those higher on {label}, more {labels.saying(more, more)}"
+    some = f" The {MOST_ROWS} clearest drivers are shown." if terms.height > MOST_ROWS else ""
     return HeatMap(
         title=title,
-        caption="Percentage points per unit of the driver. A negative figure at a low level is "
-        f"good news: fewer people end up there. {star_key(part.labels)}",
-        rows=terms["label"].to_list(),
-        columns=levels,
+        caption="How many more or fewer give each answer where the driver is one "
+        f"point higher, other things equal. {star_key(labels)}{some}",
+        rows=terms.head(MOST_ROWS)["label"].to_list(),
+        columns=[labels.answers(k, k) for k in range(shares.shape[1])],
         values=100 * shares[rows],
-        legend="Change in share (points)",
-        x_axis=f"Level of {recipe.outcome_label}",
+        legend="People in 100",
+        x_axis=labels.outcome,
         diverging=True,
-        marks=stars(part, "indicators")[rows].tolist(),
+        marks=marks[rows].tolist(),
     )

@@ -2,35 +2,28 @@
 
 from itertools import pairwise
 
-import numpy as np
 import polars as pl
 
 from regprism.analyses.runner import Part
-from regprism.analyses.survey.report import Labels, Outcome, grid, shown
-from regprism.analyses.survey.report.findings import clear_differences, role_findings
-from regprism.prose import counted, listed, quoted
-
-
-def findings(part: Part[Labels]) -> list[str]:
-    said = [_fit(part), _clearest(part), largest_step(part), _nps(part)]
-    said += [*role_findings(shown(part, "roles")), _signs(part), _overlap(part)]
-    return [sentence for sentence in said if sentence]
-
-
-def segment_findings(outcome: Outcome[Labels]) -> list[str]:
-    clear = clear_differences(outcome.across("differences"))
-    return [f"{segment_headline(outcome)}, allowing for the number of comparisons."] + [
-        f'In "{row["segment"]}" the coefficient of "{row["label"]}" is {abs(row["estimate"]):.3g} '
-        f"{'higher' if row['estimate'] > 0 else 'lower'} than among everyone else."
-        for row in clear.head(5).iter_rows(named=True)
-    ]
-
-
-def segment_headline(outcome: Outcome[Labels]) -> str:
-    count = clear_differences(outcome.across("differences"))["term"].n_unique()
-    if not count:
-        return "No driver's link differs clearly between the segments"
-    return f"The link of {counted(count, 'driver')} differs clearly between the segments"
+from regprism.analyses.survey.report.findings import (
+    agreeing,
+    clear_differences,
+    explained,
+    named,
+    no_roles,
+    role_findings,
+    segments_differ,
+)
+from regprism.analyses.survey.report.labels import (
+    Figure,
+    Labels,
+    Outcome,
+    grid,
+    number,
+    roles_told,
+    shown,
+)
+from regprism.prose import listed
 
 
 def ranked(part: Part[Labels]) -> pl.DataFrame:
@@ -50,42 +43,71 @@ def sides(labels: Labels) -> list[str]:
     return [side for cut in cuts for side in (levels.span(0, cut), levels.span(cut + 1, -1))]
 
 
-def largest_step(part: Part[Labels]) -> str:
-    """Where on the scale the clearest driver's coefficient arises."""
-    clear, names = ranked(part).filter("clear"), step_names(part.labels)
-    if clear.is_empty() or len(names) < 2:
-        return ""
-    row, label, total = clear["row", "label", "estimate"].row(0)
-    largest = names[int(np.argmax(grid(part, "steps")[row] * total))]
-    return f'The largest step of "{label}" is from {largest}.'
+def topline(part: Part[Labels]) -> str:
+    model = part.table("model")
+    if "nps" in model.columns:
+        return f"NPS is {round(model['nps'][0])}."
+    return Figure.of(part).stated(model["mean"][0])
 
 
-def _clearest(part: Part[Labels]) -> str:
-    clear = ranked(part).filter("clear")["label", "estimate"].rows()
-    if not clear:
-        return "With the other drivers held equal, none has a clear link to the outcome."
-    named = listed((f'"{label}" ({_signed(estimate)})' for label, estimate in clear), most=4)
-    return (
-        f"The clearest link{'s are' if len(clear) > 1 else ' is'} {named}: the change in the "
-        "outcome that goes with one more unit of a driver, the others held equal."
-    )
+def clearest(part: Part[Labels]) -> str:
+    names = ranked(part).filter("clear")["label"]
+    if names.is_empty():
+        return "With the other drivers held equal, none was shown to have a link of its own."
+    return f"{agreeing(names, 'has a clear link of its', 'have clear links of their')} own."
 
 
-def _signed(value: float) -> str:
-    return f"{value:+,.3f}" if 0.01 <= abs(value) < 100 else f"{value:+,.4g}"
+def effect(part: Part[Labels]) -> str:
+    """Of the clearest driver."""
+    for term, label, estimate in ranked(part).filter("clear")["term", "label", "estimate"].rows():
+        figure, recipe = Figure.of(part), part.labels.recipe
+        plain = any(driver.name == term and not driver.categories for driver in recipe.drivers)
+        way = "higher" if estimate * figure.unit > 0 else "lower"
+        return (
+            f"{'With one point more on' if plain else 'With'} {label}, {figure.object} is "
+            f"{figure.amount(estimate)} {way}, other things equal."
+        )
+    return ""
 
 
-def _fit(part: Part[Labels]) -> str:
-    return (
-        f"Together the drivers account for {part.table('model')['r_squared'][0]:.0%} of the "
-        "variation in the outcome (R²). These are associations, not proof of cause."
-    )
+def leading_step(part: Part[Labels]) -> str:
+    """A headline on where the clearest drivers act, if that was shown."""
+    names, leads = step_names(part.labels), grid(part, "steps", "leads") == 1
+    clear = ranked(part).filter("clear")["row", "label"].rows()
+    for row, label in clear:
+        if leads[row].any():
+            return f"{label} acts most on the step from {names[leads[row].argmax()]}"
+    return "No step of the scale stands out clearly" if clear else "No driver has a clear link"
 
 
-def _nps(part: Part[Labels]) -> str:
-    if "nps" not in part.tables:
-        return ""
-    return f"The Net Promoter Score is {part.table('model')['nps'][0]:+.0f}."
+def closing(part: Part[Labels]) -> list[str]:
+    """What fills the answer, if there is room."""
+    stepped = len(part.labels.recipe.levels) > 2 and ranked(part)["clear"].any()
+    return [
+        *role_findings(roles_told(part)),
+        f"{leading_step(part)}." if stepped else "",
+        explained(part.table("model")["r_squared"][0]),
+    ]
+
+
+def further(part: Part[Labels]) -> list[str]:
+    return [no_roles(roles_told(part)), _signs(part)]
+
+
+def by_segment(outcome: Outcome[Labels]) -> list[str]:
+    return [f"{segments_differ(outcome)}."] + [
+        f"In {outcome.segment(row['segment'])}, the coefficient of {row['label']} is "
+        f"{number(abs(row['estimate']))} {'higher' if row['estimate'] > 0 else 'lower'} than "
+        "elsewhere."
+        for row in clear_differences(outcome).head(5).iter_rows(named=True)
+    ]
+
+
+def overlap(outcome: Outcome[Labels]) -> list[str]:
+    tangled = ranked(outcome.first).filter("unstable")["label"]
+    if tangled.is_empty():
+        return []
+    return [f"The separate effect of {named(tangled, 'or')} is hard to tell from other drivers'."]
 
 
 def _signs(part: Part[Labels]) -> str:
@@ -105,20 +127,10 @@ def _signs(part: Part[Labels]) -> str:
     opening = "Every coefficient has the sign of its driver's own correlation with the outcome."
     if len(against := terms.filter(sign_agrees=False)["label"]):
         opening = (
-            f"For {quoted(against, most=3)} the coefficient has the opposite sign to the driver's "
+            f"For {named(against)} the coefficient has the opposite sign to the driver's "
             "own correlation with the outcome, as happens when drivers overlap or add little."
         )
     if not places:
         return f"{opening} At no level or side of a cut do all the parts have those signs."
     where = f"{'levels' if len(places) > 1 else 'level'} {listed(places, most=5)}"
     return f"{opening} At {where} all the parts have the sign of those correlations."
-
-
-def _overlap(part: Part[Labels]) -> str:
-    tangled = ranked(part).filter("unstable")["label"]
-    if tangled.is_empty():
-        return ""
-    return (
-        "These overlap heavily with other drivers, so their separate coefficients are unstable, "
-        f"split or not: {quoted(tangled, most=4)}."
-    )

@@ -8,21 +8,16 @@ import polars as pl
 
 from regprism.analyses.runner import Part
 from regprism.analyses.split.report.findings import sides, step_names
-from regprism.analyses.survey.report import Labels, Outcome, grid, shown
-from regprism.analyses.survey.report.findings import DIFFERENCE_KEY
-from regprism.analyses.survey.report.tables import (
-    arrows,
-    role_table,
-    roles_by_segment,
-    segment_table,
-)
+from regprism.analyses.survey.report.labels import Labels, Outcome, grid, shown
+from regprism.analyses.survey.report.tables import across_segments, compared, interval, role_table
 from regprism.document import Column, Columns, Table
 
+MOST_UNSORTED = 16  # terms; a slide shows only the top of a longer table
 LEVELS: Columns = {
     "level": ("Level", "text"),
     "label": ("Answer", "text"),
     "value": ("Mean", "number"),
-    "n": ("Rows", "integer"),
+    "n": ("Responses", "integer"),
     "share": ("Share", "percent"),
 }
 
@@ -39,17 +34,10 @@ def tables(part: Part[Labels]) -> list[Table]:
     ]
 
 
-def segment_tables(outcome: Outcome[Labels]) -> list[Table]:
-    drivers = _drivers(next(iter(outcome.segments.values())), first=1)
-    columns = [
-        Column(name, grid(part, "coefficients")[1:, 0], marks=arrows(part.table("differences")))
-        for name, part in outcome.segments.items()
-    ]
-    caption = f"{DIFFERENCE_KEY} Each segment's full split is in the saved tables."
+def by_segment(outcome: Outcome[Labels]) -> list[Table]:
+    coefficients = compared(outcome, "coefficients", "estimate")
     return [
-        segment_table(outcome),
-        Table("Coefficients by segment", [drivers, *columns], caption),
-        *roles_by_segment(outcome),
+        *across_segments(outcome, "Coefficients by segment", coefficients, "number"),
         *(_steps(part, f"Steps in {name}") for name, part in outcome.largest.items()),
     ]
 
@@ -59,17 +47,27 @@ def stars(part: Part[Labels], table: str) -> np.ndarray:
 
 
 def star_key(labels: Labels) -> str:
-    return f"* differs from 0 with {100 * labels.confidence:g}% confidence."
+    return f"A star marks what differs from 0 with {100 * labels.confidence:g}% confidence."
+
+
+def _order(part: Part[Labels], first: int) -> np.ndarray:
+    """The rows from `first` on: as they were given, or the clearest first if there are many."""
+    rank = part.table("coefficients")["rank"][1:]
+    terms = rank.arg_sort(nulls_last=True) if len(rank) > MOST_UNSORTED else np.arange(len(rank))
+    return np.append(0, np.asarray(terms, int) + 1)[first:]
 
 
 def _drivers(part: Part[Labels], first: int = 0) -> Column:
-    return Column("Driver", shown(part, "coefficients")["label"][first:].to_list(), "text")
+    return Column(
+        "Driver", shown(part, "coefficients")["label"][_order(part, first)].to_list(), "text"
+    )
 
 
 def _starred(
     part: Part[Labels], table: str, headers: Sequence[str], group: str, first: int = 0
 ) -> list[Column]:
-    values, marks = grid(part, table)[first:], stars(part, table)[first:]
+    rows = _order(part, first)
+    values, marks = grid(part, table)[rows], stars(part, table)[rows]
     return [
         Column(name, values[:, k], marks=marks[:, k].tolist(), group=group)
         for k, name in enumerate(headers)
@@ -81,13 +79,11 @@ def _less_within(labels: Labels) -> str:
 
 
 def _coefficients(part: Part[Labels]) -> Table:
-    interval = part.labels.interval
     columns: Columns = {
         "label": ("Driver", "text"),
         "estimate": ("Estimate", "number"),
         "std_error": ("Std. error", "number"),
-        "ci_lower": ("from", "number", interval),
-        "ci_upper": ("to", "number", interval),
+        **interval(part.labels),
         "p_value": ("p", "p_value"),
         "correlation": ("Correlation", "number"),
         "vif": ("VIF", "number"),
@@ -106,7 +102,7 @@ def _coefficients(part: Part[Labels]) -> Table:
             " The NPS slope compares people one unit apart. It is not what a fix would gain: "
             "those at the top of the scale cannot rise."
         )
-    return Table.of("Coefficients", table, columns, caption)
+    return Table.of("Coefficients", table[_order(part, 0)], columns, caption)
 
 
 def _steps(part: Part[Labels], title: str) -> Table:
@@ -137,9 +133,9 @@ def _indicators(part: Part[Labels]) -> Table:
     return Table(
         "Chance of giving each level",
         [_drivers(part), *_starred(part, "indicators", part.labels.recipe.levels.names, "Level")],
-        "The change in the share of people at each level, per unit of the driver. A row adds up "
-        "to 0, so a negative figure at a low level is good news: fewer people end up there. "
-        + star_key(part.labels),
+        "The change in the share of people at each level, per point of the driver. A negative "
+        f"figure means that fewer people end up there. {star_key(part.labels)}",
+        appendix=False,
     )
 
 
@@ -157,6 +153,7 @@ def _parts(part: Part[Labels]) -> Table:
         ],
         "The figures of the table before, each times its level's value. A row adds up to the "
         f"coefficient.{within} {star_key(part.labels)}",
+        appendix=False,
     )
 
 
@@ -175,4 +172,5 @@ def _cuts(part: Part[Labels]) -> Table:
         [Column("Driver", [*_drivers(part).values, "R²"], "text"), *columns],
         f"Each pair adds up to the coefficient{_less_within(part.labels)}. R² is how well the "
         f"drivers account for that side's share of the outcome. {star_key(part.labels)}",
+        appendix=False,
     )

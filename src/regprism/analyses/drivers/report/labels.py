@@ -1,0 +1,75 @@
+"""What the report needs besides the tables, and the tables in the order in which it reads them."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+
+import polars as pl
+
+from regprism.analyses.runner import Part
+from regprism.analyses.survey.report.labels import Figure, Labels, shown
+
+LEAST_PER_SIDE = 10  # rows, for a cut to be shown
+SCENARIO = "scenario"
+
+
+@dataclass(frozen=True)
+class DriverLabels(Labels):
+    ends: tuple[int, int]  # the innermost level of the unhappy, and that of the delighted
+    scales: Mapping[str, Set[tuple[float, float]]]  # by player, the ends of its drivers' scales
+
+    @property
+    def ticks(self) -> bool:
+        """Whether the drivers that get advice are yes/no answers, and not ratings."""
+        kinds = {driver.meaning.kind for driver in self.recipe.drivers if driver.meaning.priority}
+        return kinds == {"yes/no"}
+
+    @property
+    def lift(self) -> str:
+        """What a gain supposes, to go before "on" and a driver."""
+        return "the better answer from everyone" if self.ticks else "one point better"
+
+    def people(self, end: str) -> str:
+        """Those at the bad ("low") or the good ("high") end of the outcome."""
+        below = (end == "low") == (self.recipe.outcome.sign >= 0)
+        inner = self.ends[0 if end == "low" else 1]
+        return f"those who {self.saying(*self.beyond(inner if below else inner - 1, end))}"
+
+
+def beats_chance(part: Part[DriverLabels]) -> bool:
+    return bool(part.table("model")["clear"][0])
+
+
+def ranked(part: Part[DriverLabels]) -> pl.DataFrame:
+    """The players, most important first. `marked` is the label, with (-) if less is better."""
+    marked = pl.when(better="low").then(pl.format("{} (-)", "label")).otherwise("label")
+    return shown(part, "importance").sort("rank", maintain_order=True).with_columns(marked=marked)
+
+
+def advised(part: Part[DriverLabels], priority: str) -> pl.DataFrame:
+    """The players that firmly have that priority, with most room for gain first."""
+    firm = ranked(part).filter("priority_firm", priority=priority)
+    return firm.sort("room", descending=True, maintain_order=True)
+
+
+def gains(part: Part[DriverLabels]) -> pl.DataFrame:
+    """In the report's metric, the best first. `better` is a gain's size towards the good end."""
+    figure = Figure.of(part)
+    own = shown(part, "gains").filter(metric=figure.metric.name).drop_nulls("estimate")
+    own = own.with_columns(better=pl.col("estimate") * figure.good)
+    return own.sort("better", descending=True, maintain_order=True)
+
+
+def by_cut(part: Part[DriverLabels]) -> dict[str, pl.DataFrame]:
+    """The cuts with rows enough on both sides, by the levels on their good side."""
+    levels, table = part.labels.recipe.levels, shown(part, "importance_by_cut")
+    table = table.filter(pl.col("n_smaller_side") >= LEAST_PER_SIDE)
+    return {
+        levels.span(*part.labels.beyond(levels.names.index(str(cut)), "high")): rows
+        for (cut,), rows in table.group_by("cut", maintain_order=True)
+    }
+
+
+def extremes(part: Part[DriverLabels], end: str) -> pl.DataFrame:
+    """The dissatisfiers ("low") or enhancers ("high"), in their ranking."""
+    found = shown(part, "dissatisfiers").filter(pl.col("shapley").is_not_null(), end=end)
+    return found.sort(pl.col("shapley").round(14), descending=True, maintain_order=True)

@@ -1,0 +1,115 @@
+"""What the reader of a report on key drivers is told."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import regprism
+from regprism.document import Bars, HeatMap
+
+MEANS = {"staff": 2.5, "price": 3.9, "decor": 2.6, "music": 3.8}
+SLOPES = {"staff": 0.6, "price": 0.52, "decor": 0.1, "music": 0.1}
+
+
+def survey(n=1500, seed=0, means=MEANS, slopes=SLOPES):
+    rng = np.random.default_rng(seed)
+    x = {name: np.clip(np.round(rng.normal(mean, 1, n)), 1, 5) for name, mean in means.items()}
+    y = 3.3 + sum(slope * (x[name] - means[name]) for name, slope in slopes.items())
+    return pl.DataFrame({"y": np.clip(np.round(y + 0.7 * rng.normal(size=n)), 1, 5), **x})
+
+
+def drivers(data, y="y", **options):
+    return regprism.drivers(data, y, **{"bootstrap": 200, **options})
+
+
+def finding(document, words):
+    (found,) = (said for said in (*document.findings, *document.further) if words in said)
+    return found
+
+
+def body(document):
+    return [chart for chart in document.charts if not chart.appendix]
+
+
+def test_the_answer_names_the_leader_the_fix_and_the_gain_in_the_metric():
+    data = survey()
+    result = drivers(data, metric="top2")
+    document = result.document
+    assert document.findings[0] == f"{(data['y'] >= 4).mean():.0%} give 4 or 5 for y."
+    assert document.findings[1].startswith("staff matters most")
+    assert document.findings[2].startswith("Fix staff first")
+    gain = result.gains.filter(term="staff", metric="top2")["estimate"][0]
+    assert document.findings[3].endswith(
+        f"raise the share who give 4 or 5 by about {gain:.0f} points."
+    )
+    assert finding(document, "Keep up").startswith("Keep up price:")
+    bars, ranked = document.charts[0], result.importance.sort("rank")
+    assert list(bars.categories) == ranked["term"].to_list()
+    assert list(bars.series[0].upper) == ranked["share_upper"].to_list()
+
+
+def test_a_bottom_box_is_lowered():
+    assert "would lower the share who give 1 or 2" in " ".join(
+        drivers(survey(), metric="bottom2").document.findings
+    )
+
+
+def test_twins_are_not_told_apart():
+    twins = survey(400, means=dict.fromkeys("abcd", 3.2), slopes={"a": 0.4, "b": 0.4})
+    document = drivers(twins).document
+    assert "no clear leader" in document.findings[1]
+    assert not any(
+        "Fix " in text for text in (*document.findings, *(c.title for c in document.charts))
+    )
+
+
+@pytest.mark.parametrize(("usual_wait", "fix"), [(4.1, "wait"), (1.9, "staff")])
+def test_advice_is_the_right_way_round_for_a_driver_that_does_harm(usual_wait, fix):
+    means = {"staff": 3.2, "wait": usual_wait, "decor": 3.6, "music": 3.6}
+    data = survey(means=means, slopes={"staff": 0.5, "wait": -0.5, "decor": 0.1})
+    document = drivers(data).document
+    assert finding(document, "Fix ").startswith(f"Fix {fix} ")
+    assert "wait" in finding(document, "a lower value counts as better")
+
+
+def test_noise_earns_no_advice():
+    noise = pl.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 7)))
+    document = drivers(noise, "column_0").document
+    assert "no more than chance" in document.findings[1]
+    told = [*document.findings, *document.further, *(chart.title for chart in document.charts)]
+    assert not any("Fix" in text or "would raise" in text for text in told)
+
+
+def test_everyone_comes_first_and_then_only_the_differences_shown():
+    odd = survey(600, 1, slopes=SLOPES | {"music": 0.7})
+    data = pl.concat([survey(1200), odd]).with_columns(
+        shop=pl.Series(np.repeat(["high", "low", "web"], 600))
+    )
+    document = drivers(data, by="shop").document
+    assert document.findings[:3] == drivers(data).document.findings[:3]
+    assert finding(document, "music matters more").startswith("music matters more in web")
+    (heat_map,) = (chart for chart in body(document) if isinstance(chart, HeatMap))
+    assert heat_map.marks[heat_map.rows.index("music")][2] == "▲"
+    assert "decor" not in heat_map.rows
+
+    alike = drivers(data[:1200], by="shop").document
+    assert "What matters was not shown to differ by shop." in alike.findings
+    assert not any(isinstance(chart, HeatMap) for chart in body(alike))
+
+
+def test_a_segment_that_scores_lower_is_named():
+    data = pl.concat([survey(), survey(500, 1).with_columns(y=(pl.col("y") - 1).clip(1, 5))])
+    document = drivers(
+        data.with_columns(shop=pl.Series(np.repeat(["town", "web"], [1500, 500]))), by="shop"
+    ).document
+    assert finding(document, " than in ").startswith("y is higher in town than in web")
+    assert any(isinstance(chart, Bars) and chart.dots for chart in body(document))
+
+
+def test_several_outcomes_share_one_picture():
+    data = survey().with_columns(again=survey(slopes={"price": 0.7})["y"])
+    document = drivers(data, ["y", "again"], x=list(MEANS)).document
+    assert [said.split(" matters")[0] for said in document.findings] == ["y: staff", "again: price"]
+    (picture,) = body(document)
+    assert list(picture.columns) == ["y", "again"]
+    assert picture.marks[picture.rows.index("price")] == ["", "*"]

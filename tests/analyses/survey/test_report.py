@@ -1,0 +1,57 @@
+"""What every report on a survey owes its reader."""
+
+import re
+
+import polars as pl
+import pytest
+from surveys import blanked, ratings, weights
+
+import regprism
+
+STEM = "Thinking about your last visit, how satisfied were you with "
+TOPICS = ["the staff", "the prices", "the choice", "the parking"]
+ROW = pl.int_range(600)
+SURVEY = (
+    blanked(ratings(600), ["x1", "x2"], 0.15)
+    .rename({f"x{k + 1}": f"{STEM}{topic}?" for k, topic in enumerate(TOPICS)})
+    .with_columns(
+        w=weights(600), year=2023 + ROW % 2, shop=pl.Series(["town", "web", "mall"] * 200)
+    )
+)
+CALLS = {"split": {}, "drivers": {"bootstrap": 100}, "change": {"between": "year"}}
+AGREEMENT = ["Strongly disagree", "Disagree", "Neither", "Agree", "Strongly agree"]
+SATISFACTION = ["Very dissatisfied", "Dissatisfied", "Neutral", "Satisfied", "Very satisfied"]
+
+
+@pytest.mark.parametrize("by", [None, "shop"])
+@pytest.mark.parametrize("analysis", CALLS)
+def test_the_body_is_short_and_for_the_client(analysis, by):
+    run = getattr(regprism, analysis)
+    document = run(SURVEY, "y", "Thinking*", weights="w", by=by, **CALLS[analysis]).document
+    pictures = [each for each in (*document.charts, *document.tables) if not each.appendix]
+    assert 1 <= len(document.findings) <= 5
+    assert len(" ".join([*document.findings, *document.caveats]).split()) <= 120
+    assert len(" ".join(document.method).split()) <= 110
+    told = [document.title, document.scope, *document.findings, *document.caveats, *document.method]
+    told += [text for each in pictures for text in (each.title, each.caption)]
+    assert not [text for text in told if re.search(rf'"|`|--|null|Pratt|ridge|{STEM}', text)]
+    assert f"{STEM}the staff?" in document.key.values()
+
+
+@pytest.mark.parametrize(
+    ("question", "words", "metric", "said"),
+    [
+        ("Overall", SATISFACTION, "top2", "are satisfied"),
+        ("Overall", SATISFACTION, "top1", "answer Very satisfied for Overall"),
+        ("Satisfaction", [1, 2, 3, 4, 5], "top2", "are satisfied"),
+        ("I like it", AGREEMENT, "top2", "agree"),
+        ("Would you return?", ["No"] * 3 + ["Yes"] * 2, "mean", "would return"),
+        ("Churned", ["No"] * 3 + ["Yes"] * 2, "mean", "have churned"),
+    ],
+)
+def test_the_score_is_in_the_outcomes_own_words(question, words, metric, said):
+    data = ratings()
+    share = (data["y"] >= (5 if metric == "top1" else 4)).mean()
+    data = data.with_columns(pl.Series(words).gather(data["y"] - 1).alias(question)).drop("y")
+    document = regprism.drivers(data, question, metric=metric, bootstrap=0).document
+    assert f"{share:.0%} {said}." in document.findings
