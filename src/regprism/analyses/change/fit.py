@@ -1,0 +1,158 @@
+"""Each wave's score, each change and its split, with errors that follow the design."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from regprism.analyses.change.recipe import Tracker, Waves
+from regprism.analyses.survey.fit.scores import linearised
+from regprism.analyses.survey.fit.sums import Survey
+from regprism.numerics import Bools, Floats
+from regprism.numerics.imputation import Pooled, pool
+from regprism.numerics.oaxaca import Decomposition, Means
+from regprism.recipe.survey import Batch
+
+LEAST_ANSWERS, LEAST_ANSWERED = 5, 0.1  # for a driver to have been asked in a wave
+SOURCES = ("drivers", "make-up", "explained")  # sums of contributions
+
+Pair = tuple[str, str]
+Key = tuple[str, str, str | Pair]  # the segment, what is estimated, and the wave or waves
+
+
+@dataclass(frozen=True)
+class Job:
+    """Statistics on some cells, each of which is one wave of one segment."""
+
+    statistic: Means | Decomposition
+    cells: Sequence[Sequence[int]]  # those of each of the statistic's groups
+    imputation: int = 0
+
+    @property
+    def segments(self) -> list[int]:
+        return [cell for group in self.cells for cell in group]
+
+    @property
+    def size(self) -> int:
+        return len(self.statistic.estimates)
+
+    def scores(self, rows: Batch, segment: int) -> Floats:
+        group = next(k for k, cells in enumerate(self.cells) if segment in cells)
+        return self.statistic.scores(rows, group)
+
+
+@dataclass(frozen=True)
+class Change:
+    total: Pooled  # of the metric, then of each level's share
+    split: Pooled  # as Decomposition orders its statistics
+    fits: Sequence[Decomposition]  # for each imputation
+    asked: tuple[Bools, Bools]  # each term, in each wave
+    difference: Pooled | None  # from everyone else's change
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """One segment."""
+
+    waves: Waves
+    scores: Mapping[str, Pooled]
+    changes: Mapping[Pair, Change]
+
+
+def fit(
+    survey: Survey, tracker: Tracker, segments: Mapping[str, Waves], metric: Floats
+) -> dict[str, Fitted]:
+    """All segments share the passes over the rows."""
+    jobs = {
+        (segment, *key): each
+        for segment, waves in segments.items()
+        for key, each in _jobs(survey, tracker, segment, waves, metric)
+    }
+    pooled = _pooled(survey, jobs)
+
+    def change(segment: str, pair: Pair) -> Change:
+        fits = [job.statistic for job in jobs[segment, "split", pair]]
+        before, after = (_asked(survey, segments[segment].cells[wave]) for wave in pair)
+        return Change(
+            pooled[segment, "total", pair],
+            pooled[segment, "split", pair],
+            [each for each in fits if isinstance(each, Decomposition)],
+            (before, after),
+            pooled.get((segment, "difference", pair)),
+        )
+
+    return {
+        segment: Fitted(
+            waves,
+            {wave: pooled[segment, "score", wave] for wave in waves.cells},
+            {pair: change(segment, pair) for pair in waves.pairs},
+        )
+        for segment, waves in segments.items()
+    }
+
+
+def _jobs(
+    survey: Survey, tracker: Tracker, segment: str, waves: Waves, metric: Floats
+) -> Iterator[tuple[tuple[str, str | Pair], list[Job]]]:
+    """By what they estimate. The outcome is never imputed, so its means take one job."""
+    for wave, cell in waves.cells.items():
+        yield ("score", wave), [_means(survey, [[cell]], [1], metric[None])]
+    with_shares = np.vstack([metric, np.eye(len(metric))[:-1]])
+    others = [cells for name, cells in tracker.cells.items() if name != segment]
+    for pair in waves.pairs:
+        own = [[waves.cells[wave]] for wave in pair]
+        yield ("total", pair), [_means(survey, own, [-1, 1], with_shares)]
+        yield ("split", pair), _splits(survey, own[0][0], own[1][0], metric)
+        rest = [[cells[wave] for cells in others if wave in cells] for wave in pair]
+        rest = [[cell for cell in group if survey.sums[cell].n] for group in rest]
+        if all(sum(survey.sums[cell].n for cell in group) > 1 for group in rest):
+            yield ("difference", pair), [_means(survey, own + rest, [-1, 1, 1, -1], metric[None])]
+
+
+def _means(survey: Survey, cells: list[list[int]], signs: list[int], contrasts: Floats) -> Job:
+    groups = [[survey.sums[cell].moments[0] for cell in group] for group in cells]
+    joined = [sum(group[1:], group[0]) for group in groups]
+    return Job(Means(joined, signs, contrasts, survey.recipe.design is None), cells)
+
+
+def _splits(survey: Survey, before: int, after: int, metric: Floats) -> list[Job]:
+    recipe, used = survey.recipe, _asked(survey, before) & _asked(survey, after)
+    control = np.array([driver.control for driver in recipe.drivers for _ in driver.terms])
+    blocks = np.array([~control, control, np.ones_like(control)], float)
+    each = zip(survey.sums[before].moments, survey.sums[after].moments, strict=True)
+    return [
+        Job(Decomposition.of(two, metric, used, blocks, not recipe.design), [[before], [after]], m)
+        for m, two in enumerate(each)
+    ]
+
+
+def _asked(survey: Survey, cell: int) -> Bools:
+    """Imputing a question that a wave was not asked would invent its change."""
+    sums = survey.sums[cell]
+    asked = sums.answered >= max(min(LEAST_ANSWERS, sums.n), LEAST_ANSWERED * sums.n)
+    for driver in survey.recipe.drivers:
+        if driver.kind == "multi":  # it has no gaps: a blank is no tick
+            asked[driver.terms] = sums.moments[0].mean[driver.terms].any()
+    return asked
+
+
+def _pooled(survey: Survey, jobs: Mapping[Key, list[Job]]) -> dict[Key, Pooled]:
+    flat = [(key, job) for key, each in jobs.items() for job in each]
+    flat.sort(key=lambda item: item[1].imputation)
+    variances: dict[Key, list[Floats]] = {key: [] for key in jobs}
+    freedom = {}
+    found = linearised(survey, [job for _, job in flat]) if flat else []
+    for (key, job), (variance, df) in zip(flat, found, strict=True):
+        variances[key].append(variance if df > 0 else variance * np.nan)
+        slopes = 0
+        if isinstance(job.statistic, Decomposition):
+            slopes = len(job.statistic.within.estimable)
+        freedom[key] = max(df - slopes if df > slopes else df, 1)
+    return {
+        key: pool(
+            np.array([job.statistic.estimates for job in each]),
+            np.array(variances[key]),
+            freedom[key],
+        )
+        for key, each in jobs.items()
+    }

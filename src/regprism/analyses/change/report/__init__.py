@@ -1,0 +1,46 @@
+"""What the report on a change shows, and in what order."""
+
+from regprism.analyses.change.report import charts, findings, tables
+from regprism.analyses.change.report.labels import ChangeLabels, Step
+from regprism.analyses.runner import Parts
+from regprism.analyses.survey.report import document, over_outcomes
+from regprism.analyses.survey.report.findings import NO_PROOF
+from regprism.analyses.survey.report.labels import Outcome
+from regprism.document import Chart, Document
+
+METHOD = (
+    "A driver contributes the change in its rating, times how much the outcome moves with it, the "
+    "other drivers held equal. With what is unexplained, the contributions add up exactly."
+)
+
+
+def describe(parts: Parts[ChangeLabels]) -> Document:
+    return over_outcomes(parts, _describe, _title(parts.first.labels), _summary)
+
+
+def _title(labels: ChangeLabels) -> str:
+    return "{}: what changed, and why" if labels.in_time else "{}: what lies behind the gap"
+
+
+def _describe(outcome: Outcome[ChangeLabels]) -> Document:
+    return document(
+        outcome,
+        findings.answer(outcome),
+        [METHOD, NO_PROOF],
+        title=_title(outcome.labels).format(outcome.labels.outcome),
+        highlights=findings.highlights(outcome),
+        caveats=findings.cautions(outcome),
+        further=findings.further(outcome),
+        charts=charts.charts(outcome),
+        tables=tables.tables(outcome),
+        main_table="contributions",
+    )
+
+
+def _summary(outcomes: list[Outcome[ChangeLabels]]) -> tuple[list[str], list[Chart]]:
+    latest = {each.labels.outcome: Step.each(each.first)[0] for each in outcomes}
+    said = []
+    for name, step in latest.items():
+        verdict = f"{findings.verdict(step)}."
+        said.append(verdict if name in verdict else f"{name}: {verdict}")
+    return said, charts.by_outcome(latest)

@@ -1,0 +1,182 @@
+"""The pictures of a change."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from regprism.analyses.change.report import findings
+from regprism.analyses.change.report.labels import ChangeLabels, Step
+from regprism.analyses.survey.report.charts import MOST_ROWS, dots_key, foremost, side_by_side
+from regprism.analyses.survey.report.labels import Outcome
+from regprism.document import Bars, Chart, Lines, Series, Waterfall
+
+MOST_STEPS = 8  # drivers in a waterfall
+MOST_EARLIER = 3  # waterfalls in the appendix
+
+
+def charts(outcome: Outcome[ChangeLabels]) -> list[Chart]:
+    if not outcome.everyone:
+        return []
+    latest, *earlier = Step.each(outcome.everyone)
+    drawn = [_scores(latest)]
+    if latest.row["clear"]:
+        drawn += [_waterfall(latest), *_ratings(latest), *_shifts(latest)]
+    if outcome.segments:
+        drawn += _by_segment(outcome, latest)
+    clear = [step for step in earlier if step.row["clear"]][:MOST_EARLIER]
+    return drawn + [_waterfall(step, appendix=True) for step in clear]
+
+
+def by_outcome(latest: Mapping[str, Step]) -> list[Chart]:
+    """Only the outcomes that clearly moved."""
+    tables = {
+        name: step.drivers.with_row_index("rank").with_columns(
+            value="along", mark=pl.when("clear").then(pl.lit("*"))
+        )
+        for name, step in latest.items()
+        if step.row["clear"] and step.drivers.height
+    }
+    if not tables:
+        return []
+    noun = next(iter(latest.values())).part.labels.noun
+    return [
+        side_by_side(
+            tables,
+            foremost(tables),
+            title=f"What accounts for each clear {noun}",
+            caption=f"Each driver's part of the {noun} in each outcome. * marks a clear one.",
+            format="percent",
+            legend=f"Part of the {noun}",
+            diverging=True,
+        )
+    ]
+
+
+def _with_interval(
+    step: Step, rows: pl.DataFrame, scores: bool, pale: Sequence[bool] = ()
+) -> Series:
+    figure, values = step.figure, rows["estimate", "ci_lower", "ci_upper"].to_numpy().T
+    values = figure.points(values) if scores else values * figure.unit
+    lower, upper = np.sort(values[1:], axis=0)
+    return Series(figure.name, values[0], lower=lower, upper=upper, pale=pale)
+
+
+def _scores(step: Step) -> Chart:
+    labels, scores = step.part.labels, step.part.table("scores")
+    series, title = [_with_interval(step, scores, scores=True)], findings.verdict(step)
+    if not labels.in_time:
+        names = [f"{labels.wave(wave)} (n = {n:,})" for wave, n in scores["wave", "n"].rows()]
+        caption = f"Each dot has its {labels.interval}."
+        return Bars(
+            title=title,
+            caption=caption,
+            categories=names,
+            series=series,
+            axis=step.figure.axis,
+            dots=True,
+        )
+    marks = {
+        each.row["after"]: " ▲" if each.rose else " ▼"
+        for each in Step.each(step.part)
+        if each.row["clear"]
+    }
+    return Lines(
+        title=title,
+        caption=f"Each score has its {labels.interval}. ▲ ▼ mark a clear rise or fall.",
+        categories=[wave + marks.get(wave, "") for wave in scores["wave"]],
+        series=series,
+        x_axis=labels.between,
+        y_axis=step.figure.axis,
+        zero=False,
+    )
+
+
+def _waterfall(step: Step, appendix: bool = False) -> Waterfall:
+    figure, drivers = step.figure, step.drivers
+    drivers = drivers.sort("clear", descending=True, maintain_order=True)
+    most = MOST_STEPS if drivers.height > MOST_STEPS + 1 else drivers.height
+    steps = drivers.head(most).sort("along", descending=True)["label", "estimate", "clear"].rows()
+    if others := drivers[most:].height:
+        steps.append((f"{others} other drivers", drivers[most:]["estimate"].sum(), False))
+    for name, label in (("make-up", "Sample make-up"), ("unexplained", "Unexplained")):
+        if source := step.source(name):
+            steps.append((label, source["estimate"], source["clear"]))
+    names, values, clear = zip(*steps, strict=True)
+    (before, after), (old, new) = step.waves, step.scores
+    return Waterfall(
+        title=f"{before} to {after}: {findings.accounted(step)}"
+        if appendix
+        else findings.accounted(step),
+        caption=f"The bars lead from {before} to {after}. Pale ones are not clear by themselves.",
+        remark="The tests of single drivers allow for their number.",
+        appendix=appendix,
+        start=(before, figure.points(old)),
+        end=(after, figure.points(new)),
+        categories=names,
+        steps=Series("Contribution", np.array(values) * figure.unit, pale=[not c for c in clear]),
+        axis=figure.axis,
+    )
+
+
+def _ratings(step: Step) -> list[Bars]:
+    moved = step.drivers.filter("moved").head(MOST_ROWS)
+    if moved.is_empty():
+        return []
+    before, after = step.waves
+    return [
+        Bars(
+            title=findings.ratings(step),
+            caption=f"Only drivers with a clear {step.part.labels.noun} are shown.",
+            categories=moved["label"].to_list(),
+            series=[
+                Series(before, moved["mean_before"].to_numpy(), muted=True),
+                Series(after, moved["mean_after"].to_numpy()),
+            ],
+            axis="Mean rating",
+            dots=True,
+        )
+    ]
+
+
+def _shifts(step: Step) -> list[Bars]:
+    labels, levels = step.part.labels, step.part.table("levels")
+    count = len(labels.recipe.levels)
+    if count < 3:
+        return []
+    return [
+        Bars(
+            title=findings.shift(step),
+            caption="The share of people who gave each answer.",
+            appendix=not step.table("shifts")["clear"].any(),
+            format="percent",
+            categories=[labels.answers(k, k) for k in reversed(range(count))],
+            series=[
+                Series(
+                    name,
+                    levels.filter(wave=step.row[wave])["share"].reverse().to_numpy(),
+                    muted=wave == "before",
+                )
+                for name, wave in zip(step.waves, ("before", "after"), strict=True)
+            ],
+            axis=f"Share of answers to {labels.outcome}",
+        )
+    ]
+
+
+def _by_segment(outcome: Outcome[ChangeLabels], step: Step) -> list[Chart]:
+    rows = findings.differing(outcome, step)
+    if rows.is_empty():
+        return []
+    return [
+        Bars(
+            title=findings.segments_differ(outcome, step),
+            caption=dots_key(outcome.labels),
+            appendix=not rows["differs"].any(),
+            categories=[outcome.segment(name) for name in rows["segment"]],
+            series=[_with_interval(step, rows, scores=False, pale=(~rows["differs"]).to_list())],
+            axis=f"{step.figure.change}, {' to '.join(step.waves)}",
+            dots=True,
+            guide=step.row["estimate"] * step.figure.unit,
+        )
+    ]

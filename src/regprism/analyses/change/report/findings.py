@@ -1,0 +1,227 @@
+"""The findings on a change. One that is within chance gets no story."""
+
+from typing import Any
+
+import polars as pl
+
+from regprism.analyses.change.report.labels import ChangeLabels, Step
+from regprism.analyses.survey.report.findings import SMALL_BASE, agreeing, named
+from regprism.analyses.survey.report.labels import Outcome, number
+from regprism.prose import listed
+
+MOST_EARLIER = 5
+
+
+def answer(outcome: Outcome[ChangeLabels]) -> list[str]:
+    if not outcome.everyone:
+        return [
+            f"{outcome.segment(n)}: {verdict(Step.each(p)[0])}." for n, p in outcome.largest.items()
+        ]
+    latest, *earlier = Step.each(outcome.everyone)
+    segments = f"{segments_differ(outcome, latest)}." if outcome.segments else ""
+    if not latest.row["clear"]:
+        last = [_earlier(step) for step in earlier if step.row["clear"]][:1]
+        return [f"{verdict(latest)}.", _margin(latest), segments, *last]
+    first = [f"{verdict(latest)}.", _sources(latest), _drivers(latest), _make_up(latest)]
+    return [*first, segments, f"{shift(latest)}.", _context(latest)]
+
+
+def further(outcome: Outcome[ChangeLabels]) -> list[str]:
+    if not outcome.everyone:
+        return []
+    latest, *earlier = Step.each(outcome.everyone)
+    clear = [step for step in earlier if step.row["clear"]]
+    said = [f"{verdict(step)}. {_sources(step)}" for step in clear[:MOST_EARLIER]]
+    return [f"{ratings(latest)}.", *said]
+
+
+def highlights(outcome: Outcome[ChangeLabels]) -> list[tuple[str, str]]:
+    if not outcome.everyone:
+        return []
+    step = Step.each(outcome.everyone)[0]
+    figure, tiles = step.figure, []
+    for wave, score in zip(step.waves, step.scores, strict=True):
+        value, words = figure.highlight(score)
+        tiles.append((value, f"{words}, {wave}" if figure.box or words == "NPS" else wave))
+    judged = f"a clear {step.noun}" if step.row["clear"] else "within chance"
+    return [*tiles, (figure.signed(step.row["estimate"]), judged)]
+
+
+def cautions(outcome: Outcome[ChangeLabels]) -> list[str]:
+    step, labels, said = Step.each(outcome.first)[0], outcome.labels, []
+    sizes = dict(step.part.table("scores")["wave", "n"].rows())
+    if (least := min(sizes[step.row["before"]], sizes[step.row["after"]])) < SMALL_BASE:
+        said.append(f"With {least} responses on one side, only a large {labels.noun} can be seen.")
+    if small := step.part.table("model")["n_waves_left_out"][0]:
+        which = f"{small} {'wave' if labels.in_time else 'group'}"
+        said.append(f"{which}{' has' if small == 1 else 's have'} too few answers to be shown.")
+    return said
+
+
+def verdict(step: Step) -> str:
+    figure, (before, after), in_time = step.figure, step.waves, step.part.labels.in_time
+    old, new = figure.scores(*step.scores)
+    if not step.row["clear"]:
+        at = "in" if in_time else "for"
+        both = f"{old} {at} {before}, {new} {at} {after}"
+        return f"The {step.noun} in {figure.object} is within chance: {both}"
+    if in_time:
+        way = "rose" if step.rose else "fell"
+        return f"{figure.subject} {way} from {old} in {before} to {new} in {after}"
+    way = "higher" if step.rose else "lower"
+    return f"{figure.subject} is {way} for {after} ({new}) than for {before} ({old})"
+
+
+def accounted(step: Step) -> str:
+    """A headline on the drivers as a whole."""
+    drivers = step.source("drivers")
+    if not drivers or not drivers["clear"]:
+        return f"The drivers were not shown to account for the {step.noun}"
+    part = drivers["estimate"] / step.row["estimate"]
+    if part < 0:
+        return f"The drivers point the other way, and do not account for the {step.noun}"
+    ratings, sign = "Differences in the drivers", step.part.labels.recipe.outcome.sign
+    if sign and all(
+        d.meaning.kind == "rating" for d in step.part.labels.recipe.drivers if not d.control
+    ):
+        better = drivers["estimate"] * step.figure.good > 0
+        ratings = f"{'Better' if better else 'Worse'} ratings of the drivers"
+    if part > 1.1:
+        return f"{ratings} more than account for the {step.noun}"
+    size = "about all" if part > 0.95 else f"about {max(5 * round(20 * part), 1)}%"
+    return f"{ratings} account for {size} of the {step.noun}"
+
+
+def shift(step: Step) -> str:
+    """Where on the scale people moved."""
+    labels, moves = step.part.labels, step.table("shifts").with_row_index("k").filter("clear")
+    shares = {(wave, level): share for wave, level, share in step.part.table("levels").rows()}
+    said: list[str] = []
+    for word, some in (
+        ("fewer", moves.filter(pl.col("estimate") < 0)),
+        ("more", moves.filter(pl.col("estimate") > 0)),
+    ):
+        for k, level in some.top_k(1, by=pl.col("estimate").abs())["k", "level"].rows():
+            old, new = (shares[step.row[wave], level] for wave in ("before", "after"))
+            said.append(
+                f"{word}{'' if said else ' people'} {labels.saying(k, k)} ({old:.0%} to {new:.0%})"
+            )
+    if not said:
+        return "No single answer's share differs clearly"
+    text = ", and ".join(said[: len(labels.recipe.levels) - 1])
+    return text[0].upper() + text[1:] if labels.in_time else f"For {step.waves[1]}, {text}"
+
+
+def ratings(step: Step) -> str:
+    """A headline on the drivers whose own mean was shown to differ."""
+    moved, in_time = step.drivers.filter("moved"), step.part.labels.in_time
+    up = pl.col("mean_after") > pl.col("mean_before")
+    words = (
+        (("rose", "rose"), ("fell", "fell"))
+        if in_time
+        else (("is higher", "are higher"), ("is lower", "are lower"))
+    )
+    said = [
+        agreeing(moved.filter(way)["label"], *verbs)
+        for way, verbs in zip((up, ~up), words, strict=True)
+    ]
+    if not moved.height:
+        return f"No single driver's rating {'changed' if in_time else 'differs'} clearly"
+    return "; ".join(filter(None, said)) + ("" if in_time else f" for {step.waves[1]}")
+
+
+def differing(outcome: Outcome[ChangeLabels], step: Step) -> pl.DataFrame:
+    """Each segment's own change over the same two waves, and whether it is unlike the rest's."""
+    changes = step.within(outcome.across("changes"))
+    if not all("differences" in part.tables for part in outcome.segments.values()):
+        return changes.with_columns(apart=pl.lit(None, pl.Float64), differs=False)
+    apart = step.within(outcome.across("differences"))
+    return changes.join(
+        apart.select("segment", apart="estimate", differs="clear"), "segment", maintain_order="left"
+    )
+
+
+def segments_differ(outcome: Outcome[ChangeLabels], step: Step) -> str:
+    rows, noun = differing(outcome, step), outcome.labels.noun
+    by = outcome.by
+    if not rows["apart"].count():
+        return f"The {noun} could not be compared by {by}"
+    clear = rows.filter("differs").sort(pl.col("estimate").abs(), descending=True)
+    if clear.is_empty():
+        return f"The {noun} was not shown to differ by {by}"
+    each = clear.head(3)["segment", "estimate"].rows()
+    return f"The {noun} differs by {by}: " + listed(
+        f"{step.figure.signed(size)} in {outcome.segment(name)}" for name, size in each
+    )
+
+
+def _margin(step: Step) -> str:
+    if step.row["p_value"] is None:
+        return ""
+    low, high = sorted(
+        (step.row["ci_lower"], step.row["ci_upper"]), key=lambda end: end * step.figure.unit
+    )
+    signed = step.figure.signed
+    return f"The true {step.noun} could be anything from {signed(low)} to {signed(high)}."
+
+
+def _earlier(step: Step) -> str:
+    before, after = step.waves
+    size = step.figure.amount(step.row["estimate"])
+    if step.part.labels.in_time:
+        return f"The last clear change was a {step.noun} of {size}, from {before} to {after}."
+    return f"{verdict(step)}."
+
+
+def _context(step: Step) -> str:
+    """A fall that only undoes a rise is another story than a second fall."""
+    _, *earlier = Step.each(step.part)
+    if not (earlier and step.part.labels.in_time and earlier[0].row["clear"]):
+        return ""
+    last = earlier[0]
+    kind = "another" if last.rose == step.rose else "a"
+    size, (before, after) = last.figure.amount(last.row["estimate"]), last.waves
+    return f"It follows {kind} {last.noun} of {size}, from {before} to {after}."
+
+
+def _sources(step: Step) -> str:
+    rest = step.source("unexplained")
+    if rest and rest["clear"] and rest["estimate"] / step.row["estimate"] > 0:
+        return f"{accounted(step)}; {step.figure.amount(rest['estimate'])} is clearly unexplained."
+    return f"{accounted(step)}."
+
+
+def _drivers(step: Step) -> str:
+    along = step.drivers.filter(pl.col("along") > 0)
+    clear = along.filter("clear")
+    if clear.is_empty():
+        together = step.source("drivers")
+        if not (along.height and together and together["clear"]):
+            return ""
+        largest = _moved(step, along.row(0, named=True))
+        return f"No one driver stands out firmly; the largest part goes with {largest}."
+    top = clear.row(0, named=True)
+    said = f"{_moved(step, top)} accounts for {step.figure.amount(top['estimate'])}"
+    if clear.height > 1:
+        said += f", with more from {named(clear['label'][1:])}"
+    against = step.drivers.filter("clear", pl.col("along") < 0)["label"]
+    return f"{said}; {named(against)} pulled the other way." if len(against) else f"{said}."
+
+
+def _moved(step: Step, driver: dict[str, Any]) -> str:
+    old, new = number(driver["mean_before"]), number(driver["mean_after"])
+    if not step.part.labels.in_time:
+        return f"{driver['label']} ({new} against {old})"
+    way = "up" if driver["mean_after"] > driver["mean_before"] else "down"
+    return f"{driver['label']} ({way} from {old} to {new})"
+
+
+def _make_up(step: Step) -> str:
+    if not (own := step.source("make-up")):
+        return ""
+    if not own["clear"]:
+        return "The sample's make-up was not shown to play a part."
+    size = step.figure.amount(own["estimate"])
+    if own["estimate"] / step.row["estimate"] > 0:
+        return f"A different mix of people in the sample accounts for {size}."
+    return f"A different mix of people in the sample hides a further {size}."

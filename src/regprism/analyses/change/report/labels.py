@@ -1,0 +1,83 @@
+"""What the report needs besides the tables, and the one change that it tells of."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from regprism.analyses.runner import Part
+from regprism.analyses.survey.report.labels import Figure, Labels, shown
+from regprism.recipe.survey import Recipe
+
+
+@dataclass(frozen=True)
+class ChangeLabels(Labels):
+    in_time: bool  # the waves follow each other, and are not groups side by side
+
+    @classmethod
+    def of(cls, recipe: Recipe, confidence: float, in_time: bool) -> "ChangeLabels":
+        return cls(replace(recipe, design=None), None, confidence, in_time)
+
+    @property
+    def between(self) -> str:
+        assert self.recipe.reader.by
+        return self.recipe.reader.by.labels[-1]
+
+    @property
+    def noun(self) -> str:
+        return "change" if self.in_time else "gap"
+
+    def wave(self, name: str) -> str:
+        return self.named(self.between, name)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One row of `changes`, with its rows of the other tables."""
+
+    part: Part[ChangeLabels]
+    row: dict[str, Any]
+
+    @classmethod
+    def each(cls, part: Part[ChangeLabels]) -> "list[Step]":
+        """The latest first."""
+        return [cls(part, row) for row in part.table("changes").reverse().iter_rows(named=True)]
+
+    @property
+    def figure(self) -> Figure:
+        return Figure.of(self.part)
+
+    @property
+    def waves(self) -> tuple[str, str]:
+        return self.part.labels.wave(self.row["before"]), self.part.labels.wave(self.row["after"])
+
+    @property
+    def scores(self) -> tuple[float, float]:
+        scores = dict(self.part.table("scores")["wave", "estimate"].rows())
+        return scores[self.row["before"]], scores[self.row["after"]]
+
+    @property
+    def rose(self) -> bool:
+        return bool(self.row["estimate"] * self.figure.unit > 0)
+
+    @property
+    def noun(self) -> str:
+        if not (self.part.labels.in_time and self.row["clear"]):
+            return self.part.labels.noun
+        return "rise" if self.rose else "fall"
+
+    def within(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.filter(before=self.row["before"], after=self.row["after"])
+
+    def table(self, name: str) -> pl.DataFrame:
+        return self.within(shown(self.part, name))
+
+    @property
+    def drivers(self) -> pl.DataFrame:
+        """Their contributions, largest first. `along` is the part of the change that each is."""
+        rows = self.table("contributions").filter(source="drivers")
+        rows = rows.with_columns(along=pl.col("estimate") / self.row["estimate"])
+        return rows.sort(pl.col("estimate").abs(), descending=True, maintain_order=True)
+
+    def source(self, name: str) -> dict[str, Any] | None:
+        return next(self.table("sources").filter(source=name).iter_rows(named=True), None)

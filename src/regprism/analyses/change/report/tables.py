@@ -1,0 +1,93 @@
+"""The tables of a change. They are the report's appendix, and hold the tidy tables' own figures."""
+
+import polars as pl
+
+from regprism.analyses.change.report.labels import ChangeLabels, Step
+from regprism.analyses.survey.report.labels import Outcome
+from regprism.analyses.survey.report.tables import interval
+from regprism.document import Column, Columns, Table
+
+MOST_DETAILED = 3  # changes whose contributions are listed
+BRIEF = 15
+STAR = pl.when("clear").then(pl.lit("*")).alias("estimate_mark")
+
+
+def tables(outcome: Outcome[ChangeLabels]) -> list[Table]:
+    labels, made = outcome.labels, []
+    if part := outcome.everyone:
+        latest, *earlier = Step.each(part)
+        steps = [latest, *(step for step in earlier if step.row["clear"])][:MOST_DETAILED]
+        made += [
+            _scores(labels, "Scores", part.table("scores")),
+            _changes(labels, "Changes", part.table("changes")),
+        ]
+        made += [*map(_contributions, steps), _levels(latest)]
+    if outcome.segments:
+        made.append(_scores(labels, "Scores by segment", outcome.across("scores")))
+        made.append(_changes(labels, "Changes by segment", outcome.across("changes")))
+    return made
+
+
+def _scores(labels: ChangeLabels, title: str, scores: pl.DataFrame) -> Table:
+    columns: Columns = {
+        "segment": ("Segment", "text"),
+        "wave": (labels.between, "text"),
+        "n": ("Responses", "integer"),
+        "estimate": ("Score", "number"),
+        **interval(labels),
+    }
+    return Table.of(title, scores, columns, terminal_rows=4 * BRIEF)
+
+
+def _changes(labels: ChangeLabels, title: str, changes: pl.DataFrame) -> Table:
+    columns: Columns = {
+        "segment": ("Segment", "text"),
+        "before": ("From", "text"),
+        "after": ("To", "text"),
+        "estimate": ("Change", "number"),
+        **interval(labels),
+        "p_value": ("p", "p_value"),
+        "explained": ("Explained", "number"),
+        "unexplained": ("Unexplained", "number"),
+    }
+    remark = "The latest is tested by itself. The tests of earlier ones allow for their number."
+    caption = "* marks a clear change."
+    return Table.of(
+        title, changes.with_columns(STAR), columns, caption, remark=remark, terminal_rows=4 * BRIEF
+    )
+
+
+def _contributions(step: Step) -> Table:
+    before, after = step.waves
+    rows = step.table("contributions").with_columns(
+        STAR, mean_after_mark=pl.when("moved").then(pl.lit("*"))
+    )
+    columns: Columns = {
+        "label": ("Driver", "text"),
+        "mean_before": (before, "number", "Mean"),
+        "mean_after": (after, "number", "Mean"),
+        "slope": ("Slope", "number"),
+        "estimate": ("Contribution", "number"),
+        **interval(step.part.labels),
+    }
+    caption = (
+        "A contribution is the slope times the change in the mean. They add up to the change in "
+        "the score. * marks a mean that clearly moved, or a clear contribution."
+    )
+    if not step.row["clear"]:
+        caption += " This change is within chance, so there may be nothing to explain."
+    largest = rows.sort(pl.col("estimate").abs(), descending=True, maintain_order=True)
+    return Table.of(
+        f"Contributions, {before} to {after}", largest, columns, caption, terminal_rows=BRIEF
+    )
+
+
+def _levels(step: Step) -> Table:
+    labels, levels = step.part.labels, step.part.table("levels")
+    shares = levels["share"].to_numpy().reshape(-1, len(labels.recipe.levels))
+    waves = Column(labels.between, levels["wave"].unique(maintain_order=True).to_list(), "text")
+    columns = [
+        Column(name, shares[:, k], "percent", group="Level")
+        for k, name in enumerate(labels.recipe.levels.names)
+    ]
+    return Table("Shares of the outcome's levels", [waves, *columns], terminal_rows=4 * BRIEF)

@@ -1,0 +1,74 @@
+"""What the reader of a change is told."""
+
+import numpy as np
+import polars as pl
+import pytest
+from trackers import DRIVERS, tracker
+
+import regprism
+from regprism.document import Waterfall
+
+LATER = pl.col("wave") == "W2"
+ONE_FALLS = tracker(1500, shifts=[-0.7, 0, 0, 0, 0], drift=0)
+
+
+def report(data, **options):
+    return regprism.change(data, "y", DRIVERS, **{"between": "wave", **options}).document
+
+
+def waterfalls(document):
+    return [chart for chart in document.charts if isinstance(chart, Waterfall)]
+
+
+def test_a_fall_is_told_with_its_cause_and_drawn_to_the_later_score():
+    document, scores = report(ONE_FALLS), ONE_FALLS.group_by("wave").mean().sort("wave")["y"]
+    assert document.findings[0] == f"y fell from {scores[0]:.2f} in W1 to {scores[1]:.2f} in W2."
+    assert document.findings[1].startswith("Worse ratings")
+    assert document.findings[2].startswith("x1 (down from")
+    assert document.findings[3].startswith("Fewer people give 5")
+    (chart,) = waterfalls(document)
+    assert chart.start[1] + sum(chart.steps.values) == pytest.approx(scores[1]) == chart.end[1]
+    assert not dict(zip(chart.categories, chart.steps.pale, strict=True))["x1"]
+
+
+def test_the_other_way_round_it_is_a_rise():
+    assert " rose from " in report(ONE_FALLS, compare=["W2", "W1"]).findings[0]
+
+
+def test_a_change_within_chance_says_so_first_and_tells_no_story():
+    document = report(tracker(300, shifts=[0] * 5, drift=0))
+    assert "within chance" in document.findings[0]
+    assert not any(name in said for name in DRIVERS for said in document.findings)
+    assert not waterfalls(document)
+
+
+def test_what_no_driver_accounts_for_is_called_unexplained():
+    said = report(tracker(1500, shifts=[0] * 5, drift=0.4)).findings[1]
+    assert "not shown to account" in said
+    assert "clearly unexplained" in said
+
+
+def test_a_change_in_who_answered_is_put_down_to_the_sample():
+    rng, data = np.random.default_rng(0), tracker(1500, shifts=[0] * 5, drift=0)
+    young = pl.Series(rng.random(3000) < np.where(data["wave"] == "W2", 0.7, 0.2))
+    data = data.with_columns(young=young, y=(pl.col("y") - young).clip(1, 5))
+    said = report(data, controls="young").findings
+    assert any("mix of people in the sample accounts for" in each for each in said)
+    assert "not shown to account" in said[1]
+
+
+def test_groups_are_higher_or_lower_and_do_not_rise():
+    brand = pl.when(LATER).then(pl.lit("Rival")).otherwise(pl.lit("Ours"))
+    document = report(ONE_FALLS.with_columns(brand=brand), between="brand", metric="top2")
+    assert document.findings[0].startswith("The share who give 4 or 5 is lower for Rival (")
+    assert not any(word in " ".join(document.findings) for word in ("fell", "fall", "rose", "down"))
+
+
+def test_only_a_segment_that_moved_otherwise_is_named():
+    steady = tracker(1500, seed=1, shifts=[0] * 5, drift=0).with_columns(area=pl.lit("west"))
+    data = pl.concat([ONE_FALLS.with_columns(area=pl.lit("east")), steady])
+    (said,) = (each for each in report(data, by="area").findings if "by area" in each)
+    assert said.startswith("The change differs by area: \u22120.")
+    assert said.index("east") < said.index("west")
+    alike = report(ONE_FALLS.with_columns(area=pl.col("person") % 2), by="area")
+    assert "The change was not shown to differ by area." in alike.findings
