@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from regprism.errors import Fix, InputError, Problem
 
 if TYPE_CHECKING:
+    from regprism.analyses.change import change
     from regprism.analyses.columns import columns
     from regprism.analyses.drivers import drivers
     from regprism.analyses.poly import poly
@@ -20,6 +21,7 @@ __all__ = [
     "InputError",
     "Problem",
     "Result",
+    "change",
     "columns",
     "drivers",
     "poly",

@@ -13,7 +13,7 @@ from regprism.errors import ACCUMULATING, InputError
 from regprism.prose import quoted
 
 FORMAT = 1
-ANALYSES = ("drivers", "split", "trend", "series", "poly", "columns")
+ANALYSES = ("drivers", "split", "change", "trend", "series", "poly", "columns")
 MAX_BYTES = 10_000_000
 GAP = ""  # TOML has no null
 HEADING = "# A regprism job. To repeat it on another file: regprism run JOB FILE\n"
