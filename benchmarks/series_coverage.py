@@ -1,6 +1,6 @@
 """How often series' intervals hold the truth, in simulated series: unbalanced, with unequal errors.
 
-    python benchmarks/series_coverage.py [RUNS]
+python benchmarks/series_coverage.py [RUNS]
 """
 
 import sys
@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import polars as pl
 
-from regprism.analyses.series import series
+from regprism import series
 
 
 def simulated(rng, entries=30, sites=4, years=3, sown=0.6, genetic=1.0, reps=3, odd=False):
@@ -44,7 +44,12 @@ WORLDS = {
     "the same, unlike the model": {"odd": True},
     "the same, a third of the entries' spread": {"genetic": 0.35},
     "12 entries, 3 sites x 2 years, 80% sown": {"entries": 12, "sites": 3, "years": 2, "sown": 0.8},
-    "100 entries, 5 sites x 2 years, 30% sown": {"entries": 100, "sites": 5, "years": 2, "sown": 0.3},
+    "100 entries, 5 sites x 2 years, 30% sown": {
+        "entries": 100,
+        "sites": 5,
+        "years": 2,
+        "sown": 0.3,
+    },
     "30 entries, one plot each: no known error": {"reps": 1},
 }
 
@@ -58,9 +63,14 @@ def coverage(world, runs):
         result = series(plots, "y", entry="entry", site="site", year="year", block=block)
         pairs, cells = result.comparisons, result.cells
         difference = worth[pairs["entry"].cast(int)] - worth[pairs["other"].cast(int)]
-        held = (pairs["ci_lower"].to_numpy() < difference) & (difference < pairs["ci_upper"].to_numpy())
+        held = (pairs["ci_lower"].to_numpy() < difference) & (
+            difference < pairs["ci_upper"].to_numpy()
+        )
         # A trial's level includes the mean of its blocks, so cells are compared within trials.
-        miss = truth[tuple(cells.select("entry", "site", "year").cast(int).to_numpy().T)] - cells["estimate"].to_numpy()
+        miss = (
+            truth[tuple(cells.select("entry", "site", "year").cast(int).to_numpy().T)]
+            - cells["estimate"].to_numpy()
+        )
         off = cells.with_columns(miss=miss).select(
             (pl.col("miss") - pl.col("miss").mean().over("trial")).abs() / pl.col("std_error")
         )
@@ -69,7 +79,7 @@ def coverage(world, runs):
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 60
+    runs = int(sys.argv[1]) if sys.argv[1:] else 50
     print(f"95% intervals, {runs} runs each{'':<18} differences   cells")
     for name, world in WORLDS.items():
         print(f"{name:<46}", *(f"{rate:8.1%}" for rate in coverage(world, runs)), flush=True)

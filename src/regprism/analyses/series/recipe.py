@@ -19,6 +19,7 @@ from regprism.recipe.rows import read_rows
 from regprism.recipe.segments import JOINER, Segmenting
 
 ROLES = ("site", "year", "trial")
+SHORT_NAME = 8  # a trial's own name, if longer, stands without its site and year
 MAX_ENTRIES = 20_000
 MAX_TRIALS = 500
 MAX_CELLS = 2_500_000
@@ -114,8 +115,9 @@ def _trials(
     trials = []
     for parts, segment, rows in zip(named, spelled(segments), book.trials.values(), strict=True):
         site, year, own = parts
-        shown = parts if places[site, year] > 1 or not (site or year) else (site, year)
-        name = own if own in shown and own and owners[own] == 1 else " ".join(filter(None, shown))
+        name = " ".join(filter(None, parts if places[site, year] > 1 else (site, year))) or own
+        if places[site, year] > 1 and owners[own] == 1 and len(own) > SHORT_NAME:
+            name = own
         key = JOINER.join(filter(None, parts)).lower()
         trials.append(Trial(key, name, site or None, year or None, segment, rows))
     return trials

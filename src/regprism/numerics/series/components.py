@@ -55,13 +55,17 @@ class Components:
 @dataclass(frozen=True)
 class _Solution:
     likelihood: float
-    score: Floats
+    observed: Floats  # y' P V_k P y, for each variance k
+    expected: Floats  # and its expectation, tr(P V_k)
     information: Floats  # the average of observed and expected
     trial_effects: Floats
     entry_effects: Floats
     own: Floats
     shared: Floats
-    slopes: Floats  # entries x variances: how each entry's effect moves with each variance
+
+    @property
+    def score(self) -> Floats:
+        return (self.observed - self.expected) / 2
 
 
 def estimate_components(means: TwoWay) -> Components:
@@ -88,17 +92,18 @@ def estimate_components(means: TwoWay) -> Components:
             break
         variances, at = tried, there
 
-    doubt = _inverse(at.information)
-    std_errors = np.sqrt(doubt.diagonal().clip(floor**2, spread**2))
+    # At a variance of zero the data vary less than expected, and their information with them.
+    shortfall = np.sqrt(at.expected.clip(min=0) / at.observed.clip(min=1e-300))
+    std_errors = np.sqrt(
+        _inverse(at.information * np.outer(shortfall, shortfall))
+        .diagonal()
+        .clip(floor**2, spread**2)
+    )
     between = _between(at.own, at.shared) / 2
     heritability = max(1 - between / variances[0], 0) if variances[0] > floor else 0.0
     assumed = _if_positive(variances, std_errors)
     if (assumed > 1.001 * variances).any():
         at = _solve(means, designs, assumed)
-        doubt = _inverse(at.information)
-    # Kackar and Harville's allowance for variances that were only estimated.
-    scales, axes = np.linalg.eigh(doubt)
-    shared = np.hstack([at.shared, at.slopes @ axes * np.sqrt(scales.clip(min=0))])
     return Components(
         ["entry", *groupings, "trial"],
         np.where(variances > floor, variances, 0),
@@ -107,7 +112,7 @@ def estimate_components(means: TwoWay) -> Components:
         at.trial_effects + means.levels,
         at.entry_effects,
         at.own,
-        shared,
+        at.shared,
         float(heritability),
     )
 
@@ -173,13 +178,10 @@ def _solve(means: TwoWay, designs: Sequence[Floats], variances: Floats) -> _Solu
     trial_effects = covariance @ totals
     likelihood += 2 * np.log(root.diagonal()).sum()
 
-    score, information, crossed = (
-        np.zeros(terms),
-        np.zeros((terms, terms)),
-        np.zeros((trials, terms)),
-    )
+    observed, expected = np.zeros((2, terms))
+    information, crossed = np.zeros((terms, terms)), np.zeros((trials, terms))
     effects, own = np.empty((2, entries))
-    reach, slopes = np.empty((entries, trials)), np.empty((entries, terms))
+    reach = np.empty((entries, trials))
     scale = math.sqrt(variances[0])
     for rows, _, inverse, gain in held or absorbed():
         w, residuals = weights[rows], y[rows] - trial_effects
@@ -188,8 +190,7 @@ def _solve(means: TwoWay, designs: Sequence[Floats], variances: Floats) -> _Solu
         likelihood -= (whitened * residuals).sum()
         # V_k P y, for each variance k.
         working = np.stack([*(whitened @ each @ each.T for each in designs), whitened], axis=2)
-        moved = gain @ working
-        left = w[..., None] * (working - z @ moved)
+        left = w[..., None] * (working - z @ (gain @ working))
         information += working.reshape(-1, terms).T @ left.reshape(-1, terms)
         crossed += left.sum(axis=0)
         # tr(P V_k) comes from the errors of prediction.
@@ -197,20 +198,18 @@ def _solve(means: TwoWay, designs: Sequence[Floats], variances: Floats) -> _Solu
         errors = inverse + through @ gain.transpose(0, 2, 1)
         explained = (1 - errors.diagonal(axis1=1, axis2=2)).sum(axis=0)
         fitted = np.einsum("eqt,tq->et", errors @ z.T - 2 * through, z) + covariance.diagonal()
-        traces = [*np.bincount(term, explained) / variances[:-1], (w - w**2 * fitted).sum()]
-        score += np.einsum("et,etk->k", whitened, working) - traces
+        expected += [*np.bincount(term, explained) / variances[:-1], (w - w**2 * fitted).sum()]
+        observed += np.einsum("et,etk->k", whitened, working)
         effects[rows], own[rows] = scale * unit_effects[:, 0], variances[0] * inverse[:, 0, 0]
-        reach[rows], slopes[rows] = 1 / trials - scale * gain[:, 0], -scale * moved[:, 0]
-    slopes[:, 0] += effects / variances[0]
-    slopes -= reach @ covariance @ crossed
+        reach[rows] = 1 / trials - scale * gain[:, 0]
     information -= crossed.T @ covariance @ crossed
     return _Solution(
         likelihood / 2,
-        score / 2,
+        observed,
+        expected,
         information / 2,
         trial_effects,
         effects,
         own,
         reach @ root,
-        slopes,
     )

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regprism.analyses.runner import why_failed
 from regprism.analyses.series.fit.guards import check_links, check_units
 from regprism.analyses.series.fit.trials import StageOne, error_variances
 from regprism.analyses.series.recipe import Trial
 from regprism.analyses.trend.tables import TrialMeans
 from regprism.errors import InputError, Problem
-from regprism.numerics import Bools, Ints
+from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.series import TwoWay
 from regprism.numerics.series.cells import Cells, predict_cells
 from regprism.numerics.series.components import Components, estimate_components
@@ -29,7 +30,7 @@ class Combined:
     n_rows: int
     table: TwoWay
     plots: Ints  # entries x trials
-    raw_means: np.ndarray  # by entry, of its plots
+    raw_means: Floats  # by entry, of its plots
     components: Components
     cells: Cells
     direction: int  # -1 where lower is better
@@ -81,7 +82,7 @@ class Combined:
             kept,
             results,
             borrowed,
-            {name: " ".join(p.message for p in error.problems) for name, error in errors.items()},
+            {name: why_failed(error) for name, error in errors.items()},
             sum(len(trial.rows) for trial in trials),
             table,
             plots[sown],

@@ -24,7 +24,7 @@ def describe(parts: Parts[Labels]) -> Document:
     if "segment" in whole.keys:  # there is no result for everyone
         said, drawn, segments = [], [], views
     elif others:
-        said = [findings.across_traits(views), *map(findings.in_brief, views.values())]
+        said = list(findings.across_traits(views))
         drawn.insert(1, charts.entries_by_traits(views))
         drawn += map(charts.ranking, others[:MOST_RANKINGS])
         listings.insert(0, tables.entries_by_traits(views))

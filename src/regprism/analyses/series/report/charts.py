@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.series.report import findings
-from regprism.analyses.series.report.view import View
+from regprism.analyses.series.report.view import MARK, View
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
+from regprism.prose import counted
 
 RANKED = 20
 MAPPED = 14  # entries in a heat map
 NUMBERED = 14  # columns whose cells have room for a figure
-LABELLED = 8  # entries in a scatter
+LABELLED = 5  # entries in the biplot
 MOST_RAYS_LABELLED = 14
-MARKS = {"ahead": "+", "behind": "-"}
 
 
 def charts(view: View) -> Iterator[Chart]:
@@ -39,7 +39,7 @@ def ranking(view: View, segment: str = "") -> Bars:
     return Bars(
         title=f"{segment}: {findings.headline(view)}".removeprefix(": "),
         caption=f"{part}Expected in new trials like these, with {100 * labels.confidence:g}% "
-        f"intervals. The line marks {view.benchmark}; pale entries are not clearly better.",
+        f"intervals. Pale ones do not clearly beat {view.benchmark} (the line).",
         categories=shown["entry"].to_list(),
         series=[Series(labels.trait, shown["estimate"].to_numpy(), (), low, high, pale=pale)],
         axis=labels.trait,
@@ -54,14 +54,13 @@ def entries_by_traits(views: Mapping[str, View]) -> HeatMap:
     entries = first.leaders(MAPPED).select("entry")
     columns = [
         entries.join(view.means, "entry", how="left", maintain_order="left").select(
-            "advantage", pl.col("standing").replace_strict(MARKS, default="")
+            "advantage", MARK
         )
         for view in views.values()
     ]
     return HeatMap(
         title=f"How the leaders in {first.labels.trait} fare in every trait",
-        caption=f"Above 0 is better than {first.benchmark}. + marks clearly better, and - clearly "
-        "worse.",
+        caption=f"Above 0 is better than {first.benchmark}; * marks a clear difference.",
         rows=entries["entry"].to_list(),
         columns=[view.labels.trait for view in views.values()],
         values=np.column_stack([each["advantage"].to_numpy() for each in columns]),
@@ -71,9 +70,9 @@ def entries_by_traits(views: Mapping[str, View]) -> HeatMap:
     )
 
 
-def _groups(view: View, points: pl.DataFrame, x: str, y: str) -> list[Series]:
+def _groups(view: View, points: pl.DataFrame, x: str, y: str, labelled: int) -> list[Series]:
     """`points`, a row of `means` each, parted by standing. The leaders are labelled."""
-    named = pl.col("entry").is_in(view.leaders(LABELLED)["entry"].implode())
+    named = pl.col("entry").is_in(view.leaders(labelled)["entry"].implode())
     points = points.with_columns(label=pl.when(named).then("entry").otherwise(pl.lit("")))
     groups = {
         "Other entries": points.filter(~pl.col("standing").is_in(["ahead", "check"])),
@@ -99,7 +98,9 @@ def _stability(view: View, title: str) -> Scatter:
         title=title,
         caption=f"Best is {side} and to the left. The line marks {view.benchmark}. Entries in "
         "fewer than three trials are not shown.",
-        series=_groups(view, means.drop_nulls("instability"), "instability", "estimate"),
+        series=_groups(
+            view, means.drop_nulls("instability"), "instability", "estimate", findings.LEADERS + 3
+        ),
         x_axis="Swing from trial to trial (standard deviation)",
         y_axis=view.labels.trait,
         y_guide=means["estimate"][0] - means["difference"][0],
@@ -112,14 +113,14 @@ def _entries_by_trials(view: View) -> HeatMap:
     shape, numbers = (shown.height, len(trials)), len(trials) <= NUMBERED
     unsown = cells["observed"].is_null().to_numpy().reshape(shape)
     values = cells["difference"].to_numpy().reshape(shape)
-    leader = int((~shown["check"]).arg_max() or 0)
-    sown = values[leader, ~unsown[leader]]
-    led = int((sown < 0 if view.labels.lower_is_better else sown > 0).sum())
-    predicted = " Where an entry was not sown, the value is predicted" if unsown.any() else ""
+    leader = shown.sort("check", maintain_order=True).row(0, named=True)
+    caption = f"The leaders' estimated {view.labels.trait} in each trial."
+    if unsown.any():
+        caption += f" Where an entry was not sown{' (*)' if numbers else ''}, it is predicted."
     return HeatMap(
-        title=f"{shown['entry'][leader]} led {view.benchmark} in {led} of its {len(sown)} trials",
-        caption=f"The leaders' estimated {view.labels.trait} in each trial, less that of "
-        f"{view.benchmark}.{predicted and predicted + (' (*).' if numbers else '.')}",
+        title=f"{leader['entry']} did better than {view.benchmark} in {leader['trials_led']} of "
+        f"its {counted(leader['n_trials'], 'trial')}",
+        caption=caption,
         rows=shown["entry"].to_list(),
         columns=trials,
         values=values,
@@ -135,11 +136,11 @@ def _correlations(view: View) -> HeatMap:
     values = np.full((len(names), len(names)), np.nan)
     first, second = np.triu_indices(len(names), 1)
     values[first, second] = values[second, first] = pairs["correlation"].to_numpy()
-    judged = view.trials.drop_nulls("agreement").sort("agreement")["trial"]
+    low, high = (f"{each:.2f}" for each in (min(pairs["correlation"]), max(pairs["correlation"])))
     return HeatMap(
-        title=f"{judged[-1]} agrees most with the other trials, and {judged[0]} least"
-        if len(judged) > 1
-        else "How far the trials agree",
+        title=f"Correlations between trials run from {low} to {high}"
+        if low != high
+        else f"All the trials agree about equally, with a correlation of {low}",
         caption="Near 1, two trials rank the entries alike; near 0, they are unrelated.",
         rows=names,
         columns=names,
@@ -162,7 +163,7 @@ def _biplot(view: View) -> Scatter:
         title="Which entries suit which trials",
         caption="An entry does well in the trials whose lines point its way. Trials whose lines "
         "lie close together rank the entries alike.",
-        series=[*_groups(view, entries, "first", "second"), rays],
+        series=[*_groups(view, entries, "first", "second", LABELLED), rays],
         x_axis=f"Main pattern ({points['first_share'][0]:.0%} of the differences)",
         y_axis=f"Second pattern ({points['second_share'][0]:.0%})",
         x_guide=0,

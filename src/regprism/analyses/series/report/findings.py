@@ -19,7 +19,7 @@ def findings(view: View) -> list[str]:
 def highlights(view: View) -> list[tuple[str, str]]:
     return [
         (view.means["entry"][0], f"ranks first in {view.labels.trait}"),
-        (f"{view.standing('ahead').height:,}", f"clearly ahead of {view.benchmark}"),
+        (f"{view.standing('ahead').height:,}", f"clearly ahead of {view.benchmark} in it"),
         (f"{view.model['heritability']:.2f}", "heritability of an entry's mean"),
     ]
 
@@ -51,23 +51,23 @@ def in_brief(view: View) -> str:
     return f"{headline(view)}, led by {ahead[0]}." if len(ahead) > NAMED else f"{headline(view)}."
 
 
-def across_traits(views: Mapping[str, View]) -> str:
+def across_traits(views: Mapping[str, View]) -> Iterator[str]:
     standings = pl.concat([view.means.select("entry", "standing") for view in views.values()])
     counts = standings.group_by("entry", maintain_order=True).agg(
         ahead=(pl.col("standing") == "ahead").sum(), behind=(pl.col("standing") == "behind").sum()
     )
     benchmark = next(iter(views.values())).benchmark
-    safe = counts.filter(pl.col("ahead") > 0, behind=0)
-    if safe.is_empty():
-        if counts["ahead"].sum():
-            return f"Each entry that beats {benchmark} in one trait falls behind in another."
-        return f"No entry is shown to beat {benchmark} in any trait."
-    most = max(safe["ahead"])
-    names = safe.filter(ahead=most)["entry"]
-    who = f"{listed(names, NAMED)} {'beat' if len(names) > 1 else 'beats'} {benchmark}"
-    if most == len(views):
-        return f"{who} in every trait."
-    return f"{who} in {most} of {len(views)} traits, without clearly falling behind in any."
+    safe = counts.filter(pl.col("ahead") > 1, behind=0)
+    if safe.height:
+        most = max(safe["ahead"])
+        names = safe.filter(ahead=most)["entry"]
+        who = f"{listed(names, NAMED)} {'beat' if len(names) > 1 else 'beats'} {benchmark}"
+        some = f"{most} of {len(views)} traits, without clearly falling behind in any"
+        yield f"{who} in {'every trait' if most == len(views) else some}."
+    yield from map(in_brief, views.values())
+    first = next(iter(views.values()))
+    for sentence in (*_in_places(first), *_best(first)):
+        yield f"In {first.labels.trait}, {sentence}"
 
 
 def steadiness(view: View) -> str | None:

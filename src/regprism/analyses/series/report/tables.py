@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from regprism.analyses.series.report.view import View
+from regprism.analyses.series.report.view import MARK, View
 from regprism.document import Column, Columns, Table
 
 TERMINAL_ROWS = 15
@@ -38,7 +38,7 @@ VARIANCES: Columns = {
 
 def tables(view: View, name: str) -> Iterator[Table]:
     """`name` tells this trait or segment from any others."""
-    suffix = f": {name}" if name else ""
+    suffix = f", {name}" if name else ""
     yield Table.of(
         f"Entries{suffix}",
         view.means,
@@ -71,8 +71,8 @@ def entries_by_traits(views: Mapping[str, View]) -> Table:
     columns = [Column("Entry", entries["entry"].to_list(), "text")]
     for view in views.values():
         own = entries.join(view.means, "entry", how="left", maintain_order="left")
-        marks = own["standing"].replace_strict({"ahead": "+", "behind": "-"}, default="")
+        marks = own.select(MARK).to_series()
         columns.append(Column(view.labels.trait, own["estimate"].to_list(), marks=marks.to_list()))
     benchmark = next(iter(views.values())).benchmark
-    caption = f"+ marks clearly better than {benchmark}, and - clearly worse."
+    caption = f"* marks a clear difference from {benchmark}."
     return Table("Entries x traits", columns, caption, terminal_rows=TERMINAL_ROWS)

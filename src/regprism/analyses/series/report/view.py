@@ -9,6 +9,8 @@ import polars as pl
 
 from regprism.analyses.runner import Part
 
+MARK = pl.col("standing").replace_strict({"ahead": "*", "behind": "*"}, default="")
+
 
 @dataclass(frozen=True)
 class Labels:

@@ -52,6 +52,9 @@ def means(fit: Combined) -> pl.DataFrame:
             * (estimates - benchmark @ estimates)
             / np.sqrt(parts.assumed[0]),
             "standing": np.array(list(standings))[np.argmax(list(standings.values()), axis=0)],
+            "trials_led": (
+                fit.direction * (fit.table.values - benchmark @ fit.cells.estimates) > 0
+            ).sum(axis=1),
             "ahead_at": ahead_at,
             "behind_at": behind_at,
             "near_best": ~_differ(fit, np.arange(len(order)), np.full(len(order), order[0])),
