@@ -54,7 +54,7 @@ def test_constant_and_collinear_drivers_keep_their_rows(gaps):
     padded = data.with_columns(
         same=0.1, copy=pl.col("x1") * 1e-6, total=pl.col("x2") + pl.col("x3")
     )
-    result, plain = regprism.split(padded, "overall"), regprism.split(data, "overall")
+    result, plain = regprism.split(padded, "overall", "*"), regprism.split(data, "overall")
     assert result.coefficients["estimate"].is_null().to_list() == [False] * 5 + [True] * 3
     assert_allclose(grid(result.parts, "std_error")[:5], grid(plain.parts, "std_error"), rtol=1e-6)
     notes = " ".join(result.notes)

@@ -10,7 +10,7 @@ from regprism.analyses.options import SurveyOptions
 from regprism.analyses.runner import Part, Prepared, Runner
 from regprism.analyses.split.fit import contrasts_for
 from regprism.analyses.split.report import describe
-from regprism.analyses.split.tables import SegmentTables, part_names
+from regprism.analyses.split.tables import SplitTables, part_names
 from regprism.analyses.survey.fit.sums import fit_survey
 from regprism.analyses.survey.fit.variances import estimate
 from regprism.analyses.survey.predict import Predictor, predict
@@ -69,16 +69,15 @@ def split(data: Data, y: Names, x: Names | None = None, **options: Unpack[Survey
 def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Labels]:
     survey, confidence = fit_survey(request, outcome, segmented), request.options["confidence"]
     levels = survey.recipe.levels
-    contrasts = contrasts_for(survey.level_values, levels.banded, levels.nps)
+    contrasts = contrasts_for(survey.level_values, survey.recipe)
     estimates = estimate(survey, contrasts.matrix)
     predicted = np.r_[contrasts.rows["total"], contrasts.rows["parts"]]
     names = ["fitted", *(f"part_{name}" for name in part_names(levels))]
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])
     labels = Labels(predictor.recipe, role_cuts(survey), confidence)
-    parts = []
-    each = zip(survey.segments, estimates, role_tables(survey), strict=True)
-    for segment, estimated, (roles, role_notes) in each:
-        made = SegmentTables(survey, segment, contrasts, estimated, confidence)
-        tables = made.tables() | {"roles": roles}
-        parts.append(Part(tables, labels, [*made.notes(), *role_notes], predictor))
+    made = SplitTables(survey, contrasts, estimates, confidence).by_segment()
+    parts = [
+        Part(tables | {"roles": roles}, labels, notes + role_notes, predictor)
+        for (tables, notes), (roles, role_notes) in zip(made, role_tables(survey), strict=True)
+    ]
     return prepared(survey, parts, confidence)

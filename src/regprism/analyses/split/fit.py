@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Floats
+from regprism.recipe.metrics import Metric
+from regprism.recipe.survey import Recipe
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class Contrasts:
     rows: Mapping[str, slice]  # by table
 
 
-def contrasts_for(values: Floats, banded: bool, nps: bool) -> Contrasts:
+def contrasts_for(values: Floats, recipe: Recipe) -> Contrasts:
     """`values` are the paper's m_k: each level's value, or each band's mean."""
     levels = len(values)
     indicators, y = np.split(np.eye(levels + 1), [levels])
@@ -23,12 +25,12 @@ def contrasts_for(values: Floats, banded: bool, nps: bool) -> Contrasts:
     named = {
         "total": y,
         "indicators": indicators,
-        "parts": np.vstack([parts, y - parts.sum(axis=0)]) if banded else parts,
+        "parts": np.vstack([parts, y - parts.sum(axis=0)]) if recipe.levels.banded else parts,
         "cuts": np.stack([up_to @ parts, (1 - up_to) @ parts], axis=1).reshape(-1, levels + 1),
         "steps": np.diff(values)[:, None] * ((1 - up_to) @ indicators),
     }
-    if nps:
-        named["nps"] = 100 * (indicators[-1:] - indicators[:1])
+    if recipe.levels.nps:
+        named["nps"] = np.array([Metric.of("nps", recipe).contrast])
     ends = np.cumsum([len(rows) for rows in named.values()]).tolist()
     spans = {
         name: slice(end - len(named[name]), end) for name, end in zip(named, ends, strict=True)

@@ -1,8 +1,9 @@
-"""One segment's tidy tables."""
+"""The tidy tables. They are built for all segments at once, and then cut apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,49 +27,45 @@ def part_names(levels: Levels) -> list[str]:
 
 
 @dataclass(frozen=True)
-class SegmentTables:
+class SplitTables:
     survey: Survey
-    segment: Segment
     contrasts: Contrasts
-    estimates: Estimates
+    estimates: Sequence[Estimates]  # for each of the survey's segments
     confidence: float
 
-    def tables(self) -> dict[str, pl.DataFrame]:
-        levels, sums = self.survey.recipe.levels, self.segment.sums
-        cuts = levels.names[:-1]
-        sides = self.contrasts.matrix[self.contrasts.rows["cuts"]]
-        explained = np.mean([fit.r_squared(sides) for fit in sums.fits], axis=0)
+    def by_segment(self) -> Iterator[tuple[dict[str, pl.DataFrame], list[str]]]:
+        """Each one's tables and notes."""
+        tables, count = self._tables(), len(self.estimates)
+        for k in range(count):
+            own = {n: t.slice(k * t.height // count, t.height // count) for n, t in tables.items()}
+            yield own, self._notes(k)
+
+    def _tables(self) -> dict[str, pl.DataFrame]:
+        levels, segments = self.survey.recipe.levels, self.survey.segments
+        cuts, sides = levels.names[:-1], self.contrasts.matrix[self.contrasts.rows["cuts"]]
+        explained = [np.mean([f.r_squared(sides) for f in s.sums.fits], axis=0) for s in segments]
+        each_side = {"cut": np.repeat(cuts, 2).tolist(), "side": ["lower", "upper"] * len(cuts)}
         tables = {
-            "model": self._model(),
+            "model": pl.DataFrame(list(map(self._model, segments, self.estimates))),
             "coefficients": self._coefficients(),
-            "levels": pl.DataFrame(
-                {
-                    "level": levels.names,
-                    "label": [level.label or level.name for level in levels.each],
-                    "value": self.survey.level_values,
-                    "n": sums.level_rows,
-                    "share": sums.shares,
-                }
+            "levels": self._levels(),
+            "indicators": self._estimates("indicators", {"level": levels.names}),
+            "parts": self._signed(self._estimates("parts", {"level": part_names(levels)})),
+            "cuts": self._signed(self._estimates("cuts", each_side)).with_columns(
+                r_squared=np.repeat(explained, self._names.height, axis=0).ravel()
             ),
-            "indicators": self._estimates("indicators", level=levels.names),
-            "parts": self._signed(self._estimates("parts", level=part_names(levels))),
-            "cuts": self._signed(
-                self._estimates(
-                    "cuts", cut=np.repeat(cuts, 2).tolist(), side=["lower", "upper"] * len(cuts)
-                )
-            ).with_columns(r_squared=np.tile(explained, self._names.height)),
-            "steps": self._estimates("steps", cut=cuts).with_columns(leads=self._leading_steps()),
+            "steps": self._estimates("steps", {"cut": cuts}).with_columns(leads=self._leading()),
         }
         if levels.nps:
-            tables["nps"] = self._estimates("nps")
+            tables["nps"] = self._estimates("nps", {})
         if self.survey.recipe.segments:
             tables["differences"] = self._differences()
         return tables
 
-    def notes(self) -> list[str]:
-        recipe, rows = self.survey.recipe, self.segment.sums.level_rows
-        notes = rank_notes(recipe, self.segment, "its figures are null") + self.estimates.notes
-        by_level = list(zip(recipe.levels.names, rows.tolist(), strict=True))
+    def _notes(self, k: int) -> list[str]:
+        recipe, segment = self.survey.recipe, self.survey.segments[k]
+        notes = rank_notes(recipe, segment, "its figures are null") + self.estimates[k].notes
+        by_level = list(zip(recipe.levels.names, segment.sums.level_rows.tolist(), strict=True))
         if thin := [f"{name} ({counted(n, 'row')})" for name, n in by_level if 0 < n < HANDFUL]:
             notes.append(f"Few people gave {listed(thin, 15)}: the errors there are rough.")
         if empty := [name for name, n in by_level if not n]:
@@ -78,22 +75,28 @@ class SegmentTables:
                 "A level valued 0 has parts of exactly 0, with null tests. The steps do not depend "
                 "on where the scale starts."
             )
-        if (self._statistics["std_error"][:, self.contrasts.rows["total"]] == 0).any():
+        if (self._of("total", "std_error")[k] == 0).any():
             notes.append("The drivers fit the outcome exactly, so its tests are null.")
         return notes
 
     @cached_property
     def _statistics(self) -> dict[str, Floats]:
-        """Each is terms x contrasts."""
-        own, fit = self.estimates.own, self.segment.sums.fits[0]
-        explained, total = fit.sums_of_squares(self.contrasts.matrix)
-        size = self.contrasts.matrix**2 @ np.diag(fit.moments.cross)[fit.predictors :]
-        # What is constant, or is fitted exactly, has only rounding for an error.
-        constant, exact = total <= 1e-14 * size, total - explained <= 1e-14 * size
-        estimate = own.estimate.copy()
-        estimate[1:, constant] *= 0
-        flat = t_statistics(estimate + 0.0, np.sqrt(own.variance) * ~exact, own.df, self.confidence)
-        return {name: values.reshape(estimate.shape) for name, values in flat.items()}
+        """Each is segments x terms x contrasts."""
+        each, matrix = [], self.contrasts.matrix
+        for segment, estimates in zip(self.survey.segments, self.estimates, strict=True):
+            own, fit = estimates.own, segment.sums.fits[0]
+            explained, total = fit.sums_of_squares(matrix)
+            size = matrix**2 @ np.diag(fit.moments.cross)[fit.predictors :]
+            # What is constant, or is fitted exactly, has only rounding for an error.
+            constant, exact = total <= 1e-14 * size, total - explained <= 1e-14 * size
+            estimate, error = own.estimate.copy(), np.sqrt(own.variance) * ~exact
+            estimate[1:, constant] *= 0
+            each.append(t_statistics(estimate + 0.0, error, own.df, self.confidence))
+        shape = len(each), self._names.height, len(matrix)
+        return {name: np.reshape([one[name] for one in each], shape) for name in each[0]}
+
+    def _of(self, table: str, figure: str) -> Floats:
+        return self._statistics[figure][:, :, self.contrasts.rows[table]]
 
     @cached_property
     def _names(self) -> pl.DataFrame:
@@ -102,66 +105,83 @@ class SegmentTables:
             {"term": [INTERCEPT, *recipe.terms], "label": [INTERCEPT, *recipe.term_labels]}
         )
 
-    def _estimates(self, table: str, **keys: Sequence[str]) -> pl.DataFrame:
-        """A row for each term and each of that table's contrasts, which `keys` name."""
-        span, terms = self.contrasts.rows[table], self._names.height
-        named = self._names[np.repeat(np.arange(terms), span.stop - span.start)]
-        columns = {name: list(values) * terms for name, values in keys.items()}
-        figures = {name: values[:, span].ravel() for name, values in self._statistics.items()}
+    def _estimates(self, table: str, keys: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+        """A row for each segment, term and one of that table's contrasts, which `keys` name."""
+        _, term, contrast = np.indices(self._of(table, "estimate").shape).reshape(3, -1)
+        columns = {name: pl.Series(values).gather(contrast) for name, values in keys.items()}
+        figures = {name: self._of(table, name).ravel() for name in self._statistics}
         significant = figures["p_value"] < 1 - self.confidence
-        return named.hstack(pl.DataFrame(columns | figures | {"significant": significant}))
+        return self._names[term].with_columns(**columns, **figures, significant=significant)
 
     def _coefficients(self) -> pl.DataFrame:
         """With each driver's verdicts, which the intercept lacks."""
-        table, sums = self._estimates("total"), self.segment.sums
-        estimate, error = pl.col("estimate"), pl.col("std_error")
-        slopes = table[1:].with_columns(
-            correlation=sums.correlations,
-            vif=np.mean([fit.vif for fit in sums.fits], axis=0),
-            p_adjusted=benjamini_hochberg(table["p_value"].to_numpy()[1:]),
+        sums = [segment.sums for segment in self.survey.segments]
+        slopes = {
+            "correlation": [each.correlations for each in sums],
+            "vif": [np.mean([fit.vif for fit in each.fits], axis=0) for each in sums],
+            "p_adjusted": list(map(benjamini_hochberg, self._of("total", "p_value")[:, 1:, 0])),
+        }
+        figures = {name: np.insert(each, 0, np.nan, axis=1).ravel() for name, each in slopes.items()}
+        segment, term = np.divmod(np.arange(len(figures["vif"])), self._names.height)
+        estimate, error, slope = pl.col("estimate"), pl.col("std_error"), pl.lit(term > 0)
+        clear = (pl.col("p_adjusted") < 1 - self.confidence) | ((error == 0) & (estimate != 0))
+        distance = pl.when(slope).then(estimate.abs() / pl.when(error > 0).then(error).otherwise(1))
+        return (
+            self._estimates("total", {})
+            .with_columns(**figures)
+            .fill_nan(None)
+            .with_columns(
+                clear=pl.when(slope).then(clear.fill_null(False)),
+                rank=distance.rank("ordinal", descending=True).over(pl.lit(segment)).cast(pl.Int64),
+                sign_agrees=estimate * pl.col("correlation") >= 0,
+                unstable=pl.col("vif") > HIGH_VIF,
+            )
         )
-        exact = (error == 0) & (estimate != 0)
-        distance = pl.when(error > 0).then(estimate.abs() / error).otherwise(estimate.abs())
-        slopes = slopes.fill_nan(None).with_columns(
-            clear=((pl.col("p_adjusted") < 1 - self.confidence) | exact).fill_null(False),
-            rank=distance.rank("ordinal", descending=True).cast(pl.Int64),
-            sign_agrees=estimate * pl.col("correlation") >= 0,
-            unstable=pl.col("vif") > HIGH_VIF,
-        )
-        return pl.concat([table[:1], slopes], how="diagonal")
 
-    def _leading_steps(self) -> Bools:
+    def _leading(self) -> Bools:
         """A step leads if it exceeds each other one by more than their joint margin.
 
         Steps rise and fall together, so taking their errors as independent errs on the safe side.
         """
-        figures, rows = self._statistics, self.contrasts.rows
-        steps = figures["estimate"][:, rows["steps"]]
-        margin = figures["ci_upper"][:, rows["steps"]] - steps
-        steps = steps * np.sign(figures["estimate"][:, rows["total"]])
-        beats = steps[:, :, None] - steps[:, None] > np.hypot(margin[:, :, None], margin[:, None])
-        others = steps.shape[1] - 1
-        return np.ravel((beats.sum(axis=2) == others) & (others > 0))
+        steps = self._of("steps", "estimate") * np.sign(self._of("total", "estimate"))
+        margin = self._of("steps", "ci_upper") - self._of("steps", "estimate")
+        top = steps.argmax(axis=2, keepdims=True)
+        lead, its_margin = (np.take_along_axis(each, top, axis=2) for each in (steps, margin))
+        beaten = lead - steps > np.hypot(its_margin, margin)
+        others = steps.shape[2] - 1
+        return np.ravel(~beaten & (beaten.sum(axis=2, keepdims=True) == others) & (others > 0))
 
     def _signed(self, table: pl.DataFrame) -> pl.DataFrame:
         """Whether each slope has the sign of its driver's correlation with the outcome."""
         signs = np.sign(np.append(np.nan, self.survey.everyone.correlations))
-        product = table["estimate"].to_numpy() * np.repeat(signs, table.height // len(signs))
+        product = table["estimate"].to_numpy().reshape(len(self.estimates), len(signs), -1)
+        product = (product * signs[:, None]).ravel()
         return table.with_columns(sign_agrees=pl.Series(product, nan_to_null=True) > 0)
 
-    def _model(self) -> pl.DataFrame:
-        row = model_row(self.survey, self.segment) | {"df": self.estimates.df}
-        if self.estimates.clusters is not None:
-            row["n_clusters"] = self.estimates.clusters
+    def _levels(self) -> pl.DataFrame:
+        levels, segments = self.survey.recipe.levels, self.survey.segments
+        return pl.DataFrame(
+            {
+                "level": levels.names * len(segments),
+                "label": [level.label or level.name for level in levels.each] * len(segments),
+                "value": np.tile(self.survey.level_values, len(segments)),
+                "n": np.concatenate([segment.sums.level_rows for segment in segments]),
+                "share": np.concatenate([segment.sums.shares for segment in segments]),
+            }
+        )
+
+    def _model(self, segment: Segment, estimates: Estimates) -> dict[str, Any]:
+        row = model_row(self.survey, segment) | {"df": estimates.df}
+        if estimates.clusters is not None:
+            row["n_clusters"] = estimates.clusters
         if self.survey.recipe.levels.nps:
-            row["nps"] = 100 * (self.segment.sums.shares[-1] - self.segment.sums.shares[0])
-        return pl.DataFrame([row])
+            row["nps"] = self.contrasts.matrix[self.contrasts.rows["nps"]][0, :-1] @ segment.sums.shares
+        return row
 
     def _differences(self) -> pl.DataFrame:
-        apart, unknown = self.estimates.difference, np.full(self._names.height, np.nan)
-        figures = (
-            t_statistics(unknown, unknown, 1, self.confidence)
-            if apart is None
-            else t_statistics(apart.estimate, np.sqrt(apart.variance), apart.df, self.confidence)
-        )
-        return self._names.hstack(pl.DataFrame(figures))[1:]
+        unknown, each = np.full(self._names.height, np.nan), []
+        for apart in (estimates.difference for estimates in self.estimates):
+            figures = (apart.estimate, np.sqrt(apart.variance), apart.df) if apart else (unknown, unknown, 1)
+            each.append(t_statistics(*figures, self.confidence))
+        columns = {name: np.concatenate([one[name][1:] for one in each]) for name in each[0]}
+        return pl.concat([self._names[1:]] * len(each), rechunk=True).with_columns(**columns)
