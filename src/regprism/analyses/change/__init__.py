@@ -20,6 +20,7 @@ from regprism.errors import InputError
 from regprism.parallel import one_blas_thread
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
+from regprism.recipe.choice.replay import spelled_out
 from regprism.recipe.metrics import Metric, MetricName, levels_for
 from regprism.result import Result
 
@@ -118,4 +119,5 @@ def _prepare(
         {segment: partial(found, parts[segment]) for segment in tracker.cells},
         [*survey.notes, *tracker.notes],
         partial(with_adjusted_differences, labels.confidence),
+        inferred=spelled_out(survey.recipe, survey.source, imputed=survey.imputations > 0),
     )

@@ -39,7 +39,7 @@ def split(data: Data, y: Names, x: Names | None = None, **options: Unpack[Survey
         analysed one by one.
     x : list of str, optional
         The drivers, as names, patterns such as 'Q7*' or ranges such as q6:q18. By default every
-        other numeric column, except ids, weights, design columns and codes for categories.
+        other rating, yes/no answer and quantity; columns shows which those are.
 
     Returns
     -------

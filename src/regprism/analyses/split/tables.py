@@ -13,6 +13,7 @@ from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.analyses.survey.fit.variances import Estimates
 from regprism.analyses.survey.tables.model import model_row, rank_notes
 from regprism.numerics import Bools, Floats
+from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
 from regprism.prose import counted, listed
 from regprism.recipe.levels import Levels
@@ -121,21 +122,24 @@ class SplitTables:
             "vif": [np.mean([fit.vif for fit in each.fits], axis=0) for each in sums],
             "p_adjusted": list(map(benjamini_hochberg, self._of("total", "p_value")[:, 1:, 0])),
         }
-        figures = {name: np.insert(each, 0, np.nan, axis=1).ravel() for name, each in slopes.items()}
+        figures = {
+            name: np.insert(each, 0, np.nan, axis=1).ravel() for name, each in slopes.items()
+        }
         segment, term = np.divmod(np.arange(len(figures["vif"])), self._names.height)
-        estimate, error, slope = pl.col("estimate"), pl.col("std_error"), pl.lit(term > 0)
+        estimate, error, slope = pl.col("estimate"), pl.col("std_error"), pl.col("place") > 0
         clear = (pl.col("p_adjusted") < 1 - self.confidence) | ((error == 0) & (estimate != 0))
         distance = pl.when(slope).then(estimate.abs() / pl.when(error > 0).then(error).otherwise(1))
         return (
             self._estimates("total", {})
-            .with_columns(**figures)
+            .with_columns(**figures, part=segment, place=term)
             .fill_nan(None)
             .with_columns(
                 clear=pl.when(slope).then(clear.fill_null(False)),
-                rank=distance.rank("ordinal", descending=True).over(pl.lit(segment)).cast(pl.Int64),
+                rank=distance.rank("ordinal", descending=True).over("part").cast(pl.Int64),
                 sign_agrees=estimate * pl.col("correlation") >= 0,
                 unstable=pl.col("vif") > HIGH_VIF,
             )
+            .drop("part", "place")
         )
 
     def _leading(self) -> Bools:
@@ -175,13 +179,16 @@ class SplitTables:
         if estimates.clusters is not None:
             row["n_clusters"] = estimates.clusters
         if self.survey.recipe.levels.nps:
-            row["nps"] = self.contrasts.matrix[self.contrasts.rows["nps"]][0, :-1] @ segment.sums.shares
+            row["nps"] = (
+                self.contrasts.matrix[self.contrasts.rows["nps"]][0, :-1] @ segment.sums.shares
+            )
         return row
 
     def _differences(self) -> pl.DataFrame:
-        unknown, each = np.full(self._names.height, np.nan), []
-        for apart in (estimates.difference for estimates in self.estimates):
-            figures = (apart.estimate, np.sqrt(apart.variance), apart.df) if apart else (unknown, unknown, 1)
-            each.append(t_statistics(*figures, self.confidence))
+        unknown = np.full(self._names.height, np.nan)
+        each = [
+            t_statistics(apart.estimate, np.sqrt(apart.variance), apart.df, self.confidence)
+            for apart in (one.difference or Pooled(unknown, unknown, 1) for one in self.estimates)
+        ]
         columns = {name: np.concatenate([one[name][1:] for one in each]) for name in each[0]}
         return pl.concat([self._names[1:]] * len(each), rechunk=True).with_columns(**columns)
