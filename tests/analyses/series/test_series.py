@@ -82,8 +82,8 @@ def test_entries_that_do_not_differ_seldom_have_a_winner():
 
 
 def test_intervals_hold_in_a_world_unlike_the_model():
-    differences, cells = BENCHMARK["coverage"]({"odd": True}, 10)
-    assert 0.92 <= differences <= 0.98 and 0.9 <= cells <= 0.98
+    differences, cells = BENCHMARK["coverage"]({"odd": True}, 25)
+    assert 0.92 <= differences <= 0.98 and 0.92 <= cells <= 0.98
 
 
 def test_a_balanced_table_of_means_gives_the_analysis_of_variance():

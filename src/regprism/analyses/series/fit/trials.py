@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import polars as pl
 
 from regprism.analyses.series.recipe import Season, Trial
 from regprism.analyses.trend.recipe.plan import Plan
@@ -47,43 +46,37 @@ class StageOne:
         return results
 
     def _means(self, trait: str, trial: Trial) -> TrialMeans:
-        book, weights = self.season.book, self.season.weights
-        plots = book.sown(trial.rows, trait)
-        usable = plots["entry"].is_not_null() & plots["y"].is_not_null()
-        if book.fillers:
-            usable &= ~plots["entry"].is_in(book.fillers)
-        plots = plots.filter(usable)
-        if plots.is_empty():
+        book, weights, rows = self.season.book, self.season.weights, trial.rows.to_numpy()
+        y, entry = book.values(trait, rows), book.numbers["entry"][rows]
+        fillers = [book.entries.index(name) for name in book.fillers]
+        usable = ~np.isnan(y + entry) & ~np.isin(entry, fillers)
+        rows, y, entry = rows[usable], y[usable], entry[usable].astype(int)
+        if not len(y):
             raise InputError("It has no value.")
-        if plots["y"].n_unique() == 1 or plots["entry"].n_unique() == 1:
+        if not (np.ptp(y) and np.ptp(entry)):
             raise InputError("It has only one entry or one value, so it compares nothing.")
-        repeated = plots["entry"].n_unique() < plots.height
+        repeated = len(np.unique(entry)) < len(entry)
         if weights is None:
-            layout = [key for key in book.roles.described if key != "entry"]
-            if repeated or any(plots[key].n_unique() > 1 for key in layout):
+            layout = (book.numbers[key][rows] for key in book.roles.described if key != "entry")
+            if repeated or any(len(np.unique(each)) > 1 for each in layout):
                 return trial_means(book, self.plan, trial.rows, trait)
-            return _as_given(plots, np.full(plots.height, np.nan), 0)
-        if repeated:
+            variances, df = np.full(len(y), np.nan), 0.0
+        elif repeated:
             raise InputError(
                 "`weights` is for a table of means, but an entry has several rows in one trial.",
                 Fix("Analyse the rows as plots", {"weights": None}),
             )
-        given = weights[trial.rows].filter(usable).to_numpy()
-        if (given <= 0).any():
+        elif ((given := weights[rows].to_numpy()) <= 0).any():
             raise InputError(
                 f'"{weights.name}" must be positive: it is 1 / the variance of a mean.',
                 Fix("Give every mean the same weight", {"weights": None}),
                 column=weights.name,
             )
-        return _as_given(plots, 1 / given, math.inf)
-
-
-def _as_given(plots: pl.DataFrame, variances: Floats, df: float) -> TrialMeans:
-    y = plots["y"].to_numpy()
-    model = {"sed": math.sqrt(2 * variances.mean()), "cv": math.nan, "heritability": math.nan}
-    return TrialMeans(
-        plots["entry"].to_list(), np.ones(len(y), int), y, y, variances, df, model, []
-    )
+        else:
+            variances, df = 1 / given, math.inf
+        model = {"sed": math.sqrt(2 * variances.mean()), "cv": math.nan, "heritability": math.nan}
+        names = [book.entries[each] for each in entry.tolist()]
+        return TrialMeans(names, np.ones(len(y), int), y, y, variances, df, model, [])
 
 
 def error_variances(results: Sequence[TrialMeans]) -> tuple[list[Floats], list[bool]]:
