@@ -45,6 +45,10 @@ def text_files(folder, rows):
     survey(rows).write_csv(path, separator=";", decimal_comma=True)
     european = partial(pd.read_csv, sep=";", decimal=",")
     race(f"CSV with decimal commas, {rows:,} x 22", path, "pandas, told the form", european)
+    words = {1: "Poor", 2: "Fair", 3: "Good", 4: "Very good", 5: "Excellent"}
+    worded = survey(rows // 200, 300).with_columns(pl.col("^q.*$").replace_strict(words))
+    worded.write_csv(path)
+    race(f"CSV of words, {worded.height:,} x 302", path, "pandas.read_csv", pd.read_csv)
     path.write_text(f"Our survey\n\n{survey(rows).write_csv()}\nSource: synthetic\n")
     trimmed = partial(pd.read_csv, skiprows=2, nrows=rows)
     race(f"CSV with title and footnote, {rows:,} x 22", path, "pandas, told the form", trimmed)

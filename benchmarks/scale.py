@@ -1,6 +1,6 @@
-"""`split` on 100 million synthetic rows of 20 drivers: time, peak memory, and growth.
+"""`split` on synthetic rows of 20 drivers: time, peak memory, and growth.
 
-Usage: python benchmarks/scale.py [ROWS] [parquet|csv|lazy]
+Usage: python benchmarks/scale.py [ROWS] [parquet|csv|lazy]   (30 million rows of Parquet)
 
 Each run has a process of its own. The data go to the temporary folder and are deleted afterwards.
 """
@@ -19,7 +19,7 @@ import polars as pl
 DRIVERS = [f"q{number}" for number in range(1, 21)]
 CHUNK_ROWS = 1_000_000
 BYTES_A_ROW = {"parquet": 10, "lazy": 10, "csv": 44}
-MOST_MEGABYTES, MOST_GROWTH = 1000, 11
+MOST_MEGABYTES, MOST_GROWTH, MOST_SCANS = 1000, 11, 8
 
 
 def chunk(rows, seed):
@@ -68,7 +68,7 @@ def run(job, path, form, rows):
     return elapsed, megabytes
 
 
-def main(rows=100_000_000, form="parquet"):
+def main(rows=30_000_000, form="parquet"):
     rows, times = int(float(rows)), []
     with tempfile.TemporaryDirectory() as scratch:
         needed = rows * (BYTES_A_ROW[form] + BYTES_A_ROW["parquet"])
@@ -82,6 +82,7 @@ def main(rows=100_000_000, form="parquet"):
             print(
                 f"split, {size:,} x 20, {form} ({path.stat().st_size / 1e6:,.0f} MB): "
                 f"{elapsed:.2f} s, {elapsed / scan:.1f}x a bare scan ({scan:.2f} s), "
+                f"target {MOST_SCANS}x {verdict(elapsed <= MOST_SCANS * scan)}, "
                 f"peak {peak:,.0f} MB, target {MOST_MEGABYTES:,} {verdict(peak < MOST_MEGABYTES)}",
                 flush=True,
             )

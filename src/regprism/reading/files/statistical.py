@@ -5,8 +5,7 @@ import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
-from itertools import accumulate
+from functools import cache, cached_property
 from typing import Any
 
 import polars as pl
@@ -15,9 +14,12 @@ import pyreadstat
 from regprism.errors import Fix, InputError
 from regprism.prose import counted, listed
 from regprism.reading.dates import as_times_if_within_a_day
+from regprism.reading.files import unpacking
 from regprism.reading.files.file import File
 from regprism.reading.frames import conformed, distinct_names, labelling
 from regprism.reading.source import OnDemand, refuse_to_hold
+
+MOST_UNPACKED_BYTES = 1 << 28  # a larger file is not held whole
 
 _SPSS, _1960 = datetime(1582, 10, 14), datetime(1960, 1, 1)
 # By display format: what a number counts, and since when. Without a start it is a span of time.
@@ -52,13 +54,33 @@ class _Table:
     declared: Mapping[str, Sequence[float]]
     notes: list[str]
 
+    @cached_property
+    def unpack(self) -> unpacking.Unpack | None:
+        of = {"sav": unpacking.of_spss, "dta": unpacking.of_stata}.get(self.file.kind)
+        if of is None or self.file.size > MOST_UNPACKED_BYTES:
+            return None
+        with self.file.open() as stream:
+            content = stream.read()
+        try:
+            return of(content, self.about)
+        except (struct.error, ValueError, OverflowError):  # damaged, which pyreadstat may explain
+            return None
+
+    def stored(self, keys: Sequence[str]) -> dict[str, pl.Series]:
+        numeric = (key for key in keys if self.about.readstat_variable_types[key] != "string")
+        found = {key: self.unpack(key) for key in numeric if self.unpack}
+        if rest := [key for key in keys if key not in found]:
+            values, _ = _read(self.file, self.encoding, usecols=rest)
+            found |= {key: pl.Series(values.pop(key), strict=False) for key in rest}
+        return found
+
     def read(self, columns: Sequence[str]) -> list[pl.Series]:
         refuse_to_hold(str(self.file), (self.about.number_rows or 0) * len(columns))
         keys = [self.keys[name] for name in columns]
-        values, _ = _read(self.file, self.encoding, usecols=keys)
+        values = self.stored(keys)
         read, blanked = [], []
         for name, key in zip(columns, keys, strict=True):
-            stored = column = pl.Series(values.pop(key), strict=False)
+            stored = column = values.pop(key)
             codes = self.about.variable_value_labels.get(key, {})
             if ranges := self.about.missing_ranges.get(key):
                 column = _without_gaps(column, ranges, self.declared.get(name, ()))
@@ -95,7 +117,7 @@ def read_statistical(file: File, encoding: str | None) -> OnDemand:
         labels=labels,
         value_labels=value_labels,
         declared=declared,
-        weight=_weight(file, about, names) if file.kind == "sav" else None,
+        weight=_weight(file, about, keys) if file.kind == "sav" else None,
         notes=notes,
     )
 
@@ -108,7 +130,7 @@ def _read(file: File, encoding: str | None, **options: Any) -> Any:
     try:
         with file.open() as stream:
             return read(stream, output_format="dict", disable_datetime_conversion=True, **options)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, IndexError) as error:
         if re.search("encoding|codec", str(error)) and file.kind != "por":
             raise InputError(
                 f"The text in {file} is not in the encoding that the file gives ({error}).",
@@ -120,19 +142,13 @@ def _read(file: File, encoding: str | None, **options: Any) -> Any:
         ) from error
 
 
-def _weight(file: File, about: Any, names: Sequence[str]) -> str | None:
-    """pyreadstat does not give it. The header has its place in a row, in units of 8 bytes."""
+def _weight(file: File, about: Any, keys: Mapping[str, str]) -> str | None:
+    """pyreadstat does not give it. The header has its place in a row, counted from 1."""
     with file.open() as stream:
         header = stream.read(80)
     (place,) = struct.unpack("<i" if header[64] else ">i", header[76:])
-    widths = (_slots(about.variable_storage_width[key]) for key in about.column_names)
-    return dict(zip(accumulate(widths, initial=1), names, strict=False)).get(place)
-
-
-def _slots(width: int) -> int:
-    """Text over 255 bytes is stored in pieces of 256, each of which counts for 252."""
-    pieces = (width - 1) // 252 if width > 255 else 0
-    return 32 * pieces + (width - 252 * pieces + 7) // 8
+    places = unpacking.spss_places(about)
+    return next((name for name, key in keys.items() if places[key] == place - 1), None)
 
 
 def _clock(file: File, about: Any, key: str) -> tuple[str, datetime | None] | None:
@@ -168,10 +184,10 @@ def _declared_codes(ranges: Iterable[Mapping[str, Any]], labelled: Iterable[floa
 
 
 def _without_gaps(
-    column: pl.Series, ranges: Iterable[Mapping[str, Any]], kept: Sequence[float]
+    column: pl.Series, ranges: Sequence[Mapping[str, Any]], kept: Sequence[float]
 ) -> pl.Series:
     """The column with its declared values blanked, but for those `kept`."""
-    if not column.count():
+    if not column.count() or all(span["lo"] == span["hi"] in kept for span in ranges):
         return column
     cell = pl.first()
     gap = pl.any_horizontal(
