@@ -19,7 +19,7 @@ Array = np.ndarray[Any, Any]
 Point = tuple[int, int]  # its series, and its index there
 
 DOT = 0.05  # the room that a point takes, each way
-NAME_WIDTH = 15  # in font sizes
+NAME_WIDTH = 18  # in font sizes
 MOST_DISTANT = 0.25  # the share of names that may need a long leader before numbers are clearer
 _TURNS = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
 _DISTANCES = np.repeat([0.075, 0.16, 0.26, 0.38, 0.52, 0.7, 0.95], len(_TURNS))[:, None]
@@ -71,13 +71,15 @@ def place_labels(
     if not names and not chart.corners:
         return Placed([], [], [])
     points = [np.column_stack([x.share(one.x), y.share(one.values)]) * area for one in chart.series]
-    taken, corners = _around(np.vstack(points), DOT), []
+    taken, words, corners = _around(np.vstack(points), DOT), np.empty((0, 4)), []
     for index, name in enumerate(chart.corners):
         half = np.array([1.1 * measure(name), line_height(size)]) / 2 + 0.05
         corners.append((name, centre := _corner(index, half, area, taken)))
-        taken = np.vstack([taken, _around(centre, half)])
-    empty = _Map(points, taken, _guides(chart, x, y) * np.tile(area, 2), area, size, measure, {})
-    stacks = fit_apart(list(names.values()), NAME_WIDTH * size / 72, 3, measure)
+        words = np.vstack([words, _around(centre, half)])
+    empty = _Map(
+        points, taken, words, _guides(chart, x, y) * np.tile(area, 2), area, size, measure, {}
+    )
+    stacks = fit_apart(list(names.values()), NAME_WIDTH * size / 72, 5, measure)
     wrapped = dict(zip(names, stacks, strict=True))
 
     labels = empty.with_texts(wrapped).labels
@@ -101,6 +103,7 @@ def place_labels(
 class _Map:
     points: list[Array]  # of each series
     taken: Array  # boxes that no text may touch
+    words: Array  # boxes that no text or leader may touch
     guides: Array  # boxes that it had better not
     area: tuple[float, float]
     size: float
@@ -118,7 +121,7 @@ class _Map:
     def _label(self, point: Point, lines: list[str], tries: int) -> Label | None:
         """The nearest that touches nothing, and whose leader crosses no other label."""
         others = [label.boxes for other, label in self.labels.items() if other != point]
-        texts = np.vstack([np.empty((0, 4)), *others])
+        texts = np.vstack([self.words, *others])
         half = np.array([max(map(self.measure, lines)), len(lines) * line_height(self.size)]) / 2
         dot = self.points[point[0]][point[1]]
         anchors = (dot + _DISTANCES * _DIRECTIONS)[:tries]
@@ -126,7 +129,7 @@ class _Map:
         boxes = _around(centres, half)
         inside = (boxes[:, :2] >= 0).all(axis=1) & (boxes[:, 2:] <= self.area).all(axis=1)
         free = np.flatnonzero(inside & ~_touch(boxes, np.vstack([self.taken, texts])))
-        costs = _DISTANCES[free, 0] + 0.05 * _touch(boxes[free], self.guides)
+        costs = _DISTANCES[free, 0] + 0.1 * _touch(boxes[free], self.guides)
         for at in free[np.argsort(costs, kind="stable")]:
             if not _touch(_around(np.linspace(dot, anchors[at], 12)[3:], 0), texts).any():
                 leader = _around(np.linspace(dot, anchors[at], 12)[2:], 0.004)

@@ -31,7 +31,9 @@ BACKING = {"fc": WHITE, "lw": 0, "pad": 0, "alpha": 0.8}  # for text that lies o
 
 def draw_scatter(canvas: Canvas, chart: Scatter) -> None:
     drawn = list(zip(chart.series, series_colours(chart), strict=True))
-    entries = {one.name: (one.name, ink, "_" if one.line else "o") for one, ink in drawn}
+    entries = {
+        one.name: (one.name, ink, "_" if one.line else "o") for one, ink in drawn if len(one.values)
+    }
     if len(entries) > 1:
         canvas.legend([entry for name, entry in entries.items() if name])
     canvas.paragraph(chart.y_axis)
@@ -109,7 +111,7 @@ def _key(canvas: Canvas, key: list[str]) -> None:
         [
             line
             for entry in key[first : first + each]
-            for line in fit(entry, width - 0.15, 2, measure(SMALL))
+            for line in fit(entry, width - 0.15, 4, measure(SMALL))
         ]
         for first in range(0, len(key), each)
     ]

@@ -9,13 +9,13 @@ import numpy as np
 from regprism.document import Bars, Waterfall
 from regprism.report.look import MUTED, RULE, bar_colours, line_height, series_colours
 from regprism.report.native.chart import (
-    AXIS_ROOM,
     Box,
     Drawing,
     NativeChart,
     Range,
     Tag,
     Trace,
+    axis_room,
     legend_room,
     measure,
     rejoined,
@@ -28,8 +28,8 @@ from regprism.report.trimming import rows_of
 
 SIZES = (14, 12, 11, 10, 9, 8)
 PAGED_SIZE = 11  # if even the smallest needs more than one slide
-NAME_SHARE = 0.5  # of the width, at most
-MOST_LINES = 4
+NAME_SHARES = (0.4, 0.5)  # of the width, at most
+MOST_LINES = 5
 TALLEST_ROW = 0.7
 
 
@@ -46,21 +46,22 @@ class Lanes:
     def of(cls, names: Sequence[str], room: Box, top: float, least: float = 0.0) -> "Lanes":
         """In the largest text that puts them all on one slide."""
 
-        def sized(size: float) -> "Lanes":
-            stacks = fit_apart(names, NAME_SHARE * room.width, MOST_LINES, measure(size))
+        def sized(size: float, share: float) -> "Lanes":
+            stacks = fit_apart(names, share * room.width, MOST_LINES, measure(size))
             left = max(measure(size)(line) for stack in stacks for line in stack) + 0.3
             row = max(max(map(len, stacks)) * line_height(size) + 0.02, least)
-            depth = room.height - top - AXIS_ROOM
+            depth = room.height - top - axis_room(size)
             each = min(max(int(depth / row), 1), len(names))
             height = min(depth, each * max(row, TALLEST_ROW))
             return cls(size, stacks, Box(left, top, room.width - left - 0.4, height), each)
 
-        fitting = (lanes for lanes in map(sized, SIZES) if lanes.each == len(names))
-        return next(fitting, None) or sized(PAGED_SIZE)
+        tries = (sized(size, share) for size in SIZES for share in NAME_SHARES)
+        fitting = (lanes for lanes in tries if lanes.each == len(names))
+        return next(fitting, None) or sized(PAGED_SIZE, max(NAME_SHARES))
 
     def chart(self, room: Box, count: int, scale: Scale, axis: str) -> NativeChart:
         plot = replace(self.plot, height=self.plot.height * count / self.each)
-        frame = replace(room, height=plot.bottom + AXIS_ROOM)
+        frame = replace(room, height=plot.bottom + axis_room(self.size))
         return NativeChart("bar", frame, plot, self.size, scale, axis)
 
     def room_for(self, figures: Sequence[str]) -> float:
@@ -70,7 +71,7 @@ class Lanes:
         """With room for the figures after the longest bar."""
         share = self.room_for(figures) / (self.plot.width - self.room_for(figures))
         high = scale.high + (share * (scale.high - scale.low) if figures else 0)
-        snapped = replace(scale, high=high).divided(self.plot.width / 0.7).snapped()
+        snapped = replace(scale, high=high).divided(self.plot.width / 0.9).snapped()
         return replace(snapped, high=high) if figures else snapped
 
 

@@ -16,7 +16,6 @@ from regprism.report.scales import Scale
 from regprism.report.text import Measure, width
 
 SIZE = 12  # of text, in points
-AXIS_ROOM = 0.6  # for tick labels and a title
 
 # Near enough to Arial's widths, in font sizes.
 _ADVANCES = (
@@ -175,6 +174,11 @@ def measure(size: float, bold: bool = False) -> Measure:
 @lru_cache(maxsize=10_000)
 def _advance(text: str) -> float:
     return sum(_ADVANCES.get(char) or 0.556 * width(char) for char in text)
+
+
+def axis_room(size: float) -> float:
+    """For tick labels and a title."""
+    return 2 * line_height(size) + 0.28
 
 
 def legend_room(names: Sequence[str], frame: Box) -> float:

@@ -10,13 +10,13 @@ from regprism.document import Scatter
 from regprism.report.labelling import Label, Placed, place_labels
 from regprism.report.look import MANY_POINTS, MUTED, RULE, series_colours
 from regprism.report.native.chart import (
-    AXIS_ROOM,
     SIZE,
     Box,
     Drawing,
     NativeChart,
     Tag,
     Trace,
+    axis_room,
     legend_room,
     measure,
     scale_room,
@@ -24,7 +24,7 @@ from regprism.report.native.chart import (
 from regprism.report.scales import equalised, scatter_scales
 
 LABEL_SIZE = 11
-KEY_SHARE = 0.38  # of the width, at most
+KEY_SHARE = 0.3  # of the width, at most
 
 
 def lay_scatter(chart: Scatter, room: Box) -> Drawing:
@@ -41,9 +41,9 @@ def lay_scatter(chart: Scatter, room: Box) -> Drawing:
 
 
 def _framed(chart: Scatter, frame: Box) -> tuple[NativeChart, Placed]:
-    names = list(dict.fromkeys(series.name for series in chart.series))
+    names = list(dict.fromkeys(series.name for series in chart.series if len(series.values)))
     top = legend_room(names, frame)
-    height = frame.height - top - AXIS_ROOM
+    height = frame.height - top - axis_room(SIZE)
     x, y = scatter_scales(chart)
     if chart.equal:
         x, y = equalised(x, y, min(frame.width - 1.5, 1.6 * height), height)
@@ -58,7 +58,7 @@ def _framed(chart: Scatter, frame: Box) -> tuple[NativeChart, Placed]:
     placed = place_labels(chart, x, y, (width, height), LABEL_SIZE, measure(LABEL_SIZE))
     size = LABEL_SIZE if placed.labels or placed.corners else SIZE
     plot = Box(left, top, width, height)
-    frame = replace(frame, height=plot.bottom + AXIS_ROOM)
+    frame = replace(frame, height=plot.bottom + axis_room(SIZE))
     native = NativeChart("scatter", frame, plot, size, y, chart.y_axis, x, chart.x_axis)
     native.legend, native.grid = len(names) > 1, not chart.corners
     return native, placed

@@ -13,7 +13,7 @@ from regprism.report.native.chart import Box, Drawing, NativeChart, measure
 from regprism.report.slides.deck import Deck
 from regprism.report.slides.palette import Palette
 from regprism.report.templating import render
-from regprism.report.text import fit
+from regprism.report.text import fit, wrap
 
 FIELD_WIDTH = 8.5  # inches, before it is enlarged to fill the slide
 
@@ -67,11 +67,14 @@ def _describe(shape: Any, description: str) -> None:
 
 
 def _add_key(deck: Deck, slide: Any, box: Box, key: list[str]) -> None:
-    """In one column if that leaves it readable, or else in two."""
-    columns = 1 if len(key) * line_height(9) <= box.height else 2
-    each, width = -(-len(key) // columns), box.width / columns
-    size = min(11, int(box.height / each / line_height(1)))
+    """In the largest text that holds every name whole; failing that, each on one line."""
+    for columns, size in [(1, 11), (1, 9), (2, 9), (2, 8), (2, 7)]:
+        each, width = -(-len(key) // columns), box.width / columns - 0.1
+        lines = [len(wrap(entry, width, measure(size))) for entry in key]
+        if max(sum(lines[:each]), sum(lines[each:])) * line_height(size) <= box.height:
+            break
+    else:
+        key = [fit(entry, width, 1, measure(size))[0] for entry in key]
     for index in range(columns):
-        entries = key[index * each : (index + 1) * each]
-        lines = [fit(entry, width - 0.1, 1, measure(size))[0] for entry in entries]
-        deck.text(slide, replace(box, left=box.left + index * width, width=width), lines, size)
+        column = replace(box, left=box.left + index * (width + 0.1), width=width)
+        deck.text(slide, column, key[index * each : (index + 1) * each], size)
