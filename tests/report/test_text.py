@@ -57,7 +57,7 @@ def test_numbers_show_the_digits_that_matter(values, format, expected):
 
 def test_a_small_column_keeps_its_digits_beside_a_large_one():
     large, small = roundings([Column("Sum", [123456.0, 98765.0]), Column("F", [3.21, 1.5])])
-    assert (large(123456.0), small(3.21)) == ("123,456", "3.2")
+    assert (large(123456.0), small(3.21)) == ("123,456", "3.21")
 
 
 @given(st.lists(st.floats(-1e9, 1e9).map(lambda x: round(x, 9)), min_size=1), st.integers(2, 12))

@@ -56,6 +56,8 @@ def _has_intervals(chart: Bars) -> bool:
 def _written(values: Array, chart: Chart) -> list[list[str]]:
     whole = chart.format == "percent" and (np.abs(values) >= 0.1).any()
     rounding = Rounding.of(values, chart.format, digits=2 if whole else 3)
+    if chart.format == "number" and (np.abs(values) < 1000).all() and (values % 1).any():
+        rounding = Rounding("number", max(rounding.decimals, 1))
     return [list(map(rounding, row)) for row in values]
 
 

@@ -97,7 +97,7 @@ def roundings(columns: Sequence[Column]) -> list[Rounding]:
         for part, shared in zip(parts, pooled, strict=True):
             shared = finest if finest.decimals - shared.decimals <= 1 else shared
             for column in part:
-                own = Rounding.of(column.values, format, digits=2)
+                own = Rounding.of(column.values, format, digits=2 if shared.decimals else 3)
                 chosen.append(shared if column.group or own.decimals <= shared.decimals else own)
     return chosen
 

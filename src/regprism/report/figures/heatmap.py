@@ -62,8 +62,8 @@ def _field(canvas: Canvas, chart: HeatMap, shading: Shading) -> None:
     down, across = chart.values.shape
     names = [fit(name, 1.2, 1, measure(SIZE))[0] for name in chart.rows]
     left = label_room(names) + (LINE + 0.05 if chart.y_axis else 0)
-    width = min(canvas.width - left - 0.15, across * 0.6)
-    height = min(TALLEST_FIELD, max(down * width / across, down * 0.1, 0.8))
+    width = min(canvas.width - left - 0.15, across * 1.4)
+    height = min(TALLEST_FIELD, max(down * min(width / across, 0.6), down * 0.1, 0.8))
     places = range(0, down, math.ceil(1.15 * LINE * down / height))
     rows = Names(places, [names[at] for at in places], left)
     columns = Names.under(chart.columns, width)

@@ -30,7 +30,7 @@ SIZES = (14, 12, 11, 10, 9, 8)
 PAGED_SIZE = 11  # if even the smallest needs more than one slide
 NAME_SHARES = (0.4, 0.5)  # of the width, at most
 MOST_LINES = 5
-TALLEST_ROW = 0.7
+TALLEST_ROW = 0.9
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def _blocks(
 ) -> Iterator[Block]:
     for places in folds(least, box.width):
         part = [columns[place] for place in places]
-        wanted = [_least(column, size, box.width) for column in part]
+        wanted = [_least(column, size, 0.6 * box.width) for column in part]
         widths = _stretched([least[place] for place in places], wanted, box.width)
         heads = _heads(part, widths, size, centred=bool(paint))
         body = []
@@ -131,7 +131,7 @@ def _blocks(
 
 
 def _least(column: Written, size: float, room: float) -> float:
-    cells = max(map(measure(size), map(str.__add__, column.cells, column.marks)))
+    cells = max(measure(size)(_cell(column, row, None).text) for row in range(len(column.cells)))
     bold = measure(size, bold=True)
     header = max([min(bold(column.header) / 2, 1.2), *map(bold, column.header.split())])
     return max(min(cells, room), min(header, 1.8), 0.3) + _padding(column.is_text) + 0.04
@@ -145,7 +145,7 @@ def _stretched(least: list[float], wanted: list[float], room: float) -> list[flo
     """Spare room goes first to text that would wrap, and then to every column."""
     share = min(1, (room - sum(least)) / (sum(wanted) - sum(least) or 1))
     widths = [has + share * (wants - has) for has, wants in zip(least, wanted, strict=True)]
-    extra = min((room - sum(widths)) / len(widths), 1.2)
+    extra = min((room - sum(widths)) / len(widths), 2)
     return [width + extra for width in widths]
 
 
