@@ -15,6 +15,7 @@ from regprism.recipe.survey import Batch
 
 SETS = 20
 MANY_ROWS, SETS_FOR_MANY = 200_000, 5
+PRIOR_ANSWERS = 20  # of the usual spread, added to each level's
 SPARE_ROWS = 20  # beyond the terms, before an exact relation among complete rows is believed
 
 
@@ -60,21 +61,23 @@ class Conditioning:
     segments: int
     centre: Floats  # of y and of the weights
     spread: Floats
+    widths: Floats  # of the answers at each level: under a ceiling, the unhappy vary far more
 
     def matrix(self, batch: Batch) -> Any:
+        """Each row is divided by its level's width, as its answers must be."""
         from scipy import sparse
 
-        n, rows = len(batch), np.arange(len(batch))
+        n, rows, width = len(batch), np.arange(len(batch)), self.widths[batch.level]
         y, weight = (np.array([batch.y, batch.weight]).T - self.centre).T / self.spread[:, None]
         # Scaled up, so that the prior shrinks only the dummies.
         dense = np.column_stack(
             [np.full(n, 10.0), 10 * y, weight, *(batch.x[t] for t in self.dummies)]
         )
-        columns = [sparse.csr_array(dense)]
+        columns = [sparse.csr_array(dense / width[:, None])]
         marks = [(np.ones(n), batch.level, self.levels)]
         if self.segments > 1:
             marks += [(values, batch.segment, self.segments) for values in (np.ones(n), y)]
-        columns += [sparse.csr_array((v, (rows, at)), shape=(n, width)) for v, at, width in marks]
+        columns += [sparse.csr_array((v / width, (rows, at)), (n, size)) for v, at, size in marks]
         return sparse.hstack(columns, format="csr")
 
 
@@ -93,7 +96,8 @@ class Imputer:
             len(self.free), len(batch)
         )
         rows = np.flatnonzero(np.isnan(values).any(axis=0))
-        standard = (values[:, rows].T - self.centre) / self.spread
+        width = self.known.widths[batch.level[rows]]
+        standard = (values[:, rows].T - self.centre) / self.spread / width[:, None]
         gaps, known = Gaps(np.isnan(standard)), self.known.matrix(batch.take(rows))
         row, column = gaps.rows, gaps.columns
 
@@ -107,7 +111,7 @@ class Imputer:
             if batch.cluster is not None:
                 white = gaps.clustered(draw, white, noise(m, batch.cluster, 1))
             drawn[m] = gaps.drawn(standard, known, draw, white)
-        drawn = drawn * self.spread[column] + self.centre[column]
+        drawn = drawn * width[row] * self.spread[column] + self.centre[column]
         cells = [
             (int(self.free[k]), rows[row[column == k]], drawn[:, column == k])
             for k in np.unique(column)
@@ -139,12 +143,26 @@ def fit_imputer(
     centre, spread = np.nanmean(x[free], axis=1), np.nanstd(x[free], axis=1)
     given = np.array([sample.y, sample.weight])
     scales = np.where(np.ptp(given, axis=1) > 0, given.std(axis=1), np.inf)
-    known = Conditioning(np.array(dummies, int), levels, segments, given.mean(axis=1), scales)
+    standard = (x[free].T - centre) / spread
+    widths = _widths(standard, sample.level, levels)
+    known = Conditioning(
+        np.array(dummies, int), levels, segments, given.mean(axis=1), scales, widths
+    )
     count = SETS if rows <= MANY_ROWS else SETS_FOR_MANY
     draws = posterior_draws(
-        (x[free].T - centre) / spread, known.matrix(sample), sample.cluster, count, seed
+        standard / widths[sample.level, None], known.matrix(sample), sample.cluster, count, seed
     )
     return Imputer(known, free, centre, spread, tied, tuple(draws), seed)
+
+
+def _widths(values: Floats, level: Ints, levels: int) -> Floats:
+    """The spread of the answers within each level, against their usual spread."""
+    at = (level == np.arange(levels)[:, None]).astype(float)
+    counts, given = at @ ~np.isnan(values), np.nan_to_num(values)
+    squares = np.sum(at @ given**2 - (at @ given) ** 2 / np.maximum(counts, 1), axis=1)
+    free = np.maximum(counts - 1, 0).sum(axis=1)
+    relative = squares * free.sum() / max(squares.sum(), 1e-9)
+    return np.asarray(np.sqrt((relative + PRIOR_ANSWERS) / (free + PRIOR_ANSWERS)))
 
 
 def _tied(sample: Batch, x: Floats, levels: int) -> tuple[tuple[int, float, Floats], ...]:
