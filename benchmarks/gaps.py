@@ -28,5 +28,8 @@ for printed in (False, True):
                 f"is {covered:.1%} (target 90%)",
                 flush=True,
             )
-auto, drop = (coverage(skip, 500, RUNS, "steps", each)[0] for each in ("auto", "drop"))
+auto, drop = (
+    coverage(skip, 1000, RUNS, "steps", each, slopes=(0.6, 0.4, 0.2))[0]
+    for each in ("auto", "drop")
+)
 print(f"The unhappy skip up to 40%: coverage of the steps {auto:.1%}, and {drop:.1%} if dropped")

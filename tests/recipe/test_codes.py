@@ -4,7 +4,6 @@ import shlex
 
 import numpy as np
 import polars as pl
-import pyreadstat
 import pytest
 from coded import HONEST, caught, doubted, falsely_stopped
 from surveys import assert_same, blanked, ratings
@@ -69,21 +68,6 @@ def test_a_single_99_and_a_999_among_ages_are_caught():
 def test_codes_beside_other_kinds_of_values(values, codes):
     coded = np.r_[np.repeat(codes, 10), values][:1200]
     assert stop(DATA.with_columns(z=coded)).options == {"na": {"z": codes}}
-
-
-@pytest.mark.parametrize(
-    ("labels", "cause"),
-    [
-        (
-            {"y": {1: "Very satisfied", 5: "Very dissatisfied"}},
-            {"recode": {"y": {k: 6 - k for k in range(1, 6)}}},
-        ),
-        ({"x1": {1: "Poor", 4: "Excellent", 5: "Did not use"}}, {"na": {"x1": [5]}}),
-    ],
-)
-def test_labels_that_give_a_scale_away(tmp_path, labels, cause):
-    pyreadstat.write_sav(DATA.to_pandas(), tmp_path / "a.sav", variable_value_labels=labels)
-    assert stop(tmp_path / "a.sav").options == cause
 
 
 def test_a_bare_scale_does_not_cut_an_outcome_on_a_longer_one():
@@ -165,7 +149,6 @@ def test_a_stray_word_never_makes_a_categorical():
         ("sfo_2018_weighted.csv", {"y": "Q7ALL", "x": "Q7*", "weights": "WEIGHT"}, 2625),
         ("sfo_2018_weighted.csv", {"y": "NETPRO", "x": "Q7*"}, 2650),
         ("austin_airport.csv", {"y": "Overall satisfaction"}, 1382),
-        ("displayr_colas_stacked.sav", {"y": "q4", "cluster": "original_case"}, 1962),
     ],
 )
 def test_real_files_with_codes_stop_once(shared, file, options, n):

@@ -48,11 +48,12 @@ def _bare_codes(reader: Reader, profile: Profile, na: Any) -> Problem | None:
         ):
             continue
         inside = outcome.low < code < outcome.high and not low < code < high
-        bottom = code == 0 and outcome.low > 0 and (outcome.high > high + 1 or outcome.high == 1)
+        bottom = code == 0 and outcome.low > 0 and outcome.high > high + 1
         if inside or bottom:
+            rated = [name for name in reader.drivers if reader.meanings[name].kind == "rating"]
             for_drivers, for_all = (
                 named | {name: [*named.get(name, ()), *bare] for name in names}
-                for names in (reader.drivers, (reader.outcome, *reader.drivers))
+                for names in (rated, (reader.outcome, *rated))
             )
             return Problem(
                 f'{plain(code)} in `na` is ambiguous: the outcome "{reader.outcome}" is on another '

@@ -9,17 +9,15 @@ import numpy as np
 
 from regprism.codebook.scale_ends import End, weigh_ends
 from regprism.codebook.stray_codes import TOP_RATING, standing_apart
-from regprism.codebook.wording import EXTREME, NOT_USED, runs_from_best_to_worst
 from regprism.errors import InputError
-from regprism.reading.cells import is_no_answer
 from regprism.recipe.ambiguities import ambiguities
 from regprism.recipe.profile import Profile, Range
 from regprism.recipe.reader import Answers, Array, Reader
 from regprism.recipe.remedies import Doubt, problems_of
 
 EVIDENCE_ROWS = 5000  # enough to convict a code, and too few to convict a harmless wobble
-# The evidence that stops a run: least if the labels agree, most for an end that is seldom a code.
-MISLABELLED_Z, OUTCOME_Z, LIKELY_CODE_Z, ANY_END_Z = 1.5, 3.0, 4.0, 7.0
+# The evidence that stops a run: most for an end that is seldom a code.
+OUTCOME_Z, LIKELY_CODE_Z, ANY_END_Z = 3.0, 4.0, 7.0
 # Log odds, set by benchmarks/codes.py. A top value under CLIFF times as common as a heap just below
 # it adds some, and more if other ratings end at that heap.
 CODE_ODDS, CLIFF, CLIFF_ODDS, BATTERY_ODDS = 5.5, 0.4, 3.0, 1.5
@@ -74,17 +72,17 @@ def check_codes(
     step = max(len(sample) // EVIDENCE_ROWS, 1)
     every = [_ratings(n, sample.values(n), profile.ranges[n], step) for n in reader.numeric]
     every = [column for column in every if len(column.counts) > 1]
-    unsettled = [column for column in every if column.name not in reader.scale]
+    vouched = {*reader.scale, *(name for name in reader.numeric if reader.meanings[name].worded)}
+    unsettled = [column for column in every if column.name not in vouched]
     tens = [10 in column.counts for column in every if column.is_scale]
     among_tens = 2 * sum(tens) >= len(tens) > 1
     for column in unsettled:
-        _doubt_the_obvious(column, among_tens, reader.cleaning.value_labels.get(column.name, {}))
+        column.doubt(standing_apart(column.counts, column.whole, among_tens))
+    # A rating passes for a quantity while it holds a far code.
+    facts = {name for name in reader.drivers if reader.meanings[name].kind == "quantity"}
+    rated = [column for column in unsettled if column.doubted or column.name not in facts]
     cluster = sample.part("cluster")
-    _doubt_ends(every, unsettled, reader, None if cluster is None else cluster.to_numpy()[::step])
-    for column in unsettled:
-        if column.name == reader.outcome and _backwards(column, reader):
-            points = column.points
-            column.reorder = {point: points[0] + points[-1] - point for point in points}
+    _doubt_ends(every, rated, reader, None if cluster is None else cluster.to_numpy()[::step])
     doubts = [column.as_doubt() for column in unsettled if column.doubted or column.reorder]
     problems = ambiguities(reader, profile, options)
     if problems := problems + problems_of(doubts, reader, profile, len(sample)):
@@ -106,28 +104,9 @@ def _ratings(name: str, values: Array, extent: Range, step: int) -> Ratings:
     return Ratings(name, values[::step].astype(float), counts, whole, sorted(counts))
 
 
-def _doubt_the_obvious(column: Ratings, among_tens: bool, labels: Mapping[float, str]) -> None:
-    column.doubt(standing_apart(column.counts, column.whole, among_tens))
-    if len(points := column.points) > 2:
-        column.doubt([p for p in (points[0], points[-1]) if NOT_USED.search(labels.get(p, ""))])
-
-
-def _backwards(outcome: Ratings, reader: Reader) -> bool:
-    """Roles and advice take the top of the outcome for its good end."""
-    labels = reader.cleaning.value_labels.get(outcome.name, {})
-    said = [
-        labels[v]
-        for v in sorted(labels)
-        if v not in outcome.doubted and not is_no_answer(labels[v])
-    ]
-    return (
-        len(said) > 1
-        and outcome.name not in reader.cleaning.recode
-        and runs_from_best_to_worst(said)
-    )
-
-
-def _doubt_ends(every: list[Ratings], unsettled: list[Ratings], reader: Reader, cluster: Array | None) -> None:
+def _doubt_ends(
+    every: list[Ratings], unsettled: list[Ratings], reader: Reader, cluster: Array | None
+) -> None:
     """Doubt the ends that break the order, until none does: one code can hide another."""
     while open_ := [c for c in unsettled if c.is_scale and len(c.points) > 3 and not c.reorder]:
         scales = {every.index(column): column.points for column in open_}
@@ -172,16 +151,15 @@ def _odds_by_count(column: Ratings, end: float, tops: Counter[float]) -> float:
     return cliff + (BATTERY_ODDS + cliff / 2 if tops[below] >= max(2, tops[end] + 1) else 0)
 
 
-def _verdict(column: Ratings, end: End, odds: float, reader: Reader) -> Literal["code", "swap"] | None:
+def _verdict(
+    column: Ratings, end: End, odds: float, reader: Reader
+) -> Literal["code", "swap"] | None:
     if end.value in column.suspects:
         return "code" if end.z > LIKELY_CODE_Z or odds > CODE_ODDS else None
     labels = reader.cleaning.value_labels.get(column.name, {})
     balanced = column.points[0] == -column.points[-1]
     if end.swaps_with is not None and (balanced or end.value in labels):
         enough = OUTCOME_Z if column.name == reader.outcome else LIKELY_CODE_Z
-        inner, outer = (EXTREME.search(labels.get(v, "")) for v in (end.swaps_with, end.value))
-        if inner and not outer and column.name not in reader.cleaning.recode:
-            enough = MISLABELLED_Z
         return "swap" if end.z > enough else None
     return "code" if end.z > ANY_END_Z else None
 

@@ -133,8 +133,9 @@ def _levels(
             f"{counted(len(y), 'row')} that can be analysed. There is nothing to explain.",
             column=name,
         )
+    meaning = reader.meanings[name]
     values = known.tolist() if exact or profile.values is not None else None
-    levels, said = choose_levels(spec, y, values, ends, reader.meanings[name].answers)
+    levels, said = choose_levels(spec, y, values, ends, meaning.answers, downwards=meaning.sign < 0)
     if spec is not None and len(lost := levels.outside(np.union1d(known, ends))):
         raise InputError(
             f'"{name}" holds {listed(map(plain, lost), most=5)}, which no band of `levels` covers.',

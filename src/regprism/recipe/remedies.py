@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from os.path import commonprefix
 from typing import Any
 
@@ -71,6 +72,8 @@ def _stray_codes(doubts: list[Doubt], reader: Reader, profile: Profile, sampled:
 
     # Bare codes are refused as ambiguous where the outcome has a scale of its own.
     bare = len({doubt.rest[1] for doubt in doubts}) == 1 and len(names) > 2
+    ratings = [name for name in reader.numeric if reader.meanings[name].kind == "rating"]
+    bare = bare and set(names) <= set(ratings)
     bare = bare and _harmless([reader.outcome, *reader.drivers], names, lacks_them, reader)
     named = {name: as_typed(codes) for name in _shortest(names, lacks_them, reader)}
     fixes = [
@@ -78,7 +81,10 @@ def _stray_codes(doubts: list[Doubt], reader: Reader, profile: Profile, sampled:
         _keeping(names, reader, profile),
     ]
     if names != [reader.outcome]:
-        fixes.append(Fix("Did not use it", {"not_applicable": named}))
+        unused: dict[str, Any] = {"not_applicable": as_typed(codes) if bare else named}
+        if bare and reader.outcome in names:
+            unused["na"] = {reader.outcome: as_typed(codes)}
+        fixes.append(Fix("Did not use it", unused))
     low, high = min(d.rest[0] for d in doubts), max(d.rest[1] for d in doubts)
     among = f" of {sampled:,} sampled rows" if sampled < profile.n else ""
     return Problem(
@@ -100,10 +106,6 @@ def _out_of_order(doubt: Doubt, reader: Reader, profile: Profile) -> Problem:
         f'Column "{doubt.column}" looks out of order. By their other answers, those who gave '
         f"{first} belong at the end of the scale, not those who gave {last}."
     )
-    if (values[0], values[-1]) == doubt.rest:
-        message = (
-            f'The outcome "{doubt.column}" runs from {first} to {last}, but higher must be better.'
-        )
     pairs = dict(zip(as_typed(values), as_typed(doubt.reorder.values()), strict=True))
     fix = Fix("Put it in order", {"recode": {doubt.column: pairs}})
     return Problem(message, doubt.column, (fix, _keeping([doubt.column], reader, profile)))
@@ -118,21 +120,28 @@ def _keeping(names: Sequence[str], reader: Reader, profile: Profile) -> Fix:
     def spans_just(low: float, high: float) -> Callable[[str], bool]:
         return lambda name: (extent[name].low, extent[name].high) == (low, high)
 
-    scale = {
+    span, everything = next(iter(spans)), [reader.outcome, *reader.drivers]
+    scale: Any = {
         name: as_typed(span)
         for span, alike in spans.items()
         for name in _shortest(alike, spans_just(*span), reader)
     }
+    if len(spans) == 1 and len(scale) > 2 and not (reader.scale or reader.controls):
+        scale = as_typed(span) if _harmless(everything, names, spans_just(*span), reader) else scale
     return Fix("Keep the numbers as they are", {"scale": scale})
 
 
 def _shortest(columns: list[str], unharmed: Callable[[str], bool], reader: Reader) -> list[str]:
-    """A pattern for the columns, if it harms no other, or else their names."""
-    prefix = commonprefix(columns)  # noqa: RUF071 (names, not paths)
-    if len(columns) < 3 or not prefix:
-        return columns
-    reached = match(f"{prefix}*", reader.columns)
-    return [f"{prefix}*"] if _harmless(reached, columns, unharmed, reader) else columns
+    """A pattern for each battery, such as Q7*, if it harms no other column; else their names."""
+    shortest = []
+    for _, battery in groupby(columns, key=lambda name: name[:2]):
+        names = list(battery)
+        pattern = f"{commonprefix(names)}*"  # noqa: RUF071 (names, not paths)
+        safe = len(names) > 2 and _harmless(
+            match(pattern, reader.columns), columns, unharmed, reader
+        )
+        shortest += [pattern] if safe else names
+    return list(dict.fromkeys(shortest))
 
 
 def _harmless(
