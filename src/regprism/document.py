@@ -13,8 +13,8 @@ import polars as pl
 
 Numbers = Sequence[float | None] | np.ndarray[Any, Any]
 # "number" picks its decimals from the values shown; "percent" takes fractions;
-# "precise" shows each value to six significant digits, whatever its size.
-Format = Literal["text", "integer", "number", "precise", "percent", "p_value"]
+# "precise" shows each value to six significant digits, whatever its size; "ratio" to two decimals.
+Format = Literal["text", "integer", "number", "ratio", "precise", "percent", "p_value"]
 # What to show of a tidy table: by each column's name, its header, format and any group.
 Columns = Mapping[str, tuple[str, Format] | tuple[str, Format, str]]
 
@@ -143,7 +143,7 @@ class HeatMap(Chart):
     y_axis: str = ""
     diverging: bool = False  # colours part at zero
     numbers: bool = True  # print the values in the cells; off for a field map
-    marks: Sequence[Sequence[str]] = ()  # rows x columns, as in Column
+    marks: Sequence[Sequence[str]] = ()  # rows x columns, as in Column; stars on a field map
 
 
 @dataclass(frozen=True, kw_only=True)

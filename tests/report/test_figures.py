@@ -13,7 +13,7 @@ from matplotlib.backends.backend_agg import RendererAgg
 from PIL import Image
 
 import regprism
-from regprism.document import Bars, Document, Scatter, Series, Waterfall
+from regprism.document import Bars, Document, HeatMap, Scatter, Series, Waterfall
 from regprism.report.exports import Export
 from regprism.report.figures import sheet, write_sheet
 from regprism.report.saving import save
@@ -94,6 +94,13 @@ def test_a_biplot_has_one_scale_and_a_corners_name_covers_no_point():
     points = quadrants.transData.transform(np.transpose([series[0].x, series[0].values]))
     boxes = [text.get_window_extent().padded(2) for text in quadrants.texts]
     assert [box.count_contains(points) for box in boxes] == [0] * 4
+
+
+def test_a_field_map_stars_its_marked_plots():
+    marks = [["", "", ""], ["", "", "*"]]
+    cells = {"rows": ["1", "2"], "columns": list("123"), "values": np.ones((2, 3)), "marks": marks}
+    _, field = sheet(holding(HeatMap(title="T", legend="", numbers=False, **cells))).axes
+    assert field.collections[0].get_offsets().tolist() == [[2, 1]]
 
 
 def test_every_crowded_point_is_named_or_in_the_key():

@@ -9,7 +9,7 @@ from openpyxl import load_workbook
 from pptx import Presentation
 from pptx.enum.chart import XL_CHART_TYPE as KIND
 
-from regprism.document import Bars, Column, Document, Series, Table, Waterfall
+from regprism.document import Bars, Column, Document, HeatMap, Series, Table, Waterfall
 from regprism.report.slides import write_deck
 
 
@@ -176,6 +176,14 @@ def test_a_pair_of_dots_has_its_names_inside_the_axis_and_both_figures(tmp_path)
     assert xpath(".//c:dLbl//a:t/text()") == ["App", "Wait", "3.98 → 3.06", "3.26 → 2.86"]
     low, high = (float(xpath(f".//c:scaling/c:{end}/@val")[0]) for end in ("min", "max"))
     assert all(low < float(x) < high for x in xpath(".//c:ser[c:dLbls]/c:xVal//c:v/text()"))
+
+
+def test_long_headers_turn_on_end_to_keep_a_heat_map_on_one_slide(tmp_path):
+    trials = [f"20211{number:02}MDAYT_tani" for number in range(12)]
+    heat = HeatMap(title="T", rows=list("abc"), columns=trials, values=np.eye(3, 12), legend="")
+    shapes = deck_of(holding(heat), tmp_path).slides[2].shapes
+    (table,) = [shape.table for shape in shapes if shape.has_table]
+    assert [cell.text for cell in table.rows[0].cells][1:] == trials
 
 
 def test_a_deck_is_dated_today_and_takes_every_colour_from_its_theme(deck):

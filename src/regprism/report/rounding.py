@@ -38,7 +38,7 @@ class Rounding:
     def of(cls, values: Any, format: Format, digits: int = 3) -> "Rounding":
         """So many digits of the largest value; more if the rest would vanish or look alike."""
         if format not in ("number", "percent"):
-            return cls(format)
+            return cls(format, 2 if format == "ratio" else 0)
         known = floats(values).ravel()
         known = known[~np.isnan(known)]
         sizes = np.abs(known[known != 0])
@@ -89,7 +89,7 @@ def roundings(columns: Sequence[Column]) -> list[Rounding]:
     for format, members in groupby(columns, lambda column: column.format):
         run = list(members)
         if format not in ("number", "percent"):
-            chosen += [Rounding(format)] * len(run)
+            chosen += [Rounding.of((), format)] * len(run)
             continue
         parts = [list(part) for _, part in groupby(run, lambda column: column.group)]
         pooled = [_pooled(part) for part in parts]

@@ -69,6 +69,9 @@ def _field(canvas: Canvas, chart: HeatMap, shading: Shading) -> None:
     columns = Names.under(chart.columns, width)
     axes = _shaded(canvas, chart, shading, rows, columns, (left, width, height))
     axes.spines[:].set(visible=True, color=RULE)
+    if len(chart.marks):
+        row, column = np.nonzero(np.array(chart.marks) != "")
+        axes.scatter(column, row, 90, WHITE, marker="*", edgecolors=INK, lw=0.7, clip_on=False)
     if np.isnan(chart.values).any():  # left white, a gap would pass for a value near zero
         axes.patch.set(hatch="////", edgecolor=RULE)
     title = fit(chart.y_axis, height + 0.2, 1, measure(SIZE))

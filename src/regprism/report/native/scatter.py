@@ -126,4 +126,4 @@ def _add_guides(native: NativeChart, chart: Scatter) -> None:
         guides.append([(chart.x_guide, y.low), (chart.x_guide, y.high)])
     if chart.y_guide is not None:
         guides.append([(x.low, chart.y_guide), (x.high, chart.y_guide)])
-    native.add_strokes("Guides", guides, RULE, 1)
+    native.add_strokes("Guides", guides, MUTED if native.grid else RULE, 1)

@@ -57,7 +57,8 @@ def add_field(deck: Deck, chart: HeatMap, room: Box, slide: Any) -> None:
 
     png, height = to_png(chart, FIELD_WIDTH)
     zoom = min(room.width / FIELD_WIDTH, room.height / height)
-    box = replace(room, width=FIELD_WIDTH * zoom, height=height * zoom)
+    width = FIELD_WIDTH * zoom
+    box = Box(room.left + (room.width - width) / 2, room.top, width, height * zoom)
     _describe(slide.shapes.add_picture(BytesIO(png), *deck.place(box)), chart.title)
 
 

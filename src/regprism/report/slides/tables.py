@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from pptx.oxml import parse_xml
@@ -36,6 +37,7 @@ class Cell:
     align: str
     span: int = 1
     paint: str = ""
+    upright: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,14 @@ def lay_out(exhibit: Table | HeatMap, room: Box) -> list[list[Block]]:
         columns, shade = _heat_columns(exhibit), Shading.of(exhibit).under_text
         paint = [list(map(shade, row)) for row in exhibit.values.tolist()]
     tried = []
-    for size, share, abreast in SQUEEZES:
+    # A heat map's narrow cells may need their long headers turned on end.
+    for upright, (size, share, abreast) in product([False, True] if paint else [False], SQUEEZES):
         box = replace(room, width=(room.width + GUTTER) / abreast - GUTTER)
-        least = [_least(column, size, share * box.width) for column in columns]
+        measured = [replace(column, header="") for column in columns] if upright else columns
+        least = [_least(column, size, share * box.width) for column in measured]
         if abreast > 1 and sum(least) > box.width:
             continue
-        blocks = list(_blocks(columns, paint, least, box, size))
+        blocks = list(_blocks(columns, paint, least, box, size, upright))
         tried.append([blocks[at : at + abreast] for at in range(0, len(blocks), abreast)])
         if len(tried[-1]) == 1:
             break
@@ -104,13 +108,16 @@ def _heat_columns(chart: HeatMap) -> list[Written]:
 
 
 def _blocks(
-    columns: list[Written], paint: Paint, least: list[float], box: Box, size: int
+    columns: list[Written], paint: Paint, least: list[float], box: Box, size: int, upright: bool
 ) -> Iterator[Block]:
     for places in folds(least, box.width):
         part = [columns[place] for place in places]
-        wanted = [_least(column, size, 0.6 * box.width) for column in part]
-        widths = _stretched([least[place] for place in places], wanted, box.width)
+        has = [least[place] for place in places]
+        wanted = has if upright else [_least(column, size, 0.6 * box.width) for column in part]
+        widths = _stretched(has, wanted, box.width)
         heads = _heads(part, widths, size, centred=bool(paint))
+        if upright:
+            heads[-1] = _upright_head(part, widths[-1], size, box.height / 2.5)
         body = []
         for row in range(len(part[0].cells)):
             paints = [paint[row][place - 1] if paint and place else None for place in places]
@@ -155,6 +162,14 @@ def _heads(columns: list[Written], widths: list[float], size: float, centred: bo
     if any(column.group for column in columns):
         rows.insert(0, [Cell(group, "ctr", len(span)) for group, span in spans(columns)])
     return [_row(cells, widths, size, bold=True) for cells in rows]
+
+
+def _upright_head(columns: list[Written], width: float, size: float, most: float) -> Row:
+    inches, lines = measure(size, bold=True), max(1, int((width - PADDING) / line_height(size)))
+    stacks = [fit(column.header, most, lines, inches) for column in columns]
+    texts = map(rejoined, (column.header for column in columns), stacks)
+    height = max(inches(line) for stack in stacks for line in stack) + 0.1
+    return Row([Cell(text, "l", upright=True) for text in texts], height)
 
 
 def _cell(column: Written, row: int, paint: str | None) -> Cell:

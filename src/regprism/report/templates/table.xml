@@ -14,7 +14,7 @@
       {% endif %}
       <a:endParaRPr {{ font }}/>
     </a:p></a:txBody>
-    <a:tcPr marL="{{ indent if cell.align == 'l' else side }}" marR="{{ side }}" marT="{{ edge }}" marB="{{ edge }}" anchor="{{ 'b' if head else 'ctr' }}">
+    <a:tcPr marL="{{ indent if cell.align == 'l' and not cell.upright else side }}" marR="{{ side }}" marT="{{ edge }}" marB="{{ edge }}" anchor="{{ 'b' if head and not cell.upright else 'ctr' }}"{% if cell.upright %} vert="vert270"{% endif %}>
       {% for where in "LRT" %}<a:ln{{ where }} w="0"><a:noFill/></a:ln{{ where }}>{% endfor %}
       <a:lnB w="9525">{{ fill(look.MUTED if head else look.FAINT) }}</a:lnB>
       {{ fill(cell.paint) }}
