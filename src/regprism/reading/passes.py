@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from regprism.errors import InputError
-from regprism.reading.source import Merge, PerBatch, Source, Sum, unnamed
+from regprism.reading.source import Merge, PerBatch, Source, Sum
 
 # Hashing every cell would cost as much as the analysis, and a row that is lost, added or moved
 # shifts those after it. So past the first rows only some are hashed.
@@ -31,7 +31,9 @@ class Trace:
         first = -(-max(start, ALL_HASHED_ROWS) // HASHED_EVERY) * HASHED_EVERY
         rows = np.append(early, np.arange(first, start + batch.height, HASHED_EVERY))
         odd = (2 * rows + 1).astype(np.uint64)
-        hashes = {column.name: int(_hashed(column) @ odd) for column in batch[rows - start]}
+        hashes = dict(
+            zip(batch.columns, (odd @ _hashed(batch[rows - start])).tolist(), strict=True)
+        )
         return cls(batch.height, hashes)
 
     def __add__(self, later: "Trace") -> "Trace":
@@ -71,11 +73,11 @@ def changed_between_passes(how: str) -> InputError:
     )
 
 
-def _hashed(column: pl.Series) -> np.ndarray:
+def _hashed(rows: pl.DataFrame) -> np.ndarray:
     """Alike for whole numbers and floats, as a batch's type may depend on its other rows."""
-    column = unnamed(column)
-    cells = column.cast(pl.Float64).fill_nan(None) if column.dtype.is_numeric() else column
-    return (cells.hash() * cells.is_not_null()).to_numpy()
+    alike = rows.lazy().with_columns(pl.selectors.numeric().cast(pl.Float64).fill_nan(None))
+    hashes = alike.select(pl.all().hash() * pl.all().is_not_null())
+    return hashes.collect(engine="in-memory").to_numpy()
 
 
 def _traced(

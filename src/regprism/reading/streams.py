@@ -62,7 +62,7 @@ class Stream(Reread):
         held: list[pl.DataFrame] = []
         height, started = 0, False
         for frame in chain.from_iterable(map(_in_chunks, self.batches(columns))):
-            if 8 * height > most and 4 * frame.height > most:  # each is worth a batch of its own
+            if 8 * height > most and 2 * frame.height > most:  # each is worth a batch of its own
                 yield joined(held)
                 held, height, started = [], 0, True
             held.append(frame)

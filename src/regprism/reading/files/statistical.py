@@ -130,7 +130,12 @@ def _read(file: File, encoding: str | None, **options: Any) -> Any:
     try:
         with file.open() as stream:
             return read(stream, output_format="dict", disable_datetime_conversion=True, **options)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, IndexError) as error:
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        UnicodeError,
+        IndexError,
+    ) as error:
         if re.search("encoding|codec", str(error)) and file.kind != "por":
             raise InputError(
                 f"The text in {file} is not in the encoding that the file gives ({error}).",
