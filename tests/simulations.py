@@ -1,8 +1,7 @@
 """Seeded simulations with a known truth. The tests run few rounds, and the benchmarks many."""
 
-from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -16,6 +15,7 @@ CEILING = (0.03, 0.05, 0.14, 0.33, 0.45)
 FLOOR = CEILING[::-1]
 MIXED = (EVEN, CEILING, FLOOR, CEILING, EVEN, CEILING, EVEN, FLOOR)
 ELEVEN = (0.01, 0.01, 0.01, 0.02, 0.03, 0.06, 0.07, 0.13, 0.21, 0.18, 0.27)  # 0 to 10: NPS 24
+BENT = {"x1": "must-have", "x2": "delighter"}
 BENT_SLOPE = 0.6
 
 
@@ -31,7 +31,7 @@ class World:
     shares: tuple = EVEN  # of the ratings' answers; or one such tuple for each rating
     outcome: tuple | None = None  # its shares, by default the first rating's; ELEVEN starts at 0
     printed: bool = False
-    bent: dict = field(default_factory=dict)
+    bent: dict = field(default_factory=dict, hash=False)
     slopes: tuple = (0.3, 0.3, 0.25, 0.25, 0.2, 0.2, 0.1, 0.1)
     correlation: float = 0.35
     reliability: float = 0.75
@@ -42,6 +42,7 @@ class World:
         answers = {f"x{k + 1}": each for k, each in enumerate(ratings)}
         return pl.DataFrame({"y": self._answer(propensity), **answers})
 
+    @cache  # noqa: B019 (worlds are few, and last as long as the run)
     def gain(self, term, metric, n=1_000_000):
         """What one more point on a rating adds to the mean of `metric(y)`, short of the top.
 
@@ -96,36 +97,53 @@ class World:
         return np.digitize(propensity, self._cuts) + (0 if self.outcome == ELEVEN else 1)
 
 
-def role_rates(n, runs, weighted=False, planted=False, noise="logistic", seed=0):
-    """How often each driver gets each role. Unless `planted`, all act alike at every cut."""
-    rng = np.random.default_rng([seed, n, weighted, planted])
-    counts = {}
+def false_roles(world, rows, runs, weighted=False):
+    """The share of surveys in which some driver gets a role, in a world that has none."""
+
+    def any_role(run):
+        weights = np.random.default_rng(run).lognormal(0, 0.7 if weighted else 0, rows)
+        roles = _roles(world.survey(rows, run).with_columns(w=weights))
+        return bool({"must-have", "delighter"} & set(roles.values()))
+
+    return np.mean([any_role(run) for run in range(runs)])
+
+
+def found_roles(world, rows, runs):
+    """The share of its bent drivers that get their role."""
+    each = (_roles(world.survey(rows, run).with_columns(w=1)) for run in range(runs))
+    return np.mean([[roles[term] == role for term, role in world.bent.items()] for roles in each])
+
+
+def planted_roles(rows, runs):
+    """Two drivers are four times as steep at one end of the outcome as at the other.
+
+    Gives how often they are found, and how often the least lucky of the others is steady.
+    """
+    rng, found = np.random.default_rng(rows), []
     for _ in range(runs):
-        latent = 0.5 * rng.normal(size=(n, 1)) + 0.87 * rng.normal(size=(n, 7))
+        latent = 0.5 * rng.normal(size=(rows, 1)) + 0.87 * rng.normal(size=(rows, 7))
         x = {
+            "x1": np.digitize(latent[:, 4], [-1.3, -0.5, 0.3, 1.2]) + 1,
+            "x2": np.digitize(latent[:, 5], [-1.3, -0.5, 0.3, 1.2]) + 1,
             "left_skewed": np.digitize(latent[:, 0], [-2.2, -1.7, -1.1, -0.3]) + 1,
             "right_skewed": np.digitize(latent[:, 1], [0.2, 0.9, 1.5, 2.1]) + 1,
             "binary": (latent[:, 2] > 0.8) * 1,
             "negative": 5 - np.digitize(latent[:, 3], [-1.3, -0.5, 0.3, 1.2]),
-            "first": np.digitize(latent[:, 4], [-1.3, -0.5, 0.3, 1.2]) + 1,
-            "second": np.digitize(latent[:, 5], [-1.3, -0.5, 0.3, 1.2]) + 1,
             "continuous": latent[:, 6],
         }
         z = np.array([(each - each.mean()) / each.std() for each in x.values()])
-        slopes = np.tile([0.5, 0.45, 0.4, -0.4, 0.5, 0.5, 0.35], (4, 1))  # cuts x drivers
-        if planted:
-            slopes[:, 4], slopes[:, 5] = [0.8, 0.8, 0.5, 0.2], [0.2, 0.2, 0.5, 0.8]
-        error = rng.logistic(size=n) if noise == "logistic" else 1.7 * rng.normal(size=n)
-        y = 1 + np.sum(slopes @ z + error > np.array([[-4.2], [-2.7], [-0.8], [1.4]]), axis=0)
-        w = rng.lognormal(0, 0.5 * weighted, n)
-        result = regprism.split({"y": y, **x, "w": w}, "y", weights="w")
-        for term, role in result.roles["term", "role"].rows():
-            counts.setdefault(term, Counter())[role] += 1 / runs
-    return counts
+        slopes = np.tile([0, 0, 0.5, 0.45, 0.4, -0.4, 0.35], (4, 1))  # cuts x drivers
+        slopes[:, 0], slopes[:, 1] = [0.8, 0.8, 0.5, 0.2], [0.2, 0.2, 0.5, 0.8]
+        above = slopes @ z + rng.logistic(size=rows) > np.array([[-4.2], [-2.7], [-0.8], [1.4]])
+        roles = _roles(pl.DataFrame({"y": 1 + above.sum(axis=0), **x}).with_columns(w=1))
+        found.append([role == BENT.get(term, "steady") for term, role in roles.items()])
+    rates = np.mean(found, axis=0)
+    return rates[:2].mean(), rates[2:].min()
 
 
-def worst_false_role(rates, among=None):
-    return max(rates[term]["must-have"] + rates[term]["delighter"] for term in among or rates)
+def _roles(frame):
+    roles = regprism.split(frame, "y", weights="w", scale={"x*": (1, 5)}).roles
+    return dict(roles["term", "role"].rows())
 
 
 def net_promoter(y):

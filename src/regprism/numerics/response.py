@@ -1,16 +1,20 @@
 """How the outcome answers to each rating: an ordered probit in which a rating's line may bend."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from regprism.numerics import Floats, Ints
+from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.importance.game import ratio
 from regprism.numerics.imputation import Pooled
 
-SLOPE_PRIOR_SD, BEND_PRIOR_SD = 1.5, 0.3  # weak: a strong driver has 0.6, and a sharp bend 0.15
+# Of a term's slope and its higher degrees, each at unit spread. A strong slope is 0.6, and a
+# sharp bend 0.2.
+PRIOR_SDS = np.array([1.5, 0.4, 0.1, 0.1])
+HALO_PRIOR_SD = 0.2
 FAR = 30.0  # stands for infinity, in standard deviations
 
 # At some parameters: the loss, and a function that gives its descent and its curvature.
@@ -69,7 +73,6 @@ class Answers:
     values: Floats
     shares: Floats
     edges: Floats  # between them, on a standard normal
-    normal: Floats  # each one's mean on it
     mean: float
     spread: float
 
@@ -78,80 +81,107 @@ class Answers:
         values = np.unique(given)
         shares = np.bincount(np.searchsorted(values, given), weight) / weight.sum()
         edges = special.ndtri(np.cumsum(shares)[:-1].clip(1e-12, 1 - 1e-12))
-        normal = -np.diff(_density(np.r_[-FAR, edges, FAR])) / np.maximum(shares, 1e-12)
-        normal = normal.clip(np.r_[-FAR, edges], np.r_[edges, FAR])  # against rounding
         mean = values[0] + shares @ (values - values[0])
-        return cls(values, shares, edges, normal, mean, np.sqrt(shares @ (values - mean) ** 2) or 1)
+        return cls(values, shares, edges, mean, np.sqrt(shares @ (values - mean) ** 2) or 1)
 
-    def like(self, imputed: Floats) -> Floats:
-        """Normal draws as real answers. Plain rounding would thin out a crowded end."""
-        return self.values[np.searchsorted(self.edges, (imputed - self.mean) / self.spread)]
+    @cached_property
+    def normal(self) -> Floats:
+        """Each answer's normal score: the mean of its part of a standard normal."""
+        low, high = np.append(-FAR, self.edges), np.append(self.edges, FAR)
+        return np.clip((_density(low) - _density(high)) / np.maximum(self.shares, 1e-12), low, high)
 
-    def scores(self, values: Floats, printed: bool = False) -> Floats:
-        """Normal scores, in which a value beyond the scale counts as its end; or standard ones."""
-        if printed:
-            return (values - self.mean) / self.spread
-        return np.asarray(np.interp(values, self.values, self.normal))
+    def codes(self, values: Floats, imputed: Bools | None = None) -> Ints:
+        """Each value's nearest answer, and for NaN one past the last.
+
+        An imputed value is a normal draw, which plain rounding would keep from a crowded end.
+        """
+        codes = np.searchsorted(np.append((self.values[1:] + self.values[:-1]) / 2, np.inf), values)
+        if imputed is not None:
+            standard = (values[imputed] - self.mean) / self.spread
+            codes[imputed] = np.searchsorted(np.append(self.edges, np.inf), standard)
+        return codes
+
+    def curve(self, degree: int, printed: bool, way: int) -> "Curve":
+        """`way` is -1 to count the scores from the high end."""
+        scores = way * ((self.values - self.mean) / self.spread if printed else self.normal)
+        powers = np.vander(scores, min(degree + 1, len(scores)), increasing=True)
+        root = np.linalg.qr(powers * np.sqrt(self.shares)[:, None])[1]
+        columns = np.linalg.solve(root.T, powers.T) * np.diag(root)[:, None]
+        precision = (np.diag(root)[1:] / PRIOR_SDS[: len(root) - 1]) ** 2
+        return Curve(self.values, np.pad(columns[1:], [(0, 0), (0, 1)]), precision)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Orthogonal polynomials of an answer's score, each of which leads with a plain power of it."""
+
+    values: Floats
+    columns: Floats  # (degrees, codes); 0 for no answer
+    precision: Floats  # of each one's prior
+    _moves: dict[float, Floats] = field(default_factory=dict)
+
+    def moves(self, points: float) -> Floats:
+        """Like `columns`: how far they move with the answer, which stops at the scale's end."""
+        if points not in self._moves:
+            self._moves[points] = moves = np.zeros_like(self.columns)
+            for move, before in zip(moves, self.columns[:, :-1], strict=True):
+                move[:-1] = np.interp(self.values + points, self.values, before) - before
+        return self._moves[points]
+
+
+def halo(scores: Floats) -> Floats:
+    """Each of (ratings, rows) times the mean of the others.
+
+    A rating is given with error, so a person's other ratings tell where on its curve they are.
+    """
+    return np.asarray(scores * (scores.sum(axis=0) - scores) / max(len(scores) - 1, 1))
 
 
 @dataclass(frozen=True)
 class Probit:
-    """Its parameters are a slope for each term, a square's for each that is `bent`, then cuts."""
-
-    design: Floats  # (slopes and squares, rows)
-    bent: Ints
+    design: Floats  # (columns, rows)
     sampling: Sampling
-    parameters: Floats
+    parameters: Floats  # a slope for each column, then the cuts
     covariances: Floats  # (2, parameters, parameters): the model's, and the sandwich
 
     @classmethod
     def fit(
-        cls, terms: Floats, bent: Ints, level: Ints, sampling: Sampling, start: Floats | None = None
+        cls,
+        design: Floats,
+        precision: Floats,
+        level: Ints,
+        sampling: Sampling,
+        start: Floats | None,
     ) -> "Probit":
-        """terms: (terms, rows), each of about unit spread. Every level from 0 up has a row."""
-        weight, size = sampling.weight, len(terms) + len(bent)
-        design = np.empty((size, len(level)))
-        centred = np.subtract(terms, terms @ weight[:, None] / weight.sum(), design[: len(terms)])
-        np.square(centred[bent], out=design[len(terms) :])
-        totals = np.bincount(level, weight)
+        """`precision` is that of each slope's prior. Every level from 0 up has a row."""
+        weight, totals = sampling.weight, np.bincount(level, sampling.weight)
         if start is None:
             below = np.cumsum(totals)[:-1] / weight.sum()
-            start = np.r_[np.zeros(size), special.ndtri(below.clip(1e-12, 1 - 1e-12))]
-        prior = np.repeat(
-            [SLOPE_PRIOR_SD**-2, BEND_PRIOR_SD**-2, 1e-9], [len(terms), len(bent), len(totals) - 1]
-        )
+            start = np.append(0 * precision, special.ndtri(below.clip(1e-12, 1 - 1e-12)))
+        prior = np.append(precision, np.full(len(totals) - 1, 1e-9))
         likelihood = _Likelihood(design, level, weight, prior)
-        parameters = newton(likelihood.evaluate, start, within=0.1)
+        parameters = newton(likelihood.evaluate, start, within=0.3)
         inverse, scores = np.linalg.inv(likelihood.curvature), sampling.by_unit(likelihood.scores())
         both = np.array([inverse, inverse @ (scores @ scores.T) @ inverse])
         used = len(parameters) - prior @ np.diag(inverse)
-        return cls(
-            design, bent, sampling, parameters, both * len(level) / max(len(level) - used, 1)
-        )
+        return cls(design, sampling, parameters, both * len(level) / max(len(level) - used, 1))
 
     @property
     def variances(self) -> Floats:
         """Of the parameters. The sandwich's collapse near separation, so the larger is taken."""
         return np.asarray(np.diagonal(self.covariances, axis1=1, axis2=2).max(axis=0))
 
-    def gains(self, lifts: Sequence[Mapping[int, Floats]], scores: Floats) -> Floats:
+    def gains(self, lifts: Iterable[tuple[Ints, Floats]], scores: Floats) -> Floats:
         """The change in each metric under each lift, and its variance: (2, lifts, metrics).
 
-        A lift gives, for some terms, how far each row moves. scores: (metrics, levels).
+        A lift is some columns, and how far each row moves in them. scores: (metrics, levels).
         """
         size, share = len(self.design), self.sampling.weight / self.sampling.weight.sum()
         slopes, jumps = self.parameters[:size], np.diff(scores)
-        square_of = {term: size - len(self.bent) + k for k, term in enumerate(self.bent.tolist())}
         before = slopes @ self.design - self.parameters[size:, None]  # (cuts, rows)
         above, density = special.ndtr(before), _density(before)
         estimates, own, gradients = [], [], []
-        for lift in lifts:
-            moves = dict(lift) | {
-                square_of[term]: move * (2 * self.design[term] + move)
-                for term, move in lift.items()
-                if term in square_of
-            }
-            columns, moved = list(moves), np.array(list(moves.values()))
+        for columns, moved in lifts:
             after = before + slopes[columns] @ moved
             each, steepness = jumps @ (special.ndtr(after) - above), _density(after)
             steeper = (steepness - density) * share

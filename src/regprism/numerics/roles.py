@@ -40,7 +40,6 @@ class Bends:
 
     slope: Pooled
     square: Pooled
-    printed_square: Pooled  # with printed values in place of normal scores
 
 
 def end_cuts(shares: Floats) -> tuple[int, int]:
@@ -76,19 +75,18 @@ def end_slopes(
     return EndSlopes(mean[judged], covariance[judged], sampling.df(len(mean) + 1))
 
 
-def judge(
-    ends: EndSlopes, on_normal_scores: Callable[[], EndSlopes], bends: Bends | None
-) -> dict[str, Any]:
+def judge(ends: Callable[[bool], EndSlopes], bends: Callable[[bool], Bends]) -> dict[str, Any]:
     """The columns of the roles. A verdict is -1 for a must-have, 1 for a delighter, or 0.
 
-    A skewed rating that acts evenly as printed does not on normal scores, and the other way
-    round. So each route must show its role on both.
+    Both arguments fit on the printed values if told to, and otherwise on normal scores. A skewed
+    rating that acts evenly on one does not on the other, so a route must show its role on both.
     """
-    by_ends, linked, figures = _by_ends(ends)
+    by_ends, linked, figures = _by_ends(ends(True))
     if by_ends.any():
-        by_ends *= by_ends == _by_ends(on_normal_scores())[0]
-    nothing = Pooled(linked * np.nan, linked * np.nan, ends.df)
-    by_bend, sloping, bend_figures = _by_bend(bends or Bends(nothing, nothing, nothing))
+        by_ends *= by_ends == _by_ends(ends(False))[0]
+    by_bend, sloping, bend_figures = _by_bend(bends(False))
+    if by_bend.any():
+        by_bend *= by_bend == _by_bend(bends(True))[0]
     linked |= sloping
     verdict = np.sign(by_ends + by_bend) * linked  # routes that disagree show nothing
     route = np.array([None, "ends", "bend", "both"])[(by_ends != 0) + 2 * (by_bend != 0)]
@@ -119,8 +117,7 @@ def _by_ends(ends: EndSlopes) -> tuple[Ints, Bools, dict[str, Floats]]:
 
 def _by_bend(bends: Bends) -> tuple[Ints, Bools, dict[str, Floats]]:
     bend, slope = bends.square.estimate, np.abs(bends.slope.estimate)
-    p_value = np.maximum(two_sided(bends.square), two_sided(bends.printed_square))
-    adjusted = benjamini_hochberg(np.where(bend * bends.printed_square.estimate < 0, 1, p_value))
+    adjusted = benjamini_hochberg(two_sided(bends.square))
     # The line's slopes a standard deviation below the mean, and above it.
     shown = (adjusted < BENDS_LEVEL) & _lopsided(slope - 2 * bend, slope + 2 * bend)
     figures = {"bend": bend, "bend_std_error": bends.square.variance**0.5}

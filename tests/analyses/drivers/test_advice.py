@@ -61,14 +61,14 @@ def test_enhancers_mirror_dissatisfiers(ratings):
     assert upright.filter(end="high")[figures].equals(mirrored.filter(end="low")[figures])
 
 
-@pytest.mark.parametrize(("usual_wait", "fix"), [(4.1, "wait"), (1.9, "staff")])
+@pytest.mark.parametrize(("usual_wait", "fix"), [(4.1, ["staff", "wait"]), (1.9, ["staff"])])
 def test_advice_is_the_right_way_round_for_a_driver_that_does_harm(usual_wait, fix):
     rng = np.random.default_rng(0)
     means = {"staff": 3.2, "wait": usual_wait, "decor": 3.6, "music": 3.6}
     x = {k: np.clip(np.round(rng.normal(mean, 1, 600)), 1, 5) for k, mean in means.items()}
     y = x["staff"] - x["wait"] + 0.2 * x["decor"] + rng.normal(size=600)
     table = regprism.drivers({"y": y, **x}, "y").importance
-    assert table.filter("priority_firm", priority="fix first")["term"].to_list() == [fix]
+    assert table.filter("priority_firm", priority="fix first")["term"].to_list() == fix
     assert table.filter(term="wait")["sign", "better"].row(0) == (-1, "low")
 
 

@@ -5,18 +5,18 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 from polars.testing import assert_frame_equal
-from simulations import CEILING, ELEVEN, World, gain_errors, net_promoter
+from simulations import BENT, CEILING, ELEVEN, World, gain_errors, net_promoter
 from statsmodels.stats.proportion import proportion_confint
 
 import regprism
 from regprism import InputError
 
-BENT = World(CEILING, ELEVEN, bent={"x1": "must-have", "x2": "delighter"})
+WORLD = World(CEILING, ELEVEN, bent=BENT)
 
 
 @pytest.fixture(scope="module")
 def survey():
-    return BENT.survey(800).with_columns(w=np.random.default_rng(0).lognormal(0, 0.5, 800))
+    return WORLD.survey(800).with_columns(w=np.random.default_rng(0).lognormal(0, 0.5, 800))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_segments_topline_differs_only_where_that_is_shown(survey):
 
 
 def test_gains_find_the_truth_of_another_world():
-    errors, covered = gain_errors(BENT, rows=1500, runs=40)
+    errors, covered = gain_errors(WORLD, rows=1500, runs=40)
     assert np.abs(errors.mean(axis=0)).max() < 0.8
     assert 0.9 <= covered.mean() <= 0.99
 

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
-from simulations import role_rates, worst_false_role
+from simulations import BENT, CEILING, EVEN, MIXED, World, false_roles, found_roles, planted_roles
 from surveys import ratings
 
 import regprism
@@ -11,17 +11,34 @@ from regprism.numerics import roles
 from regprism.numerics.response import Sampling
 
 
-@pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("n", [300, 3000])
-def test_false_roles_are_rare(n, weighted):
-    assert worst_false_role(role_rates(n, 60, weighted)) <= 0.10
+@pytest.mark.parametrize(
+    ("world", "rows", "weighted"),
+    [(World(MIXED), 6000, False), (World(CEILING, printed=True), 1500, True)],
+)
+def test_false_roles_are_rare(world, rows, weighted):
+    assert false_roles(world, rows, 40, weighted) <= 0.10
 
 
-def test_planted_roles_are_found_and_bystanders_stay_steady():
-    rates = role_rates(3000, 60, planted=True)
-    assert rates.pop("first")["must-have"] >= 0.85
-    assert rates.pop("second")["delighter"] >= 0.85
-    assert min(each["steady"] for each in rates.values()) >= 0.85
+def test_bent_drivers_are_found():
+    assert found_roles(World(bent=BENT), 1500, 40) >= 0.75
+
+
+def test_ends_that_differ_are_found_and_bystanders_stay_steady():
+    assert min(planted_roles(1500, 40)) >= 0.85
+
+
+@pytest.mark.parametrize("turned", ["x1", "x2", "y"])
+def test_a_role_is_the_same_whichever_way_a_scale_runs(turned):
+    survey = World(printed=True, bent=BENT).survey(3000)
+    survey = survey.with_columns((6 - pl.col(turned)).alias(turned))
+    roles = regprism.split(survey, "y", lower_is_better=[turned]).roles
+    assert roles["role"][:3].to_list() == ["must-have", "delighter", "steady"]
+    assert roles["bend"][0] < 0 < roles["bend"][1]
+
+
+def test_a_crowded_end_is_said_to_hide_a_bend():
+    roles = regprism.split(World(MIXED).survey(600), "y").roles
+    assert roles["bend_visible"].to_list() == [shares == EVEN for shares in MIXED]
 
 
 def test_the_end_slopes_are_logistic_regressions(monkeypatch):

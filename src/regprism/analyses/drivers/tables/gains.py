@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.analyses.survey.tables.response import Response, ResponseModel
+from regprism.analyses.survey.tables.response import FULL, Response, ResponseModel
 from regprism.numerics import Floats
 from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.inference import t_statistics
@@ -25,7 +25,7 @@ class Lift:
     name: str
     label: str
     size: float
-    points: Mapping[int, float]  # by term, towards its good end
+    points: Mapping[int, float]  # by term, in its own direction
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,10 @@ class Gains:
         cls, survey: Survey, scenario: Sequence[tuple[Driver, float]], confidence: float
     ) -> "Gains":
         rated = [d for d in survey.recipe.drivers if d.meaning.priority and not d.control]
-        lifts, notes = [Lift(d.name, d.label, 1.0, {d.terms[0]: 1.0}) for d in rated], []
+        lifts, notes = [Lift(d.name, d.label, 1.0, _towards_good([(d, 1.0)])) for d in rated], []
         if scenario:
             label = listed(f"{driver.label} {points:+g}" for driver, points in scenario)
-            lifts.append(
-                Lift(SCENARIO, label, np.nan, {d.terms[0]: points for d, points in scenario})
-            )
+            lifts.append(Lift(SCENARIO, label, np.nan, _towards_good(scenario)))
             moves = listed(f'"{driver.name}" by {plain(points)}' for driver, points in scenario)
             notes.append(f"The scenario, whose lift is null, moves {moves} towards the good end.")
         if not lifts:
@@ -62,8 +60,8 @@ class Gains:
         return cls(model, lifts, metrics, confidence, notes)
 
     def table(self, segment: Segment) -> tuple[pl.DataFrame, list[str]]:
-        response, notes = self.model.of(segment), []
-        movable = self.model.answers.keys() & response.terms if response.can_be_fitted else set()
+        response, notes = self.model.of(segment, FULL), []
+        movable = response.curves.keys() & response.columns if response.can_be_fitted else set()
         known = np.array([movable.issuperset(lift.points) for lift in self.lifts], bool)
         estimate, variance, df = np.full((3, len(self.lifts), len(self.metrics)), np.nan)
         lifted = np.full(len(self.lifts), np.nan)
@@ -91,10 +89,15 @@ class Gains:
     def _pooled(self, response: Response, lifts: list[Lift]) -> tuple[Pooled, Floats]:
         """Over the imputations: the gains, and the shares who move."""
         scores = response.level_means(self.metrics)
-        gains, moved = [], []
-        for probit, values in response.fits():
-            moves = [response.moves(values, lift.points) for lift in lifts]
+        gains, lifted = [], []
+        for probit, codes in response.fits():
+            moves = (response.moves(probit, codes, lift.points) for lift in lifts)
             gains.append(probit.gains(moves, scores))
-            moved.append([response.share_moved(each) for each in moves])
+            lifted.append([response.share_moved(codes, lift.points) for lift in lifts])
         sets = np.array(gains)
-        return pool(sets[:, 0], sets[:, 1], response.df), np.mean(moved, axis=0)
+        return pool(sets[:, 0], sets[:, 1], response.df), np.mean(lifted, axis=0)
+
+
+def _towards_good(points: Sequence[tuple[Driver, float]]) -> dict[int, float]:
+    """Upwards, where the good end is in doubt."""
+    return {driver.terms[0]: by * (driver.meaning.sign or 1) for driver, by in points}

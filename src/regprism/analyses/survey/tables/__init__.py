@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from regprism.analyses.runner import Labels, Part, Prepared
 from regprism.analyses.survey.fit.sums import Survey
 from regprism.errors import InputError
 from regprism.numerics.inference import benjamini_hochberg
+from regprism.recipe.choice.replay import spelled_out
 
 
 def prepared(
@@ -27,6 +29,7 @@ def prepared(
         {name: partial(found, fitted[name]) for name in names},
         [*survey.notes, *notes],
         partial(with_adjusted_differences, confidence),
+        inferred=spelled_out(survey.recipe, survey.source, imputed=survey.imputations > 0),
     )
 
 
@@ -42,14 +45,14 @@ def with_adjusted_differences(
     """Every segment's differences from the rest are corrected together."""
     if not all("differences" in part.tables for part in parts.values()):
         return parts
-    tables = [part.table("differences") for part in parts.values()]
+    tables = [part.stored("differences") for part in parts.values()]
     adjusted = benjamini_hochberg(np.concatenate([each["p_value"].to_numpy() for each in tables]))
     pieces = np.split(adjusted, np.cumsum([each.height for each in tables])[:-1])
     tested = (
-        table.with_columns(p_adjusted=own, clear=own < 1 - confidence)
+        table.hstack([pl.Series("p_adjusted", own), pl.Series("clear", own < 1 - confidence)])
         for table, own in zip(tables, pieces, strict=True)
     )
     return {
-        name: replace(part, tables={**part.tables, "differences": table})
+        name: part.with_table("differences", table)
         for (name, part), table in zip(parts.items(), tested, strict=True)
     }

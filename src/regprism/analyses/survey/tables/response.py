@@ -1,20 +1,32 @@
 """The response model of a survey, from its sample of rows. Roles and gains are read from it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.numerics import Floats, Ints
-from regprism.numerics.response import Answers, Probit, Sampling
+from regprism.numerics.response import (
+    HALO_PRIOR_SD,
+    PRIOR_SDS,
+    Answers,
+    Curve,
+    Probit,
+    Sampling,
+    halo,
+)
 from regprism.recipe.metrics import Metric
 from regprism.recipe.survey import Batch, Driver
 
-ROWS_A_COEFFICIENT = 5  # with fewer, lines are not allowed to bend
+# Coefficients for each rating: a bend takes two. In full there is a quartic, which frees all the
+# points of a five-point scale, and a halo term. A square alone misses a kink's gain by a tenth.
+BENT, FULL = 2, 5
+ROWS_A_COEFFICIENT, MOST_COEFFICIENTS = 5, 400  # past these, each rating has fewer
+MOST_POINTS = 11  # a driver with more answers has at most a square
 FINE_LEVELS = 20
-LEAST_SETS, ROOMY_WORK = 5, 1e8  # imputations; and for all of them, rows x terms squared
+LEAST_SETS, ROOMY_WORK = 5, 5e8  # imputations; and for all of them, rows x columns squared
 
 
 def ratings(driver: Driver, x: Sequence[Floats]) -> Floats:
@@ -34,6 +46,7 @@ class ResponseModel:
 
     survey: Survey
     most_rows: int  # of a segment
+    _curves: dict[tuple[int, bool], dict[int, Curve]] = field(default_factory=dict)
 
     @cached_property
     def drivers(self) -> dict[int, Driver]:
@@ -49,15 +62,39 @@ class ResponseModel:
                 found[term] = Answers.of(values[given], rows.weight[given])
         return found
 
-    def of(self, segment: Segment) -> "Response":
+    def curves(self, degree: int, printed: bool) -> dict[int, Curve]:
+        if (degree, printed) not in self._curves:
+            self._curves[degree, printed] = {
+                term: each.curve(
+                    min(degree, BENT) if len(each.values) > MOST_POINTS else degree,
+                    printed,
+                    self.drivers[term].meaning.sign or 1,
+                )
+                for term, each in self.answers.items()
+                if len(each.values) > 1
+            }
+        return self._curves[degree, printed]
+
+    def of(self, segment: Segment, width: int, printed: bool = False) -> "Response":
+        """With so many coefficients a rating if the rows allow; on normal scores, or as printed."""
         rows = thinned(self.survey.rows_of(segment), self.most_rows)
-        terms, level = segment.sums.fits[0].estimable.tolist(), rows.level.astype(np.intp)
+        level, sampling = rows.level.astype(np.intp), Sampling.of(rows.weight, rows.cluster)
         if self.survey.recipe.levels.banded:  # a move within a band counts towards the mean
             steps = np.quantile(rows.y, np.arange(1, FINE_LEVELS) / FINE_LEVELS, method="lower")
             level += np.searchsorted(np.unique(steps), rows.y)
         level = np.cumsum(np.bincount(level) > 0)[level] - 1
-        sampling = Sampling.of(rows.weight, rows.cluster)
-        return Response(self, segment, rows, terms, level, sampling)
+        terms = segment.sums.fits[0].estimable.tolist()
+        most = min(sampling.weight.sum() / ROWS_A_COEFFICIENT, MOST_COEFFICIENTS)
+        width = int(np.clip(most / max(len(terms), 1), 1, width))
+        curves = self.curves(min(width, len(PRIOR_SDS)), printed)
+        columns, size = {}, 0
+        for term in terms:
+            own = len(curves[term].columns) if term in curves else 1
+            columns[term], size = np.arange(size, size + own), size + own
+        rated = [t for t in terms if t in curves and self.drivers[t].meaning.priority]
+        haloed = rated if width == FULL and len(rated) > 2 else []
+        size += len(haloed)
+        return Response(self, segment, rows, level, sampling, curves, columns, haloed, size)
 
 
 @dataclass(frozen=True)
@@ -67,62 +104,66 @@ class Response:
     model: ResponseModel
     segment: Segment
     rows: Batch
-    terms: list[int]  # those that can be estimated
     level: Ints
     sampling: Sampling
-
-    @cached_property
-    def bent(self) -> Ints:
-        """The places in `terms` of those that get a square."""
-        answers = self.model.answers
-        bent = [
-            at for at, t in enumerate(self.terms) if t in answers and len(answers[t].values) > 2
-        ]
-        enough = self.sampling.weight.sum() >= ROWS_A_COEFFICIENT * (len(self.terms) + len(bent))
-        return np.array(bent if enough else [], np.intp)
+    curves: Mapping[int, Curve]  # by term; any other is a dummy, and enters as it is
+    columns: Mapping[int, Ints]  # of the design, for each term that can be estimated
+    haloed: list[int]  # the terms whose halo columns end the design
+    size: int
 
     @property
     def df(self) -> int:
-        return self.sampling.df(len(self.terms) + len(self.bent) + 1)
+        return self.sampling.df(self.size + 1)
 
     @property
     def can_be_fitted(self) -> bool:
         return self.df > 0 and bool(self.level.any())
 
-    def fits(self, printed: bool = False) -> Iterator[tuple[Probit, Mapping[int, Floats]]]:
-        """For each imputation, a fit on normal scores or on printed values, and its answers."""
-        affordable = int(ROOMY_WORK / len(self.rows) / max(len(self.terms), 1) ** 2)
+    def fits(self) -> Iterator[tuple[Probit, dict[int, Ints]]]:
+        """For each imputation: the fit, and by term each row's answer as a code."""
+        affordable = int(ROOMY_WORK / len(self.rows) / max(self.size, 1) ** 2)
         sets, start = self.model.survey.sample_of(self.segment), None
+        precision = np.full(self.size, PRIOR_SDS[0] ** -2)
+        precision[self._halo] = HALO_PRIOR_SD**-2
         for index in range(min(len(sets), max(affordable, LEAST_SETS))):
             rows = thinned(sets[index], self.model.most_rows) if len(sets) > 1 else self.rows
-            terms, values = np.empty((len(self.terms), len(rows))), {}
-            for at, term in enumerate(self.terms):
-                if (answers := self.model.answers.get(term)) is None:
-                    terms[at] = rows.x[term]
-                    continue
-                own = ratings(self.model.drivers[term], rows.x)
-                if len(sets) > 1:
-                    imputed = np.isnan(self.rows.x[term]) & ~np.isnan(own)
-                    own = own.copy()
-                    own[imputed] = answers.like(own[imputed])
-                values[term], terms[at] = own, answers.scores(own, printed)
-            terms[np.isnan(terms)] = 0  # those who did not use it have a term of their own
-            probit = Probit.fit(terms, self.bent, self.level, self.sampling, start)
+            design, codes = np.empty((self.size, len(rows))), {}
+            for term, columns in self.columns.items():
+                if curve := self.curves.get(term):
+                    imputed = np.isnan(self.rows.x[term]) if len(sets) > 1 else None
+                    values = ratings(self.model.drivers[term], rows.x)
+                    codes[term] = self.model.answers[term].codes(values, imputed)
+                    design[columns] = curve.columns.take(codes[term], axis=1)
+                    precision[columns] = curve.precision
+                else:
+                    design[columns] = rows.x[term]
+            design[self._halo] = halo(design[self._slopes])
+            probit = Probit.fit(design, precision, self.level, self.sampling, start)
             start = probit.parameters
-            yield probit, values
+            yield probit, codes
 
-    def moves(self, values: Mapping[int, Floats], lift: Mapping[int, float]) -> dict[int, Floats]:
-        """By place in `terms`: how far a lift towards the good end moves each row's score."""
-        moves = {}
-        for term, points in lift.items():
-            answers, way = self.model.answers[term], self.model.drivers[term].meaning.sign or 1
-            move = answers.scores(values[term] + way * points) - answers.scores(values[term])
-            moves[self.terms.index(term)] = np.where(np.isnan(move), 0, move)
-        return moves
+    def moves(
+        self, probit: Probit, codes: Mapping[int, Ints], points: Mapping[int, float]
+    ) -> tuple[Ints, Floats]:
+        """The columns that a lift of some terms moves, and how far in each row."""
+        moves = {t: self.curves[t].moves(by).take(codes[t], axis=1) for t, by in points.items()}
+        scores = probit.design[self._slopes]
+        for term in moves.keys() & self.haloed:
+            scores[self.haloed.index(term)] += moves[term][0]
+        columns = np.concatenate([*(self.columns[term] for term in points), self._halo])
+        return columns, np.concatenate([*moves.values(), halo(scores) - probit.design[self._halo]])
 
-    def share_moved(self, moves: Mapping[int, Floats]) -> float:
-        weight = self.sampling.weight
-        return float(weight @ np.logical_or.reduce(list(moves.values())) / weight.sum())
+    def share_moved(self, codes: Mapping[int, Ints], points: Mapping[int, float]) -> float:
+        moved = [self.curves[t].moves(by)[0].take(codes[t]) != 0 for t, by in points.items()]
+        return float(self.sampling.weight @ np.any(moved, axis=0) / self.sampling.weight.sum())
+
+    @cached_property
+    def _halo(self) -> Ints:
+        return np.arange(self.size - len(self.haloed), self.size)
+
+    @cached_property
+    def _slopes(self) -> Ints:
+        return np.array([self.columns[term][0] for term in self.haloed], np.intp)
 
     def level_means(self, metrics: Sequence[Metric]) -> Floats:
         """(metrics, levels): what each of the fitted levels counts for."""

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.analyses.survey.tables.response import ResponseModel, thinned
+from regprism.analyses.survey.tables.response import BENT, ResponseModel, thinned
 from regprism.numerics import Bools, Floats, roles
 from regprism.numerics.imputation import pool
 from regprism.numerics.response import Sampling
@@ -68,12 +68,11 @@ def _table(
     if isinstance(ends, str):
         notes.append(f"Roles are null: {ends}.")
     else:
-        bends = _bends(model, segment, places)
-        found = roles.judge(ends.slopes(places), partial(ends.slopes, places, model), bends)
-        if bends is None:
-            notes.append("Bends are null: there are too few rows to fit them.")
-        elif np.isnan(bends.square.estimate).any():
-            notes.append("A driver with two values has a null bend.")
+        found = roles.judge(
+            partial(ends.slopes, model, places), partial(_bends, model, segment, judged)
+        )
+        if np.isnan(found["bend"]).any():
+            notes.append("A bend is null for a driver with two values, or with too few rows.")
         found["bend_visible"] = np.array(
             [
                 None if np.isnan(bend) else bool(max(model.answers[t].shares[[0, -1]]) < CROWDED)
@@ -119,36 +118,26 @@ class _Ends:
             return "there are too few rows or clusters to test them"
         return cls(survey, segment, better, sampling)
 
-    def slopes(self, judged: list[int], model: ResponseModel | None = None) -> roles.EndSlopes:
-        """On the printed values, or on a model's normal scores."""
-        answers = model.answers if model else {}
+    def slopes(self, model: ResponseModel, judged: list[int], printed: bool) -> roles.EndSlopes:
+        curves = {} if printed else model.curves(1, printed)
 
         def terms(rows: Batch) -> Floats:
-            estimable = self.segment.sums.fits[0].estimable.tolist()
-            x = thinned(rows, MOST_ROWS).x
-            return np.array(
-                [answers[t].scores(x[t]) if t in answers else x[t] for t in estimable], float
-            )
+            x = list(thinned(rows, MOST_ROWS).x)
+            for term, curve in curves.items():
+                x[term] = np.interp(x[term], curve.values, curve.columns[0, :-1])
+            return np.array([x[term] for term in self.segment.sums.fits[0].estimable], float)
 
         sets = map(terms, self.survey.sample_of(self.segment))
         return roles.end_slopes(sets, self.better, self.sampling, judged)
 
 
-def _bends(model: ResponseModel, segment: Segment, judged: list[int]) -> roles.Bends | None:
-    response = model.of(segment)
-    if not (len(response.bent) and response.can_be_fitted):
-        return None
-    squares = np.full(len(response.terms), -1)  # a term that has none gets the NaN put last
-    squares[response.bent] = len(response.terms) + np.arange(len(response.bent))
-    way, pooled = model.survey.recipe.outcome.sign, []
-    for printed in (False, True):
-        each = [(way * fit.parameters, fit.variances) for fit, _ in response.fits(printed)]
+def _bends(model: ResponseModel, segment: Segment, judged: list[int], printed: bool) -> roles.Bends:
+    response = model.of(segment, BENT, printed)
+    sets = np.full((1, 2, response.size + 1), np.nan)
+    if response.size > len(response.columns) and response.can_be_fitted:
+        way = model.survey.recipe.outcome.sign
+        each = [(way * fit.parameters, fit.variances) for fit, _ in response.fits()]
         sets = np.pad(each, [(0, 0), (0, 0), (0, 1)], constant_values=np.nan)
-        for at in (judged, squares[judged]):
-            pooled.append(pool(sets[:, 0, at], sets[:, 1, at], response.df))
-    return roles.Bends(slope=pooled[0], square=pooled[1], printed_square=pooled[3])
-
-
-def roles_table(survey: Survey, segment: Segment) -> tuple[pl.DataFrame, list[str]]:
-    model = ResponseModel(survey, MOST_ROWS_FOR_BENDS)
-    return _table(model, segment, role_cuts(survey))
+    # A term that has no square gets the NaN at the end.
+    places = np.array([[*response.columns[term], -1][:2] for term in judged]).T
+    return roles.Bends(*(pool(sets[:, 0, at], sets[:, 1, at], response.df) for at in places))
