@@ -72,3 +72,12 @@ def test_only_a_segment_that_moved_otherwise_is_named():
     assert said.index("east") < said.index("west")
     alike = report(ONE_FALLS.with_columns(area=pl.col("person") % 2), by="area")
     assert "The change was not shown to differ by area." in alike.findings
+
+
+def test_among_many_groups_the_clearest_gap_is_told():
+    brand = (
+        pl.when(LATER).then(pl.format("Shop {}", pl.col("person") % 2)).otherwise(pl.lit("Best"))
+    )
+    said = report(ONE_FALLS.with_columns(brand=brand), between="brand").findings[0]
+    assert said.startswith("y is lower for Shop 0 (")
+    assert "than for Best" in said

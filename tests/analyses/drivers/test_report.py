@@ -37,12 +37,12 @@ def test_the_answer_names_the_leader_the_fix_and_the_gain_in_the_metric():
     document = result.document
     assert document.findings[0] == f"{(data['y'] >= 4).mean():.0%} give 4 or 5 for y."
     assert document.findings[1].startswith("staff matters most")
-    assert document.findings[2].startswith("Fix staff first")
+    assert document.findings[2].startswith("Fix first: staff,")
     gain = result.gains.filter(term="staff", metric="top2")["estimate"][0]
     assert document.findings[3].endswith(
         f"raise the share who give 4 or 5 by about {gain:.0f} points."
     )
-    assert finding(document, "Keep up").startswith("Keep up price:")
+    assert finding(document, "Keep up").startswith("Keep up: price,")
     bars, ranked = document.charts[0], result.importance.sort("rank")
     assert list(bars.categories) == ranked["term"].to_list()
     assert list(bars.series[0].upper) == ranked["share_upper"].to_list()
@@ -68,7 +68,7 @@ def test_advice_is_the_right_way_round_for_a_driver_that_does_harm(usual_wait, f
     means = {"staff": 3.2, "wait": usual_wait, "decor": 3.6, "music": 3.6}
     data = survey(means=means, slopes={"staff": 0.5, "wait": -0.5, "decor": 0.1})
     document = drivers(data).document
-    assert finding(document, "Fix ").startswith(f"Fix {fix} ")
+    assert finding(document, "Fix ").startswith(f"Fix first: {fix},")
     assert "wait" in finding(document, "a lower value counts as better")
 
 
@@ -109,7 +109,10 @@ def test_a_segment_that_scores_lower_is_named():
 def test_several_outcomes_share_one_picture():
     data = survey().with_columns(again=survey(slopes={"price": 0.7})["y"])
     document = drivers(data, ["y", "again"], x=list(MEANS)).document
-    assert [said.split(" matters")[0] for said in document.findings] == ["y: staff", "again: price"]
+    assert [said.split(" matters")[0] for said in document.findings[:2]] == [
+        "y: staff",
+        "again: price",
+    ]
     (picture,) = body(document)
     assert list(picture.columns) == ["y", "again"]
     assert picture.marks[picture.rows.index("price")] == ["", "*"]

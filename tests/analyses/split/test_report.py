@@ -42,10 +42,8 @@ def test_the_verdicts_are_columns(seed):
 def test_only_real_links_are_called_clear_and_starred():
     result = regprism.split(survey(), "y")
     assert finding(result, "clear link") == "staff and wait have clear links of their own."
-    assert finding(result, "one point more").startswith(
-        "With one point more on staff, y is 0.39 higher"
-    )
-    assert " lower" in finding(regprism.split(survey(), "y", "wait"), "one point more")
+    assert finding(result, "One point").startswith("One point more on staff goes with 0.39 more")
+    assert " less on y" in finding(regprism.split(survey(), "y", "wait"), "One point")
     (table,) = (each for each in result.document.tables if each.title == "Coefficients")
     stars = dict(zip(table.columns[0].values, table.columns[1].marks, strict=True))
     assert (stars["staff"], stars["wait"], stars["logo"]) == ("*", "*", "")
@@ -70,7 +68,7 @@ def test_a_step_is_singled_out_only_if_it_clearly_leads():
     result = regprism.split(survey(), "y")
     assert finding(result, "step") == "staff acts most on the step from 2 to 3."
     assert result.steps.filter("leads", term="staff")["cut"].to_list() == ["2"]
-    assert finding(regprism.split(survey(60), "y"), "step").startswith("No step")
+    assert "step" not in " ".join(regprism.split(survey(60), "y").document.findings)
 
 
 def test_the_papers_three_tables_are_in_the_body():

@@ -46,6 +46,8 @@ def test_the_body_is_short_and_for_the_client(analysis, by):
         ("Satisfaction", [1, 2, 3, 4, 5], "top2", "are satisfied"),
         ("I like it", AGREEMENT, "top2", "agree"),
         ("Would you return?", ["No"] * 3 + ["Yes"] * 2, "mean", "would return"),
+        ("7. Do you own a car?", ["No"] * 3 + ["Yes"] * 2, "mean", "own a car"),
+        ("Job dissatisfaction", [False] * 3 + [True] * 2, "mean", "report job dissatisfaction"),
         ("Churned", ["No"] * 3 + ["Yes"] * 2, "mean", "have churned"),
     ],
 )

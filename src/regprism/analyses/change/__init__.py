@@ -1,5 +1,6 @@
 """Why the score moved: each wave's score, the test of each change, and what accounts for it."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Unpack, cast
 
@@ -114,7 +115,9 @@ def _prepare(
     with one_blas_thread():
         for segment, fitted in fit(survey, tracker, fitting, contrast).items():
             made = SegmentTables(survey, fitted, metric, labels.confidence)
-            parts[segment] = Part(made.tables(), labels, made.notes())
+            parts[segment] = Part(
+                made.tables(), replace(labels, left_out=list(fitted.waves.small)), made.notes()
+            )
     return Prepared(
         {segment: partial(found, parts[segment]) for segment in tracker.cells},
         [*survey.notes, *tracker.notes],

@@ -55,8 +55,9 @@ class Waves:
     """One segment's waves that can be fitted, in order."""
 
     cells: Mapping[str, int]  # each one's index among the survey's segments
-    small: Sequence[int]  # the cells of the others
+    small: Mapping[str, int]  # the others that have rows
     pairs: Sequence[tuple[str, str]]
+    in_time: bool
     notes: Sequence[str]
 
 
@@ -116,7 +117,9 @@ class Tracker:
             )
         notes = [f"Left out as too small: {_with_rows(small, rows)}. {need}"] if small else []
         pairs = [self.compare] if self.compare else list(pairwise(cells))
-        return Waves(cells, [own[wave] for wave in small if wave in own], pairs, notes)
+        return Waves(
+            cells, {wave: own[wave] for wave in small if wave in own}, pairs, self.in_time, notes
+        )
 
 
 def in_order_of_time(names: Sequence[str]) -> list[str] | None:

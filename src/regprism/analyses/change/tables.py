@@ -85,13 +85,12 @@ class SegmentTables:
     def _model(self) -> pl.DataFrame:
         waves, sums = self.fitted.waves, self.survey.sums
         n = sum(sums[cell].n for cell in waves.cells.values())
-        every = [*waves.cells.values(), *waves.small]
+        every = [*waves.cells.values(), *waves.small.values()]
         rows = sum(sums[cell].n + self.survey.dropped[cell] for cell in every)
         row = {
             "n": n,
             "n_dropped": rows - n,
             "n_waves": len(waves.cells),
-            "n_waves_left_out": len(waves.small),
             "imputations": self.survey.imputations,
             "metric": self.metric,
         }
@@ -110,7 +109,7 @@ class SegmentTables:
         )
 
     def _changes(self) -> pl.DataFrame:
-        """The latest change is the one asked about. The earlier ones are searched, so corrected."""
+        """The latest change is the one asked about. Others are searched, so corrected."""
         table = pl.concat(
             _of_pair(pair, self._stats(change.total)[:1]).with_columns(
                 explained=change.split.estimate[-2],
@@ -121,6 +120,8 @@ class SegmentTables:
             )
             for pair, change in self.fitted.changes.items()
         )
+        if not self.fitted.waves.in_time:
+            return self._tested_together(table)
         return pl.concat([self._tested_together(table[:-1]), self._tested_alone(table[-1:])])
 
     def _contributions(self, change: Change) -> pl.DataFrame:

@@ -37,10 +37,6 @@ def _describe(outcome: Outcome[ChangeLabels]) -> Document:
     )
 
 
-def _summary(outcomes: list[Outcome[ChangeLabels]]) -> tuple[list[str], list[Chart]]:
+def _summary(outcomes: list[Outcome[ChangeLabels]]) -> tuple[list[list[str]], list[Chart]]:
     latest = {each.labels.outcome: Step.each(each.first)[0] for each in outcomes}
-    said = []
-    for name, step in latest.items():
-        verdict = f"{findings.verdict(step)}."
-        said.append(verdict if name in verdict else f"{name}: {verdict}")
-    return said, charts.by_outcome(latest)
+    return [findings.answer(each)[:2] for each in outcomes], charts.by_outcome(latest)

@@ -103,18 +103,25 @@ def _waterfall(step: Step, appendix: bool = False) -> Waterfall:
         if source := step.source(name):
             steps.append((label, source["estimate"], source["clear"]))
     names, values, clear = zip(*steps, strict=True)
+    key = "Pale ones are not clear by themselves."
+    if not any(clear):
+        key = "No single one is clear by itself, so read their sizes as a guide."
     (before, after), (old, new) = step.waves, step.scores
     return Waterfall(
         title=f"{before} to {after}: {findings.accounted(step)}"
         if appendix
         else findings.accounted(step),
-        caption=f"The bars lead from {before} to {after}. Pale ones are not clear by themselves.",
+        caption=f"The bars lead from {before} to {after}. {key}",
         remark="The tests of single drivers allow for their number.",
         appendix=appendix,
         start=(before, figure.points(old)),
         end=(after, figure.points(new)),
         categories=names,
-        steps=Series("Contribution", np.array(values) * figure.unit, pale=[not c for c in clear]),
+        steps=Series(
+            "Contribution",
+            np.array(values) * figure.unit,
+            pale=[any(clear) and not each for each in clear],
+        ),
         axis=figure.axis,
     )
 

@@ -52,9 +52,8 @@ def cautions(outcome: Outcome[ChangeLabels]) -> list[str]:
     sizes = dict(step.part.table("scores")["wave", "n"].rows())
     if (least := min(sizes[step.row["before"]], sizes[step.row["after"]])) < SMALL_BASE:
         said.append(f"With {least} responses on one side, only a large {labels.noun} can be seen.")
-    if small := step.part.table("model")["n_waves_left_out"][0]:
-        which = f"{small} {'wave' if labels.in_time else 'group'}"
-        said.append(f"{which}{' has' if small == 1 else 's have'} too few answers to be shown.")
+    if small := step.part.labels.left_out:
+        said.append(f"There are too few answers to show {labels.named(labels.between, *small)}.")
     return said
 
 
@@ -116,18 +115,17 @@ def ratings(step: Step) -> str:
     """A headline on the drivers whose own mean was shown to differ."""
     moved, in_time = step.drivers.filter("moved"), step.part.labels.in_time
     up = pl.col("mean_after") > pl.col("mean_before")
-    words = (
-        (("rose", "rose"), ("fell", "fell"))
-        if in_time
-        else (("is higher", "are higher"), ("is lower", "are lower"))
-    )
-    said = [
-        agreeing(moved.filter(way)["label"], *verbs)
-        for way, verbs in zip((up, ~up), words, strict=True)
-    ]
-    if not moved.height:
+    if moved.is_empty():
         return f"No single driver's rating {'changed' if in_time else 'differs'} clearly"
-    return "; ".join(filter(None, said)) + ("" if in_time else f" for {step.waves[1]}")
+    said = []
+    for way, verb, state in ((up, "rose", "higher"), (~up, "fell", "lower")):
+        names = moved.filter(way)["label"]
+        one, several = (verb, verb) if in_time else (f"is {state}", f"are {state}")
+        if len(names) > 2:
+            said.append(f"{len(names)} ratings {several}, among them {names[0]}")
+        elif len(names):
+            said.append(agreeing(names, one, several))
+    return "; ".join(said) if in_time else f"For {step.waves[1]}, {'; '.join(said)}"
 
 
 def differing(outcome: Outcome[ChangeLabels], step: Step) -> pl.DataFrame:
@@ -166,11 +164,8 @@ def _margin(step: Step) -> str:
 
 
 def _earlier(step: Step) -> str:
-    before, after = step.waves
-    size = step.figure.amount(step.row["estimate"])
-    if step.part.labels.in_time:
-        return f"The last clear change was a {step.noun} of {size}, from {before} to {after}."
-    return f"{verdict(step)}."
+    size, (before, after) = step.figure.amount(step.row["estimate"]), step.waves
+    return f"The last clear change was a {step.noun} of {size}, from {before} to {after}."
 
 
 def _context(step: Step) -> str:
@@ -199,6 +194,9 @@ def _drivers(step: Step) -> str:
         if not (along.height and together and together["clear"]):
             return ""
         largest = _moved(step, along.row(0, named=True))
+        if (count := along["moved"].sum()) > 2:
+            verb = "moved" if step.part.labels.in_time else "differ"
+            return f"{count} drivers clearly {verb}; the largest part goes with {largest}."
         return f"No one driver stands out firmly; the largest part goes with {largest}."
     top = clear.row(0, named=True)
     said = f"{_moved(step, top)} accounts for {step.figure.amount(top['estimate'])}"

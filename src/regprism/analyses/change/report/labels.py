@@ -1,5 +1,6 @@
 """What the report needs besides the tables, and the one change that it tells of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from regprism.recipe.survey import Recipe
 @dataclass(frozen=True)
 class ChangeLabels(Labels):
     in_time: bool  # the waves follow each other, and are not groups side by side
+    left_out: Sequence[str] = ()  # as too small
 
     @classmethod
     def of(cls, recipe: Recipe, confidence: float, in_time: bool) -> "ChangeLabels":
@@ -40,8 +42,11 @@ class Step:
 
     @classmethod
     def each(cls, part: Part[ChangeLabels]) -> "list[Step]":
-        """The latest first."""
-        return [cls(part, row) for row in part.table("changes").reverse().iter_rows(named=True)]
+        """The latest first or, among groups, the clearest."""
+        changes = part.table("changes").reverse()
+        if not part.labels.in_time:
+            changes = changes.sort("p_value", nulls_last=True, maintain_order=True)
+        return [cls(part, row) for row in changes.iter_rows(named=True)]
 
     @property
     def figure(self) -> Figure:

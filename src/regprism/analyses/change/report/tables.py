@@ -50,7 +50,7 @@ def _changes(labels: ChangeLabels, title: str, changes: pl.DataFrame) -> Table:
         "explained": ("Explained", "number"),
         "unexplained": ("Unexplained", "number"),
     }
-    remark = "The latest is tested by itself. The tests of earlier ones allow for their number."
+    remark = "The tests allow for their number, but the latest change in time stands alone."
     caption = "* marks a clear change."
     return Table.of(
         title, changes.with_columns(STAR), columns, caption, remark=remark, terminal_rows=4 * BRIEF

@@ -13,7 +13,7 @@ from regprism.analyses.drivers.report.labels import (
     gains,
     ranked,
 )
-from regprism.analyses.drivers.report.tables import CUTS_CAPTION, MOST_EXTREMES, harm_key
+from regprism.analyses.drivers.report.tables import CUTS_CAPTION, MOST_EXTREMES
 from regprism.analyses.runner import Part
 from regprism.analyses.survey.report.charts import (
     MOST_ROWS,
@@ -69,7 +69,7 @@ def by_outcome(outcomes: list[Outcome[DriverLabels]]) -> HeatMap:
 
 
 def _top(rows: int) -> str:
-    return f" The top {MOST_ROWS} of {rows} are shown." if rows > MOST_ROWS else ""
+    return f" The top {MOST_ROWS} are shown." if rows > MOST_ROWS else ""
 
 
 def _importance(part: Part[DriverLabels]) -> Bars:
@@ -80,10 +80,11 @@ def _importance(part: Part[DriverLabels]) -> Bars:
     margins = f" Lines show the {part.labels.interval}." if tested else ""
     return Bars(
         title=findings.leader(part),
-        caption=f"The shares add up to 100%.{_top(players.height)}{margins}{harm_key(top)}",
+        caption=f"All {players.height} shares add up to 100%.{_top(players.height)}{margins}",
         remark="A Shapley value of R² cannot be negative, so its interval is no test.",
         format="percent",
-        categories=top["marked"].to_list(),
+        categories=top["label"].to_list(),
+        marks=["less is better" if end == "low" else "" for end in top["better"]],
         series=[Series("Share", top["share"].to_numpy(), lower=lower, upper=upper)],
         axis=SHARE,
     )
@@ -99,22 +100,23 @@ def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
     model, (low, high) = part.table("model").row(0, named=True), min(scales) if alike else (0, 100)
     first = pl.col("priority_firm") & (pl.col("priority") == "fix first")
     crowded = placed.height > MOST_ROWS
-    labelled = first | (pl.col("rank") <= MOST_LABELLED) | (not crowded)
+    labelled = first | (pl.int_range(pl.len()) < MOST_LABELLED) | (not crowded)
     placed = placed.with_columns(
         across=low + (high - low) * pl.col("score"),
-        label=pl.when(labelled).then("marked").otherwise(pl.lit("")),
+        label=pl.when(labelled).then("label").otherwise(pl.lit("")),
         group=pl.when(first)
         .then(pl.lit("Fix first"))
         .when(pl.col("priority_firm") & (pl.col("priority") == "keep up"))
         .then(pl.lit("Keep up"))
         .otherwise(pl.lit("Others")),
     )
+    groups = {name: placed.filter(group=name) for name in ("Fix first", "Keep up", "Others")}
     some = " The most important are named." if crowded else ""
     return [
         Scatter(
             title=findings.priority(part),
             caption="The lines mark the average importance and the middle rating. Only coloured "
-            f"drivers are firmly in an upper corner.{some}{harm_key(placed)}",
+            f"drivers are firmly in an upper corner.{some}",
             remark="A priority is firm if it holds in most resamples: see priority_chance.",
             format="percent",
             series=[
@@ -125,8 +127,7 @@ def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
                     labels=own["label"].to_list(),
                     muted=name == "Others",
                 )
-                for name in ("Fix first", "Keep up", "Others")
-                if (own := placed.filter(group=name)).height
+                for name, own in groups.items()
             ],
             x_axis="Mean rating" if alike else "Rating, from 0 (worst) to 100 (best)",
             y_axis=SHARE,
@@ -145,13 +146,13 @@ def _gains(part: Part[DriverLabels]) -> list[Bars]:
         return []
     top = rows.head(MOST_ROWS)
     lower, upper = np.sort(top["ci_lower", "ci_upper"].to_numpy() * figure.unit).T
-    names = pl.when(term=SCENARIO).then(pl.lit("The scenario")).otherwise("label")
+    pale = "" if top["clear"].all() else " Pale bars are within chance."
+    names = pl.when(term=SCENARIO).then(pl.format("Scenario: {}", "label")).otherwise("label")
     return [
         Bars(
             title=findings.best_gain(part),
             caption=f"What goes with {part.labels.lift} on one driver, the others staying as they "
-            f"are. Pale bars are within chance; lines show the {part.labels.interval}."
-            + _top(rows.height),
+            f"are. Lines show the {part.labels.interval}.{pale}{_top(rows.height)}",
             appendix=not top["clear"].any(),
             categories=top.select(names).to_series().to_list(),
             series=[
@@ -253,14 +254,14 @@ def _reach(part: Part[DriverLabels], end: str) -> list[Bars]:
         Bars(
             title=findings.reach(part, end),
             caption=f"* marks the drivers that together best tell {people} from the rest. "
-            f"{how.capitalize()} means in about the driver's {extreme} 15% of ratings.",
-            appendix=True,
+            f"{how.capitalize()} means in about the driver's {extreme} 15% of answers.",
+            appendix=end == "high" or not findings.lacks_advice(part),
             format="percent",
             categories=[
                 f"{label} *" if key else label for label, key in rows["label", "key"].rows()
             ],
             series=[
-                Series(f"T{people[1:]}", rows["reach"].to_numpy()),
+                Series(people[0].upper() + people[1:], rows["reach"].to_numpy()),
                 Series("The rest", rows["noise"].to_numpy(), muted=True),
             ],
             axis=f"Share who rate the driver {how}",

@@ -13,6 +13,9 @@ from regprism.analyses.drivers.report.labels import (
 )
 from regprism.analyses.runner import Part
 from regprism.analyses.survey.report.findings import (
+    ESTIMATES,
+    MOST_LETTERS,
+    MOST_NAMED,
     agreeing,
     caveats,
     clear_differences,
@@ -26,6 +29,9 @@ from regprism.analyses.survey.report.labels import Figure, Outcome, roles_told
 from regprism.prose import listed
 
 CHANCE = "These drivers explain no more than chance would, so none can be said to matter most"
+NO_FIX = "No driver was firmly shown to need fixing first"
+NO_GAIN = "No single driver was shown to bring a gain by itself"
+MOST_WORDS = 7  # for the score in a sentence on a gain
 IN_DOUBT = "direction in doubt"
 
 
@@ -37,8 +43,11 @@ def answer(outcome: Outcome[DriverLabels]) -> list[str]:
     topline = Figure.of(part).stated(part.table("model")["topline"][0])
     if not beats_chance(part):
         return [topline, f"{CHANCE}.", *segments]
-    first = [_unsettled(part), topline, f"{leader(part)}.", _fix_first(part), _gain(part)]
-    return [*first, *segments, *role_findings(roles_told(part)), _keep_up(part)]
+    first = [_unsettled(part), topline, f"{leader(part)}.", advice(part, "fix first")]
+    later = [*segments, *role_findings(roles_told(part)), advice(part, "keep up")]
+    if lacks_advice(part) and gains(part).filter(term=SCENARIO).is_empty():
+        return [*first, *later, _extremes(part, "low"), _no_fix(part), _gain(part)]
+    return [*first, _gain(part), *later, _no_fix(part)]
 
 
 def highlights(outcome: Outcome[DriverLabels]) -> list[tuple[str, str]]:
@@ -48,9 +57,11 @@ def highlights(outcome: Outcome[DriverLabels]) -> list[tuple[str, str]]:
     tiles = [figure.highlight(part.table("model")["topline"][0])]
     if beats_chance(part):
         for label, share in ranked(part).filter("leads")["label", "share"].rows():
-            tiles.append((f"{share:.0%}", f"of what is explained is down to {label}"))
-        for label, gain in _clear_gains(part).head(1)["label", "estimate"].rows():
-            tiles.append((figure.signed(gain, roughly=True), f"with {part.labels.lift} on {label}"))
+            tiles.append((f"{share:.0%}", f"{label}: share of what is explained"))
+        best = pl.concat([gains(part).filter("clear", term=SCENARIO), clear_gains(part)]).head(1)
+        for term, label, gain in best["term", "label", "estimate"].rows():
+            how = "in the scenario" if term == SCENARIO else f"with {part.labels.lift} on {label}"
+            tiles.append((figure.signed(gain, roughly=True), how))
     return tiles
 
 
@@ -59,8 +70,8 @@ def cautions(outcome: Outcome[DriverLabels]) -> list[str]:
     if outcome.everyone and not beats_chance(part):
         return caveats(outcome)[:1]
     said = caveats(outcome)
-    if _clear_gains(part).height:
-        said.append("Gains are estimates from how answers go together, not promises.")
+    if clear_gains(part).height:
+        said.append(ESTIMATES)
     return said[:2]
 
 
@@ -90,32 +101,52 @@ def leader(part: Part[DriverLabels]) -> str:
     if top["rank_lower"] is None:
         return f"{top['label']} ranks first, though its lead was not tested"
     rivals = players.filter((pl.col("rank_lower") == 1) | (pl.int_range(pl.len()) < 2))["label"]
-    if named(rivals) != listed(rivals):
-        return f"{named(rivals[:2])} rank highest, but no driver clearly leads"
-    return f"{named(rivals)} rank highest, with no clear leader"
+    for names in (rivals, rivals[:2]):
+        if len(names) <= MOST_NAMED and len(listed(names)) <= MOST_LETTERS:
+            return f"The top drivers are {listed(names)}, with no clear leader"
+    return f"{top['label']} ranks highest, but its lead is not clear"
 
 
 def priority(part: Part[DriverLabels]) -> str:
-    if len(first := advised(part, "fix first")["label"]):
-        return f"Fix {named(first)} first"
-    return "No driver is firmly both important and poorly rated"
+    for each in ("fix first", "keep up"):
+        if len(names := advised(part, each)["label"]):
+            return f"{each.capitalize()}: {named(names)}"
+    return NO_FIX
+
+
+def advice(part: Part[DriverLabels], priority: str) -> str:
+    names = advised(part, priority)["label"]
+    why = "which matters and is" if len(names) == 1 else "which matter and are"
+    rated = "lower" if priority == "fix first" else "better"
+    return (
+        f"{priority.capitalize()}: {named(names)}, {why} among the {rated} rated."
+        if len(names)
+        else ""
+    )
 
 
 def best_gain(part: Part[DriverLabels]) -> str:
-    figure, best = Figure.of(part), _clear_gains(part)
-    if best.is_empty():
-        return "No single driver was shown to bring a gain by itself"
-    label, gain = best["label", "estimate"].row(0)
-    return f"{part.labels.lift.capitalize()} on {label} would {_moves(figure, gain)}"
+    for label, gain in clear_gains(part)["label", "estimate"].rows():
+        size = Figure.of(part).signed(gain, roughly=True)
+        return f"{part.labels.lift.capitalize()} on {label}: {size}"
+    return NO_GAIN
+
+
+def lacks_advice(part: Part[DriverLabels]) -> bool:
+    """Then what marks out the unhappy is the best that can be offered."""
+    return advised(part, "fix first").is_empty() and clear_gains(part).is_empty()
 
 
 def reach(part: Part[DriverLabels], end: str) -> str:
     key = extremes(part, end).filter("key")
-    kind, how = ("dissatisfier", "poorly") if end == "low" else ("enhancer", "highly")
     if key.is_empty() or not beats_chance(part):
-        return f"No driver stands out as a key {kind}"
-    share, people = key["cumulative_reach"][-1], part.labels.people(end)
-    return f"Of {people}, {share:.0%} rate {named(key['label'], 'or')} {how}"
+        return f"No driver stands out as a key {'dissatisfier' if end == 'low' else 'enhancer'}"
+    ratings = {d.name for d in part.labels.recipe.drivers if d.meaning.kind == "rating"}
+    names = named(key["label"], "or")
+    what = f"rate {names} {'poorly' if end == 'low' else 'highly'}"
+    if not ratings.issuperset(key["term"]):
+        what = f"are at the {'bad' if end == 'low' else 'good'} end of {names}"
+    return f"Of {part.labels.people(end)}, {key['cumulative_reach'][-1]:.0%} {what}"
 
 
 def scores_differ(outcome: Outcome[DriverLabels]) -> str:
@@ -164,21 +195,12 @@ def _unsettled(part: Part[DriverLabels]) -> str:
     return f"Advice on {named(doubted)} waits until it is settled which end of the scale is good."
 
 
-def _fix_first(part: Part[DriverLabels]) -> str:
-    count = advised(part, "fix first").height
-    if count:
-        why = "it matters and is" if count == 1 else "they matter and are"
-        return f"{priority(part)}: {why} among the lower rated."
-    return f"{priority(part)}." if ranked(part)["priority_chance"].count() > 1 else ""
+def _no_fix(part: Part[DriverLabels]) -> str:
+    judged = ranked(part)["priority_chance"].count() > 1
+    return f"{NO_FIX}." if judged and advised(part, "fix first").is_empty() else ""
 
 
-def _keep_up(part: Part[DriverLabels]) -> str:
-    strong = advised(part, "keep up").sort("rank")["label"]
-    why = "it matters and is" if len(strong) == 1 else "they matter and are"
-    return f"Keep up {named(strong)}: {why} among the better rated." if len(strong) else ""
-
-
-def _clear_gains(part: Part[DriverLabels]) -> pl.DataFrame:
+def clear_gains(part: Part[DriverLabels]) -> pl.DataFrame:
     """Of single drivers that may be advised on."""
     withheld = part.table("importance").drop_nulls("no_advice")["term"].to_list()
     return gains(part).filter(
@@ -186,19 +208,23 @@ def _clear_gains(part: Part[DriverLabels]) -> pl.DataFrame:
     )
 
 
-def _moves(figure: Figure, gain: float) -> str:
-    way = "raise" if gain * figure.unit > 0 else "lower"
-    return f"{way} {figure.object} by about {figure.amount(gain, roughly=True)}"
-
-
 def _gain(part: Part[DriverLabels]) -> str:
     """The scenario that was asked for, or else the best single gain."""
-    for gain, clear in gains(part).filter(term=SCENARIO)["estimate", "clear"].rows():
-        figure = Figure.of(part)
-        if clear:
-            return f"The scenario would {_moves(figure, gain)}."
-        return f"The scenario was not shown to move {figure.object}."
-    return f"{best_gain(part)}." if _clear_gains(part).height else ""
+    figure, scenario = Figure.of(part), gains(part).filter(term=SCENARIO)
+    score = figure.object
+    if figure.box and len(score.split()) > MOST_WORDS:
+        score = f"the {figure.score(part.table('model')['topline'][0])}"
+    if scenario.height and not scenario["clear"][0]:
+        return f"The scenario was not shown to move {score}."
+    for term, label, gain in pl.concat([scenario, clear_gains(part)])[
+        "term", "label", "estimate"
+    ].rows():
+        lift = "The scenario" if term == SCENARIO else f"{part.labels.lift.capitalize()} on {label}"
+        way = "raise" if gain * figure.unit > 0 else "lower"
+        return f"{lift} would {way} {score} by about {figure.amount(gain, roughly=True)}."
+    return (
+        f"{NO_GAIN}." if gains(part).height and part.table("importance")["priority"].count() else ""
+    )
 
 
 def _fit(part: Part[DriverLabels]) -> str:

@@ -32,7 +32,8 @@ class DriverLabels(Labels):
         """Those at the bad ("low") or the good ("high") end of the outcome."""
         below = (end == "low") == (self.recipe.outcome.sign >= 0)
         inner = self.ends[0 if end == "low" else 1]
-        return f"those who {self.saying(*self.beyond(inner if below else inner - 1, end))}"
+        words = self.saying(*self.beyond(inner if below else inner - 1, end))
+        return words.removeprefix("are ") if self.recipe.levels.nps else f"those who {words}"
 
 
 def beats_chance(part: Part[DriverLabels]) -> bool:
@@ -40,9 +41,8 @@ def beats_chance(part: Part[DriverLabels]) -> bool:
 
 
 def ranked(part: Part[DriverLabels]) -> pl.DataFrame:
-    """The players, most important first. `marked` is the label, with (-) if less is better."""
-    marked = pl.when(better="low").then(pl.format("{} (-)", "label")).otherwise("label")
-    return shown(part, "importance").sort("rank", maintain_order=True).with_columns(marked=marked)
+    """The players, most important first."""
+    return shown(part, "importance").sort("rank", maintain_order=True)
 
 
 def advised(part: Part[DriverLabels], priority: str) -> pl.DataFrame:

@@ -44,20 +44,17 @@ def tables(outcome: Outcome[DriverLabels]) -> list[Table]:
     return made
 
 
-def harm_key(players: pl.DataFrame) -> str:
-    return " (-) Here a lower value is better." if (players["better"] == "low").any() else ""
-
-
 def _importance(
     part: Part[DriverLabels], title: str = "Importance", brief: int | None = None
 ) -> Table:
     low, high = pl.col("rank_lower"), pl.col("rank_upper")
     players = ranked(part).with_columns(
+        label=pl.when(better="low").then(pl.format("{} (-)", "label")).otherwise("label"),
         ranks=pl.when(low == high).then(low.cast(str)).otherwise(pl.format("{} to {}", low, high)),
         priority=pl.when("priority_firm").then("priority").otherwise(pl.format("{}?", "priority")),
     )
     columns: Columns = {
-        "marked": ("Driver", "text"),
+        "label": ("Driver", "text"),
         "rank": ("Rank", "integer"),
         "share": ("Share", "percent"),
         **interval(part.labels, "share_lower", "share_upper", "percent"),
@@ -68,8 +65,10 @@ def _importance(
     }
     caption = (
         "A share is the driver's part of R². Priority sets it against the average share, and the "
-        f"rating against the middle one; ? marks one that is not firm.{harm_key(players)}"
+        "rating against the middle one; ? marks one that is not firm."
     )
+    if (players["better"] == "low").any():
+        caption += " (-) Here a lower value is better."
     return Table.of(title, players, columns, caption, terminal_rows=brief)
 
 

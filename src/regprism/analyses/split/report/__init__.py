@@ -47,6 +47,6 @@ def _describe(outcome: Outcome[Labels]) -> Document:
     )
 
 
-def _summary(outcomes: list[Outcome[Labels]]) -> tuple[list[str], list[Chart]]:
-    said = [f"{each.labels.outcome}: {findings.clearest(each.first)}" for each in outcomes]
+def _summary(outcomes: list[Outcome[Labels]]) -> tuple[list[list[str]], list[Chart]]:
+    said = [[findings.clearest(each.first), findings.effect(each.first)] for each in outcomes]
     return said, charts.by_outcome(outcomes)

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.runner import Part
-from regprism.analyses.split.report.findings import leading_step, ranked, step_names
+from regprism.analyses.split.report.findings import leading_step, more_of, ranked, step_names
 from regprism.analyses.split.report.tables import star_key, stars
 from regprism.analyses.survey.report.charts import MOST_ROWS, foremost, role_chart, side_by_side
 from regprism.analyses.survey.report.findings import ARROW_KEY, clear_differences, segments_differ
-from regprism.analyses.survey.report.labels import Labels, Outcome, grid, roles_told
+from regprism.analyses.survey.report.labels import Figure, Labels, Outcome, grid, roles_told
 from regprism.analyses.survey.report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Lines, Series
 
@@ -64,7 +64,7 @@ def _steps(part: Part[Labels]) -> Lines:
     estimate, lower, upper = (grid(part, "steps", c) for c in ("estimate", "ci_lower", "ci_upper"))
     some = f" The {MOST_PANELS} clearest drivers are shown." if terms.height > MOST_PANELS else ""
     return Lines(
-        title=leading_step(part),
+        title=leading_step(part) or "Where on the scale each driver acts",
         caption="Each point is the part of a driver's effect that comes from people crossing that "
         f"step, with its {labels.interval}. Steps are larger where more people stand.{some}",
         categories=step_names(labels),
@@ -98,9 +98,11 @@ def _shares(part: Part[Labels]) -> HeatMap:
     shares, marks = grid(part, "indicators"), stars(part, "indicators")
     rows = terms.head(MOST_ROWS)["row"].to_numpy()
     title = "How the share of people at each level moves with each driver"
-    for row, label in terms.filter("clear").head(1)["row", "label"].rows():
-        if marks[row, more := int(np.argmax(shares[row]))]:
-            title = f"Of those higher on {label}, more {labels.saying(more, more)}"
+    for row, term, label in terms.filter("clear").head(1)["row", "term", "label"].rows():
+        level = box[0] if (box := Figure.of(part).box) else int(np.argmax(shares[row]))
+        if marks[row, level]:
+            who = f"{'more' if shares[row, level] > 0 else 'fewer'} people {labels.saying(level, level)}"
+            title = f"{more_of(part, term, label)}: {who}"
     some = f" The {MOST_ROWS} clearest drivers are shown." if terms.height > MOST_ROWS else ""
     return HeatMap(
         title=title,

@@ -51,41 +51,48 @@ def topline(part: Part[Labels]) -> str:
 
 
 def clearest(part: Part[Labels]) -> str:
-    names = ranked(part).filter("clear")["label"]
-    if names.is_empty():
-        return "With the other drivers held equal, none was shown to have a link of its own."
-    return f"{agreeing(names, 'has a clear link of its', 'have clear links of their')} own."
+    terms = ranked(part)
+    if len(names := terms.filter("clear")["label"]):
+        return f"{agreeing(names, 'has a clear link of its', 'have clear links of their')} own."
+    if len(names := terms.filter("significant")["label"]):
+        return f"{named(names)} may matter, but among so many drivers that could be chance."
+    return "With the other drivers held equal, none was shown to have a link of its own."
+
+
+def more_of(part: Part[Labels], term: str, label: str) -> str:
+    """A term's unit, as the start of a sentence."""
+    kinds = {d.name: d.meaning.kind for d in part.labels.recipe.drivers if not d.categories}
+    if kinds.get(term) in ("rating", "quantity"):
+        return f"One {'point' if kinds[term] == 'rating' else 'unit'} more on {label}"
+    answers = next((d.meaning.answers for d in part.labels.recipe.drivers if d.name == term), {})
+    return f"{answers[max(answers)]} on {label}" if answers else label
 
 
 def effect(part: Part[Labels]) -> str:
     """Of the clearest driver."""
     for term, label, estimate in ranked(part).filter("clear")["term", "label", "estimate"].rows():
-        figure, recipe = Figure.of(part), part.labels.recipe
-        plain = any(driver.name == term and not driver.categories for driver in recipe.drivers)
-        way = "higher" if estimate * figure.unit > 0 else "lower"
-        return (
-            f"{'With one point more on' if plain else 'With'} {label}, {figure.object} is "
-            f"{figure.amount(estimate)} {way}, other things equal."
-        )
+        figure = Figure.of(part)
+        way = "more" if estimate * figure.unit > 0 else "less"
+        size = f"{figure.amount(estimate)} {way} {'in' if figure.box else 'on'} {figure.object}"
+        return f"{more_of(part, term, label)} goes with {size}, other things equal."
     return ""
 
 
 def leading_step(part: Part[Labels]) -> str:
-    """A headline on where the clearest drivers act, if that was shown."""
+    """A headline on where one of the clearest drivers acts, or nothing if that was not shown."""
     names, leads = step_names(part.labels), grid(part, "steps", "leads") == 1
-    clear = ranked(part).filter("clear")["row", "label"].rows()
-    for row, label in clear:
+    for row, label in ranked(part).filter("clear")["row", "label"].rows():
         if leads[row].any():
             return f"{label} acts most on the step from {names[leads[row].argmax()]}"
-    return "No step of the scale stands out clearly" if clear else "No driver has a clear link"
+    return ""
 
 
 def closing(part: Part[Labels]) -> list[str]:
     """What fills the answer, if there is room."""
-    stepped = len(part.labels.recipe.levels) > 2 and ranked(part)["clear"].any()
+    step = leading_step(part)
     return [
         *role_findings(roles_told(part)),
-        f"{leading_step(part)}." if stepped else "",
+        f"{step}." if step else "",
         explained(part.table("model")["r_squared"][0]),
     ]
 

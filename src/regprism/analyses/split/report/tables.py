@@ -13,6 +13,7 @@ from regprism.analyses.survey.report.tables import across_segments, compared, in
 from regprism.document import Column, Columns, Table
 
 MOST_UNSORTED = 16  # terms; a slide shows only the top of a longer table
+MOST_HEADING = 50  # letters, over all the levels
 LEVELS: Columns = {
     "level": ("Level", "text"),
     "label": ("Answer", "text"),
@@ -74,6 +75,13 @@ def _starred(
     ]
 
 
+def _level_names(labels: Labels) -> list[str]:
+    """With their words, where there is room."""
+    levels = labels.recipe.levels
+    worded = [f"{each.name} {each.label}".strip() for each in levels.each]
+    return worded if sum(map(len, worded)) <= MOST_HEADING else levels.names
+
+
 def _less_within(labels: Labels) -> str:
     return ", less what arises within the bands" if labels.recipe.levels.banded else ""
 
@@ -132,7 +140,7 @@ def _levels(part: Part[Labels]) -> Table:
 def _indicators(part: Part[Labels]) -> Table:
     return Table(
         "Chance of giving each level",
-        [_drivers(part), *_starred(part, "indicators", part.labels.recipe.levels.names, "Level")],
+        [_drivers(part), *_starred(part, "indicators", _level_names(part.labels), "Level")],
         "The change in the share of people at each level, per point of the driver. A negative "
         f"figure means that fewer people end up there. {star_key(part.labels)}",
         appendix=False,
@@ -140,7 +148,8 @@ def _indicators(part: Part[Labels]) -> Table:
 
 
 def _parts(part: Part[Labels]) -> Table:
-    names = part.table("parts")["level"].unique(maintain_order=True).to_list()
+    names = _level_names(part.labels)
+    names += part.table("parts")["level"].unique(maintain_order=True)[len(names) :].to_list()
     within = (
         ' "within" is what arises inside the bands.' if part.labels.recipe.levels.banded else ""
     )

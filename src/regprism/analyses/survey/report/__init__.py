@@ -1,14 +1,17 @@
 """What the reports on surveys share: their material, and how one is put together."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from regprism.analyses.runner import Parts
-from regprism.analyses.survey.report.findings import base, scope
+from regprism.analyses.survey.report.findings import ESTIMATES, base, scope
 from regprism.analyses.survey.report.labels import Figure, Outcome, Own
-from regprism.document import Chart, Document
+from regprism.document import Chart, Document, Table
 from regprism.prose import listed
+
+Shown = TypeVar("Shown", Chart, Table)
 
 
 def document(
@@ -16,7 +19,7 @@ def document(
 ) -> Document:
     """Empty findings are left out. The first five are the answer."""
     said = [sentence for sentence in findings if sentence]
-    further = [sentence for sentence in fields.pop("further", ()) if sentence]
+    further = [each for each in fields.pop("further", ()) if each and each not in said]
     return Document(
         scope=scope(outcome),
         findings=said[:5],
@@ -31,31 +34,46 @@ def over_outcomes(
     parts: Parts[Own],
     describe: Callable[[Outcome[Own]], Document],
     title: str,
-    summarise: Callable[[list[Outcome[Own]]], tuple[list[str], list[Chart]]],
+    summarise: Callable[[list[Outcome[Own]]], tuple[list[list[str]], list[Chart]]],
 ) -> Document:
-    """With several outcomes, their summary is the body and each one's report is the appendix."""
+    """With several outcomes, their summary is the body and each one's report is the appendix.
+
+    A summary is two sentences on each outcome, and pictures of them all.
+    """
     outcomes = Outcome.each(parts)
     first, *others = documents = [describe(outcome) for outcome in outcomes]
     if not others:
         return first
-    names = [outcome.labels.outcome for outcome in outcomes]
-    each = list(zip(names, documents, strict=True))
-    findings, charts = summarise([outcome for outcome in outcomes if outcome.everyone])
-    charts += [
-        replace(c, title=f"{n}: {c.title}", appendix=True) for n, d in each for c in d.charts
+    each = {o.labels.outcome: d for o, d in zip(outcomes, documents, strict=True)}
+    whole = [outcome for outcome in outcomes if outcome.everyone]
+    sentences, charts = summarise(whole) if whole else ([], [])
+    findings = [
+        _about(outcome.labels.outcome, said)
+        for turn in zip(*sentences, strict=False)
+        for outcome, said in zip(whole, turn, strict=True)
+        if said
     ]
+    further = (_about(n, s) for n, d in each.items() for s in (*d.findings, *d.caveats, *d.further))
     return replace(
         first,
-        title=title.format(listed(names, most=3)),
+        title=title.format(listed(each, most=3)),
         scope=scope(outcomes[0], of_outcomes=len(outcomes)),
         highlights=(),
-        findings=findings,
-        caveats=[said for said in first.caveats if all(said in d.caveats for d in others)],
-        further=[f"{n}: {said}" for n, d in each for said in (*d.findings, *d.caveats, *d.further)],
+        findings=findings[:5],
+        caveats=[
+            s for s in first.caveats if s != ESTIMATES and all(s in d.caveats for d in others)
+        ],
+        further=[said for said in dict.fromkeys([*findings, *further]) if said not in findings[:5]],
         method=[said for said in first.method if all(said in d.method for d in others)],
         key={short: full for d in documents for short, full in d.key.items()},
-        charts=charts,
-        tables=[
-            replace(t, title=f"{n}: {t.title}", appendix=True) for n, d in each for t in d.tables
-        ],
+        charts=charts + [_appended(n, chart) for n, d in each.items() for chart in d.charts],
+        tables=[_appended(n, table) for n, d in each.items() for table in d.tables],
     )
+
+
+def _about(outcome: str, text: str) -> str:
+    return text if re.search(rf"(?<!\w){re.escape(outcome)}(?!\w)", text) else f"{outcome}: {text}"
+
+
+def _appended(outcome: str, shown: Shown) -> Shown:
+    return replace(shown, title=_about(outcome, shown.title), appendix=True)

@@ -17,6 +17,7 @@ ROLE_KEY = (
     "means that neither was shown; unclear, that the link is too weak to place."
 )
 ARROW_KEY = "▲ ▼ clearly higher or lower than among everyone else."
+ESTIMATES = "Gains are estimates from how answers go together, not promises."
 NO_PROOF = "The results show how answers go together. They do not prove cause."
 MOST_NAMED, MOST_LETTERS = 3, 70  # in one sentence's list of names
 SMALL_BASE, LITTLE_EXPLAINED = 150, 0.15
@@ -65,7 +66,7 @@ def base(outcome: Outcome[Any]) -> list[str]:
         else ""
     )
     sure = f"{100 * outcome.labels.confidence:g}%"
-    return [*sentences, f"Clear means shown with {sure} confidence{design}."]
+    return [*sentences, f"A result is called clear when it holds with {sure} confidence{design}."]
 
 
 def caveats(outcome: Outcome[Any]) -> list[str]:

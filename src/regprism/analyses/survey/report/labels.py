@@ -14,8 +14,11 @@ from regprism.recipe.metrics import Metric
 from regprism.recipe.survey import Recipe
 
 MOST_IN_DETAIL = 12  # segments that get tables of their own
+MOST_LETTERS = 50  # of the outcome's own words
 _YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
-_QUESTION = re.compile(r"(?i)(would|will|do|did|have|are|were|can|could) (?:you )?(.+?)\??")
+_QUESTION = re.compile(
+    r"(?i)(?:\w*\d\W+)?(?:(do|did|have|are|were|can|could) you|(would|will)(?: you)?) (.+?)\??"
+)
 _DEGREE = re.compile(r"(?i)^(very|extremely|completely|strongly|somewhat|fairly|quite|mostly) ")
 _SATISFACTION = re.compile(r"(?i)\bsatisf")
 _SATISFIED = ("dissatisfied", "dissatisfied", "", "satisfied", "satisfied")
@@ -32,7 +35,7 @@ class Labels:
 
     @property
     def outcome(self) -> str:
-        return self.recipe.outcome_label
+        return self.recipe.outcome_label.rstrip("?")
 
     @property
     def key(self) -> dict[str, str]:
@@ -92,24 +95,26 @@ class Labels:
         # "Satisfied" takes in "very satisfied", so it can only stand for both.
         word = min(words) if len(words) == 1 and stems.count(min(words)) == last + 1 - first else ""
         if len(levels) == 2 and word in _YES | _NO:
-            return _yes_or_no(self.outcome, word in _YES)
+            return _yes_or_no(self.outcome, self.recipe.outcome.question, word in _YES)
         if _STATE.fullmatch(word):
             return f"are {word}"
         return word if word in ("agree", "disagree") else ""
 
 
-def _yes_or_no(outcome: str, yes: bool) -> str:
+def _yes_or_no(label: str, question: str, yes: bool) -> str:
     """
-    >>> _yes_or_no("Would you return?", False), _yes_or_no("Churned", True)
+    >>> _yes_or_no("Return", "3. Would you return?", False), _yes_or_no("Churned", "", True)
     ('would not return', 'have churned')
     """
-    if asked := _QUESTION.fullmatch(outcome):
-        verb, rest = asked[1].lower(), re.sub(r"\byour\b", "their", asked[2])
-        if not re.search(r"\b(you|I|my)\b", rest) and (" you " in outcome or verb[0] == "w"):
-            return f"{verb} {rest}" if yes else f"{verb} not {rest}"
-    if re.fullmatch(r"[A-Za-z]{3,}[^e]ed", outcome):
-        return f"have {outcome.lower()}" if yes else f"have not {outcome.lower()}"
-    return f"{'say yes' if yes else 'say no'} to {outcome}"
+    for asked in filter(None, map(_QUESTION.fullmatch, (label, question))):
+        verb, rest = (asked[1] or asked[2]).lower(), asked[3]
+        if not re.search(r"\b(you|your|I|my)\b|[,?]", rest) and len(rest) <= MOST_LETTERS:
+            return f"{verb} {rest}".removeprefix("do ") if yes else f"{verb} not {rest}"
+    if re.fullmatch(r"[A-Za-z]{3,}[^e]ed", label):
+        return f"have {label.lower()}" if yes else f"have not {label.lower()}"
+    if re.fullmatch(r"[A-Za-z][a-z ]+(tion|ment|ness|ity|aint|blem)s?", label):
+        return f"report {label.lower()}" if yes else f"report no {label.lower()}"
+    return f"{'say yes' if yes else 'say no'} to {label}"
 
 
 @dataclass(frozen=True)
@@ -215,7 +220,9 @@ class Figure:
             return f"{self.score(value)} {self.labels.saying(*self.box)}{about}."
         if self.metric.name == "nps":
             return f"NPS is {self.score(value)}."
-        ends = self.labels.recipe.outcome.ends
+        outcome, levels = self.labels.recipe.outcome, self.labels.recipe.levels.each
+        known = outcome.worded or outcome.ends == (levels[0].low, levels[-1].high)
+        ends = outcome.ends if known else None
         scale = f" on a scale of {plain(ends[0])} to {plain(ends[1])}" if ends else ""
         way = ", where lower is better" if self.good < 0 else ""
         return f"{self.name} averages {self.score(value)}{scale}{way}."
