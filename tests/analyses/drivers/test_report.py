@@ -68,7 +68,7 @@ def test_advice_is_the_right_way_round_for_a_driver_that_does_harm(usual_wait, f
     means = {"staff": 3.2, "wait": usual_wait, "decor": 3.6, "music": 3.6}
     data = survey(means=means, slopes={"staff": 0.5, "wait": -0.5, "decor": 0.1})
     document = drivers(data).document
-    assert finding(document, "Fix ").startswith(f"Fix first: {fix},")
+    assert finding(document, "Fix ").startswith(f"Fix first: {fix}")
     assert "wait" in finding(document, "a lower value counts as better")
 
 

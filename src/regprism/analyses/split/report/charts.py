@@ -101,8 +101,8 @@ def _shares(part: Part[Labels]) -> HeatMap:
     for row, term, label in terms.filter("clear").head(1)["row", "term", "label"].rows():
         level = box[0] if (box := Figure.of(part).box) else int(np.argmax(shares[row]))
         if marks[row, level]:
-            who = f"{'more' if shares[row, level] > 0 else 'fewer'} people {labels.saying(level, level)}"
-            title = f"{more_of(part, term, label)}: {who}"
+            way = "more" if shares[row, level] > 0 else "fewer"
+            title = f"{more_of(part, term, label)}: {way} people {labels.saying(level, level)}"
     some = f" The {MOST_ROWS} clearest drivers are shown." if terms.height > MOST_ROWS else ""
     return HeatMap(
         title=title,
