@@ -34,7 +34,7 @@ def job(tmp_path):
         ("split", "bank.csv", {"y": ["overall", "service"], "where": "atms>=2", "levels": 3}),
         ("drivers", "bank.csv", {"y": "overall", "recode": {"atms": {1: None, 2.0: 3}}}),
         ("drivers", "bank.csv", {"y": "overall", "by": "atms", "scale": (1, 5), "bootstrap": 20}),
-        ("change", "tracker.csv", {"y": "overall", "between": "wave"}),
+        ("change", "tracker.csv", {"y": "Overall satisfaction", "between": "quarter"}),
         ("poly", "federer.csv", {"y": "Y", "x": "X", "terms": np.arange(3), "title": 'A "curve"'}),
         ("trend", "trial.csv", {"y": "yield", **FIELD, "lower_is_better": True}),
         ("series", "series.csv", {"y": "yield", "entry": "entry", "site": "site", "year": "year"}),

@@ -24,7 +24,7 @@ def upload(page, file):
 def opened(page, data, folder):
     data.write_csv(folder / "survey.csv")
     upload(page, folder / "survey.csv")
-    page.wait_for_selector(".empty")
+    page.wait_for_selector("#columns table")
 
 
 def pick(page, option, typed, *keys):
@@ -57,7 +57,7 @@ def tables_of(result):
     [
         ("drivers", "bank.csv", {"y": "overall"}),
         ("split", "bank.csv", {"y": "overall"}),
-        ("change", "tracker.csv", {"y": "overall", "between": "wave"}),
+        ("change", "tracker.csv", {"y": "Overall satisfaction", "between": "quarter", "weights": "weight"}),
         ("poly", "federer.csv", {"y": "Y", "x": "X"}),
         ("trend", "trial.csv", {"y": "yield", **FIELD}),
         ("series", "series.csv", {"y": "yield", "site": "site", "year": "year", **FIELD}),
@@ -67,7 +67,7 @@ def test_the_proposed_columns_give_the_librarys_numbers(
     page, examples, analysis, file, options, capsys, monkeypatch
 ):
     upload(page, examples / file)
-    page.wait_for_selector(".empty")
+    page.wait_for_selector("#columns table")
     page.select_option("#question", analysis)
     run(page)
     result = getattr(regprism, analysis)(examples / file, **options)
@@ -166,7 +166,7 @@ def test_a_thousand_columns_are_picked_by_keyboard_and_stay_text(page, tmp_path)
     names += ["<img src=x onerror=alert(1)>", "</script><b>'\"{{7*7}}"]
     opened(page, pl.DataFrame(dict(zip(names, values, strict=True))), tmp_path)
     pick(page, "y", "onerror")
-    pick(page, "x", "q99 numbered", "ArrowDown")
+    pick(page, "x", "q99 numbered", "ArrowUp")
     pick(page, "x", "</script>")
     page.focus("#run")
     page.keyboard.press("Enter")

@@ -85,8 +85,13 @@ def corrected(
 
 
 def answers(column: Column) -> list[str]:
-    """The words of a scale, in order."""
-    return list(column["scale"] or ())
+    """A column's few words, which the user may put in order."""
+    if column["type"] not in ("text", "ordered") or column["kind"] not in ("rating", "category"):
+        return []
+    listed = column["scale"] or column["values"]
+    words = listed.split("; " if "; " in listed else ", ")
+    whole = column["scale"] or (len(words) == column["n_distinct"] and "..." not in listed)
+    return words if whole else []
 
 
 def own_codes(given: Mapping[str, Any], column: str) -> str:

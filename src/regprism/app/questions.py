@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 Column = Mapping[str, Any]  # a row of the codebook
@@ -16,6 +16,7 @@ class Ask:
     hint: str = ""
     names: Sequence[str] = ()  # patterns for the column to propose, likeliest first
     kinds: Sequence[str] = ()  # that it must be of
+    choices: Mapping[str, str] = field(default_factory=dict)  # in plain words
 
     def proposal(self, columns: Sequence[Column]) -> str | None:
         fitting = [each for each in columns if not self.kinds or each["kind"] in self.kinds]
@@ -32,7 +33,7 @@ class Ask:
 @dataclass(frozen=True)
 class Question:
     words: str
-    field: str
+    domain: str
     asks: Mapping[str, Ask]
 
     def proposals(self, columns: Sequence[Column]) -> dict[str, Any]:
@@ -67,11 +68,16 @@ _SURVEY = {
 }
 _GROUPS = {
     "by": Ask("Compare segments?", "Such as region. Everyone together comes first."),
-    "weights": Ask("Are there weights?", "", (".",), ("weight",)),
+    "weights": Ask("Are there weights?", "", ("weight|wgt|wt",), ("weight",)),
 }
-_METRIC = {
-    "metric": Ask("Which score do you report?", "top2 is the share in the two best answers.")
+_METRICS = {
+    "mean": "The average",
+    "top1": "The share who give the best answer",
+    "top2": "The share in the two best answers",
+    "bottom2": "The share in the two worst answers",
+    "nps": "Net Promoter Score",
 }
+_METRIC = {"metric": Ask("Which score do you report?", choices=_METRICS)}
 _YEARS = (r"^(study ?)?year$",)
 _TRIAL = {
     "y": Ask("Which traits were measured?", "Such as yield.", (r"^(yield|yld)$", "yield|yld")),
@@ -90,7 +96,7 @@ _SITES = (r"^(site|loc|location|env|environment|trial|study ?name)$", "^(locatio
 
 QUESTIONS = {
     "drivers": Question(
-        "What matters most, and what should we fix?", "Surveys", _SURVEY | _METRIC | _GROUPS
+        "What matters, and what do we fix?", "Surveys", _SURVEY | _METRIC | _GROUPS
     ),
     "change": Question(
         "Why did the score move?",
@@ -106,14 +112,14 @@ QUESTIONS = {
         | _METRIC
         | _GROUPS,
     ),
-    "split": Question("Where on the scale does each driver act?", "Surveys", _SURVEY | _GROUPS),
+    "split": Question("Where on the scale do drivers act?", "Surveys", _SURVEY | _GROUPS),
     "trend": Question(
         "Which entry is best in this trial?",
         "Trials",
         _TRIAL | _FIELD | {"by": Ask("Several trials?", "Each is analysed by itself.", _SITES)},
     ),
     "series": Question(
-        "Which entry is best over sites and years?",
+        "Which is best over sites and years?",
         "Trials",
         _TRIAL
         | {
@@ -123,7 +129,7 @@ QUESTIONS = {
         | _FIELD,
     ),
     "poly": Question(
-        "What curve fits, and where is its optimum?",
+        "What curve fits, and where is its peak?",
         "Curves",
         {
             "y": Ask("What responds?", "Such as yield.", ("^y$", "yield|response")),

@@ -139,7 +139,7 @@ class Workspace:
         """A question that is new starts from what a kindred one was given."""
         question = QUESTIONS[analysis]
         if analysis not in self.chosen:
-            kindred = self.analysis and QUESTIONS[self.analysis].field == question.field
+            kindred = self.analysis and QUESTIONS[self.analysis].domain == question.domain
             given = self.chosen.get(str(self.analysis), {}) if kindred else {}
             kept = {n: v for n, v in given.items() if n in options_for(analysis) and n != "by"}
             self.chosen[analysis] = question.proposals(self.columns) | kept

@@ -164,6 +164,7 @@ document.addEventListener("drop", (event) => {
 
 if ($(".work")) {
   startPickers();
+  showTab($(`#tab-${$(".work").dataset.tab}`));
   $("#find").oninput = () => inTurn(() => listColumns(50));
   window.addEventListener("focus", () => inTurn(refresh)); // another tab may have changed things
   inTurn(refresh);

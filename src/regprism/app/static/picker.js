@@ -52,7 +52,7 @@ export function picker(box, columns, changed) {
       .sort((a, b) => exact(b) - exact(a));
     offers = found.slice(0, MOST_LISTED).map((each) => ({ ...each, names: [each.name] }));
     if (many && typed && found.length > 1) {
-      offers.splice(1, 0, { name: `All ${found.length} that match`, label: "", kind: "", names: found.map((each) => each.name), all: true });
+      offers.unshift({ name: `All ${found.length} that match`, label: "", kind: "", names: found.map((each) => each.name), all: true });
     }
     if (!found.length) offers = [{ name: typed, label: "No column matches. Use it as a pattern, such as Q7*", kind: "", names: [typed] }];
     list.replaceChildren(...offers.map((offer, at) =>
@@ -63,7 +63,7 @@ export function picker(box, columns, changed) {
     list.hidden = false;
     input.ariaExpanded = true;
     list.scrollIntoView({ block: "nearest" });
-    move(0);
+    move(offers[0].all ? 1 : 0); // Enter takes the best match
   }
 
   function close() {
