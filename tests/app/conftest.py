@@ -59,7 +59,7 @@ def page(browser, server):
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
     page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(90_000)
     page.goto(f"{server.address}?start")
     yield page
     page.close()
