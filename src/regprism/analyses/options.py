@@ -149,6 +149,11 @@ def source_of(data: Data, options: ReadingOptions) -> Source:
         header_row=options["header_row"],
         date_format=options["date_format"],
     )
+    return labelled(source, options)
+
+
+def labelled(source: Source, options: ReadingOptions) -> Source:
+    """The source with the names that `labels` gives."""
     labels = {}
     for name, label in assignments(options["labels"], source.names):
         if name is None or not str(label).strip():
