@@ -7,7 +7,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from gappy import ballot, break_off, coverage, share_of_a_skipped_category, skip
 from simulations import CEILING, EVEN
 
-RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 40
+RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 15
 
 for printed in (False, True):
     for shape, shares in {"even": EVEN, "ceiling": CEILING}.items():

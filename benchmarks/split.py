@@ -50,7 +50,23 @@ def large(rows=1_000_000, drivers=20, levels=11):
     ours = seconds(lambda: dict(regprism.split(data, "y").tables), 7)
     compare(job, ours, "statsmodels", seconds(with_statsmodels, 1), 40)
     theirs = seconds(with_pyfixest, 2) if importlib.util.find_spec("pyfixest") else None
-    compare(job, ours, "pyfixest", theirs, 40)
+    compare(job, ours, "pyfixest", theirs, 80)
+
+
+def segments():
+    """Each is tested against everyone else, so ten times as many must not take a hundred times."""
+    rng, times = np.random.default_rng(0), []
+    for count in (50, 500):
+        rows = 400 * count
+        z = 0.7 * rng.normal(size=rows) + 0.7 * rng.normal(size=(13, rows))
+        y, *x = np.digitize(z, [-1.3, -0.5, 0.3, 1.2]) + 1
+        data = {"y": y, "g": np.arange(rows) % count} | {f"x{j}": v for j, v in enumerate(x)}
+        times.append(seconds(lambda data=data: regprism.split(data, "y", by="g").differences, 1))
+    growth = times[1] / times[0]
+    print(
+        f"split, 500 segments of 400 rows: {times[1]:.2f} s, {growth:.1f}x the time of 50, "
+        f"target 11x {'met' if growth <= 11 else 'UNMET'}"
+    )
 
 
 def shell(*arguments, repeats=5):
@@ -83,6 +99,7 @@ def imputation(file, y, x, codes):
 
 if __name__ == "__main__":
     large()
+    segments()
     demo()
     if SURVEYS.is_dir():
         imputation("sfo_2018_weighted.csv", "Q7ALL", "Q7*", ["0", "6"])

@@ -1,6 +1,6 @@
 """What becomes of the drivers' gaps: not applicable, left out, dropped or imputed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -10,8 +10,11 @@ import polars as pl
 
 from regprism.errors import Fix, InputError
 from regprism.prose import listed, quoted
+from regprism.reading.cells import is_no_answer
+from regprism.reading.names import folded
 from regprism.recipe.profile import Profile
 from regprism.recipe.reader import BLANKS, Answers, Array, Reader
+from regprism.recipe.remedies import as_typed
 from regprism.recipe.survey import Groups
 from regprism.spelling import mentioned
 
@@ -99,6 +102,18 @@ class Gaps:
             return True, []
         return False, [f"{why}, so they are kept."]
 
+    def codes(self, name: str) -> list[Any]:
+        """What `not_applicable` takes for all of a driver's gaps: blanks, and codes for none."""
+        cleaning = self.reader.cleaning
+        dropped = [old for old, new in cleaning.recode.get(name, {}).items() if new is None]
+        met = (word for column, word in self.profile.found.blanked if column == name)
+        words = (word for word in met if word[0].isalpha() and is_no_answer(word))
+        codes = [*self.reader.not_applicable.get(name, ()), *cleaning.na.get(name, ()), *dropped]
+        return list({folded(code): code for code in [*codes, *words, BLANKS]}.values())
+
+    def _unused(self, names: Iterable[str]) -> dict[str, Any]:
+        return {"not_applicable": {name: as_typed(self.codes(name)) for name in names}}
+
     def _share(self, name: str) -> float:
         return self.profile.gaps(name) / self.profile.n
 
@@ -132,12 +147,11 @@ class Gaps:
         keepable = [n for n in sparse if shares[n] < 1 and not _decides(y, self.sample.gaps(n))]
         if not keepable:
             return self._without(sparse, why)
-        blanks = {"not_applicable": dict.fromkeys(keepable, BLANKS)}
         fixes = (
-            Fix("Only some people were asked", blanks),
+            Fix("Only some people were asked", self._unused(keepable)),
             Fix("Fill the gaps", {"max_missing": 1.0}),
         )
-        some = {"not_applicable": dict.fromkeys(keepable[:5], BLANKS)}
+        some = self._unused(keepable[:5])
         offer = f"If only some people were asked a question, {mentioned(some)} keeps it."
         return self._without(sparse, why, *fixes, offer=offer)
 
@@ -188,13 +202,15 @@ class Gaps:
             staying = max(self._share(names[k]) for k in involved if names[k] not in side)
             room = {"max_missing": self.most + BALLOT_MARGIN} if staying > self.most else {}
             fixes.append(Fix(f"Leave out {quoted(side, most=3)}", {"exclude": side, **room}))
-        blanks = {names[k]: BLANKS for k in involved}
         raise InputError(
             f"Hardly anyone who answered {quoted(sides[0], most=4)} also answered "
             f"{quoted(sides[1], most=4)}, so their effects cannot be told apart. Analyse them in "
             "turn.",
             *fixes,
-            Fix("Each applies only to those who were asked", {"not_applicable": blanks}),
+            Fix(
+                "Each applies only to those who were asked",
+                self._unused(names[k] for k in involved),
+            ),
             column=sides[0][0],
         )
 

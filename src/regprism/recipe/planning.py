@@ -15,7 +15,7 @@ from regprism.recipe.codes import check_codes
 from regprism.recipe.gaps import Gaps
 from regprism.recipe.levels import Levels, choose_levels
 from regprism.recipe.profile import Profile, check_category_count, profile_of
-from regprism.recipe.reader import BLANKS, Answers, Reader
+from regprism.recipe.reader import Answers, Reader
 from regprism.recipe.remedies import as_typed
 from regprism.recipe.rows import where_note
 from regprism.recipe.survey import Design, Driver, Groups, Recipe, complete
@@ -46,13 +46,13 @@ def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
     gaps = Gaps(reader, profile, sample, options).settled()
     reader, notes = gaps.reader, [*notes, *gaps.notes]
     if routed := gaps.routed():
-        unused = {name: [*reader.not_applicable.get(name, ()), BLANKS] for name in routed}
+        unused = {name: gaps.codes(name) for name in routed}
         reader = replace(reader, not_applicable={**reader.not_applicable, **unused})
         profile, sample = profile_of(source, reader, options["seed"])
         gaps = Gaps(reader, profile, sample, options)
         notes.append(
             f"Whether people were asked {quoted(routed)} follows from "
-            f"{quoted(dict.fromkeys(routed.values()))}, so those blanks mean not applicable."
+            f"{quoted(dict.fromkeys(routed.values()))}, so those gaps mean not applicable."
         )
     drops, why = gaps.dropped()
     dropping = tuple(gaps.gappy) if drops else ()

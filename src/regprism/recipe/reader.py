@@ -107,6 +107,13 @@ class Reader:
     def numeric(self) -> list[str]:
         return [name for name in (self.outcome, *self.drivers) if name not in self.categorical]
 
+    @property
+    def as_names(self) -> list[str]:
+        """The columns whose cells name things, and so must keep their text."""
+        by = zip(self.by.columns, self.by.periods, strict=True) if self.by else ()
+        design = filter(None, (self.cluster, self.strata))
+        return [*self.categorical, *design, *(name for name, period in by if not period)]
+
     def read(self, frame: pl.DataFrame, start: int) -> tuple[Answers, Tallies]:
         """The rows that meet `where` and have an outcome, a weight and a place in the design."""
         row, found = np.arange(start, start + frame.height), Tallies()
@@ -124,7 +131,8 @@ class Reader:
             lacking["a weight of 0"] = (weight == 0) & (not self.inverse_weights)
         for part in ("cluster", "stratum", "segment"):
             if (part, "") in columns:
-                lacking[f"no {part}"] = columns[part, ""].is_null().to_numpy()
+                noun = self.by.noun if self.by and part == "segment" else part
+                lacking[f"no {noun}"] = columns[part, ""].is_null().to_numpy()
         if self.by:
             found.segments = counts(columns["segment", ""])
         usable = np.ones(len(row), bool)

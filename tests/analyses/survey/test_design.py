@@ -121,6 +121,7 @@ def test_a_stacked_grid_equals_the_long_file():
     for (item,), rows in long.group_by("item", maintain_order=True):
         wide[item] = rows["y"] if item != "B" else rows["y"].cast(str).replace("5", "5 - Love it")
         wide |= {f"x{j}, {item}": rows[f"x{j}"] for j in (1, 2, 3)}
+    long = long.with_columns(pl.col("y").cast(str).replace("5", "5 - Love it"))
     for call in ({}, {"by": "item"}, {"where": "item!=C"}):
         result = regprism.split(wide, "{item}", stack="{driver}, {item}", **call)
         assert_same(result, regprism.split(long, "y", "x*", cluster="person", **call), rtol=1e-7)

@@ -1,5 +1,7 @@
 """Missing answers."""
 
+import ast
+
 import numpy as np
 import polars as pl
 import pytest
@@ -70,10 +72,20 @@ def test_drivers_never_asked_together_stop_the_run_and_each_fix_goes_on(seed):
 
 def test_the_note_on_a_routed_question_offers_what_keeps_it():
     data = blanked(DATA, ["x2"], 0.7)
-    offer = "`not_applicable={'x2': 'blank'}`"
+    offer = "`not_applicable={'x2': ['blank']}`"
     assert any(offer in note for note in regprism.split(data, "y").notes)
     kept = regprism.split(data, "y", not_applicable={"x2": "blank"})
     assert_same(kept, regprism.split(data.fill_null(9), "y", not_applicable="x2=9"))
+    assert kept.model["n", "imputations"].row(0) == (600, 0)
+
+
+def test_the_offer_covers_gaps_that_were_codes_or_words():
+    data = blanked(DATA, ["x2"], 0.4, value=0).cast({"x2": str})
+    data = blanked(blanked(data, ["x2"], 0.3, 1, pl.lit("N/A")), ["x2"], 0.2, 2)
+    (note,) = (n for n in regprism.split(data, "y", na=0).notes if "not_applicable" in n)
+    offer = ast.literal_eval(note.split("`not_applicable=")[1].split("`")[0])
+    kept = regprism.split(data, "y", na=0, not_applicable=offer)
+    assert "x2: used" in kept.coefficients["term"]
     assert kept.model["n", "imputations"].row(0) == (600, 0)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from regprism.analyses.runner import Parts
 from regprism.analyses.survey.fit.sums import Survey
-from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES
+from regprism.codebook.stray_codes import USUAL_CODES
 from regprism.errors import InputError
 from regprism.numerics import Floats
 from regprism.prose import listed, plain
@@ -65,9 +65,7 @@ class Predictor:
             cells = {name: row for name, row in self.grid.cells.items() if name in needed}
             source = stack(source, replace(self.grid, cells=cells))
         found_as = {name: find(name, source.names) for name in needed}
-        by = zip(reader.by.columns, reader.by.periods, strict=True) if reader.by else ()
-        names = [*reader.categorical, *(name for name, period in by if not period)]
-        source = source.naming(found_as[name] for name in names)
+        source = source.naming(found_as[name] for name in reader.as_names if name in found_as)
         raw, found = source.collect(list(dict.fromkeys(found_as.values()))), Tallies()
         frame = pl.DataFrame({name: raw[column] for name, column in found_as.items()})
         answers = Answers(np.arange(frame.height), reader.predictors(frame, found))
@@ -89,9 +87,10 @@ class Predictor:
     def _refuse_codes(self, answers: Answers) -> None:
         """A 99 among new ratings is no more a rating than it would have been in the fit."""
         for driver in self.recipe.drivers:
-            if -TOP_RATING < driver.low < driver.high <= TOP_RATING:
+            if driver.meaning.kind != "quantity" and not driver.categories:
                 values = answers.values(driver.name)
-                far = np.unique(values[(values < driver.low - 1) | (values > driver.high + 2)])
+                low, high = driver.meaning.ends or (driver.low, driver.high)
+                far = np.unique(values[(values < low - 1) | (values > high + 2)])
                 if codes := [plain(value) for value in far if value in USUAL_CODES]:
                     raise InputError(
                         f'Column "{driver.name}" holds {listed(codes)}, but was fitted on '

@@ -1,16 +1,16 @@
 """From a call's arguments to a Survey: the recipe, each segment's moments, and the sample."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from regprism.analyses.runner import EVERYONE
-from regprism.analyses.survey.fit.gaps import SETS, Imputations, Imputer, fit_imputer
+from regprism.analyses.survey.fit.gaps import SETS, Imputations, fit_imputer
+from regprism.analyses.survey.fit.respondents import Respondents, with_metric
 from regprism.analyses.survey.recipe import Request
 from regprism.codebook.tallies import by_usual_spelling
 from regprism.errors import Fix, InputError
@@ -19,7 +19,7 @@ from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import Moments, moments_of
 from regprism.parallel import one_blas_thread
 from regprism.prose import counted, listed
-from regprism.reading.source import Source, Sum
+from regprism.reading.source import Source
 from regprism.recipe.planning import Plan
 from regprism.recipe.survey import Batch, Recipe
 
@@ -71,33 +71,6 @@ class Segment:
 
 
 @dataclass(frozen=True)
-class Respondents:
-    """The analysed rows, wherever they are."""
-
-    source: Source
-    recipe: Recipe
-    imputer: Imputer | None
-    sample: Imputations  # a bounded random sample
-    whole: bool  # the sample is every row
-    metric: Floats | None  # the combination of [levels, y] that stands in for y
-
-    @property
-    def imputations(self) -> int:
-        """0 if no gap was filled."""
-        return len(self.sample) if self.imputer else 0
-
-    def reduce(
-        self, per_batch: Callable[[Imputations], Sum], merge: Callable[[Sum, Sum], Sum]
-    ) -> Sum:
-        """Like Source.reduce, over numeric batches. A gap gets the same values in every pass."""
-        on_frame = partial(_on_frame, self.recipe, self.imputer, self.metric, per_batch)
-        with one_blas_thread():
-            if self.whole:
-                return per_batch(self.sample)
-            return self.source.reduce(self.recipe.reader.columns, on_frame, merge)
-
-
-@dataclass(frozen=True)
 class Survey(Respondents):
     """The rows, with their sums."""
 
@@ -127,7 +100,7 @@ class Survey(Respondents):
         return replace(
             self,
             metric=metric,
-            sample=_explaining(self.sample, metric),
+            sample=with_metric(self.sample, metric),
             everyone=self.everyone.explaining(metric),
             sums=sums,
             segments=tuple(segments),
@@ -208,24 +181,6 @@ def _summed(
     sets = imputer.complete(sample) if imputer else Imputations(sample)
     rows = Respondents(source, recipe, imputer, sets, planned.whole, None)
     return rows, rows.reduce(partial(_sums, count, len(recipe.levels)), add_each)
-
-
-def _on_frame(
-    recipe: Recipe,
-    imputer: Imputer | None,
-    metric: Floats | None,
-    per_batch: Callable[[Imputations], Sum],
-    frame: pl.DataFrame,
-    start: int,
-) -> Sum:
-    batch = recipe.batch(recipe.reader.read(frame, start)[0])
-    sets = imputer.complete(batch) if imputer else Imputations(batch)
-    return per_batch(sets if metric is None else _explaining(sets, metric))
-
-
-def _explaining(sets: Imputations, metric: Floats) -> Imputations:
-    rows = sets.base
-    return replace(sets, base=replace(rows, y=metric[rows.level] + metric[-1] * rows.y))
 
 
 def _sums(segments: int, levels: int, sets: Imputations) -> list[Sums]:
