@@ -92,3 +92,20 @@ def test_a_great_change_on_one_scale_is_not_taken_for_a_new_scale():
     for seed in range(10):
         result = change(tracker(60, seed, shifts=[0.8] * 5))
         assert result.changes["estimate"][0] > 0.3
+
+
+def test_a_wave_within_one_cluster_cannot_be_tested():
+    result = change(DATA.with_columns(unit=pl.when(LATER).then(ROW).otherwise(0)), cluster="unit")
+    assert result.changes["p_value"].count() == result.contributions["p_value"].count() == 0
+    assert "could not be tested" in result.document.findings[0]
+
+
+def test_an_exact_fit_leaves_nothing_clearly_unexplained():
+    table = change(DATA.with_columns(y="x1")).contributions
+    assert table.filter("clear")["term"].to_list() == ["x1"]
+
+
+def test_a_job_replays_on_the_next_wave(tmp_path):
+    job = change(metric="top2").save(tmp_path / "job.toml")
+    more = pl.concat([DATA, tracker(200, 1).filter(LATER).with_columns(wave=pl.lit("W3"))])
+    assert regprism.run(job, more).changes.equals(change(more, metric="top2").changes)

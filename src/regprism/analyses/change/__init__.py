@@ -114,7 +114,7 @@ def _prepare(
     labels = ChangeLabels.of(survey.recipe, options["confidence"], tracker.in_time)
     with one_blas_thread():
         for segment, fitted in fit(survey, tracker, fitting, contrast).items():
-            made = SegmentTables(survey, fitted, metric, labels.confidence)
+            made = SegmentTables(survey, fitted, metric, segmented, labels.confidence)
             parts[segment] = Part(
                 made.tables(), replace(labels, left_out=list(fitted.waves.small)), made.notes()
             )

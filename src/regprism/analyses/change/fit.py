@@ -139,20 +139,17 @@ def _asked(survey: Survey, cell: int) -> Bools:
 def _pooled(survey: Survey, jobs: Mapping[Key, list[Job]]) -> dict[Key, Pooled]:
     flat = [(key, job) for key, each in jobs.items() for job in each]
     flat.sort(key=lambda item: item[1].imputation)
+    found = linearised(survey, [job for _, job in flat]) if flat else []
+    done = list(zip(flat, found, strict=True))
+    # A wave within one sampling unit seems to have no error at all, in whatever it enters.
+    lone = [job.cells[0] for (key, job), (_, df) in done if key[1] == "score" and df < 1]
     variances: dict[Key, list[Floats]] = {key: [] for key in jobs}
     freedom = {}
-    found = linearised(survey, [job for _, job in flat]) if flat else []
-    for (key, job), (variance, df) in zip(flat, found, strict=True):
-        variances[key].append(variance if df > 0 else variance * np.nan)
-        slopes = 0
-        if isinstance(job.statistic, Decomposition):
-            slopes = len(job.statistic.within.estimable)
-        freedom[key] = max(df - slopes if df > slopes else df, 1)
-    return {
-        key: pool(
-            np.array([job.statistic.estimates for job in each]),
-            np.array(variances[key]),
-            freedom[key],
+    for (key, job), (variance, df) in done:
+        variances[key].append(variance * np.nan if any(c in lone for c in job.cells) else variance)
+        slopes = (
+            len(job.statistic.within.estimable) if isinstance(job.statistic, Decomposition) else 0
         )
-        for key, each in jobs.items()
-    }
+        freedom[key] = max(df - slopes if df > slopes else df, 1)
+    estimates = {key: [job.statistic.estimates for job in each] for key, each in jobs.items()}
+    return {k: pool(np.array(estimates[k]), np.array(variances[k]), freedom[k]) for k in jobs}

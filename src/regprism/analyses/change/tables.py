@@ -1,7 +1,7 @@
 """One segment's tidy tables, with every verdict."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from regprism.numerics.inference import benjamini_hochberg, t_statistics
 from regprism.prose import quoted
 
 UNEXPLAINED = "Unexplained"
+ROUNDING = 1e-20  # of a variance
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,13 @@ class SegmentTables:
     survey: Survey
     fitted: Fitted
     metric: str
+    segmented: bool
     confidence: float
 
     def tables(self) -> dict[str, pl.DataFrame]:
         each = {"contributions": self._contributions, "sources": self._sources}
         each["shifts"] = self._shifts
-        if any(change.difference for change in self.fitted.changes.values()):
+        if self.segmented:
             each["differences"] = self._difference
         by_pair = {
             name: pl.concat(
@@ -47,7 +49,9 @@ class SegmentTables:
             alike.setdefault(why.format(quoted(wheres)), []).append(name)
         notes = [f"{why}: {quoted(names, most=40)}." for why, names in alike.items()]
         if self._changes()["p_value"].has_nulls():
-            notes.append("A change has null tests: nothing varies, or there is one sampling unit.")
+            notes.append("Tests are null where nothing varies, or a wave has one sampling unit.")
+        if self.segmented and not all(each.difference for each in self.fitted.changes.values()):
+            notes.append("A difference is null where nobody else answered in those waves.")
         return [*self.fitted.waves.notes, *notes]
 
     def _left_out(self, pair: Pair, change: Change) -> Iterator[tuple[str, str, str]]:
@@ -69,6 +73,12 @@ class SegmentTables:
             pooled.estimate, np.sqrt(pooled.variance), pooled.df, self.confidence
         )
         return pl.DataFrame(figures).fill_nan(None)
+
+    def _split(self, change: Change) -> pl.DataFrame:
+        """Where the drivers fit exactly, what is left has only rounding for an error."""
+        variance, count = change.split.variance.copy(), len(self.survey.recipe.terms)
+        variance[count:] *= ~(variance[count:] < ROUNDING * change.total.variance[0])
+        return self._stats(replace(change.split, variance=variance))
 
     def _clear(self, p_values: Floats) -> pl.Series:
         return pl.Series(p_values < 1 - self.confidence)
@@ -125,7 +135,7 @@ class SegmentTables:
         return pl.concat([self._tested_together(table[:-1]), self._tested_alone(table[-1:])])
 
     def _contributions(self, change: Change) -> pl.DataFrame:
-        recipe, stats = self.survey.recipe, self._stats(change.split)
+        recipe, stats = self.survey.recipe, self._split(change)
         count, kept = len(recipe.terms), change.fits[0].within.estimable
         means = np.mean([[each.mean[:count] for each in fit.groups] for fit in change.fits], axis=0)
         terms = pl.DataFrame(
@@ -147,7 +157,7 @@ class SegmentTables:
 
     def _sources(self, change: Change) -> pl.DataFrame:
         names = pl.DataFrame({"source": [*SOURCES, "unexplained"]})
-        table = self._tested_alone(names.hstack(self._stats(change.split)[-names.height :]))
+        table = self._tested_alone(names.hstack(self._split(change)[-names.height :]))
         present = self._contributions(change)["source"]
         return table.filter(pl.col("source").is_in(present.implode())).drop("p_adjusted")
 

@@ -43,7 +43,7 @@ def highlights(outcome: Outcome[ChangeLabels]) -> list[tuple[str, str]]:
     for wave, score in zip(step.waves, step.scores, strict=True):
         value, words = figure.highlight(score)
         tiles.append((value, f"{words}, {wave}" if figure.box or words == "NPS" else wave))
-    judged = f"a clear {step.noun}" if step.row["clear"] else "within chance"
+    judged = f"a clear {step.noun}" if step.row["clear"] else _unclear(step).removeprefix("is ")
     return [*tiles, (figure.signed(step.row["estimate"]), judged)]
 
 
@@ -63,7 +63,7 @@ def verdict(step: Step) -> str:
     if not step.row["clear"]:
         at = "in" if in_time else "for"
         both = f"{old} {at} {before}, {new} {at} {after}"
-        return f"The {step.noun} in {figure.object} is within chance: {both}"
+        return f"The {step.noun} in {figure.object} {_unclear(step)}: {both}"
     if in_time:
         way = "rose" if step.rose else "fell"
         return f"{figure.subject} {way} from {old} in {before} to {new} in {after}"
@@ -75,7 +75,7 @@ def accounted(step: Step) -> str:
     """A headline on the drivers as a whole."""
     drivers = step.source("drivers")
     if not drivers or not drivers["clear"]:
-        return f"The drivers were not shown to account for the {step.noun}"
+        return f"Together the drivers were not shown to account for the {step.noun}"
     part = drivers["estimate"] / step.row["estimate"]
     if part < 0:
         return f"The drivers point the other way, and do not account for the {step.noun}"
@@ -131,8 +131,6 @@ def ratings(step: Step) -> str:
 def differing(outcome: Outcome[ChangeLabels], step: Step) -> pl.DataFrame:
     """Each segment's own change over the same two waves, and whether it is unlike the rest's."""
     changes = step.within(outcome.across("changes"))
-    if not all("differences" in part.tables for part in outcome.segments.values()):
-        return changes.with_columns(apart=pl.lit(None, pl.Float64), differs=False)
     apart = step.within(outcome.across("differences"))
     return changes.join(
         apart.select("segment", apart="estimate", differs="clear"), "segment", maintain_order="left"
@@ -151,6 +149,10 @@ def segments_differ(outcome: Outcome[ChangeLabels], step: Step) -> str:
     return f"The {noun} differs by {by}: " + listed(
         f"{step.figure.signed(size)} in {outcome.segment(name)}" for name, size in each
     )
+
+
+def _unclear(step: Step) -> str:
+    return "could not be tested" if step.row["p_value"] is None else "is within chance"
 
 
 def _margin(step: Step) -> str:

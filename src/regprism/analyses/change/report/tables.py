@@ -75,7 +75,7 @@ def _contributions(step: Step) -> Table:
         "the score. * marks a mean that clearly moved, or a clear contribution."
     )
     if not step.row["clear"]:
-        caption += " This change is within chance, so there may be nothing to explain."
+        caption += " This change is not clear, so there may be nothing to explain."
     largest = rows.sort(pl.col("estimate").abs(), descending=True, maintain_order=True)
     return Table.of(
         f"Contributions, {before} to {after}", largest, columns, caption, terminal_rows=BRIEF
