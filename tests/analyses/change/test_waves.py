@@ -101,7 +101,7 @@ def test_a_wave_within_one_cluster_cannot_be_tested():
 
 
 def test_an_exact_fit_leaves_nothing_clearly_unexplained():
-    table = change(DATA.with_columns(y="x1")).contributions
+    table = change(tracker(600).with_columns(y="x1")).contributions
     assert table.filter("clear")["term"].to_list() == ["x1"]
 
 

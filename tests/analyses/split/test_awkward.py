@@ -82,6 +82,7 @@ def test_an_exact_fit_has_null_tests_and_a_note():
     result = regprism.split(DATA.with_columns(overall=pl.col("x1") * 2), "overall")
     assert_allclose(result.coefficients["estimate"], [0, 2, 0, 0, 0], atol=1e-10)
     assert result.coefficients["p_value"].null_count() == 5
+    assert result.coefficients.filter("clear")["term"].to_list() == ["x1"]
     assert any("exactly" in note for note in result.notes)
 
 

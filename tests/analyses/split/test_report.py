@@ -42,8 +42,10 @@ def test_the_verdicts_are_columns(seed):
 def test_only_real_links_are_called_clear_and_starred():
     result = regprism.split(survey(), "y")
     assert finding(result, "clear link") == "staff and wait have clear links of their own."
-    assert finding(result, "One point").startswith("One point more on staff goes with 0.39 more")
-    assert " less on y" in finding(regprism.split(survey(), "y", "wait"), "One point")
+    assert finding(result, "One point").startswith(
+        "One point more on staff goes with a rise of 0.39"
+    )
+    assert "a fall of" in finding(regprism.split(survey(), "y", "wait"), "One point")
     (table,) = (each for each in result.document.tables if each.title == "Coefficients")
     stars = dict(zip(table.columns[0].values, table.columns[1].marks, strict=True))
     assert (stars["staff"], stars["wait"], stars["logo"]) == ("*", "*", "")

@@ -91,7 +91,8 @@ class SplitTables:
             # What is constant, or is fitted exactly, has only rounding for an error.
             constant, exact = total <= 1e-14 * size, total - explained <= 1e-14 * size
             estimate, error = own.estimate.copy(), np.sqrt(own.variance) * ~exact
-            estimate[1:, constant] *= 0
+            spread = np.diag(fit.moments.cross)[: fit.predictors, None]
+            estimate[1:] *= ~(constant | (exact & (estimate[1:] ** 2 * spread <= 1e-14 * size)))
             each.append(t_statistics(estimate + 0.0, error, own.df, self.confidence))
         shape = len(each), self._names.height, len(matrix)
         return {name: np.reshape([one[name] for one in each], shape) for name in each[0]}

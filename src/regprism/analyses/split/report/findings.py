@@ -72,8 +72,8 @@ def effect(part: Part[Labels]) -> str:
     """Of the clearest driver."""
     for term, label, estimate in ranked(part).filter("clear")["term", "label", "estimate"].rows():
         figure = Figure.of(part)
-        way = "more" if estimate * figure.unit > 0 else "less"
-        size = f"{figure.amount(estimate)} {way} {'in' if figure.box else 'on'} {figure.object}"
+        way = "rise" if estimate * figure.unit > 0 else "fall"
+        size = f"a {way} of {figure.amount(estimate)} in {figure.object}"
         return f"{more_of(part, term, label)} goes with {size}, other things equal."
     return ""
 
