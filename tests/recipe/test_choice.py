@@ -106,3 +106,78 @@ def test_labels_reach_the_output_and_name_codes(tmp_path):
     assert merged.model["segment"].to_list() == ["Green", "Red"]
     assert np.array_equal(merged.levels["label"][:4], ["Poor", "Fair", "Good", "Excellent"])
     assert "carrier: Blue" in terms(regprism.split(tmp_path / "survey.sav", "y", ["x2", "carrier"]))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        (pl.col("y") > 3).alias("top2"),
+        (pl.col("y") == 3).alias("passive"),
+        pl.col("y").replace_strict(WORDS).alias("in words"),
+        pl.col("y").cut([2, 4], labels=["1", "2", "3"]).cast(str).cast(int).alias("group"),
+        pl.mean_horizontal("x1", "x2", "x3").round(2).alias("z"),
+        pl.mean_horizontal("x1", "x2", "y").round(1).alias("z"),
+        pl.sum_horizontal("x1", "x4").alias("z"),
+        (pl.col("x1") + pl.col("x2") + 6 - pl.col("x3")).alias("z"),
+        pl.mean_horizontal("^x.*$").round().alias("service index"),
+        pl.col("x1").shuffle(1).alias("How likely are you to recommend us to a friend?"),
+        pl.col("x1").shuffle(1).alias("Overall, how satisfied are you with Acme?"),
+        (pl.col("x1").shuffle(1) > 3).alias("Would you buy from us again?"),
+        pl.lit(None).alias("unasked"),
+    ],
+)
+def test_what_restates_other_columns_is_named_and_left_out(column):
+    data = blanked(DATA, ["x2"], 0.03).with_columns(column)
+    result, name = regprism.split(data, "y"), data.columns[-1]
+    assert terms(result) == ["x1", "x2", "x3", "x4"]
+    assert any(note.startswith(f'Left out "{name}"') for note in result.notes)
+    if data[name].count():
+        assert terms(regprism.split(data, "y", ["x1", name])) == ["x1", name]
+
+
+def test_what_only_resembles_that_stays():
+    rng = np.random.default_rng(0)
+    data = DATA.with_columns(
+        copy="x1",
+        complement=6 - pl.col("x2"),
+        constant=3,
+        near=(pl.col("x1") + pl.col("x2")) / 2 + rng.normal(0, 0.3, 400),
+        rare=ROW == 7,
+        **{"Overall speed": pl.col("x1").shuffle(1), "Product recommendations": pl.col("x1").shuffle(2)},
+    )
+    assert terms(regprism.split(data, "y")) == data.columns[1:]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Status|Progress|Duration (in seconds)|Finished|LocationLatitude|Q_RecaptchaScore|Q3_Page Submit",
+        "Collector ID|Custom Data 1|IP Address",
+        "lastpage|seed|interviewtime|groupTime12|Q1Time",
+        "Start time|Completion time|Total points|Points - Rate us|Name",
+    ],
+)
+def test_a_survey_tools_own_columns_are_left_out(names):
+    data = DATA.with_columns(pl.col("x1").shuffle(k).alias(n) for k, n in enumerate(names.split("|")))
+    assert terms(regprism.split(data, "y")) == ["x1", "x2", "x3", "x4"]
+
+
+@pytest.mark.parametrize(
+    ("name", "real", "preview"),
+    [("Status", 0, 1), ("Status", "IP Address", "Survey Preview"), ("DistributionChannel", "email", "preview")],
+)
+def test_previews_go(name, real, preview):
+    marks = (ROW < 10).replace_strict({True: preview, False: real}).alias(name)
+    data = DATA.with_columns(marks, ResponseId=pl.format("R_{}", ROW))
+    assert_same(regprism.split(data, "y", "x*"), regprism.split(DATA[10:], "y"), ["coefficients"])
+    assert regprism.split(data, "y", "x*", where="x1!=1").model["n"][0] == (DATA[10:]["x1"] > 1).sum()
+    assert regprism.split(data, "y", "x*", where={name: preview}, missing="drop").model["n"][0] == 10
+
+
+def test_the_weight_that_a_file_names_is_applied_unless_refused(tmp_path):
+    data, path = DATA.with_columns(rake=weights(400)), tmp_path / "a.sav"
+    pyreadstat.write_sav(data.cast(pl.Float64), path)
+    content = path.read_bytes()
+    path.write_bytes(content[:76] + (6).to_bytes(4, "little") + content[80:])
+    assert_same(regprism.split(path, "y"), regprism.split(data, "y", weights="rake"))
+    assert_same(regprism.split(path, "y", weights=False), regprism.split(DATA, "y"))

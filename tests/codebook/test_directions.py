@@ -1,0 +1,95 @@
+"""Which end is the good one, and that the advice follows it."""
+
+import polars as pl
+import pytest
+from surveys import assert_same, ratings
+
+import regprism
+from regprism import InputError
+
+# The strongest driver is also rated the lowest, so it is the one to fix.
+DATA = ratings(600).with_columns((pl.col("x1") - 1).clip(1))
+HAPPY = pl.col("y") > 3
+SATISFIED = dict(enumerate(["Very poor", "Poor", "Fair", "Good", "Very good"], 1))
+
+
+def analysed(data, y="y", **options):
+    return regprism.drivers(data, y, bootstrap=0, **options)
+
+
+def advice(result):
+    return dict(result.importance["term", "priority"].rows())
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("Churned", "No", "Yes"),
+        ("Attrition", 0, 1),
+        ("Would return", "Yes", "No"),
+        ("status", "Retained", "Churned"),
+        ("status", "Existing Customer", "Attrited Customer"),
+        ("result", "satisfied", "neutral or dissatisfied"),
+        ("flag", "No", "Yes"),
+        ("group", "Alpha", "Beta"),
+        ("group", "Beta", "Alpha"),
+    ],
+)
+def test_advice_follows_the_good_answer_of_two(name, good, bad):
+    two = DATA.select(pl.exclude("y"), HAPPY.replace_strict({True: good, False: bad}).alias(name))
+    expected = advice(analysed(DATA.with_columns(y=HAPPY)))
+    assert advice(analysed(two, name)) == expected
+    assert expected["x1"] == "fix first"
+
+
+@pytest.mark.parametrize("words", [("Stayed", "Left"), ("Alpha", "Beta")])
+def test_two_words_are_coded_alike_whichever_is_commoner(words):
+    for cut in (1, 4):
+        two = DATA.with_columns(y=(pl.col("y") > cut).replace_strict([False, True], words))
+        assert regprism.split(two, "y").levels["label"].to_list() == list(words)
+
+
+def test_labelled_drivers_show_which_way_a_bare_outcome_runs():
+    worded = DATA.with_columns(pl.col("^x.*$").replace_strict(SATISFIED))
+    turned = analysed(worded.with_columns(y=6 - pl.col("y")))
+    assert advice(turned) == advice(analysed(worded))
+    assert any("the low end" in note and "as the ratings show" in note for note in turned.notes)
+
+
+def test_a_statement_that_it_is_bad_to_agree_with_runs_downwards():
+    agree = ["Strongly agree", "Agree", "Neutral", "Disagree", "Strongly disagree"]
+    result = analysed(DATA.with_columns(pl.col("x1").replace_strict(range(1, 6), agree)))
+    assert result.importance.filter(term="x1")["better", "priority"].row(0) == ("low", "fix first")
+
+
+@pytest.mark.parametrize(("name", "turned"), [("y", True), ("Likelihood to cancel", False)])
+def test_conflicting_evidence_withholds_the_advice_until_it_is_settled(name, turned):
+    data = DATA.select(pl.exclude("y"), (6 - pl.col("y") if turned else pl.col("y")).alias(name))
+    result, expected = analysed(data, name), analysed(DATA)
+    assert result.importance["share"].to_list() == pytest.approx(expected.importance["share"])
+    assert set(advice(result).values()) == {None}
+    assert "which end" in result.document.findings[0]
+    option = "lower_is_better" if turned else "higher_is_better"
+    assert advice(analysed(data, name, **{option: True})) == advice(expected)
+
+
+def test_a_driver_whose_labels_contradict_its_link_gets_no_advice():
+    data = DATA.with_columns(x4=(6 - pl.col("x4")).replace_strict(SATISFIED))
+    data = data.with_columns(pl.col("y").replace_strict(SATISFIED))
+    found = advice(analysed(data))
+    assert (found["x4"], found["x1"]) == (None, "fix first")
+    assert advice(analysed(data, lower_is_better="x4"))["x4"]
+
+
+def test_the_option_turns_the_advice_and_not_the_numbers():
+    turned = DATA.with_columns(y=6 - pl.col("y"))
+    said = regprism.split(turned, "y", lower_is_better=True)
+    assert_same(said, regprism.split(turned, "y"), ["coefficients"])
+
+
+def test_a_column_cannot_have_two_good_ends():
+    options = {"lower_is_better": ["x1"], "higher_is_better": ["x*"]}
+    with pytest.raises(InputError, match="both") as raised:
+        analysed(DATA, **options)
+    result = analysed(DATA, **options | raised.value.options)
+    assert result.importance.filter(term="x1")["better"][0] == "low"

@@ -1,0 +1,49 @@
+"""Short labels."""
+
+import pytest
+from surveys import ratings
+
+import regprism
+
+ITEMS = ["Staff", "Prices", "Range"]
+
+
+def labelled(names, **options):
+    data = ratings(60, len(names))
+    data.columns = ["y", *names]
+    return regprism.split(data, "y", **options).coefficients["label"].to_list()[1:]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "How would you rate each of these? [{item}]",
+        "Q5_{k} Please rate us - {item}",
+        "Satisfaction with: {item}",
+        "{k}. How satisfied are you with the {lower}?",
+        "Q{k}) {item}",
+        "Thinking of today: please rate - {k}. {item}",
+    ],
+)
+def test_the_stem_and_the_numbering_go(form):
+    names = [form.format(k=k, item=item, lower=item.lower()) for k, item in enumerate(ITEMS, 1)]
+    assert labelled(names) == ITEMS
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Q2[SQ001]", "Q2[SQ002]"],
+        ["Check-in: speed", "24 hour help", "Wi-Fi"],
+        ["I do not like the staff", "I do not like the prices", "I do not like the range"],
+        ["Importance - Staff", "Importance - Prices", "Rating - Staff", "Rating - Prices"],
+    ],
+)
+def test_what_tells_columns_apart_stays(names):
+    assert labelled(names) == names
+
+
+def test_given_labels_are_kept_as_they_are():
+    names = [f"Please rate - {item}" for item in ITEMS]
+    given = {names[0]: "1. Please rate - people", names[1]: "Please rate - cost"}
+    assert labelled(names, labels=given) == [*given.values(), "Range"]
