@@ -52,7 +52,9 @@ def test_a_column_beside_a_battery(name, values, kind):
 @pytest.mark.parametrize("tick", [1, 3, "x", "Yes", "App", True])
 def test_a_blank_is_not_ticked(tick):
     ticked = pl.col("x1") > 3
-    boxes, numbers = (DATA.with_columns(x1=each) for each in (pl.when(ticked).then(pl.lit(tick)), ticked))
+    boxes, numbers = (
+        DATA.with_columns(x1=each) for each in (pl.when(ticked).then(pl.lit(tick)), ticked)
+    )
     result = regprism.split(boxes, "y")
     assert_same(result, regprism.split(numbers, "y"), ["coefficients"])
     assert result.predict(boxes).equals(regprism.split(numbers, "y").predict(numbers))
@@ -60,19 +62,35 @@ def test_a_blank_is_not_ticked(tick):
 
 @pytest.mark.parametrize(
     ("options", "separator"),
-    [(["Radio", "Email", "Web (ads, posts)"], ", "), (["Radio", "Email", "Web"], ";"), ("123", ",")],
+    [
+        (["Radio", "Email", "Web (ads, posts)"], ", "),
+        (["Radio", "Email", "Web"], ";"),
+        ("123", ","),
+    ],
 )
 def test_a_list_of_options_is_a_term_for_each(options, separator, tmp_path):
     ticks = np.random.default_rng(1).random((400, 3)) < [0.6, 0.45, 0.3]
     cells = [separator.join(np.array(list(options))[row]) or None for row in ticks]
     DATA.with_columns(heard=pl.Series(cells)).write_csv(path := tmp_path / "a.csv")
-    dummies = DATA.with_columns(pl.Series(f"heard: {o}", t) for o, t in zip(options, ticks.T, strict=True))
+    dummies = DATA.with_columns(
+        pl.Series(f"heard: {o}", t) for o, t in zip(options, ticks.T, strict=True)
+    )
     assert "heard" not in regprism.split(path, "y").roles["term"]
-    result, expected = regprism.split(path, "y", ["x1", "heard"]), regprism.split(dummies, "y", ["x1", "heard*"])
+    result, expected = (
+        regprism.split(path, "y", ["x1", "heard"]),
+        regprism.split(dummies, "y", ["x1", "heard*"]),
+    )
     assert result.coefficients["term"].equals(expected.coefficients["term"])
-    assert result.coefficients["estimate"].to_list() == pytest.approx(expected.coefficients["estimate"])
-    assert result.predict(path)["fitted"].to_list() == pytest.approx(expected.predict(dummies)["fitted"])
-    assert set(regprism.drivers(path, "y", ["x1", "heard"], bootstrap=0).importance["term"]) == {"x1", "heard"}
+    assert result.coefficients["estimate"].to_list() == pytest.approx(
+        expected.coefficients["estimate"]
+    )
+    assert result.predict(path)["fitted"].to_list() == pytest.approx(
+        expected.predict(dummies)["fitted"]
+    )
+    assert set(regprism.drivers(path, "y", ["x1", "heard"], bootstrap=0).importance["term"]) == {
+        "x1",
+        "heard",
+    }
 
 
 def test_priorities_are_for_what_can_be_rated():
@@ -98,7 +116,10 @@ def test_bare_codes_and_ends_leave_quantities_and_noes_alone():
 
 def test_kinds_overrides_the_codebook():
     data = DATA.with_columns(age=ROW % 5 + 1)
-    assert kinds(data, kinds={"age": "rating", "x1": "quantity"}) == kinds(data) | {"age": "rating", "x1": "quantity"}
+    assert kinds(data, kinds={"age": "rating", "x1": "quantity"}) == kinds(data) | {
+        "age": "rating",
+        "x1": "quantity",
+    }
     with pytest.raises(InputError, match="yes/no"):
         kinds(data, kinds="age=number")
 

@@ -47,3 +47,14 @@ def test_given_labels_are_kept_as_they_are():
     names = [f"Please rate - {item}" for item in ITEMS]
     given = {names[0]: "1. Please rate - people", names[1]: "Please rate - cost"}
     assert labelled(names, labels=given) == [*given.values(), "Range"]
+
+
+def test_whole_questions_are_cut_to_their_topics():
+    questions = {
+        "How would you rate the price range at Acme?": "Price range",
+        "How satisfied are you with our staff at Acme (manner, speed)?": "Staff",
+        "How important are special offers in your choice?": "Importance of special offers",
+        "Do you have an Acme card?": "Card",
+        "Was your table clean?": "Was your table clean?",
+    }
+    assert labelled(list(questions)) == list(questions.values())

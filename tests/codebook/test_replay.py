@@ -19,7 +19,9 @@ def wave(seed=0, cut=3):
         **{"Please rate - Staff": pl.col("x1").replace_strict(range(1, 6), AGREE)},
         **{"Please rate - Queues": 6 - pl.col("x2")},
         app=pl.when(pl.col("x3") > 3).then(pl.lit("x")),
-        price=pl.when(ROW % 50 == 0).then(pl.lit("Too early to say")).otherwise(pl.col("x4").replace_strict(range(1, 6), LABELS)),
+        price=pl.when(ROW % 50 == 0)
+        .then(pl.lit("Too early to say"))
+        .otherwise(pl.col("x4").replace_strict(range(1, 6), LABELS)),
         age=18 + ROW % 50,
         heard=(ROW % 4).replace_strict(range(4), ["Radio;Web", "Web", "Radio", "Web;Mail"]),
         town=(ROW % 3).replace_strict(range(3), ["Oslo", "Lima", "Pune"]),
@@ -28,7 +30,9 @@ def wave(seed=0, cut=3):
 
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
-    return regprism.drivers(wave(), "status", bootstrap=0).save(tmp_path_factory.mktemp("job") / "job.toml")
+    return regprism.drivers(wave(), "status", bootstrap=0).save(
+        tmp_path_factory.mktemp("job") / "job.toml"
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"x": "*", "na": "Neutral", "scale": {"age": (18, 60)}}])
@@ -57,14 +61,23 @@ def test_a_level_that_nobody_chose_before_is_no_new_answer(tmp_path):
 
 @pytest.mark.parametrize(
     ("column", "answer"),
-    [("Please rate - Staff", "Somewhat agree"), ("Please rate - Queues", 7), ("status", "Paused"), ("price", "Closed")],
+    [
+        ("Please rate - Staff", "Somewhat agree"),
+        ("Please rate - Queues", 7),
+        ("status", "Paused"),
+        ("price", "Closed"),
+    ],
 )
 def test_a_new_answer_is_a_problem(job, column, answer):
     later = blanked(wave(), [column], 0.05, value=pl.lit(answer))
     with pytest.raises(InputError, match=str(answer)) as raised:
         regprism.run(job, later)
     assert raised.value.problems[0].column == column
-    assert_same(regprism.run(job, later, **raised.value.options), regprism.run(job, blanked(wave(), [column], 0.05)), ["importance"])
+    assert_same(
+        regprism.run(job, later, **raised.value.options),
+        regprism.run(job, blanked(wave(), [column], 0.05)),
+        ["importance"],
+    )
 
 
 @pytest.mark.parametrize("column", ["age", "Please rate - Staff"])

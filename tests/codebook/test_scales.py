@@ -23,7 +23,8 @@ SCALES = [
     "Extremely dissatisfied|Moderately dissatisfied|Slightly dissatisfied|Neither satisfied nor "
     "dissatisfied|Slightly satisfied|Moderately satisfied|Extremely satisfied",
     "Very unsatisfied|Unsatisfied|Neutral|Satisfied|Very satisfied",
-    "Not at all satisfied|Slightly satisfied|Moderately satisfied|Very satisfied|Completely satisfied",
+    "Not at all satisfied|Slightly satisfied|Moderately satisfied|Very "
+    "satisfied|Completely satisfied",
     "Not at all satisfied|Slightly satisfied|Neutral|Very satisfied|Extremely satisfied",
     "Not satisfied at all|Not very satisfied|Fairly satisfied|Very satisfied",
     "Not satisfied|Satisfied|Very satisfied",
@@ -37,10 +38,12 @@ SCALES = [
     "Poor|Below average|Average|Above average|Excellent",
     "Unsatisfactory|Needs improvement|Satisfactory|Good|Outstanding",
     "Very poor value|Poor value|Average value|Good value|Very good value",
-    "Not at all important|Slightly important|Moderately important|Very important|Extremely important",
+    "Not at all important|Slightly important|Moderately important|Very important|Extremely "
+    "important",
     "Very unimportant|Unimportant|Neutral|Important|Very important",
     "Not important|Somewhat important|Important|Very important|Essential",
-    "Extremely unlikely|Somewhat unlikely|Neither likely nor unlikely|Somewhat likely|Extremely likely",
+    "Extremely unlikely|Somewhat unlikely|Neither likely nor unlikely|Somewhat "
+    "likely|Extremely likely",
     "Not at all likely|Not so likely|Somewhat likely|Very likely|Extremely likely",
     "Definitely not|Probably not|Might or might not|Probably yes|Definitely yes",
     "Definitely would not buy|Probably would not buy|Might or might not buy|Probably would buy|"
@@ -53,14 +56,16 @@ SCALES = [
     "Never|Sometimes|About half the time|Most of the time|Always",
     "Never|Sometimes|Usually|Always",
     "Almost never|Seldom|Occasionally|Frequently|Almost always",
-    "Never|Less than once a month|Once a month|2-3 times a month|Once a week|A few times a week|Daily",
+    "Never|Less than once a month|Once a month|2-3 times a month|Once a week|A few times a "
+    "week|Daily",
     "Very difficult|Difficult|Neither easy nor difficult|Easy|Very easy",
     "Very hard|Somewhat hard|Somewhat easy|Very easy",
     "Very unfavorable|Somewhat unfavorable|Somewhat favorable|Very favorable",
     "Very unfavourably|Somewhat unfavourably|Neither favourably nor unfavourably (neutral)|"
     "Somewhat favourably|Very favourably",
     "Hate it|Dislike it|Neither like nor dislike|Like it|Love it",
-    "Dislike a great deal|Dislike somewhat|Neither like nor dislike|Like somewhat|Like a great deal",
+    "Dislike a great deal|Dislike somewhat|Neither like nor dislike|Like somewhat|Like a "
+    "great deal",
     "Strongly oppose|Oppose|Neutral|Support|Strongly support",
     "Much worse|Somewhat worse|About the same|Somewhat better|Much better",
     "Far below expectations|Below expectations|Meets expectations|Exceeds expectations|"

@@ -29,7 +29,9 @@ def advice(data, **options):
     return table[ADVICE].with_columns(pl.col("share").round(9)).rows()
 
 
-@pytest.mark.parametrize("codes", [[1, 6, 2, 7, 3], [1, 2, 5, 3, 4], [1, 2, 3, 5, 4], [1, 2, 3, 8, 9]])
+@pytest.mark.parametrize(
+    "codes", [[1, 6, 2, 7, 3], [1, 2, 5, 3, 4], [1, 2, 3, 5, 4], [1, 2, 3, 8, 9]]
+)
 def test_codes_are_scored_by_their_labels(saved, codes):
     stored = DATA.with_columns(pl.col("x1").replace_strict(range(1, 6), codes))
     path = saved(stored, x1=dict(zip(codes, WORDS, strict=True)))
@@ -38,7 +40,9 @@ def test_codes_are_scored_by_their_labels(saved, codes):
 
 @pytest.mark.parametrize(("code", "label"), [(6, "IAP"), (0, "Did not use"), (6, "Shop was shut")])
 def test_a_label_outside_the_scale_is_no_rating(saved, code, label):
-    path = saved(blanked(DATA, ["x1"], 0.05, value=code), x1={**dict(enumerate(WORDS, 1)), code: label})
+    path = saved(
+        blanked(DATA, ["x1"], 0.05, value=code), x1={**dict(enumerate(WORDS, 1)), code: label}
+    )
     gaps = regprism.split(blanked(DATA, ["x1"], 0.05), "y")
     assert_same(regprism.split(path, "y"), gaps, ["coefficients"])
 
@@ -47,7 +51,13 @@ def test_a_label_outside_the_scale_is_no_rating(saved, code, label):
     "labels",
     [
         {1: "Poor", 2: "Fair", 3: "Good", 4: "Very good", 5: "Tip-top"}.items(),
-        {1: "Very dissatisfied", 2: "Dissatisfied", 3: "Meh", 4: "Satisfied", 5: "Very satisfied"}.items(),
+        {
+            1: "Very dissatisfied",
+            2: "Dissatisfied",
+            3: "Meh",
+            4: "Satisfied",
+            5: "Very satisfied",
+        }.items(),
         {1: "Poor", 5: "Excellent"}.items(),
     ],
 )
@@ -84,7 +94,13 @@ def test_yes_is_one_whatever_its_code(saved):
 
 
 def test_codes_out_of_order_with_an_unknown_label_stop(saved):
-    labels = {1: "Very dissatisfied", 2: "Very satisfied", 3: "Meh", 4: "Satisfied", 5: "Dissatisfied"}
+    labels = {
+        1: "Very dissatisfied",
+        2: "Very satisfied",
+        3: "Meh",
+        4: "Satisfied",
+        5: "Dissatisfied",
+    }
     path = saved(DATA.with_columns(pl.col("x1").replace({5: 2, 2: 5})), x1=labels)
     with pytest.raises(InputError, match="Meh") as raised:
         regprism.split(path, "y")
@@ -99,4 +115,8 @@ def test_labels_that_name_things_are_categories(saved):
         q8={1: "Male", 2: "Female"},
         q9={1: "18-24", 2: "25-34", 3: "35-44", 4: "45-54", 5: "55+"},
     )
-    assert regprism.columns(path).columns["kind"][-3:].to_list() == ["category", "category", "quantity"]
+    assert regprism.columns(path).columns["kind"][-3:].to_list() == [
+        "category",
+        "category",
+        "quantity",
+    ]

@@ -143,7 +143,10 @@ def test_what_only_resembles_that_stays():
         constant=3,
         near=(pl.col("x1") + pl.col("x2")) / 2 + rng.normal(0, 0.3, 400),
         rare=ROW == 7,
-        **{"Overall speed": pl.col("x1").shuffle(1), "Product recommendations": pl.col("x1").shuffle(2)},
+        **{
+            "Overall speed": pl.col("x1").shuffle(1),
+            "Product recommendations": pl.col("x1").shuffle(2),
+        },
     )
     assert terms(regprism.split(data, "y")) == data.columns[1:]
 
@@ -151,27 +154,38 @@ def test_what_only_resembles_that_stays():
 @pytest.mark.parametrize(
     "names",
     [
-        "Status|Progress|Duration (in seconds)|Finished|LocationLatitude|Q_RecaptchaScore|Q3_Page Submit",
+        "Status|Progress|Duration (in "
+        "seconds)|Finished|LocationLatitude|Q_RecaptchaScore|Q3_Page Submit",
         "Collector ID|Custom Data 1|IP Address",
         "lastpage|seed|interviewtime|groupTime12|Q1Time",
         "Start time|Completion time|Total points|Points - Rate us|Name",
     ],
 )
 def test_a_survey_tools_own_columns_are_left_out(names):
-    data = DATA.with_columns(pl.col("x1").shuffle(k).alias(n) for k, n in enumerate(names.split("|")))
+    data = DATA.with_columns(
+        (20 * pl.col("x1")).shuffle(k).alias(n) for k, n in enumerate(names.split("|"))
+    )
     assert terms(regprism.split(data, "y")) == ["x1", "x2", "x3", "x4"]
 
 
 @pytest.mark.parametrize(
     ("name", "real", "preview"),
-    [("Status", 0, 1), ("Status", "IP Address", "Survey Preview"), ("DistributionChannel", "email", "preview")],
+    [
+        ("Status", 0, 1),
+        ("Status", "IP Address", "Survey Preview"),
+        ("DistributionChannel", "email", "preview"),
+    ],
 )
 def test_previews_go(name, real, preview):
     marks = (ROW < 10).replace_strict({True: preview, False: real}).alias(name)
     data = DATA.with_columns(marks, ResponseId=pl.format("R_{}", ROW))
     assert_same(regprism.split(data, "y", "x*"), regprism.split(DATA[10:], "y"), ["coefficients"])
-    assert regprism.split(data, "y", "x*", where="x1!=1").model["n"][0] == (DATA[10:]["x1"] > 1).sum()
-    assert regprism.split(data, "y", "x*", where={name: preview}, missing="drop").model["n"][0] == 10
+    assert (
+        regprism.split(data, "y", "x*", where="x1!=1").model["n"][0] == (DATA[10:]["x1"] > 1).sum()
+    )
+    assert (
+        regprism.split(data, "y", "x*", where={name: preview}, missing="drop").model["n"][0] == 10
+    )
 
 
 def test_the_weight_that_a_file_names_is_applied_unless_refused(tmp_path):

@@ -8,7 +8,11 @@ from surveys import assert_same, ratings
 import regprism
 from regprism import InputError
 
-BRANDS = {"Coke": ratings(80, 2, seed=1), "Coke Zero": ratings(80, 2, seed=2), "Fanta": ratings(80, 2, seed=3)}
+BRANDS = {
+    "Coke": ratings(80, 2, seed=1),
+    "Coke Zero": ratings(80, 2, seed=2),
+    "Fanta": ratings(80, 2, seed=3),
+}
 NAMED = {"y": "Q2_{item}", "stack": "Q9_{item}_{driver}"}
 
 
@@ -54,7 +58,9 @@ def test_labels_that_contradict_each_other_stop_the_run(saved):
     path = saved({"Coke": "Coke", "Coke Zero": "Coke Zero", "Orange": "Fanta"})
     with pytest.raises(InputError, match='"Fanta" and "Orange"') as raised:
         regprism.split(path, **NAMED)
-    for fix, brands in zip(raised.value.problems[0].fixes, (["Coke", "Coke Zero"], BRANDS), strict=True):
+    for fix, brands in zip(
+        raised.value.problems[0].fixes, (["Coke", "Coke Zero"], BRANDS), strict=True
+    ):
         found = regprism.split(path, **NAMED, **fix.options).coefficients["estimate"]
         assert found.to_list() == pytest.approx(slopes(brands))
 
@@ -69,7 +75,11 @@ def test_an_answer_with_two_codes_stops_the_run(saved):
 
 def test_a_worded_grid_equals_its_numbers_and_takes_labels():
     wide = pl.DataFrame(
-        {f"{name}, {brand}".removeprefix("y, "): frame[name] for brand, frame in BRANDS.items() for name in frame.columns}
+        {
+            f"{name}, {brand}".removeprefix("y, "): frame[name]
+            for brand, frame in BRANDS.items()
+            for name in frame.columns
+        }
     )
     words = dict(enumerate(["Poor", "Fair", "Good", "Very good", "Excellent"], 1))
     call = {"y": "{item}", "stack": "{driver}, {item}", "labels": {"x1": "Taste"}}

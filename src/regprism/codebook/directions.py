@@ -48,20 +48,24 @@ def _outcome(outcome: Meaning, linked: list[Meaning], links: Mapping[str, int]) 
     if outcome.evidence == "option":
         return outcome
     firm = [each for each in linked if each.evidence in FIRM and each.sign]
-    voters = firm or [each for each in linked if each.kind == "rating" and each.sign]
+    bare = [each for each in linked if each.evidence not in FIRM and each.kind == "rating"]
+    yields = not outcome.sign or (bool(firm) and outcome.evidence == "assumed")
+    voters = firm if firm and yields else firm + bare
     votes = {each.label: each.sign * links[each.name] for each in voters}
     lean = sum(votes.values())
-    verdict = int(np.sign(lean)) if 2 * abs(lean) > len(votes) else 0  # three in four agree
-    if not outcome.sign or (firm and outcome.evidence == "assumed"):
-        if verdict:
-            return replace(outcome, better=ENDS[verdict], evidence="answers")
+    verdict = int(np.sign(lean)) if 2 * abs(lean) >= len(votes) else 0  # three in four agree
+    if yields and verdict:
+        return replace(outcome, better=ENDS[verdict], evidence="answers")
+    if yields:
         return replace(outcome, better=outcome.better or "high")
     # Bare ratings may run either way, so it takes several of them, and they outweigh no labels.
-    weighty = firm or (len(votes) > 1 and outcome.evidence != "labels")
-    if verdict != -outcome.sign or not weighty:
+    firmly = any(votes[each.label] == verdict for each in firm)
+    if verdict != -outcome.sign or not (
+        firmly or (len(votes) > 1 and outcome.evidence != "labels")
+    ):
         return outcome
     against = quoted((label for label, vote in votes.items() if vote == verdict), most=2)
-    better = "better" if firm else "higher"
+    better = "better" if firmly else "higher"
     return replace(
         outcome,
         better=None,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os.path import commonprefix
 
+from regprism.codebook import vocabulary
 from regprism.codebook.wording import usual_name
 from regprism.reading.source import Source
 
@@ -40,15 +41,20 @@ def labels_of(source: Source) -> dict[str, Labelled]:
     shared = Counter(stem for own in cuts.values() for stem in dict(own))
     leads = {name: _lead_ins(text) for name, text in bare.items()}
     leading = Counter(stem for own in leads.values() for stem, _ in own)
+    topics = {name: topic for name, text in bare.items() if (topic := _topic(text))}
+    brand = _named_throughout(bare.values())
     labels = {}
     for name, question in questions.items():
         found = [each for each in cuts[name] if shared[each[0]] > 1]
+        framed = not found and len(topics) > 1 and name in topics
         found = found or [each for each in leads[name] if leading[each[0]] > 2]
         stem, item = found[-1] if found else ("", bare[name])
+        if framed:
+            item = brand.sub("", topics[name]).strip() or topics[name]
         if name in source.renamed:
             labels[name] = Labelled(question, question, question, stem, given=True)
         else:
-            labels[name] = Labelled(question, bare[name], _tidied(item, bool(stem)), stem)
+            labels[name] = Labelled(question, bare[name], _tidied(item, framed or bool(stem)), stem)
     return labels
 
 
@@ -117,6 +123,33 @@ def _lead_ins(text: str) -> list[tuple[str, str]]:
     return [
         (stem, item) for stem, item in cuts if not re.search(r"(?i)\b(not|never)\b|n.t\b", stem)
     ]
+
+
+def _topic(question: str) -> str:
+    """
+    >>> _topic("How would you rate the food (taste, heat) compared to elsewhere?")
+    'food'
+    """
+    text = re.sub(r"\s*\([^()]*\)", "", question).rstrip("?.: ")
+    for frame, name in vocabulary.FRAMES.items():
+        if found := re.fullmatch(frame, text, re.IGNORECASE):
+            topic = re.sub(
+                rf"(?i)^(the|our|your|an?) | ({vocabulary.AFTERTHOUGHTS})\b.*", "", found["it"]
+            )
+            return name.format(topic)
+    return ""
+
+
+def _named_throughout(questions: Iterable[str]) -> re.Pattern[str]:
+    """The company whose name many questions repeat, as in "at Acme"."""
+    sentences = [text.split()[1:] for text in questions if text.count(" ") > 3]
+    met = Counter(word for own in sentences for word in {each.strip("?.,") for each in own})
+    names = [
+        w for w, n in met.items() if w.istitle() and len(w) > 2 and n > max(2, len(sentences) / 3)
+    ]
+    return re.compile(
+        rf"( (at|of|in|from))? ?\b({'|'.join(map(re.escape, names))})\b('s)?" if names else "^$"
+    )
 
 
 def _tidied(item: str, cut: bool) -> str:

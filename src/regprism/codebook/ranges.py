@@ -98,9 +98,9 @@ def _kind(
     fact = _FACTS & {*words} and (len(words) <= 4 or "how" in words) and not shares_a_stem
     if not rated and (fact or (_MEASURES & {*words} and company < LEAST_BATTERY)):
         return "quantity", A_FACT
-    if not rated and company < LEAST_BATTERY and span.trails_off:
+    if not rated and batteries[low, high] < LEAST_BATTERY and span.trails_off:
         return "quantity", "trails off as a count does"
-    if not rated and company == 1 and high < 5 and _usual_top(batteries) >= high + 2:
+    if not rated and company == 1 and low >= 0 and high < 5 and _usual_top(batteries) >= high + 2:
         return "quantity", "a few codes, unlike the ratings beside it"
     return "rating", f"points from {plain(low)} to {plain(high)}"
 

@@ -187,6 +187,19 @@ BAD_NEWS = (
 # "Complaint handling" and "solves problems" are good news after all.
 REMEDIES = r"handl|solv|resol|\bfree\b|\beas[ey]|support|manag|\bsatisf|\brat(e|ing) (the|our)"
 
+# What a question that is a whole sentence is about, and what to call that.
+FRAMES = {
+    r"(?:how (?:would|do|did) you |please |you )rate (?P<it>.+)": "{}",
+    r"how (?:satisfied|happy|pleased) (?:are|were) you (?:with|about) (?P<it>.+)": "{}",
+    r"what (?:do|did) you think (?:of|about) (?P<it>.+)": "{}",
+    r"how important (?:is|are|was|were) (?P<it>.+)": "Importance of {}",
+    r"how easy (?:is|was) it (?:for you )?to (?P<it>.+)": "Easy to {}",
+    r"how likely (?:are you to|is it that you will|you will) (?P<it>.+)": "Likely to {}",
+    r"how often (?:do|did) you (?P<it>.+)": "How often you {}",
+    r"do you (?:have|own) (?P<it>.+)": "{}",
+}
+AFTERTHOUGHTS = r"compared (to|with)|to you|in your|to be|on a scale|out of \d|for doing|when|as$"
+
 # Compared by their letters alone, with a column's name and with its label.
 METADATA = (
     r"(start|end|recorded|submit|completion|lastmodified|created|submitted)(date|time|at)(utc)?"

@@ -115,7 +115,9 @@ def _paired_by_label(
         told = [cell for cell in row if cell.column in labels]
         own = dict(zip(told, differing(labels[cell.column] for cell in told), strict=True))
         named = {
-            cell: _item_in(text, items) for cell, text in own.items() if text and len(told) > 1
+            cell: _item_in(text, items, cell.outcome)
+            for cell, text in own.items()
+            if text and len(told) > 1
         }
         claimed = Counter(named.values())
         for cell in row:
@@ -138,12 +140,13 @@ def _paired_by_label(
     return paired
 
 
-def _item_in(text: str, items: Mapping[str, str]) -> str | None:
-    """The outcome whose item the text names; the longest, as "Coke Zero" also names "Coke"."""
-    said = f" {plainly(text)} "
-    exact = [name for name, item in items.items() if f" {plainly(item)} " == said]
-    within = (name for name, item in items.items() if f" {plainly(item)} " in said)
-    return exact[0] if exact else max(within, key=lambda name: len(items[name]), default=None)
+def _item_in(text: str, items: Mapping[str, str], by_name: str | None) -> str | None:
+    """The outcome whose item the text is. Where the names agree, it may be a part of the text."""
+    said = plainly(text)
+    if exact := [name for name, item in items.items() if plainly(item) == said]:
+        return exact[0]
+    own = plainly(items.get(by_name or "", ""))
+    return by_name if own and f" {own} " in f" {said} " else None
 
 
 def _contradiction(
