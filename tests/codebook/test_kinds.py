@@ -36,6 +36,10 @@ def kinds(data, **options):
         ("AgeGroup", RNG.integers(1, 6, 400), "quantity"),
         ("How many times did you call?", RNG.integers(1, 6, 400), "quantity"),
         ("Household size", RNG.integers(1, 8, 400), "quantity"),
+        ("z", [*RNG.integers(1, 11, 399), 810], "rating"),
+        ("Please rank these - Staff", RNG.integers(1, 7, 400), "quantity"),
+        ("EmployeeNumber", RNG.permutation(400), "id"),
+        ("Survey year", RNG.integers(2020, 2024, 400), "date"),
         ("gender", RNG.integers(1, 3, 400), "category"),
         ("Duration", RNG.integers(60, 900, 400), "metadata"),
         ("Postcode", RNG.integers(1000, 9999, 400), "metadata"),
@@ -91,6 +95,18 @@ def test_a_list_of_options_is_a_term_for_each(options, separator, tmp_path):
         "x1",
         "heard",
     }
+
+
+@pytest.mark.parametrize("untick", ["-", "NA"])
+def test_a_placeholder_is_not_ticked(untick):
+    boxes = DATA.with_columns(x1=(pl.col("x1") > 3).replace_strict({True: "App", False: untick}))
+    expected = regprism.split(DATA.with_columns(pl.col("x1") > 3), "y")
+    assert_same(regprism.split(boxes, "y"), expected, ["coefficients"])
+
+
+def test_yes_and_no_take_no_middle_from_another_question():
+    data = {"a": ["Yes", "No", "Maybe"] * 20, "b": ["Yes", "No"] * 30}
+    assert kinds(data) == {"a": "rating", "b": "yes/no"}
 
 
 def test_priorities_are_for_what_can_be_rated():

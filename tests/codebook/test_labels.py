@@ -22,6 +22,8 @@ def labelled(names, **options):
         "Satisfaction with: {item}",
         "{k}. How satisfied are you with the {lower}?",
         "Q{k}) {item}",
+        "Our shops. Topic:{k}. {item}",
+        "How.would.you.rate.the.following..{item}.",
         "Thinking of today: please rate - {k}. {item}",
     ],
 )

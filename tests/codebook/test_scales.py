@@ -203,10 +203,11 @@ def test_an_order_in_doubt_stops_with_the_files_own_words(column, scale):
     assert_same(mended, regprism.split(DATA, "y"), ["coefficients"])
 
 
-def test_a_misspelled_answer_is_offered_its_twin():
-    typo = pl.when((pl.int_range(400) < 30) & (pl.col("x1") == 4)).then(pl.lit("Agre"))
+@pytest.mark.parametrize(("point", "typed", "rows"), [(4, "Agre", 30), (5, "Strogly agree", 400)])
+def test_a_misspelled_answer_is_offered_its_place(point, typed, rows):
+    typo = pl.when((pl.int_range(400) < rows) & (pl.col("x1") == point)).then(pl.lit(typed))
     words = DATA.with_columns(x1=typo.otherwise(worded("x1", AGREE)))
-    with pytest.raises(InputError, match="Agre") as raised:
+    with pytest.raises(InputError, match=typed) as raised:
         regprism.split(words, "y")
     mended = regprism.split(words, "y", **raised.value.options)
     assert_same(mended, regprism.split(DATA, "y"), ["coefficients"])

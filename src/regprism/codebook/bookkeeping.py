@@ -37,7 +37,10 @@ def metadata_in(source: Source) -> set[str]:
         return {n for n, texts in letters.items() if any(re.fullmatch(pattern, t) for t in texts)}
 
     sure = named(vocabulary.METADATA)
-    return sure | named(vocabulary.METADATA_IN_EXPORTS) if len(sure) > 1 else sure
+    if len(sure) < 2:
+        return sure
+    marks = {name for name in source.names if name.startswith(("Points - ", "Feedback - "))}
+    return sure | marks | named(vocabulary.METADATA_IN_EXPORTS)
 
 
 def may_keep_books(name: str) -> bool:
@@ -53,11 +56,14 @@ def bookkeeping(seen: Seen, source: Source) -> tuple[Kind, str] | None:
         return "weight", "the file is weighted by it"
     if name in source.index or re.fullmatch(r"__index_level_\d+__|Unnamed: 0[.\d]*", name):
         return "id", "the index of a data frame"
-    if words[-1] == "date" and (values[-1:] > 1900).any():
+    if (
+        words[-1] in ("date", "year")
+        and ((values[-1:] > 1900) & ((values[-1:] < 2100) | (words[-1] == "date"))).any()
+    ):
         return "date", "named as a date"
     varied = seen.many or len(values) + len(seen.words) > FEW
     whole = bool((values == np.round(values)).all())
-    if _IDS & {*words} and varied and whole:
+    if _IDS & {*words, "".join(words)} and varied and whole:
         return "id", AN_ID
     if seen.words.total() > seen.counts.sum() or name in source.value_labels:
         return None

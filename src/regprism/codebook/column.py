@@ -97,7 +97,7 @@ class Column:
             return seen.values, seen.counts
         given, rows = {folded(old): new for old, new in self.recode.items()}, Counter[float]()
         held = [*zip(seen.values.tolist(), seen.counts.tolist(), strict=True), *seen.words.items()]
-        for code, count in [*held, (BLANK, seen.blanks)]:
+        for code, count in [*held, *seen.unanswered.items()]:
             if isinstance(new := given.get(folded(code), code), float) and count:
                 rows[new] += count
         return np.array(sorted(rows), float), np.array([rows[value] for value in sorted(rows)], int)

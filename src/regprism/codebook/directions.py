@@ -12,6 +12,7 @@ from regprism.codebook.wording import news
 from regprism.prose import quoted
 
 CLEAR_Z = 3.0
+TELLING_ROWS = 900  # so that a correlation under 0.1 turns no scale round, however large the file
 FIRM = ("option", "labels")
 
 
@@ -31,7 +32,7 @@ def link(driver: Array, outcome: Array) -> float:
     if len(x) < 3 or np.ptp(x) == 0 or np.ptp(y) == 0:
         return 0
     r = float(np.corrcoef(x, y)[0, 1])
-    return r * math.sqrt((len(x) - 2) / max(1 - r**2, 1e-12))
+    return r * math.sqrt((min(len(x), TELLING_ROWS) - 2) / max(1 - r**2, 1e-12))
 
 
 def settled(

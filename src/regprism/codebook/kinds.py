@@ -19,7 +19,7 @@ from regprism.codebook.scales import Scale, is_off_scale, scale_of, shared_scale
 from regprism.codebook.seen import FEW, is_no_answer
 from regprism.codebook.ticks import options_in
 from regprism.codebook.wording import words_of
-from regprism.reading.codes import BLANK, Code
+from regprism.reading.codes import Code
 from regprism.reading.dates import resembles_a_date
 from regprism.reading.names import folded
 from regprism.reading.source import Source
@@ -102,7 +102,8 @@ def _recoded(column: Column, scale: Scale | None) -> Meaning:
         text = column.labels.get(old) if isinstance(old, float) else old
         if isinstance(new, float) and text:
             answers[new] = text
-    if given.get(BLANK) == 0 and len(given) == 2:
+    untick = [old for old, new in given.items() if new == 0]
+    if untick and len(given) == len(untick) + 1 and all(map(is_no_answer, untick)):
         return two_answers.ticked(entry, column.recode)
     values = column.numbers[0].tolist()
     if len(answers) == 2 and set(values) <= set(answers):
@@ -167,7 +168,7 @@ def _is_a_rating(words: Counter[str], scale: Scale) -> bool:
     others = [word for word in words if word not in placed and not is_off_scale(word)]
     if 2 * sum(words[word] for word in placed) < words.total() or 3 * len(others) > 2 * len(placed):
         return False
-    if len(placed) > 2 or scale.borrowed:
+    if len(placed) > 2 or (scale.borrowed and not two_answers.are_plain(placed)):
         return True
     return len(placed) == 2 < len(scale.rungs) and not others and not two_answers.affirmed(*placed)
 
@@ -189,7 +190,10 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
     entry = replace(entry, answers=labels)
     if column.declared or column.numeric:
         return entry
-    if len(points) < 2 or np.isin(seen.values, list(labels)).mean() < 0.9:
+    if (
+        len(points) < 2
+        or seen.counts[np.isin(seen.values, list(labels))].sum() < 0.9 * seen.counts.sum()
+    ):
         return (
             column.of_kind("category", "named as a code for categories")
             if _is_named_a_code(column)
@@ -205,7 +209,7 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
 
 
 def _is_named_a_code(column: Column) -> bool:
-    *before, last = words_of(column.name) or ("",)
+    *before, last = words_of(column.label.short) or ("",)
     values = column.seen.values
     if column.needed or last not in _CATEGORIES or len(before) > 1 or len(values) < 2:
         return False

@@ -18,7 +18,9 @@ _NUMBER = re.compile(
     r"\s+(?=[^\W\d]|[¿\[(\"'])"
 )
 _BRACKETED = re.compile(r"(.*\s.*?)\s*\[(.+)\]")
-_SEPARATOR = re.compile(r"(?: [-\u2013\u2014|] |[:?\u2026] |\.\.\. ?|\?-|\.-)\s*")
+_SEPARATOR = re.compile(
+    r"(?: [-\u2013\u2014|] |[.?], |[?\u2026] |:(?!\d\d\b(?!\.))|\. (?=[A-Z])|\.\.\. ?|\?-|\.-)\s*"
+)
 _LEADS_IN = frozenset(
     ["the", "our", "your", "with", "rate", "of", "to", "that", "about", "for", "following"]
 )
@@ -86,6 +88,10 @@ def differing(texts: Iterable[str]) -> list[str]:
 
 def _question(source: Source, name: str) -> str:
     text, above = source.labels.get(name) or name, source.questions.get(name, "")
+    if " " not in text and text.count(".") > 3 and name not in source.renamed:
+        text = re.sub(
+            r"\.+", lambda dots: ". " if len(dots[0]) > 1 else " ", text
+        )  # as R spells it
     if above and above not in text and name not in source.renamed:
         return f"{above} - {text}"
     return " ".join(text.split())

@@ -26,7 +26,7 @@ Batteries = Counter[tuple[float, float]]  # how many columns have each range
 
 @dataclass(frozen=True)
 class Span:
-    """A column's values, less any that may be codes for no answer beside a short scale."""
+    """A column's values, less any that may be slips or codes for no answer beside a short scale."""
 
     values: Array
     shares: Array
@@ -35,9 +35,16 @@ class Span:
     @classmethod
     def of(cls, values: Array, counts: Array) -> "Span":
         far = (values < -5) | (values > TOP_RATING)
-        if 0 < far.sum() <= min(4, len(values) - 2) and USUAL_CODES.issuperset(
+        codes = 0 < far.sum() <= min(4, len(values) - 2) and USUAL_CODES.issuperset(
             values[far].tolist()
-        ):
+        )
+        # A count goes on through 11, where slips of the keyboard stand apart.
+        slips = (
+            0 < counts[far].sum() <= counts.sum() / 100
+            and TOP_RATING not in values
+            and values[far].min() > 14
+        )
+        if codes or slips:
             values, counts = values[~far], counts[~far]
         return cls(values, counts / max(counts.sum(), 1), int(counts.sum()))
 
@@ -91,6 +98,8 @@ def _kind(
         return "quantity", "the same number throughout"
     if len(span.values) == 2 and span.ends in ((0, 1), (1, 2)):
         return "yes/no", f"just {plain(low)} and {plain(high)}"
+    if re.search(r"\brank(ing)?\b", entry.question, re.IGNORECASE) and not rated:
+        return "quantity", "a place in a ranking"
     if not span.stepped:
         if span.short and low >= 1 and rated and high <= 10:
             return "rating", "named as a rating, and in the range of one"

@@ -117,19 +117,25 @@ def _is_outside(
 def _in_doubt(name: str, scale: Scale, unplaced: list[str], outside: list[str]) -> Problem | None:
     if not unplaced and not scale.tied:
         return None
-    twins = {word: scale.misspelled(word) for word in unplaced}
-    places = dict(scale.places)
-    places |= {w: scale.places[twin] if twin else side_of(w) for w, twin in twins.items()}
-    order, rungs = sorted(places, key=places.__getitem__), sorted({*places.values()})
-    scores = {w: k if scale.tied else rungs.index(places[w]) + 1 for k, w in enumerate(order, 1)}
-    gaps = {"na": {name: outside}} if outside else {}
-    fixes = [Fix("They run in this order", {"recode": {name: scores}, **gaps})]
-    if unplaced:
-        no_rating = Fix(f"{quoted(unplaced)} is no rating", {"na": {name: [*unplaced, *outside]}})
-        a_point = 0 not in scale.rungs or all(twins.values()) or any(map(sounds_graded, unplaced))
-        fixes.insert(1 if a_point else 0, no_rating)
-    message = (
-        f'"{name}" is a rating in words, but the place of '
-        f"{quoted(unplaced or scale.tied)} on its scale is not clear."
-    )
+    guessed = {word: place for word in unplaced if (place := _guess(word, scale)) is not None}
+    orders = [guessed, {}] if guessed else [{}, dict.fromkeys(unplaced, 0.0)] if unplaced else [{}]
+    fixes = []
+    for order in orders:
+        places, gaps = {**scale.places, **order}, [w for w in unplaced if w not in order]
+        rungs = sorted({*places.values()})
+        ranked = enumerate(sorted(places, key=places.__getitem__), 1)
+        scores = {word: k if scale.tied else rungs.index(places[word]) + 1 for k, word in ranked}
+        label = f"This order, and {quoted(gaps)} as no rating" if gaps else "This order"
+        na = {"na": {name: [*gaps, *outside]}} if gaps or outside else {}
+        fixes.append(Fix(label, {"recode": {name: scores}, **na}))
+    unsure = quoted(unplaced or scale.tied)
+    message = f'"{name}" is a rating in words, but it is not clear where to place {unsure}.'
     return Problem(message, name, tuple(fixes))
+
+
+def _guess(word: str, scale: Scale) -> float | None:
+    if (place := scale.misspelled(word)) is not None:
+        return place
+    if side_of(word) or 0 not in scale.rungs:
+        return side_of(word)
+    return None

@@ -48,8 +48,13 @@ class Scale:
         near, far = (high, -low) if top else (-low, high)
         return near >= STRONG or near >= far >= PLAIN
 
-    def misspelled(self, word: str) -> str | None:
-        return next(iter(get_close_matches(word, self.places, 1, cutoff=0.8)), None)
+    def misspelled(self, word: str) -> float | None:
+        """Its place, if it is understood once spelled like the words of the other answers."""
+        known = {part for each in self.places for part in plainly(each).split()}
+        near = (get_close_matches(part, known, 1, cutoff=0.7) for part in plainly(word).split())
+        mended = " ".join(next(iter(each), "?") for each in near)
+        answer = understood([mended]).get(mended) if "?" not in mended else None
+        return answer.place if answer else None
 
     def excludes(self, word: str) -> bool:
         """Whether a word that is not understood is surely none of its points."""
@@ -60,7 +65,7 @@ class Scale:
             return False
         one_sided = self.rungs[0] == -4 and -PLAIN not in self.rungs
         lacks_a_middle = 0 not in self.rungs and not one_sided
-        return not (lacks_a_middle or sounds_graded(word) or self.misspelled(word))
+        return not (lacks_a_middle or sounds_graded(word) or self.misspelled(word) is not None)
 
 
 def is_off_scale(word: str) -> bool:
@@ -118,7 +123,8 @@ def _within(words: Iterable[str], wider: Scale, most_skipped: int) -> Scale | No
     places = {word: known[word.lower()] for word in words if word.lower() in known}
     if others := [word for word in words if word not in places]:
         both = scale_of(frozenset([*wider.places, *others]))
-        if both.rungs != wider.rungs or both.families != wider.families:
+        unlike = scale_of(frozenset(others)).families - wider.families
+        if both.rungs != wider.rungs or unlike:
             return None
         places |= {word: both.places[word] for word in others if word in both.places}
     if not places or len(places) < sum(not is_off_scale(word) for word in words) - 1:

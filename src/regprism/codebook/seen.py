@@ -11,7 +11,7 @@ import polars as pl
 
 from regprism.codebook.tallies import by_usual_spelling
 from regprism.reading import cells
-from regprism.reading.codes import Cells
+from regprism.reading.codes import BLANK, Cells
 from regprism.reading.source import Source, unnamed
 from regprism.reading.streams import joined
 
@@ -27,7 +27,7 @@ is_no_answer = lru_cache(maxsize=1 << 12)(cells.is_no_answer)
 
 @dataclass(frozen=True)
 class Seen:
-    """One column. Words that say "no answer" are in none of these."""
+    """One column. Its answers are numbers or words."""
 
     name: str
     cells: pl.Series  # of some rows, as stored
@@ -35,7 +35,7 @@ class Seen:
     counts: Array  # the rows of each
     words: Counter[str] = field(default_factory=Counter)  # the cells that are no number
     read: Mapping[str, float] = field(default_factory=dict)  # the number in each cell of text
-    blanks: int = 0
+    unanswered: Counter[str] = field(default_factory=Counter)  # blanks, "N/A" and the like
     many: bool = False  # there are more words than these
 
     @property
@@ -138,24 +138,34 @@ def _of_numbers(column: pl.Series) -> Seen:
         return Seen(column.name, unnamed(column), np.empty(0), np.empty(0, int))
     numbers = (column if plain else Cells(column, ".").numbers).to_numpy().astype(float)
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    return Seen(column.name, unnamed(column), values, counts, blanks=len(column) - counts.sum())
+    blanks = Counter({BLANK: len(column) - int(counts.sum())})
+    return Seen(column.name, unnamed(column), values, counts, unanswered=blanks)
 
 
 def _of_text(column: pl.Series, tally: Counter[str | None], read: Mapping[str, float]) -> Seen:
     numbers, words, own = Counter[float](), Counter[str](), dict[str, float]()
-    blanks, many = 0, len(tally) > MOST_WORDS
+    blanks, many = Counter[str](), len(tally) > MOST_WORDS
     for at, (text, rows) in enumerate(
         sorted(tally.items(), key=lambda each: (-each[1], each[0] or ""))
     ):
         if text is None or not text.strip():
-            blanks += rows
+            blanks[BLANK] += rows
         elif text in read:
             own[text] = read[text]
             numbers[read[text]] += rows
         elif (many and at > FEW) or not is_no_answer(text):
             words[" ".join(text.split())] += rows
+        else:
+            blanks[" ".join(text.split())] += rows
     values = np.array(sorted(numbers), float)
     counts = np.array([numbers[value] for value in values.tolist()], int)
     return Seen(
-        column.name, unnamed(column), values, counts, by_usual_spelling(words), own, blanks, many
+        column.name,
+        unnamed(column),
+        values,
+        counts,
+        by_usual_spelling(words),
+        own,
+        by_usual_spelling(blanks),
+        many,
     )

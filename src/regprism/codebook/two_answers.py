@@ -47,7 +47,13 @@ def as_numbered(entry: Meaning, answers: Mapping[float, str]) -> Meaning:
 
 def tick_box(entry: Meaning, seen: Seen) -> Meaning | None:
     """One value, or a blank."""
-    if len(seen.words) + len(seen.values) != 1 or not seen.blanks:
+    if len(seen.words) + len(seen.values) != 1:
+        return None
+    # Where a dash stands for no tick, a blank is someone who was not asked.
+    dashes = [word for word in seen.unanswered if not word.strip("-.")]
+    empty = dashes or [BLANK, *(word for word in seen.unanswered if plainly(word) in ("na", "n a"))]
+    blanks = sum(seen.unanswered[word] for word in empty)
+    if not blanks:
         return None
     tick: Code = next(iter(seen.words)) if seen.words else float(seen.values[0])
     ticks = seen.words.total() + seen.counts.sum()
@@ -56,13 +62,17 @@ def tick_box(entry: Meaning, seen: Seen) -> Meaning | None:
         repeated = ticks >= LEAST_TICKS and not _WRITTEN_IN.search(question)
         plausible = said not in _NO and (said in _YES or said in question or repeated)
     else:  # some tools write the option's number
-        plausible = tick == 1 or (tick in range(2, 100) and seen.blanks > ticks / 10)
-    return ticked(entry, {BLANK: 0.0, tick: 1.0}) if plausible else None
+        plausible = tick == 1 or (tick in range(2, 100) and blanks > ticks / 10)
+    return ticked(entry, {**dict.fromkeys(empty, 0.0), tick: 1.0}) if plausible else None
 
 
 def ticked(entry: Meaning, recode: Mapping[Code, Code | None]) -> Meaning:
     answers = {0.0: "Not ticked", 1.0: "Ticked"}
     return replace(as_numbered(entry, answers), why="a tick or a blank", recode=recode)
+
+
+def are_plain(words: Iterable[str]) -> bool:
+    return all(plainly(word) in ("yes", "no") for word in words)
 
 
 def affirmed(*two: str) -> str | None:

@@ -111,7 +111,8 @@ DEGREES: dict[float, str] = {
     "completamente extremadamente sumamente extremamente plenamente en_absoluto tout_a_fait "
     "totalement entierement completement extremement du_tout voll vollig vollkommen ausserst "
     "uberhaupt gar ganz_und_gar",
-    3: "very strongly highly really much very_much far greatly significantly a_lot a_great_extent "
+    3: "very strongly highly really much very_much far greatly heavily significantly a_lot "
+    "a_great_extent "
     "a_large_extent muy mucho tres fortement beaucoup sehr stark muito fortemente",
     2: "quite mostly largely generally quite_a_bit quite_a_lot bastante uberwiegend ziemlich",
     1.5: "moderately a_moderate_amount a_moderate_extent moderadamente moyennement massig",
@@ -168,7 +169,8 @@ ABBREVIATIONS = (
 OFF_SCALE = (
     r"\b(iap|dk|nr|m|x|other|too (early|soon|new)|not (yet|relevant|needed|aware|offered|observed)"
     r"|no (experience|basis|contact|idea|comment|view)|unable|cannot|can not|unknown|unaware"
-    r"|(not|never) (used?|tried|visit\w*|seen?|heard|experienced?|have|had|attend\w*|receive\w*)"
+    r"|(not|never) (used?|thought|tried|visit\w*|seen?|heard|experienced?|have|had"
+    r"|attend\w*|receive\w*)"
     r"|no aplica|nao se aplica|non concerne|depends)\b"
 )
 
@@ -177,7 +179,8 @@ NO = "no n false f nein non nao nee fail unchecked unselected unticked"
 # What an outcome in two words, or a question, may be about.
 GOOD_NEWS = (
     r"satisf|recommend|loyal|return|again|renew|retain|retention|repurchas|continu|stay|active"
-    r"|happ|\blik(e|ing)\b|pass|success|\bwon\b|promoter|\bnps\b|csat|trust|resolv"
+    r"|happ|\blik(e|ing)\b|pass|success|\bwon\b|promoter|\bnps\b|csat|trust"
+    r"|resolv|\bbuy\b|purchase inten"
 )
 BAD_NEWS = (
     r"churn|attrit|cancel|\b(dis|un|in)(satisf|happ|loyal|active|subscri)|complain|\bquit|resign"
@@ -209,7 +212,7 @@ METADATA = (
     r"|distributionchannel|(user|start)language|responsetype|responseset|collector(id)?|customdata"
     r"|q(recaptcha|relevantid|ballotbox|totalduration|url|language|straightlining|unanswered)\w*"
     r"|lastpage|(interview|total)time|(group|question)time\w*|ref(errer)?url|totalpoints"
-    r"|\w*(firstclick|lastclick|pagesubmit|clickcount)|\w*displayorder\w*|useragent"
+    r"|\w*(firstclick|lastclick|pagesubmit|clickcount)|\w*displayorder\w*|useragent|\w*metainfo\w*"
     r"|(zip|post(al)?)code|zip|e?mail(address)?|(first|last|user)name|networkid"
 )
 # These are metadata only in a file that has some of the above.
@@ -224,7 +227,8 @@ PEOPLE = (
 IDS = "id uid idno record serial resp respondent case"
 ROW_NUMBERS = "index row rownames obs observation unnamed no nr number level"
 CATEGORIES = (
-    "region country state province county city district carrier segment ethnicity race religion "
+    "region country state province county city district ward precinct carrier segment "
+    "ethnicity race religion "
     "code gender sex marital occupation"
 )
 # Facts about a person or an occasion. However short their range, nobody rated them.

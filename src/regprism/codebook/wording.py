@@ -15,7 +15,7 @@ _SATISFIED = r"\b(satisf\w*|sat|csat|osat)\b"
 _RECOMMENDS = r"\b(would|will|likel\w+|willing\w*)\b.*\brecommend\b|\bnps\b|\bnet ?pro(moter)?\b"
 _COMES_BACK = (
     r"\b(would|will|likel\w+|inten\w+|plan\w*)\b.*\b(again|return|renew|come back|continue)\b"
-    r"|\brepurchase\b"
+    r"|\brepurchase\b|\bpurchase inten|\binten\w+ to (buy|purchase)"
 )
 # A question made of these alone is about the whole, and not about any part of it.
 _GENERAL = frozenset(
@@ -124,11 +124,3 @@ def usual_name(question: str) -> str:
     if re.search(_OVERALL, text) and re.search(r"\bsatisf", text):
         return OVERALL_SATISFACTION
     return ""
-
-
-EXTREME = re.compile(r"(?i)\b(love|hate|strongly|extremely|completely|excellent|always|never)\b")
-NOT_USED = re.compile(r"(?i)(\bnot|n.t|\bnever) (use|used|tried|visit|visited)\b|\bno experience")
-
-
-def runs_from_best_to_worst(labels: object) -> bool:
-    return False

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
-from regprism.analyses.options import SurveyOptions, source_of
+from regprism.analyses.options import SurveyOptions, labelled, source_of
 from regprism.errors import InputError
 from regprism.reading.names import Names, as_list, match
 from regprism.reading.opening import Data
 from regprism.reading.source import Source
 from regprism.recipe.choice import choose, parts_played
-from regprism.recipe.choice.doubts import refuse_new_answers
+from regprism.recipe.choice.doubts import refuse_lost_columns, refuse_new_answers
 from regprism.recipe.choice.notes import direction_notes
 from regprism.recipe.choice.pairing import find_grid
 from regprism.recipe.choice.settling import with_good_ends
@@ -37,7 +37,12 @@ class Request:
         options: SurveyOptions,
         controls: Names | None = None,
     ) -> "Request":
-        source = source_of(data, options)
+        unlabelled = options.copy()
+        unlabelled["labels"] = None  # a job may label a column that is gone
+        source = source_of(data, unlabelled)
+        if options["stack"] is None:
+            refuse_lost_columns(source, x, options)
+        source = labelled(source, options)
         if options["stack"] is None:
             outcomes = match(y, source.names, parts_played(source, options))
         else:

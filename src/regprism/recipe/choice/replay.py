@@ -41,6 +41,9 @@ def spelled_out(recipe: Recipe, source: Source, imputed: bool) -> dict[str, Any]
         "scale": {each.name: as_typed(each.ends) for each in used if each.ends},
         "recode": {name: changes for name, changes in recode.items() if changes},
         "na": {name: codes for name, codes in na.items() if codes},
+        "not_applicable": {
+            n: as_typed(c) for n, c in reader.not_applicable.items() if n not in gone
+        },
         "lower_is_better": [each.name for each in directed if each.sign < 0],
         "higher_is_better": [each.name for each in directed if each.sign > 0],
         "labels": {name: source.labels[name] for name in sorted(source.renamed)}
