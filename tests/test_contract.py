@@ -27,13 +27,29 @@ COLUMNS = {
     },
     "drivers": {
         "importance": "term shapley share share_lower share_upper rank rank_lower rank_upper error "
-        "sign johnson pratt first last mean n_answered",
+        "sign johnson pratt first last mean n_answered priority priority_chance",
+        "model": "p_value metric topline topline_lower topline_upper",
+        "gains": f"term metric lift {STATS}",
         "importance_by_cut": "term cut shapley share error",
         "coefficients": "term method estimate r_squared",
         "dissatisfiers": "term end shapley reach noise cumulative key",
         "roles": ROLES,
     },
+    "change": {
+        "scores": f"wave n {STATS}",
+        "changes": f"before after {STATS} explained unexplained",
+        "contributions": f"before after term mean_before mean_after slope {STATS}",
+        "levels": "wave level share",
+    },
+    "series": {
+        "means": f"entry n_trials raw_mean {STATS} rank slope instability letters",
+        "cells": "entry site year observed estimate std_error",
+        "trials": "site year n mean sed cv heritability agreement",
+        "variances": "source variance",
+        "correlations": "",
+    },
     "poly": {
+        "optimum": "x x_lower x_upper y kind",
         "coefficients": f"form power {STATS}",
         "anova": "source df sum_sq f_value p_value",
         "selection": "form hierarchical powers n_terms rss criterion shift_invariant",
@@ -41,7 +57,8 @@ COLUMNS = {
     },
     "trend": {
         "model": "p_value sed sed_min sed_max lsd cv residual_variance heritability efficiency",
-        "means": f"entry n raw_mean {STATS} rank raw_rank weight",
+        "means": f"entry n raw_mean {STATS} rank raw_rank weight letters",
+        "anova": "source df df_residual f_value p_value",
         "terms": "term row_degree col_degree estimate",
         "plots": "row col entry y trend residual outlier",
     },
@@ -72,6 +89,7 @@ CURVE = pl.DataFrame(
     {"x": np.arange(24) // 2 + 2000, "y": np.sin(np.arange(24) / 4), "g": [1, 2] * 12}
 )
 TRIAL = pl.read_csv(ROOT / "examples/trial.csv").rename({"yield": "y"})
+SERIES = pl.read_csv(ROOT / "examples/series.csv").rename({"yield": "y"})
 FIELD = {"row": "row", "col": "col", "entry": "entry", "block": "rep"}
 CASES = {
     **{
@@ -79,6 +97,26 @@ CASES = {
         for name in ("split", "drivers")
         for case, call in SURVEYS.items()
     },
+    **{
+        f"change {case}": (
+            "change",
+            data.with_columns(wave=ROW // 120),
+            options | {"between": "wave"},
+        )
+        for case, (data, options) in SURVEYS.items()
+        if case != "tiny"
+    },
+    "series plots": ("series", SERIES, {**FIELD, "site": "site", "year": "year"}),
+    "series gaps": (
+        "series",
+        blanked(SERIES, ["y"], 0.2),
+        {"entry": "entry", "site": "site", "year": "year", "block": "rep"},
+    ),
+    "series means": (
+        "series",
+        SERIES.filter(rep="R1"),
+        {"entry": "entry", "site": "site", "by": "year"},
+    ),
     "poly plain": ("poly", CURVE, {"x": "x", "degree": 3}),
     "poly chosen": ("poly", CURVE, {"x": "x", "by": "g"}),
     "poly exact": ("poly", CURVE.with_columns(y=pl.col("x") ** 2), {"x": "x", "degree": 2}),
