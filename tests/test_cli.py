@@ -79,7 +79,7 @@ def test_split_reads_standard_input_and_loads_nothing_heavy(file):
         run = subprocess.run(
             [sys.executable, "-c", script], stdin=rows, capture_output=True, check=True
         )
-    assert b"400 rows analysed" in run.stdout
+    assert b"400 responses" in run.stdout
     assert run.stdout.rstrip().endswith(b"set()")
 
 

@@ -114,8 +114,8 @@ CASES = {
     ),
     "series means": (
         "series",
-        SERIES.filter(rep="R1"),
-        {"entry": "entry", "site": "site", "by": "year"},
+        SERIES.filter(rep="R1").with_columns(zone=pl.col("site") < "E"),
+        {"entry": "entry", "site": "site", "year": "year", "by": "zone"},
     ),
     "poly plain": ("poly", CURVE, {"x": "x", "degree": 3}),
     "poly chosen": ("poly", CURVE, {"x": "x", "by": "g"}),
@@ -155,13 +155,14 @@ NULLS = {
         ("dissatisfiers", pl.col("term") == "g", "no bad end"),
     ],
     "redundant": [
-        (f"{SPLIT} roles", pl.col("term") == "x5", '"x5" duplicates "x1"'),
-        (f"{SPLIT} roles", pl.col("term") == "x6", "Constant"),
+        (f"{SPLIT} roles gains", pl.col("term") == "x5", '"x5" duplicates "x1"'),
+        (f"{SPLIT} roles dissatisfiers", pl.col("term") == "x6", "Constant"),
     ],
     "constant": [
-        (f"{SPLIT} roles", pl.col("term") == "x5", "Constant"),
+        (f"{SPLIT} roles dissatisfiers", pl.col("term") == "x5", "Constant"),
         ("model", pl.col("r_squared") == 0, "Constant"),
     ],
+    "change constant": [("contributions", pl.col("term") == "x5", '"x5"')],
     "split exact": [("coefficients", ALL, "fit the outcome exactly")],
     "poly exact": [PERFECT],
     "poly saturated": [PERFECT],
@@ -198,6 +199,8 @@ def test_every_result_keeps_the_contract(case, tmp_path, capsys):
             if name in tables.split():
                 assert cause in " ".join(result.notes), (name, cause)
                 table = table.remove(rows)
+        if name == "variances":  # the error's is given by the trials, not estimated here
+            table = table.remove(source="error")
         if name != "anova":  # whose residual has no test
             figures = [c for c in table if c.name in (*STATS.split(), "shapley", "role")]
             assert not [c.name for c in figures if c.has_nulls()], name

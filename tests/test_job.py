@@ -106,6 +106,7 @@ def test_a_job_saved_by_notepad_opens(job):
 
 def test_a_stored_job_of_format_1_still_opens():
     result = regprism.run(STORED / "format-1.toml", wave(1))
-    direct = regprism.drivers(wave(1), "y", na=99, recode={"x3": {1: None}}, bootstrap=0)
-    assert_same(result, direct, ["model", "coefficients"])
+    options = {"recode": {"x3": {1: None}}, "labels": "x1=Staff", "missing": "impute"}
+    direct = regprism.drivers(wave(1), "y", na=99, bootstrap=0, **options)
+    assert_same(result, direct)
     assert result.importance["label"][0] == "Staff"

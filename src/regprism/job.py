@@ -1,5 +1,6 @@
 """A job file: an analysis and its options as TOML, for a person to read and edit."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ FORMAT = 1
 ANALYSES = ("drivers", "split", "change", "trend", "series", "poly", "columns")
 MAX_BYTES = 10_000_000
 GAP = ""  # TOML has no null
+_NUMBERS = re.compile(r"\[\n((?: +-?[\d.]+,\n)+) *\]")
 HEADING = "# A regprism job. To repeat it on another file: regprism run JOB FILE\n"
 
 
@@ -69,7 +71,11 @@ class Job:
         import tomli_w
 
         stored = {"format": FORMAT, "analysis": self.analysis, **self.options}
-        return HEADING + tomli_w.dumps(_storable(stored))
+        return HEADING + _NUMBERS.sub(_on_one_line, tomli_w.dumps(_storable(stored)))
+
+
+def _on_one_line(numbers: re.Match[str]) -> str:
+    return f"[{' '.join(numbers[1].split()).rstrip(',')}]"
 
 
 def _united(values: list[Any]) -> Any:
