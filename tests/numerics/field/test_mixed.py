@@ -190,5 +190,5 @@ def test_the_averaged_correction_is_near_the_exact_one():
 @pytest.mark.parametrize("positions", [np.arange(300), np.r_[101:131, 201:231, 301:331]])
 def test_both_bases_are_orthonormal_to_full_degree(positions):
     axis = Axis(positions.astype(float))
-    for basis in (axis.polynomials, axis.waves):
+    for basis in (axis.polynomials(len(axis)), axis.waves):
         assert np.abs(basis.T @ basis - np.eye(len(positions))).max() < 1e-10

@@ -125,9 +125,8 @@ def _read(model: MixedModel, correction: Correction, covariance: Floats) -> Tria
     strata = [name for name in sizes if name not in blocks]
 
     residuals, standardized, surface, floor = _by_plot(model, solution)
-    surface += design.field.columns([*model.bowl, *model.terms]) @ np.append(
-        found["bowl"], np.nan_to_num(terms)
-    )
+    surface += model.bowl_columns @ found["bowl"]
+    surface += design.field.columns(model.terms) @ np.nan_to_num(terms)
     return TrialFit(
         **_entries(model, solution, covariance),
         df=model.fixed.residual_df,

@@ -40,10 +40,9 @@ class Axis:
         from_edge = self.positions - self.positions[0] + self.step / 2
         return np.asarray(from_edge / (from_edge[-1] + self.step / 2))
 
-    @cached_property
-    def polynomials(self) -> Floats:
-        """Lines x degrees, orthonormal."""
-        return orthonormal_basis(self.share, len(self) - 1)
+    def polynomials(self, degree: int) -> Floats:
+        """Lines x degrees up to that one, orthonormal."""
+        return orthonormal_basis(self.share, min(degree, len(self) - 1))
 
     @cached_property
     def waves(self) -> Floats:
@@ -51,7 +50,10 @@ class Axis:
 
         Plain polynomials swing fastest at the edges. These swing evenly, as soil does.
         """
-        return orthonormal_basis(-np.cos(np.pi * self.share), len(self) - 1)
+        if np.ptp(np.diff(self.positions, append=self.positions[-1] + self.step)):
+            return orthonormal_basis(-np.cos(np.pi * self.share), len(self) - 1)
+        cosines = np.cos(np.pi * np.outer(self.share, np.arange(len(self))))  # on even steps
+        return np.asarray(cosines / np.linalg.norm(cosines, axis=0))
 
 
 @dataclass(frozen=True)
@@ -108,21 +110,19 @@ class Field:
 
     def parts(self, values: Floats) -> list[Floats]:
         """Values by cell, as a view for each grid: rows x columns x any further axes."""
-        pieces = np.split(values, self.starts[1:-1])
         return [
-            piece.reshape(grid.shape + values.shape[1:])
-            for grid, piece in zip(self.grids, pieces, strict=True)
+            values[start : start + grid.size].reshape(grid.shape + values.shape[1:])
+            for grid, start in zip(self.grids, self.starts, strict=False)
         ]
 
     def columns(self, terms: Sequence[Term]) -> Floats:
         """Cells x terms."""
         values = np.zeros((self.size, len(terms)))
-        parts = self.parts(values)
-        for k, (i, j, which) in enumerate(terms):
-            grid = self.grids[which]
-            parts[which][:, :, k] = np.outer(
-                grid.rows.polynomials[:, i], grid.cols.polynomials[:, j]
-            )
+        for which, part in enumerate(self.parts(values)):
+            if own := [(k, i, j) for k, (i, j, grid) in enumerate(terms) if grid == which]:
+                grid, (k, i, j) = self.grids[which], np.transpose(own)
+                down, across = grid.rows.polynomials(i.max()), grid.cols.polynomials(j.max())
+                part[:, :, k] = down[:, None, i] * across[:, j]
         return values
 
     def terms(self, degrees: Sequence[tuple[int, int]]) -> list[Term]:

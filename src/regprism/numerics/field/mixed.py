@@ -13,11 +13,12 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.absorption import Absorbed
-from regprism.numerics.field.columns import Columns
+from regprism.numerics.field.columns import Columns, Dense
 from regprism.numerics.field.design import Design
 from regprism.numerics.field.grid import Term
 from regprism.numerics.field.least_squares import fixed_columns
 from regprism.numerics.field.reml import Regression, Solution
+from regprism.numerics.field.start import approach
 from regprism.numerics.field.variances import (
     FLAT_SD,
     NO_PRIOR_SD,
@@ -37,6 +38,7 @@ BOWL = ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))
 # too little of one kind of trend lets another take its place, and stays there.
 HEAD_START = (2, 2, 2, 1, 1, 0, 0, 0, 0, 4)
 SMALL_FIELD = 250  # cells: up to here, optima can differ enough to be worth a second search
+WORTH_APPROACHING, ENOUGH_REPEATS = 1e7, 150  # cells x columns^2; plots beyond one for each entry
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class MixedModel:
     @cached_property
     def bowl(self) -> list[Term]:
         return self.design.field.terms(BOWL if self.shrink else ())
+
+    @cached_property
+    def bowl_columns(self) -> Floats:
+        return self.design.field.columns(self.bowl)
 
     @cached_property
     def groupings(self) -> dict[str, Ints]:
@@ -117,15 +123,22 @@ class MixedModel:
         sets |= {name: Effects(np.ones(count), prior_sd=spread) for name, count in counts.items()}
         return Stacked.of(sets)
 
+    @cached_property
+    def values(self) -> Floats:
+        """Cells x the columns that are more than marks: the constant, fixed ones and the bowl."""
+        design, spans, cells = self.design, self.spans, self.cells
+        values = np.zeros((self.size, spans["bowl"].stop))
+        values[cells, spans["constant"]] = 1
+        values[cells, spans["fixed"]] = np.hstack(self.fixed_parts)[:, self.fixed.kept]
+        values[cells, spans["bowl"]] = self.bowl_columns[design.field.cells]
+        return values
+
     def regression(self) -> Regression:
         design, spans, cells = self.design, self.spans, self.cells
         field = design.field if self.shrink else None
         place = {name: np.arange(span.start, span.stop) for name, span in spans.items()}
-        y, values = np.zeros(self.size), np.zeros((self.size, spans["bowl"].stop))
+        y, values = np.zeros(self.size), self.values
         y[cells] = design.y - design.y.mean()
-        values[cells, spans["constant"]] = 1
-        values[cells, spans["fixed"]] = np.hstack(self.fixed_parts)[:, self.fixed.kept]
-        values[cells, spans["bowl"]] = design.field.columns(self.bowl)[design.field.cells]
 
         entry = design.entry - (len(self.random) - len(self.own_column))
         ones: list[Any] = [(np.flatnonzero(values[:, 0] == 0), place["empty"])]
@@ -145,6 +158,22 @@ class MixedModel:
         regression, starts = self.regression(), [self.variances.prior[:, 0]]
         if self.shrink:
             ample = starts[0] + np.pad(HEAD_START, (0, len(starts[0]) - len(HEAD_START)))
-            starts = [ample, *starts] if self.size <= SMALL_FIELD else [ample]
+            starts = [ample, *starts] if self.size <= SMALL_FIELD else [self._approached(ample)]
         found = (regression.maximize(tolerance or self.tolerance, start) for start in starts)
         return min(found, key=lambda solution: solution.deviance)
+
+    def _approached(self, start: Floats) -> Floats:
+        design, width = self.design, self.spans["entries"].stop
+        if (
+            self.size * width**2 < WORTH_APPROACHING
+            or len(design.y) - len(self.random) < ENOUGH_REPEATS
+        ):
+            return start
+        field, bowl = design.field, self.spans["bowl"]
+        variances = Stacked.of({name: self.variances.sets[name] for name in ("plots", "bowl")})
+        values = self.values.copy()
+        values[:, 0], values[:, bowl] = 1, self.bowl_columns
+        random, count = np.arange(bowl.start, bowl.stop), len(variances.prior)
+        trend = Regression(Dense(field.to_waves(values)), np.zeros(self.size), random, variances)
+        found = approach(field, design.y - design.y.mean(), design.entry, trend, start[:count])
+        return np.append(found, start[count:])

@@ -73,8 +73,7 @@ class Regression:
             best = self.solve(start)
             for done in range(MAX_STEPS):
                 advance(STEP_SHARE * (1 - STEP_SHARE) ** done)
-                pull = best.slopes @ (best.residuals**2 / best.variance - 1 + best.leverage) / 2
-                step, promise = newton_step(self.variances, best.parameters, pull, best.information)
+                step, promise = newton_step(best)
                 while promise > tolerance:
                     tried = self.solve(np.clip(best.parameters + step[1:], LEAST, MOST))
                     if tried.deviance < best.deviance:
@@ -137,16 +136,13 @@ class Solution:
         return (self._working @ self._working.T - self.shifts @ self.shifts.T) / 2
 
 
-def newton_step(
-    variances: Stacked, parameters: Floats, pull: Floats, information: Floats
-) -> tuple[Floats, float]:
-    """From the likelihood's slope and curvature: a step, and the fall in deviance it promises.
-
-    All but `parameters` start with the error variance.
-    """
+def newton_step(at: Solution) -> tuple[Floats, float]:
+    """For the error variance and the parameters, with the fall in deviance that it promises."""
+    variances, parameters = at.regression.variances, at.parameters
+    pull = at.slopes @ (at.residuals**2 / at.variance - 1 + at.leverage) / 2
     score = pull - variances.precision * np.append(0, parameters - variances.prior[:, 0])
     # On the log scale a fading variance has more curvature than the information shows.
-    curvature = information + np.diag(variances.precision + np.clip(-pull, 0, 1))
+    curvature = at.information + np.diag(variances.precision + np.clip(-pull, 0, 1))
     free = np.append(True, np.where(score[1:] > 0, parameters < MOST, parameters > LEAST))
     step = np.zeros(len(score))
     step[free] = np.linalg.solve(curvature[free][:, free], score[free])

@@ -33,7 +33,7 @@ class Trend:
         field = self.field
         parts = zip(field.grids, field.parts(surface), field.parts(self.waves), strict=True)
         for which, (grid, heights, waves) in enumerate(parts):
-            down, across = grid.rows.polynomials, grid.cols.polynomials
+            down, across = (axis.polynomials(len(axis)) for axis in (grid.rows, grid.cols))
             variances = (down.T @ grid.rows.waves) ** 2 @ waves @ (grid.cols.waves.T @ across) ** 2
             for term, variance in self.bowl.items():
                 variances[term.row_degree, term.col_degree] += variance * (term.grid == which)

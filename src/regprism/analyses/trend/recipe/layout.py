@@ -130,10 +130,10 @@ class Trial:
         _, row = np.unique(plots["row"].to_numpy(), return_inverse=True)
         _, in_row, i = np.unique(replicate * plots.height + row, True, True)
         _, in_col, j = np.unique(plots["col"].to_numpy(), True, True)
-        rows = [str(label) for label in plots["row_label"][in_row]]
+        rows = list(map(str, plots["row_label"][in_row].to_list()))
         if self.restarts:
             rows = [f"{b}: {r}" for b, r in zip(plots["block0"][in_row], rows, strict=True)]
-        cols = [str(label) for label in plots["col_label"][in_col]]
+        cols = list(map(str, plots["col_label"][in_col].to_list()))
         cells, shape = (i * len(cols) + j).tolist(), self.design.field.grids[0].shape
         down, across = roles.axes.get("row", ""), roles.axes.get("col", "")
         return FieldMap(down, across, rows, cols, cells, shape, self.restarts)

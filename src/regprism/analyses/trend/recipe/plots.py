@@ -1,5 +1,6 @@
 """Everything about the plots but their traits, read from a field book or from new rows."""
 
+import numpy as np
 import polars as pl
 
 from regprism.analyses.trend.recipe.roles import Roles
@@ -19,7 +20,7 @@ def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> CleanRows:
     peeked = source.peek(list(roles.axes.values()))
     written = [name for name in roles.axes.values() if not peeked[name].dtype.is_numeric()]
     measured = [*roles.covariates, *(name for name in roles.axes.values() if name not in written)]
-    by = list(dict.fromkeys(roles.by.columns)) if roles.by else []
+    by = roles.by.columns if roles.by else ()
     # A column that gives a position may name the blocks too.
     numbers = read_rows(source, cleaning, measured)
     words = read_rows(source, cleaning, [], [*roles.naming.values(), *written, *by])
@@ -30,18 +31,16 @@ def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> CleanRows:
             "in `row` and `col`."
         )
 
-    nameless = pl.repeat("", len(positions), eager=True)
+    nameless = pl.Series([""]).new_from_index(0, len(positions))
     columns = {"entry": nameless, "segment": nameless}
     columns |= {key: words.frame[name] for key, name in roles.naming.items()}
     if roles.by:
-        periods = zip(roles.by.columns, roles.by.periods, strict=True)
-        raw = source.naming(name for name, period in periods if not period).collect(by)
-        columns["segment"] = roles.by.names(raw[positions], cleaning)
+        columns["segment"] = roles.by.read(source, cleaning)[positions]
     for key, name in zip(roles.covariate_keys, roles.covariates, strict=True):
         columns[key] = refusing_times(numbers.frame[name])
     for key in ("row", "col"):
         if key not in roles.axes:
-            label = position = pl.repeat(1.0, len(positions), eager=True)
+            label = position = pl.Series(np.ones(len(positions)))
         elif roles.axes[key] in written:
             label = words.frame[roles.axes[key]]
             position = _positions(label.alias(""), roles.axes[key], cleaning.decimal)
@@ -66,7 +65,7 @@ def refusing_times(column: pl.Series) -> pl.Series:
 def _whole_if_all_are(labels: pl.Series) -> pl.Series:
     if not labels.dtype.is_float():
         return labels
-    values = labels.drop_nulls().to_numpy()
+    values = np.nan_to_num(labels.to_numpy())
     return labels.cast(pl.Int64) if ((values % 1 == 0) & (abs(values) < 2**53)).all() else labels
 
 

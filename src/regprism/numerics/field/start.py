@@ -1,0 +1,69 @@
+"""Where to start the search on a large field, found without factorising the entries' matrix.
+
+Randomised entries lie evenly among the waves, so estimating them is nearly the same as adding
+white noise to each wave. This is vector approximate message passing: the entries and the waves
+take turns, and each hands the other only what it did not get from it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regprism.numerics import Floats, Ints
+from regprism.numerics.field.grid import Field
+from regprism.numerics.field.reml import Regression, newton_step
+from regprism.numerics.field.variances import Variances
+
+MOST_TURNS = 20
+SETTLED = 0.02  # in deviance
+
+
+@dataclass(frozen=True)
+class Blurred:
+    """Waves with white noise added."""
+
+    waves: Variances
+    noise: float
+
+    @property
+    def prior(self) -> Floats:
+        return self.waves.prior
+
+    def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
+        logs, slopes = self.waves(parameters)
+        total = np.exp(logs) + self.noise
+        return np.log(total), slopes * (1 - self.noise / total)
+
+
+def approach(field: Field, y: Floats, entry: Ints, trend: Regression, start: Floats) -> Floats:
+    """`trend` is the model without its entries or empty cells, and `start` its parameters."""
+    plots, cells = np.bincount(entry), field.cells
+    share = 1 - (len(y) - len(plots)) / field.size  # of the waves, that those two use up
+    waves, span = trend.variances.sets["plots"], trend.variances.spans["plots"]
+    ground, noise, parameters = np.zeros(field.size), 1.0, start
+    last, reach = np.zeros(len(start)), np.ones(len(start))
+    for _ in range(MOST_TURNS):
+        left = y - ground[cells]
+        ground[cells] += (left - (np.bincount(entry, left) / plots)[entry]) / (1 - share)
+        noise = _noise(np.exp(waves(parameters[span])[0]), share, noise)
+        variances = replace(
+            trend.variances, sets={**trend.variances.sets, "plots": Blurred(waves, noise)}
+        )
+        found = replace(trend, y=field.to_waves(ground), variances=variances).solve(parameters)
+        ground -= field.from_waves((found.residuals * found.weights)[: field.size]) * noise / share
+        step, promise = newton_step(found)
+        # A parameter that turns back has overshot.
+        reach = np.where(step[1:] * last < 0, reach / 2, np.minimum(reach * 1.2, 1))
+        last = step[1:]
+        parameters = parameters + reach * last
+        if promise < SETTLED:
+            break
+    return parameters
+
+
+def _noise(variances: Floats, share: float, noise: float) -> float:
+    """The c at which c / (variance + c) averages `share`, by Newton's steps from a guess."""
+    for _ in range(3):
+        used = noise / (variances + noise)
+        noise *= np.exp(np.clip((share - used.mean()) / (used @ (1 - used) / len(used)), -2, 2))
+    return noise
