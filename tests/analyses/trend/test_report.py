@@ -1,6 +1,7 @@
 """What the user reads."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -75,7 +76,7 @@ def test_a_dose_leads_the_findings_and_is_drawn_for_each_entry(sign, verb):
     plots = split_plot().with_columns(y=pl.col("y") + sign * pl.col("dose") / 10)
     document = analyse(plots, block="rep", factors="dose", labels={"dose": "Nitrogen"}).document
     assert document.findings[0].startswith(f"As Nitrogen goes from 0 to 120, y {verb}")
-    assert "levels of entry are not shown to differ" in " ".join(document.findings)
+    assert "entries are not shown to differ" in " ".join(document.findings)
     curves = [series for series in document.charts[0].series if series.line]
     assert sorted(series.name for series in curves) == ["G1", "G2", "G3"]
     assert all(sign * (each.values[-1] - each.values[0]) > 9 for each in curves)
@@ -89,8 +90,7 @@ def test_the_selection_sheet_gives_each_trait_its_direction_and_a_short_name():
     assert (cells["", "Entry"][0], cells["", "Entry"][-1]) == ("G7", "G3")
     assert (cells["y", "Rank"][0], cells["rust (lower is better)", "Rank"][-1]) == (1, 1)
     assert {"Adjusted mean", "BLUP", "% of checks", "Letters"} < {header for _, header in cells}
-    assert "CO_321" not in " ".join([document.title, *document.findings])
-    assert document.key["rust"] == "rust|CO_321:0000692"
+    assert "CO_321" not in str(replace(document, call=""))
 
 
 @pytest.mark.parametrize(

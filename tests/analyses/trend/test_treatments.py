@@ -210,6 +210,25 @@ def test_whole_plots_without_replicates_are_refused():
         analyse(SPLIT, factors="dose", main_plot="entry", **NOWHERE)
 
 
+def test_any_small_factorial_is_analysed_or_refused():
+    random, analysed = np.random.default_rng(0), 0
+    for _ in range(30):
+        row, col = np.indices(random.integers(3, 9, 2)).reshape(2, -1)
+        ways = [row, col, row // 2, row + col, random.permutation(len(row))]
+        labels = {name: ways[random.integers(5)] % random.integers(2, 4) for name in "abc"}
+        plots = pl.DataFrame({"row": row, "col": col, "rep": row // 4, **labels})
+        plots = plots.with_columns(y=random.normal(size=len(row))).sample(fraction=0.9, seed=0)
+        options = {"entry": "a", "factors": ["b", "c"][: random.integers(1, 3)], "block": "rep"}
+        try:
+            result = analyse(plots, **options, **(NOWHERE if random.integers(2) else {}))
+        except InputError:
+            continue
+        assert "nan" not in str(result) + result.to_json().lower()
+        assert not (result.model["lsd"] > 13 * result.model["sed"]).any()
+        analysed += 1
+    assert analysed > 10
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [

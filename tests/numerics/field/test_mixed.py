@@ -127,7 +127,8 @@ def test_fixed_entries_match_generalized_least_squares_and_kenward_roger(layout)
         (dense.covariance(parameters + h) - dense.covariance(parameters - h)) / 2e-5 for h in steps
     ]
     information = [[np.sum(projection @ k * (m @ projection)) for k in changes] for m in changes]
-    w = np.linalg.inv(np.array(information) / 2 + np.diag([0, *[1 / 9] * 10, 0]))
+    priors = [0, *[1 / 9] * 10, (10 + 10 * np.exp(-parameters[10])) ** -2]
+    w = np.linalg.inv(np.array(information) / 2 + np.diag(priors))
     inner = np.einsum("kl,kab,lbc->ac", w, np.array(changes) @ projection, changes, optimize=True)
     adjusted = variance * (phi + 2 * phi @ x.T @ inverse @ inner @ inverse @ x @ phi)
     assert fit.covariance[1:, 1:] == pytest.approx(adjusted[4:, 4:], rel=1e-4, abs=1e-8)
@@ -165,9 +166,7 @@ def test_sparse_columns_give_the_products_of_the_dense_table(rotated):
     assert np.allclose(columns.gram(weights), table.T * weights**2 @ table)
     assert np.allclose(columns.against(weights), weights @ table)
     assert np.allclose(columns.times(triangle[0]), table @ triangle[0])
-    for count in (7, width):
-        expected = ((table[:, :count] @ triangle[:count, :count]) ** 2).sum(axis=1)
-        assert np.allclose(columns.squares(triangle[:count, :count]), expected)
+    assert np.allclose(np.hstack(columns.in_chunks(triangle)), table @ triangle)
 
 
 def test_the_averaged_correction_is_near_the_exact_one():

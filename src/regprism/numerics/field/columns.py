@@ -1,7 +1,7 @@
 """A mixed model's columns, rotated into waves, and the few products that REML needs of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.linalg import blas
@@ -42,11 +42,8 @@ class Columns(ABC):
         """X' diag(weights)^2 X."""
 
     @abstractmethod
-    def squares(self, triangle: Floats, then: Step = np.asarray) -> Floats:
-        """The rows' sums of squares of `then`(X triangle), for an upper triangle.
-
-        A small triangle takes the first columns of X. `then` treats each column by itself.
-        """
+    def in_chunks(self, triangle: Floats) -> list[Floats]:
+        """X triangle, for an upper triangle, a few columns at a time."""
 
 
 class Dense(Columns):
@@ -63,9 +60,8 @@ class Dense(Columns):
         scaled = self.table * weights[:, None]
         return scaled.T @ scaled
 
-    def squares(self, triangle: Floats, then: Step = np.asarray) -> Floats:
-        product = then(blas.dtrmm(1.0, triangle, self.table[:, : len(triangle)].T, trans_a=1).T)
-        return np.asarray(np.vecdot(product, product))
+    def in_chunks(self, triangle: Floats) -> list[Floats]:
+        return [blas.dtrmm(1.0, triangle, self.table.T, trans_a=1).T]
 
 
 class Sparse(Columns):
@@ -110,13 +106,16 @@ class Sparse(Columns):
         list(on_all_cores(fill, range(len(self.chunks))))
         return gram
 
-    def squares(self, triangle: Floats, then: Step = np.asarray) -> Floats:
-        def of_chunk(chunk: slice) -> Floats:
-            part = triangle[:, chunk]
-            padded = np.zeros((self.width, part.shape[1]))
-            padded[: len(part)] = part
-            product = then(self.times(padded))
-            return np.asarray(np.einsum("ij,ij->i", product, product))
+    def in_chunks(self, triangle: Floats) -> list[Floats]:
+        parts = [triangle[:, chunk] for chunk in self.chunks]
+        return list(on_all_cores(lambda part: self.times(np.ascontiguousarray(part)), parts))
 
-        chunks = [chunk for chunk in self.chunks if chunk.start < len(triangle)]
-        return np.asarray(sum(on_all_cores(of_chunk, chunks)))
+
+def row_squares(chunks: Sequence[Floats], after: Step = np.asarray) -> Floats:
+    """Each row's sum of squares over all the chunks, each `after` a step."""
+
+    def of_chunk(chunk: Floats) -> Floats:
+        stepped = after(chunk)
+        return np.asarray(np.einsum("ij,ij->i", stepped, stepped))
+
+    return np.asarray(sum(on_all_cores(of_chunk, chunks)))

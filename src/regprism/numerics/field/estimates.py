@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from regprism.numerics import Floats
+from regprism.numerics.field.columns import row_squares
 from regprism.numerics.field.design import Test, TrialFit
 from regprism.numerics.field.kenward_roger import Correction, square_of
 from regprism.numerics.field.least_squares import by_part, standardize
@@ -159,8 +160,8 @@ def _by_plot(model: MixedModel, solution: Solution) -> tuple[Floats, Floats, Flo
         (grid.rows.waves**2 @ part @ grid.cols.waves.T**2).ravel()
         for grid, part in zip(field.grids, field.parts(weights**2), strict=True)
     ]
-    shares = np.concatenate(precision) - solution.regression.columns.squares(
-        solution.inverse, lambda waves: field.from_waves(waves * weights[:, None] ** 2)
+    shares = np.concatenate(precision) - row_squares(
+        solution.chunks, lambda waves: field.from_waves(waves * weights[:, None] ** 2)
     )
     errors, floor = field.from_waves(residuals * weights), float(weights.max() ** -2)
     surface = field.from_waves(residuals / weights) - errors * floor

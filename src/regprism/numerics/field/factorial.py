@@ -35,8 +35,9 @@ class Factorial:
     @cached_property
     def is_connected(self) -> bool:
         """Whether the main effects can be told apart."""
-        additive = self._columns([(k,) for k in range(len(self.shape))], self.levels)
-        return int(np.linalg.matrix_rank(additive)) == 1 + sum(self.shape) - len(self.shape)
+        return self.is_complete or all(
+            len(self.contrasts((k,))) == count - 1 for k, count in enumerate(self.shape)
+        )
 
     @cached_property
     def _every(self) -> Ints:

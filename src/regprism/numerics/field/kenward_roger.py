@@ -52,7 +52,7 @@ class Correction(ABC):
         unevenness = 1 + singly - together
         f_value = self.wald(directions) / self.solution.variance / count / unevenness
         p_value = float(special.fdtrc(count / unevenness, 2 / together, f_value))
-        return Test(f_value, count, 2 / together, p_value, 2 / singly)
+        return Test(f_value, count, 2 / together, p_value, max(2 / singly, 1))
 
     def _along(self, square: Floats, directions: Floats | None = None) -> Floats:
         start = square.shape[-1] - self.count
@@ -154,9 +154,10 @@ class Averaged(Correction):
     def moments(self, directions: Floats | None) -> tuple[float, float]:
         solution, width = self.solution, len(self.solution.inverse)
         if directions is None:
-            leverage = solution.leverage - solution.leverage_of(width - self.count)
+            leverage = solution.leverage - solution.leverage_before(width - self.count)
         else:
-            leverage = (solution.basis(directions) ** 2).sum(axis=1)
+            tested = solution.regression.times(solution.inverse[:, -self.count :] @ directions)
+            leverage = (tested**2).sum(axis=1) * solution.weights**2
         count = leverage.sum()
         traces = solution.slopes @ leverage / count
         together = float(traces @ self.uncertainty @ traces)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from regprism.numerics import Floats, Ints
-from regprism.numerics.field.columns import Columns
+from regprism.numerics.field.columns import Columns, row_squares
 from regprism.numerics.field.variances import Stacked
 from regprism.progress import progress
 
@@ -104,22 +104,27 @@ class Solution:
     deviance: float  # -2 log (restricted likelihood x prior), but for a constant
     penalty: float  # the prior's part of it
 
-    def basis(self, directions: Floats | None = None) -> Floats:
-        """U, or its last columns times `directions`."""
-        matrix = self.inverse
-        if directions is not None:
-            matrix = matrix[:, -len(directions) :] @ directions
-        return self.regression.times(matrix) * self.weights[:, None]
-
-    def leverage_of(self, count: int) -> Floats:
-        """The rows' sums of squares in the first `count` columns of U."""
-        own = np.einsum("ij,ij->i", self.inverse[:, :count], self.inverse[:, :count])
-        squares = self.regression.columns.squares(self.inverse[:count, :count])
-        return np.append(squares, own[self.regression.random]) * self.weights**2
+    @cached_property
+    def chunks(self) -> list[Floats]:
+        """U, without the rows of the random columns and before `weights`, a few columns each."""
+        return self.regression.columns.in_chunks(self.inverse)
 
     @cached_property
     def leverage(self) -> Floats:
-        return self.leverage_of(len(self.inverse))
+        return self.leverage_before(len(self.inverse))
+
+    def basis(self) -> Floats:
+        rows = [np.hstack(self.chunks), self.inverse[self.regression.random]]
+        return np.vstack(rows) * self.weights[:, None]
+
+    def leverage_before(self, column: int) -> Floats:
+        """The rows' sums of squares in the columns of U before that one."""
+        chunks, step = self.chunks, self.chunks[0].shape[1]
+        first = [
+            chunk[:, : column - k * step] for k, chunk in enumerate(chunks) if k * step < column
+        ]
+        own = row_squares([self.inverse[self.regression.random, :column]])
+        return np.append(row_squares(first), own) * self.weights**2
 
     @cached_property
     def _working(self) -> Floats:

@@ -15,7 +15,7 @@ from regprism.numerics.field.reml import Regression, newton_step
 from regprism.numerics.field.variances import Variances
 
 MOST_TURNS = 20
-SETTLED = 0.02  # in deviance
+SETTLED = 0.03  # in deviance
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def approach(field: Field, y: Floats, entry: Ints, trend: Regression, start: Flo
     share = 1 - (len(y) - len(plots)) / field.size  # of the waves, that those two use up
     waves, span = trend.variances.sets["plots"], trend.variances.spans["plots"]
     ground, noise, parameters = np.zeros(field.size), 1.0, start
-    last, reach = np.zeros(len(start)), np.ones(len(start))
+    last, reach = np.zeros_like(start), np.ones_like(start)
     for _ in range(MOST_TURNS):
         left = y - ground[cells]
         ground[cells] += (left - (np.bincount(entry, left) / plots)[entry]) / (1 - share)

@@ -20,6 +20,7 @@ REACH_PRIOR = 3.0
 PRIOR_SD = 3.0
 # For blocks, strata and entries. Beside a trend, next to no prior, but the search ends soon.
 FLAT_SD, NO_PRIOR_SD = 10.0, 1000.0
+ROUNDING = 1e-12  # of the information
 
 
 def trend_prior(cells: int) -> float:
@@ -125,7 +126,7 @@ class Stacked:
     def precision_at(self, parameters: Floats) -> Floats:
         """For errors. A flat prior is flat in the variance itself: one on its logarithm would
         make an estimate near 0 seem sure, and pool that stratum's degrees of freedom."""
-        linear = ((1 + np.exp(-parameters)) * NO_PRIOR_SD) ** -2
+        linear = ((1 + np.exp(-parameters)) * self.prior[:, 1]) ** -2 + ROUNDING
         return np.append(0, np.where(self.prior[:, 1] < FLAT_SD, self.precision[1:], linear))
 
     def penalty(self, parameters: Floats) -> float:

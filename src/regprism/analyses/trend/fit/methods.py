@@ -20,6 +20,7 @@ from regprism.numerics.field.surface import Trend
 from regprism.prose import counted, listed
 
 NO_ERROR = 1e-20  # of the trait's variance: what rounding leaves of an exact fit
+LEAST_DF = 0.3  # an estimate, so a true 1 may come out a little below
 SHRINK = {"method": "shrink", "terms": None}
 
 
@@ -60,7 +61,18 @@ def fit_trial(
     )
     if any(stratum.df < 1 for stratum in trial.strata):
         return _without_errors(fitted), None
-    return fitted, baseline
+    if _lacks_error(fitted.fit):
+        simpler = [Fix("Fit blocks alone", {"method": "none", "terms": None})]
+        raise InputError(
+            "The plots cannot tell the blocks, whole plots and trend from the treatments, so a "
+            "stratum has no degrees of freedom to test against. Name fewer blocks or factors.",
+            *(simpler if baseline and not _lacks_error(baseline) else ()),
+        )
+    return fitted, None if baseline and _lacks_error(baseline) else baseline
+
+
+def _lacks_error(fit: TrialFit) -> bool:
+    return any(test.denominator_df < LEAST_DF for test in (fit.test, *fit.tests.values()))
 
 
 def _method(trial: Trial, plan: Plan) -> str:

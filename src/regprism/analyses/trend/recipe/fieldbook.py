@@ -1,6 +1,5 @@
 """The user's file, read once for all its traits and trials."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.trend.recipe.entries import checks_among, fillers_among, look_alikes
+from regprism.analyses.trend.recipe.labels import without_ontology
 from regprism.analyses.trend.recipe.plots import read_plots, refusing_times
 from regprism.analyses.trend.recipe.roles import Roles
 from regprism.codebook.cleaning import Cleaning
@@ -24,7 +24,6 @@ from regprism.recipe.rows import CleanRows, read_rows
 from regprism.recipe.segments import JOINER
 
 LOST_PLOT_CODES = frozenset({-9, -99, -999, -9999})
-ONTOLOGY_ID = re.compile(r"\s*\|\s*[A-Za-z]\w*:\d+$")  # as in "plant height|CO_334:0000018"
 MOST_GROUPS = 100  # of a column that is offered as `by` or `block`
 
 
@@ -36,6 +35,7 @@ class FieldBook:
     plots: pl.DataFrame  # as from `read_plots`
     positions: Ints  # of its rows in the source
     names: Mapping[str, list[str]]  # of the entries, factors and blocks, by key, in natural order
+    doses: Mapping[str, Floats]  # the names as numbers, of the factors that are all numbers
     traits: Mapping[str, Floats | InputError]  # one that cannot be read spoils no other
     checks: list[str]
     lower_is_better: list[str]  # traits; in a long field book, segments
@@ -56,8 +56,12 @@ class FieldBook:
             except InputError as error:
                 traits[name] = error
         keys = dict.fromkeys(["entry", *roles.naming])
-        names = {key: in_natural_order(plots[key].drop_nulls().unique()) for key in keys}
+        names = {key: in_natural_order(set(plots[key].to_list()) - {None}) for key in keys}
+        doses = {}
         for key, column in zip(roles.treatment_keys, roles.treatments, strict=False):
+            amounts = _amounts(names[key], cleaning.decimal) if column in roles.factors else {}
+            if amounts:
+                names[key], doses[key] = list(amounts), np.array(list(amounts.values()))
             if alike := look_alikes(names[key]):
                 notes.append(
                     f'In "{column}", {quoted(alike)} differ only in case or punctuation, and are '
@@ -69,7 +73,17 @@ class FieldBook:
         checks = checks_among(names["entry"], given.get("checks"), marked)
         lower = _lower_is_better(given.get("lower_is_better"), source, roles, plots["segment"])
         return cls(
-            source, roles, cleaning, plots, read.positions, names, traits, checks, lower, notes
+            source,
+            roles,
+            cleaning,
+            plots,
+            read.positions,
+            names,
+            doses,
+            traits,
+            checks,
+            lower,
+            notes,
         )
 
     @property
@@ -92,22 +106,12 @@ class FieldBook:
     @cached_property
     def numbers(self) -> dict[str, Floats]:
         """By key, with NaN for a gap. A name is its place in `names`."""
-        columns = {key: self.plots[key] for key in ("row", "col", *self.roles.covariate_keys)}
+        measured = ("row", "col", *self.roles.covariate_keys)
+        numbers: dict[str, Floats] = {key: self.plots[key].to_numpy() for key in measured}
         for key, names in self.names.items():
-            columns[key] = self.plots[key].cast(pl.Enum(names)).to_physical()
-        return {key: column.cast(pl.Float64).to_numpy() for key, column in columns.items()}
-
-    @cached_property
-    def doses(self) -> dict[str, Floats]:
-        """For each factor whose levels are all numbers, by key: those numbers."""
-        found = {}
-        for key, name in zip(self.roles.treatment_keys, self.roles.treatments, strict=False):
-            if name in self.roles.factors:
-                levels = pl.Series(self.names[key], dtype=pl.String)
-                values = cells.numbers(levels, self.cleaning.decimal).to_numpy()
-                if np.isfinite(values).all() and len(np.unique(values)) == len(values):
-                    found[key] = values
-        return found
+            places = {name: place for place, name in enumerate(names)}
+            numbers[key] = np.array(list(map(places.get, self.plots[key].to_list())), float)
+        return numbers
 
     @cached_property
     def trials(self) -> dict[str, pl.Series]:
@@ -168,13 +172,12 @@ class FieldBook:
         return sorted(counts, key=counts.__getitem__)
 
 
-def without_ontology(name: str) -> str:
-    """
-    >>> without_ontology("mosaic severity|month 10|COMP:0000260")
-    'mosaic severity, month 10'
-    """
-    short, found = ONTOLOGY_ID.subn("", name)
-    return short.replace("|", ", ") if found and short else name
+def _amounts(levels: list[str], decimal: str) -> dict[str, float]:
+    """Least first, if they are all different numbers."""
+    values = cells.numbers(pl.Series(levels, dtype=pl.String), decimal).to_numpy()
+    if not np.isfinite(values).all() or len(set(values)) < len(values):
+        return {}
+    return {levels[k]: values[k] for k in np.argsort(values)}
 
 
 def _trait(source: Source, cleaning: Cleaning, name: str) -> tuple[Floats, list[str]]:

@@ -280,8 +280,8 @@ def _factorial(design: Design, treatments: Sequence[Ints], roles: Roles) -> Fact
         )
     if not factorial.is_connected:
         raise InputError(
-            f"{quoted(roles.treatments)} are not crossed: the levels of one go with their own "
-            "levels of another, so their effects cannot be told apart.",
+            f"{quoted(roles.treatments)} are not crossed: too few of their combinations have a "
+            "plot for their effects to be told apart.",
             without(roles.treatments[-1]),
         )
     return factorial

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from regprism.analyses.runner import Key, Parts
-from regprism.analyses.trend.recipe.labels import Labels
+from regprism.analyses.trend.recipe.labels import Labels, without_ontology
 from regprism.analyses.trend.report import charts, findings, tables
 from regprism.analyses.trend.report.method import method, scope
 from regprism.analyses.trend.report.view import TrialView
@@ -16,6 +16,7 @@ Shown = TypeVar("Shown", Chart, Table)
 
 MOST_FINDINGS = 5
 IN_FULL, IN_BODY, PICTURED = 2, 3, 12  # of several analyses
+LONGEST_TITLE = 45
 WIDEST_SHEET = 60  # traits or trials
 
 
@@ -27,19 +28,23 @@ def describe(parts: Parts[Labels]) -> Document:
     every = list(views.values())
     content = _side_by_side(views) if len(every) > 1 else _alone(every[0])
     if parts.failed:
-        failed = listed(map(parts.name, parts.failed), most=3)
+        failed = listed((without_ontology(parts.name(key)) for key in parts.failed), most=3)
         content["caveats"].append(f"Could not be analysed: {failed}.")
     said, plots = content.pop("findings"), {key.segment: 0 for key in views}
     for key, view in views.items():
         plots[key.segment] = max(plots[key.segment], view.model["n"])
-    traits = {view.trait: view.labels.full_trait for view in every}
+    traits = dict.fromkeys(view.trait for view in every)
+    named = (
+        listed(traits)
+        if len(listed(traits)) <= LONGEST_TITLE or len(traits) == 1
+        else f"{len(traits)} traits"
+    )
     return Document(
-        title=f"Field trial: {listed(traits, most=3)}",
+        title=f"Field trial: {named}",
         scope=scope(every, len(plots), sum(plots.values())),
         findings=said[:MOST_FINDINGS],
         further=[*said[MOST_FINDINGS:], *content.pop("further")],
         method=list(method(every)),
-        key=traits,
         main_table="means" if every[0].labels.treatments else "plots",
         row_tables=["plots"],
         **content,

@@ -43,9 +43,9 @@ def trend(view: TrialView) -> Iterator[Chart]:
             view,
             "trend",
             legend=f"Trend in {view.trait}",
-            title=f"The field itself changes {view.trait} by up to {view.number(reach)}",
-            caption="What each place adds or takes away, blocks included. It is taken out of "
-            "the means.",
+            title=f"The best and the worst ground differ by {view.number(reach)} in {view.trait}",
+            caption="What each place adds or takes away, by its block and the trend. It is "
+            "taken out of the means.",
         )
 
 

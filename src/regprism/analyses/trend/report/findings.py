@@ -8,13 +8,13 @@ import polars as pl
 
 from regprism.analyses.trend.recipe.labels import place_of
 from regprism.analyses.trend.report.view import TrialView
-from regprism.prose import counted, listed
+from regprism.prose import counted, listed, plain
 
 
 def findings(view: TrialView) -> list[str]:
     if not view.has_entries:
         return [_field(view)]
-    if view.factors or view.labels.doses:
+    if view.is_factorial:
         return [*_treatments(view), *_gain(view)]
     said = [_best(view), *_test(view)]
     if view.model["entries_differ"] is False:
@@ -49,11 +49,10 @@ def highlights(view: TrialView) -> Iterator[tuple[str, str]]:
     model = view.model
     if not view.has_entries:
         return
-    if view.factors or view.labels.doses:
+    if view.is_factorial:
         for column, name in view.labels.treatments.items():
             if view.tests[column]["significant"]:
-                best = view.means_of(column).sort("rank").row(0, named=True)
-                yield best["level"], f"{name} with the {_side(view)} {view.trait}"
+                yield _tile(view, column, name)
     elif model["entries_differ"]:
         yield view.ranked["entry"][0], f"ranks first, at {view.number(view.ranked['estimate'][0])}"
         yield view.number(model["lsd"]), "least significant difference"
@@ -63,7 +62,7 @@ def highlights(view: TrialView) -> Iterator[tuple[str, str]]:
 
 def in_brief(view: TrialView) -> str:
     """One sentence, for a report on several trials or traits."""
-    if not view.has_entries or view.factors or view.labels.doses:
+    if not view.has_entries or view.is_factorial:
         return findings(view)[0]
     best, model = view.ranked.row(0, named=True), view.model
     sentence = f"{best['entry']} ranks first, at {view.number(best['estimate'])}"
@@ -88,21 +87,30 @@ def effect(view: TrialView, column: str) -> str:
     """Of one treatment, without a full stop."""
     name, means = view.labels.treatments[column], view.means_of(column)
     if not view.tests[column]["significant"]:
-        return f"The levels of {name} are not shown to differ in {view.trait}"
-    if column in view.labels.doses:
+        return f"The {view.levels_of(column)} are not shown to differ in {view.trait}"
+    if doses := view.labels.doses.get(column):
         steps = means["estimate"].diff().drop_nulls()
         if (steps > 0).all() or (steps < 0).all():
-            first, last = means.row(0, named=True), means.row(-1, named=True)
+            first, last = (view.number(means["estimate"][end]) for end in (0, -1))
             return (
-                f"As {name} goes from {first['level']} to {last['level']}, {view.trait} "
-                f"{'rises' if steps[0] > 0 else 'falls'} from {view.number(first['estimate'])} to "
-                f"{view.number(last['estimate'])}"
+                f"As {name} goes from {plain(doses[0])} to {plain(doses[-1])}, {view.trait} "
+                f"{'rises' if steps[0] > 0 else 'falls'} from {first} to {last}"
             )
     best = means.sort("rank").row(0, named=True)
     return (
-        f"Of the levels of {name}, {best['level']} has the {_side(view)} {view.trait}, at "
+        f"Of the {view.levels_of(column)}, {best['level']} has the {_side(view)} {view.trait}, at "
         f"{view.number(best['estimate'])}"
     )
+
+
+def _tile(view: TrialView, column: str, name: str) -> tuple[str, str]:
+    """The best dose that was tried is no optimum, so a dose gives its whole effect."""
+    means = view.means_of(column)
+    if doses := view.labels.doses.get(column):
+        change = means["estimate"][-1] - means["estimate"][0]
+        span = f"{view.trait}, from {name} {plain(doses[0])} to {plain(doses[-1])}"
+        return f"{'+' if change > 0 else ''}{view.number(change)}", span
+    return means.sort("rank")["level"][0], f"has the {_side(view)} {view.trait}"
 
 
 def _p(test: dict[str, float]) -> str:

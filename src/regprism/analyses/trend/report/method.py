@@ -27,7 +27,7 @@ def scope(views: Sequence[TrialView], trials: int, plots: int) -> str:
         traits = counted(len({view.trait for view in views}), "trait")
         return f"{traits} on {counted(plots, 'plot')} in {counted(trials, 'trial')}."
     said, field = counted(plots, "plot"), first.labels.field
-    if first.factors or first.labels.doses:
+    if first.is_factorial:
         treatments = zip(first.labels.treatments.values(), first.labels.levels, strict=True)
         said += f" with {listed(f'{len(levels)} levels of {name}' for name, levels in treatments)}"
     elif first.labels.treatments:

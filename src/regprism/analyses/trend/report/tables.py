@@ -7,6 +7,7 @@ import polars as pl
 
 from regprism.analyses.trend.report.view import TrialView
 from regprism.document import Column, Columns, Table
+from regprism.prose import listed
 
 TERMINAL_ENTRIES = 15
 BODY_ENTRIES, BODY_TRAITS = 12, 6
@@ -98,13 +99,16 @@ def means(view: TrialView) -> Iterator[Table]:
 
 def details(view: TrialView) -> Iterator[Table]:
     model, table = view.model, view.part.table
-    if "factor_means" in view.part.tables:
+    if view.is_factorial:
         said = ["A colon marks an interaction."] if view.factors else []
         if view.labels.doses:
             said.append("Degree 1 is a dose's straight line, and degree 2 its bend.")
+        tests = _with_short_names(view, table("anova"))
+        shown = tests.filter("significant", ~pl.col("source").str.contains(": degree"))["source"]
+        found = f"an effect of {listed(shown, most=3)}" if len(shown) else "no effect"
         yield Table.of(
-            "Each source is tested against its own error",
-            _with_short_names(view, table("anova")),
+            f"The tests show {found}",
+            tests,
             ANOVA,
             " ".join(said),
             appendix=view.labels.unreplicated,

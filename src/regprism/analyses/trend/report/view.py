@@ -60,9 +60,15 @@ class TrialView:
     @property
     def tested(self) -> str:
         """What the entries' test compares. That of random entries leaves out the checks."""
-        if self.factors or self.labels.doses:
-            return f"levels of {next(iter(self.labels.treatments.values()))}"
         return "new entries" if self.model["random_entries"] and self.has_checks else "entries"
+
+    @property
+    def is_factorial(self) -> bool:
+        return "factor_means" in self.part.tables
+
+    def levels_of(self, column: str) -> str:
+        named = column in self.factors or column in self.labels.doses
+        return f"levels of {self.labels.treatments[column]}" if named else "entries"
 
     def means_of(self, *columns: str) -> pl.DataFrame:
         return self.part.table("factor_means").filter(source=":".join(columns))

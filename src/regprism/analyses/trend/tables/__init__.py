@@ -36,7 +36,6 @@ def part(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> Part[Label
     tables |= {tabulate.__name__: partial(tabulate, analysis) for tabulate in wanted}
     labels = Labels(
         trait=book.labels[trait],
-        full_trait=book.source.labels.get(trait) or trait,
         treatments={name: book.labels[name] for name in roles.treatments},
         levels=trial.levels,
         doses={roles.treatments[k]: doses.tolist() for k, doses in trial.doses.items()},
