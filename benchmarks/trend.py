@@ -24,7 +24,7 @@ from timing import compare, seconds
 import regprism
 
 SHARED = Path(__file__).parent.parent.parent / "shared"
-NULL_TRIALS = 500
+NULL_TRIALS, PLANTINGS = 500, 5
 PLANTED = (0.3, 1.0)  # genetic variances, over the field's effective error variance
 SPATS = """
 suppressMessages(library(SpATS))
@@ -79,12 +79,12 @@ def planted(plots, ratio, random):
     return sown, effects + plots["yield"].mean()
 
 
-def blups(seed=0):
+def blups():
     print("Planted   heritability   BLUPs' r^2   most LSD / SED   coverage: means, against checks")
-    random, fields = np.random.default_rng(seed), uniformity_fields().values()
+    random, fields = np.random.default_rng(0), list(uniformity_fields().values())
     for ratio in PLANTED:
         found = []
-        for plots in fields:
+        for plots in fields * PLANTINGS:
             sown, truth = planted(plots.drop_nulls("yield"), ratio, random)
             model, means = analyse(sown, y="y", checks=[0, 1, 2, 3])
             new = means.filter(~pl.col("check"))

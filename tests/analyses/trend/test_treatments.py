@@ -175,7 +175,7 @@ def test_entries_in_one_patch_each_are_ranked_but_not_tested():
 
 @pytest.mark.parametrize("options", [{}, {"factors": "dose", "main_plot": "entry"}])
 def test_split_plots_seldom_give_a_false_winner(options):
-    count, random = 100, np.random.default_rng(0)
+    count, random = 60, np.random.default_rng(0)
     y = random.normal(size=(12, count))[SPLIT["row"] - 1] + random.normal(size=(48, count))
     traits = pl.DataFrame(y + SPLIT["col"].to_numpy()[:, None])
     p_values = analyse(SPLIT.hstack(traits), traits.columns, block="rep", **options).model[

@@ -31,7 +31,7 @@ ANOVA: Columns = {
     "source": ("Source", "text"),
     "df": ("df", "integer"),
     "df_residual": ("Error df", "number"),
-    "f_value": ("F", "number"),
+    "f_value": ("F", "ratio"),
     "p_value": ("p", "p_value"),
     "significant": ("Shown", "text"),
 }
@@ -51,8 +51,8 @@ OVERVIEW: Columns = {
     "p_value": ("Entries' p", "p_value"),
     "lsd": ("LSD", "number"),
     "cv": ("CV %", "number"),
-    "heritability": ("Heritability", "number"),
-    "efficiency": ("Efficiency", "number"),
+    "heritability": ("Heritability", "ratio"),
+    "efficiency": ("Efficiency", "ratio"),
     "n_outliers": ("Outliers", "integer"),
 }
 GAIN: Columns = {
@@ -60,7 +60,7 @@ GAIN: Columns = {
     "sed": ("SED", "number"),
     "residual_variance": ("Residual variance", "number"),
     "p_value": ("Entries' p", "p_value"),
-    "efficiency": ("Efficiency", "number"),
+    "efficiency": ("Efficiency", "ratio"),
     "lsd": ("LSD", "number"),
     "cv": ("CV %", "number"),
 }
