@@ -99,11 +99,11 @@ class Cleaning:
         name, bound = column.name, condition.codes[0]
         if not column.count():
             return pl.repeat(False, len(column), eager=True)
-        if column.dtype == pl.Duration:
-            written = DateForm("%H:%M", pl.Duration).read(pl.Series([shown(bound)]))
-            bound = written[0].total_seconds() if written.count() else bound
-        elif self.holds_dates(column):
-            return condition.on_dates(self.dates(column), self.date_forms.get(name))
+        if self.holds_dates(column):
+            dates = self.dates(column)
+            if dates.dtype == pl.Duration:
+                return condition.on_durations(dates)
+            return condition.on_dates(dates, self.date_forms.get(name))
         read = self.numbers(column)
         if read.strays:
             raise InputError.of(stray_problems(read.strays))

@@ -28,6 +28,12 @@ class Condition:
             raise self._unlike("numbers", "a number")
         return pl.Series(COMPARISONS[self.sign](numbers, bound))
 
+    def on_durations(self, spans: pl.Series) -> pl.Series:
+        """The bound is in seconds, or as on a clock."""
+        clock = DateForm("%H:%M", pl.Duration).read(pl.Series([shown(self.codes[0])]))
+        bound = clock[0].total_seconds() if clock.count() else self.codes[0]
+        return self.on_numbers(Cells(spans, ".").numbers, bound)
+
     def on_dates(self, dates: pl.Series, form: DateForm | None) -> pl.Series:
         """A date is compared as finely as the bound is written, so <=2024 takes all of 2024."""
         written = shown(self.codes[0])

@@ -112,6 +112,8 @@ def test_a_two_row_header_completes_the_names(read):
         "ID,Overall,Rate us,,Rate them,\n,Response,Price,Taste,Price,Speed\n" + "1,2,3,4,5,6\n" * 3
     )
     assert source.names == ("ID", "Overall", "Rate us, Price", "Taste", "Rate them, Price", "Speed")
+    assert (source.questions["Taste"], source.questions["Speed"]) == ("Rate us", "Rate them")
+    assert not read(SAME["export details"]).questions
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,8 @@ def find_header(rows: Sequence[Row], file: str, header_row: int | None) -> Heade
             f"{'holds' if len(extra) == 1 else 'hold'} no data: {shown(extra)}."
         )
     questions = {name: group for name, group in zip(names, groups, strict=True) if group}
+    if len(above) < len(names) or any(map(NUMBER.fullmatch, above)) or above[0].endswith(":"):
+        questions = {}  # details of the export
     return Header(names, made_up, labels, questions, body, tuple(notes))
 
 
