@@ -18,7 +18,7 @@ def blas_threads():
     return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
 
-def test_the_last_thread_to_leave_restores_the_blas_threads():
+def test_threads_that_overlap_restore_the_blas_threads():
     entered, may_leave = threading.Event(), threading.Event()
 
     def overlap():
@@ -31,10 +31,10 @@ def test_the_last_thread_to_leave_restores_the_blas_threads():
         with one_blas_thread():
             other.start()
             entered.wait()
-        still_limited = blas_threads()
+            limited = blas_threads()
         may_leave.set()
         other.join()
-        assert (still_limited, blas_threads()) == ({1}, {2})
+        assert (limited, blas_threads()) == ({1}, {2})
 
 
 def test_calls_from_four_threads_agree_and_change_nothing():

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -25,33 +26,21 @@ def _thread_pools(scipy_loaded: bool) -> Any:
     return ThreadpoolController()
 
 
-class _BlasLimit:
-    """The thread count belongs to the process, so the last of any callers to leave restores it."""
+_limiting = threading.RLock()
 
-    def __init__(self) -> None:
-        self._lock, self._holders = threading.Lock(), 0
-        self._limits: dict[Any, Any] = {}
 
-    def __enter__(self) -> None:
-        with self._lock:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS's own threads out of the way: on small matrices they only add waiting.
+
+    The count belongs to the process, so only one thread at a time sets it and restores it.
+    """
+    with ExitStack() as undo:
+        if _limiting.acquire(blocking=False):
+            undo.callback(_limiting.release)
             pools = _thread_pools("scipy.linalg" in sys.modules)
-            if pools not in self._limits:
-                self._limits[pools] = pools.limit(limits=1, user_api="blas")
-            self._holders += 1
-
-    def __exit__(self, *raised: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            while self._limits and not self._holders:
-                self._limits.popitem()[1].restore_original_limits()
-
-
-_blas_limit = _BlasLimit()
-
-
-def one_blas_thread() -> _BlasLimit:
-    """Keep BLAS's own threads out of the way: on small matrices they only add waiting."""
-    return _blas_limit
+            undo.enter_context(pools.limit(limits=1, user_api="blas"))
+        yield
 
 
 @cache

@@ -191,11 +191,13 @@ def _fit_all(prepared: Mapping[str, Prepared[Labels]]) -> dict[Key, Part[Labels]
     }
     over = on_all_cores if all(each.parallel for each in prepared.values()) else map
     with progress("Fitting", len(fits) if len(fits) > 1 else None) as advance:
-        fitted = {}
-        for key, part in zip(fits, over(_attempt, list(fits.values())), strict=True):
-            fitted[key] = part
+
+        def attempt(fit: Callable[[], Part[Labels]]) -> Part[Labels] | InputError:
+            part = _attempt(fit)
             advance(1)
-    return fitted
+            return part
+
+        return dict(zip(fits, over(attempt, list(fits.values())), strict=True))
 
 
 def why_failed(error: InputError) -> str:
