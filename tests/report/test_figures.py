@@ -32,10 +32,7 @@ def holding(*charts):
 
 
 def texts_of(figure):
-    texts = list(figure.texts)
-    for axes in figure.axes:
-        ticks = axes.get_xticklabels() + axes.get_yticklabels() if axes.axison else []
-        texts += [*axes.texts, *ticks]
+    texts = [*figure.texts, *(text for axes in figure.axes for text in axes.texts)]
     return [text for text in texts if text.get_text()]
 
 
@@ -72,11 +69,11 @@ def test_parts_stack_from_zero_and_equal_names_stay_apart():
     (axes,) = sheet(holding(chart)).axes
     spans = [
         [tuple(path.get_extents().intervalx) for path in bars.get_paths()]
-        for bars in axes.collections
+        for bars in axes.collections[1:]
     ]
     assert spans == [[(0, 2), (-1, 0)], [(-3, 0), (0, 0)], [(2, 6), (-3, -1)]]
     assert axes.lines[-1].get_xydata().tolist() == [[3, 0], [-3, 1]]
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["a", "a"]
+    assert [label.get_text() for label in axes.texts[:2]] == ["a", "a"]
 
 
 def test_a_biplot_has_one_scale_and_a_corners_name_covers_no_point():
@@ -92,7 +89,7 @@ def test_a_biplot_has_one_scale_and_a_corners_name_covers_no_point():
     across, up = np.diff(biplot.transData.transform([(0, 0), (1, 1)]), axis=0)[0]
     assert across == pytest.approx(up)
     points = quadrants.transData.transform(np.transpose([series[0].x, series[0].values]))
-    boxes = [text.get_window_extent().padded(2) for text in quadrants.texts]
+    boxes = [text.get_window_extent().padded(2) for text in quadrants.texts[-4:]]
     assert [box.count_contains(points) for box in boxes] == [0] * 4
 
 

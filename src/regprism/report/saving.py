@@ -52,7 +52,7 @@ def check_template(template: Name) -> None:
 
 def save(
     path: Name,
-    document: Document,
+    describe: Document | Callable[[], Document],
     export: exports.Export,
     inputs: Sequence[Path] = (),
     *,
@@ -60,25 +60,29 @@ def save(
     template: Name | None = None,
     appendix: bool = False,
 ) -> Path:
-    """Write the report in the format that the path's suffix names, and return the path."""
+    """Write the report in the format that the path's suffix names, and return the path.
+
+    A report takes time to word, so it may be given as a function: tables alone need none.
+    """
     check_destination(path, inputs, template=template)
     target, format = Path(path).expanduser(), _format(path)
     with _explained(target):
         if format == FOLDER:
             _save_folder(target, export, inputs)
             return target
+        document = describe if callable(describe) else lambda: describe
         with _draft(target) as draft:
             if format == ".csv":
-                exports.write_csv(export.table_for(target.stem, document.main_table), draft)
+                exports.write_csv(export.table_for(target.stem, document().main_table), draft)
             elif format == ".json":
                 _write_text(exports.to_json(export), draft)
             elif format == ".pptx":
                 from regprism.report.slides import write_deck
 
                 source = None if template is None else Path(template).expanduser()
-                write_deck(document, draft, source, appendix)
+                write_deck(document(), draft, source, appendix)
             elif format != ".toml":
-                _write_report(document, export, draft)
+                _write_report(document(), export, draft)
             elif job:
                 _write_text(job(), draft)
             else:

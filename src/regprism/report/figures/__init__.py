@@ -21,7 +21,7 @@ from regprism.report.figures.fonts import families
 from regprism.report.figures.heatmap import draw_heat_map
 from regprism.report.figures.lines import draw_lines
 from regprism.report.figures.scatter import draw_scatter
-from regprism.report.look import INK, MUTED
+from regprism.report.look import INK
 from regprism.report.text import visible
 from regprism.report.trimming import pictures
 
@@ -108,16 +108,12 @@ def _our_style(extra: dict[str, Any] | None = None) -> Iterator[None]:
         "text.color": INK,
         "text.hinting": "no_hinting",  # hinted text is wider than it measures
         "text.parse_math": False,
-        "axes.axisbelow": True,
         "axes.linewidth": 0.6,
         "hatch.linewidth": 0.5,
         "lines.linewidth": 0.9,
         "svg.fonttype": "none",
         "svg.hashsalt": "regprism",
         **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
-        **{f"{axis}tick.major.size": 0 for axis in "xy"},
-        **{f"{axis}tick.major.pad": 4 for axis in "xy"},
-        **{f"{axis}tick.labelcolor": MUTED for axis in "xy"},
         # A position that is given need not be searched for at each drawing.
         "axes.titley": 1.0,
     }
@@ -177,5 +173,7 @@ def _svg(figure: Figure) -> str:
 
 def _saved(figure: Figure, format: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
+    if format == "png":
+        options["pil_kwargs"] = {"compress_level": 3}  # hardly larger than at 6, and much quicker
     figure.savefig(buffer, format=format, **options)
     return buffer.getvalue()

@@ -19,6 +19,7 @@ from regprism.report.figures.canvas import (
     label_room,
     overhang,
     scale_across,
+    write_beside,
 )
 from regprism.report.figures.fonts import measure
 from regprism.report.look import INK, MUTED, RULE, WHITE, bar_colours, series_colours
@@ -78,7 +79,7 @@ def _rows(
     width = canvas.width - names.depth - mark_room - max(label_room(numbers) + GAP, overhang(scale))
     row = max(names.row_height, 0.3 if count <= 15 else 0, least, LINE * max(map(len, stacks)))
     axes = canvas.axes(names.depth, canvas.y, width, row * count)
-    axes.set_yticks(names.places, names.texts, color=INK)
+    write_beside(axes, names.places, names.texts, INK)
     axes.set_ylim(count - 0.5, -0.5)
     scale_across(axes, scale, width)
     for place, (number, stack) in enumerate(zip(numbers, stacks, strict=True)):

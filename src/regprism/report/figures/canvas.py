@@ -4,14 +4,14 @@ Measuring text ourselves lets names be wrapped to their room, and spares matplot
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Affine2D, Transform
+from matplotlib.transforms import Affine2D, Transform, offset_copy
 
 from regprism.report.figures.fonts import measure
 from regprism.report.look import FAINT, INK, MUTED, WHITE, line_height
@@ -23,6 +23,7 @@ SMALL = 8.0
 LINE = line_height(SIZE)
 GAP = 0.07  # between an axis and its labels
 LONGEST_UPRIGHT = 2.6  # a label turned on end
+_GRID: dict[str, Any] = {"lw": 0.8, "zorder": 1, "clip_on": False}
 
 
 @dataclass
@@ -141,20 +142,43 @@ class Names:
         return LINE * (1 + max(text.count("\n") for text in self.texts)) + 0.05
 
 
-def scale_across(axes: Axes, scale: Scale, width: float) -> None:
-    """Ticks and grid lines along the bottom, as many as have room."""
+def write_beside(axes: Axes, places: Iterable[float], texts: Sequence[str], colour: str) -> None:
+    """Labels left of the axes. As ticks, they would take matplotlib several times as long."""
+    axes.yaxis.set_visible(False)
+    edge = offset_copy(axes.get_yaxis_transform(), cast(Figure, axes.figure), -GAP)
+    for place, text in zip(places, texts, strict=True):
+        axes.text(0, place, text, transform=edge, color=colour, ha="right", va="center_baseline")
+
+
+def write_across(
+    axes: Axes, places: Iterable[float], texts: Sequence[str], top: bool = False, **style: Any
+) -> None:
+    """Labels under the axes, or over them."""
+    axes.xaxis.set_visible(False)
+    edge = offset_copy(
+        axes.get_xaxis_transform(), cast(Figure, axes.figure), 0, GAP if top else -GAP
+    )
+    style = {"color": MUTED, "ha": "center", "va": "bottom" if top else "top", **style}
+    for place, text in zip(places, texts, strict=True):
+        axes.text(place, int(top), text, transform=edge, **style)
+
+
+def scale_across(axes: Axes, scale: Scale, width: float, grid: bool = True) -> None:
+    """Labels and grid lines along the bottom, as many as have room."""
     scale = scale.divided(width / 0.5)
     widest = max(map(measure(SIZE), scale.labels), default=0)
     scale = scale.divided(width / max(0.5, widest + 0.2))
-    axes.set_xticks(scale.ticks, scale.labels)
     axes.set_xlim(scale.low, scale.high)
-    axes.grid(axis="x", color=FAINT)
+    write_across(axes, scale.ticks, scale.labels)
+    if grid:
+        axes.vlines(scale.ticks, 0, 1, FAINT, transform=axes.get_xaxis_transform(), **_GRID)
 
 
-def scale_up(axes: Axes, scale: Scale) -> None:
-    axes.set_yticks(scale.ticks, scale.labels)
+def scale_up(axes: Axes, scale: Scale, grid: bool = True) -> None:
     axes.set_ylim(scale.low, scale.high)
-    axes.grid(axis="y", color=FAINT)
+    write_beside(axes, scale.ticks, scale.labels, MUTED)
+    if grid:
+        axes.hlines(scale.ticks, 0, 1, FAINT, transform=axes.get_yaxis_transform(), **_GRID)
 
 
 def label_room(labels: Sequence[str], size: float = SIZE) -> float:

@@ -6,7 +6,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from regprism.document import HeatMap
-from regprism.report.figures.canvas import GAP, LINE, SIZE, SMALL, Canvas, Names, label_room
+from regprism.report.figures.canvas import (
+    GAP,
+    LINE,
+    SIZE,
+    SMALL,
+    Canvas,
+    Names,
+    label_room,
+    write_across,
+    write_beside,
+)
 from regprism.report.figures.fonts import measure
 from regprism.report.grid import heat_cells
 from regprism.report.look import INK, MUTED, RULE, WHITE, Shading, ink_on
@@ -34,7 +44,6 @@ def _table(canvas: Canvas, chart: HeatMap, shading: Shading) -> None:
     canvas.axis_title(chart.x_axis, rows.depth, width)
     canvas.y += columns.depth
     axes = _shaded(canvas, chart, shading, rows, columns, (rows.depth, width, height))
-    axes.tick_params(labelbottom=False, labeltop=True, labelcolor=INK)
     axes.hlines(np.arange(down + 1) - 0.5, -0.5, across - 0.5, WHITE, lw=1)
     axes.vlines(np.arange(across + 1) - 0.5, -0.5, down - 0.5, WHITE, lw=1)
     _numbers(axes, chart, shading, width / across - 0.03)
@@ -92,9 +101,11 @@ def _shaded(
     axes = canvas.axes(left, canvas.y, width, height)
     opacity = np.where(np.isnan(chart.values), 0, 255).astype(np.uint8)
     axes.imshow(np.dstack([shading(chart.values), opacity]), aspect="auto", interpolation="none")
-    axes.set_yticks(rows.places, rows.texts)
-    axes.set_xticks(columns.places, columns.texts)
-    axes.tick_params(axis="x", labelrotation=columns.rotation)
+    ink = INK if chart.numbers else MUTED
+    write_beside(axes, rows.places, rows.texts, ink)
+    write_across(
+        axes, columns.places, columns.texts, chart.numbers, color=ink, rotation=columns.rotation
+    )
     axes.set(xlim=(-0.5, across - 0.5), ylim=(down - 0.5, -0.5))
     return axes
 
@@ -106,6 +117,6 @@ def _key(canvas: Canvas, chart: HeatMap, shading: Shading) -> None:
     axes = canvas.axes(label_room(scale.labels) / 2, canvas.y, KEY_WIDTH, 0.1)
     colours = shading(np.linspace(scale.low, scale.high, 128)[None])
     axes.imshow(colours, aspect="auto", interpolation="none", extent=(scale.low, scale.high, 0, 1))
-    axes.set_xticks(scale.ticks, scale.labels, size=SMALL)
+    write_across(axes, scale.ticks, scale.labels, size=SMALL)
     axes.set(xlim=(scale.low, scale.high), yticks=[])
     canvas.y += 0.1 + GAP + LINE + 0.08

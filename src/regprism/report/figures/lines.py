@@ -15,6 +15,7 @@ from regprism.report.figures.canvas import (
     Names,
     label_room,
     scale_up,
+    write_across,
 )
 from regprism.report.figures.fonts import measure
 from regprism.report.look import BLUE, FAINT, INK, MUTED, RULE, series_colours
@@ -48,7 +49,7 @@ def draw_lines(canvas: Canvas, chart: Lines) -> None:
     canvas.y += LINE if figures else 0
     axes = canvas.axes(left, canvas.y + 0.05, width, HEIGHT)
     scale_up(axes, scale)
-    axes.set_xticks(names.places, names.texts, rotation=names.rotation)
+    write_across(axes, names.places, names.texts, rotation=names.rotation)
     axes.set_xlim(-0.5, len(chart.categories) - 0.5)
     if scale.low <= 0 <= scale.high:
         axes.axhline(0, color=RULE, clip_on=False)

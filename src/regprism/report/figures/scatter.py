@@ -46,8 +46,8 @@ def draw_scatter(canvas: Canvas, chart: Scatter) -> None:
         x, y = equalised(x, y, width, height)
     y = y.divided(height / 0.45)
     axes = canvas.axes(left, canvas.y + 0.05, width, height)
-    scale_across(axes, x, width)
-    scale_up(axes, y)
+    scale_across(axes, x, width, grid=not chart.corners)
+    scale_up(axes, y, grid=not chart.corners)
     _guides(axes, chart)
     for series, colour in drawn:
         _series(axes, series, colour)
@@ -67,7 +67,6 @@ def _guides(axes: Axes, chart: Scatter) -> None:
     if chart.diagonal:
         axes.plot(axes.get_xlim(), axes.get_xlim(), **style)
     if chart.corners:
-        axes.grid(False)
         axes.spines[:].set(visible=True, color=RULE)
 
 

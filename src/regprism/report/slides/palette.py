@@ -1,8 +1,8 @@
 """Our colours and text sizes in a presentation's own terms, so that slides follow its theme."""
 
 from dataclasses import dataclass
+from html import escape
 from typing import Any
-from xml.sax.saxutils import quoteattr
 
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
@@ -63,7 +63,7 @@ class Palette:
         if opacity < 1:
             changes["alpha"] = opacity
         inner = "".join(f'<a:{name} val="{round(1e5 * by)}"/>' for name, by in changes.items())
-        return f"<a:solidFill><a:{tag} val={quoteattr(value)}>{inner}</a:{tag}></a:solidFill>"
+        return f'<a:solidFill><a:{tag} val="{escape(value)}">{inner}</a:{tag}></a:solidFill>'
 
     def element(self, colour: str) -> Any:
         return parse_xml(f"<a:ln {nsdecls('a')}>{self.fill(colour)}</a:ln>")[0]
