@@ -153,7 +153,7 @@ class Result:
 
         return save(
             path,
-            self.document,
+            lambda: self.document,
             self._export(),
             self._inputs,
             job=self.job.to_toml,
