@@ -66,6 +66,7 @@ def test_a_level_that_nobody_chose_before_is_no_new_answer(tmp_path):
         ("Please rate - Queues", 7),
         ("status", "Paused"),
         ("price", "Closed"),
+        ("price", "Superb"),
     ],
 )
 def test_a_new_answer_is_a_problem(job, column, answer):

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
-import polars as pl
 
 from regprism.codebook.cleaning import Cleaning
 from regprism.codebook.column import Column
@@ -19,7 +18,7 @@ from regprism.codebook.relations import composites
 from regprism.codebook.seen import Array, Seen, all_rows, first_rows
 from regprism.errors import Fix, InputError
 from regprism.prose import quoted
-from regprism.reading.codes import BLANK, Code
+from regprism.reading.codes import Code
 from regprism.reading.names import PerColumn, assignments, folded, items, match
 from regprism.reading.source import Source
 
@@ -97,7 +96,7 @@ class Codebook:
         if name not in self._values:
             seen, recode = self.seen[name], self.meanings[name].recode
             changes = {**recode, **dict.fromkeys(self.cleaning.na.get(name, ()))}
-            self._values[name] = _scored(seen, changes)
+            self._values[name] = seen.scored(changes)
         return self._values[name]
 
     def spares(self, name: str) -> bool:
@@ -106,26 +105,7 @@ class Codebook:
 
     @cached_property
     def composites(self) -> dict[str, list[str]]:
-        return composites(self.meanings, self.values)
-
-
-def _scored(seen: Seen, changes: Mapping[Code, Code | None]) -> Array:
-    """Much quicker than `Cleaning.numbers`, as every distinct cell has been read already."""
-    cells, new = seen.cells, {folded(old): each for old, each in changes.items()}
-    if cells.dtype in (pl.String, pl.Enum):
-        cells = cells.cast(pl.String).fill_null(BLANK)
-        texts = cells.unique().to_list()
-        codes = [seen.read.get(text, text) for text in texts]
-        numbers = [
-            each if isinstance(each := new.get(folded(c), c), float) else None for c in codes
-        ]
-        return cells.replace_strict(texts, numbers, return_dtype=pl.Float64).to_numpy()
-    stored = cells.to_physical().cast(pl.Float64).to_numpy()
-    values = stored.copy()
-    for old, each in changes.items():
-        if isinstance(old, float) or old == BLANK:
-            values[np.isnan(stored) if old == BLANK else stored == old] = each
-    return values
+        return composites(self.meanings, self.seen, self.values)
 
 
 def _na_where_it_belongs(

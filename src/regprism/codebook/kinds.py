@@ -93,7 +93,9 @@ def _recoded(column: Column, scale: Scale | None) -> Meaning:
     entry, given = column.entry, {folded(old): new for old, new in column.recode.items()}
     if scale and len(scale.places) > 2 and not scale.tied:
         named = {word: score for word, score in scale.scores.items() if folded(word) in given}
-        if len(named) > 1 and all(given[folded(word)] == score for word, score in named.items()):
+        points = column.scale[1] if column.scale else len(scale_of(frozenset(named)).rungs)
+        agree = all(given[folded(word)] == score for word, score in named.items())
+        if len(named) > 1 and agree and len(scale.rungs) == points:
             rating = ratings.in_words(entry, scale, ())
             more = {word: score for word, score in rating.recode.items() if word not in named}
             return replace(rating, recode={**column.recode, **more})

@@ -1,16 +1,19 @@
 """Columns that are worked out from others: composites, and functions of the outcome."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from regprism.codebook.meaning import Meaning
-from regprism.codebook.seen import Array
+from regprism.codebook.seen import Array, Seen
 from regprism.codebook.wording import words_of
 
 LEAST_ROWS = 30  # among fewer, anything may fit by chance
 MOST_ROWS = 1000
+MOST_PARTS = 100
+LEAST_LINK = 0.3  # the correlation of a composite with the nearest of its parts
 ROUNDING = 0.051
 _SUMMED = re.compile(r"\b(mean|avg|average|index|total|sum|composite|score)\b")
 
@@ -27,30 +30,41 @@ def follows_from(column: Array, outcome: Array) -> bool:
 
 
 def composites(
-    meanings: Mapping[str, Meaning], values: Callable[[str], Array]
+    meanings: Mapping[str, Meaning], seen: Mapping[str, Seen], values: Callable[[str], Array]
 ) -> dict[str, list[str]]:
     """Each sum or mean of two or more ratings, and those ratings."""
-    items = [name for name, each in meanings.items() if each.kind == "rating"]
-    bare = [n for n, e in meanings.items() if e.kind in ("rating", "quantity") and not e.worded]
-    suspects: dict[tuple[float, str], list[str]] = {}
-    for name in bare if len(items) > 1 else ():
-        known = values(name)[~np.isnan(values(name))]
-        if len(known) < LEAST_ROWS or known.max() > 11 * len(items):
+    tops = {
+        name: each.ends[1] for name, each in meanings.items() if each.kind == "rating" and each.ends
+    }
+    shared = Counter(each.ends for each in meanings.values())
+    longest: dict[str, float] = {}  # by suspect, the longest scale that its parts may have
+    for name, each in meanings.items():
+        held = seen[name].values
+        if each.kind not in ("rating", "quantity") or each.worded or len(held) < 3:
             continue
-        if (known != np.round(known)).any():
-            suspects.setdefault((np.inf, ""), []).append(name)
-        elif _SUMMED.search(" ".join(words_of(meanings[name].label))) and known.max() <= 11:
-            suspects.setdefault((known.max() + 1, name), []).append(name)
-        else:
-            suspects.setdefault((min(known.max(), 12), ""), []).append(name)
-    found: dict[str, list[str]] = {}
-    for (top, _), names in suspects.items():
-        # A sum has a longer range than its parts.
-        parts = [n for n in items if n not in names and (meanings[n].ends or (0, 0))[1] < top]
-        parts = [n for n in parts if n not in suspects.get((np.inf, ""), ())]
-        if len(parts) > 1:
-            found |= _among(names, parts, lambda name: values(name)[:MOST_ROWS])
+        if (held != np.round(held)).any() or _SUMMED.search(" ".join(words_of(each.label))):
+            longest[name] = np.inf
+        elif not each.ends or shared[each.ends] < 3 or held[0] > 1:
+            longest[name] = held[-1] - 1  # a sum has a longer range than its parts
+    parts = [name for name in tops if longest.get(name, 0) < np.inf or _is_whole(seen[name])]
+    if len(parts) < 2 or not longest or len(seen[parts[0]].cells) < LEAST_ROWS:
+        return {}
+    x, y = (np.array([values(name)[:MOST_ROWS] for name in each]).T for each in (parts, longest))
+    centred, targets = _standardised(x), _standardised(y)
+    links, lengths = np.abs(centred.T @ targets), np.array([tops[name] for name in parts])
+    found = {}
+    for at, name in enumerate(longest):
+        link = np.where((lengths <= longest[name]) & (np.array(parts) != name), links[:, at], 0)
+        near = np.argsort(-link)[: min(np.count_nonzero(link), len(x) // 3, MOST_PARTS)]
+        if len(near) > 1 and link.max() > LEAST_LINK:
+            taken, signs = _proposed(centred[:, near], targets[:, at])
+            if len(taken) > 1 and _matches(y[:, at], x[:, near[taken]], signs):
+                found[name] = [parts[k] for k in np.sort(near[taken])]
     return found
+
+
+def _is_whole(seen: Seen) -> bool:
+    return bool((seen.values == np.round(seen.values)).all())
 
 
 def _is_function(x: Array, y: Array) -> bool:
@@ -64,29 +78,19 @@ def _is_function(x: Array, y: Array) -> bool:
     return bool(varied and ((steps >= 0).all() or (steps <= 0).all() or new.sum() < len(x) / 5))
 
 
-def _among(
-    names: list[str], parts: list[str], values: Callable[[str], Array]
-) -> dict[str, list[str]]:
-    """Least squares proposes each column's parts, and their sum or mean must then match it."""
-    x, y = (np.column_stack([values(name) for name in each]) for each in (parts, names))
-    centred, targets = _centred(x), _centred(y)
-    gram = centred.T @ centred
-    slopes = np.linalg.solve(gram + 1e-6 * len(x) * np.eye(len(parts)), centred.T @ targets)
-    unexplained = ((targets - centred @ slopes) ** 2).sum(axis=0) / (
-        (targets**2).sum(axis=0) + 1e-300
-    )
-    found = {}
-    for at in np.flatnonzero(unexplained < 0.3):
-        taken = np.flatnonzero(np.abs(slopes[:, at]) > 0.4 * np.abs(slopes[:, at]).max())
-        if len(taken) > 1 and _matches(y[:, at], x[:, taken], np.sign(slopes[taken, at])):
-            found[names[at]] = [parts[k] for k in taken]
-    return found
+def _proposed(parts: Array, column: Array) -> tuple[Array, Array]:
+    """The parts that least squares gives a sizeable slope, and its sign."""
+    slopes = np.linalg.solve(parts.T @ parts + 1e-6 * np.eye(parts.shape[1]), parts.T @ column)
+    taken = np.flatnonzero(np.abs(slopes) > 0.3 * np.abs(slopes).max())
+    return taken, np.sign(slopes[taken])
 
 
-def _centred(x: Array) -> Array:
-    given = ~np.isnan(x)
+def _standardised(x: Array) -> Array:
+    """Columns of length 1, with gaps at the mean."""
+    given = np.isfinite(x)
     means = np.where(given, x, 0).sum(axis=0) / np.maximum(given.sum(axis=0), 1)
-    return np.where(given, x - means, 0)
+    centred = np.where(given, x - means, 0)
+    return np.asarray(centred / (np.linalg.norm(centred, axis=0) + 1e-300))
 
 
 def _matches(column: Array, parts: Array, signs: Array) -> bool:

@@ -1,5 +1,6 @@
 """What the codebook sees of a source: the same values and rows, however it is stored."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,9 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from regprism.codebook.distinct import Distinct, numbers_in
 from regprism.codebook.tallies import by_usual_spelling
 from regprism.reading import cells
-from regprism.reading.codes import BLANK, Cells
+from regprism.reading.codes import BLANK, Cells, Code
+from regprism.reading.names import folded
 from regprism.reading.source import Source, unnamed
 from regprism.reading.streams import joined
 
@@ -37,6 +40,30 @@ class Seen:
     read: Mapping[str, float] = field(default_factory=dict)  # the number in each cell of text
     unanswered: Counter[str] = field(default_factory=Counter)  # blanks, "N/A" and the like
     many: bool = False  # there are more words than these
+    texts: Sequence[str | None] = ()  # where `cells` are text, each is `texts[place]`
+    places: Array | None = None
+
+    def scored(self, changes: Mapping[Code, Code | None]) -> Array:
+        """`cells` as numbers, once changed. Each distinct cell has been read already."""
+        if self.places is None:
+            stored = (
+                Cells(self.cells, ".").numbers if self.cells.dtype == pl.Duration else self.cells
+            )
+            numbers = stored.cast(pl.Float64).to_numpy()
+            scores = numbers.copy()
+            for old, new in changes.items():
+                scores[np.isnan(numbers) if old == BLANK else numbers == old] = new
+            return scores
+        given, scores = (
+            {folded(old): new for old, new in changes.items()},
+            np.empty(len(self.texts)),
+        )
+        for place in np.unique(self.places).tolist():
+            text = self.texts[place] or BLANK
+            code = self.read.get(text, text)
+            score = given.get(folded(code), code)
+            scores[place] = score if isinstance(score, float) else np.nan
+        return np.asarray(scores[self.places])
 
     @property
     def unsure(self) -> bool:
@@ -60,17 +87,6 @@ def all_rows(source: Source, names: Sequence[str], counted: Sequence[str]) -> di
     """From rows spread over the whole source, and from every row of the `counted` columns."""
     rows, _, tallies = source.reduce(names, partial(_spread, counted), _merged)
     return _seen(rows, tallies, source.decimal)
-
-
-def numbers_in(texts: pl.Series, decimal: str) -> pl.Series:
-    """`cells.numbers`, without its cost for words that have no digit."""
-    numbers = pl.Series("number", dtype=pl.Float64).clear(len(texts))
-    hopeful = texts.str.contains(r"\d").arg_true()
-    return (
-        numbers.scatter(hopeful, cells.numbers(texts.gather(hopeful), decimal))
-        if len(hopeful)
-        else numbers
-    )
 
 
 def _head(frame: pl.DataFrame, start: int) -> pl.DataFrame:
@@ -116,33 +132,40 @@ def _tally(text: pl.Series, most: int) -> Counter[str | None]:
 def _seen(
     rows: pl.DataFrame, counted: Mapping[str, Counter[str | None]], decimal: str
 ) -> dict[str, Seen]:
-    tallies = {
-        column.name: _tally(column, MOST_WORDS + 2)
-        for column in rows
-        if column.dtype in (pl.String, pl.Enum)
-    } | dict(counted)
-    texts = pl.Series(list({text for tally in tallies.values() for text in tally}), dtype=pl.String)
-    numbers = zip(texts, numbers_in(texts, decimal), strict=True)
-    read = {text: number for text, number in numbers if number is not None}
-    return {
-        column.name: _of_text(column, tallies[column.name], read)
-        if column.name in tallies
-        else _of_numbers(column)
-        for column in rows
-    }
+    distinct = Distinct.of(rows, decimal)
+    texts, numbers = distinct.texts.to_list(), distinct.numbers.tolist()
+    more = pl.Series(list({text for tally in counted.values() for text in tally}), dtype=pl.String)
+    read = dict(zip(more, numbers_in(more, decimal).tolist(), strict=True))
+    seen = {}
+    for column in rows:
+        tally, spelled, at = counted.get(column.name), list[str | None](), None
+        if column.name in distinct.places:
+            held, counts = distinct.held(column.name)
+            commonest = np.argsort(-counts, kind="stable")[: MOST_WORDS + 1].tolist()
+            spelled, at = texts, distinct.places[column.name]
+            read |= {texts[k]: numbers[k] for k in held[commonest].tolist()}
+            tally = tally or Counter({texts[held[k]]: int(counts[k]) for k in commonest})
+        found = _of_numbers(column) if tally is None else _of_text(column, tally, read)
+        seen[column.name] = found if at is None else replace(found, texts=spelled, places=at)
+    return seen
 
 
 def _of_numbers(column: pl.Series) -> Seen:
-    plain = column.dtype.is_integer() or column.dtype.is_float()
-    if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Duration)):
+    dtype = column.dtype
+    plain = dtype.is_integer() or dtype.is_float()
+    if not (plain or dtype.is_numeric() or dtype in (pl.Boolean, pl.Duration)):
         return Seen(column.name, unnamed(column), np.empty(0), np.empty(0, int))
-    numbers = (column if plain else Cells(column, ".").numbers).to_numpy().astype(float)
-    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    numbers = (column if plain else Cells(column, ".").numbers).to_numpy()
+    values, counts = np.unique(numbers, return_counts=True)
+    given = ~np.isnan(values)
+    values, counts = values[given].astype(float), counts[given]
     blanks = Counter({BLANK: len(column) - int(counts.sum())})
     return Seen(column.name, unnamed(column), values, counts, unanswered=blanks)
 
 
-def _of_text(column: pl.Series, tally: Counter[str | None], read: Mapping[str, float]) -> Seen:
+def _of_text(
+    column: pl.Series, tally: Counter[str | None], read: Mapping[str | None, float]
+) -> Seen:
     numbers, words, own = Counter[float](), Counter[str](), dict[str, float]()
     blanks, many = Counter[str](), len(tally) > MOST_WORDS
     for at, (text, rows) in enumerate(
@@ -150,7 +173,7 @@ def _of_text(column: pl.Series, tally: Counter[str | None], read: Mapping[str, f
     ):
         if text is None or not text.strip():
             blanks[BLANK] += rows
-        elif text in read:
+        elif not math.isnan(read[text]):
             own[text] = read[text]
             numbers[read[text]] += rows
         elif (many and at > FEW) or not is_no_answer(text):

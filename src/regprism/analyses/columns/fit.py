@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, compress
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from regprism.codebook.seen import is_no_answer, numbers_in
+from regprism.codebook.distinct import Distinct
+from regprism.codebook.seen import is_no_answer
 from regprism.reading.codes import Cells
-from regprism.reading.files.kinds import CODE
 from regprism.reading.source import Source, unnamed
 
 MOST_COUNTED = 1000  # distinct values in a column
@@ -38,56 +38,53 @@ def contents(source: Source) -> list[Contents]:
 def _see_all(
     decimal: str, declared: Mapping[str, Sequence[float]], rows: pl.DataFrame, start: int
 ) -> list[Contents]:
-    text = {column.name: _tallied(column) for column in rows if column.dtype == pl.String}
-    if text:  # read all at once, which for many columns is far quicker
-        distinct = pl.concat([tally["cell"] for tally in text.values()])
-        read = pl.DataFrame(
-            [numbers_in(distinct, decimal), distinct.str.contains(CODE).alias("code")]
-        )
-        starts = accumulate((tally.height for tally in text.values()), initial=0)
-        text = {
-            n: t.hstack(read.slice(at, t.height))
-            for (n, t), at in zip(text.items(), starts, strict=False)
-        }
+    distinct = Distinct.of(rows, decimal)
+    texts = distinct.texts.to_list()
     return [
-        _see_text(text[column.name], len(column))
-        if column.name in text
-        else _see(unnamed(column), declared.get(column.name, ()))
+        _see_text(distinct, texts, column.name)
+        if column.dtype == pl.String
+        else _see(column, declared.get(column.name, ()))
         for column in rows
     ]
 
 
-def _tallied(column: pl.Series) -> pl.DataFrame:
-    cells = column.alias("cell").drop_nulls()
-    return pl.DataFrame([cells.unique(maintain_order=True), cells.unique_counts().alias("rows")])
-
-
 def _see(column: pl.Series, declared: Sequence[float]) -> Contents:
-    if column.dtype == pl.Duration:
-        column = Cells(column, ".").numbers
-    answers = column.drop_nans() if column.dtype.is_float() else column
-    answers = answers.drop_nulls()
-    if declared and column.dtype.is_numeric():
-        answers = answers.filter(~answers.cast(pl.Float64).is_in(declared))
-    kind, distinct = _kind(column.dtype), answers.unique().sort()
-    ends = {kind: (distinct[0], distinct[-1])} if len(answers) else {}
-    values = dict.fromkeys(distinct.head(MOST_COUNTED + 1).to_list())
-    return Contents(len(column), Counter({kind: len(answers)}), ends, values, {})
+    dtype = column.dtype
+    if dtype.is_integer() or dtype.is_float() or dtype == pl.Duration:
+        numbers = Cells(column, ".").numbers if dtype == pl.Duration else column
+        held, rows = np.unique(numbers.to_numpy(), return_counts=True)
+        answered = ~np.isnan(held) & ~np.isin(held, declared)
+        kind, distinct, count = "number", held[answered], int(rows[answered].sum())
+        ends, values = (
+            distinct[[0, -1]].tolist() if count else [],
+            distinct[: MOST_COUNTED + 1].tolist(),
+        )
+    else:
+        answers = unnamed(column).drop_nulls().unique().sort()
+        kind, count, values = _kind(dtype), column.count(), answers.head(MOST_COUNTED + 1).to_list()
+        ends = [answers[0], answers[-1]] if count else []
+    extremes = {kind: (ends[0], ends[1])} if count else {}
+    return Contents(len(column), Counter({kind: count}), extremes, dict.fromkeys(values), {})
 
 
-def _see_text(tally: pl.DataFrame, height: int) -> Contents:
-    """`tally` has each distinct cell, its rows, its number, and whether it is a code like 007."""
-    rows, numbers = tally["rows"].to_numpy(), tally["number"].to_numpy()
-    is_word = np.isnan(numbers) | tally["code"].any()
-    first = np.flatnonzero(is_word)[: MOST_COUNTED + 1]
-    cells = tally["cell"].gather(first).to_list()
+def _see_text(distinct: Distinct, texts: list[str], name: str) -> Contents:
+    places = distinct.places[name]
+    held, rows = distinct.held(name)
+    held, rows = held[held < len(texts) - 1], rows[held < len(texts) - 1]
+    numbers = distinct.numbers[held]
+    is_word = np.isnan(numbers) | distinct.coded[held].any()
+    first_row = np.empty(len(texts), int)
+    first_row[places[::-1]] = np.arange(len(places))[::-1]
+    first = np.flatnonzero(is_word)[np.argsort(first_row[held[is_word]])][: MOST_COUNTED + 1]
+    cells = [texts[place] for place in held[first].tolist()]
     gaps = np.array([is_no_answer(cell) for cell in cells], bool)
-    words = dict.fromkeys(compress(cells, ~gaps))
-    read = np.unique(numbers[~is_word]).tolist()
+    words, read = dict.fromkeys(compress(cells, ~gaps)), np.unique(numbers[~is_word]).tolist()
     kinds = {"number": rows[~is_word].sum(), "text": rows[is_word].sum() - rows[first[gaps]].sum()}
     ends = {"number": (read[0], read[-1])} if read else {}
     values = dict.fromkeys(read[: MOST_COUNTED + 1]) | words
-    return Contents(height, Counter({k: int(n) for k, n in kinds.items()}), ends, values, words)
+    return Contents(
+        len(places), Counter({k: int(n) for k, n in kinds.items()}), ends, values, words
+    )
 
 
 def _kind(dtype: pl.DataType) -> str:

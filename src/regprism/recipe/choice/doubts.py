@@ -79,6 +79,8 @@ def refuse_new_answers(source: Source, reader: Reader, blanked: Tally) -> None:
         (low, high), known = reader.scale[name], [*reader.cleaning.na.get(name, ())]
         known += [*reader.cleaning.recode.get(name, ()), *reader.not_applicable.get(name, ())]
         new = [v for v in seen.values.tolist() if not low <= v <= high and v not in known]
+        if not new:  # `recode` itself puts them outside
+            continue
         wider = as_typed([min([low, *new]), max([high, *new])])
         fixes = [
             Fix("They are no answer", {"na": {name: as_typed(new)}}),
