@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from regprism.codebook import vocabulary
 from regprism.codebook.answers import PLAIN, sounds_graded, understood
@@ -25,7 +25,7 @@ class Scale:
     good: int  # 1 if the words make the top good, -1 if the bottom, and 0 if they do not say
     borrowed: bool = False  # from other columns, whose answers show more of it
 
-    @property
+    @cached_property
     def scores(self) -> dict[str, float]:
         return {word: self.rungs.index(place) + 1.0 for word, place in self.places.items()}
 
@@ -34,7 +34,7 @@ class Scale:
         family = min(self.families, default="amount")
         return {"calendar": "frequency", "trait": "degree", "amount": "degree"}.get(family, family)
 
-    @property
+    @cached_property
     def tied(self) -> list[str]:
         """Words that the modifiers cannot put in order. Two words for the middle are one level."""
         spellings = Counter(

@@ -89,6 +89,7 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d]+", plainly(spaced)))
 
 
+@lru_cache(maxsize=1 << 14)
 def news(text: str) -> int:
     """1 if more of it is good, -1 if more is bad, and 0 if the words do not say.
 
