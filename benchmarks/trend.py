@@ -119,18 +119,17 @@ def split():
         "whole plots": random.standard_normal((whole.max() + 1, NULL_TRIALS))[whole],
         "patchy": 1.5 * patches(row, col, random, NULL_TRIALS),
     }
-    for options in ({"factors": "nitro", "main_plot": "gen"}, {}):
-        line = f"{'declared' if options else 'undeclared':<12}"
+    places = {"row": "row", "col": "col"}
+    for name, options in {
+        "declared": {"factors": "nitro", "main_plot": "gen", **places},
+        "entries alone": places,
+        "factors, no coordinates": {"factors": "nitro"},
+    }.items():
+        line = f"{name:<24}"
         for soil, ground in soils.items():
             y = pl.DataFrame(ground + random.standard_normal(ground.shape))
             result = regprism.trend(
-                plots.hstack(y),
-                y.columns,
-                row="row",
-                col="col",
-                entry="gen",
-                block="block",
-                **options,
+                plots.hstack(y), y.columns, entry="gen", block="block", **options
             )
             line += f" {soil} {(result.model['p_value'] < 0.05).mean():5.1%}"
         print(line, flush=True)

@@ -68,6 +68,16 @@ def test_a_split_plot_declared_or_seen_in_the_layout(options):
     assert doses["sed"][0] ** 2 == pytest.approx(2 * result.model["residual_variance"][0] / 12)
 
 
+@pytest.mark.parametrize(("entry", "factor"), ["ab", "ba"])
+def test_whole_plots_that_only_the_trait_shows(entry, factor):
+    plots = crossed([["a"]], a="wxyz", b="pqr")
+    result = analyse(plots, entry=entry, factors=factor, block="rep", **NOWHERE)
+    assert_tests(
+        result,
+        classical(plots, {"a": ["rep:a"], "b": ["Residual"], f"{entry}:{factor}": ["Residual"]}),
+    )
+
+
 def test_a_split_split_plot():
     plots = crossed([["a"], ["a", "b"]], a="xyz", b="pq", c="uvw")
     result = analyse(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from regprism.numerics import Floats
+from regprism.numerics import Floats, Ints
 from regprism.numerics.field.absorption import Absorbed
 from regprism.numerics.field.design import Design, Test, TrialFit, indicators
 from regprism.numerics.field.grid import Term
@@ -65,3 +65,16 @@ def fit_least_squares(design: Design, terms: Sequence[Term] = ()) -> TrialFit:
         residual_df=model.residual_df,
         terms=dict(zip(terms, zip(estimates, sums_of_squares, strict=True), strict=True)),
     )
+
+
+def units_p_value(design: Design, units: Ints) -> float:
+    """That units within the innermost blocks differ by no more than the error, or NaN."""
+    small, large = (
+        Absorbed.of(design.entry, np.hstack([indicators(codes), design.covariates]))
+        for codes in (design.blocks[-1], units)
+    )
+    before, after = ((model.solve(design.y[:, None])[2] ** 2).sum() for model in (small, large))
+    df = small.residual_df - large.residual_df
+    if not (df and large.residual_df and before):
+        return np.nan
+    return float(special.betainc(large.residual_df / 2, df / 2, min(after / before, 1)))

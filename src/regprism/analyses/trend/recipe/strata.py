@@ -9,13 +9,16 @@ import numpy as np
 from regprism.analyses.trend.recipe.roles import Roles
 from regprism.errors import Fix, InputError
 from regprism.numerics import Ints
+from regprism.numerics.field.design import Design
 from regprism.numerics.field.factorial import Source, combined, subsets
 from regprism.numerics.field.grid import Field
+from regprism.numerics.field.least_squares import units_p_value
 from regprism.prose import quoted
 
 SIDE_BY_SIDE = 0.75  # of a unit's plots have another of them as a neighbour
 MOST_PIECES = 1.25  # for each unit, on average: a slip in the coordinates breaks a few
 SHUFFLES, CHANCE = 100, 0.03
+POOLED_ABOVE = (0.25, 0.01)  # p-values of block x entry, and of block x another factor
 
 
 @dataclass(frozen=True)
@@ -24,20 +27,24 @@ class Stratum:
     source: Source  # the treatments that its units received whole
     units: Ints  # by plot
     df: int
-    why: str  # "declared", or what the layout shows: "together", "sites" or "unknown"
+    why: str  # "declared", "together", "sites", "unknown" or "suspected"
 
 
 @dataclass(frozen=True)
 class Layout:
     roles: Roles
     treatments: Sequence[Ints]
-    blocks: Sequence[Ints]
+    design: Design
     field: Field | None  # None without coordinates
+
+    @property
+    def blocks(self) -> Sequence[Ints]:
+        return self.design.blocks
 
     def strata(self) -> list[Stratum]:
         """Each division of the plots once, and none that the blocks or the plots already are."""
         known, strata = [*self.blocks, np.arange(len(self.blocks[0]))], []
-        for stratum in (*self._declared(), *self._shown()):
+        for stratum in (*self._declared(), *self._shown(), *self._suspected()):
             if any(_same(stratum.units, units) for units in known):
                 continue
             if stratum.df < 1 and stratum.why == "declared":
@@ -85,6 +92,19 @@ class Layout:
                 why = "sites" if is_site else "unknown"
                 found = (self._stratum(source, level, why) for source in sources)
                 yield from (stratum for stratum in found if stratum.df > 0)
+
+    def _suspected(self) -> Iterator[Stratum]:
+        """Without coordinates or a declaration, only the trait can tell a split plot."""
+        roles, inner = self.roles, len(self.blocks) - 1
+        if self.field or roles.main_plot or roles.strips or not self.blocks[-1].max():
+            return
+        for number in range(len(self.treatments)) if len(self.treatments) > 1 else ():
+            stratum, level = (
+                self._stratum((number,), inner, "suspected"),
+                POOLED_ABOVE[bool(number)],
+            )
+            if stratum.df > 0 and units_p_value(self.design, stratum.units) < level:
+                yield stratum
 
     def _stratum(self, source: Source, level: int, why: str) -> Stratum:
         units, blocks = self._units(source, level), self.blocks[level]

@@ -27,6 +27,9 @@ def describe(parts: Parts[Labels]) -> Document:
     }
     every = list(views.values())
     content = _side_by_side(views) if len(every) > 1 else _alone(every[0])
+    if parts.overall and len(parts.overall.done) == 1 < len(every):
+        together = TrialView(parts.overall.first, "All plots")
+        content["findings"].insert(0, _led(together, findings.in_brief(together)))
     if parts.failed:
         failed = listed((without_ontology(parts.name(key)) for key in parts.failed), most=3)
         content["caveats"].append(f"Could not be analysed: {failed}.")

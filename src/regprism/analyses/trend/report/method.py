@@ -18,6 +18,7 @@ STRATA = {
     "together": "The levels of {} lie on whole plots, and are judged by how those vary.",
     "sites": "Differences between levels of {} count only as far as they hold from site to site.",
     "unknown": "Plots of one level of {} in one block are not counted as replicates.",
+    "suspected": "Differences between levels of {} count only as far as they hold across blocks.",
 }
 
 

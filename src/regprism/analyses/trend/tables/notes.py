@@ -23,6 +23,8 @@ STRATA = {
     "sites, so its differences must hold from one to the next.",
     "unknown": "Each level of {} has several plots in a block, and without coordinates nothing "
     "shows that they were randomised apart.",
+    "suspected": "The effect of {} varies from block to block as if it had been applied to whole "
+    "plots. `main_plot` or coordinates would settle that.",
 }
 
 
@@ -78,7 +80,7 @@ def _design(analysis: Analysis) -> Iterator[str]:
     if len(roles.blocks) > 1:
         kind = "random" if analysis.fit.block_variances else "fixed"
         yield f'"{roles.blocks[0]}" is fixed, and {quoted(roles.blocks[1:])} within it is {kind}.'
-    if len(roles.treatments) > 1 and not (trial.located or roles.main_plot or roles.strips):
+    if len(roles.treatments) > 1 and not (trial.located or trial.strata):
         yield (
             "Every combination is taken as randomised to its own plot. If a factor was applied to "
             "whole plots, name it in `main_plot`."
