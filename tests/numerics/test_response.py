@@ -57,7 +57,7 @@ def test_a_gain_and_its_variance_by_numerical_derivatives(people):
     gradient = approx_fprime(probit.parameters, lambda at: each_gain(at).mean(), centered=True)
     own = each_gain(probit.parameters)
     variance = max(gradient @ each @ gradient for each in probit.covariances) + own.var() / 600
-    found = probit.gains([(np.array([0, 2]), moved)], scores[None])
+    found = probit.gains(np.array([[0, 2]]), moved[None], scores[None])
     assert_allclose(found.ravel(), [own.mean(), variance], rtol=1e-6)
 
 

@@ -1,6 +1,6 @@
 """How the outcome answers to each rating: an ordered probit in which a rating's line may bend."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -130,11 +130,13 @@ class Curve:
 
 
 def halo(scores: Floats) -> Floats:
-    """Each of (ratings, rows) times the mean of the others.
+    """Each of (..., ratings, rows) times the mean of the others.
 
     A rating is given with error, so a person's other ratings tell where on its curve they are.
     """
-    return np.asarray(scores * (scores.sum(axis=0) - scores) / max(len(scores) - 1, 1))
+    return np.asarray(
+        scores * (scores.sum(axis=-2, keepdims=True) - scores) / max(scores.shape[-2] - 1, 1)
+    )
 
 
 @dataclass(frozen=True)
@@ -171,30 +173,36 @@ class Probit:
         """Of the parameters. The sandwich's collapse near separation, so the larger is taken."""
         return np.asarray(np.diagonal(self.covariances, axis1=1, axis2=2).max(axis=0))
 
-    def gains(self, lifts: Iterable[tuple[Ints, Floats]], scores: Floats) -> Floats:
+    def gains(self, columns: Ints, moves: Floats, scores: Floats) -> Floats:
         """The change in each metric under each lift, and its variance: (2, lifts, metrics).
 
-        A lift is some columns, and how far each row moves in them. scores: (metrics, levels).
+        A lift moves some `columns` (lifts, k) of the design by `moves` (lifts, k, rows).
+        scores: (metrics, levels).
         """
         size, share = len(self.design), self.sampling.weight / self.sampling.weight.sum()
-        slopes, jumps = self.parameters[:size], np.diff(scores)
-        before = slopes @ self.design - self.parameters[size:, None]  # (cuts, rows)
-        above, density = special.ndtr(before), _density(before)
-        estimates, own, gradients = [], [], []
-        for columns, moved in lifts:
-            after = before + slopes[columns] @ moved
-            each, steepness = jumps @ (special.ndtr(after) - above), _density(after)
-            steeper = (steepness - density) * share
-            by_slope = jumps @ steeper @ self.design.T
-            by_slope[:, columns] += jumps @ (steepness @ (moved * share).T)
-            gradients.append(np.hstack([by_slope, -jumps * steeper.sum(axis=1)]))
-            estimates.append(each @ share)
-            # Who has room to move is a matter of chance too.
-            apart = self.sampling.by_unit((each - estimates[-1][:, None]) * share)
-            own.append(np.einsum("ji,ji->j", apart, apart))
-        gradient = np.array(gradients)
+        (before, above, density), jumps = self._at_cuts, np.diff(scores)
+        after = before + self.parameters[columns][:, None] @ moves  # (lifts, cuts, rows)
+        each, steepness = jumps @ (special.ndtr(after) - above), _density(after) * share
+        estimate, steeper = each @ share, steepness - density * share
+        by_slope = (jumps @ steeper).reshape(-1, len(share)) @ self.design.T
+        gradient = np.concatenate(
+            [by_slope.reshape(len(moves), -1, size), -jumps * steeper.sum(axis=2)[:, None]], axis=2
+        )
+        lifts = np.arange(len(moves))[:, None]
+        np.add.at(gradient.swapaxes(1, 2), (lifts, columns), moves @ steepness.mT @ jumps.T)
         variance = np.sum(gradient @ self.covariances[:, None] * gradient, axis=-1).max(axis=0)
-        return np.array([estimates, variance + own])
+        # Who has room to move is a matter of chance too.
+        apart = self.sampling.by_unit(
+            ((each - estimate[..., None]) * share).reshape(-1, len(share))
+        )
+        return np.array([estimate, variance + np.vecdot(apart, apart).reshape(estimate.shape)])
+
+    @cached_property
+    def _at_cuts(self) -> tuple[Floats, Floats, Floats]:
+        """Each (cuts, rows): the distance above the cut, the chance of that, and its density."""
+        slopes, cuts = np.split(self.parameters, [len(self.design)])
+        distance = slopes @ self.design - cuts[:, None]
+        return distance, special.ndtr(distance), _density(distance)
 
 
 class _Likelihood:

@@ -128,6 +128,12 @@ def test_only_a_firm_lead_counts(ratings):
     assert chances["lead_chance"].to_list() == pytest.approx([1] * 4)
 
 
+def test_two_clusters_make_nothing_firm():
+    frame = _four(np.random.default_rng(0)).with_columns(site=np.arange(1500) % 2)
+    table = regprism.drivers(frame, "y", cluster="site", bootstrap=50).importance
+    assert not (table["priority_firm"] | table["leads"]).any()
+
+
 def test_no_advice_where_the_coefficient_contradicts_the_correlation():
     rng = np.random.default_rng(0)
     a, own, other, noise = rng.normal(size=(4, 1500))

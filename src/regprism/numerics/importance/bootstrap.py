@@ -33,12 +33,13 @@ def unit_sums(
 def centred(sums: Floats) -> Floats:
     """(sets, n, n): centred cross-products from totals of `unit_sums`."""
     index = np.arange(int(np.sqrt(2 * sums.shape[1])))
-    raw = sums[:, triangle(np.maximum.outer(index, index)) + np.minimum.outer(index, index)]
+    entries = triangle(np.maximum.outer(index, index)) + np.minimum.outer(index, index)
+    raw = np.moveaxis(np.ascontiguousarray(sums.T)[entries], -1, 0)  # sets lie side by side
     totals = raw[:, :1, 1:]
     cross = raw[:, 1:, 1:] - totals.swapaxes(1, 2) * ratio(totals, raw[:, :1, :1])
     # A column that is constant in a resample keeps only rounding error, which is no variance.
     varies = diagonal(cross) > 1e-11 * np.abs(diagonal(raw)[:, 1:])
-    return cross * (varies[:, :, None] & varies[:, None, :])
+    return np.asarray(cross * (varies[:, :, None] & varies[:, None, :]))
 
 
 def means(sums: Floats, columns: int) -> Floats:
@@ -101,7 +102,7 @@ def percentile_interval(estimate: Floats, draws: Floats, confidence: float) -> F
 
 def ranks(values: Floats) -> Ints:
     """1 for the largest along the last axis. Ties share the better rank."""
-    order = np.argsort(-values, axis=-1)
-    falls = np.diff(np.take_along_axis(values, order, axis=-1), prepend=np.inf) < -TIED
-    places = np.maximum.accumulate(falls * np.arange(1, values.shape[-1] + 1), axis=-1)
-    return np.take_along_axis(places, np.argsort(order, axis=-1), axis=-1)
+    places, raised = np.ones_like(values, np.intp), values + TIED
+    for rival in np.moveaxis(values[..., None], -2, 0):
+        places += rival > raised
+    return places

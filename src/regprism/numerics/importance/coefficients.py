@@ -37,15 +37,32 @@ def ridge(c: Floats, r: Floats, variance: float, df: float) -> tuple[Floats, flo
 
 
 def signed(c: Floats, r: Floats, signs: Floats) -> Floats:
-    """Least squares with each slope zero or of its given sign. A sign of 0 leaves it free."""
-    from scipy import optimize
+    """Least squares with each slope zero or of its given sign. A sign of 0 leaves it free.
 
+    An active-set method: step towards the optimum of the slopes in play as far as their signs
+    allow, drop those that reach zero, and at each optimum bring in those that would help.
+    Importing SciPy's would add a tenth to the time of a whole command.
+    """
     # A trace of ridge makes the optimum unique, and splits it equally between copies.
-    values, vectors = np.linalg.eigh(c)
-    roots = np.sqrt(np.maximum(values, 0) + SINGULAR)
-    ways = np.hstack([np.eye(len(r))[:, signs >= 0], -np.eye(len(r))[:, signs <= 0]])
-    design = (vectors * roots).T @ ways
-    return np.asarray(ways @ optimize.nnls(design, r @ vectors / roots, maxiter=30 * len(r))[0])
+    c = c + SINGULAR * np.eye(len(r))
+    slopes = np.zeros(len(r))
+    playing = signs * r >= 0
+    for _ in range(10 * len(r) + 10):
+        target = np.zeros(len(r))
+        target[playing] = np.linalg.solve(c[np.ix_(playing, playing)], r[playing])
+        crossing = signs * target < 0
+        if crossing.any():
+            reach = np.where(crossing, ratio(np.abs(slopes), np.abs(slopes - target)), np.inf)
+            slopes += reach.min() * (target - slopes)
+            playing &= reach > reach.min()
+            slopes[~playing] = 0.0
+            continue
+        slopes = target
+        gain = np.where(playing, 0.0, signs * (r - c @ slopes))
+        if gain.max() <= 1e-13:
+            break
+        playing |= gain >= gain.max() * (1 - 1e-9)
+    return slopes
 
 
 def shapley_slopes(c: Floats, r: Floats, shapley: Floats) -> Floats:

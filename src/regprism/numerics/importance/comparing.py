@@ -36,7 +36,8 @@ def compare(own: Resampled, rest: Resampled, confidence: float) -> dict[str, Flo
     defined = ~np.isnan(own.draws + rest.draws).any(axis=1)
 
     def spread(apart: Floats) -> Floats:
-        return apart[defined].std(axis=0, ddof=1) if defined.sum() > 1 else own.shares * np.nan
+        kept = apart if defined.all() else apart[defined]
+        return kept.std(axis=0, ddof=1) if len(kept) > 1 else own.shares * np.nan
 
     # The draws are already stretched for their degrees of freedom.
     plain = t_statistics(

@@ -5,22 +5,23 @@ that hold j, of (w(|S| - 1) + w(|S|)) x the residual variance of S. The constant
 the values adding up to R^2.
 """
 
+from functools import lru_cache
 from math import comb
 
 import numpy as np
 
 from regprism.numerics import Floats, Ints
-from regprism.numerics.importance.game import Advance, Game, unwatched
+from regprism.numerics.importance.game import Advance, Game, diagonal, unwatched
 from regprism.numerics.importance.pieces import aligned_empty, in_pieces, lanes_that_fit, triangle
 
-LANES = 64
+LANES, LANES_FOR_MANY_SETS = 64, 256
 # Work is counted in updates of one matrix entry in one lane; a core does about 3e9 a second.
 MOST_WORK_A_CALL = 1.5e8
 
 
 def exact_work(game: Game) -> float:
     """The work for one set."""
-    return float(_work_below(np.sort(game.widths), game.responses)[-1])
+    return float(_work_below(tuple(sorted(game.widths.tolist())), game.responses)[-1])
 
 
 def exact_shapley(game: Game, advance: Advance = unwatched) -> Floats:
@@ -30,15 +31,12 @@ def exact_shapley(game: Game, advance: Advance = unwatched) -> Floats:
     walks the subsets of the others. That fills the lanes, and keeps each call short.
     """
     order = np.argsort(game.widths, kind="stable")  # the first players are eliminated most often
-    # The kernels read from the end: responses first, then the players' columns.
-    ordered = game.with_players(order)
-    rows, columns = np.tril_indices(game.columns + game.responses)
-    layout = np.roll(np.arange(game.columns + game.responses), game.responses)
-    packed = ordered.correlations[:, layout[rows], layout[columns]].T.copy()
-    edges = game.responses + np.r_[0, np.cumsum(ordered.widths)]
+    rows, columns, edges = _layout(tuple(game.widths.tolist()), game.responses)
+    packed = game.correlations.transpose(1, 2, 0)[rows, columns]
 
-    lanes = lanes_that_fit((game.players + 2) * len(packed), LANES)
-    work = _work_below(ordered.widths, game.responses)
+    wanted = LANES if game.sets < LANES_FOR_MANY_SETS else LANES_FOR_MANY_SETS
+    lanes = lanes_that_fit((game.players + 2) * len(packed), wanted)
+    work = _work_below(tuple(sorted(game.widths.tolist())), game.responses)
     short = int(np.sum(work * lanes <= MOST_WORK_A_CALL)) - 1
     filling = game.players - int(np.ceil(np.log2(max(lanes / game.sets, 1))))
     free = max(min(short, filling), min(game.players, 4))
@@ -49,19 +47,37 @@ def exact_shapley(game: Game, advance: Advance = unwatched) -> Floats:
         prefixes, sets = np.divmod(np.arange(start, min(start + lanes, jobs)), game.sets)
         return sets, _weighted_residuals(packed[:, sets], edges, free, prefixes, weights)
 
-    sums = np.zeros((game.sets, game.players, game.responses))
+    sums = np.zeros((game.players + 1, game.responses, game.sets))
     for sets, part in in_pieces(sums_from, range(0, jobs, lanes), work[free] * lanes, advance):
-        np.add.at(sums, sets, part)
-    values = sums.mean(axis=1, keepdims=True) - sums + game.explained()[:, None] / game.players
-    values = values[:, np.argsort(order)]
+        if free == game.players:
+            sums[..., sets] = part
+        else:
+            np.add.at(sums.T, sets, part.T)
+    explained = diagonal(game.correlations)[:, game.columns :].T - sums[-1]
+    values = sums[:-1].mean(axis=0) - sums[:-1] + explained / game.players
+    values = values[np.argsort(order)].transpose(2, 0, 1)
     # Rounding can leave 1e-16 where the value is zero.
     return np.where(game.idle[..., None], 0.0, np.maximum(values, 0.0))
+
+
+@lru_cache
+def _layout(widths: tuple[int, ...], responses: int) -> tuple[Ints, Ints, Ints]:
+    """A packed matrix's entries, and its players' edges: the responses, then narrowest first."""
+    size = sum(widths)
+    order = np.append(
+        size + np.arange(responses), np.argsort(np.repeat(widths, widths), stable=True)
+    )
+    rows, columns = np.tril_indices(len(order))
+    return order[rows], order[columns], responses + np.cumsum([0, *sorted(widths)])
 
 
 def _weighted_residuals(
     packed: Floats, edges: Ints, free: int, prefixes: Ints, weights: Floats
 ) -> Floats:
-    """(lanes, players, responses): the sums over those subsets that share each lane's prefix."""
+    """(players + 1, responses, lanes): the sums over the subsets that share each lane's prefix.
+
+    Last comes the residual of all players together, in the lane that has them all.
+    """
     from regprism.numerics.importance.kernels import walk_subsets
 
     players, responses, lanes = len(edges) - 1, edges[0], len(prefixes)
@@ -73,18 +89,21 @@ def _weighted_residuals(
     credits = np.zeros((free, responses, lanes))
     totals = np.empty((free + 1, responses, lanes))
     walk_subsets(stack, edges, joined, weights[sizes], credits, totals)
-    return np.concatenate([credits, joined[free:, None] * totals[free]]).transpose(2, 0, 1)
+    left = stack[0, triangle(np.arange(1, responses + 1)) - 1] * joined.all(axis=0)
+    return np.concatenate([credits, joined[free:, None] * totals[free], left[None]])
 
 
+@lru_cache
 def _weights(players: int) -> Floats:
     """w(s - 1) + w(s), by subset size s."""
     joining = [1 / (players * comb(players - 1, size)) for size in range(players)]
     return np.convolve(joining, [1.0, 1.0])
 
 
-def _work_below(widths: Ints, responses: int) -> Floats:
+@lru_cache
+def _work_below(sorted_widths: tuple[int, ...], responses: int) -> Floats:
     """The work of walking the subsets of the first 0, 1, 2, ... players."""
-    ends = np.cumsum(widths)
+    widths, ends = np.array(sorted_widths), np.cumsum(sorted_widths)
     entering = widths * (triangle(ends - widths // 2) + responses * (ends - widths / 2 + 1))
     if len(widths) >= 4 and ends[3] == 4:
         entering[:4] = 2.5 * responses  # unrolled

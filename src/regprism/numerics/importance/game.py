@@ -45,7 +45,7 @@ class Game:
     def players(self) -> int:
         return len(self.widths)
 
-    @property
+    @cached_property
     def columns(self) -> int:
         return int(self.widths.sum())
 
@@ -97,7 +97,7 @@ class Game:
 
 
 def diagonal(matrices: Floats) -> Floats:
-    return np.diagonal(matrices, axis1=-2, axis2=-1)
+    return matrices.diagonal(0, -2, -1)
 
 
 def submatrices(matrices: Floats, kept: Ints) -> Floats:
@@ -112,7 +112,7 @@ def ratio(top: Floats, bottom: Floats, otherwise: float = 0.0, above: float = 0.
 
 def standardised(cross: Floats) -> Floats:
     """Cross-products as correlations. A constant's row and column are zero."""
-    scale = ratio(np.ones(1), np.sqrt(diagonal(cross)))
+    scale = ratio(np.ones(1), np.sqrt(np.maximum(diagonal(cross), 0)))
     return cross * scale[..., :, None] * scale[..., None, :]
 
 

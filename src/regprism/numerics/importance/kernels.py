@@ -174,6 +174,7 @@ def walk_subsets(
     weights: (free + 1, lanes), by the number of free players in the subset.
     credits: (free, responses, lanes), zeros that receive the sums.
     totals: (free + 1, responses, lanes), of which the last receives the sum over all subsets.
+    Slot 0 ends with what is left once every free player is in.
     """
     free, responses, lanes = credits.shape
     for player in range(len(joined) - 1, free - 1, -1):
@@ -191,6 +192,8 @@ def walk_subsets(
         player = unrolled
         while player == slot:  # no one is left to join: credit this subtree and go back up
             if slot == free:
+                for player in range(free - 1, -1, -1):
+                    enter(stack, player + 1, player, edges, joined[player])
                 return
             members ^= 1 << slot
             parent = slot + 1

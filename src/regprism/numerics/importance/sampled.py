@@ -84,7 +84,7 @@ def sample_blocks(
         yield _evened(sum(islice(parts, calls - 1), first), twins) / (2 * game.players)
 
 
-def sketch(game: Game, rng: np.random.Generator) -> Floats:
+def sketch(game: Game, rng: np.random.Generator, advance: Advance = unwatched) -> Floats:
     """A cheaper unbiased estimate than a block's, which need not add up to R^2.
 
     Gains vary most at the opening of an ordering, which is also the cheap part. So a whole block
@@ -94,7 +94,8 @@ def sketch(game: Game, rng: np.random.Generator) -> Floats:
     def mean_gains(orderings: Ints, depth: int) -> Floats:
         parts = np.array_split(orderings, _calls(game, len(orderings), depth))
         work = _ordering_work(game, depth) * game.sets * len(parts[0])
-        gains = in_pieces(partial(_gains, game, depth=depth), parts, work, unwatched)
+        step = part_of(advance, _ordering_work(game, depth) * len(orderings) / sketch_work(game))
+        gains = in_pieces(partial(_gains, game, depth=depth), parts, work, step)
         return np.asarray(sum(gains) / len(orderings))
 
     block = np.concatenate([_latin_block(game.players, rng) for _ in range(_sketch_blocks(game))])

@@ -63,12 +63,15 @@ def shapley(
     return Shapley(*sampled_shapley(game, max_error, rng, most_blocks, advance))
 
 
-def shapley_nearby(game: Game, anchor: Game, exact: bool, rng: np.random.Generator) -> Floats:
+def shapley_nearby(
+    game: Game, anchor: Game, exact: bool, rng: np.random.Generator, advance: Advance = unwatched
+) -> Floats:
     """(sets, players, responses): how far the values of resamples lie from those of one anchor.
 
     Sampling uses the same orderings for both. Its noise thus shrinks with the resamples' own
     spread, and a sketch is enough.
     """
-    both = Game(np.concatenate([anchor.correlations, game.correlations]), game.widths)
-    values = exact_shapley(both) if exact else sketch(both, rng)
+    side_by_side = np.concatenate([anchor.correlations.T, game.correlations.T], axis=-1)
+    both = Game(side_by_side.T, game.widths)
+    values = exact_shapley(both, advance) if exact else sketch(both, rng, advance)
     return values[1:] - values[:1]

@@ -19,7 +19,7 @@ from regprism.prose import counted, quoted
 SOUND_RESAMPLES = 200
 MAX_DRAWS = 200_000_000  # resamples x drivers x segments, held at once
 MAX_WORK = 3e12  # a quarter of an hour or so
-FEW_UNITS = 20
+FEW_UNITS, LEAST_FIRM_UNITS = 20, 5
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,11 @@ class Fitted:
     @property
     def beats_chance(self) -> bool:
         return bool(self.p_value < 1 - self.confidence)
+
+    @property
+    def can_be_firm(self) -> bool:
+        """Resamples of a handful of clusters agree with each other, whatever the truth."""
+        return self.beats_chance and bool(self.draws.own and self.draws.own.df >= LEAST_FIRM_UNITS)
 
 
 def fit_drivers(

@@ -14,7 +14,7 @@ from regprism.analyses.survey.fit.sums import Segment, Sums, Survey
 from regprism.numerics import Floats
 from regprism.numerics.importance import bootstrap
 from regprism.numerics.importance.comparing import Resampled
-from regprism.numerics.importance.game import Advance, Game, part_of, ratio
+from regprism.numerics.importance.game import Advance, Game, part_of, ratio, unwatched
 from regprism.numerics.importance.pieces import triangle
 from regprism.numerics.importance.sampled import ERROR_CONFIDENCE
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley_nearby, shares, work
@@ -49,11 +49,11 @@ class Subset:
     moves: list[Floats] = field(default_factory=list)  # of the Shapley values
     means: list[Floats] = field(default_factory=list)  # of the terms
 
-    def add(self, players: Players, totals: Floats) -> None:
+    def add(self, players: Players, totals: Floats, advance: Advance = unwatched) -> None:
         """totals: (resamples, entries) of the units' sums."""
         columns = len(players.terms) + self.anchor.responses
         game = players.game(bootstrap.centred(totals[:, : triangle(columns + 1)]))
-        self.moves.append(shapley_nearby(game, self.anchor, self.exact, self.rng))
+        self.moves.append(shapley_nearby(game, self.anchor, self.exact, self.rng, advance))
         self.means.append(bootstrap.means(totals, len(players.terms)))
 
 
@@ -102,7 +102,9 @@ class Resampling:
         def add(sums: SegmentSums, counts: Floats, whole: Floats, segment: int) -> None:
             at, cells = sums[segment]
             totals = (counts if len(at) == counts.shape[1] else counts[:, at]) @ cells
-            own[segment].add(self.players, totals)
+            own[segment].add(
+                self.players, totals, part_of(advance, len(counts) / self.resamples / len(own))
+            )
             if segment in rests:
                 rests[segment].add(self.players, whole - totals)
 
@@ -119,9 +121,7 @@ class Resampling:
                     cuts.add(self.players, whole)
                 if small:
                     everyone.add(self.players, whole)
-                step = part_of(advance, len(counts) / self.resamples)
-                for _ in on_all_cores(partial(add, sums, counts, whole), list(own)):
-                    step(1 / len(own))
+                list(on_all_cores(partial(add, sums, counts, whole), list(own)))
 
         segments_in = np.bincount(np.concatenate([at for at, _ in sums]), minlength=len(together))
 
@@ -165,15 +165,18 @@ class Resampling:
         confidence: float,
         rng: np.random.Generator,
     ) -> Resampled:
-        moves, values = moves[..., 0], estimate.values[:, 0]
+        moves, values = np.asfortranarray(moves[..., 0]), estimate.values[:, 0]
         if estimate.error.any():  # an estimate from sampled orderings carries that error too
             sampling = estimate.error[:, 0] / special.ndtri((1 + ERROR_CONFIDENCE) / 2)
             moves = moves + sampling * rng.standard_normal(moves.shape)
         draws = shares(bootstrap.recentred(moves, values, _stretch(df, confidence)), axis=1)
-        explained = np.mean([fit.r_squared(np.eye(fit.slopes.shape[1])[-1:]) for fit in sums.fits])
+        cross, slopes = sums.moments[0].cross[-1], sums.fits[0].slopes[:, -1]
+        unexplained = 1 - ratio(cross[: len(slopes)] @ slopes, cross[-1])
         rows, terms = sums.moments[0].effective_n, sum(self.players.widths)
         # The F test's noncentrality: what is explained beyond chance, against the noise.
-        precision = max((rows - terms - 1) * values.sum() / max(1 - explained, 1e-6) - terms, 1.0)
+        precision = max(
+            (rows - terms - 1) * values.sum() / max(float(unexplained), 1e-6) - terms, 1.0
+        )
         noise = ratio(moves.mean(axis=0), values.sum())
         return Resampled(shares(values), draws, noise, df, float(precision))
 

@@ -8,9 +8,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.analyses.survey.tables.response import FULL, Response, ResponseModel
-from regprism.numerics import Floats
-from regprism.numerics.imputation import Pooled, pool
+from regprism.analyses.survey.tables.response import FULL, ResponseModel
 from regprism.numerics.inference import t_statistics
 from regprism.prose import listed, plain, quoted
 from regprism.recipe.metrics import Metric
@@ -66,7 +64,8 @@ class Gains:
         estimate, variance, df = np.full((3, len(self.lifts), len(self.metrics)), np.nan)
         lifted = np.full(len(self.lifts), np.nan)
         if known.any():
-            gain, lifted[known] = self._pooled(response, list(compress(self.lifts, known)))
+            points = [lift.points for lift in compress(self.lifts, known)]
+            gain, lifted[known] = response.gains(points, self.metrics)
             estimate[known], variance[known], df[known] = gain.estimate, gain.variance, gain.df
         if self.lifts and not response.can_be_fitted:
             notes.append("Gains are null: there are too few rows or clusters.")
@@ -85,17 +84,6 @@ class Gains:
             "share_lifted": np.repeat(lifted, len(self.metrics)),
         }
         return pl.DataFrame(table), notes
-
-    def _pooled(self, response: Response, lifts: list[Lift]) -> tuple[Pooled, Floats]:
-        """Over the imputations: the gains, and the shares who move."""
-        scores = response.level_means(self.metrics)
-        gains, lifted = [], []
-        for probit, codes in response.fits():
-            moves = (response.moves(probit, codes, lift.points) for lift in lifts)
-            gains.append(probit.gains(moves, scores))
-            lifted.append([response.share_moved(codes, lift.points) for lift in lifts])
-        sets = np.array(gains)
-        return pool(sets[:, 0], sets[:, 1], response.df), np.mean(lifted, axis=0)
 
 
 def _towards_good(points: Sequence[tuple[Driver, float]]) -> dict[int, float]:

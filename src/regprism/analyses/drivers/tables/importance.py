@@ -123,6 +123,7 @@ def _intervals(fit: Fitted, share: Floats) -> tuple[Floats, Floats]:
     draws = (
         fit.draws.own.draws[~np.isnan(fit.draws.own.draws[:, 0])] if fit.draws.own else np.empty(0)
     )
+    draws = np.asfortranarray(draws)  # each player's draws lie together
     if not len(draws) or np.isnan(share).all():
         return np.full((2, len(share)), np.nan), np.full((2, len(share)), np.nan)
     rank, ranks = bootstrap.ranks(share).astype(float), bootstrap.ranks(draws).astype(float)
@@ -138,7 +139,7 @@ def _leading(fit: Fitted, values: Floats, draws: Floats | None) -> tuple[Floats,
     if draws is not None:
         first = draws >= draws.max(axis=1, keepdims=True) - bootstrap.TIED
         chance = np.mean(first / np.maximum(first.sum(axis=1, keepdims=True), 1), axis=0)
-    return chance, (chance >= (1 + fit.confidence) / 2) & fit.beats_chance
+    return chance, (chance >= (1 + fit.confidence) / 2) & fit.can_be_firm
 
 
 def _whole(values: Floats) -> pl.Series:

@@ -16,7 +16,7 @@ from regprism.numerics.inference import t_quantile
 from regprism.numerics.response import two_sided
 
 BOXES = np.array(["fine as it is", "fix later", "keep up", "fix first"])
-FIRM = 0.9  # the share of resamples in which a priority must hold before a report states it
+FIRM = 0.8  # the share of resamples in which a priority must hold before a report states it
 
 
 def priorities(
@@ -58,7 +58,7 @@ def priorities(
         "room": np.where(on_the_map, share * (1 - standing.score), np.nan),
         "priority": _text(priority),
         "priority_chance": chance,
-        "priority_firm": (chance >= FIRM) & ~uncertain,
+        "priority_firm": (chance >= FIRM) & ~uncertain & fit.can_be_firm,
         "no_advice": _text(no_advice),
     }
     return columns, {"average_share": lines[0, 0, 0], "middle_score": lines[1, 0, 0]}
@@ -92,7 +92,9 @@ def _boxes(shares: Floats, scores: Floats, placed: Bools) -> tuple[Ints, Floats]
     """For (resamples, players): an index of BOXES, and the lines through those that are placed."""
     lines = np.full((2, len(shares), 1), np.nan)
     if placed.any():
-        lines[:, :, 0] = shares[:, placed].mean(axis=1), np.median(scores[:, placed], axis=1)
+        ordered = np.sort(scores[:, placed], axis=1)  # several times quicker than np.median
+        middle = (ordered[:, (placed.sum() - 1) // 2] + ordered[:, placed.sum() // 2]) / 2
+        lines[:, :, 0] = shares[:, placed].mean(axis=1), middle
     return 2 * (shares >= lines[0] - TIED) + (scores < lines[1] - TIED), lines
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.numerics import Floats, Ints
+from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.response import (
     HALO_PRIOR_SD,
     PRIOR_SDS,
@@ -26,6 +27,7 @@ BENT, FULL = 2, 5
 ROWS_A_COEFFICIENT, MOST_COEFFICIENTS = 5, 400  # past these, each rating has fewer
 MOST_POINTS = 11  # a driver with more answers has at most a square
 FINE_LEVELS = 20
+CELLS_AT_ONCE = 100_000
 LEAST_SETS, ROOMY_WORK = 5, 5e8  # imputations; and for all of them, rows x columns squared
 
 
@@ -142,20 +144,46 @@ class Response:
             start = probit.parameters
             yield probit, codes
 
-    def moves(
-        self, probit: Probit, codes: Mapping[int, Ints], points: Mapping[int, float]
-    ) -> tuple[Ints, Floats]:
-        """The columns that a lift of some terms moves, and how far in each row."""
-        moves = {t: self.curves[t].moves(by).take(codes[t], axis=1) for t, by in points.items()}
-        scores = probit.design[self._slopes]
-        for term in moves.keys() & self.haloed:
-            scores[self.haloed.index(term)] += moves[term][0]
-        columns = np.concatenate([*(self.columns[term] for term in points), self._halo])
-        return columns, np.concatenate([*moves.values(), halo(scores) - probit.design[self._halo]])
+    def gains(
+        self, lifts: Sequence[Mapping[int, float]], metrics: Sequence[Metric]
+    ) -> tuple[Pooled, Floats]:
+        """(lifts, metrics), and the share of rows that each moves. A lift is points by term."""
+        rows, share = self.rows, self.sampling.weight / self.sampling.weight.sum()
+        totals = [
+            np.bincount(self.level, each.values(rows.y, rows.level) * share) for each in metrics
+        ]
+        scores = np.array(totals) / np.bincount(self.level, share)
+        at_once = max(CELLS_AT_ONCE // (len(rows) * (len(self.haloed) + len(scores.T))), 1)
+        gains, lifted = [], []
+        for probit, codes in self.fits():
+            for start in range(0, len(lifts), at_once):
+                columns, moves = self._moves(probit, codes, lifts[start : start + at_once])
+                gains.append(probit.gains(columns, moves, scores))
+                lifted.append(moves[:, len(self.haloed) :].any(axis=1) @ share)
+        estimates, variances = np.hstack(gains).reshape(2, -1, len(lifts), len(metrics))
+        moved = np.concatenate(lifted).reshape(-1, len(lifts)).mean(axis=0)
+        return pool(estimates, variances, self.df), moved
 
-    def share_moved(self, codes: Mapping[int, Ints], points: Mapping[int, float]) -> float:
-        moved = [self.curves[t].moves(by)[0].take(codes[t]) != 0 for t, by in points.items()]
-        return float(self.sampling.weight @ np.any(moved, axis=0) / self.sampling.weight.sum())
+    def _moves(
+        self, probit: Probit, codes: Mapping[int, Ints], lifts: Sequence[Mapping[int, float]]
+    ) -> tuple[Ints, Floats]:
+        """For each lift, some columns and their moves: the halo's, its own, then padding."""
+        halos = len(self.haloed)
+        width = halos + max(sum(len(self.columns[term]) for term in lift) for lift in lifts)
+        columns = np.zeros((len(lifts), width), np.intp)
+        moves = np.zeros((len(lifts), width, len(self.rows)))
+        for own, move, lift in zip(columns, moves, lifts, strict=True):
+            at = halos
+            for term, points in lift.items():
+                span = slice(at, at := at + len(self.columns[term]))
+                own[span] = self.columns[term]
+                move[span] = self.curves[term].moves(points).take(codes[term], axis=1)
+                if term in self.haloed:
+                    move[self.haloed.index(term)] = move[span.start]
+        columns[:, :halos] = self._halo
+        lifted = probit.design[self._slopes] + moves[:, :halos]
+        moves[:, :halos] = halo(lifted) - probit.design[self._halo]
+        return columns, moves
 
     @cached_property
     def _halo(self) -> Ints:
@@ -164,11 +192,3 @@ class Response:
     @cached_property
     def _slopes(self) -> Ints:
         return np.array([self.columns[term][0] for term in self.haloed], np.intp)
-
-    def level_means(self, metrics: Sequence[Metric]) -> Floats:
-        """(metrics, levels): what each of the fitted levels counts for."""
-        rows = self.rows
-        totals = [
-            np.bincount(self.level, m.values(rows.y, rows.level) * rows.weight) for m in metrics
-        ]
-        return np.array(totals) / np.bincount(self.level, rows.weight)
