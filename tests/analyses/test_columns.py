@@ -65,3 +65,25 @@ def test_values_are_counted_only_so_far():
         None,
         1999,
     )
+
+
+def test_the_codebook_is_shown_with_its_reasons_and_takes_corrections():
+    data = {
+        "Please rate - Staff": ["Good", "Poor", "Fair", "IAP"] * 10,
+        "Please rate - Prices": [1, 2, 3, 5] * 10,
+        "Churned": ["Yes", "No"] * 20,
+        "heard": ["Radio;Web", "Web", "Radio", "Web"] * 10,
+    }
+    table = regprism.columns(data).columns
+    assert table.select("kind", "short_label", "scale", "better").rows() == [
+        ("rating", "Staff", "Poor, Fair, Good", "high"),
+        ("rating", "Prices", "1, 2, 3, 4, 5", "high"),
+        ("yes/no", "Churned", "No, Yes", "low"),
+        ("multi", "heard", "Web, Radio", None),
+    ]
+    assert "no rating: IAP" in table["why"][0]
+    assert table["why"][1].endswith("good end assumed")
+    options = {"lower_is_better": "*Prices", "na": {"*Prices": 5}, "labels": {"heard": "Source"}}
+    table = regprism.columns(data, **options).columns
+    assert table.select("scale", "better").row(1) == ("1, 2, 3", "low")
+    assert table["short_label"][3] == "Source"

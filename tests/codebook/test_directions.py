@@ -93,3 +93,13 @@ def test_a_column_cannot_have_two_good_ends():
         analysed(DATA, **options)
     result = analysed(DATA, **options | raised.value.options)
     assert result.importance.filter(term="x1")["better"][0] == "low"
+
+
+def test_bare_ratings_do_not_outvote_worded_ones():
+    agree = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    data = DATA.with_columns(
+        pl.col("x1", "x2").replace_strict(range(1, 6), agree),
+        *((6 - pl.col(n)).alias(n) for n in ("y", "x3", "x4")),
+    )
+    assert set(advice(analysed(data)).values()) == {None}
+    assert advice(analysed(data, lower_is_better=True)) == advice(analysed(DATA))

@@ -40,6 +40,8 @@ def kinds(data, **options):
         ("Please rank these - Staff", RNG.integers(1, 7, 400), "quantity"),
         ("EmployeeNumber", RNG.permutation(400), "id"),
         ("Survey year", RNG.integers(2020, 2024, 400), "date"),
+        ("z", RNG.choice(["NA", "EU"], 400), "category"),
+        ("z", RNG.choice(["Left", "Right"], 400), "category"),
         ("gender", RNG.integers(1, 3, 400), "category"),
         ("Duration", RNG.integers(60, 900, 400), "metadata"),
         ("Postcode", RNG.integers(1000, 9999, 400), "metadata"),
@@ -99,7 +101,7 @@ def test_a_list_of_options_is_a_term_for_each(options, separator, tmp_path):
 
 @pytest.mark.parametrize("untick", ["-", "NA"])
 def test_a_placeholder_is_not_ticked(untick):
-    boxes = DATA.with_columns(x1=(pl.col("x1") > 3).replace_strict({True: "App", False: untick}))
+    boxes = DATA.with_columns(x1=(pl.col("x1") > 3).replace_strict({True: "Yes", False: untick}))
     expected = regprism.split(DATA.with_columns(pl.col("x1") > 3), "y")
     assert_same(regprism.split(boxes, "y"), expected, ["coefficients"])
 

@@ -60,3 +60,9 @@ def test_whole_questions_are_cut_to_their_topics():
         "Was your table clean?": "Was your table clean?",
     }
     assert labelled(list(questions)) == list(questions.values())
+
+
+def test_one_item_in_two_long_batteries_is_told_apart():
+    stems = ["How important is each of these to you?", "How satisfied are you with each of these?"]
+    names = [f"{stem} - {item}" for stem in stems for item in ITEMS[:2]]
+    assert labelled(names)[::2] == ["Staff (important)", "Staff (satisfied)"]

@@ -51,7 +51,9 @@ def _outcome(outcome: Meaning, linked: list[Meaning], links: Mapping[str, int]) 
     firm = [each for each in linked if each.evidence in FIRM and each.sign]
     bare = [each for each in linked if each.evidence not in FIRM and each.kind == "rating"]
     yields = not outcome.sign or (bool(firm) and outcome.evidence == "assumed")
-    voters = firm if firm and yields else firm + bare
+    # Bare codes may all run the outcome's way, whichever that is. Words at least say "more".
+    worded = [each for each in bare if each.worded]
+    voters = firm if firm and yields else firm + (worded if len(worded) > 1 else bare)
     votes = {each.label: each.sign * links[each.name] for each in voters}
     lean = sum(votes.values())
     verdict = int(np.sign(lean)) if 2 * abs(lean) >= len(votes) else 0  # three in four agree

@@ -149,12 +149,12 @@ def _in_words(column: Column, scale: Scale | None) -> Meaning | None:
         return None
     if scale and _is_a_rating(seen.words, scale):
         return ratings.in_words(entry, scale, words)
-    answers: list[tuple[Code, str]] = [
-        (w, w) for w in words if len(words) < 3 or not is_off_scale(w)
-    ]
-    any_two = column.numeric or column.declared == "yes/no"
-    if len(answers) == 2 and (two := two_answers.yes_or_no(entry, answers, any_two)):
-        return replace(two, recode={**dict.fromkeys(words), **two.recode})
+    answers = [word for word in words if len(words) < 3 or not is_off_scale(word)]
+    if len(answers) == 2:
+        wanted = column.numeric or column.declared == "yes/no"
+        two = two_answers.yes_or_no(entry, [(word, word) for word in answers], wanted)
+        if two := two or (two_answers.by_alphabet(entry, answers) if wanted else None):
+            return replace(two, recode={**dict.fromkeys(words), **two.recode})
     if ticked := two_answers.tick_box(entry, seen):
         return ticked
     if all(map(resembles_a_date, words[:5])):
@@ -182,7 +182,7 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
         return ticked
     points = {c: text for c, text in labels.items() if len(labels) < 3 or not is_off_scale(text)}
     two = len(points) == 2 and set(values) <= set(labels)
-    if two and (found := two_answers.yes_or_no(entry, points.items())):
+    if two and (found := two_answers.yes_or_no(entry, points.items(), column.numeric)):
         recode: dict[Code, Code | None] = {code: found.recode.get(code) for code in labels}
         return replace(found, recode={} if recode == {0: 0, 1: 1} else recode)
     if column.declared != "quantity" and (

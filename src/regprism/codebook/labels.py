@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from os.path import commonprefix
 
 from regprism.codebook import vocabulary
-from regprism.codebook.wording import usual_name
+from regprism.codebook.wording import usual_name, words_of
 from regprism.reading.source import Source
 
 LONG = 40
@@ -65,13 +66,27 @@ def distinct(labels: Mapping[str, Labelled], outcome: str | None = None) -> dict
     short = {name: each.short for name, each in labels.items()}
     if outcome and not labels[outcome].given and not _cuts(whole := labels[outcome].unnumbered):
         short[outcome] = usual_name(whole) or whole if len(whole) > LONG else whole
-    for longer in ({n: each.unnumbered for n, each in labels.items()}, {n: n for n in labels}):
-        taken = Counter(label.lower() for label in short.values())
-        short = {
-            n: longer[n] if taken[s.lower()] > 1 and not labels[n].given else s
-            for n, s in short.items()
-        }
+    for longer in (partial(_told_apart, labels), lambda names: names):
+        alike: dict[str, list[str]] = {}
+        for name, label in short.items():
+            alike.setdefault(label.lower(), []).append(name)
+        for names in (names for names in alike.values() if len(names) > 1):
+            changed = zip(names, longer(names), strict=True)
+            short |= {name: label for name, label in changed if not labels[name].given}
     return short
+
+
+def _told_apart(labels: Mapping[str, Labelled], names: list[str]) -> list[str]:
+    """One item in several batteries: a long stem gives way to the first word that is its own."""
+    stems = {name: words_of(labels[name].battery) for name in names}
+    met = Counter([*vocabulary.COMMON.split(), *(w for words in stems.values() for w in {*words})])
+    found = []
+    for name, each in ((name, labels[name]) for name in names):
+        own = next((word for word in stems[name] if met[word] == 1 and len(word) > 3), "")
+        found.append(
+            f"{each.short} ({own})" if own and len(each.unnumbered) > LONG else each.unnumbered
+        )
+    return found
 
 
 def differing(texts: Iterable[str]) -> list[str]:

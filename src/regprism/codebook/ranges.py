@@ -65,8 +65,8 @@ class Span:
     def trails_off(self) -> bool:
         """As a count does: heaped near 0, and ever rarer towards its greatest value."""
         low, high = self.ends
-        heaped = self.values[np.argmax(self.shares)] <= high / 3
-        return bool(low == 0 and 2 < high != 10 and heaped and self.shares[-1] < 0.02)
+        thin = self.shares[-1] < (0.005 if high == 10 else 0.06) and self.shares[-2] < 0.12
+        return bool(low == 0 and high > 2 and thin and self.values @ self.shares < 0.45 * high)
 
 
 def batteries_of(spans: Iterable[Span], rated: Iterable[tuple[float, float]]) -> Batteries:

@@ -20,23 +20,29 @@ _WRITTEN_IN = re.compile(r"specify|comment|\b(text|other)\b")
 
 
 def yes_or_no(
-    entry: Meaning, answers: Iterable[tuple[Code, str]], any_two: bool = False
+    entry: Meaning, answers: Iterable[tuple[Code, str]], outcome: bool = False
 ) -> Meaning | None:
-    """Two codes, with their words, as 0 and 1. With `any_two`, unopposed words go by alphabet."""
+    """Two codes, with their words, as 0 and 1. None unless they are opposites."""
     no, yes = sorted(answers, key=lambda each: each[1].lower())
-    found = affirmed(no[1], yes[1])
-    if found is None and not any_two:
+    found = affirmed(no[1], yes[1], hinted=outcome)
+    if found is None:
         return None
     no, yes = (yes, no) if found == no[1] else (no, yes)
     entry = as_numbered(entry, {0.0: no[1], 1.0: yes[1]})
     return replace(entry, recode={no[0]: 0.0, yes[0]: 1.0})
 
 
+def by_alphabet(entry: Meaning, words: Iterable[str]) -> Meaning:
+    """Any two words, in an order that does not change from wave to wave."""
+    first, second = sorted(words, key=str.lower)
+    return replace(as_numbered(entry, {0.0: first, 1.0: second}), recode={first: 0.0, second: 1.0})
+
+
 def as_numbered(entry: Meaning, answers: Mapping[float, str]) -> Meaning:
     """Two answers that have their numbers."""
     low, high = sorted(answers)
     entry = replace(entry, kind="yes/no", answers=answers, ends=(low, high), worded=True)
-    yes = affirmed(answers[low], answers[high])
+    yes = affirmed(answers[low], answers[high], hinted=True)
     if yes is None:
         return replace(entry, why="two answers that are no opposites")
     good = news(yes) or scale_of(frozenset(answers.values())).good
@@ -59,7 +65,8 @@ def tick_box(entry: Meaning, seen: Seen) -> Meaning | None:
     ticks = seen.words.total() + seen.counts.sum()
     if isinstance(tick, str):
         said, question = plainly(tick), plainly(f"{entry.question} {entry.name}")
-        repeated = ticks >= LEAST_TICKS and not _WRITTEN_IN.search(question)
+        unticked = sum(seen.unanswered[word] for word in dashes or [BLANK])  # NA may be a place
+        repeated = LEAST_TICKS <= ticks < 10 * unticked and not _WRITTEN_IN.search(question)
         plausible = said not in _NO and (said in _YES or said in question or repeated)
     else:  # some tools write the option's number
         plausible = tick == 1 or (tick in range(2, 100) and blanks > ticks / 10)
@@ -75,8 +82,10 @@ def are_plain(words: Iterable[str]) -> bool:
     return all(plainly(word) in ("yes", "no") for word in words)
 
 
-def affirmed(*two: str) -> str | None:
+def affirmed(*two: str, hinted: bool = False) -> str | None:
     """Which of two answers says yes, or names the event. None if they are not opposites.
+
+    With `hinted` it is enough that one is good or bad news, as in Churned and Customer.
 
     >>> affirmed("Yes", "No"), affirmed("disloyal", "loyal"), affirmed("stayed", "left")
     ('Yes', 'loyal', 'left')
@@ -91,4 +100,6 @@ def affirmed(*two: str) -> str | None:
     sides, told = [side_of(each) for each in two], [news(each) for each in two]
     if sorted(sides) == [-1, 1]:
         return two[sides.index(1)]
-    return two[told.index(-1 if -1 in told else 1)] if told[0] != told[1] else None
+    if told[0] * told[1] < 0 or (hinted and told[0] != told[1]):
+        return two[told.index(-1 if -1 in told else 1)]
+    return None

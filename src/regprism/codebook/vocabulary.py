@@ -179,7 +179,7 @@ NO = "no n false f nein non nao nee fail unchecked unselected unticked"
 # What an outcome in two words, or a question, may be about.
 GOOD_NEWS = (
     r"satisf|recommend|loyal|return|again|renew|retain|retention|repurchas|continu|stay|active"
-    r"|happ|\blik(e|ing)\b|pass|success|\bwon\b|promoter|\bnps\b|csat|trust"
+    r"|happ|\blik(e|ing)\b|\bpass(ed)?\b|success|\bwon\b|promoter|\bnps\b|csat|trust"
     r"|resolv|\bbuy\b|purchase inten"
 )
 BAD_NEWS = (
@@ -190,6 +190,8 @@ BAD_NEWS = (
 # "Complaint handling" and "solves problems" are good news after all.
 REMEDIES = r"handl|solv|resol|\bfree\b|\beas[ey]|support|manag|\bsatisf|\brat(e|ing) (the|our)"
 
+# Of no use in telling one question from another.
+COMMON = "please which what would following each these your with about have this that were they"
 # What a question that is a whole sentence is about, and what to call that.
 FRAMES = {
     r"(?:how (?:would|do|did) you |please |you )rate (?P<it>.+)": "{}",
