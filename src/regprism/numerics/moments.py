@@ -47,10 +47,8 @@ class Moments:
         """Kish's: the size of an unweighted sample that is as precise."""
         return self.weight**2 / self.squared_weight
 
-    def with_last(self, combination: Floats) -> "Moments":
-        """With a combination of the last few columns in place of the last."""
-        change = np.eye(len(self.cross))
-        change[-1, -len(combination) :] = combination
+    def transformed(self, change: Floats) -> "Moments":
+        """Of new columns, each a combination of the old: a row of `change`."""
         origin, offset = change @ self.origin, change @ self.offset
         return replace(self, origin=origin, offset=offset, cross=change @ self.cross @ change.T)
 

@@ -14,7 +14,7 @@ from regprism.recipe.choice import MAX_TERMS
 from regprism.recipe.codes import check_codes
 from regprism.recipe.gaps import Gaps
 from regprism.recipe.levels import Levels, choose_levels
-from regprism.recipe.profile import Profile, check_category_count, profile_of
+from regprism.recipe.profile import Also, Profile, check_category_count, profile_of
 from regprism.recipe.reader import Answers, Reader
 from regprism.recipe.remedies import as_typed
 from regprism.recipe.rows import where_note
@@ -35,8 +35,8 @@ class Plan:
         return len(self.sample) == self.profile.n
 
 
-def plan(source: Source, reader: Reader, options: Mapping[str, Any]) -> Plan:
-    profile, sample = profile_of(source, reader, options["seed"])
+def plan(source: Source, reader: Reader, options: Mapping[str, Any], also: Also | None = None) -> Plan:
+    profile, sample = profile_of(source, reader, options["seed"], also)
     notes = _reading_notes(source, reader, profile)
     if profile.n or profile.found.strays:
         check_codes(reader, profile, sample, options)

@@ -1,9 +1,10 @@
 """The first reduction: ranges, values and gaps of every row, and one bounded random sample."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -91,6 +92,7 @@ class Profile:
     values: frozenset[float] | None  # of the outcome, unless there are very many
     units: Units
     sampled: Sample
+    also: Any = None  # what the caller summed in the same pass, if every batch allowed it
 
     def __add__(self, other: "Profile") -> "Profile":
         values = None if self.values is None or other.values is None else self.values | other.values
@@ -104,6 +106,7 @@ class Profile:
             values if values is not None and len(values) <= MOST_VALUES else None,
             self.units + other.units,
             self.sampled + other.sampled,
+            self.also and other.also and self.also + other.also,
         )
 
     @property
@@ -117,10 +120,14 @@ class Profile:
         return self.ranges[name].gaps
 
 
-def profile_of(source: Source, reader: Reader, seed: int) -> tuple[Profile, Answers]:
+# Sums something that adds, or None, from a batch and its profile.
+Also = Callable[[Reader, Answers, Profile], Any]
+
+
+def profile_of(source: Source, reader: Reader, seed: int, also: Also | None = None) -> tuple[Profile, Answers]:
     """The profile and its sample, which at survey sizes is every usable row."""
     for least in (source.peek([reader.outcome]).height, None):
-        per_batch = partial(_profile, reader, SAMPLE_ROWS, seed, least)
+        per_batch = partial(_profile, reader, SAMPLE_ROWS, seed, least, also)
         profile = source.reduce(reader.columns, per_batch, Profile.__add__)
         (sample,) = profile.sampled.trimmed().pieces
         if len(sample) == min(profile.n, SAMPLE_ROWS):
@@ -129,7 +136,7 @@ def profile_of(source: Source, reader: Reader, seed: int) -> tuple[Profile, Answ
 
 
 def _profile(
-    reader: Reader, size: int, seed: int, least: int | None, frame: pl.DataFrame, start: int
+    reader: Reader, size: int, seed: int, least: int | None, also: Also | None, frame: pl.DataFrame, start: int
 ) -> Profile:
     answers, found = reader.read(frame, start)
     if reader.weights:
@@ -145,7 +152,7 @@ def _profile(
     share = 1.0
     if least is not None and len(answers):
         share = 1.1 * size * frame.height / len(answers) / max(least, start + frame.height)
-    return Profile(
+    profile = Profile(
         frame.height,
         len(answers),
         found,
@@ -156,6 +163,9 @@ def _profile(
         _units(reader, frame),
         Sample(size, seed, (answers,), int(share * NO_BAR) if share < 1 else NO_BAR).trimmed(),
     )
+    if also and least and least > size:  # fewer rows are all in the sample, and need no pass
+        return replace(profile, also=also(reader, answers, profile))
+    return profile
 
 
 def check_category_count(name: str, count: int) -> None:

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from surveys import assert_same, blanked, grid, ratings
 
 import regprism
+from regprism.analyses.survey.fit.respondents import Respondents
 from regprism.numerics import imputation
 from regprism.reading import source
 from regprism.recipe import profile
@@ -159,3 +160,24 @@ def test_not_applicable_is_use_and_the_rating_among_users(extra):
     assert result.coefficients["term"].to_list() == ["Intercept", "x1", "x1: used", "x2"]
     assert_allclose(result.coefficients["estimate"][1:], fit.params[1:])
     assert_allclose(result.coefficients["std_error"][1:], fit.bse[1:])
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "passes"),
+    [
+        (DATA, {}, 1),
+        (blanked(DATA, ["x1", "y"], 0.04), {"missing": "drop", "weights": "x4"}, 1),
+        (blanked(DATA, ["x1"], 0.04), {"missing": "drop", "max_missing": 0.01}, 2),
+        (DATA.sort("y"), {}, 1),
+        (DATA, {"levels": "1-2,3,4-5"}, 2),
+    ],
+)
+def test_the_first_pass_sums_too_where_it_can(monkeypatch, data, options, passes):
+    expected, made = regprism.split(data, "y", "x*", **options), []
+    reduce = Respondents.reduce
+    monkeypatch.setattr(Respondents, "reduce", lambda *given: made.append(1) or reduce(*given))
+    monkeypatch.setattr(source, "BATCH_ROWS", 170)
+    monkeypatch.setattr(profile, "SAMPLE_ROWS", 200)
+    result = regprism.split(data, "y", "x*", **options)
+    assert_same(result, expected, ["model", "levels", "parts"])
+    assert len(made) == passes

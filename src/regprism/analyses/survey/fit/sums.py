@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from regprism.analyses.runner import EVERYONE
+from regprism.analyses.survey.fit.early import EarlySums
 from regprism.analyses.survey.fit.gaps import SETS, Imputations, fit_imputer
 from regprism.analyses.survey.fit.respondents import Respondents, with_metric
 from regprism.analyses.survey.recipe import Request
@@ -39,7 +40,9 @@ class Sums:
         return Sums(moments, self.level_rows + other.level_rows, self.answered + other.answered)
 
     def explaining(self, metric: Floats) -> "Sums":
-        return replace(self, moments=tuple(each.with_last(metric) for each in self.moments))
+        change = np.eye(len(self.moments[0].cross))
+        change[-1, -len(metric) :] = metric
+        return replace(self, moments=tuple(each.transformed(change) for each in self.moments))
 
     @property
     def n(self) -> int:
@@ -110,7 +113,7 @@ class Survey(Respondents):
 def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
     options, unfit = request.options, dict[str, InputError]()
     with one_blas_thread():
-        source, planned = request.plan(outcome, segmented)
+        source, planned = request.plan(outcome, segmented, EarlySums.of)
         recipe, notes = planned.recipe, list(planned.notes)
         _check_size(planned)
         rows, sums = _summed(source, planned, recipe, options["seed"])
@@ -180,6 +183,9 @@ def _summed(
         imputer = fit_imputer(sample, dummies, len(recipe.levels), count, planned.profile.n, seed)
     sets = imputer.complete(sample) if imputer else Imputations(sample)
     rows = Respondents(source, recipe, imputer, sets, planned.whole, None)
+    if (early := planned.profile.also) and early.serves(planned, recipe):
+        answered = np.full(len(recipe.terms), early.moments.n)
+        return rows, [Sums((early.moments,), early.level_rows, answered)]
     return rows, rows.reduce(partial(_sums, count, len(recipe.levels)), add_each)
 
 
