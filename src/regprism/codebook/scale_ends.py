@@ -130,7 +130,10 @@ def _odds_of_no_opinion(means: Array, precisions: Array, rows: Array) -> float:
     shares = (rows + 0.5) / np.sum(rows + 0.5)
     scores = -special.ndtri(np.cumsum(shares) - shares / 2)
     scores -= np.average(scores[1:], weights=precisions[1:])
-    spread, average = precisions[1:] @ scores[1:] ** 2, np.average(means[1:], weights=precisions[1:])
+    spread, average = (
+        precisions[1:] @ scores[1:] ** 2,
+        np.average(means[1:], weights=precisions[1:]),
+    )
     slope = max((precisions * scores)[1:] @ means[1:] / spread, 0)
     beyond, noise = means[0] - average, 1 / precisions[0] + 1 / precisions[1:].sum()
     misses = np.array([min(beyond - slope * scores[0], 0), max(beyond, 0)])

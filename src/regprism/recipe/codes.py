@@ -50,9 +50,9 @@ class Ratings:
         odd = {low: low == -1 or (low == 0 and high < 9), high: high in (6, 8, 11)}
         return [end for end in odd if odd[end]]
 
-    def heaped_at(self, point: float, share: float) -> bool:
-        """Whether that answer is at least `share` as common as the commonest."""
-        return self.counts[point] >= share * max(self.counts.values())
+    @property
+    def reaches_its_top(self) -> bool:
+        return self.counts[self.points[-1]] >= 0.15 * max(self.counts.values())
 
     def as_doubt(self) -> Doubt:
         codes, rest = tuple(sorted(self.doubted)), (self.points[0], self.points[-1])
@@ -126,7 +126,7 @@ def _doubt_ends(
 
 def _odds_of_codes(ends: list[End], every: list[Ratings]) -> dict[End, float]:
     """For each suspect end, the log odds of a code: by its people, its count, and its battery."""
-    tops = Counter(c.points[-1] for c in every if c.is_scale and c.heaped_at(c.points[-1], 0.15))
+    tops = Counter(c.points[-1] for c in every if c.is_scale and c.reaches_its_top)
     batteries: dict[tuple[float, float], list[End]] = {}
     for end in ends:
         if end.value in every[end.column].suspects:
@@ -146,7 +146,8 @@ def _odds_by_count(column: Ratings, end: float, tops: Counter[float]) -> float:
     below = column.points[-2]
     if end < below:
         return 0
-    fall = CLIFF * column.counts[below] / column.counts[end] if column.heaped_at(below, 0.8) else 1
+    ceiling = column.counts[below] * len(column.points) >= 1.8 * column.counts.total()
+    fall = CLIFF * column.counts[below] / column.counts[end] if ceiling else 1
     cliff = float(np.clip(2.5 * np.log(fall), 0, CLIFF_ODDS))
     return cliff + (BATTERY_ODDS + cliff / 2 if tops[below] >= max(2, tops[end] + 1) else 0)
 

@@ -35,7 +35,9 @@ class Plan:
         return len(self.sample) == self.profile.n
 
 
-def plan(source: Source, reader: Reader, options: Mapping[str, Any], also: Also | None = None) -> Plan:
+def plan(
+    source: Source, reader: Reader, options: Mapping[str, Any], also: Also | None = None
+) -> Plan:
     profile, sample = profile_of(source, reader, options["seed"], also)
     notes = _reading_notes(source, reader, profile)
     if profile.n or profile.found.strays:

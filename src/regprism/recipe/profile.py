@@ -124,7 +124,9 @@ class Profile:
 Also = Callable[[Reader, Answers, Profile], Any]
 
 
-def profile_of(source: Source, reader: Reader, seed: int, also: Also | None = None) -> tuple[Profile, Answers]:
+def profile_of(
+    source: Source, reader: Reader, seed: int, also: Also | None = None
+) -> tuple[Profile, Answers]:
     """The profile and its sample, which at survey sizes is every usable row."""
     for least in (source.peek([reader.outcome]).height, None):
         per_batch = partial(_profile, reader, SAMPLE_ROWS, seed, least, also)
@@ -136,7 +138,13 @@ def profile_of(source: Source, reader: Reader, seed: int, also: Also | None = No
 
 
 def _profile(
-    reader: Reader, size: int, seed: int, least: int | None, also: Also | None, frame: pl.DataFrame, start: int
+    reader: Reader,
+    size: int,
+    seed: int,
+    least: int | None,
+    also: Also | None,
+    frame: pl.DataFrame,
+    start: int,
 ) -> Profile:
     answers, found = reader.read(frame, start)
     if reader.weights:

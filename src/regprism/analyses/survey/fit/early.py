@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from regprism.numerics import Floats, Ints
 from regprism.numerics.moments import Moments, moments_of
