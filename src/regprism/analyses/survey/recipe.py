@@ -14,6 +14,7 @@ from regprism.recipe.choice.pairing import find_grid
 from regprism.recipe.choice.settling import with_good_ends
 from regprism.recipe.grid import stack
 from regprism.recipe.planning import Plan, plan
+from regprism.recipe.profile import Also
 from regprism.recipe.reader import Reader
 
 MAX_OUTCOMES = 200
@@ -55,14 +56,14 @@ class Request:
     def segmented(self) -> bool:
         return bool(as_list(self.options["by"]))
 
-    def plan(self, outcome: str, segmented: bool) -> tuple[Source, Plan]:
+    def plan(self, outcome: str, segmented: bool, also: Also | None = None) -> tuple[Source, Plan]:
         """The rows' source, stacked if need be, and the plan. A `by` column is never a driver."""
         if outcome not in self._chosen:
             self._chosen[outcome] = self._choose(outcome)
         source, reader, notes = self._chosen[outcome]
         if reader.by and not segmented:
             reader = replace(reader, by=reader.by.together)
-        planned = plan(source, reader, self.options)
+        planned = plan(source, reader, self.options, also)
         refuse_new_answers(source, reader, planned.profile.found.blanked)
         recipe = with_good_ends(planned.recipe, planned.profile, planned.sample)
         directions = direction_notes(recipe.outcome, (each.meaning for each in recipe.drivers))
@@ -75,7 +76,5 @@ class Request:
             grid, notes = find_grid(source, str(self.options["stack"]), outcome, excluded)
             source = stack(source, grid)
         reader, chosen = choose(source, outcome, self.x, self.controls, self.options, self.outcomes)
-        by = zip(reader.by.columns, reader.by.periods, strict=True) if reader.by else ()
-        names = [*reader.categorical, *(name for name, period in by if not period)]
-        names += filter(None, (reader.cluster, reader.strata))
+        names = reader.as_names
         return source.naming(names) if names else source, reader, notes + chosen
