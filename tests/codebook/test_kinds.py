@@ -99,7 +99,7 @@ def test_a_list_of_options_is_a_term_for_each(options, separator, tmp_path):
     }
 
 
-@pytest.mark.parametrize("untick", ["-", "NA"])
+@pytest.mark.parametrize("untick", ["-", "NA", "-99"])
 def test_a_placeholder_is_not_ticked(untick):
     boxes = DATA.with_columns(x1=(pl.col("x1") > 3).replace_strict({True: "Yes", False: untick}))
     expected = regprism.split(DATA.with_columns(pl.col("x1") > 3), "y")

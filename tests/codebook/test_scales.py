@@ -173,7 +173,9 @@ def test_scales_of_different_lengths_stay_apart():
     assert_same(regprism.split(words, "y"), regprism.split(numbers, "y"), ["coefficients"])
 
 
-@pytest.mark.parametrize("word", ["IAP", "Too early to say", "Did not use", "M", "Closed that day"])
+@pytest.mark.parametrize(
+    "word", ["IAP", "Too early to say", "Did not use", "M", "Shop shut", "-99"]
+)
 def test_a_word_outside_a_whole_scale_is_no_rating(word):
     odd = pl.int_range(400) % 20 == 0
     words = DATA.with_columns(x1=pl.when(odd).then(pl.lit(word)).otherwise(worded("x1", AGREE)))
@@ -211,3 +213,14 @@ def test_a_misspelled_answer_is_offered_its_place(point, typed, rows):
         regprism.split(words, "y")
     mended = regprism.split(words, "y", **raised.value.options)
     assert_same(mended, regprism.split(DATA, "y"), ["coefficients"])
+
+
+@pytest.mark.parametrize("number", ["x1", 0])
+def test_numbers_among_the_words_are_asked_about(number):
+    odd = pl.int_range(400) % 20 == 0
+    mixed = DATA.with_columns(x1=pl.when(odd).then(number).cast(str).fill_null(worded("x1", AGREE)))
+    with pytest.raises(InputError, match="and also") as raised:
+        regprism.split(mixed, "y")
+    expected = DATA.with_columns(x1=pl.when(~odd | (number == "x1")).then("x1"))
+    mended = regprism.split(mixed, "y", **raised.value.options)
+    assert_same(mended, regprism.split(expected, "y"), ["coefficients"])

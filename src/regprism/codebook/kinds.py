@@ -17,6 +17,7 @@ from regprism.codebook.meaning import Meaning
 from regprism.codebook.ranges import LEAST_BATTERY, Span, batteries_of, in_numbers
 from regprism.codebook.scales import Scale, is_off_scale, scale_of, shared_scales
 from regprism.codebook.seen import FEW, is_no_answer
+from regprism.codebook.stray_codes import USUAL_CODES
 from regprism.codebook.ticks import options_in
 from regprism.codebook.wording import words_of
 from regprism.reading.codes import Code
@@ -139,24 +140,33 @@ def _in_words(column: Column, scale: Scale | None) -> Meaning | None:
     """None for numbers with a few stray words."""
     seen, entry, words = column.seen, column.entry, list(column.seen.words)
     understood = bool(scale and len(scale.places) == len(words))
-    if scale and understood and len(words) > 1 and 0 < len(seen.values) < FEW:
-        return ratings.between_words(entry, seen.values.tolist(), scale)
+    # Beside words, a number is a code for no answer, or a point that has no words of its own.
+    codes = [value for value in seen.values.tolist() if value in USUAL_CODES and abs(value) > 11]
+    numbers = [value for value in seen.values.tolist() if value not in codes]
+    if scale and understood and len(words) > 1 and 0 < len(numbers) < FEW:
+        return ratings.beside_numbers(entry, numbers, scale)
     options, separator = ((), "") if understood else options_in(column.cells)
     if options:
         multi = column.of_kind("multi", "lists of options")
         return replace(multi, options=options, separator=separator)
-    if len(seen.values) >= len(words) or seen.counts.sum() >= seen.words.total():
+    if scale and not numbers and _is_a_rating(seen.words, scale):
+        rating = ratings.in_words(entry, scale, words)
+        return replace(rating, recode={**dict.fromkeys(codes), **rating.recode})
+    if ticked := two_answers.tick_box(entry, seen):
+        return ticked
+    if (
+        len(numbers) >= len(words)
+        or seen.counts[np.isin(seen.values, numbers)].sum() >= seen.words.total()
+    ):
         return None
     if scale and _is_a_rating(seen.words, scale):
-        return ratings.in_words(entry, scale, words)
+        return ratings.beside_numbers(entry, numbers, scale)
     answers = [word for word in words if len(words) < 3 or not is_off_scale(word)]
-    if len(answers) == 2:
+    if len(answers) == 2 and not numbers:
         wanted = column.numeric or column.declared == "yes/no"
         two = two_answers.yes_or_no(entry, [(word, word) for word in answers], wanted)
         if two := two or (two_answers.by_alphabet(entry, answers) if wanted else None):
-            return replace(two, recode={**dict.fromkeys(words), **two.recode})
-    if ticked := two_answers.tick_box(entry, seen):
-        return ticked
+            return replace(two, recode={**dict.fromkeys([*words, *codes]), **two.recode})
     if all(map(resembles_a_date, words[:5])):
         return column.of_kind("date", "dates or times")
     if len(words) > min(MOST_CATEGORIES, max(FEW, seen.words.total() / 2)):

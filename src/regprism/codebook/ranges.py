@@ -132,6 +132,7 @@ def _ends(span: Span, batteries: Batteries) -> tuple[float, float]:
         return min(low, -high), max(high, -low)
     thin = span.rows < 50 or span.shares[-1] < 0.15
     wider = [top for _, top in batteries if high < top <= high + (2 if top >= 10 else 1)]
+    wider = [top for top in wider if top in USUAL_TOPS or top == _usual_top(batteries)]
     if thin and wider and high not in USUAL_TOPS:
         high = max(wider, key=lambda top: (top in USUAL_TOPS, top))
     starts = Counter({start: n for (start, top), n in batteries.items() if top == high})

@@ -10,7 +10,7 @@ from regprism.codebook.directions import oriented
 from regprism.codebook.meaning import Meaning
 from regprism.codebook.scales import Scale, is_off_scale, scale_of
 from regprism.errors import Fix, Problem
-from regprism.prose import plain, quoted
+from regprism.prose import listed, plain, quoted
 from regprism.reading.codes import Code
 
 NEAR = 0.9  # places this close, as Fair and Average are, may come either way round
@@ -72,24 +72,24 @@ def by_labels(
     return oriented(entry, rising or 1, scale.good if rising or not fixed else 0)
 
 
-def between_words(entry: Meaning, numbers: Sequence[float], scale: Scale) -> Meaning | None:
-    """Poor, 2, 3, 4, Excellent. Nothing in the cells says which end 2 is next to."""
-    words = list(scale.places)
-    free = [
-        k for k in range(int(numbers[0]) - 1, int(min(numbers[-1], 99)) + 2) if k not in numbers
-    ]
-    if len(free) != len(words):
-        return None
-    fixes = tuple(
-        Fix(
-            f'"{order[0]}" is {plain(free[0])}',
-            {"recode": {entry.name: dict(zip(order, free, strict=True))}},
-        )
-        for order in (words, words[::-1])
-    )
-    message = f'"{entry.name}" has numbers for its inner points, but none for {quoted(words)}.'
-    rating = _rating(entry, scale, "numbers between two ends in words")
-    return replace(rating, doubt=Problem(message, entry.name, fixes))
+def beside_numbers(entry: Meaning, numbers: Sequence[float], scale: Scale) -> Meaning:
+    """Poor, 2, 3, 4, Excellent, where nothing says which end 2 is next to. Or words and codes."""
+    name, words = entry.name, list(scale.places)
+    around = range(int(numbers[0]) - 1, int(min(numbers[-1], numbers[0] + 99)) + 2)
+    if len(free := [k for k in around if k not in numbers]) == len(words):
+        fixes = [
+            Fix(f'"{each[0]}" is {free[0]}', {"recode": {name: dict(zip(each, free, strict=True))}})
+            for each in (words, words[::-1])
+        ]
+    else:
+        scores = {"recode": {name: {word: int(score) for word, score in scale.scores.items()}}}
+        points = Fix("The numbers are points of the same scale", scores)
+        gaps = Fix("The numbers are no answer", {**scores, "na": {name: list(numbers)}})
+        inside = all(1 <= number <= len(scale.rungs) for number in numbers)
+        fixes = [points, gaps] if inside else [gaps, points]
+    message = f'"{name}" holds {quoted(words)}, and also {listed(map(plain, numbers))}.'
+    rating = _rating(entry, scale, "the words of a scale, and numbers")
+    return replace(rating, doubt=Problem(message, name, tuple(fixes)))
 
 
 def _rating(entry: Meaning, scale: Scale, why: str) -> Meaning:

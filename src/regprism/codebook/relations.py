@@ -11,6 +11,7 @@ from regprism.codebook.seen import Array, Seen
 from regprism.codebook.wording import words_of
 
 LEAST_ROWS = 30  # among fewer, anything may fit by chance
+GLANCE = 200  # rows, which rule out nearly every column
 MOST_ROWS = 1000
 MOST_PARTS = 100
 LEAST_LINK = 0.3  # the correlation of a composite with the nearest of its parts
@@ -22,11 +23,14 @@ def follows_from(column: Array, outcome: Array) -> bool:
     """Whether one of the two is a function of the other, as a top-2 box or a copy is."""
     both = ~(np.isnan(column) | np.isnan(outcome))
     x, y = column[both], outcome[both]
-    if len(x) < LEAST_ROWS or np.ptp(x) == 0 or np.ptp(y) == 0:
+    if len(x) < LEAST_ROWS or not _either_way(x[:GLANCE], y[:GLANCE]):
+        return False
+    # One rare value, in a row whose other value is rare too, shows nothing.
+    if any(np.unique(each, return_counts=True)[1].max() > len(x) - 3 for each in (x, y)):
         return False
     if np.ptp(y) > np.ptp(x) and abs(np.corrcoef(x, y)[0, 1]) > 1 - 1e-12:
         return False  # the outcome is this driver in other units, which the exact fit will show
-    return _is_function(y, x) or _is_function(x, y)
+    return _either_way(x, y)
 
 
 def composites(
@@ -67,15 +71,16 @@ def _is_whole(seen: Seen) -> bool:
     return bool((seen.values == np.round(seen.values)).all())
 
 
+def _either_way(x: Array, y: Array) -> bool:
+    return _is_function(y, x) or _is_function(x, y)
+
+
 def _is_function(x: Array, y: Array) -> bool:
     """Whether y follows from x: monotone in it, or any function of an x with few values."""
     order = np.lexsort([y, x])
     new, steps = np.diff(x[order]) > 0, np.diff(y[order])
-    if steps[~new].any():
-        return False
-    # One rare value, in a row whose x is rare too, shows nothing.
-    varied = np.unique(y, return_counts=True)[1].max() <= len(y) - 3
-    return bool(varied and ((steps >= 0).all() or (steps <= 0).all() or new.sum() < len(x) / 5))
+    monotone = (steps >= 0).all() or (steps <= 0).all()
+    return bool(not steps[~new].any() and (monotone or new.sum() < len(x) / 5))
 
 
 def _proposed(parts: Array, column: Array) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ from regprism.codebook.seen import Seen
 from regprism.codebook.wording import news, plainly
 from regprism.reading.codes import BLANK, Code
 
+SEEN_AND_SKIPPED = -99.0  # as Qualtrics marks it
 LEAST_TICKS = 3  # fewer of one word may be something written in
 _YES, _NO = vocabulary.YES.split(), vocabulary.NO.split()
 _DENIAL = re.compile(r"(not|no|non|never|did not|do not|nicht|pas|nao)\b")
@@ -53,24 +54,27 @@ def as_numbered(entry: Meaning, answers: Mapping[float, str]) -> Meaning:
 
 def tick_box(entry: Meaning, seen: Seen) -> Meaning | None:
     """One value, or a blank."""
-    if len(seen.words) + len(seen.values) != 1:
+    if len(seen.words) + len(seen.values) > 2:
         return None
-    # Where a dash stands for no tick, a blank is someone who was not asked.
-    dashes = [word for word in seen.unanswered if not word.strip("-.")]
-    empty = dashes or [BLANK, *(word for word in seen.unanswered if plainly(word) in ("na", "n a"))]
-    blanks = sum(seen.unanswered[word] for word in empty)
-    if not blanks:
+    held: dict[Code, int] = dict(zip(seen.values.tolist(), seen.counts.tolist(), strict=True))
+    held.update(seen.words.items())
+    # Where a mark stands for no tick, a blank is someone who was not asked.
+    marks: dict[Code, int] = {w: n for w, n in seen.unanswered.items() if w and not w.strip("-.")}
+    if SEEN_AND_SKIPPED in held:
+        marks[SEEN_AND_SKIPPED] = held.pop(SEEN_AND_SKIPPED)
+    unticked = marks or {BLANK: seen.unanswered[BLANK]}
+    na = [word for word in seen.unanswered if plainly(word) in ("na", "n a") and not marks]
+    if len(held) != 1 or not (any(unticked.values()) or na):
         return None
-    tick: Code = next(iter(seen.words)) if seen.words else float(seen.values[0])
-    ticks = seen.words.total() + seen.counts.sum()
+    ((tick, ticks),) = held.items()
+    often_blank = ticks < 10 * sum(unticked.values())  # NA is not counted, as it may be a place
     if isinstance(tick, str):
         said, question = plainly(tick), plainly(f"{entry.question} {entry.name}")
-        unticked = sum(seen.unanswered[word] for word in dashes or [BLANK])  # NA may be a place
-        repeated = LEAST_TICKS <= ticks < 10 * unticked and not _WRITTEN_IN.search(question)
+        repeated = often_blank and ticks >= LEAST_TICKS and not _WRITTEN_IN.search(question)
         plausible = said not in _NO and (said in _YES or said in question or repeated)
     else:  # some tools write the option's number
-        plausible = tick == 1 or (tick in range(2, 100) and blanks > ticks / 10)
-    return ticked(entry, {**dict.fromkeys(empty, 0.0), tick: 1.0}) if plausible else None
+        plausible = tick == 1 or (tick in range(2, 100) and often_blank)
+    return ticked(entry, {**dict.fromkeys([*unticked, *na], 0.0), tick: 1.0}) if plausible else None
 
 
 def ticked(entry: Meaning, recode: Mapping[Code, Code | None]) -> Meaning:
