@@ -126,6 +126,8 @@ def _by_design(design: Design | None, null: Null, spread: Spread) -> Covariance:
         factors = stratum_factors(design.units)[groups] if design else 1
         matrix = spread.squares - (sums.T * np.where(units > 1, factors / units, 0)) @ sums
         own = spread.fourths
+        if design is None:  # one stratum, whose factor was not known row by row
+            matrix = matrix * stratum_factors(units)[0]
     free = float(units.sum() - len(units))
     df = max(free - null.held, min(free, 1))
     lost_to_controls = free / max(df, 1)
