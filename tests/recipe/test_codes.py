@@ -183,3 +183,12 @@ def test_repeated_people_are_no_evidence_of_a_code():
         people = np.random.default_rng(seed).integers(1, 6, (7, 100)).repeat(10, axis=1)
         data = dict(zip(["y", *(f"x{k}" for k in range(6))], people, strict=True))
         assert not doubted(data | {"person": np.arange(1000) // 10}, cluster="person")
+
+
+def test_typing_slips_are_caught_among_half_points():
+    slips = {3: 7.5, 10: 8.5, 50: 810, 300: 110, 500: 62, 900: 33}
+    data = ratings(1200, points=10).cast(float)
+    data = data.with_columns(
+        pl.int_range(1200).replace_strict(slips, default=pl.col("x1")).alias("x1")
+    )
+    assert stop(data).options == {"na": {"x1": [33, 62, 110, 810]}}
