@@ -72,13 +72,12 @@ def place_labels(
         return Placed([], [], [])
     points = [np.column_stack([x.share(one.x), y.share(one.values)]) * area for one in chart.series]
     taken, words, corners = _around(np.vstack(points), DOT), np.empty((0, 4)), []
+    guides = _guides(chart, x, y) * np.tile(area, 2)
     for index, name in enumerate(chart.corners):
         half = np.array([1.1 * measure(name), line_height(size)]) / 2 + 0.05
-        corners.append((name, centre := _corner(index, half, area, taken)))
+        corners.append((name, centre := _corner(index, half, area, taken, guides)))
         words = np.vstack([words, _around(centre, half)])
-    empty = _Map(
-        points, taken, words, _guides(chart, x, y) * np.tile(area, 2), area, size, measure, {}
-    )
+    empty = _Map(points, taken, words, guides, area, size, measure, {})
     stacks = fit_apart(list(names.values()), NAME_WIDTH * size / 72, 5, measure)
     wrapped = dict(zip(names, stacks, strict=True))
 
@@ -149,13 +148,16 @@ def _around(centres: Array, half: Any) -> Array:
     return np.hstack([centres - half, centres + half])
 
 
-def _corner(index: int, half: Array, area: tuple[float, float], taken: Array) -> Array:
+def _corner(
+    index: int, half: Array, area: tuple[float, float], taken: Array, guides: Array
+) -> Array:
     """The centre of a corner's name: as near to the corner as it can be, clear of every point."""
     corner = np.array([index % 2, index < 2])
     shifts = np.mgrid[0:0.25:12j, 0:0.2:10j].reshape(2, -1).T * area
     shifts = shifts[np.argsort(shifts @ [1, 2], kind="stable")]
     centres = corner * area + (1 - 2 * corner) * (half + shifts)
-    return np.asarray(centres[_touch(_around(centres, half), taken).argmin()])
+    strays = _touch(_around((centres + centres[0]) / 2, shifts / 2), guides)  # into another quarter
+    return np.asarray(centres[(strays | _touch(_around(centres, half), taken)).argmin()])
 
 
 def _touch(boxes: Array, others: Array) -> Array:

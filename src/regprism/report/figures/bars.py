@@ -113,7 +113,8 @@ def _abreast(axes: Axes, chart: Bars) -> None:
         else:
             _rectangles(axes, 0 * places, np.nan_to_num(values), places, thickness, fills)
         for place, value, figure in zip(places, values, figures[index], strict=False):
-            axes.text(np.fmax(value, 0), place, f" {figure}", size=SMALL, va="center_baseline")
+            spaced = f"\N{NO-BREAK SPACE}{figure}"
+            axes.text(np.fmax(value, 0), place, spaced, size=SMALL, va="center_baseline")
         if len(series.lower):
             ink = fills if chart.dots else INK
             axes.hlines(places, floats(series.lower), floats(series.upper), ink, lw=1.1, zorder=3)
