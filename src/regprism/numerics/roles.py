@@ -21,7 +21,8 @@ SHARE_BELOW, SHARE_ABOVE = 0.15, 0.30
 PRIOR_SD = 2.5
 SIGNIFICANCE = 0.05
 ENDS_LEVEL, BENDS_LEVEL = 0.015, 0.04  # false discovery rates, whose sum errs in about 5%
-LEAST_RATIO = 1.5  # of the stronger side to the weaker
+# Of the stronger side to the weaker. Skew alone parts a rating's two ends somewhat.
+ENDS_RATIO, BENDS_RATIO = 2.0, 1.5
 MANY_ROWS = 10_000  # worth two threads, and a start from a tenth of them
 
 
@@ -109,7 +110,7 @@ def _by_ends(ends: EndSlopes) -> tuple[Ints, Bools, dict[str, Floats]]:
     p_value = two_sided(Pooled(high - low, variance(-scale, 1), ends.df))
     linked = two_sided(Pooled(high + low, variance(scale, 1), ends.df)) < SIGNIFICANCE
     adjusted = benjamini_hochberg(p_value)
-    shown = linked & (adjusted < ENDS_LEVEL) & _lopsided(low, high)
+    shown = linked & (adjusted < ENDS_LEVEL) & _lopsided(low, high, ENDS_RATIO)
     figures = {"effect_low": low, "effect_high": high, "difference": high - low}
     figures |= {"std_error": variance(-scale, 1) ** 0.5, "p_value": p_value, "p_adjusted": adjusted}
     return np.where(low > high, -1, 1) * shown, linked, figures
@@ -119,14 +120,14 @@ def _by_bend(bends: Bends) -> tuple[Ints, Bools, dict[str, Floats]]:
     bend, slope = bends.square.estimate, np.abs(bends.slope.estimate)
     adjusted = benjamini_hochberg(two_sided(bends.square))
     # The line's slopes a standard deviation below the mean, and above it.
-    shown = (adjusted < BENDS_LEVEL) & _lopsided(slope - 2 * bend, slope + 2 * bend)
+    shown = (adjusted < BENDS_LEVEL) & _lopsided(slope - 2 * bend, slope + 2 * bend, BENDS_RATIO)
     figures = {"bend": bend, "bend_std_error": bends.square.variance**0.5}
     linked = two_sided(bends.slope) < SIGNIFICANCE
     return np.where(bend < 0, -1, 1) * shown, linked, figures | {"bend_p_adjusted": adjusted}
 
 
-def _lopsided(one: Floats, other: Floats) -> Bools:
-    return np.asarray(np.maximum(one, other) >= LEAST_RATIO * np.minimum(one, other))
+def _lopsided(one: Floats, other: Floats, ratio: float) -> Bools:
+    return np.asarray(np.maximum(one, other) >= ratio * np.minimum(one, other))
 
 
 def _typical_ratio(low: Floats, high: Floats, evidence: Floats) -> float:
