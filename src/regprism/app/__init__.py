@@ -22,17 +22,17 @@ def serve(file: str | None = None, port: int = 0, browser: bool = True) -> None:
     if file is not None and not Path(file).is_file():
         raise InputError(f'There is no file "{file}".')
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # a request's line holds the token
-    token, finished = secrets.token_urlsafe(24), threading.Event()
+    token = secrets.token_urlsafe(24)
     with (
         _listening(port) as listener,
         TemporaryDirectory(prefix="regprism-", ignore_cleanup_errors=True) as folder,
     ):
         port, workspace = listener.getsockname()[1], Workspace(Path(folder))
-        app = Guard(pages(workspace, finished.set), token, port)
+        app = Guard(pages(workspace), token, port)
         server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             if hasattr(signal, name):
-                signal.signal(getattr(signal, name), lambda *_: finished.set())
+                signal.signal(getattr(signal, name), lambda *_: workspace.finished.set())
         if file is not None:
             workspace.open_data([Path(file).resolve()])
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -41,7 +41,7 @@ def serve(file: str | None = None, port: int = 0, browser: bool = True) -> None:
         print(f"regprism is at {address}\nPress Ctrl-C to stop it.", flush=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        while not finished.wait(0.2):  # on Windows, an endless wait hears no signal
+        while not workspace.finished.wait(0.2):  # on Windows, an endless wait hears no signal
             pass
         server.shutdown()
         workspace.close()

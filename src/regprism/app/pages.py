@@ -1,10 +1,7 @@
-"""What each address shows or does. No path ever comes from the browser."""
+"""What each address shows or takes in."""
 
 import shutil
 import threading
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from flask import (
@@ -23,10 +20,10 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from regprism.analyses.entry import spelled_call
 from regprism.app import form
+from regprism.app.actions import ACTIONS
 from regprism.app.questions import EXAMPLES, QUESTIONS
-from regprism.app.workspace import CODEBOOK, Task, Workspace, example, options_for
+from regprism.app.workspace import CODEBOOK, Workspace, options_for
 from regprism.errors import InputError
-from regprism.report.saving import check_template
 from regprism.spelling import Flags, words_of
 
 MAX_UPLOAD_BYTES = 4_000_000_000
@@ -52,11 +49,9 @@ routes = Blueprint("app", __name__)
 _changing = threading.Lock()
 
 
-def pages(workspace: Workspace, stop: Callable[[], None]) -> Flask:
+def pages(workspace: Workspace) -> Flask:
     app = Flask(__name__)
-    app.config.update(
-        MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, WORKSPACE=workspace, STOP=stop, UPLOADS={}
-    )
+    app.config.update(MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, WORKSPACE=workspace)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.register_blueprint(routes)
     return app
@@ -111,7 +106,7 @@ def state() -> ResponseReturnValue:
     shown = render_template(
         "answer.html",
         busy=busy,
-        stopped=_stopped(workspace),
+        stopped=workspace.stopped,
         downloads=DOWNLOADS,
         command=Flags().joined(["regprism", call.analysis, *names, *words_of(call.options)]),
         python=spelled_call(
@@ -190,7 +185,7 @@ def upload() -> ResponseReturnValue:
         if isinstance(error, OSError):
             raise InputError(f"The file cannot be taken in: {error.strerror}.") from error
         raise
-    current_app.config["UPLOADS"][path.parent.name] = path
+    g.workspace.uploads[path.parent.name] = path
     return {"key": path.parent.name}
 
 
@@ -207,68 +202,8 @@ def act(action: str) -> ResponseReturnValue:
     return DONE
 
 
-def _uploaded(keys: list[str]) -> list[Path]:
-    return [current_app.config["UPLOADS"][key] for key in keys]
-
-
-def _open_example(workspace: Workspace, value: str) -> None:
-    workspace.open_data([example(value)], EXAMPLES[value].analysis)
-
-
-def _use_template(workspace: Workspace, keys: list[str] | None = None) -> None:
-    template = next(iter(_uploaded(keys or [])), None)
-    if template:
-        check_template(template)
-    workspace.template = template
-
-
-def _set(workspace: Workspace, name: str, words: list[str]) -> None:
-    option = options_for(workspace.call.analysis)[name]
-    workspace.set({name: option.read(list(map(str, words))) if words else None})
-
-
-def _correct(workspace: Workspace, column: str, name: str, words: list[str]) -> None:
-    given = {**workspace.chosen[CODEBOOK], **workspace.call.options}
-    workspace.set(form.corrected(given, column, name, words))
-
-
-def _fix(workspace: Workspace, value: str, choices: list[int]) -> None:
-    """Take one fix for each problem that has any, and go on."""
-    task = _stopped(workspace)
-    if not (task and task.error and task.key == value):
-        raise LookupError
-    fixable = [problem for problem in task.error.problems if problem.fixes]
-    workspace.set(task.error.taking(p.fixes[k] for p, k in zip(fixable, choices, strict=False)))
-    if task is workspace.answer:
-        workspace.run()
-
-
-def _stopped(workspace: Workspace) -> Task | None:
-    """The task whose problems are to be shown."""
-    answer, codebook = workspace.answer, workspace.codebook
-    if answer and answer.error and answer.call == workspace.call:
-        return answer
-    return codebook if codebook and codebook.error and not workspace.current else None
-
-
 def _too_large() -> str:
     return (
         f"An upload may be up to {MAX_UPLOAD_BYTES / 1e9:g} GB. For a larger file, start the app "
         "with it: regprism app FILE."
     )
-
-
-ACTIONS: dict[str, Callable[..., Any]] = {
-    "data": lambda workspace, keys: workspace.open_data(_uploaded(keys)),
-    "example": _open_example,
-    "job": lambda workspace, keys: workspace.open_job(_uploaded(keys)[0]),
-    "template": _use_template,
-    "appendix": lambda workspace, value: setattr(workspace, "appendix", bool(value)),
-    "ask": lambda workspace, value: workspace.ask(value),
-    "set": _set,
-    "correct": _correct,
-    "fix": _fix,
-    "run": Workspace.run,
-    "cancel": Workspace.cancel,
-    "quit": lambda workspace: current_app.config["STOP"](),
-}

@@ -81,6 +81,8 @@ class Workspace:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.finished = threading.Event()
+        self.uploads: dict[str, Path] = {}
         self.files: tuple[Path, ...] = ()
         self.analysis: str | None = None  # until it is chosen, or proposed
         self.chosen: dict[str, dict[str, Any]] = {CODEBOOK: {}}
@@ -103,6 +105,9 @@ class Workspace:
         place = self.folder / secrets.token_hex(8)
         place.mkdir()
         return place / (safe.strip(" .") or "file")
+
+    def uploaded(self, keys: Sequence[str]) -> list[Path]:
+        return [self.uploads[key] for key in keys]
 
     def open_data(self, files: Sequence[Path], analysis: str | None = None) -> None:
         self.cancel()
@@ -165,6 +170,14 @@ class Workspace:
     def current(self) -> Result | None:
         """The result, if it answers what is chosen now."""
         return self.answer.result if self.answer and self.answer.call == self.call else None
+
+    @property
+    def stopped(self) -> Task | None:
+        """The task whose problems are to be shown."""
+        answer, codebook = self.answer, self.codebook
+        if answer and answer.error and answer.call == self.call:
+            return answer
+        return codebook if codebook and codebook.error and not self.current else None
 
     def run(self) -> None:
         call, question = self.call, QUESTIONS[str(self.analysis)]

@@ -59,12 +59,6 @@ class Source(ABC):
         """The source in which those columns are names, and so are spelled as the file has them."""
         return self
 
-    def trusting(self) -> "Source":
-        """The source with its doubts as notes, for a look at what it holds."""
-        for doubt in self.doubts.values():
-            self.note(doubt.message)
-        return replace(self, doubts={})
-
     @abstractmethod
     def peek(self, columns: Sequence[str]) -> pl.DataFrame:
         """Every row if they are in memory, otherwise the first batch."""
