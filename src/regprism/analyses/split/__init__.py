@@ -1,7 +1,9 @@
 """Lipovetsky's split of a regression's coefficients by the levels of its outcome."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Unpack
+from operator import call
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from regprism.analyses.survey.recipe import Request
 from regprism.analyses.survey.report.labels import Labels
 from regprism.analyses.survey.tables import prepared
 from regprism.analyses.survey.tables.roles import role_cuts, role_tables
+from regprism.parallel import on_all_cores
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
@@ -70,7 +73,12 @@ def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Labels
     survey, confidence = fit_survey(request, outcome, segmented), request.options["confidence"]
     levels = survey.recipe.levels
     contrasts = contrasts_for(survey.level_values, survey.recipe)
-    estimates = estimate(survey, contrasts.matrix)
+    steps: list[Callable[[], Any]] = [
+        partial(estimate, survey, contrasts.matrix),
+        partial(role_tables, survey),
+    ]
+    # The roles need only the sample, so they are found while the pass over the rows goes on.
+    estimates, judged = (map if survey.whole else on_all_cores)(call, steps)
     predicted = np.r_[contrasts.rows["total"], contrasts.rows["parts"]]
     names = ["fitted", *(f"part_{name}" for name in part_names(levels))]
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])
@@ -78,6 +86,6 @@ def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Labels
     made = SplitTables(survey, contrasts, estimates, confidence).by_segment()
     parts = [
         Part(tables | {"roles": roles}, labels, notes + role_notes, predictor)
-        for (tables, notes), (roles, role_notes) in zip(made, role_tables(survey), strict=True)
+        for (tables, notes), (roles, role_notes) in zip(made, judged, strict=True)
     ]
     return prepared(survey, parts, confidence)

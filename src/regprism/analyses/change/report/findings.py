@@ -196,9 +196,9 @@ def _drivers(step: Step) -> str:
         if not (along.height and together and together["clear"]):
             return ""
         largest = _moved(step, along.row(0, named=True))
-        if (count := along["moved"].sum()) > 2:
+        if (count := step.drivers["moved"].sum()) > 2:
             verb = "moved" if step.part.labels.in_time else "differ"
-            return f"{count} drivers clearly {verb}; the largest part goes with {largest}."
+            return f"{count} ratings clearly {verb}; the largest part goes with {largest}."
         return f"No one driver stands out firmly; the largest part goes with {largest}."
     top = clear.row(0, named=True)
     said = f"{_moved(step, top)} accounts for {step.figure.amount(top['estimate'])}"

@@ -1,7 +1,7 @@
 """What the report on key drivers shows, and in what order."""
 
 from regprism.analyses.drivers.report import charts, findings, tables
-from regprism.analyses.drivers.report.labels import DriverLabels, gains
+from regprism.analyses.drivers.report.labels import DriverLabels
 from regprism.analyses.runner import Parts
 from regprism.analyses.survey.report import document, over_outcomes
 from regprism.analyses.survey.report.findings import NO_PROOF
@@ -9,8 +9,11 @@ from regprism.analyses.survey.report.labels import Outcome
 from regprism.document import Chart, Document
 
 TITLE = "{}: the key drivers"
-IMPORTANCE = "Importance is a driver's fair share of what all of them explain (its Shapley value)."
-GAIN = "A gain is what goes with everyone who has room answering one point better."
+IMPORTANCE = (
+    "Importance is a driver's fair share of what all of them explain (its Shapley value). A "
+    "priority is named only if it holds in most resamples of the answers."
+)
+GAIN = "A gain supposes that everyone answers one point better, unless already at the top."
 
 
 def describe(parts: Parts[DriverLabels]) -> Document:
@@ -18,10 +21,11 @@ def describe(parts: Parts[DriverLabels]) -> Document:
 
 
 def _describe(outcome: Outcome[DriverLabels]) -> Document:
+    gain = [GAIN] if findings.clear_gains(outcome.first).height else []
     return document(
         outcome,
         findings.answer(outcome),
-        [IMPORTANCE, GAIN, NO_PROOF] if gains(outcome.first).height else [IMPORTANCE, NO_PROOF],
+        [IMPORTANCE, *gain, NO_PROOF],
         title=TITLE.format(outcome.labels.outcome),
         highlights=findings.highlights(outcome),
         caveats=findings.cautions(outcome),

@@ -117,7 +117,7 @@ def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
             title=findings.priority(part),
             caption="The lines mark the average importance and the middle rating. Only coloured "
             f"drivers are firmly in an upper corner.{some}",
-            remark="A priority is firm if it holds in most resamples: see priority_chance.",
+            remark="priority_chance gives the share of resamples in which each priority holds.",
             format="percent",
             series=[
                 Series(
@@ -255,7 +255,8 @@ def _reach(part: Part[DriverLabels], end: str) -> list[Bars]:
             title=findings.reach(part, end),
             caption=f"* marks the drivers that together best tell {people} from the rest. "
             f"{how.capitalize()} means in about the driver's {extreme} 15% of answers.",
-            appendix=end == "high" or not findings.lacks_advice(part),
+            # Where no gain is clear, what marks out the unhappy is the best that can be offered.
+            appendix=end == "high" or findings.clear_gains(part).height > 0,
             format="percent",
             categories=[
                 f"{label} *" if key else label for label, key in rows["label", "key"].rows()

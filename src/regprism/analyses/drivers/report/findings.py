@@ -45,7 +45,7 @@ def answer(outcome: Outcome[DriverLabels]) -> list[str]:
         return [topline, f"{CHANCE}.", *segments]
     first = [_unsettled(part), topline, f"{leader(part)}.", advice(part, "fix first")]
     later = [*segments, *role_findings(roles_told(part)), advice(part, "keep up")]
-    if lacks_advice(part) and gains(part).filter(term=SCENARIO).is_empty():
+    if clear_gains(part).is_empty() and gains(part).filter(term=SCENARIO).is_empty():
         return [*first, *later, _extremes(part, "low"), _no_fix(part), _gain(part)]
     return [*first, _gain(part), *later, _no_fix(part)]
 
@@ -62,7 +62,7 @@ def highlights(outcome: Outcome[DriverLabels]) -> list[tuple[str, str]]:
         for term, label, gain in best["term", "label", "estimate"].rows():
             how = "in the scenario" if term == SCENARIO else f"with {part.labels.lift} on {label}"
             tiles.append((figure.signed(gain, roughly=True), how))
-    return tiles
+    return tiles if len(tiles) > 1 else []  # alone, it would only repeat the first finding
 
 
 def cautions(outcome: Outcome[DriverLabels]) -> list[str]:
@@ -126,15 +126,10 @@ def advice(part: Part[DriverLabels], priority: str) -> str:
 
 
 def best_gain(part: Part[DriverLabels]) -> str:
-    for label, gain in clear_gains(part)["label", "estimate"].rows():
+    for term, label, gain in clear_gains(part)["term", "label", "estimate"].rows():
         size = Figure.of(part).signed(gain, roughly=True)
-        return f"{part.labels.lift.capitalize()} on {label}: {size}"
+        return f"{part.labels.lifting(term, label)}: {size}"
     return NO_GAIN
-
-
-def lacks_advice(part: Part[DriverLabels]) -> bool:
-    """Then what marks out the unhappy is the best that can be offered."""
-    return advised(part, "fix first").is_empty() and clear_gains(part).is_empty()
 
 
 def reach(part: Part[DriverLabels], end: str) -> str:
@@ -162,7 +157,7 @@ def scores_differ(outcome: Outcome[DriverLabels]) -> str:
     ]
     if len(outcome.segments) == 2 and len(places) == 2:
         return f"{figure.subject} is {places[0]} than in {outcome.segment(apart['segment'][0])}"
-    return f"{figure.subject} is {', and '.join(places)}" if places else ""
+    return f"{figure.subject} is {', and '.join(places)} than elsewhere" if places else ""
 
 
 def _segments(outcome: Outcome[DriverLabels]) -> list[str]:
@@ -213,13 +208,13 @@ def _gain(part: Part[DriverLabels]) -> str:
     figure, scenario = Figure.of(part), gains(part).filter(term=SCENARIO)
     score = figure.object
     if figure.box and len(score.split()) > MOST_WORDS:
-        score = f"the {figure.score(part.table('model')['topline'][0])}"
+        score = f"that share, now {figure.score(part.table('model')['topline'][0])},"
     if scenario.height and not scenario["clear"][0]:
-        return f"The scenario was not shown to move {score}."
+        return f"The scenario was not shown to move {figure.object}."
     for term, label, gain in pl.concat([scenario, clear_gains(part)])[
         "term", "label", "estimate"
     ].rows():
-        lift = "The scenario" if term == SCENARIO else f"{part.labels.lift.capitalize()} on {label}"
+        lift = "The scenario" if term == SCENARIO else part.labels.lifting(term, label)
         way = "raise" if gain * figure.unit > 0 else "lower"
         return f"{lift} would {way} {score} by about {figure.amount(gain, roughly=True)}."
     return (

@@ -28,6 +28,17 @@ class DriverLabels(Labels):
         """What a gain supposes, to go before "on" and a driver."""
         return "the better answer from everyone" if self.ticks else "one point better"
 
+    def lifting(self, term: str, label: str) -> str:
+        """What one driver's gain supposes, to open a sentence."""
+        if not self.ticks:
+            return f"One point better on {label}"
+        meaning = next(driver.meaning for driver in self.recipe.drivers if driver.name == term)
+        best = (min if meaning.sign < 0 else max)(meaning.answers, default=None)
+        word = "no" if meaning.sign < 0 else "yes"
+        return (
+            f"Everyone saying {word if best is None else meaning.answers[best].lower()} to {label}"
+        )
+
     def people(self, end: str) -> str:
         """Those at the bad ("low") or the good ("high") end of the outcome."""
         below = (end == "low") == (self.recipe.outcome.sign >= 0)

@@ -35,7 +35,9 @@ class Labels:
 
     @property
     def outcome(self) -> str:
-        return self.recipe.outcome_label.rstrip("?")
+        label = self.recipe.outcome_label.rstrip("?")
+        nameless = label == "outcome" and self.recipe.outcome.kind == "rating"  # as in a grid
+        return "Overall rating" if nameless else label
 
     @property
     def key(self) -> dict[str, str]:
@@ -69,8 +71,10 @@ class Labels:
     def answers(self, first: int, last: int) -> str:
         """The outcome's levels from one to another, in words if there are words and few."""
         some = self.recipe.levels.each[first : last + 1]
-        if len(some) <= 2 and all(level.label or level.low == level.high for level in some):
-            return listed((level.label or level.name for level in some), joiner="or")
+        if len(some) <= 2 and all(level.label for level in some):
+            return listed((level.label for level in some), joiner="or")
+        if len(some) <= 2 and all(level.low == level.high for level in some):
+            return listed((level.name for level in some), joiner="or")
         return self.recipe.levels.span(first, last)
 
     def saying(self, first: int, last: int) -> str:
