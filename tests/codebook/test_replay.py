@@ -97,3 +97,9 @@ def test_labels_are_followed_when_the_next_file_numbers_them_anew(tmp_path):
         pyreadstat.write_sav(stored, tmp_path / f"{name}.sav", variable_value_labels=labels)
     first = regprism.split(tmp_path / "first.sav", "y")
     assert_same(regprism.run(first.save(tmp_path / "job.toml"), tmp_path / "next.sav"), first)
+
+
+def test_a_job_does_not_settle_a_conflict_by_itself(tmp_path):
+    data = ratings().with_columns(y=6 - pl.col("y"))
+    job = regprism.drivers(data, "y", bootstrap=0).save(tmp_path / "job.toml")
+    assert regprism.run(job, data).importance["priority"].count() == 0

@@ -58,6 +58,7 @@ SCALES = [
     "Almost never|Seldom|Occasionally|Frequently|Almost always",
     "Never|Less than once a month|Once a month|2-3 times a month|Once a week|A few times a "
     "week|Daily",
+    "Never|Once or twice a year|Once every 3 months|Monthly|Once every 2 weeks|2 to 3 days a week",
     "Very difficult|Difficult|Neither easy nor difficult|Easy|Very easy",
     "Very hard|Somewhat hard|Somewhat easy|Very easy",
     "Very unfavorable|Somewhat unfavorable|Somewhat favorable|Very favorable",
@@ -117,6 +118,7 @@ NO_SCALES = [
     "Month-to-month|One year|Two year",
     "No|Yes|No internet service",
     "S|M|L|XL",
+    "$10 a month|$20 a month|$50 a month",
 ]
 
 

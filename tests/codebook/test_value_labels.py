@@ -120,3 +120,22 @@ def test_labels_that_name_things_are_categories(saved):
         "category",
         "quantity",
     ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "kind"),
+    [
+        (["Per niente", "Poco", "Abbastanza", "Molto", "Moltissimo"], "rating"),
+        (["Acme", "Bolt", "Crest", "Delta", "Other"], "category"),
+    ],
+)
+def test_labels_that_several_questions_share(saved, labels, kind):
+    path = saved(DATA, **{name: dict(enumerate(labels, 1)) for name in ("x1", "x2", "x3")})
+    assert regprism.columns(path).columns["kind"][1] == kind
+
+
+def test_a_stray_code_beside_yes_and_no_is_a_gap(saved):
+    answers = DATA.with_columns(x1=(pl.col("x1") > 3).cast(int))
+    stored = blanked(answers.with_columns(x1=2 - pl.col("x1")), ["x1"], 0.02, value=5)
+    result = regprism.split(saved(stored, x1={1: "Yes", 2: "No"}), "y")
+    assert_same(result, regprism.split(blanked(answers, ["x1"], 0.02), "y"), ["coefficients"])

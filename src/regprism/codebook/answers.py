@@ -18,18 +18,20 @@ MOST_WORDS = 12
 _LONGEST_PHRASE = 4
 _SHORTEST_STEM = 3
 _NEITHER = re.compile(r"\b(neither|nor|ni|weder|nem)\b")
-_TIMES = {"once": 1, "twice": 2, "couple": 2, "few": 3, "several": 4, "multiple": 4, "many": 6}
-_PERIODS = {
-    "day|daily": 365,
+_TIMES = {"once": 1, "twice": 2, "two": 2, "other": 2, "couple": 2, "three": 3, "few": 3, "six": 6}
+_TIMES |= {"several": 4, "multiple": 4, "many": 6}
+_A_YEAR = {
+    "da": 365,
     "fortnight": 26,
     "week": 52,
     "month": 12,
     "quarter": 4,
-    "year|annual": 1,
+    "year": 1,
+    "annual": 1,
 }
 _CALENDAR = re.compile(
-    r"\b(a|per|every( \w+)?) ?(day|week|month|year)s?\b"
-    r"|\b(dai|(week|fortnight|month|quarter|year|annual))ly\b"
+    r"(?P<times>.*?)(?:\b(?:a|per|every(?P<apart>(?: \w+){0,3}?)) ?(?P<unit>day|week|month|year)s?"
+    r"|\b(?P<adverb>dai|week|fortnight|month|quarter|year|annual)ly)\b"
 )
 
 
@@ -155,8 +157,8 @@ def _parse(answer: str) -> Answer | None:
     text = plainly(answer)
     if not 0 < len(text.split()) <= MOST_WORDS:
         return None
-    if _CALENDAR.search(text):
-        return Answer(Word("stem", _how_often(text), "calendar"))
+    if (calendar := _CALENDAR.match(text)) and not re.search("[$£€]", answer):
+        return Answer(Word("stem", _how_often(calendar), "calendar"))
     if _NEITHER.search(text):
         return Answer(middle=True)
     tokens = list(_tokens(re.sub(r"\d+", " ", text)))
@@ -178,11 +180,17 @@ def _parse(answer: str) -> Answer | None:
     )
 
 
-def _how_often(text: str) -> float:
+def _how_often(said: re.Match[str]) -> float:
     """A place above every other word's, that rises with the times a year."""
-    times = next((_TIMES.get(w) or int(w) for w in text.split() if w in _TIMES or w.isdecimal()), 1)
-    periods = next(n for words, n in _PERIODS.items() if re.search(words, text))
-    rate = periods / max(times, 1) if re.search(r"every \w+ \w", text) else periods * max(times, 1)
+
+    def count(words: str) -> int:
+        numbers = (w for w in words.split() if w in _TIMES or w.isdecimal())
+        return max(next((_TIMES.get(word) or int(word) for word in numbers), 1), 1)
+
+    units = next(
+        n for unit, n in _A_YEAR.items() if (said["unit"] or said["adverb"]).startswith(unit)
+    )
+    rate, text = units * count(said["times"]) / count(said["apart"] or ""), said.string
     return 10 + math.log(rate) + 0.3 * ("more than" in text) - 0.3 * ("less" in text)
 
 

@@ -50,8 +50,15 @@ def may_keep_books(name: str) -> bool:
 
 def bookkeeping(seen: Seen, source: Source) -> tuple[Kind, str] | None:
     """An id, a weight, a date or a part of the design, and why."""
+    label = words_of(source.labels.get(seen.name, ""))
+    found = _bookkeeping(seen, source, words_of(seen.name) or (seen.name,))
+    return found or (
+        _bookkeeping(seen, source, label) if 0 < len(label) < 4 and label != ("weight",) else None
+    )
+
+
+def _bookkeeping(seen: Seen, source: Source, words: tuple[str, ...]) -> tuple[Kind, str] | None:
     name, values = seen.name, seen.values
-    words = words_of(name) or (name,)
     if name == source.weight:
         return "weight", "the file is weighted by it"
     if name in source.index or re.fullmatch(r"__index_level_\d+__|Unnamed: 0[.\d]*", name):

@@ -19,7 +19,7 @@ from regprism.codebook.scales import Scale, is_off_scale, scale_of, shared_scale
 from regprism.codebook.seen import FEW, is_no_answer
 from regprism.codebook.stray_codes import USUAL_CODES
 from regprism.codebook.ticks import options_in
-from regprism.codebook.wording import words_of
+from regprism.codebook.wording import plainly, words_of
 from regprism.reading.codes import Code
 from regprism.reading.dates import resembles_a_date
 from regprism.reading.names import folded
@@ -191,9 +191,16 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
     if len(labels) < 3 and (ticked := two_answers.tick_box(entry, seen)):
         return ticked
     points = {c: text for c, text in labels.items() if len(labels) < 3 or not is_off_scale(text)}
-    two = len(points) == 2 and set(values) <= set(labels)
+    unlabelled = [value for value in values if value not in labels]
+    real = ~np.isin(seen.values, [0, *USUAL_CODES]) | np.isin(seen.values, list(labels))
+    covered = (
+        seen.counts[real & np.isin(seen.values, unlabelled)].sum() <= seen.counts[real].sum() / 10
+    )
+    two = len(points) == 2 and (not unlabelled or (covered and max(points) - min(points) == 1))
     if two and (found := two_answers.yes_or_no(entry, points.items(), column.numeric)):
-        recode: dict[Code, Code | None] = {code: found.recode.get(code) for code in labels}
+        recode: dict[Code, Code | None] = {
+            code: found.recode.get(code) for code in (*labels, *unlabelled)
+        }
         return replace(found, recode={} if recode == {0: 0, 1: 1} else recode)
     if column.declared != "quantity" and (
         rating := ratings.by_labels(entry, labels, values, fixed=False)
@@ -202,10 +209,7 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
     entry = replace(entry, answers=labels)
     if column.declared or column.numeric:
         return entry
-    if (
-        len(points) < 2
-        or seen.counts[np.isin(seen.values, list(labels))].sum() < 0.9 * seen.counts.sum()
-    ):
+    if len(points) < 2 or not covered:
         return (
             column.of_kind("category", "named as a code for categories")
             if _is_named_a_code(column)
@@ -214,8 +218,9 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
     if _are_bands(points.values()):
         return replace(entry, why="bands of a quantity")
     graded = sum(sounds_graded(text) or bool(re.match(r"\W*\d", text)) for text in points.values())
-    # A battery shares its scale, in whatever language.
-    if graded < max(2, len(points) / 2) and (sharing < LEAST_BATTERY or len(points) > 11):
+    # A battery shares its scale, in whatever language. So do questions with one list of brands.
+    listing = len(points) < len(labels) or re.search(vocabulary.CHOICES, plainly(entry.question))
+    if graded < max(2, len(points) / 2) and (sharing < LEAST_BATTERY or len(points) > 7 or listing):
         return column.of_kind("category", "its labels are no scale")
     return entry
 

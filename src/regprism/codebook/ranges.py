@@ -105,7 +105,10 @@ def _kind(
             return "rating", "named as a rating, and in the range of one"
         return "quantity", "numbers that are no short scale"
     fact = _FACTS & {*words} and (len(words) <= 4 or "how" in words) and not shares_a_stem
-    if not rated and (fact or (_MEASURES & {*words} and company < LEAST_BATTERY)):
+    measure = _MEASURES & {*words} and (
+        company < LEAST_BATTERY or (low == 0 and span.shares[0] > 0.3)
+    )
+    if not rated and (fact or measure):
         return "quantity", A_FACT
     if not rated and batteries[low, high] < LEAST_BATTERY and span.trails_off:
         return "quantity", "trails off as a count does"

@@ -240,4 +240,5 @@ MEASURES = (
     "months month days hours minutes mins number nr times trips children kids size salary distance "
     "purchases orders spend level"
 )
+CHOICES = r"\b(which|brand|company|cho+se\w*|choice|prefer\w*|awareness)\b"
 RATED = r"sat|\brat(e|ing)|score|qualit|\blike|image|trust|agree|\beas[ey]|valu|impor|recomm|friend"

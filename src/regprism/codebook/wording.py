@@ -15,6 +15,7 @@ _SATISFIED = r"\b(satisf\w*|sat|csat|osat)\b"
 _RECOMMENDS = r"\b(would|will|likel\w+|willing\w*)\b.*\brecommend\b|\bnps\b|\bnet ?pro(moter)?\b"
 _COMES_BACK = (
     r"\b(would|will|likel\w+|inten\w+|plan\w*)\b.*\b(again|return|renew|come back|continue)\b"
+    r"|\blikel\w+\b.*\b(choose|buy|purchase)\b"
     r"|\brepurchase\b|\bpurchase inten|\binten\w+ to (buy|purchase)"
 )
 # A question made of these alone is about the whole, and not about any part of it.

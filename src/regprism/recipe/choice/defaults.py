@@ -6,7 +6,7 @@ from regprism.codebook.book import Codebook
 from regprism.codebook.bookkeeping import AN_ID
 from regprism.codebook.meaning import NUMERIC, Kind
 from regprism.codebook.relations import follows_from
-from regprism.codebook.wording import OVERALL_SATISFACTION, is_verdict, usual_name
+from regprism.codebook.wording import OVERALL_SATISFACTION, is_verdict, plainly, usual_name
 from regprism.prose import counted, quoted
 from regprism.recipe.reader import Reader
 
@@ -69,13 +69,17 @@ def _restating(book: Codebook, names: Sequence[str], outcome: str) -> dict[str, 
     ]
     found = {}
     for name in names:
-        entry = book.meanings[name]
+        entry, alone = book.meanings[name], not book.labels[name].battery
         if book.meanings[outcome].kind in NUMERIC and follows_from(
             book.values(name), book.values(outcome)
         ):
             found[name] = "follows from the outcome"
         elif name in book.composites:
             found[name] = "a sum or mean of other ratings"
-        elif is_verdict(entry.label) or (overall == [name] and not book.labels[name].battery):
+        elif plainly(entry.label) in ("none of the above", "none of these"):
+            found[name] = "follows from other ticks"
+        elif is_verdict(entry.label) or (
+            alone and (overall == [name] or is_verdict(entry.question))
+        ):
             found[name] = "another overall verdict"
     return found

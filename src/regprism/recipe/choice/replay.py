@@ -34,6 +34,8 @@ def spelled_out(recipe: Recipe, source: Source, imputed: bool) -> dict[str, Any]
     # A rating with both a kind and a scale may hold nothing else. The user's own scale makes gaps.
     pinned = [e for e in used if e.declared or e.name not in reader.scale or e.kind == "quantity"]
     directed = [e for e in used if e is used[0] or e.kind == "rating" or e.evidence != "assumed"]
+    if recipe.outcome.conflict:  # as options, the drivers' ends would decide the outcome's
+        directed = [each for each in used if each.evidence == "option"]
     options = {
         "x": [driver.name for driver in recipe.drivers if not driver.control],
         "kinds": {e.name: e.kind for e in pinned if e.kind in (*NUMERIC, "multi")},
