@@ -25,7 +25,7 @@ from regprism.analyses.survey.report.findings import (
     role_findings,
     segments_differ,
 )
-from regprism.analyses.survey.report.labels import Figure, Outcome, roles_told
+from regprism.analyses.survey.report.labels import Figure, Outcome, once, roles_told
 from regprism.prose import listed
 
 CHANCE = "These drivers explain no more than chance would, so none can be said to matter most"
@@ -195,6 +195,7 @@ def _no_fix(part: Part[DriverLabels]) -> str:
     return f"{NO_FIX}." if judged and advised(part, "fix first").is_empty() else ""
 
 
+@once
 def clear_gains(part: Part[DriverLabels]) -> pl.DataFrame:
     """Of single drivers that may be advised on."""
     withheld = part.table("importance").drop_nulls("no_advice")["term"].to_list()

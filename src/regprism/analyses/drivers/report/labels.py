@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from regprism.analyses.runner import Part
-from regprism.analyses.survey.report.labels import Figure, Labels, shown
+from regprism.analyses.survey.report.labels import Figure, Labels, once, shown
 
 LEAST_PER_SIDE = 10  # rows, for a cut to be shown
 SCENARIO = "scenario"
@@ -51,17 +51,20 @@ def beats_chance(part: Part[DriverLabels]) -> bool:
     return bool(part.table("model")["clear"][0])
 
 
+@once
 def ranked(part: Part[DriverLabels]) -> pl.DataFrame:
     """The players, most important first."""
     return shown(part, "importance").sort("rank", maintain_order=True)
 
 
+@once
 def advised(part: Part[DriverLabels], priority: str) -> pl.DataFrame:
     """The players that firmly have that priority, with most room for gain first."""
     firm = ranked(part).filter("priority_firm", priority=priority)
     return firm.sort("room", descending=True, maintain_order=True)
 
 
+@once
 def gains(part: Part[DriverLabels]) -> pl.DataFrame:
     """In the report's metric, the best first. `better` is a gain's size towards the good end."""
     figure = Figure.of(part)
@@ -70,6 +73,7 @@ def gains(part: Part[DriverLabels]) -> pl.DataFrame:
     return own.sort("better", descending=True, maintain_order=True)
 
 
+@once
 def by_cut(part: Part[DriverLabels]) -> dict[str, pl.DataFrame]:
     """The cuts with rows enough on both sides, by the levels on their good side."""
     levels, table = part.labels.recipe.levels, shown(part, "importance_by_cut")
@@ -80,6 +84,7 @@ def by_cut(part: Part[DriverLabels]) -> dict[str, pl.DataFrame]:
     }
 
 
+@once
 def extremes(part: Part[DriverLabels], end: str) -> pl.DataFrame:
     """The dissatisfiers ("low") or enhancers ("high"), in their ranking."""
     found = shown(part, "dissatisfiers").filter(pl.col("shapley").is_not_null(), end=end)

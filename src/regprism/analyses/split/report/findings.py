@@ -20,12 +20,14 @@ from regprism.analyses.survey.report.labels import (
     Outcome,
     grid,
     number,
+    once,
     roles_told,
     shown,
 )
 from regprism.prose import listed
 
 
+@once
 def ranked(part: Part[Labels]) -> pl.DataFrame:
     """The estimable terms, clearest first. `row` is each one's place in a grid."""
     return shown(part, "coefficients").with_row_index("row").drop_nulls("rank").sort("rank")

@@ -1,9 +1,10 @@
 """A report's material: the tables by outcome and segment, and the words for what they hold."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from functools import wraps
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -130,7 +131,7 @@ class Figure:
 
     @classmethod
     def of(cls, part: "Part[Own]") -> "Figure":
-        model = part.table("model")
+        model = shown(part, "model")
         name = model["metric"][0] if "metric" in model.columns else "mean"
         return cls(part.labels, Metric.of(name, part.labels.recipe))
 
@@ -247,6 +248,7 @@ def number(value: float) -> str:
 
 
 Own = TypeVar("Own", bound=Labels)
+View = TypeVar("View", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -302,10 +304,24 @@ class Outcome(Generic[Own]):
         return self.labels.named(self.by, *names)
 
 
+def once(view: View) -> View:
+    """Keep a view of a part with the part, as cached_property would: a report asks many times."""
+
+    @wraps(view)
+    def kept(part: Part[Any], *arguments: str) -> Any:
+        views, key = vars(part).setdefault("views", {}), (view.__module__, view.__name__, arguments)
+        if key not in views:
+            views[key] = view(part, *arguments)
+        return views[key]
+
+    return cast(View, kept)
+
+
+@once
 def shown(part: Part[Own], name: str) -> pl.DataFrame:
     """One of its tables, with names added where two terms share their label."""
     table = part.table(name)
-    if "term" not in table.columns:
+    if "term" not in table.columns or table["term"].n_unique() == table["label"].n_unique():
         return table
     shared = pl.col("term").n_unique().over("label") > 1
     return table.with_columns(
@@ -313,6 +329,7 @@ def shown(part: Part[Own], name: str) -> pl.DataFrame:
     )
 
 
+@once
 def roles_told(part: Part[Own]) -> pl.DataFrame:
     """The roles of what can be advised on: a trip's length is nobody's must-have."""
     rated = [driver.name for driver in part.labels.recipe.drivers if driver.meaning.priority]
@@ -320,6 +337,7 @@ def roles_told(part: Part[Own]) -> pl.DataFrame:
     return roles.filter(pl.col("term").is_in(rated)) if rated else roles
 
 
+@once
 def grid(part: Part[Own], table: str, column: str = "estimate") -> np.ndarray:
     """One column as terms x that table's levels, cuts or sides."""
     tidy = part.table(table)
