@@ -89,6 +89,15 @@ def test_a_split_split_plot():
     assert_tests(result, classical(plots, errors))
 
 
+@pytest.mark.parametrize("whole", [0.02, 3])
+def test_a_large_split_plot_keeps_its_few_whole_plots(whole):
+    plots = crossed([], a="xy", b=[f"G{k}" for k in range(80)])
+    error = pl.col("y").mean().over("rep", "a")
+    plots = plots.with_columns(y=pl.col("y") + (whole - 1) * error + (pl.col("a") == "x"))
+    result = analyse(plots, entry="b", factors="a", main_plot="a", block="rep", **NOWHERE)
+    assert result.anova.filter(source="a")["df_residual"][0] == pytest.approx(2, rel=0.02)
+
+
 def test_strips():
     plots = crossed([["a"], ["b"]], a="wxyz", b="pqr")
     result = analyse(plots, entry="a", factors="b", strips=["a", "b"], block="rep", **NOWHERE)

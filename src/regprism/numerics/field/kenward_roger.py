@@ -19,6 +19,7 @@ from regprism.numerics.field.reml import Solution
 # The exact correction is worth its cost if that is slight, or if few degrees of freedom make it
 # large. The cost is rows x columns^2.
 SLIGHT_COST, BEARABLE_COST, FEW_DF = 4e6, 1e9, 150
+FEW_EFFECTS = 100
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,19 @@ class Averaged(Correction):
         return float(1 + 2 * np.vdot(self.uncertainty, shifts @ shifts.T) / shifts.shape[1])
 
     def information(self) -> Floats:
-        return self.solution.information
+        """The average information, scaled to the expected for each term with few effects.
+
+        Otherwise a stratum that happens to vary little would seem to have no degrees of freedom.
+        """
+        solution, plots = self.solution, len(self.solution.regression.y)
+        average, scales = solution.information, np.ones(len(solution.slopes))
+        for k, slopes in enumerate(solution.slopes[1:, plots:], 1):
+            if 0 < len(rows := np.flatnonzero(slopes)) <= FEW_EFFECTS and average[k, k] > 0:
+                basis = solution.inverse[solution.regression.random[rows]]
+                basis *= solution.weights[plots + rows, None]
+                expected = ((np.eye(len(rows)) - basis @ basis.T) ** 2).sum() / 2
+                scales[k] = np.sqrt(expected / average[k, k])
+        return np.asarray(average * np.outer(scales, scales))
 
     def covariance(self) -> Floats:
         covariance = square_of(self._along(self.solution.inverse))

@@ -38,7 +38,8 @@ BOWL = ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))
 # too little of one kind of trend lets another take its place, and stays there.
 HEAD_START = (2, 2, 2, 1, 1, 0, 0, 0, 0, 4)
 SMALL_FIELD = 250  # cells: up to here, optima can differ enough to be worth a second search
-WORTH_APPROACHING, ENOUGH_REPEATS = 1e7, 150  # cells x columns^2; plots beyond one for each entry
+WORTH_APPROACHING = 1e7  # cells x columns^2
+ENOUGH_REPEATS = 150  # plots beyond one for each entry, for an approach to be of use
 
 
 @dataclass(frozen=True)
@@ -163,11 +164,8 @@ class MixedModel:
         return min(found, key=lambda solution: solution.deviance)
 
     def _approached(self, start: Floats) -> Floats:
-        design, width = self.design, self.spans["entries"].stop
-        if (
-            self.size * width**2 < WORTH_APPROACHING
-            or len(design.y) - len(self.random) < ENOUGH_REPEATS
-        ):
+        design, cost = self.design, self.size * self.spans["entries"].stop ** 2
+        if cost < WORTH_APPROACHING or len(design.y) - len(self.random) < ENOUGH_REPEATS:
             return start
         field, bowl = design.field, self.spans["bowl"]
         variances = Stacked.of({name: self.variances.sets[name] for name in ("plots", "bowl")})

@@ -11,7 +11,7 @@ import numpy as np
 
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.grid import Field
-from regprism.numerics.field.reml import Regression, newton_step
+from regprism.numerics.field.reml import LEAST, MOST, Regression, newton_step
 from regprism.numerics.field.variances import Variances
 
 MOST_TURNS = 20
@@ -55,7 +55,7 @@ def approach(field: Field, y: Floats, entry: Ints, trend: Regression, start: Flo
         # A parameter that turns back has overshot.
         reach = np.where(step[1:] * last < 0, reach / 2, np.minimum(reach * 1.2, 1))
         last = step[1:]
-        parameters = parameters + reach * last
+        parameters = np.clip(parameters + reach * last, LEAST, MOST)
         if promise < SETTLED:
             break
     return parameters
