@@ -46,6 +46,20 @@ def test_the_variances_maximise_the_restricted_likelihood(seed, entries, known):
     assert_allclose(estimate_components(means).variances, best.x, rtol=0.01, atol=0.005)
 
 
+@pytest.mark.parametrize("seed", range(16))
+def test_so_they_do_in_small_series_where_some_are_zero(seed):
+    rng = np.random.default_rng(seed)
+    entries, sd = rng.integers(4, 12), rng.choice([0, 0.3, 1, 5], 4)
+    errors = rng.lognormal(-1, 1, (entries, 9))
+    values = sd[0] * rng.normal(size=(entries, 1)) + sd[1] * rng.normal(size=(entries, 3))[:, SITE]
+    values += sd[2] * rng.normal(size=(entries, 3))[:, YEAR]
+    values += rng.normal(size=errors.shape) * np.sqrt(sd[3] ** 2 + errors)
+    means = TwoWay(values, errors, {"site": SITE, "year": YEAR})
+    found = estimate_components(means).variances
+    best = optimize.minimize(deviance, found + 0.01, (means,), bounds=[(0, None)] * 4)
+    assert deviance(found, means) < best.fun + 0.01
+
+
 def test_effects_and_their_errors_solve_hendersons_equations(monkeypatch):
     monkeypatch.setattr(components, "BATCH_NUMBERS", 200)
     means = table()

@@ -7,6 +7,7 @@ absorbed side by side, and only a trials x trials system is left.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy import special
@@ -16,7 +17,8 @@ from regprism.numerics.series import TwoWay
 
 BATCH_NUMBERS = 1 << 21
 MOST_STEPS = 60
-SETTLED = 1e-5  # the gain in log-likelihood that the next step promises
+SETTLED = 2e-5  # the rise in log-likelihood that the next step promises
+LARGE = 0.1  # of the sum of the variances
 FLOOR = 1e-6  # of the variance within trials: a component this small is zero
 
 
@@ -78,14 +80,11 @@ def estimate_components(means: TwoWay) -> Components:
     variances = np.full(len(designs) + 1, spread / (len(designs) + 1))
     at = _solve(means, designs, variances)
     for _ in range(MOST_STEPS):
-        free = (variances > floor) | (at.score > 0)
-        step = np.zeros(len(free))
-        step[free] = _inverse(at.information[np.ix_(free, free)]) @ at.score[free]
-        if step @ at.score < 2 * SETTLED:
+        step = _step(at, variances, floor)
+        if step @ at.score < SETTLED:
             break
         for length in 0.5 ** np.arange(12):
-            # A variance falls by at most a factor of 20: near zero the surface is steep.
-            tried = np.maximum(variances + length * step, np.maximum(variances / 20, floor))
+            tried = np.maximum(variances + length * step, floor)
             if (there := _solve(means, designs, tried)).likelihood > at.likelihood:
                 break
         else:
@@ -115,6 +114,21 @@ def estimate_components(means: TwoWay) -> Components:
         at.shared,
         float(heritability),
     )
+
+
+def _step(at: _Solution, variances: Floats, floor: float) -> Floats:
+    """Newton's, within bounds. An early step may be wild, so a large variance falls by stages."""
+    least = np.where(variances > LARGE * variances.sum(), variances / 10, floor) - variances
+    best, gain = np.zeros(len(least)), 0.0
+    for free in map(np.array, product([False, True], repeat=len(least))):
+        step = np.where(free, 0, least)
+        if free.any():
+            pull = at.score - at.information @ step
+            step[free] = _inverse(at.information[np.ix_(free, free)]) @ pull[free]
+        own = step @ (at.score - at.information @ step / 2)
+        if (step >= least).all() and own > gain:
+            best, gain = step, own
+    return best
 
 
 def _between(own: Floats, shared: Floats) -> float:
