@@ -70,7 +70,7 @@ def test_the_report_leads_with_the_decision(sign):
     assert local == "Local is shown to beat the checks only at A."
     assert best.startswith("Star ranks first") and "clearly ahead of every other" in best
     assert result.document.charts[0].categories[0] == "Star"
-    assert "Star did better than the checks in 8 of its 8" in result.document.charts[2].title
+    assert "Star did better than the checks in all 8 trials" in result.document.charts[2].title
     assert result.means.sort("instability")["entry"][-1] == "Local"
     assert by_entry(result, "letters")["Star"] == "a"
 
@@ -130,6 +130,11 @@ def test_a_trial_that_fails_is_named_and_the_rest_go_on(value):
     assert_frame_equal(result.means, run(PLOTS.filter(~FIRST)).means)
     assert "A 2023" in result.document.caveats[0]
     assert any(note.startswith('Trials left out: "A 2023"') for note in result.notes)
+
+
+def test_a_trial_whose_blocks_are_its_entries_is_left_out():
+    rep = pl.when(FIRST).then(pl.col("entry").rank("dense")).otherwise("rep")
+    assert "A 2023" in run(PLOTS.with_columns(rep=rep)).document.caveats[0]
 
 
 def test_an_unreplicated_trial_takes_the_usual_error():

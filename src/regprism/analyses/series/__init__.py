@@ -135,7 +135,7 @@ def series(
             confidence=plan.confidence,
             by=season.by.label if season.by else "",
             failed=list(fit.failed),
-            look_alikes=bool(look_alikes(fit.entries)),
+            look_alikes=look_alikes(fit.entries),
             spatial=method != "none" and bool(row or col),
         )
         tables = {name: partial(build, fit) for name, build in TABLES.items()}

@@ -14,6 +14,7 @@ from scipy import special
 from regprism.numerics import Floats, Ints
 from regprism.numerics.series import TwoWay
 from regprism.numerics.series.components import Components
+from regprism.progress import progress
 
 PRIOR_ENTRIES = (160, 40, 10)  # what the prior is worth, along the path
 STEPS = 4  # of EM, at each prior
@@ -128,6 +129,7 @@ def _path(batches: list[_Batch], centre: Floats, levels: Floats) -> Iterator[Flo
         yield covariance
 
 
+@progress("Predicting each entry in each trial")
 def _sums(batches: Iterable[_Batch], covariance: Floats, levels: Floats) -> tuple[Floats, ...]:
     """Over entries: the inverse covariance, that times the residuals, and its square."""
     size = len(levels) + 1

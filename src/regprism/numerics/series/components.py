@@ -14,6 +14,7 @@ from scipy import special
 
 from regprism.numerics import Floats, Ints
 from regprism.numerics.series import TwoWay
+from regprism.progress import progress
 
 BATCH_NUMBERS = 1 << 21
 MOST_STEPS = 60
@@ -163,6 +164,7 @@ def _inverse(information: Floats) -> Floats:
     return inverse
 
 
+@progress("Estimating the variances")
 def _solve(means: TwoWay, designs: Sequence[Floats], variances: Floats) -> _Solution:
     """With Z scaled to unit effects and D an entry's weights, its effects are M^-1 Z' D r."""
     (entries, trials), y, terms = means.values.shape, means.centred, len(variances)

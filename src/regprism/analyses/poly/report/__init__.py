@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from regprism.analyses.poly.report.charts import charts
-from regprism.analyses.poly.report.findings import caveats, findings, segment_findings
+from regprism.analyses.poly.report.findings import caveats, findings, highlights, segment_findings
 from regprism.analyses.poly.report.labels import Labels
 from regprism.analyses.poly.report.tables import tables
 from regprism.analyses.runner import Parts
@@ -22,6 +22,7 @@ def describe(parts: Parts[Labels]) -> Document:
         title=f"Polynomial of {labels.y} on {labels.x}",
         scope=f"{scope}.",
         findings=list(segment_findings(parts) if parts.keys else findings(parts.first)),
+        highlights=() if parts.keys else list(highlights(parts.first)),
         caveats=list(caveats(parts)),
         method=list(_method(parts)),
         charts=list(charts(parts)),

@@ -45,7 +45,8 @@ def _curves(drawn: Drawn, parts: Parts[Labels]) -> Scatter:
     if not parts.keys:
         title = [*findings.optima(parts.first, limits=False), findings.headline(parts.first)][0]
         turns = parts.first.table("optimum").sort(*findings.FOREMOST)["x"]
-        guide = turns[0] if len(turns) else None
+        if len(turns):
+            guide, caption["guide"] = turns[0], "The upright line marks that point."
     return Scatter(
         title=title,
         x_guide=guide,
@@ -75,6 +76,7 @@ def _residuals(drawn: Drawn, labels: Labels) -> Scatter:
         x_axis=labels.x_axis,
         y_axis="Observed less fitted",
         y_guide=0,
+        appendix=True,
     )
 
 
@@ -94,6 +96,7 @@ def _terms_needed(drawn: Drawn, parts: Parts[Labels]) -> Bars:
         categories=[*free["form"], "any form, with every lower power kept"],
         series=series,
         axis="Terms besides the constant",
+        appendix=bool(parts.keys) or free["simplest"].all(),
     )
 
 

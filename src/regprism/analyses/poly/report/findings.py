@@ -34,6 +34,15 @@ def segment_findings(parts: Parts[Labels]) -> Iterator[str]:
         yield f"{segments_headline(parts)}."
 
 
+def highlights(part: Part[Labels]) -> Iterator[tuple[str, str]]:
+    labels, model = part.labels, part.table("model").row(0, named=True)
+    for turn in part.table("optimum").filter("clear", ~pl.col("local")).head(1).to_dicts():
+        point = "optimum" if labels.slope and turn["kind"] == "maximum" else turn["kind"]
+        yield str(_places(turn, part)[0]), f"{labels.x} at the {point}"
+    if model["degree"] and model["r_squared"] is not None:
+        yield f"{math.floor(1000 * model['r_squared']) / 10:g}%", "of the variation explained"
+
+
 def caveats(parts: Parts[Labels]) -> Iterator[str]:
     if parts.table("model")["autocorrelation"].count():
         yield "Neighbouring values move together, so the curve is less certain than it may look."
@@ -57,9 +66,9 @@ def optima(part: Part[Labels], limits: bool = True) -> list[str]:
             point, change = ("optimum", "falls") if peak else ("least net return", "rises")
             sentence = f"The {point} is at {where}, where the slope {change} to {labels.slope:g}"
         elif turn["local"]:
-            sentence = f"{labels.y} has a local {'peak' if peak else 'trough'} at {where}"
+            sentence = f"The curve has a local {'peak' if peak else 'trough'} at {where}"
         else:
-            sentence = f"{labels.y} {'peaks' if peak else 'is lowest'} at {where}"
+            sentence = f"The curve of {labels.y} {'peaks' if peak else 'is lowest'} at {where}"
         sentences.append(sentence if turn["clear"] else f"{sentence}, but that turn may be chance")
     return sentences
 
@@ -68,10 +77,12 @@ def headline(part: Part[Labels]) -> str:
     labels, model = part.labels, part.table("model").row(0, named=True)
     y, x, highest, share = labels.y, labels.x, max(labels.powers), model["r_squared"]
     if share is None:
-        return f"{y} does not vary"
+        return f"There is no variation in {y}"
     if not highest:
         return (
-            f"{y} shows no clear trend along {x}" if labels.chosen else f"{y} is fitted by its mean"
+            f"There is no clear trend in {y} along {x}"
+            if labels.chosen
+            else f"Only the mean of {y} is fitted"
         )
     shape = SHAPES.get(highest, f"polynomial of degree {highest}")
     if model["perfect"]:

@@ -59,7 +59,10 @@ class StageOne:
         if weights is None:
             layout = (book.numbers[key][rows] for key in book.roles.described if key != "entry")
             if repeated or any(len(np.unique(each)) > 1 for each in layout):
-                return trial_means(book, self.plan, trial.rows, trait)
+                found = trial_means(book, self.plan, trial.rows, trait)
+                if np.isfinite(found.estimates).sum() < 2:
+                    raise InputError("Its design cannot separate the entries from the blocks.")
+                return found
             variances, df = np.full(len(y), np.nan), 0.0
         elif repeated:
             raise InputError(

@@ -15,6 +15,7 @@ MAPPED = 14  # entries in a heat map
 NUMBERED = 14  # columns whose cells have room for a figure
 LABELLED = 5  # entries in the biplot
 MOST_RAYS_LABELLED = 14
+VARIED = 0.1  # correlations that differ by less make a picture of one colour
 
 
 def charts(view: View) -> Iterator[Chart]:
@@ -114,17 +115,18 @@ def _entries_by_trials(view: View) -> HeatMap:
     unsown = cells["observed"].is_null().to_numpy().reshape(shape)
     values = cells["difference"].to_numpy().reshape(shape)
     leader = shown.sort("check", maintain_order=True).row(0, named=True)
-    caption = f"The leaders' estimated {view.labels.trait} in each trial."
+    caption = f"Estimated {view.labels.trait} of the best entries."
     if unsown.any():
-        caption += f" Where an entry was not sown{' (*)' if numbers else ''}, it is predicted."
+        caption += f" Where one was not sown{' (p)' if numbers else ''}, it is predicted."
+    led, trials_in = leader["trials_led"], counted(leader["n_trials"], "trial")
+    record = f"all {trials_in}" if led == leader["n_trials"] > 1 else f"{led} of {trials_in}"
     return HeatMap(
-        title=f"{leader['entry']} did better than {view.benchmark} in {leader['trials_led']} of "
-        f"its {counted(leader['n_trials'], 'trial')}",
+        title=f"{leader['entry']} did better than {view.benchmark} in {record}",
         caption=caption,
         rows=shown["entry"].to_list(),
         columns=trials,
         values=values,
-        marks=np.where(unsown, "*", "").tolist() if numbers else (),
+        marks=np.where(unsown, "p", "").tolist() if numbers else (),
         numbers=numbers,
         legend=f"Difference from {view.benchmark}",
         diverging=True,
@@ -136,11 +138,13 @@ def _correlations(view: View) -> HeatMap:
     values = np.full((len(names), len(names)), np.nan)
     first, second = np.triu_indices(len(names), 1)
     values[first, second] = values[second, first] = pairs["correlation"].to_numpy()
-    low, high = (f"{each:.2f}" for each in (min(pairs["correlation"]), max(pairs["correlation"])))
+    low, high = min(pairs["correlation"]), max(pairs["correlation"])
+    varied = high - low >= VARIED
     return HeatMap(
-        title=f"Correlations between trials run from {low} to {high}"
-        if low != high
-        else f"All the trials agree about equally, with a correlation of {low}",
+        title=f"Correlations between trials run from {low:.2f} to {high:.2f}"
+        if varied
+        else f"All the trials agree about equally, with correlations near {(low + high) / 2:.1f}",
+        appendix=not varied,
         caption="Near 1, two trials rank the entries alike; near 0, they are unrelated.",
         rows=names,
         columns=names,
@@ -160,11 +164,11 @@ def _biplot(view: View) -> Scatter:
         "Trials", trials["second"].to_numpy(), trials["first"].to_numpy(), labels=names, rays=True
     )
     return Scatter(
-        title="Which entries suit which trials",
+        title=f"One pattern across the trials holds {points['first_share'][0]:.0%} of the differences",
         caption="An entry does well in the trials whose lines point its way. Trials whose lines "
         "lie close together rank the entries alike.",
         series=[*_groups(view, entries, "first", "second", LABELLED), rays],
-        x_axis=f"Main pattern ({points['first_share'][0]:.0%} of the differences)",
+        x_axis=f"Main pattern ({points['first_share'][0]:.0%})",
         y_axis=f"Second pattern ({points['second_share'][0]:.0%})",
         x_guide=0,
         y_guide=0,

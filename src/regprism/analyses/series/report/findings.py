@@ -1,5 +1,6 @@
 """The decision, in sentences."""
 
+import difflib
 from collections.abc import Iterator, Mapping
 
 import polars as pl
@@ -17,9 +18,10 @@ def findings(view: View) -> list[str]:
 
 
 def highlights(view: View) -> list[tuple[str, str]]:
+    trait, ahead = view.labels.trait, view.standing("ahead").height
     return [
-        (view.means["entry"][0], f"ranks first in {view.labels.trait}"),
-        (f"{view.standing('ahead').height:,}", f"clearly ahead of {view.benchmark} in it"),
+        (view.means["entry"][0], f"ranks first in {trait}"),
+        (f"{ahead:,}", f"clearly ahead of {view.benchmark} in {trait}"),
         (f"{view.model['heritability']:.2f}", "heritability of an entry's mean"),
     ]
 
@@ -29,8 +31,9 @@ def caveats(view: View) -> Iterator[str]:
         yield f"Values at {listed(strays, NAMED)} are many times the usual, and weigh heavily."
     if failed := view.labels.failed:
         yield f"The results leave out {listed(failed, NAMED)}, which could not be analysed."
-    if view.labels.look_alikes:
-        yield "Some entries have almost the same name. They are kept apart, but may be the same."
+    if alike := view.labels.look_alikes:
+        twin = difflib.get_close_matches(alike[0], alike[1:], n=1, cutoff=0)[0]
+        yield f"Names such as {alike[0]} and {twin} are kept apart, but may be one entry."
     if view.model["n_years"] == 1:
         yield "All the trials are from one year; another year may rank the entries differently."
 
@@ -71,11 +74,13 @@ def across_traits(views: Mapping[str, View]) -> Iterator[str]:
 
 
 def steadiness(view: View) -> str | None:
-    leaders = view.means.filter(~pl.col("check")).head(LEADERS).drop_nulls("instability")
+    top = view.means.filter(~pl.col("check")).head(LEADERS)
+    leaders = top.drop_nulls("instability")
     if leaders.height < 2:
         return None
     ordered = leaders.sort("instability")["entry"]
-    return f"Among the leaders, {ordered[0]} varied least between trials, and {ordered[-1]} most"
+    among = f"Of the top {top.height} entries"
+    return f"{among}, {ordered[0]} varied least between trials, and {ordered[-1]} most"
 
 
 def _decision(view: View) -> Iterator[str]:

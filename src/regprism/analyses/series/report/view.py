@@ -19,7 +19,7 @@ class Labels:
     confidence: float
     by: str
     failed: list[str]  # trials
-    look_alikes: bool  # some entries' names differ only in case or punctuation
+    look_alikes: list[str]  # entries whose names differ only in case or punctuation
     spatial: bool  # a trend was taken out
 
 
