@@ -243,7 +243,7 @@ def test_a_chosen_degree_is_owned_up_to():
         (None, {"x": [0, 1e-300, 2e-300, 1e20] * 2}, {"terms": [0, 3], "form": "raw"}, "too close"),
         (2, {"x": list("abcdefgh")}, {}, "should hold numbers"),
         (2, {"y": DAYS}, {}, "only `x` may"),
-        (2, {"x": [f"0{k}/03/2024" for k in range(1, 9)]}, {}, "day or the month"),
+        (2, {"x": [f"0{k}/03/2024" for k in range(1, 9)]}, {}, "order of day, month"),
         (2, {"x": [*map(str, DAYS[:-1]), "soon"]}, {}, '"soon" in 1 row'),
         (2, {}, {"by": "x"}, "two roles"),
         (2, {"g": list("abcdefgh")}, {"by": "g"}, "same value in every usable row"),

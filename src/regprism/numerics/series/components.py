@@ -126,7 +126,7 @@ def _step(at: _Solution, variances: Floats, floor: float) -> Floats:
         if free.any():
             pull = at.score - at.information @ step
             step[free] = _inverse(at.information[np.ix_(free, free)]) @ pull[free]
-        own = step @ (at.score - at.information @ step / 2)
+        own = float(step @ (at.score - at.information @ step / 2))
         if (step >= least).all() and own > gain:
             best, gain = step, own
     return best

@@ -164,7 +164,7 @@ def _biplot(view: View) -> Scatter:
         "Trials", trials["second"].to_numpy(), trials["first"].to_numpy(), labels=names, rays=True
     )
     return Scatter(
-        title=f"One pattern across the trials holds {points['first_share'][0]:.0%} of the differences",
+        title=f"The main pattern holds {points['first_share'][0]:.0%} of the differences",
         caption="An entry does well in the trials whose lines point its way. Trials whose lines "
         "lie close together rank the entries alike.",
         series=[*_groups(view, entries, "first", "second", LABELLED), rays],
