@@ -40,7 +40,7 @@ def highlights(part: Part[Labels]) -> Iterator[tuple[str, str]]:
         point = "optimum" if labels.slope and turn["kind"] == "maximum" else turn["kind"]
         yield str(_places(turn, part)[0]), f"{labels.x} at the {point}"
     if model["degree"] and model["r_squared"] is not None:
-        yield f"{math.floor(1000 * model['r_squared']) / 10:g}%", "of the variation explained"
+        yield _percent(model["r_squared"]), "of the variation explained"
 
 
 def caveats(parts: Parts[Labels]) -> Iterator[str]:
@@ -89,8 +89,7 @@ def headline(part: Part[Labels]) -> str:
         caveat = "" if model["df_residual"] else ", as it would any values"
         return f"A {shape} in {x} fits {y} exactly{caveat}"
     about = "" if 0 in labels.powers else " about zero"
-    percent = "over 99.9%" if share > 0.999 else f"{share:.1%}"
-    return f"A {shape} in {x} accounts for {percent} of the variation in {y}{about}"
+    return f"A {shape} in {x} accounts for {_percent(share)} of the variation in {y}{about}"
 
 
 def segments_headline(parts: Parts[Labels]) -> str:
@@ -116,11 +115,12 @@ def _simplest(part: Part[Labels]) -> Iterator[str]:
     if not best["n_terms"]:
         yield "No power earns its place: the constant alone is the simplest account."
         return
-    yield f"{fewest_terms(part)}."
+    if simplest.height < part.table("selection")["form"].n_unique():
+        yield f"{fewest_terms(part)}."
     if not best["shift_invariant"]:
-        yield f"That model does not survive a shift of {part.labels.x}: it rests on where zero is."
+        yield f"The simplest model does not survive a shift of {part.labels.x}: it rests on where zero is."
     elif best["skips_powers"]:
-        yield f"That model survives a shift of {part.labels.x}, but may fail over another range."
+        yield f"The simplest model survives a shift of {part.labels.x} over a like range."
 
 
 def _places(turn: dict[str, Any], part: Part[Labels]) -> list[str | None]:
@@ -142,6 +142,10 @@ def _in_brief(part: Part[Labels]) -> str:
 def _tested_headline(part: Part[Labels]) -> str:
     p_value = part.table("model")["p_value"][0]
     return f"{headline(part)}." if p_value is None else f"{headline(part)} ({_p(p_value)})."
+
+
+def _percent(share: float) -> str:
+    return "over 99.9%" if share > 0.999 else f"{share:.1%}"
 
 
 def _p(value: float) -> str:

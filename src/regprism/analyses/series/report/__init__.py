@@ -69,6 +69,8 @@ def _method(view: View) -> Iterator[str]:
         "An entry's mean is what to expect in new trials like these. It allows for which trials "
         "the entry was in, and is drawn towards the average where the evidence is thin."
     )
+    if (checks := view.means["check"].sum()) > 1:
+        yield f"Entries are measured against the average of the {checks:,} checks."
     yield (
         f"A lead is called clear at {100 * view.labels.confidence:g}% confidence. Two entries "
         f"usually need to differ by {view.number(model['lsd'])} for that."

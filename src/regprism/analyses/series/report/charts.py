@@ -121,7 +121,7 @@ def _entries_by_trials(view: View) -> HeatMap:
     led, trials_in = leader["trials_led"], counted(leader["n_trials"], "trial")
     record = f"all {trials_in}" if led == leader["n_trials"] > 1 else f"{led} of {trials_in}"
     return HeatMap(
-        title=f"{leader['entry']} did better than {view.benchmark} in {record}",
+        title=f"As measured, {leader['entry']} did better than {view.benchmark} in {record}",
         caption=caption,
         rows=shown["entry"].to_list(),
         columns=trials,

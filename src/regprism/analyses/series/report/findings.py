@@ -74,13 +74,11 @@ def across_traits(views: Mapping[str, View]) -> Iterator[str]:
 
 
 def steadiness(view: View) -> str | None:
-    top = view.means.filter(~pl.col("check")).head(LEADERS)
-    leaders = top.drop_nulls("instability")
+    leaders = view.means.filter(~pl.col("check")).head(LEADERS).drop_nulls("instability")
     if leaders.height < 2:
         return None
     ordered = leaders.sort("instability")["entry"]
-    among = f"Of the top {top.height} entries"
-    return f"{among}, {ordered[0]} varied least between trials, and {ordered[-1]} most"
+    return f"Among the best, {ordered[0]} varied least between trials, and {ordered[-1]} most"
 
 
 def _decision(view: View) -> Iterator[str]:
