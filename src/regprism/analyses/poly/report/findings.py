@@ -120,7 +120,7 @@ def _simplest(part: Part[Labels]) -> Iterator[str]:
     if not best["shift_invariant"]:
         yield f"The simplest model does not survive a shift of {part.labels.x}: it rests on where zero is."
     elif best["skips_powers"]:
-        yield f"The simplest model survives a shift of {part.labels.x} over a like range."
+        yield f"The simplest model survives a shift of {part.labels.x}, over a like range."
 
 
 def _places(turn: dict[str, Any], part: Part[Labels]) -> list[str | None]:

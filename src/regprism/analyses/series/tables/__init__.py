@@ -37,7 +37,9 @@ def variances(fit: Combined) -> pl.DataFrame:
     sources = ["entry", *(f"entry:{name}" for name in parts.sources[1:])]
     rows = list(zip(sources, parts.variances, parts.std_errors, strict=True))
     if table.errors.any():
-        rows.append(("error", (table.errors * fit.plots)[table.sown].mean(), math.nan))
+        error = (table.errors * fit.plots)[table.sown].mean()
+        df = sum(each.df for each in fit.results if each.df > 0)
+        rows.append(("error", error, error * math.sqrt(2 / df)))
     return pl.DataFrame(rows, ["source", "variance", "std_error"], orient="row")
 
 
