@@ -118,7 +118,7 @@ def _simplest(part: Part[Labels]) -> Iterator[str]:
     if simplest.height < part.table("selection")["form"].n_unique():
         yield f"{fewest_terms(part)}."
     if not best["shift_invariant"]:
-        yield f"The simplest model does not survive a shift of {part.labels.x}: it rests on where zero is."
+        yield f"The simplest model does not survive a shift of {part.labels.x}."
     elif best["skips_powers"]:
         yield f"The simplest model survives a shift of {part.labels.x}, over a like range."
 
