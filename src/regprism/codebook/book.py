@@ -202,14 +202,13 @@ def _directions(
     options: Mapping[str, Any], names: Sequence[str], outcome: str | None
 ) -> dict[str, End]:
     """A bare option is about the outcome."""
-    low, high = (
-        [outcome]
-        if given is True and outcome
-        else []
-        if isinstance(given, bool)
-        else match(given, names)
-        for given in (options.get("lower_is_better"), options.get("higher_is_better"))
-    )
+
+    def named(given: Any) -> list[str]:
+        if isinstance(given, bool):
+            return [outcome] if given and outcome else []
+        return match(given, names)
+
+    low, high = named(options.get("lower_is_better")), named(options.get("higher_is_better"))
     if both := [name for name in low if name in high]:
         raise InputError(
             f"{quoted(both)} cannot be in both `lower_is_better` and `higher_is_better`.",

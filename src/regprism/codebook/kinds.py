@@ -154,10 +154,8 @@ def _in_words(column: Column, scale: Scale | None) -> Meaning | None:
         return replace(rating, recode={**dict.fromkeys(codes), **rating.recode})
     if ticked := two_answers.tick_box(entry, seen):
         return ticked
-    if (
-        len(numbers) >= len(words)
-        or seen.counts[np.isin(seen.values, numbers)].sum() >= seen.words.total()
-    ):
+    numbered = seen.counts[np.isin(seen.values, numbers)].sum()
+    if len(numbers) >= len(words) or numbered >= seen.words.total():
         return None
     if scale and _is_a_rating(seen.words, scale):
         return ratings.beside_numbers(entry, numbers, scale)
@@ -192,10 +190,9 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
         return ticked
     points = {c: text for c, text in labels.items() if len(labels) < 3 or not is_off_scale(text)}
     unlabelled = [value for value in values if value not in labels]
-    real = ~np.isin(seen.values, [0, *USUAL_CODES]) | np.isin(seen.values, list(labels))
-    covered = (
-        seen.counts[real & np.isin(seen.values, unlabelled)].sum() <= seen.counts[real].sum() / 10
-    )
+    strays = [value for value in unlabelled if value and value not in USUAL_CODES]
+    labelled, bare = (seen.counts[np.isin(seen.values, each)].sum() for each in ([*labels], strays))
+    covered = labelled >= 9 * bare
     two = len(points) == 2 and (not unlabelled or (covered and max(points) - min(points) == 1))
     if two and (found := two_answers.yes_or_no(entry, points.items(), column.numeric)):
         recode: dict[Code, Code | None] = {

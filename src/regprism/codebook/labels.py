@@ -22,9 +22,7 @@ _BRACKETED = re.compile(r"(.*\s.*?)\s*\[(.+)\]")
 _SEPARATOR = re.compile(
     r"(?: [-\u2013\u2014|] |[.?], |[?\u2026] |:(?!\d\d\b(?!\.))|\. (?=[A-Z])|\.\.\. ?|\?-|\.-)\s*"
 )
-_LEADS_IN = frozenset(
-    ["the", "our", "your", "with", "rate", "of", "to", "that", "about", "for", "following"]
-)
+_LEADS_IN = frozenset(vocabulary.LEADS_IN.split())
 _ASIDE = re.compile(r"\s*\([^()]*\)\W*$")
 
 
@@ -61,7 +59,7 @@ def labels_of(source: Source) -> dict[str, Labelled]:
     return labels
 
 
-def distinct(labels: Mapping[str, Labelled], outcome: str | None = None) -> dict[str, str]:
+def short_labels(labels: Mapping[str, Labelled], outcome: str | None = None) -> dict[str, str]:
     """The short label of each of those columns, or a longer one where two would be alike."""
     short = {name: each.short for name, each in labels.items()}
     if outcome and not labels[outcome].given and not _cuts(whole := labels[outcome].unnumbered):
@@ -103,22 +101,18 @@ def differing(texts: Iterable[str]) -> list[str]:
 
 def _question(source: Source, name: str) -> str:
     text, above = source.labels.get(name) or name, source.questions.get(name, "")
-    if " " not in text and text.count(".") > 3 and name not in source.renamed:
-        text = re.sub(
-            r"\.+", lambda dots: ". " if len(dots[0]) > 1 else " ", text
-        )  # as R spells it
-    if above and above not in text and name not in source.renamed:
+    if name in source.renamed:
+        return text
+    if " " not in text and text.count(".") > 3:  # as R spells a question
+        text = re.sub(r"\.+", lambda dots: ". " if len(dots[0]) > 1 else " ", text)
+    if above and above not in text:
         return f"{above} - {text}"
     return " ".join(text.split())
 
 
 def _unnumbered(text: str, name: str) -> str:
     text = re.sub(r" - Selected Choice\b", "", text)
-    if (
-        text != name
-        and text.startswith(name)
-        and (own := re.match(r"\W*[.:)-]\s+", text[len(name) :]))
-    ):
+    if text.startswith(name) and (own := re.match(r"\W*[.:)-]\s+", text[len(name) :])):
         return text[len(name) + own.end() :] or text
     number = _NUMBER.match(text)
     return text[number.end() :] if number else text

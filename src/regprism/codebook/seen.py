@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from regprism.codebook.distinct import Array as Array
 from regprism.codebook.distinct import Distinct, numbers_in
 from regprism.codebook.tallies import by_usual_spelling
 from regprism.reading import cells
@@ -17,8 +17,6 @@ from regprism.reading.codes import BLANK, Cells, Code
 from regprism.reading.names import folded
 from regprism.reading.source import Source, unnamed
 from regprism.reading.streams import joined
-
-Array = np.ndarray[Any, Any]
 
 ROWS = 5000
 MOST_WORDS = 100  # the commonest in a column, by which it is judged

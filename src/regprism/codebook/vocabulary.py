@@ -190,6 +190,14 @@ BAD_NEWS = (
 # "Complaint handling" and "solves problems" are good news after all.
 REMEDIES = r"handl|solv|resol|\bfree\b|\beas[ey]|support|manag|\bsatisf|\brat(e|ing) (the|our)"
 
+# A question made of these alone is about the whole, and not about any part of it.
+GENERAL = (
+    "q overall all total general global satisfaction satisfied sat csat osat rating rate score "
+    "experience impression opinion recommend recommendation loyalty customer how are were do did "
+    "would you your with us our the of is was what please today visit stay company"
+)
+# The stem that a battery's sentences share ends in one of these.
+LEADS_IN = "the our your with rate of to that about for following"
 # Of no use in telling one question from another.
 COMMON = "please which what would following each these your with about have this that were they"
 # What a question that is a whole sentence is about, and what to call that.

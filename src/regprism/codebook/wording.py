@@ -18,53 +18,7 @@ _COMES_BACK = (
     r"|\blikel\w+\b.*\b(choose|buy|purchase)\b"
     r"|\brepurchase\b|\bpurchase inten|\binten\w+ to (buy|purchase)"
 )
-# A question made of these alone is about the whole, and not about any part of it.
-_GENERAL = frozenset(
-    [
-        "q",
-        "overall",
-        "all",
-        "total",
-        "general",
-        "global",
-        "satisfaction",
-        "satisfied",
-        "sat",
-        "csat",
-        "osat",
-        "rating",
-        "rate",
-        "score",
-        "experience",
-        "impression",
-        "opinion",
-        "recommend",
-        "recommendation",
-        "loyalty",
-        "customer",
-        "how",
-        "are",
-        "were",
-        "do",
-        "did",
-        "would",
-        "you",
-        "your",
-        "with",
-        "us",
-        "our",
-        "the",
-        "of",
-        "is",
-        "was",
-        "what",
-        "please",
-        "today",
-        "visit",
-        "stay",
-        "company",
-    ]
-)
+_GENERAL = frozenset(vocabulary.GENERAL.split())
 _VERDICTS = re.compile(rf"{_SATISFIED}|\b(overall|all|recommend|loyalty)\b")
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from regprism.analyses.columns.fit import MOST_COUNTED, Contents
 from regprism.codebook.book import Codebook
-from regprism.codebook.labels import distinct
+from regprism.codebook.labels import short_labels
 from regprism.codebook.meaning import Meaning
 from regprism.prose import listed, plain, quoted
 from regprism.reading import codes
@@ -37,7 +37,7 @@ _EVIDENCE = {
 
 
 def columns_table(source: Source, contents: Sequence[Contents], book: Codebook) -> pl.DataFrame:
-    short = distinct(book.labels)
+    short = short_labels(book.labels)
     rows = [
         (
             *_row(name, source.labels.get(name), column, source.value_labels.get(name, {})),

@@ -7,7 +7,7 @@ from typing import Any
 from regprism.codebook.book import Codebook
 from regprism.codebook.bookkeeping import may_keep_books, previews
 from regprism.codebook.cleaning import Cleaning, codes_by_column
-from regprism.codebook.labels import distinct
+from regprism.codebook.labels import short_labels
 from regprism.codebook.meaning import NUMERIC
 from regprism.errors import Fix, InputError
 from regprism.prose import quoted
@@ -63,7 +63,7 @@ def choose(
     measured = [outcome, *drivers, *held]
     refuse_doubts(book, outcome, drivers, held)
 
-    short = distinct({name: book.labels[name] for name in measured}, outcome)
+    short = short_labels({name: book.labels[name] for name in measured}, outcome)
     meanings = {name: replace(book.meanings[name], label=short[name]) for name in measured}
     given = Cleaning.of(source, options, measured)
     counted = [name for name in measured[1:] if not book.spares(name)]
