@@ -21,6 +21,7 @@ PADDING = 0.16  # inches, both sides of a cell together
 INDENT = 0.12  # keeps words off the numbers to their left
 GUTTER = 0.3  # between two blocks of one table
 MOST_LINES = 8
+LARGEST_UPRIGHT = 10  # text; larger headers on end would break within a word
 # To try in turn: the size of the text, the most of the width for a column of words, and the
 # blocks side by side.
 SQUEEZES = (
@@ -80,7 +81,7 @@ def lay_out(exhibit: Table | HeatMap, room: Box) -> list[list[Block]]:
         box = replace(room, width=(room.width + GUTTER) / abreast - GUTTER)
         measured = [replace(column, header="") for column in columns] if upright else columns
         least = [_least(column, size, share * box.width) for column in measured]
-        if abreast > 1 and sum(least) > box.width:
+        if (abreast > 1 and sum(least) > box.width) or (upright and size > LARGEST_UPRIGHT):
             continue
         blocks = list(_blocks(columns, paint, least, box, size, upright))
         tried.append([blocks[at : at + abreast] for at in range(0, len(blocks), abreast)])
