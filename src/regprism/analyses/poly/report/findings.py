@@ -124,7 +124,7 @@ def _simplest(part: Part[Labels]) -> Iterator[str]:
 
 
 def _places(turn: dict[str, Any], part: Part[Labels]) -> list[str | None]:
-    """A turn and its limits, to about a thousandth of x's range or a tenth of their distance."""
+    """A turn and its limits, to a hundredth of x's range, or finer if they lie closer."""
     if "time" in turn:
         return [turn["time"], turn["time_lower"], turn["time_upper"]]
     model, values = part.table("model"), [turn["x"], turn["x_lower"], turn["x_upper"]]
