@@ -107,6 +107,13 @@ def test_a_driver_that_a_wave_was_not_asked_is_left_out_only_there():
     assert any('Not asked in "W0"' in note and '"x5"' in note for note in result.notes)
 
 
+def test_a_tick_box_that_a_wave_lacked_is_not_taken_for_a_rise_in_ticks():
+    ticked = pl.when(pl.col("wave") == "W2", pl.col("y") + pl.col("x1") > 8).then(pl.lit("Yes"))
+    result = regprism.change(DATA.with_columns(app=ticked), "y", [*DRIVERS, "app"], between="wave")
+    assert_allclose(result.contributions["estimate"], change().contributions["estimate"])
+    assert any('Not asked in "W1"' in note and '"app"' in note for note in result.notes)
+
+
 def test_each_segment_is_as_if_alone_and_is_tested_against_the_rest():
     result, east = change(by="region", weights="w"), pl.col("region") == "east"
     alone, rest = (change(DATA.filter(rows), weights="w") for rows in (east, ~east))

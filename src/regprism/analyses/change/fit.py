@@ -11,6 +11,7 @@ from regprism.analyses.survey.fit.sums import Survey
 from regprism.numerics import Bools, Floats
 from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.oaxaca import Decomposition, Means
+from regprism.reading.codes import BLANK
 from regprism.recipe.survey import Batch
 
 LEAST_ANSWERS, LEAST_ANSWERED = 5, 0.1  # for a driver to have been asked in a wave
@@ -131,8 +132,11 @@ def _asked(survey: Survey, cell: int) -> Bools:
     sums = survey.sums[cell]
     asked = sums.answered >= max(min(LEAST_ANSWERS, sums.n), LEAST_ANSWERED * sums.n)
     for driver in survey.recipe.drivers:
-        if driver.kind == "multi":  # it has no gaps: a blank is no tick
-            asked[driver.terms] = sums.moments[0].mean[driver.terms].any()
+        # Where a blank is an answer there are no gaps, and a wave of blanks was not asked.
+        blank = survey.recipe.reader.cleaning.recode.get(driver.name, {}).get(BLANK)
+        if driver.kind == "multi" or isinstance(blank, float):
+            means = sums.moments[0].mean[driver.terms]
+            asked[driver.terms] &= not np.allclose(means, blank or 0.0, rtol=0, atol=1e-12)
     return asked
 
 
