@@ -18,6 +18,8 @@ from regprism.errors import InputError
 from regprism.prose import listed, plain
 from regprism.reading.source import OnDemand, unnamed
 
+_PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+
 
 def from_pandas(frame: Any) -> OnDemand:
     """With the labels that `pandas.read_spss` leaves in `attrs`, and the codes behind them."""
@@ -116,11 +118,19 @@ def conformed(column: pl.Series) -> pl.Series:
 
 
 def _trimmed(text: pl.Series) -> pl.Series:
-    text = text.str.strip_chars(" \t\r\n\0\xa0\u200b\u202f\u3000\ufeff")
+    if len(text) > 1000 and text.head(200).n_unique() < 50:  # answers, which are seldom padded
+        distinct = text.unique().drop_nulls()
+        if len(distinct) < 100 and all(_is_tidy(cell) for cell in distinct.to_list()):
+            return text
+    text = text.str.strip_chars(_PADDING)
     size = text.str.len_bytes()
     if (size != text.str.len_chars()).any():
         text = text.str.normalize("NFC")
     return text.set(size == 0, None) if size.min() == 0 else text
+
+
+def _is_tidy(cell: str) -> bool:
+    return bool(cell) and cell == unicodedata.normalize("NFC", cell.strip(_PADDING))
 
 
 def trimmed(text: pl.DataFrame) -> pl.DataFrame:
