@@ -42,6 +42,11 @@ def test_importance_explains_the_metric(survey, metric, score):
     assert model["mean"] == pytest.approx(np.average(survey["y"], weights=survey["w"]))
 
 
+def test_nps_bands_bring_the_score_with_them(survey):
+    model = regprism.drivers(survey, "y", "x*", levels="nps", bootstrap=0).model
+    assert model["nps"][0] == pytest.approx(net_promoter(survey["y"].to_numpy()).mean())
+
+
 def test_toplines_have_the_textbook_intervals(survey):
     def limits(**options):
         model = regprism.drivers(survey, "y", "x*", bootstrap=0, **options).model

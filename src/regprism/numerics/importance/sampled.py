@@ -91,6 +91,8 @@ def sketch(game: Game, rng: np.random.Generator, advance: Advance = unwatched) -
     is followed that far, and only a few of its mirrored pairs to the end.
     """
 
+    game = Game(np.ascontiguousarray(game.correlations), game.widths)  # once, not in every call
+
     def mean_gains(orderings: Ints, depth: int) -> Floats:
         parts = np.array_split(orderings, _calls(game, len(orderings), depth))
         work = _ordering_work(game, depth) * game.sets * len(parts[0])

@@ -7,6 +7,7 @@ import numpy as np
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.numerics import least_squares
 from regprism.prose import quoted
+from regprism.recipe.metrics import Metric
 from regprism.recipe.survey import Recipe
 
 
@@ -14,7 +15,7 @@ def model_row(survey: Survey, segment: Segment) -> dict[str, Any]:
     fits = segment.sums.fits
     only_y = np.eye(len(survey.recipe.levels) + 1)[-1:]
     r_squared = float(np.mean([fit.r_squared(only_y) for fit in fits]))
-    return {
+    row = {
         "n": segment.sums.n,
         "n_dropped": segment.n_dropped,
         "n_effective": fits[0].moments.effective_n,
@@ -23,6 +24,9 @@ def model_row(survey: Survey, segment: Segment) -> dict[str, Any]:
         "mean": fits[0].moments.mean[-1],
         "imputations": survey.imputations,
     }
+    if survey.recipe.levels.nps:
+        row["nps"] = np.array(Metric.of("nps", survey.recipe).contrast[:-1]) @ segment.sums.shares
+    return row
 
 
 def rank_notes(recipe: Recipe, segment: Segment, consequence: str) -> list[str]:
