@@ -116,3 +116,12 @@ def test_several_outcomes_share_one_picture():
     (picture,) = body(document)
     assert list(picture.columns) == ["y", "again"]
     assert picture.marks[picture.rows.index("price")] == ["", "*"]
+
+
+def test_bands_of_nps_bring_it_into_the_answer():
+    data = survey().with_columns(y=2 * pl.col("y") - pl.int_range(pl.len()) % 2)
+    result = drivers(data, levels="nps")
+    nps = 100 * ((data["y"] >= 9).mean() - (data["y"] <= 6).mean())
+    assert result.document.findings[0].endswith(f"NPS is {round(nps)}.")
+    gain = result.gains.filter(term="staff", metric="nps")["estimate"][0]
+    assert f"(+{gain:.0f} points of NPS)" in finding(result.document, "One point better")

@@ -41,6 +41,8 @@ def answer(outcome: Outcome[DriverLabels]) -> list[str]:
     if not (part := outcome.everyone):
         return segments
     topline = Figure.of(part).stated(part.table("model")["topline"][0])
+    if _nps_beside(part):
+        topline = f"{topline.rstrip('.')}, and NPS is {round(part.table('model')['nps'][0])}."
     if not beats_chance(part):
         return [topline, f"{CHANCE}.", *segments]
     first = [_unsettled(part), topline, f"{leader(part)}.", advice(part, "fix first")]
@@ -204,6 +206,11 @@ def clear_gains(part: Part[DriverLabels]) -> pl.DataFrame:
     )
 
 
+def _nps_beside(part: Part[DriverLabels]) -> bool:
+    """Whoever bands the outcome as NPS wants to hear of it, whichever figure is explained."""
+    return part.labels.recipe.levels.nps and Figure.of(part).metric.name != "nps"
+
+
 def _gain(part: Part[DriverLabels]) -> str:
     """The scenario that was asked for, or else the best single gain."""
     figure, scenario = Figure.of(part), gains(part).filter(term=SCENARIO)
@@ -217,7 +224,11 @@ def _gain(part: Part[DriverLabels]) -> str:
     ].rows():
         lift = "The scenario" if term == SCENARIO else part.labels.lifting(term, label)
         way = "raise" if gain * figure.unit > 0 else "lower"
-        return f"{lift} would {way} {score} by about {figure.amount(gain, roughly=True)}."
+        said = f"{lift} would {way} {score} by about {figure.amount(gain, roughly=True)}"
+        in_nps = part.table("gains").filter("clear", term=term, metric="nps")["estimate"]
+        if _nps_beside(part) and len(in_nps):
+            return f"{said} ({in_nps[0]:+.0f} points of NPS)."
+        return f"{said}."
     return (
         f"{NO_GAIN}." if gains(part).height and part.table("importance")["priority"].count() else ""
     )
