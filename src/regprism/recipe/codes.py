@@ -15,7 +15,7 @@ from regprism.recipe.profile import Profile, Range
 from regprism.recipe.reader import Answers, Array, Reader
 from regprism.recipe.remedies import Doubt, problems_of
 
-LOWEST_POINT, HIGHEST_POINT = -5, 14
+FARTHEST_POINT = 14  # of any rating
 EVIDENCE_ROWS = 5000  # enough to convict a code, and too few to convict a harmless wobble
 # The evidence that stops a run: most for an end that is seldom a code.
 OUTCOME_Z, LIKELY_CODE_Z, ANY_END_Z = 3.0, 4.0, 7.0
@@ -39,12 +39,7 @@ class Ratings:
     @property
     def is_scale(self) -> bool:
         points = self.points
-        return (
-            self.whole
-            and len(points) > 1
-            and points[0] >= LOWEST_POINT
-            and points[-1] <= TOP_RATING
-        )
+        return self.whole and len(points) > 1 and points[0] >= -5 and points[-1] <= TOP_RATING
 
     @property
     def suspects(self) -> list[float]:
@@ -86,7 +81,7 @@ def check_codes(
         column.doubt(standing_apart(column.counts, column.whole, among_tens))
         meaning = reader.meanings[column.name]
         if meaning.kind == "rating" and not meaning.declared:  # slips such as 810, among any values
-            column.doubt([p for p in column.points if not LOWEST_POINT <= p <= HIGHEST_POINT])
+            column.doubt([p for p in column.points if abs(p) > FARTHEST_POINT])
     # A rating passes for a quantity while it holds a far code.
     facts = {name for name in reader.drivers if reader.meanings[name].kind == "quantity"}
     rated = [column for column in unsettled if column.doubted or column.name not in facts]
