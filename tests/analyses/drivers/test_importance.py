@@ -95,7 +95,9 @@ def test_order_and_units_change_nothing(ratings, order, unit):
     frame = ratings(150)
     moved = frame.select("y", *(f"x{k + 1}" for k in order)).reverse()
     moved = moved.with_columns(pl.col("x1") * unit, pl.col("x2") + 1e9)
-    before, after = (regprism.drivers(each, "y", bootstrap=0) for each in (frame, moved))
+    scale = {"x1": sorted([unit, 5 * unit]), "x2": (1e9 + 1, 1e9 + 5)}  # or they are no ratings
+    before = regprism.drivers(frame, "y", bootstrap=0)
+    after = regprism.drivers(moved, "y", scale=scale, bootstrap=0)
     for name, columns in {
         "importance": ["term", "shapley", "rank", "johnson", "pratt", "first", "last"],
         "dissatisfiers": ["term", "end", "shapley", "cumulative", "key"],
