@@ -114,7 +114,7 @@ def test_labels_reach_the_output_and_name_codes(tmp_path):
         (pl.col("y") > 3).alias("top2"),
         (pl.col("y") == 3).alias("passive"),
         pl.col("y").replace_strict(WORDS).alias("in words"),
-        pl.col("y").cut([2, 4], labels=["1", "2", "3"]).cast(str).cast(int).alias("group"),
+        ((pl.col("y") + 1) // 2).alias("group"),
         pl.mean_horizontal("x1", "x2", "x3").round(2).alias("z"),
         pl.mean_horizontal("x1", "x2", "y").round(1).alias("z"),
         pl.sum_horizontal("x1", "x4").alias("z"),

@@ -219,7 +219,7 @@ def test_short_rows_are_filled_out(read):
         ('a,b\n1,x\n2,"y\n3,z\n', "line 3 .* never closed"),
         ("1,2,2\n4,5,6\n", "Add a row of names"),
         ("a,b\n1,caf\u00e9\n".encode("cp1252"), "reads \"caf\u00e9\" .*encoding='cp1252'"),
-        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut short"),
         (bytes(20), "not a table|is empty"),
         (b"ab\0\0\0\1c", "not a table"),
     ],

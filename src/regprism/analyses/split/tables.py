@@ -179,4 +179,13 @@ class SplitTables:
         row = model_row(self.survey, segment) | {"df": estimates.df}
         if estimates.clusters is not None:
             row["n_clusters"] = estimates.clusters
+        return row
+
+    def _differences(self) -> pl.DataFrame:
+        unknown = np.full(self._names.height, np.nan)
+        each = [
+            t_statistics(apart.estimate, np.sqrt(apart.variance), apart.df, self.confidence)
+            for apart in (one.difference or Pooled(unknown, unknown, 1) for one in self.estimates)
+        ]
+        columns = {name: np.concatenate([one[name][1:] for one in each]) for name in each[0]}
         return pl.concat([self._names[1:]] * len(each), rechunk=True).with_columns(**columns)
