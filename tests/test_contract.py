@@ -163,6 +163,7 @@ NULLS = {
         ("model", pl.col("r_squared") == 0, "Constant"),
     ],
     "change constant": [("contributions", pl.col("term") == "x5", '"x5"')],
+    "change exact": [("contributions sources", pl.col("std_error") == 0, "as in an exact fit")],
     "split exact": [("coefficients", ALL, "fit the outcome exactly")],
     "poly exact": [PERFECT],
     "poly saturated": [PERFECT],

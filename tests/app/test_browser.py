@@ -57,7 +57,11 @@ def tables_of(result):
     [
         ("drivers", "bank.csv", {"y": "overall"}),
         ("split", "bank.csv", {"y": "overall"}),
-        ("change", "tracker.csv", {"y": "Overall satisfaction", "between": "quarter", "weights": "weight"}),
+        (
+            "change",
+            "tracker.csv",
+            {"y": "Overall satisfaction", "between": "quarter", "weights": "weight"},
+        ),
         ("poly", "federer.csv", {"y": "Y", "x": "X"}),
         ("trend", "trial.csv", {"y": "yield", **FIELD}),
         ("series", "series.csv", {"y": "yield", "site": "site", "year": "year", **FIELD}),

@@ -36,7 +36,7 @@ class Field:
         option = self.option
         if option.closed:
             return "select"
-        about_columns = self.ask or "column" in option.description.lower()
+        about_columns = self.ask.columns if self.ask else "column" in option.description.lower()
         if about_columns and not (option.per_column or option.number):
             return "picker"
         return "lines" if option.many else "text"

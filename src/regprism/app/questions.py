@@ -17,6 +17,7 @@ class Ask:
     names: Sequence[str] = ()  # patterns for the column to propose, likeliest first
     kinds: Sequence[str] = ()  # that it must be of
     choices: Mapping[str, str] = field(default_factory=dict)  # in plain words
+    columns: bool = True  # it is answered by picking columns
 
     def proposal(self, columns: Sequence[Column]) -> str | None:
         fitting = [each for each in columns if not self.kinds or each["kind"] in self.kinds]
@@ -56,6 +57,7 @@ _VERDICTS = (
     "recommend|nps|netpro",
     "overall|churn",
     "satisf",
+    r"\b(again|continue|return)\b",
 )
 _SURVEY = {
     "y": Ask(
@@ -92,7 +94,13 @@ _FIELD = {
     "col": Ask("Each plot's column", "", (r"^(col|column|range) ?(number|no)?$",)),
     "block": Ask("Replicates", "Then any blocks within them.", ("^rep(licate)?$", "^block$")),
 }
-_SITES = (r"^(site|loc|location|env|environment|trial|study ?name)$", "^(location ?name|county)$")
+_SITES = (r"^(site|loc|location( ?name)?|county|env|environment)$",)
+_STUDIES = (r"^(trial|study ?name)$",)
+_CHECKS = {
+    "checks": Ask(
+        "Which entries are checks?", "Their names, or a column's, as in type=check.", columns=False
+    )
+}
 
 QUESTIONS = {
     "drivers": Question(
@@ -116,17 +124,25 @@ QUESTIONS = {
     "trend": Question(
         "Which entry is best in this trial?",
         "Trials",
-        _TRIAL | _FIELD | {"by": Ask("Several trials?", "Each is analysed by itself.", _SITES)},
+        _TRIAL
+        | _FIELD
+        | _CHECKS
+        | {
+            "factors": Ask("Other treatments?", "Such as a dose, crossed with the entries."),
+            "by": Ask("Several trials?", "Each is analysed by itself.", _STUDIES + _SITES),
+        },
     ),
     "series": Question(
         "Which is best over sites and years?",
         "Trials",
         _TRIAL
         | {
-            "site": Ask("Which column names the site?", "", _SITES),
+            "site": Ask("Which column names the site?", "", _SITES + _STUDIES),
             "year": Ask("And the year?", "", _YEARS),
+            "trial": Ask("And the trial?", "If a site has several in a year.", _STUDIES),
         }
-        | _FIELD,
+        | _FIELD
+        | _CHECKS,
     ),
     "poly": Question(
         "What curve fits, and where is its peak?",

@@ -109,7 +109,9 @@ def test_the_chance_of_a_priority_is_that_of_resampling_the_rows():
     table = regprism.drivers(frame, "y").importance
     again = [frame[rng.integers(300, size=300)] for _ in range(60)]
     held = [
-        regprism.drivers(each, "y", bootstrap=0).importance["priority"] == table["priority"]
+        regprism.drivers(each, "y", bootstrap=0)
+        .importance["priority"]
+        .eq_missing(table["priority"])
         for each in again
     ]
     assert table["priority_chance"].to_numpy() == pytest.approx(np.mean(held, axis=0), abs=0.17)

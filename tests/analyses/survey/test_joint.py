@@ -1,6 +1,5 @@
 """The test of all drivers together."""
 
-
 import numpy as np
 import polars as pl
 import pytest

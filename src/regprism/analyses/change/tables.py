@@ -50,6 +50,8 @@ class SegmentTables:
         notes = [f"{why}: {quoted(names, most=40)}." for why, names in alike.items()]
         if self._changes()["p_value"].has_nulls():
             notes.append("Tests are null where nothing varies, or a wave has one sampling unit.")
+        elif any((each.split.variance == 0).any() for each in self.fitted.changes.values()):
+            notes.append("A contribution's test is null where it has no error, as in an exact fit.")
         if self.segmented and not all(each.difference for each in self.fitted.changes.values()):
             notes.append("A difference is null where nobody else answered in those waves.")
         return [*self.fitted.waves.notes, *notes]
