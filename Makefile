@@ -21,9 +21,13 @@ lint: .venv/with-test .venv/with-lint
 
 bench: .venv/with-bench
 	$(BIN)/python benchmarks/split.py
-	$(BIN)/python benchmarks/drivers.py speed
+	$(BIN)/python benchmarks/drivers.py speed limits
+	$(BIN)/python benchmarks/change.py
 	$(BIN)/python benchmarks/poly.py
 	$(BIN)/python benchmarks/trend.py speed large
+	$(BIN)/python benchmarks/series.py speed
+	$(BIN)/python benchmarks/codebook.py
+	$(BIN)/python benchmarks/app.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/reports.py
 	$(BIN)/python benchmarks/features.py

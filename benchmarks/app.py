@@ -48,6 +48,5 @@ if __name__ == "__main__":
         for rows in (2_000, 20_000, 1_000_000):
             survey(rows).write_csv(file := Path(folder, "survey.csv"))
             first, codebook, report = waits(page, file)
-            print(
-                f"{rows:,} rows: first page {first:.1f} s, codebook {codebook:.1f} s, report {report:.1f} s"
-            )
+            print(f"{rows:,} rows: first page {first:.1f} s, codebook {codebook:.1f} s, ", end="")
+            print(f"report {report:.1f} s")

@@ -54,6 +54,11 @@ def field(rows=20, cols=15, trials=1):
     return pl.concat(frames)
 
 
+def season(trials=10):
+    """Trials whose entries keep part of their effect from one to the next."""
+    return field(trials=trials).with_columns(pl.col("y") + pl.col("entry") % 7)
+
+
 def survey_groups(analysis):
     design = {"weights": "w", "cluster": "psu", "strata": "stratum"}
     many = (2000, 20_000, 200_000)
@@ -77,6 +82,16 @@ LAYOUT = {"row": "row", "col": "col", "entry": "entry", "block": "rep"}
 GROUPS = {
     **survey_groups("split"),
     **survey_groups("drivers"),
+    "change rows": (
+        "change",
+        survey,
+        [({"rows": n}, {"x": "x*", "between": "g"}) for n in (2000, 20_000, 200_000)],
+    ),
+    "series trials": (
+        "series",
+        season,
+        [({"trials": t}, {**LAYOUT, "site": "g"}) for t in (4, 40)],
+    ),
     "poly rows": ("poly", curve, [({"rows": n}, {"x": "x"}) for n in (1000, 10_000, 1_000_000)]),
     "poly by": (
         "poly",

@@ -105,7 +105,7 @@ def test_a_priority_on_a_knife_edge_is_not_firm():
 
 def test_the_chance_of_a_priority_is_that_of_resampling_the_rows():
     rng = np.random.default_rng(1)
-    frame = _four(rng, means=(3.0, 3.05, 2.9, 3.1), rows=300)
+    frame = _four(rng, means=(3.13, 3.05, 2.9, 3.1), rows=300)
     table = regprism.drivers(frame, "y").importance
     again = [frame[rng.integers(300, size=300)] for _ in range(60)]
     held = [
