@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from regprism.spelling import PYTHON, Dialect
+from regprism.spelling import PYTHON, Dialect, mentioned
 
 # A fix adds to these options. Any other it sets anew.
 ACCUMULATING = frozenset(
@@ -33,6 +33,11 @@ class Problem:
     message: str
     column: str | None = None
     fixes: tuple[Fix, ...] = ()
+
+    def as_note(self, most_fixes: int | None = None) -> str:
+        """For a run that goes on in spite of it."""
+        fixes = (f" {fix.label}: {mentioned(fix.options)}." for fix in self.fixes[:most_fixes])
+        return self.message + "".join(fixes)
 
 
 class InputError(ValueError):

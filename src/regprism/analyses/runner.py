@@ -14,7 +14,6 @@ from regprism.progress import progress
 from regprism.prose import quoted
 from regprism.reading.source import Source
 from regprism.result import Result, TableOrRecipe, Tables
-from regprism.spelling import mentioned
 
 Labels = TypeVar("Labels")
 Out = TypeVar("Out")
@@ -202,11 +201,7 @@ def _fit_all(prepared: Mapping[str, Prepared[Labels]]) -> dict[Key, Part[Labels]
 
 def why_failed(error: InputError) -> str:
     """An error as a note, with each first fix."""
-    return " ".join(
-        problem.message
-        + "".join(f" {fix.label}: {mentioned(fix.options)}." for fix in problem.fixes[:1])
-        for problem in error.problems
-    )
+    return " ".join(problem.as_note(most_fixes=1) for problem in error.problems)
 
 
 def _merged(notes: Mapping[str, Iterable[str]]) -> list[str]:

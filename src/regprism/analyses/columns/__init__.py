@@ -13,7 +13,6 @@ from regprism.codebook.book import Codebook
 from regprism.reading.names import Names, PerColumn
 from regprism.reading.opening import Data
 from regprism.result import Result
-from regprism.spelling import mentioned
 
 
 @public
@@ -68,10 +67,7 @@ def columns(
     """
     source = source_of(data, options)
     # Here a doubt is worth a note, not a refusal: this is where users come to look into it.
-    doubts = [
-        each.message + "".join(f" {fix.label}: {mentioned(fix.options)}." for fix in each.fixes)
-        for each in source.doubts.values()
-    ]
+    doubts = [each.as_note() for each in source.doubts.values()]
     source = replace(source, doubts={})
     overrides = {
         "na": na,
