@@ -2,10 +2,13 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 # Is given what is being done, and the share of it that is done, if that is known.
 Progress = Callable[[str, float | None], object]
@@ -65,6 +68,14 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
         yield advance
     finally:
         call.steps.remove(step)
+
+
+def tracked(description: str, items: Sequence[Item]) -> Iterator[Item]:
+    """The items one by one, as a step of the work."""
+    with progress(description, len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from regprism.numerics import Bools, Floats, roles
 from regprism.numerics.imputation import pool
 from regprism.numerics.response import Sampling
 from regprism.parallel import one_blas_thread
-from regprism.progress import progress
+from regprism.progress import tracked
 from regprism.prose import quoted
 from regprism.recipe.survey import Batch
 
@@ -34,12 +34,9 @@ COLUMNS = {
 
 def role_tables(survey: Survey) -> list[tuple[pl.DataFrame, list[str]]]:
     """For each segment: a row for each driver but the controls, and notes on what is null."""
-    model, cuts, tables = ResponseModel(survey, MOST_ROWS_FOR_BENDS), role_cuts(survey), []
-    with one_blas_thread(), progress("Finding the roles", len(survey.segments)) as advance:
-        for segment in survey.segments:
-            tables.append(_table(model, segment, cuts))
-            advance(1)
-    return tables
+    model, cuts = ResponseModel(survey, MOST_ROWS_FOR_BENDS), role_cuts(survey)
+    with one_blas_thread():
+        return [_table(model, each, cuts) for each in tracked("Finding the roles", survey.segments)]
 
 
 def role_cuts(survey: Survey) -> tuple[int, int] | None:
