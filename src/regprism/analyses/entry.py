@@ -27,18 +27,20 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     hints = get_type_hints(function)
     (group,) = get_args(hints["options"])
     shared = get_type_hints(group)
+    groups = [each for each in GROUPS if each.__annotations__.keys() <= shared.keys()]
+    # The most particular options come first, and those that every group inherits last.
+    names = sorted(shared, key=lambda name: sum(name in each.__annotations__ for each in groups))
     own = [
         parameter.replace(annotation=hints[name])
         for name, parameter in inspect.signature(function).parameters.items()
         if name != "options"
     ]
+    keyword = inspect.Parameter.KEYWORD_ONLY
     signature = inspect.Signature(
         own
         + [
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=DEFAULTS.get(name), annotation=hint
-            )
-            for name, hint in shared.items()
+            inspect.Parameter(name, keyword, default=DEFAULTS.get(name), annotation=shared[name])
+            for name in names
         ],
         return_annotation=Result,
     )
@@ -64,7 +66,7 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             raise
         return result.amended(call=call, _options={n: given[n] for n in options_of(checked)})
 
-    described = "\n".join(inspect.cleandoc(each.__doc__) for each in GROUPS[GROUPS.index(group) :])
+    described = "\n".join(inspect.cleandoc(each.__doc__) for each in groups)
     checked.__doc__ = re.sub(
         r"(?s)(Parameters\n-+\n.*?)(\n\n\w[\w ]*\n-+\n|\Z)",
         lambda section: f"{section[1]}\n{described}{section[2]}",

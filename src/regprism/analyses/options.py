@@ -1,5 +1,6 @@
 """The options that analyses share. Their docstrings join each function's, and give the help."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, TypedDict
 
@@ -11,6 +12,7 @@ from regprism.reading.source import Source
 
 # Whatever is not named here defaults to None.
 DEFAULTS = {"confidence": 0.95, "seed": 0, "missing": "auto", "min_n": 30}
+DEFAULTS |= {"method": "shrink", "all_pairs": False}
 
 
 class CallOptions(TypedDict, total=False):
@@ -137,7 +139,52 @@ class SurveyOptions(Options, total=False):
     min_n: int
 
 
-GROUPS: tuple[Any, ...] = (SurveyOptions, Options, ReadingOptions, CallOptions)
+class FieldOptions(Options, total=False):
+    """
+    row : str, optional
+        The column that gives each plot's row in the field.
+    col : str, optional
+        The column that gives each plot's column. A single line of plots needs only one of the two,
+        and without either, blocks alone are fitted.
+    block : str or list of str, optional
+        The column of replicates, then any of blocks nested in them, as in rep iblock.
+    checks : list of str, optional
+        The entries that the others are measured against, by name or by a column, as in
+        entryType=check.
+    covariates : list of str, optional
+        Numeric columns to adjust for, such as a plant count.
+    factors : list of str, optional
+        Further treatment columns, crossed with entry. An entry's mean is over their levels.
+    main_plot : list of str, optional
+        Which of entry and factors were applied to whole plots, outermost first.
+    strips : list of str, optional
+        Two of entry and factors that were applied in crossing strips.
+    method : {"shrink", "federer", "fixed", "none"}, default "shrink"
+        How a field's trend is taken out. shrink keeps every term and shrinks it by REML; federer
+        selects terms; fixed fits the terms that you name; none fits blocks alone.
+    terms : list of str, optional
+        The terms for fixed, or the candidates for federer, as in r1 c2 r1c1 or c1-c10.
+    lower_is_better : bool or list of str, optional
+        Rank the lowest mean first, as for a disease score: for every trait, or for those named.
+    all_pairs : bool, default False
+        Compare every pair of entries, even if there are more than 100 entries.
+    """
+
+    row: str | None
+    col: str | None
+    block: Names | None
+    checks: Names | Mapping[str, Any] | None
+    covariates: Names | None
+    factors: Names | None
+    main_plot: Names | None
+    strips: Names | None
+    method: Literal["shrink", "federer", "fixed", "none"]
+    terms: Names | None
+    lower_is_better: bool | Names | None
+    all_pairs: bool
+
+
+GROUPS: tuple[Any, ...] = (SurveyOptions, FieldOptions, Options, ReadingOptions, CallOptions)
 
 
 def source_of(data: Data, options: ReadingOptions) -> Source:

@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 from trials import analyse, augmented, by_entry, trial, without
 
-from regprism.analyses.options import DEFAULTS
+from regprism.analyses.options import DEFAULTS, FieldOptions
 from regprism.analyses.trend.recipe.fieldbook import FieldBook
 from regprism.analyses.trend.recipe.plan import Plan
 from regprism.analyses.trend.tables import trial_means
@@ -71,9 +71,10 @@ def test_means_weigh_every_replicate_alike():
 
 
 def test_a_trial_hands_over_its_means_and_their_own_variances():
-    plots, given = without(trial(), 3, 4, 50), {**DEFAULTS, "method": "none", "entry": "entry"}
-    book = FieldBook.read(open_source(plots), "y", given | {"row": "row", "col": "col"})
-    found = trial_means(book, Plan.of(given), book.every_row, "y")
+    plots, options = without(trial(), 3, 4, 50), dict.fromkeys(FieldOptions.__annotations__)
+    options |= DEFAULTS | {"method": "none", "row": "row", "col": "col"}
+    book = FieldBook.read(open_source(plots), "y", "entry", options)
+    found = trial_means(book, Plan.of(options), book.every_row, "y")
     full = smf.ols("y ~ 0 + C(entry)", to_pandas(plots.drop_nulls())).fit()
     order = np.argsort(found.entries)
     assert found.estimates[order] == pytest.approx(full.params.to_numpy())

@@ -1,18 +1,17 @@
 """Which entry is best over sites and years?"""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any, Literal, Unpack
+from typing import Unpack
 
 from regprism.analyses.entry import public
-from regprism.analyses.options import Options, source_of
+from regprism.analyses.options import FieldOptions, source_of
 from regprism.analyses.runner import Part, Prepared, Runner
 from regprism.analyses.series.fit import Combined
 from regprism.analyses.series.fit.trials import StageOne
 from regprism.analyses.series.predict import predict
 from regprism.analyses.series.recipe import Season, Trial
 from regprism.analyses.series.report import describe
-from regprism.analyses.series.report.view import Labels
+from regprism.analyses.series.report.labels import Labels
 from regprism.analyses.series.tables import TABLES, notes
 from regprism.analyses.trend.recipe.entries import look_alikes
 from regprism.analyses.trend.recipe.plan import Plan
@@ -32,22 +31,10 @@ def series(
     site: str | None = None,
     year: str | None = None,
     trial: str | None = None,
-    row: str | None = None,
-    col: str | None = None,
-    factors: Names | None = None,
-    main_plot: Names | None = None,
-    strips: Names | None = None,
-    block: Names | None = None,
-    covariates: Names | None = None,
-    checks: Names | Mapping[str, Any] | None = None,
-    method: Literal["shrink", "federer", "fixed", "none"] = "shrink",
-    terms: Names | None = None,
-    lower_is_better: bool | Names = False,
     weights: str | None = None,
     leave_out: Names | None = None,
     same_units: bool = False,
-    all_pairs: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[FieldOptions],
 ) -> Result:
     """Rank the entries over a series of trials, and show where each does well.
 
@@ -68,36 +55,12 @@ def series(
     trial : str, optional
         The column that tells trials apart, where a site has several in a year. One called trial,
         study or studyName is found unasked.
-    row : str, optional
-        The column that gives each plot's row in its field.
-    col : str, optional
-        The column that gives each plot's column in its field.
-    factors : list of str, optional
-        More treatment columns, crossed with the entries. An entry's mean is over their levels.
-    main_plot : list of str, optional
-        Which of them, or the entries, were applied to whole plots, outermost first.
-    strips : list of str, optional
-        Two of them that were applied in crossing strips.
-    block : str or list of str, optional
-        The column of replicates, then any of blocks nested in them, as in rep iblock.
-    covariates : list of str, optional
-        Numeric columns to adjust for within each trial, such as a plant count.
-    checks : list of str, optional
-        The entries that the others are measured against, or a column's value, as in type=check.
-    method : {"shrink", "federer", "fixed", "none"}, default "shrink"
-        How each field's trend is taken out, as in trend.
-    terms : list of str, optional
-        The trend's terms for fixed, or the candidates for federer.
-    lower_is_better : bool or list of str, default False
-        Rank the lowest mean first: in every trait, or in those named.
     weights : str, optional
         In a table of means, the column that holds 1 / the error variance of each.
     leave_out : list of str, optional
         Trials to leave out, by their names in the table trials, as in 'Kern 2016'.
     same_units : bool, default False
         Take a trial as it is, even if its values are many times those of the others.
-    all_pairs : bool, default False
-        Compare every pair of entries, even if there are more than 100 entries.
 
     Returns
     -------
@@ -121,9 +84,9 @@ def series(
 
         regprism series plots.csv --y yield --entry entry --site site --year year --block rep
     """
-    given = {**locals(), **options}
-    plan, source = Plan.of(given), source_of(data, options)
-    season = Season.read(source, y, given)
+    plan, source = Plan.of(options), source_of(data, options)
+    places = {"site": site, "year": year, "trial": trial}
+    season = Season.read(source, y, entry, places, weights, leave_out, options)
     stage_one, book = StageOne(season, plan), season.book
 
     def part(trait: str, trials: list[Trial]) -> Part[Labels]:
@@ -133,10 +96,9 @@ def series(
             trait=book.labels[trait],
             lower_is_better=fit.direction < 0,
             confidence=plan.confidence,
-            by=season.by.label if season.by else "",
             failed=list(fit.failed),
             look_alikes=look_alikes(fit.entries),
-            spatial=method != "none" and bool(row or col),
+            spatial=plan.method != "none" and bool(book.roles.axes),
         )
         tables = {name: partial(build, fit) for name, build in TABLES.items()}
         keys = {each.key: each.name for each in fit.trials}

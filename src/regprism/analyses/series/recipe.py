@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from regprism.analyses.options import FieldOptions
 from regprism.analyses.runner import EVERYONE
 from regprism.analyses.trend.recipe.fieldbook import FieldBook
 from regprism.codebook.cleaning import Cleaning
@@ -55,13 +56,21 @@ class Season:
     notes: list[str]
 
     @classmethod
-    def read(cls, source: Source, y: Names, given: Mapping[str, Any]) -> "Season":
-        """`given` holds the call's options."""
-        roles = {role: Segmenting.of(given[role], source) for role in ROLES}
+    def read(
+        cls,
+        source: Source,
+        y: Names,
+        entry: str,
+        asked: Mapping[str, str | None],  # a column for each of ROLES
+        weights: str | None,
+        leave_out: Names | None,
+        options: FieldOptions,
+    ) -> "Season":
+        roles = {role: Segmenting.of(column, source) for role, column in asked.items()}
         places = {role: each for role, each in roles.items() if each}
         if not places:
             raise InputError("Name the columns that tell the trials apart, with `site` and `year`.")
-        entry, cleaning = find(given["entry"], source.names), Cleaning.of(source, given, [])
+        entry, cleaning = find(entry, source.names), Cleaning.of(source, options, [])
         positions = read_rows(source, cleaning, [], [entry]).positions
         names = {role: each.read(source, cleaning)[positions] for role, each in places.items()}
         notes = []
@@ -71,17 +80,17 @@ class Season:
                 if _divides(own, pl.DataFrame(names)):
                     places["trial"], names["trial"] = found, own
                     notes.append(f'"{column}" tells apart trials that share a place and time.')
-        by = Segmenting.of(given["by"], source)
+        by = Segmenting.of(options["by"], source)
         columns = [typed for each in (*places.values(), by) if each for typed in each.typed]
-        book = FieldBook.read(source, y, {**given, "by": columns})
+        book = FieldBook.read(source, y, entry, {**options, "by": columns})
         segments = by.read(source, cleaning)[positions] if by else None
-        trials = _without(_trials(book, names, segments), as_list(given["leave_out"]), notes)
+        trials = _without(_trials(book, names, segments), as_list(leave_out), notes)
         _check_size(len(book.entries), len({trial.name for trial in trials}))
-        weights = None
-        if given["weights"] is not None:
-            name = find(given["weights"], source.names)
-            weights = read_rows(source, cleaning, [name]).frame[name]
-        return cls(book, Naming(entry, places, cleaning), trials, weights, by, book.notes + notes)
+        weight = None
+        if weights is not None:
+            name = find(weights, source.names)
+            weight = read_rows(source, cleaning, [name]).frame[name]
+        return cls(book, Naming(entry, places, cleaning), trials, weight, by, book.notes + notes)
 
     def trials_by_segment(self, segmented: bool) -> dict[str, list[Trial]]:
         if segmented:

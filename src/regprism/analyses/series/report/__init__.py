@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from regprism.analyses.runner import Parts
 from regprism.analyses.series.report import charts, findings, tables
-from regprism.analyses.series.report.view import Labels, View
+from regprism.analyses.series.report.labels import Labels, View
 from regprism.document import Document
 from regprism.prose import counted, listed
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.series.report import findings
-from regprism.analyses.series.report.view import MARK, View
+from regprism.analyses.series.report.labels import MARK, View
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
 from regprism.prose import counted
 

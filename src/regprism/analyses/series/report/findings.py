@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from regprism.analyses.series.report.view import View
+from regprism.analyses.series.report.labels import View
 from regprism.prose import counted, listed
 
 NAMED = 3  # entries or trials, in one sentence

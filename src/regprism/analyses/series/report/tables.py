@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from regprism.analyses.series.report.view import MARK, View
+from regprism.analyses.series.report.labels import MARK, View
 from regprism.document import Column, Columns, Table
 
 TERMINAL_ROWS = 15

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from regprism.analyses.options import FieldOptions
 from regprism.analyses.trend.recipe.entries import checks_among, fillers_among, look_alikes
 from regprism.analyses.trend.recipe.labels import without_ontology
 from regprism.analyses.trend.recipe.plots import read_plots, refusing_times
@@ -42,10 +43,11 @@ class FieldBook:
     notes: list[str]
 
     @classmethod
-    def read(cls, source: Source, y: Names, given: Mapping[str, Any]) -> "FieldBook":
-        """`given` holds the call's options."""
-        roles = Roles.of(source, y, given)
-        cleaning = Cleaning.of(source, given, [*roles.traits, *roles.covariates])
+    def read(
+        cls, source: Source, y: Names, entry: str | None, options: FieldOptions
+    ) -> "FieldBook":
+        roles = Roles.of(source, y, entry, options)
+        cleaning = Cleaning.of(source, options, [*roles.traits, *roles.covariates])
         read = read_plots(source, cleaning, roles)
         plots, notes = read.frame, read.notes
         traits: dict[str, Floats | InputError] = {}
@@ -70,8 +72,8 @@ class FieldBook:
         if unplaced := plots["segment"].null_count():
             notes.append(f'Left out {counted(unplaced, "plot")} without "{roles.by}".')
         marked = partial(_marked, source, cleaning, read)
-        checks = checks_among(names["entry"], given.get("checks"), marked)
-        lower = _lower_is_better(given.get("lower_is_better"), source, roles, plots["segment"])
+        checks = checks_among(names["entry"], options["checks"], marked)
+        lower = _lower_is_better(options["lower_is_better"], source, roles, plots["segment"])
         return cls(
             source,
             roles,

@@ -1,10 +1,10 @@
 """What was asked for, checked before any data are read."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
+from regprism.analyses.options import FieldOptions
 from regprism.errors import Fix, InputError
 from regprism.reading.names import Names, as_list
 
@@ -24,14 +24,8 @@ class Plan:
     seed: int
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Plan":
-        """From the call's options. Any that is absent takes `trend`'s default."""
-        method, random_entries = given.get("method", "shrink"), given.get("random_entries", "auto")
-        degrees = parse_terms(given.get("terms"))
-        if random_entries not in (True, False, "auto"):
-            raise InputError(
-                f'`random_entries` must be True, False or "auto", not {random_entries!r}.'
-            )
+    def of(cls, options: FieldOptions, random_entries: bool | Literal["auto"] = "auto") -> "Plan":
+        method, degrees = options["method"], parse_terms(options["terms"])
         if method == "fixed" and not degrees:
             raise InputError(
                 "`method='fixed'` needs the `terms` to fit, such as r1 c2 r1c1.",
@@ -50,8 +44,8 @@ class Plan:
                 Fix("BLUPs, with a shrunken trend", {"method": "shrink", "terms": None}),
                 Fix("Keep the entries fixed", {"random_entries": False}),
             )
-        all_pairs = given.get("all_pairs", False)
-        return cls(method, degrees, random_entries, all_pairs, given["confidence"], given["seed"])
+        all_pairs, confidence, seed = options["all_pairs"], options["confidence"], options["seed"]
+        return cls(method, degrees, random_entries, all_pairs, confidence, seed)
 
 
 def term_name(row_degree: int, col_degree: int) -> str:

@@ -1,9 +1,9 @@
 """Which column of the field book does what."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from regprism.analyses.options import FieldOptions
 from regprism.errors import Fix, InputError
 from regprism.prose import quoted
 from regprism.reading.names import Names, as_list, find, match
@@ -28,24 +28,22 @@ class Roles:
     by: Segmenting | None
 
     @classmethod
-    def of(cls, source: Source, y: Names, given: Mapping[str, Any]) -> "Roles":
-        names, by = source.names, Segmenting.of(given.get("by"), source)
-        axes = {
-            key: find(given[key], names) for key in ("row", "col") if given.get(key) is not None
-        }
+    def of(cls, source: Source, y: Names, entry: str | None, options: FieldOptions) -> "Roles":
+        names, by = source.names, Segmenting.of(options["by"], source)
+        asked = {"row": options["row"], "col": options["col"]}
+        axes = {key: find(name, names) for key, name in asked.items() if name is not None}
         if len(set(axes.values())) < len(axes):
             raise InputError(
                 "`row` and `col` name the same column.",
                 Fix("The plots lie in a single line", {"col": None}),
             )
-        entry = [] if given.get("entry") is None else [find(given["entry"], names)]
-        blocks, factors, main_plot, strips = (
-            match(given.get(key), names) for key in ("block", "factors", "main_plot", "strips")
-        )
-        treatments = list(dict.fromkeys([*entry, *factors]))
+        entries = [] if entry is None else [find(entry, names)]
+        blocks, factors = match(options["block"], names), match(options["factors"], names)
+        main_plot, strips = match(options["main_plot"], names), match(options["strips"], names)
+        treatments = list(dict.fromkeys([*entries, *factors]))
         grouping = [*blocks, *(by.columns if by else ())]
         layout = [*axes.values(), *treatments, *grouping]
-        covariates = match(given.get("covariates"), names, [*layout, *match(y, names, names)])
+        covariates = match(options["covariates"], names, [*layout, *match(y, names, names)])
         traits = match(y, names, [*layout, *covariates])
         if not traits:
             raise InputError("`y` matches no column that is free to be a trait. Name the trait.")
@@ -56,7 +54,7 @@ class Roles:
                 f"{quoted(both)} cannot name the entries or a factor, and also the blocks, trials "
                 "or covariates."
             )
-        if as_list(given.get("checks")) and not treatments:
+        if as_list(options["checks"]) and not treatments:
             raise InputError("`checks` names entries, so it needs `entry` too.")
         _check_treatments(treatments, factors, main_plot, strips)
         return cls(traits, axes, treatments, factors, main_plot, strips, blocks, covariates, by)

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from regprism.analyses.runner import Key, Parts
 from regprism.analyses.trend.recipe.labels import Labels, without_ontology
 from regprism.analyses.trend.report import charts, findings, tables
+from regprism.analyses.trend.report.labels import TrialView
 from regprism.analyses.trend.report.method import method, scope
-from regprism.analyses.trend.report.view import TrialView
 from regprism.document import Chart, Document, Table
 from regprism.prose import listed
 

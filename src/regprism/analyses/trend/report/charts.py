@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.trend.report.findings import effect
-from regprism.analyses.trend.report.view import TrialView
+from regprism.analyses.trend.report.labels import TrialView
 from regprism.document import Bars, Chart, HeatMap, Lines, Scatter, Series
 from regprism.prose import counted
 

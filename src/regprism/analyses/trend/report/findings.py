@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.trend.recipe.labels import place_of
-from regprism.analyses.trend.report.view import TrialView
+from regprism.analyses.trend.report.labels import TrialView
 from regprism.prose import counted, listed, plain
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from regprism.analyses.trend.report.view import TrialView
+from regprism.analyses.trend.report.labels import TrialView
 from regprism.prose import counted, listed
 
 TRENDS = {

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from regprism.analyses.trend.report.view import TrialView
+from regprism.analyses.trend.report.labels import TrialView
 from regprism.document import Column, Columns, Table
 from regprism.prose import listed
 

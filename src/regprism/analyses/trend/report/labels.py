@@ -1,4 +1,4 @@
-"""One trait in one trial, as its report sees it."""
+"""What the report needs besides the tables, and one trait in one trial as it sees them."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""One trait's series, as the report sees it."""
+"""What the report needs besides the tables, and one trait's series as it sees them."""
 
 import math
 from dataclasses import dataclass
@@ -17,7 +17,6 @@ class Labels:
     trait: str
     lower_is_better: bool
     confidence: float
-    by: str
     failed: list[str]  # trials
     look_alikes: list[str]  # entries whose names differ only in case or punctuation
     spatial: bool  # a trend was taken out
@@ -42,10 +41,6 @@ class View:
     @cached_property
     def trials(self) -> pl.DataFrame:
         return self.part.table("trials")
-
-    @property
-    def has_checks(self) -> bool:
-        return self.means["check"].any()
 
     @property
     def benchmark(self) -> str:
