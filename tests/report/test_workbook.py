@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from random import Random
 from zipfile import ZipFile
 
 import polars as pl
@@ -7,20 +8,18 @@ import pytest
 from openpyxl import load_workbook
 
 from regprism.document import Column, Document, Scatter, Series, Table
-from regprism.report.workbook import tidy, write_workbook
+from regprism.report.workbook import rows, tidy, write_workbook
 
 EMPTY = Document(title="T", scope="", findings=[])
 TEXTS = ["=1+1", "{=1+1}", "<r>a & b</r>", "https://example.com", "007", " 满 ", "_x0041_", "\x1b"]
 
 
-@pytest.fixture(scope="module", params=[10**6, 0], ids=["in memory", "row by row"])
-def path(awkward, tmp_path_factory, request):
+@pytest.fixture(scope="module")
+def path(awkward, tmp_path_factory):
     path = tmp_path_factory.mktemp("workbook") / "report.xlsx"
     table = pl.DataFrame({"=term": TEXTS, "estimate": [1 / 3, *[None] * 6, float("inf")]})
     tables = {"parts": table.with_columns(key=True, n=7), "none": table.clear()}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("regprism.report.workbook.MOST_CELLS_IN_MEMORY", request.param)
-        write_workbook(replace(awkward, charts=awkward.charts[:2]), tables, path)
+    write_workbook(replace(awkward, charts=awkward.charts[:2]), tables, path)
     return path
 
 
@@ -54,9 +53,9 @@ def test_marked_values_are_real_numbers_under_frozen_headers(path, awkward):
 def test_a_row_is_as_tall_as_its_wrapped_name(tmp_path):
     table = Table("A", [Column("Driver", ["short", "a long question " * 10], "text")])
     write_workbook(replace(EMPTY, tables=[table]), {}, tmp_path / "a.xlsx")
-    rows = load_workbook(tmp_path / "a.xlsx")["1 A"].row_dimensions
-    assert rows[4].height is None  # the default, of 15 points
-    assert rows[5].height > 2.5 * 15
+    sizes = load_workbook(tmp_path / "a.xlsx")["1 A"].row_dimensions
+    assert sizes[4].height is None  # the default, of 15 points
+    assert sizes[5].height > 2.5 * 15
 
 
 def test_no_text_becomes_a_formula(path):
@@ -73,9 +72,28 @@ def test_a_tidy_table_reads_back_whole_in_two_readers(path):
     assert table["estimate"].to_list() == [1 / 3, *[None] * 7]
 
 
+def test_any_cells_read_back_with_their_types_formats_and_gaps(tmp_path, monkeypatch):
+    monkeypatch.setattr(rows, "BATCH_CELLS", 200)
+    random, pieces = Random(0), [*"<>&\"'= {}$1é满😀\n\t", "]]>", "&amp;", "</c>"]
+    draws = {
+        "text": lambda: f"a{''.join(random.choices(pieces, k=6))}z",
+        "any": lambda: random.uniform(-1, 1) * 10.0 ** random.randint(-300, 300),
+        "share": lambda: random.uniform(0.1, 0.9),
+        "flag": lambda: random.random() < 0.5,
+        **{f"n{place}": lambda: random.randint(-(10**15), 10**15) for place in range(30)},
+    }
+    cells = {n: [random.choice([draw(), None]) for _ in range(50)] for n, draw in draws.items()}
+    table = pl.DataFrame(cells)
+    write_workbook(EMPTY, {"cells": table}, tmp_path / "a.xlsx")
+    sheet = load_workbook(tmp_path / "a.xlsx", read_only=True)["cells"]
+    assert list(sheet.values) == [tuple(draws), *table.rows()]
+    shares = [row[2] for row in sheet.iter_rows(min_row=2) if row[2].value]
+    assert {cell.number_format for cell in shares} == {"#,##0.000"}
+
+
 def test_a_table_past_the_row_limit_goes_on_to_more_sheets(tmp_path, monkeypatch):
     monkeypatch.setattr(tidy, "MOST_ROWS", 10)
-    monkeypatch.setattr(tidy, "BATCH", 4)
+    monkeypatch.setattr(rows, "BATCH_CELLS", 3)
     table = pl.DataFrame({"x": range(25)})
     write_workbook(EMPTY, {"fitted": table}, tmp_path / "a.xlsx")
     sheets = pl.read_excel(tmp_path / "a.xlsx", sheet_name=["fitted", "fitted 2", "fitted 3"])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import polars as pl
 from xlsxwriter import Workbook
 
 from regprism.document import Column, Document, HeatMap, Table
+from regprism.progress import tracked
 from regprism.prose import quoted
 from regprism.report import outline
 from regprism.report.cells import write_text
@@ -20,34 +22,28 @@ from regprism.report.trimming import pictures
 from regprism.report.workbook import tidy
 from regprism.report.workbook.charts import Pictures
 from regprism.report.workbook.display import write_display
+from regprism.report.workbook.rows import Rows, copy_with_rows
 from regprism.report.workbook.styles import Styles, height_of
 
 LONGEST_NAME = 31  # of a sheet
 SUMMARY_WIDTH = 90
-MOST_CELLS_IN_MEMORY = 500_000
+OPTIONS = {"in_memory": True, "default_format_properties": {"font_name": "Arial", "font_size": 10}}
 
 
 def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path: Path) -> None:
-    # A large workbook goes to disk row by row, so every sheet is written from the top down.
-    large = sum(table.height * table.width for table in tables.values()) > MOST_CELLS_IN_MEMORY
-    options = {
-        "in_memory": not large,
-        "constant_memory": large,
-        "use_zip64": large,
-        "default_format_properties": {"font_name": "Arial", "font_size": 10},
-    }
-    with path.open("wb") as file, Workbook(file, options) as book:
+    charts = pictures(document)
+    shaded = [chart for chart in charts if isinstance(chart, HeatMap) and chart.numbers]
+    drawn = [chart for chart in charts if not (isinstance(chart, HeatMap) and chart.numbers)]
+    shown: list[Table | HeatMap] = [*filter(row_count, document.tables), *shaded]
+    contents: dict[str, str] = {}  # what each sheet holds, by its name
+    waiting: dict[int, Rows] = {}
+    with Workbook(draft := BytesIO(), OPTIONS) as book:
         book.set_properties({"title": visible(document.title)})
         styles, summary = Styles(book), _add_sheet(book, "Summary")
-        contents = {}
-        charts = pictures(document)
-        shaded = [chart for chart in charts if isinstance(chart, HeatMap) and chart.numbers]
-        drawn = [chart for chart in charts if not (isinstance(chart, HeatMap) and chart.numbers)]
         if drawn:
             gallery = _add_sheet(book, "Pictures")
             contents["Pictures"] = "Pictures"
-        shown: list[Table | HeatMap] = [*filter(row_count, document.tables), *shaded]
-        for number, each in enumerate([*shown, *outline.key(document)], 1):
+        for number, each in enumerate(tracked("Writing tables", [*shown, *outline.key(document)]), 1):
             sheet = _add_sheet(book, f"{number} {each.title.split(':')[0]}", landscape=True)
             if isinstance(each, HeatMap):
                 _shade(sheet, write_display(sheet, styles, _as_table(each)), each)
@@ -58,7 +54,8 @@ def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path:
             for part, start in enumerate(range(0, frame.height or 1, tidy.MOST_ROWS), 1):
                 sheet = _add_sheet(book, f"{name} {part}" if start else name, landscape=True)
                 sheet.set_tab_color(RULE)
-                tidy.write_tidy(sheet, styles, frame.slice(start, tidy.MOST_ROWS))
+                rows = frame.slice(start, tidy.MOST_ROWS)
+                waiting[sheet.index] = tidy.write_header(sheet, styles, rows)
                 which = f", from row {start + 1:,}" if start else ""
                 contents[sheet.name] = f'The tidy table "{name}", unrounded{which}'
         if drawn:
@@ -66,6 +63,7 @@ def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path:
             Pictures(book, styles, gallery, cells).write(drawn)
             contents[cells.name] = "The cells behind the pictures"
         _write_summary(summary, styles, document, contents)
+    copy_with_rows(draft, waiting, path)
 
 
 def _add_sheet(book: Any, name: str, landscape: bool = False) -> Any:

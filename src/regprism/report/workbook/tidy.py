@@ -5,46 +5,34 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.progress import progress
 from regprism.report.cells import write_verbatim
 from regprism.report.exports import flat
 from regprism.report.rounding import Rounding, floats
 from regprism.report.text import width
+from regprism.report.workbook.rows import Rows
 from regprism.report.workbook.styles import WIDEST_TEXT, Styles
 
 MOST_ROWS = 1_048_575  # under the header; a longer table goes on to another sheet
-BATCH = 10_000
+MEASURED_ROWS = 10_000  # that set the width of a column of text
 
 
-def write_tidy(sheet: Any, styles: Styles, table: pl.DataFrame) -> None:
-    def write_string(row: int, place: int, text: str) -> None:
-        write_verbatim(sheet, row, place, text)
-
-    columns, writers = flat(table), []
+def write_header(sheet: Any, styles: Styles, table: pl.DataFrame) -> Rows:
+    """Lay out the columns, and return what is to go under them."""
+    columns, looks = flat(table), []
     for place, column in enumerate(columns):
-        if column.dtype == pl.String:
-            longest = max(map(width, column.head(BATCH).drop_nulls().unique()), default=0)
-            number_format, room = "General", min(longest, WIDEST_TEXT)
-        else:
-            number_format, room = _numbers(column)
-        room = max(room + 2, width(column.name) + 4)
-        sheet.set_column(place, place, room, styles.of(num_format=number_format))
+        number_format, room = _text(column) if column.dtype == pl.String else _numbers(column)
+        looks.append(styles.of(num_format=number_format))
+        sheet.set_column(place, place, max(room + 2, width(column.name) + 4), looks[-1])
         write_verbatim(sheet, 0, place, column.name, styles.header("left"))
-        by_type: dict[Any, Any] = {pl.String: write_string, pl.Boolean: sheet.write_boolean}
-        writers.append(by_type.get(column.dtype.base_type(), sheet.write_number))
     sheet.freeze_panes(1, 0)
     sheet.repeat_rows(0)
     sheet.autofilter(0, 0, table.height, table.width - 1)
-    fractional = pl.selectors.float()
-    finite = pl.DataFrame(columns).with_columns(pl.when(fractional.is_finite()).then(fractional))
-    with progress(f"Writing {sheet.name}", table.height) as advance:
-        for start in range(0, table.height, BATCH):
-            batch = finite.slice(start, BATCH)
-            for row, values in enumerate(batch.iter_rows(), start + 1):
-                for place, value in enumerate(values):
-                    if value is not None:
-                        writers[place](row, place, value)
-            advance(batch.height)
+    return Rows(pl.DataFrame(columns), looks)
+
+
+def _text(column: pl.Series) -> tuple[str, int]:
+    longest = max(map(width, column.head(MEASURED_ROWS).drop_nulls().unique()), default=0)
+    return "General", min(longest, WIDEST_TEXT)
 
 
 def _numbers(column: pl.Series) -> tuple[str, int]:
