@@ -1,5 +1,9 @@
-"""How long the app keeps its user waiting, in Chromium. The surveys are synthetic."""
+"""How long the app keeps its user waiting. The data are synthetic.
 
+Usage: python benchmarks/app.py [browser] [questions] [limits]
+"""
+
+import os
 import re
 import shutil
 import subprocess
@@ -8,45 +12,100 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-from playwright.sync_api import sync_playwright
+from features import curve, field, season, survey
+
+from regprism.app.pages import DOWNLOADS, pages
+from regprism.app.workspace import Workspace
 
 CHOOSING_SECONDS = 2  # between seeing the codebook and asking
 
+SURVEY, PLOTS = {"y": "y", "x": "x*"}, {"y": "y", "entry": "entry", "row": "row", "col": "col"}
+SURVEYS = [(survey, rows) for rows in (200, 2000, 20_000)]
+QUESTIONS = {
+    "split": (SURVEY | {"by": "g"}, SURVEYS),
+    "drivers": (SURVEY | {"by": "g"}, SURVEYS),
+    "change": (SURVEY | {"between": "g"}, SURVEYS),
+    "trend": (PLOTS, [(field, 6, 5), (field, 20, 15), (field, 60, 50)]),
+    "series": (PLOTS | {"site": "g"}, [(season, 2), (season, 10), (season, 100)]),
+    "poly": ({"y": "y", "x": "x"}, [(curve, 20), (curve, 1000), (curve, 10_000)]),
+}
 
-def survey(rows, drivers=12):
-    rng = np.random.default_rng(rows)
-    qualities = 0.6 * rng.normal(size=(rows, 1)) + 0.8 * rng.normal(size=(rows, drivers))
-    overall = qualities @ np.linspace(0.25, 0, drivers) + 0.7 * rng.normal(size=rows)
-    rated = np.digitize(np.column_stack([overall, qualities]), [-1.5, -0.8, 0, 0.9]) + 1
-    return pl.DataFrame(rated, schema=["overall", *(f"q{k}" for k in range(drivers))])
 
-
-def waits(page, file):
+def browser():
     """Seconds from starting to the first page, uploading to the codebook, asking to the report."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or sys.exit(print("Skipped: Chromium is not installed."))
     command = [sys.executable, "-m", "regprism", "app", "--no-browser"]
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        uncompiled = os.environ | {"NUMBA_CACHE_DIR": folder}
+        for rows, when in [(2000, " (just installed)"), (2000, ""), (1_000_000, "")]:
+            ratings = survey(rows).select("y", "^x.*$").rename({"y": "overall"})
+            ratings.cast(int).write_csv(file := Path(folder, "survey.csv"))
+            started = time.perf_counter()
+            with subprocess.Popen(command, stdout=subprocess.PIPE, env=uncompiled) as server:
+                page.goto(re.search(r"http\S+", server.stdout.readline().decode())[0])
+                shown = time.perf_counter()
+                page.set_input_files("[data-upload=data]", file)
+                page.wait_for_selector("#columns table")
+                read = time.perf_counter()
+                time.sleep(CHOOSING_SECONDS)
+                page.click("#run")
+                page.frame_locator("iframe").locator("h1").wait_for()
+                reported = time.perf_counter() - CHOOSING_SECONDS
+                server.terminate()
+            print(
+                f"{rows:,} rows{when}: first page {shown - started:.1f} s, "
+                f"codebook {read - shown:.1f} s, report {reported - read:.1f} s"
+            )
+
+
+def waited(client, action, **body):
+    """The seconds that an action takes, and the longest for which the page shows no change."""
+    started = changed = time.perf_counter()
+    assert client.post(f"/{action}", json=body).status_code == 204
+    shown, silence = None, 0.0
+    while step := client.get("/state").json["step"]:
+        time.sleep(0.03)
+        silence = max(silence, time.perf_counter() - changed)
+        if step != shown:
+            shown, changed = step, time.perf_counter()
+    return time.perf_counter() - started, silence
+
+
+def session(file, analysis, options, downloads):
+    """One line: the waits from uploading a file to its downloads, through Flask's test client."""
+    workspace = Workspace(file.parent)
+    client = pages(workspace).test_client()
     started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        page.goto(re.search(r"http\S+", server.stdout.readline())[0])
-        shown = time.perf_counter()
-        page.set_input_files("[data-upload=data]", file)
-        page.wait_for_selector("#columns table")
-        read = time.perf_counter()
-        time.sleep(CHOOSING_SECONDS)
-        page.click("#run")
-        page.frame_locator("iframe").locator("h1").wait_for()
-        reported = time.perf_counter() - CHOOSING_SECONDS
-        server.terminate()
-    return shown - started, read - shown, reported - read
+    with file.open("rb") as stream:
+        key = client.put("/upload?name=data.csv", input_stream=stream).json["key"]
+    waits = {"upload": time.perf_counter() - started}
+    waits["columns"], reading = waited(client, "data", keys=[key])
+    client.post("/ask", json={"value": analysis})
+    for name, word in options.items():
+        client.post("/set", json={"name": name, "words": [word]})
+    waits["report"], running = waited(client, "run")
+    assert workspace.current, workspace.stopped.error
+    for suffix in downloads:
+        started = time.perf_counter()
+        assert client.get(f"/download/{suffix}").status_code == 200
+        waits[suffix] = time.perf_counter() - started
+    waits["longest silence"] = max(reading, running)
+    return ", ".join(f"{name} {seconds:.2f}" for name, seconds in waits.items())
+
+
+def questions():
+    with tempfile.TemporaryDirectory() as folder:
+        for analysis, (options, sizes) in QUESTIONS.items():
+            for make, *size in sizes:
+                (rows := make(*size)).write_csv(file := Path(folder, "data.csv"))
+                waits = session(file, analysis, options, DOWNLOADS)
+                print(f"{analysis}, {rows.height:,} rows: {waits}", flush=True)
 
 
 if __name__ == "__main__":
-    chromium = shutil.which("chromium") or sys.exit(print("Skipped: Chromium is not installed."))
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        for rows in (2_000, 20_000, 1_000_000):
-            survey(rows).write_csv(file := Path(folder, "survey.csv"))
-            first, codebook, report = waits(page, file)
-            print(f"{rows:,} rows: first page {first:.1f} s, codebook {codebook:.1f} s, ", end="")
-            print(f"report {report:.1f} s")
+    parts = {part.__name__: part for part in (browser, questions)}
+    for name in sys.argv[1:] or ("browser", "questions"):
+        parts[name]()

@@ -196,3 +196,15 @@ def test_long_work_shows_its_progress_and_can_be_cancelled(page, tmp_path):
     page.fill("#option-bootstrap", "0")
     run(page)
     assert len(tables(page)["importance"]) == 24
+
+
+def test_a_long_download_shows_its_progress_and_can_be_cancelled(page, tmp_path):
+    x = np.random.default_rng(0).uniform(0, 10, 600_000)
+    opened(page, pl.DataFrame({"x": x, "y": np.sin(x)}), tmp_path)
+    page.select_option("#question", "poly")
+    run(page)
+    page.get_by_role("link", name="Excel", exact=True).click()
+    page.get_by_text("Writing the rows").wait_for()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_text("The download was cancelled").wait_for()
+    assert download(page, "Job").read_bytes().startswith(b"#")

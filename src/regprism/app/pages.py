@@ -99,8 +99,8 @@ def page() -> str:
 def state() -> ResponseReturnValue:
     """What the right-hand side shows. The page asks again for as long as work is under way."""
     workspace: Workspace = g.workspace
-    call, answer = workspace.call, workspace.answer
-    busy = next((task for task in (answer, workspace.codebook) if task and task.running), None)
+    call = workspace.call
+    busy = next((task for task in workspace.tasks if task.running), None)
     workspace.settle()  # a codebook may have come in since the request began
     names = [file.name for file in call.files]
     shown = render_template(
@@ -117,7 +117,7 @@ def state() -> ResponseReturnValue:
         "answer": shown,
         "step": busy and busy.step,
         "ready": bool(workspace.columns),
-        "codebook": workspace.codebook and workspace.codebook.result and workspace.codebook.key,
+        "codebook": workspace.codebook and workspace.codebook.made and workspace.codebook.key,
     }
 
 
@@ -147,27 +147,18 @@ def columns() -> str:
 @routes.get("/report/<key>")
 def report(key: str) -> Response:
     answer = g.workspace.answer
-    if not (answer and answer.result and answer.key == key):
+    if not (answer and answer.made and answer.key == key):
         abort(404)
-    response = send_file(answer.shown)
+    response = Response(answer.made.page)
     response.headers["Content-Security-Policy"] = REPORT_POLICY
     return response
 
 
 @routes.get("/download/<suffix>")
 def download(suffix: str) -> Response:
-    workspace: Workspace = g.workspace
-    result = workspace.current
     if suffix not in DOWNLOADS:
         abort(404)
-    if result is None:
-        raise InputError("The report is out of date. Run the analysis again.")
-    path = workspace.new_path(f"{workspace.files[0].stem}-{result.analysis}.{suffix}")
-    if suffix == "zip":
-        tables = result.save(path.with_name("tables"))
-        shutil.make_archive(str(path.with_suffix("")), "zip", tables)
-    else:
-        result.save(path, template=workspace.template, appendix=workspace.appendix)
+    path = g.workspace.save(suffix)
     response = send_file(path, as_attachment=True)
     response.headers["X-File-Name"] = quote(path.name)
     return response

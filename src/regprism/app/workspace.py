@@ -4,15 +4,19 @@ import secrets
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import regprism
 from regprism.analyses.replay import opened
 from regprism.analyses.signature import Option, options_of
 from regprism.app.questions import QUESTIONS, Column, likeliest
 from regprism.errors import InputError
+from regprism.progress import progress, reporting_to, tracked
+from regprism.report.html import to_page
 from regprism.result import Result
 
 CODEBOOK = "columns"
@@ -28,18 +32,33 @@ class Call:
     files: tuple[Path, ...]
     options: Mapping[str, Any]
 
+    def run(self) -> Any:
+        data = self.files[0] if len(self.files) == 1 else list(self.files)
+        return getattr(regprism, self.analysis)(data, **self.options)
+
+
+@dataclass(frozen=True)
+class Report:
+    result: Result
+    page: str
+
+    @classmethod
+    def of(cls, call: Call) -> "Report":
+        result = call.run()
+        with progress("Wording the report"):
+            return cls(result, to_page(result.document, for_phones=False))
+
 
 @dataclass(eq=False)
 class Task:
-    """One call, on a thread of its own. `finish` turns its result into what is shown."""
+    """Work for one call, on a thread of its own."""
 
     call: Call
-    finish: Callable[[Result], Any]
+    work: Callable[[Call], Any]
     key: str = field(default_factory=lambda: secrets.token_hex(8))
     step: tuple[str, float | None] = ("Starting", None)
     running: bool = True
-    result: Result | None = None
-    shown: Any = None
+    made: Any = None  # by the work, once it is done
     error: InputError | None = None
 
     def __post_init__(self) -> None:
@@ -51,15 +70,11 @@ class Task:
         self.running = False
 
     def _run(self) -> None:
-        files = self.call.files
         try:
-            function = getattr(regprism, self.call.analysis)
-            data = files[0] if len(files) == 1 else list(files)
-            result = function(data, **self.call.options, progress=self._tell)
-            self._tell("Drawing the report", None)
-            shown = self.finish(result)
+            with reporting_to(self._tell):
+                made = self.work(self.call)
             self._tell("Done", 1)
-            self.shown, self.result = shown, result
+            self.made = made
         except Cancelled:
             pass
         except InputError as error:
@@ -92,12 +107,16 @@ class Workspace:
         self.codebook: Task | None = None
         self.columns: Sequence[Column] = ()
         self.answer: Task | None = None
-        self.rehearsal: Task | None = None
+        self.download: Task | None = None
+        self.rehearsals: list[Task] = []
 
     def warm_up(self) -> None:
-        """Load the libraries and compile the kernels while the user is still choosing."""
+        """Compile the kernels and load the drawing library while the user is still choosing."""
         call = Call("drivers", (example("bank.csv"),), {"y": "overall", "bootstrap": 200})
-        self.rehearsal = Task(call, self._page)
+        self.rehearsals = [
+            Task(call, Call.run),
+            Task(call, lambda _: import_module("regprism.report.figures")),
+        ]
 
     def new_path(self, name: str) -> Path:
         """A place for an upload or a download, under a name that cannot lead out of it."""
@@ -132,12 +151,12 @@ class Workspace:
         if self.files and not (self.codebook and self.codebook.call == call):
             if self.codebook:
                 self.codebook.cancel()
-            self.codebook = Task(call, lambda result: result.columns.to_dicts())
+            self.codebook = Task(call, lambda call: call.run().columns.to_dicts())
 
     def settle(self) -> None:
         """Take in a codebook that is ready, and propose a question and its columns."""
-        if self.codebook and self.codebook.result:
-            self.columns = self.codebook.shown
+        if self.codebook and self.codebook.made:
+            self.columns = self.codebook.made
             self.ask(self.analysis or likeliest(self.columns))
 
     def ask(self, analysis: str) -> None:
@@ -169,7 +188,8 @@ class Workspace:
     @property
     def current(self) -> Result | None:
         """The result, if it answers what is chosen now."""
-        return self.answer.result if self.answer and self.answer.call == self.call else None
+        answer = self.answer
+        return answer.made.result if answer and answer.made and answer.call == self.call else None
 
     @property
     def stopped(self) -> Task | None:
@@ -187,20 +207,45 @@ class Workspace:
         if self.answer:
             self.answer.cancel()
         self.job = None
-        self.answer = Task(call, self._page)
+        self.answer = Task(call, Report.of)
 
-    def _page(self, result: Result) -> Path:
-        return result.save(self.new_path("report.html"))
+    def save(self, suffix: str) -> Path:
+        """The current result as a file, made by a task so that the page can show and cancel it."""
+        if (result := self.current) is None:
+            raise InputError("The report is out of date. Run the analysis again.")
+        path = self.new_path(f"{self.files[0].stem}-{result.analysis}.{suffix}")
+
+        def write(_: Call) -> Path:
+            if suffix == "zip":
+                return zipped(result.save(path.with_name("tables")), path)
+            return result.save(path, template=self.template, appendix=self.appendix)
+
+        task = self.download = Task(self.call, write)
+        task.thread.join()
+        if not task.made:
+            raise task.error or InputError("The download was cancelled.")
+        return path
+
+    @property
+    def tasks(self) -> list[Task]:
+        return list(filter(None, (self.download, self.answer, self.codebook)))
 
     def cancel(self) -> None:
-        for task in filter(None, (self.codebook, self.answer)):
+        for task in self.tasks:
             task.cancel()
 
     def close(self) -> None:
         """Give the work a moment to stop, so that it writes nothing into a folder that is gone."""
-        for task in filter(None, (self.codebook, self.answer, self.rehearsal)):
+        for task in [*self.tasks, *self.rehearsals]:
             task.cancel()
             task.thread.join(2)
+
+
+def zipped(folder: Path, path: Path) -> Path:
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for file in tracked("Packing the tables", sorted(folder.iterdir())):
+            archive.write(file, file.name)
+    return path
 
 
 def options_for(analysis: str) -> dict[str, Option]:

@@ -5,6 +5,7 @@ from typing import Any
 from zlib import crc32
 
 from regprism.document import Chart, Document, Table
+from regprism.progress import tracked
 from regprism.report import outline
 from regprism.report.grid import folds, row_count, spans, written
 from regprism.report.templating import render
@@ -12,23 +13,24 @@ from regprism.report.text import visible
 
 # Shrunk to a phone, a picture's text could not be read, so each is laid out twice. In inches.
 WIDTHS = {"wide": 8.0, "narrow": 3.75}
+ONE_WIDTH = {"only": WIDTHS["wide"]}
 MOST_ROWS = 10_000  # of a table on a page
 NOTEBOOK_ROWS = 60
 PAPER_WIDTH = 118  # characters; a wider table is folded, as paper cannot scroll
 TALLEST_ON_ONE_PAGE = 13  # inches; a taller picture is printed over several, not shrunk
 
 
-def to_page(document: Document) -> str:
-    return render("page.html", **_content(document, in_notebook=False))
+def to_page(document: Document, for_phones: bool = True) -> str:
+    return render("page.html", **_content(document, WIDTHS if for_phones else ONE_WIDTH))
 
 
 def to_fragment(document: Document) -> str:
-    return render("report.html", **_content(document, in_notebook=True))
+    return render("report.html", **_content(document, ONE_WIDTH, in_notebook=True))
 
 
-def _content(document: Document, in_notebook: bool) -> dict[str, Any]:
-    widths = {"only": WIDTHS["wide"]} if in_notebook else WIDTHS
-
+def _content(
+    document: Document, widths: Mapping[str, float], in_notebook: bool = False
+) -> dict[str, Any]:
     def shown(index: int, exhibit: outline.Exhibit) -> dict[str, Any]:
         texts = {name: visible(getattr(exhibit, name)) for name in ("title", "caption", "remark")}
         if isinstance(exhibit, Chart):
@@ -37,6 +39,7 @@ def _content(document: Document, in_notebook: bool) -> dict[str, Any]:
         return texts | _table(exhibit, most)
 
     body, appendix = outline.exhibits(document)
+    laid_out = [shown(*each) for each in enumerate(tracked("Drawing the report", body + appendix))]
     sentences = {
         "findings": outline.answer(document),
         "caveats": document.caveats,
@@ -54,9 +57,9 @@ def _content(document: Document, in_notebook: bool) -> dict[str, Any]:
         "scope": visible(document.scope),
         "date": outline.today(),
         "highlights": [tuple(map(visible, pair)) for pair in highlights],
-        "body": [shown(*each) for each in enumerate(body)],
+        "body": laid_out[: len(body)],
         "key": [shown(0, table) for table in outline.key(document)],
-        "appendix": [shown(*each) for each in enumerate(appendix, len(body))],
+        "appendix": laid_out[len(body) :],
     }
 
 

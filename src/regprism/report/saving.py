@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from regprism.document import Document
 from regprism.errors import InputError
+from regprism.progress import progress, reporting_to, tracked
 from regprism.prose import listed
 from regprism.report import exports
 from regprism.report.folder import LEDGER, Folder, ledger_of
@@ -66,7 +67,7 @@ def save(
     """
     check_destination(path, inputs, template=template)
     target, format = Path(path).expanduser(), _format(path)
-    with _explained(target):
+    with _explained(target), reporting_to(None), progress(f"Saving {target.name}"):
         if format == FOLDER:
             _save_folder(target, export, inputs)
             return target
@@ -106,8 +107,8 @@ def _save_folder(target: Path, export: exports.Export, inputs: Sequence[Path]) -
         _check_file(file, inputs)
     with ExitStack() as stack:
         drafts = {file: stack.enter_context(_draft(file)) for file in writers}
-        for file, write in writers.items():
-            write(drafts[file])
+        for file in tracked("Writing tables", list(writers)):
+            writers[file](drafts[file])
         folder.check(drafts)
         ledger = stack.enter_context(_draft(target / LEDGER))
         _write_text(ledger_of(drafts), ledger)

@@ -117,14 +117,20 @@ function upload(action, files) {
   });
 }
 
+async function fetchFile(link) {
+  notice(`Preparing the download: ${link.textContent}...`, "banner");
+  const response = await ask(link.getAttribute("href").slice(home.length));
+  const name = decodeURIComponent(response.headers.get("X-File-Name"));
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  notice("");
+}
+
+// It starts in turn, but is not waited for: its progress must show, and Cancel must get through.
 function download(link) {
-  inTurn(async () => {
-    notice(`Preparing the download: ${link.textContent}...`, "banner");
-    const response = await ask(link.getAttribute("href").slice(home.length));
-    const name = decodeURIComponent(response.headers.get("X-File-Name"));
-    const href = URL.createObjectURL(await response.blob());
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    notice("");
+  inTurn(() => {
+    fetchFile(link).catch((error) => notice(error.message));
+    setTimeout(() => inTurn(refresh), 3 * POLL_MS);
   });
 }
 

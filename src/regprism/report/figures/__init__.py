@@ -14,6 +14,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter, Waterfall
+from regprism.progress import tracked
 from regprism.report import outline
 from regprism.report.figures.bars import draw_bars, draw_waterfall
 from regprism.report.figures.canvas import SIZE, Canvas
@@ -131,7 +132,7 @@ def _fill(figure: Figure, document: Document) -> None:
     for sentence in [*outline.answer(document), *document.caveats]:
         head.paragraph(f"\N{BULLET} {visible(sentence)}", 11, INK)
     columns = [head.column(index * (COLUMN + MARGIN), COLUMN) for index in range(count)]
-    for chart in charts:
+    for chart in tracked("Drawing the pictures", charts):
         shortest = min(columns, key=lambda column: column.y)
         shortest.y += 0.25
         shortest.paragraph(chart.title, 11.5, INK, bold=True)

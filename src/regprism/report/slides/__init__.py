@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from regprism.document import Document, HeatMap, Table
+from regprism.progress import tracked
 from regprism.report import outline
 from regprism.report.look import BLUE, INK, MUTED, line_height
 from regprism.report.native import caption_of, lay_out
@@ -64,7 +65,7 @@ def write_deck(
 ) -> None:
     deck = Deck(open_template(template) if template else house_template(), document.title)
     body, others = outline.exhibits(document)
-    shown = [Spread.of(deck, exhibit) for exhibit in body]
+    shown = [Spread.of(deck, exhibit) for exhibit in tracked("Laying out the slides", body)]
     keys = [Spread.of(deck, table) for table in outline.key(document)]
     counts = _slides_for([*shown, *keys], MOST_SLIDES - 3)
     call = [f"To reproduce this report: {document.call}"] if document.call else []
@@ -86,7 +87,7 @@ def write_deck(
         for spread, count in zip([*shown, *keys], counts, strict=True):
             if count < len(spread.parts):
                 spread.add_to(deck)
-        for exhibit in others:
+        for exhibit in tracked("Adding the appendix", others):
             Spread.of(deck, exhibit).add_to(deck)
         _add_sentences(deck, "Notes", [*more, *document.notes, *call])
     deck.presentation.save(path)

@@ -10,7 +10,6 @@ import polars as pl
 from xlsxwriter import Workbook
 
 from regprism.document import Column, Document, HeatMap, Table
-from regprism.progress import tracked
 from regprism.prose import quoted
 from regprism.report import outline
 from regprism.report.cells import write_text
@@ -43,7 +42,7 @@ def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path:
         if drawn:
             gallery = _add_sheet(book, "Pictures")
             contents["Pictures"] = "Pictures"
-        for number, each in enumerate(tracked("Writing tables", [*shown, *outline.key(document)]), 1):
+        for number, each in enumerate([*shown, *outline.key(document)], 1):
             sheet = _add_sheet(book, f"{number} {each.title.split(':')[0]}", landscape=True)
             if isinstance(each, HeatMap):
                 _shade(sheet, write_display(sheet, styles, _as_table(each)), each)

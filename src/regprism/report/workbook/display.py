@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from regprism.document import Table
+from regprism.progress import tracked
 from regprism.report.cells import write_text
 from regprism.report.grid import Written, row_count, spans, written
 from regprism.report.rounding import Rounding, is_gap, roundings
@@ -78,7 +79,7 @@ def _values(sheet: Any, styles: Styles, top: int, table: Table, columns: list[Wr
         )
     ]
     wrapped = [shown.cells for shown in columns if _width(shown) == WIDEST_TEXT]
-    for row in range(len(columns[0].cells)):
+    for row in tracked(f"Writing {sheet.name}", range(len(columns[0].cells))):
         if wrapped:  # LibreOffice leaves a wrapped cell to spill over the row below
             sheet.set_row(top + row, max(height_of(cells[row], WIDEST_TEXT) for cells in wrapped))
         for place, shown in enumerate(columns):
