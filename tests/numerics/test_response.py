@@ -5,9 +5,7 @@ from scipy import stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.tools.numdiff import approx_fprime
 
-from regprism.numerics.response import Answers, Probit, Sampling
-
-NO_PRIOR = np.full(3, 1e-9)
+from regprism.numerics.response import Answers, Halo, Moves, Probit, Sampling
 
 
 @pytest.fixture(scope="module")
@@ -19,8 +17,9 @@ def people():
 
 def fitted(design, level, weight=None, cluster=None):
     sampling = Sampling.of(np.ones(len(level)) if weight is None else weight, cluster)
-    first = Probit.fit(design, NO_PRIOR, level, sampling, None)
-    return Probit.fit(design, NO_PRIOR, level, sampling, first.parameters)
+    no_prior = np.full(len(design), 1e-9)
+    first = Probit.fit(design, no_prior, level, sampling, None)
+    return Probit.fit(design, no_prior, level, sampling, first.parameters)
 
 
 def test_the_fit_is_statsmodels_ordered_probit(people):
@@ -44,20 +43,26 @@ def test_weights_count_as_copies_and_copies_in_a_cluster_add_nothing(people):
 
 
 def test_a_gain_and_its_variance_by_numerical_derivatives(people):
-    design, level = people
+    def with_halo(x):
+        return np.vstack([x, *(x[k] * np.delete(x, k, axis=0).mean(axis=0) for k in range(3))])
+
+    ratings, level = people
+    design, moved = with_halo(ratings), np.array([ratings[0] < 0.5, -0.3 * ratings[2]])
     probit, scores = fitted(design, level), np.array([-100.0, 0, 0, 100])
-    moved = np.array([design[0] < 0.5, -0.3 * design[2]])
-    after = design + np.insert(moved, 1, 0, axis=0)
+    after = with_halo(ratings + np.insert(moved, 1, 0, axis=0))
 
     def each_gain(parameters):
-        cuts = np.r_[-np.inf, parameters[3:], np.inf][:, None]
-        below = [stats.norm.cdf(cuts - parameters[:3] @ x) for x in (design, after)]
+        cuts = np.r_[-np.inf, parameters[6:], np.inf][:, None]
+        below = [stats.norm.cdf(cuts - parameters[:6] @ x) for x in (design, after)]
         return scores @ np.diff(below[1] - below[0], axis=0)
 
     gradient = approx_fprime(probit.parameters, lambda at: each_gain(at).mean(), centered=True)
     own = each_gain(probit.parameters)
     variance = max(gradient @ each @ gradient for each in probit.covariances) + own.var() / 600
-    found = probit.gains(np.array([[0, 2]]), moved[None], scores[None])
+    common, more = Halo(ratings).moves([0, 2], moved)
+    amounts = np.vstack([moved, more])[None]
+    moves = Moves(np.array([[0, 2, 3, 5]]), amounts, Halo(ratings), common[None])
+    found = probit.gains(moves, scores[None])
     assert_allclose(found.ravel(), [own.mean(), variance], rtol=1e-6)
 
 

@@ -1,5 +1,6 @@
 """How the outcome answers to each rating: an ordered probit in which a rating's line may bend."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -75,26 +76,32 @@ class Answers:
     edges: Floats  # between them, on a standard normal
     mean: float
     spread: float
+    given: Floats  # by row
+    places: Ints  # and their codes
 
     @classmethod
     def of(cls, given: Floats, weight: Floats) -> "Answers":
-        values = np.unique(given)
-        shares = np.bincount(np.searchsorted(values, given), weight) / weight.sum()
+        values, places = np.unique(given, return_inverse=True)
+        shares = np.bincount(places, weight) / weight.sum()
         edges = special.ndtri(np.cumsum(shares)[:-1].clip(1e-12, 1 - 1e-12))
         mean = values[0] + shares @ (values - values[0])
-        return cls(values, shares, edges, mean, np.sqrt(shares @ (values - mean) ** 2) or 1)
+        spread = np.sqrt(shares @ (values - mean) ** 2) or 1
+        return cls(values, shares, edges, mean, spread, given, places)
 
     @cached_property
     def normal(self) -> Floats:
         """Each answer's normal score: the mean of its part of a standard normal."""
-        low, high = np.append(-FAR, self.edges), np.append(self.edges, FAR)
-        return np.clip((_density(low) - _density(high)) / np.maximum(self.shares, 1e-12), low, high)
+        edges = np.concatenate([[-FAR], self.edges, [FAR]])
+        means = -np.diff(_density(edges)) / np.maximum(self.shares, 1e-12)
+        return np.asarray(means.clip(edges[:-1], edges[1:]))
 
     def codes(self, values: Floats, imputed: Bools | None = None) -> Ints:
         """Each value's nearest answer, and for NaN one past the last.
 
         An imputed value is a normal draw, which plain rounding would keep from a crowded end.
         """
+        if imputed is None and np.array_equal(values, self.given):
+            return self.places
         codes = np.searchsorted(np.append((self.values[1:] + self.values[:-1]) / 2, np.inf), values)
         if imputed is not None:
             standard = (values[imputed] - self.mean) / self.spread
@@ -104,11 +111,15 @@ class Answers:
     def curve(self, degree: int, printed: bool, way: int) -> "Curve":
         """`way` is -1 to count the scores from the high end."""
         scores = way * ((self.values - self.mean) / self.spread if printed else self.normal)
-        powers = np.vander(scores, min(degree + 1, len(scores)), increasing=True)
-        root = np.linalg.qr(powers * np.sqrt(self.shares)[:, None])[1]
-        columns = np.linalg.solve(root.T, powers.T) * np.diag(root)[:, None]
-        precision = (np.diag(root)[1:] / PRIOR_SDS[: len(root) - 1]) ** 2
-        return Curve(self.values, np.pad(columns[1:], [(0, 0), (0, 1)]), precision)
+        size = min(degree + 1, len(scores))
+        padded, squares = np.zeros((size, len(scores) + 1)), np.ones(size)
+        columns = padded[:, :-1]
+        columns[0] = 1
+        for k in range(1, size):
+            raised = columns[k - 1] * scores
+            columns[k] = raised - columns[:k] @ (self.shares * raised) / squares[:k] @ columns[:k]
+            squares[k] = self.shares @ columns[k] ** 2
+        return Curve(self.values, padded[1:], squares[1:] / PRIOR_SDS[: size - 1] ** 2)
 
 
 @dataclass(frozen=True)
@@ -129,14 +140,57 @@ class Curve:
         return self._moves[points]
 
 
-def halo(scores: Floats) -> Floats:
-    """Each of (..., ratings, rows) times the mean of the others.
+@dataclass(frozen=True)
+class Halo:
+    """Columns of each rating's score times the mean of the others'.
 
     A rating is given with error, so a person's other ratings tell where on its curve they are.
     """
-    return np.asarray(
-        scores * (scores.sum(axis=-2, keepdims=True) - scores) / max(scores.shape[-2] - 1, 1)
-    )
+
+    scores: Floats  # (ratings, rows)
+
+    @cached_property
+    def total(self) -> Floats:
+        return np.asarray(self.scores.sum(axis=0))
+
+    @property
+    def others(self) -> int:
+        return max(len(self.scores) - 1, 1)
+
+    def columns(self) -> Floats:
+        return self.scores * (self.total - self.scores) / self.others
+
+    def moves(self, ratings: list[int], by: Floats) -> tuple[Floats, Floats]:
+        """Some ratings' scores move `by` (ratings, rows). Every column then moves by its score
+        times a common factor, and theirs by something more.
+        """
+        together = by.sum(axis=0)
+        more = by * (self.total + together - 2 * self.scores[ratings] - by)
+        return together / self.others, more / self.others
+
+
+@dataclass(frozen=True)
+class Moves:
+    """How each of some lifts moves the design, which ends with the halo's columns."""
+
+    columns: Ints  # (lifts, k)
+    amounts: Floats  # (lifts, k, rows)
+    halo: Halo
+    common: Floats  # (lifts, rows): times each of the halo's scores
+
+    def times(self, slopes: Floats) -> Floats:
+        """(lifts, rows)."""
+        by_halo = slopes[len(slopes) - len(self.halo.scores) :] @ self.halo.scores
+        return np.asarray(
+            (slopes[self.columns][:, None] @ self.amounts)[:, 0] + self.common * by_halo
+        )
+
+    def add_sums(self, weights: Floats, into: Floats) -> None:
+        """Over the rows, from weights (lifts, metrics, rows) into (lifts, metrics, columns)."""
+        own = np.arange(len(weights))[:, None], self.columns
+        np.add.at(into.swapaxes(1, 2), own, self.amounts @ weights.mT)
+        by_halo = _products(weights * self.common[:, None], self.halo.scores)
+        into[..., into.shape[-1] - len(self.halo.scores) :] += by_halo
 
 
 @dataclass(frozen=True)
@@ -156,12 +210,10 @@ class Probit:
         start: Floats | None,
     ) -> "Probit":
         """`precision` is that of each slope's prior. Every level from 0 up has a row."""
-        weight, totals = sampling.weight, np.bincount(level, sampling.weight)
         if start is None:
-            below = np.cumsum(totals)[:-1] / weight.sum()
-            start = np.append(0 * precision, special.ndtri(below.clip(1e-12, 1 - 1e-12)))
-        prior = np.append(precision, np.full(len(totals) - 1, 1e-9))
-        likelihood = _Likelihood(design, level, weight, prior)
+            start = _by_least_squares(design, precision, level, sampling.weight)
+        prior = np.append(precision, np.full(level.max(), 1e-9))
+        likelihood = _Likelihood(design, level, sampling.weight, prior)
         parameters = newton(likelihood.evaluate, start, within=0.3)
         inverse, scores = np.linalg.inv(likelihood.curvature), sampling.by_unit(likelihood.scores())
         both = np.array([inverse, inverse @ (scores @ scores.T) @ inverse])
@@ -173,24 +225,22 @@ class Probit:
         """Of the parameters. The sandwich's collapse near separation, so the larger is taken."""
         return np.asarray(np.diagonal(self.covariances, axis1=1, axis2=2).max(axis=0))
 
-    def gains(self, columns: Ints, moves: Floats, scores: Floats) -> Floats:
+    def gains(self, moves: Moves, scores: Floats) -> Floats:
         """The change in each metric under each lift, and its variance: (2, lifts, metrics).
 
-        A lift moves some `columns` (lifts, k) of the design by `moves` (lifts, k, rows).
         scores: (metrics, levels).
         """
         size, share = len(self.design), self.sampling.weight / self.sampling.weight.sum()
         (before, above, density), jumps = self._at_cuts, np.diff(scores)
-        after = before + self.parameters[columns][:, None] @ moves  # (lifts, cuts, rows)
+        after = before + moves.times(self.parameters[:size])[:, None]  # (lifts, cuts, rows)
         each, steepness = jumps @ (special.ndtr(after) - above), _density(after) * share
         estimate, steeper = each @ share, steepness - density * share
-        by_slope = (jumps @ steeper).reshape(-1, len(share)) @ self.design.T
-        gradient = np.concatenate(
-            [by_slope.reshape(len(moves), -1, size), -jumps * steeper.sum(axis=2)[:, None]], axis=2
+        by_slope = _products(jumps @ steeper, self.design)
+        moves.add_sums(jumps @ steepness, by_slope)
+        gradient = np.concatenate([by_slope, -jumps * steeper.sum(axis=2)[:, None]], axis=2)
+        variance = np.max(
+            [np.vecdot(_products(gradient, c), gradient) for c in self.covariances], 0
         )
-        lifts = np.arange(len(moves))[:, None]
-        np.add.at(gradient.swapaxes(1, 2), (lifts, columns), moves @ steepness.mT @ jumps.T)
-        variance = np.sum(gradient @ self.covariances[:, None] * gradient, axis=-1).max(axis=0)
         # Who has room to move is a matter of chance too.
         apart = self.sampling.by_unit(
             ((each - estimate[..., None]) * share).reshape(-1, len(share))
@@ -203,6 +253,18 @@ class Probit:
         slopes, cuts = np.split(self.parameters, [len(self.design)])
         distance = slopes @ self.design - cuts[:, None]
         return distance, special.ndtr(distance), _density(distance)
+
+
+def _by_least_squares(design: Floats, precision: Floats, level: Ints, weight: Floats) -> Floats:
+    """Parameters to start from, by the levels' normal scores. They save half of Newton's steps."""
+    answers, root = Answers.of(level.astype(float), weight), np.sqrt(weight)
+    means, variance = design @ weight / weight.sum(), answers.shares @ answers.normal**2
+    centred = (design - means[:, None]) * root
+    # Cutting into levels takes variance from the scores, and as much from their slopes.
+    links = centred @ (root * answers.normal[answers.places]) / variance
+    slopes = np.linalg.solve(centred @ centred.T + np.diag(precision), links)
+    unexplained = max(1 - slopes @ links / weight.sum(), 0.1)
+    return np.append(slopes, answers.edges + slopes @ means) / math.sqrt(unexplained)
 
 
 class _Likelihood:
@@ -251,6 +313,11 @@ class _Likelihood:
         placed = np.zeros((len(self.prior) - self.size + 2, len(self.level)))
         placed[self.level, self.rows], placed[self.level + 1, self.rows] = below, above
         return placed[1:-1]
+
+
+def _products(stack: Floats, rows: Floats) -> Floats:
+    """`stack @ rows.T`, as one large product and not many small ones."""
+    return (stack.reshape(-1, stack.shape[-1]) @ rows.T).reshape(*stack.shape[:-1], len(rows))
 
 
 def _density(z: Floats) -> Floats:

@@ -14,9 +14,10 @@ from regprism.numerics.response import (
     PRIOR_SDS,
     Answers,
     Curve,
+    Halo,
+    Moves,
     Probit,
     Sampling,
-    halo,
 )
 from regprism.recipe.metrics import Metric
 from regprism.recipe.survey import Batch, Driver
@@ -139,7 +140,7 @@ class Response:
                     precision[columns] = curve.precision
                 else:
                     design[columns] = rows.x[term]
-            design[self._halo] = halo(design[self._slopes])
+            design[self._halo] = Halo(design[self._slopes]).columns()
             probit = Probit.fit(design, precision, self.level, self.sampling, start)
             start = probit.parameters
             yield probit, codes
@@ -153,37 +154,38 @@ class Response:
             np.bincount(self.level, each.values(rows.y, rows.level) * share) for each in metrics
         ]
         scores = np.array(totals) / np.bincount(self.level, share)
-        at_once = max(CELLS_AT_ONCE // (len(rows) * (len(self.haloed) + len(scores.T))), 1)
+        at_once = max(CELLS_AT_ONCE // (len(rows) * len(scores.T)), 1)
         gains, lifted = [], []
         for probit, codes in self.fits():
+            halo = Halo(probit.design[self._slopes])
             for start in range(0, len(lifts), at_once):
-                columns, moves = self._moves(probit, codes, lifts[start : start + at_once])
-                gains.append(probit.gains(columns, moves, scores))
-                lifted.append(moves[:, len(self.haloed) :].any(axis=1) @ share)
+                moves = self._moves(halo, codes, lifts[start : start + at_once])
+                gains.append(probit.gains(moves, scores))
+                lifted.append(moves.amounts.any(axis=1) @ share)
         estimates, variances = np.hstack(gains).reshape(2, -1, len(lifts), len(metrics))
         moved = np.concatenate(lifted).reshape(-1, len(lifts)).mean(axis=0)
         return pool(estimates, variances, self.df), moved
 
     def _moves(
-        self, probit: Probit, codes: Mapping[int, Ints], lifts: Sequence[Mapping[int, float]]
-    ) -> tuple[Ints, Floats]:
-        """For each lift, some columns and their moves: the halo's, its own, then padding."""
-        halos = len(self.haloed)
-        width = halos + max(sum(len(self.columns[term]) for term in lift) for lift in lifts)
-        columns = np.zeros((len(lifts), width), np.intp)
-        moves = np.zeros((len(lifts), width, len(self.rows)))
-        for own, move, lift in zip(columns, moves, lifts, strict=True):
-            at = halos
-            for term, points in lift.items():
-                span = slice(at, at := at + len(self.columns[term]))
-                own[span] = self.columns[term]
-                move[span] = self.curves[term].moves(points).take(codes[term], axis=1)
-                if term in self.haloed:
-                    move[self.haloed.index(term)] = move[span.start]
-        columns[:, :halos] = self._halo
-        lifted = probit.design[self._slopes] + moves[:, :halos]
-        moves[:, :halos] = halo(lifted) - probit.design[self._halo]
-        return columns, moves
+        self, halo: Halo, codes: Mapping[int, Ints], lifts: Sequence[Mapping[int, float]]
+    ) -> Moves:
+        """For each lift: its ratings' own columns, then their halo columns, then padding."""
+        width = FULL * max(map(len, lifts))
+        columns, common = (
+            np.zeros((len(lifts), width), np.intp),
+            np.zeros((len(lifts), len(self.rows))),
+        )
+        amounts = np.zeros((len(lifts), width, len(self.rows)))
+        for at, lift in enumerate(lifts):
+            own = [self.columns[term] for term in lift]
+            by = [self.curves[t].moves(points).take(codes[t], axis=1) for t, points in lift.items()]
+            if self.haloed:
+                places = [self.haloed.index(term) for term in lift]
+                common[at], more = halo.moves(places, np.array([each[0] for each in by]))
+                own, by = [*own, self._halo[places]], [*by, more]
+            used = sum(map(len, own))
+            columns[at, :used], amounts[at, :used] = np.concatenate(own), np.concatenate(by)
+        return Moves(columns, amounts, halo, common)
 
     @cached_property
     def _halo(self) -> Ints:
