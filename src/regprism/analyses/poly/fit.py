@@ -84,7 +84,7 @@ class Model:
     @cached_property
     def noise(self) -> Noise:
         """Its variances are NaN for a perfect fit, and so is every test."""
-        return noise_of(self.fit, self.points, lambda: self.curve, self.steadied)
+        return noise_of(self.fit, self.points, self.steadied)
 
     @property
     def by_term(self) -> dict[int, float]:

@@ -1,16 +1,19 @@
 """Residuals that resemble their neighbours in x, as those of a time series do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from regprism.numerics import Floats
-from regprism.numerics.orthogonal import orthonormal_basis
+from regprism.numerics.orthogonal import batches
 from regprism.numerics.polynomial.points import Points
+from regprism.parallel import on_all_cores
 
 FEWEST_LEVELS = 16
 # From 0, in steps that shrink towards 1.
 CORRELATIONS = np.tanh(np.linspace(0, 4, 101))
+BLOCK = 16  # rows whose correlations are written out as a matrix; it divides a batch
 
 
 @dataclass(frozen=True)
@@ -24,29 +27,36 @@ class Lagged:
 
     @classmethod
     def of(cls, points: Points, degree: int) -> "Lagged | None":
-        levels = points.by_level()
+        levels = points.by_level
         count = len(levels)
         if count < max(FEWEST_LEVELS, degree + 6):
             return None
-        root = np.sqrt(levels.weights)
-        basis = orthonormal_basis(levels.x, degree, levels.weights).T * root
-        effects = basis @ (root * levels.y)
-        residuals = root * levels.y - effects @ basis
-        size = np.linalg.norm(residuals)
-        if size <= 1e-12 * np.linalg.norm(effects):
+        newton = levels.newton(degree)
+        # What a curve through the nodes leaves has the residuals' size, and so keeps their digits.
+        pilot = newton.through(levels.y[newton.rows])
+
+        def columns(rows: slice) -> Floats:
+            root = np.sqrt(levels.weights[rows])
+            basis = newton.at(levels.x[rows], root)
+            return np.vstack([basis, root * levels.y[rows] - pilot @ basis])
+
+        def products(rows: slice) -> Floats:
+            both = columns(slice(rows.start, rows.stop + 1))
+            own = both[:, : rows.stop - rows.start]
+            return np.array([own @ own.T, both[:, 1:] @ both[:, :-1].T])
+
+        plain, lag = np.sum(list(on_all_cores(products, batches(count))), axis=0)
+        if plain[-1, -1] <= 1e-24 * (pilot @ plain[:-1, :-1] @ pilot):
             return None
-        rows = np.vstack([basis, residuals / size])
-        lag, ends = rows[:, 1:] @ rows[:, :-1].T, rows[:, [0, -1]]
-        rho, plain = CORRELATIONS[:, None, None], np.eye(len(rows))
+        rho, ends = CORRELATIONS[:, None, None], columns(slice(0, count, count - 1))
         lower = np.linalg.cholesky(plain - rho * (lag + lag.T) + rho**2 * (plain - ends @ ends.T))
-        squares = (np.append(effects, size) @ lower) ** 2
+        squares = (np.append(pilot, 1) @ lower) ** 2
         rss = np.cumsum(squares[:, ::-1], axis=1)[:, -2::-1]
         stationary = -np.log(1 - CORRELATIONS[:, None] ** 2)
         spent = 2 * np.cumsum(np.log(lower.diagonal(axis1=1, axis2=2)[:, :-1]), axis=1)
         spare = count - np.arange(1, degree + 2)
-        return cls(
-            levels, rss, count * np.log(rss) + stationary, spare * np.log(rss) + stationary + spent
-        )
+        restricted = spare * np.log(rss) + stationary + spent - spent[0]
+        return cls(levels, rss, count * np.log(rss) + stationary, restricted)
 
     def evidence(self, degree: int) -> float:
         """The likelihood ratio for a positive correlation."""
@@ -59,11 +69,25 @@ class Lagged:
         return rho, float(self.rss[best, degree]) / (len(self.levels) - degree - 1) / (1 - rho**2)
 
 
-def correlated_products(columns: Floats, rho: float) -> Floats:
-    """columns' R columns, where R is rho to the distance between rows. Its inverse is banded."""
-    from scipy.linalg import solveh_banded
+def correlated_products(columns: Callable[[slice], Floats], count: int, rho: float) -> Floats:
+    """C R C', where R is rho to the distance between rows, and `columns` gives some rows of C'.
 
-    bands = np.empty((2, len(columns)))
-    bands[0], bands[1], bands[1, [0, -1]] = -rho, 1 + rho**2, 1
-    products: Floats = (1 - rho**2) * columns.T @ solveh_banded(bands, columns, check_finite=False)
-    return products
+    Blocks of rows meet each other only through their sums, faded towards either end.
+    """
+    steps = np.arange(BLOCK)
+    within = rho ** np.abs(steps[:, None] - steps)
+
+    def of_batch(rows: slice) -> tuple[Floats, Floats]:
+        own = columns(rows)
+        if short := -own.shape[1] % BLOCK:
+            own = np.pad(own, [(0, 0), (0, short)])
+        faded = (own.reshape(-1, BLOCK) @ within).reshape(own.shape)
+        return own @ faded.T, np.array([faded[:, ::BLOCK], faded[:, BLOCK - 1 :: BLOCK]])
+
+    inside, ends = zip(*on_all_cores(of_batch, batches(count)), strict=True)
+    (heads, tails), apart = np.concatenate(ends, axis=2), 1
+    while (fade := rho ** (BLOCK * apart)) > 1e-17:  # each tail takes in all those before it
+        tails[:, apart:] += fade * tails[:, :-apart]
+        apart *= 2
+    between: Floats = rho * tails[:, :-1] @ heads[:, 1:].T
+    return between + between.T + sum(inside)

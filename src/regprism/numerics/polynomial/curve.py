@@ -4,7 +4,6 @@ Sums of powers cancel, and a recurrence blows up at a far outlier. So the curve 
 stored by their values at a few well-spread rows, and replayed by Lagrange's formula.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -13,12 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regprism.numerics import Floats
-from regprism.numerics.orthogonal import newton_basis, orthonormal_basis
+from regprism.numerics.orthogonal import batches
 from regprism.numerics.polynomial.expansion import precision
 from regprism.numerics.polynomial.fit import PolynomialFit
 from regprism.numerics.polynomial.points import Points
-
-BATCH_ROWS = 1 << 12
 
 
 @dataclass(frozen=True)
@@ -29,30 +26,25 @@ class Curve:
 
     @classmethod
     def of(cls, fit: PolynomialFit, points: Points) -> "Curve":
-        rows = newton_basis(points.x, fit.degree, points.weights)[1]
+        nodes = points.newton(fit.degree).nodes
         with precision(fit.expansion.digits):
-            raw = fit.expansion.conversions["raw"] @ fit.effects
-            nodes = np.array([Decimal(node) for node in points.x[rows]])
-            heights = np.polyval(raw[::-1], nodes).astype(float)
-        basis = orthonormal_basis(points.x, fit.degree, points.weights)[rows]
-        return cls(points.x[rows], heights, basis @ fit.directions.T)
+            exact = np.array([Decimal(node) for node in nodes])
+            powers = np.vander(exact, increasing=True)
+            basis = powers @ fit.expansion.conversions["raw"]
+            heights = (basis @ fit.effects).astype(float)
+        return cls(nodes, heights, basis.astype(float) @ fit.directions.T)
 
     def at(self, x: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         """The curve's values, and their standard errors given the covariance of its terms."""
         values, errors = np.empty((2, len(x)))
         with np.errstate(all="ignore"):  # absurdly far out, they are NaN
-            for rows, heights, terms in self.batches(x):
+            for rows in batches(len(x)):
+                shares = self._lagrange(x[rows])
+                heights, terms = self.heights @ shares, self.basis.T @ shares
                 squares = (covariance @ terms * terms).sum(axis=0)
                 known = np.isfinite(x[rows] + heights + (terms**2).sum(axis=0))
                 values[rows], errors[rows] = np.where(known, [heights, np.sqrt(squares)], np.nan)
         return values, errors
-
-    def batches(self, x: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
-        """Some rows at a time: the curve's values there, and the terms' (terms x rows)."""
-        for start in range(0, len(x), BATCH_ROWS):
-            rows = slice(start, start + BATCH_ROWS)
-            shares = self._lagrange(x[rows])
-            yield rows, self.heights @ shares, self.basis.T @ shares
 
     def slopes(self, x: Floats) -> tuple[Floats, Floats]:
         """Of the curve and of its terms. A tiny imaginary step loses no digits."""

@@ -3,17 +3,18 @@
 The estimates stay least squares throughout.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regprism.numerics import Floats
+from regprism.numerics.orthogonal import batches
 from regprism.numerics.polynomial.autocorrelation import Lagged, correlated_products
 from regprism.numerics.polynomial.curve import Curve
 from regprism.numerics.polynomial.fit import PolynomialFit, fit_polynomial, penalty
 from regprism.numerics.polynomial.points import SAMPLE, Points
 from regprism.numerics.polynomial.spread import Spread
+from regprism.parallel import on_all_cores
 
 # The choice of a degree heeds weaker signs than the errors do: heeding a false one costs it little.
 UNEVEN, UNEVEN_IN_CHOICE = 0.001, 0.05  # p-values
@@ -21,6 +22,7 @@ CORRELATED, CORRELATED_IN_CHOICE = 6.63, 1.0  # likelihood ratios; the first is 
 CORRELATED_PENALTY = 1.5  # the correlation is only estimated, and a false trend hides some of it
 NOISE_FREE = 1e-14  # the residual's share of the sum of squares
 FEWEST_DF = 3
+SLIGHT_LEVERAGE = 1e-4  # below it, a row's own residual will do for the fitted spread
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def steadier_degree(fit: PolynomialFit, points: Points) -> int:
     return degree
 
 
-def noise_of(fit: PolynomialFit, points: Points, curve: Callable[[], Curve], heeded: bool) -> Noise:
+def noise_of(fit: PolynomialFit, points: Points, heeded: bool) -> Noise:
     """`heeded`: weaker signs have changed the degree, so the errors heed them too."""
     df = len(points) - len(fit.powers)
     variance = np.nan if fit.rss <= points.rounding else fit.rss / df
@@ -62,29 +64,55 @@ def noise_of(fit: PolynomialFit, points: Points, curve: Callable[[], Curve], hee
     spread = Spread.of(
         points, fit.degree, UNEVEN_IN_CHOICE if heeded or _hangs_on_one_end(points) else UNEVEN
     )
-    lagged = _lagged(_evened(points, spread), fit.degree)
+    lagged = _lagged(points, fit.degree, spread)
     if lagged and lagged.evidence(fit.degree) > (CORRELATED_IN_CHOICE if heeded else CORRELATED):
-        (rho, scale), levels = lagged.estimates(fit.degree), lagged.levels
-        shape = spread.at(levels.x) if spread else 1.0
-        terms = np.hstack([each for _, _, each in curve().batches(levels.x)])
-        terms *= shape * np.sqrt(levels.weights)
+        (rho, scale), count = lagged.estimates(fit.degree), len(lagged.levels)
+        covariance = scale * _correlated_sandwich(fit, points, lagged.levels, rho, spread)
         # Satterthwaite's, for the variance of a long average.
-        freedom = max(len(levels) * (1 - rho) / (3 + rho), FEWEST_DF)
-        if not spread and len(levels) == len(points):
+        freedom = max(count * (1 - rho) / (3 + rho), FEWEST_DF)
+        if not spread and count == len(points):
             variance = scale
-        return Noise(scale * correlated_products(terms.T, rho), freedom, variance, spread, rho)
+        return Noise(covariance, freedom, variance, spread, rho)
     if not spread:
         return classical
-    covariance, total, squares = np.zeros(classical.covariance.shape), 0.0, 0.0
-    for rows, fitted, terms in curve().batches(points.x):
-        weights = points.weights[rows]
-        # A residual hides the share of its error that is leverage: the fitted spread stands in.
-        hidden = weights * (terms**2).sum(axis=0) * spread.at(points.x[rows])
-        covariance += (
-            terms * weights * (weights * (points.y[rows] - fitted) ** 2 + hidden) @ terms.T
+    covariance, freedom = _uneven_sandwich(fit, points, spread)
+    return Noise(covariance, min(max(freedom, FEWEST_DF), df), variance, spread)
+
+
+def _correlated_sandwich(
+    fit: PolynomialFit, points: Points, levels: Points, rho: float, spread: Spread | None
+) -> Floats:
+    newton = points.newton(fit.degree)
+
+    def columns(rows: slice) -> Floats:
+        shape = spread.at(levels.x[rows]) if spread else 1.0
+        return newton.at(levels.x[rows], shape * np.sqrt(levels.weights[rows]))
+
+    terms = newton.through(Curve.of(fit, points).basis.T)
+    return terms @ correlated_products(columns, len(levels), rho) @ terms.T
+
+
+def _uneven_sandwich(fit: PolynomialFit, points: Points, spread: Spread) -> tuple[Floats, float]:
+    """Also Satterthwaite's degrees of freedom."""
+    newton, curve = points.newton(fit.degree), Curve.of(fit, points)
+    series = newton.through(np.vstack([curve.heights, curve.basis.T]))
+
+    def of_batch(rows: slice) -> tuple[Floats, float, float]:
+        x, root = points.x[rows], np.sqrt(points.weights[rows])
+        fitted, terms = np.vsplit(series @ newton.at(x, root), [1])
+        squares, leverage = (
+            (root * points.y[rows] - fitted[0]) ** 2,
+            np.einsum("kr,kr->r", terms, terms),
         )
-        total, squares = total + hidden.sum(), squares + hidden @ hidden
-    return Noise(covariance, min(max(total**2 / squares, FEWEST_DF), df), variance, spread)
+        # A residual hides the share of its error that is leverage: the fitted spread stands in.
+        hidden, notable = leverage * squares, leverage > SLIGHT_LEVERAGE
+        hidden[notable] = leverage[notable] * spread.at(x[notable])
+        terms *= np.sqrt(squares + hidden)
+        return terms @ terms.T, hidden.sum(), hidden @ hidden
+
+    sums = zip(*on_all_cores(of_batch, batches(len(points))), strict=True)
+    covariance, total, squares = (np.sum(each, axis=0) for each in sums)
+    return covariance, total**2 / squares
 
 
 def _under_likeliest_spread(fit: PolynomialFit, points: Points) -> tuple[int, Points]:
@@ -121,14 +149,15 @@ def _evened(points: Points, spread: Spread | None) -> Points:
     return replace(points, weights=points.weights / spread.at(points.x)) if spread else points
 
 
-def _lagged(points: Points, degree: int) -> Lagged | None:
+def _lagged(points: Points, degree: int, spread: Spread | None = None) -> Lagged | None:
     """Many rows are sorted only if a stretch from their middle shows a correlation."""
     if len(points) > 2 * SAMPLE:
         middle = len(points.levels) // 2
         stretch = points.levels[max(middle - SAMPLE // 4, 0) : middle + SAMPLE // 4]
         rows = np.flatnonzero((points.x >= stretch[0]) & (points.x <= stretch[-1]))
         rows = rows[:: len(rows) // (2 * SAMPLE) + 1]
-        glimpse = Lagged.of(Points(points.x[rows], points.y[rows], points.weights[rows]), degree)
+        few = Points(points.x[rows], points.y[rows], points.weights[rows])
+        glimpse = Lagged.of(_evened(few, spread), degree)
         if not glimpse or glimpse.evidence(degree) <= CORRELATED:
             return None
-    return Lagged.of(points, degree)
+    return Lagged.of(_evened(points.by_level, spread), degree)

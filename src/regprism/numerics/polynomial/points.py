@@ -1,6 +1,6 @@
 """The observations, and what can be said of them before any curve is fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regprism.numerics import Floats
+from regprism.numerics.orthogonal import Newton
 
 EPSILON = float(np.finfo(float).eps)
 Y_ROUNDING = 1e-15  # relative: a spreadsheet saves 15 digits
@@ -21,6 +22,7 @@ class Points:
     x: Floats
     y: Floats
     weights: Floats
+    _bases: dict[int, Newton] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.x)
@@ -28,6 +30,8 @@ class Points:
     @cached_property
     def levels(self) -> Floats:
         """The distinct values of x, in order."""
+        if _rises(self.x):
+            return self.x
         ordered = np.sort(self.x)
         new = ordered[1:] != ordered[:-1]
         return ordered if new.all() else ordered[np.append(True, new)]
@@ -72,8 +76,16 @@ class Points:
             relative += EPSILON**2 * np.mean(x**2) / x.var() * y.var() / np.mean(y**2)
         return float(len(self) * size * relative)
 
+    def newton(self, degree: int) -> Newton:
+        if degree not in self._bases:
+            self._bases[degree] = Newton.on(self.x, degree, self.weights)
+        return self._bases[degree]
+
+    @property
     def by_level(self) -> "Points":
         """The mean of y at each x, in order, with its total weight."""
+        if _rises(self.x):
+            return self
         levels, level = np.unique(self.x, return_inverse=True)
         weights = np.bincount(level, self.weights).astype(float)
         return Points(levels, np.bincount(level, self.weights * self.y) / weights, weights)
@@ -95,3 +107,7 @@ class Points:
             return False
         head = Points(self.x[:SAMPLE], self.y[:SAMPLE], self.weights[:SAMPLE])
         return head.pure_error == 0 and self.pure_error == 0
+
+
+def _rises(x: Floats) -> bool:
+    return bool((x[1:] > x[:-1]).all())

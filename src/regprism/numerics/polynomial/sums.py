@@ -12,7 +12,7 @@ from operator import mul
 import numpy as np
 
 from regprism.numerics import Floats
-from regprism.numerics.orthogonal import newton_basis
+from regprism.numerics.orthogonal import Newton
 from regprism.numerics.polynomial import Exact
 from regprism.numerics.polynomial.points import SAMPLE, Points
 from regprism.parallel import on_all_cores
@@ -100,7 +100,7 @@ def _pilot(points: Points, degree: int) -> Floats:
     ]
     x, first = np.unique(points.x[rows], return_index=True)
     with np.errstate(all="ignore"):  # what overflows is not chosen
-        nodes = newton_basis(x, min(degree, len(x) - 1), np.ones(len(x)))[1]
+        nodes = Newton.on(x, min(degree, len(x) - 1), np.ones(len(x))).rows
         pilot = np.column_stack([x[nodes], points.y[rows][first][nodes]])
         for k in range(1, len(pilot)):
             pilot[k:, 1] = (pilot[k:, 1] - pilot[k - 1, 1]) / (pilot[k:, 0] - pilot[k - 1, 0])
