@@ -1,6 +1,5 @@
 """How the outcome answers to each rating: an ordered probit in which a rating's line may bend."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -264,7 +263,7 @@ def _by_least_squares(design: Floats, precision: Floats, level: Ints, weight: Fl
     links = centred @ (root * answers.normal[answers.places]) / variance
     slopes = np.linalg.solve(centred @ centred.T + np.diag(precision), links)
     unexplained = max(1 - slopes @ links / weight.sum(), 0.1)
-    return np.append(slopes, answers.edges + slopes @ means) / math.sqrt(unexplained)
+    return np.asarray(np.append(slopes, answers.edges + slopes @ means) / unexplained**0.5)
 
 
 class _Likelihood:
