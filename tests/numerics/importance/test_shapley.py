@@ -115,6 +115,17 @@ def test_a_block_cut_into_calls_is_the_same_block(correlated, monkeypatch):
     assert np.array(cut) == pytest.approx(np.array(whole))
 
 
+@pytest.mark.parametrize("rows", [500, 70])
+def test_many_columns_gain_what_regressions_on_the_rows_do(correlated, rows):
+    rng = np.random.default_rng(9)
+    x, y = correlated(rng, rows, 100, 2)
+    x[:, 5], x[:, 6], x[:, 7] = x[:, 0], x[:, 1] - x[:, 2], 4.0
+    positions = rng.permutation(50)
+    fits = [r_squared(x[:, np.repeat(positions < k, 2)], y) for k in range(51)]
+    found = sampled._gains(game_of(x, y, [2] * 50), positions[None], 100)[0]
+    assert found == pytest.approx(np.diff(fits, axis=0)[positions], abs=1e-6)
+
+
 def test_sampled_resamples_spread_like_exact_ones(correlated):
     rng = np.random.default_rng(6)
     x, y = correlated(rng, 3000, 14)

@@ -14,8 +14,8 @@ from regprism.numerics import Floats, Ints
 from regprism.numerics.importance.game import Advance, Game, diagonal, unwatched
 from regprism.numerics.importance.pieces import aligned_empty, in_pieces, lanes_that_fit, triangle
 
-LANES, LANES_FOR_MANY_SETS = 64, 256
-# Work is counted in updates of one matrix entry in one lane; a core does about 3e9 a second.
+LANES = 256
+# Work is counted in updates of one matrix entry in one lane; a core does about 2e9 a second.
 MOST_WORK_A_CALL = 1.5e8
 
 
@@ -34,8 +34,7 @@ def exact_shapley(game: Game, advance: Advance = unwatched) -> Floats:
     rows, columns, edges = _layout(tuple(game.widths.tolist()), game.responses)
     packed = game.correlations.transpose(1, 2, 0)[rows, columns]
 
-    wanted = LANES if game.sets < LANES_FOR_MANY_SETS else LANES_FOR_MANY_SETS
-    lanes = lanes_that_fit((game.players + 2) * len(packed), wanted)
+    lanes = lanes_that_fit((game.players + 2) * len(packed), LANES)
     work = _work_below(tuple(sorted(game.widths.tolist())), game.responses)
     short = int(np.sum(work * lanes <= MOST_WORK_A_CALL)) - 1
     filling = game.players - int(np.ceil(np.log2(max(lanes / game.sets, 1))))

@@ -6,6 +6,7 @@ most of the variance. Blocks are independent and unbiased, so their spread gives
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -24,6 +25,7 @@ WORK_A_CALL = 1.5e7
 SKETCH_PAIRS = 12
 LEAST_OPENING_PAIRS = 60
 MOST_COLUMNS_IN_FULL = 40
+MOST_COLUMNS_IN_LANES = 90
 
 
 def block_work(game: Game) -> float:
@@ -90,7 +92,6 @@ def sketch(game: Game, rng: np.random.Generator, advance: Advance = unwatched) -
     Gains vary most at the opening of an ordering, which is also the cheap part. So a whole block
     is followed that far, and only a few of its mirrored pairs to the end.
     """
-
     game = Game(np.ascontiguousarray(game.correlations), game.widths)  # once, not in every call
 
     def mean_gains(orderings: Ints, depth: int) -> Floats:
@@ -139,21 +140,43 @@ def _latin_block(players: int, rng: np.random.Generator) -> Ints:
 
 def _gains(game: Game, orderings: Ints, depth: int) -> Floats:
     """(sets, players, responses): what players add in the first `depth` columns of orderings."""
+    entering = np.argsort(orderings[:, game.owners], axis=1, kind="stable")[:, :depth]
+    responses = np.tile(game.columns + np.arange(game.responses), (len(entering), 1))
+    orders = np.hstack([entering, responses])
+    if depth > MOST_COLUMNS_IN_LANES:
+        with suppress(np.linalg.LinAlgError):  # rounding has left a variance below zero
+            return np.add.reduceat(_by_cholesky(game, orders), game.starts, axis=1)
+    return np.add.reduceat(_in_lanes(game, orders), game.starts, axis=1)
+
+
+def _by_cholesky(game: Game, orders: Ints) -> Floats:
+    """(sets, columns, responses). The responses' rows of the factor are the gains' roots."""
+    depth = orders.shape[1] - game.responses
+    # With a trace of ridge a copy adds nothing. The responses' own variances do not matter.
+    ridge = np.diag(np.repeat([SINGULAR, 1.0], [game.columns, game.responses]))
+    gains = np.zeros((game.sets, game.columns, game.responses))
+    for own, matrix in zip(gains, game.correlations, strict=True):
+        ridged = matrix + ridge
+        for order in orders:
+            factor = np.linalg.cholesky(ridged.take(order, axis=0).take(order, axis=1))
+            own[order[:depth]] += factor[depth:, :depth].T ** 2
+    return gains
+
+
+def _in_lanes(game: Game, orders: Ints) -> Floats:
+    """The same, by a kernel that is several times quicker while its matrices fit in the cache."""
     from regprism.numerics.importance.kernels import walk_orderings
 
-    size = depth + game.responses
-    orders = np.empty((len(orderings), size), np.intp)
-    orders[:, : game.responses] = game.columns + np.arange(game.responses)
-    entering = np.argsort(orderings[:, game.owners], axis=1, kind="stable")
-    orders[:, game.responses :] = entering[:, depth - 1 :: -1]
+    depth, entries = orders.shape[1] - game.responses, triangle(orders.shape[1])
     jobs = game.sets * len(orders)
-    rounds = -(-jobs // lanes_that_fit(2 * triangle(size), LANES))
+    rounds = -(-jobs // lanes_that_fit(2 * entries, LANES))
     lanes = -(-jobs // (rounds * 8)) * 8  # whole vectors
-    stack = aligned_empty((2, triangle(size), lanes))
+    stack = aligned_empty((2, entries, lanes))
     stack[:] = 0.0  # lanes left unused must hold numbers too
     gains = np.zeros((game.sets, game.columns, game.responses))
-    walk_orderings(np.ascontiguousarray(game.correlations), orders, stack, np.ones(lanes), gains)
-    return np.add.reduceat(gains, game.starts, axis=1)
+    backwards = np.hstack([orders[:, depth:], orders[:, depth - 1 :: -1]])
+    walk_orderings(np.ascontiguousarray(game.correlations), backwards, stack, np.ones(lanes), gains)
+    return gains
 
 
 def _evened(gains: Floats, twins: list[Ints]) -> Floats:
