@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
 
-import numpy as np
-
 from regprism.codebook.cleaning import Cleaning
 from regprism.codebook.column import Column
 from regprism.codebook.kinds import meanings_of
@@ -122,7 +120,7 @@ def _na_where_it_belongs(
             bare = [code for code in bare if code in (each.recode or each.ends or ())]
         if bare and (each.kind == "yes/no" or _spares(meanings, name)):
             na[name] = [code for code in na[name] if code not in bare]
-            if np.isin(seen[name].values, bare).any():
+            if seen[name].rows_with(bare):
                 spared.append(name)
     return na, spared
 

@@ -69,17 +69,16 @@ def _bookkeeping(seen: Seen, source: Source, words: tuple[str, ...]) -> tuple[Ki
     ):
         return "date", "named as a date"
     varied = seen.many or len(values) + len(seen.words) > FEW
-    whole = bool((values == np.round(values)).all())
-    if _IDS & {*words, "".join(words)} and varied and whole:
+    if _IDS & {*words, "".join(words)} and varied and seen.whole:
         return "id", AN_ID
     if seen.words.total() > seen.counts.sum() or name in source.value_labels:
         return None
     if {*words} <= _IDS | _ROW_NUMBERS and words != ("level",):
         return "id", AN_ID
-    if varied and whole and _counts_up(seen.cells):
+    if varied and seen.whole and _counts_up(seen.cells):
         return "id", "counts the rows"
     plainly_a_weight = words in (("weight",), ("wt",), ("wgt",))
-    if plainly_a_weight or (any(map(_WEIGHT.fullmatch, words)) and not whole):
+    if plainly_a_weight or (any(map(_WEIGHT.fullmatch, words)) and not seen.whole):
         return "weight", "named as a weight"
     if words[-1] in _DESIGN or (words[0] in _DESIGN and {*words} <= _DESIGN | _IDS | _ROW_NUMBERS):
         return "id", "named as a part of the sample's design"

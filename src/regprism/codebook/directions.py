@@ -31,7 +31,8 @@ def link(driver: Array, outcome: Array) -> float:
     x, y = driver[given], outcome[given]
     if len(x) < 3 or np.ptp(x) == 0 or np.ptp(y) == 0:
         return 0
-    r = float(np.corrcoef(x, y)[0, 1])
+    x, y = x - x.mean(), y - y.mean()
+    r = float(x @ y / np.linalg.norm(x) / np.linalg.norm(y))
     return r * math.sqrt((min(len(x), TELLING_ROWS) - 2) / max(1 - r**2, 1e-12))
 
 

@@ -154,8 +154,7 @@ def _in_words(column: Column, scale: Scale | None) -> Meaning | None:
         return replace(rating, recode={**dict.fromkeys(codes), **rating.recode})
     if ticked := two_answers.tick_box(entry, seen):
         return ticked
-    numbered = seen.counts[np.isin(seen.values, numbers)].sum()
-    if len(numbers) >= len(words) or numbered >= seen.words.total():
+    if len(numbers) >= len(words) or seen.rows_with(numbers) >= seen.words.total():
         return None
     if scale and _is_a_rating(seen.words, scale):
         return ratings.beside_numbers(entry, numbers, scale)
@@ -184,15 +183,15 @@ def _is_a_rating(words: Counter[str], scale: Scale) -> bool:
 
 
 def _in_codes(column: Column, sharing: int) -> Meaning:
-    seen, entry, values = column.seen, column.entry, column.seen.values.tolist()
+    seen, entry = column.seen, column.entry
     labels = {0.0: "No", 1.0: "Yes"} if seen.cells.dtype == pl.Boolean else column.labels
     if len(labels) < 3 and (ticked := two_answers.tick_box(entry, seen)):
         return ticked
     points = {c: text for c, text in labels.items() if len(labels) < 3 or not is_off_scale(text)}
+    values = seen.values.tolist() if labels else []
     unlabelled = [value for value in values if value not in labels]
     strays = [value for value in unlabelled if value and value not in USUAL_CODES]
-    labelled, bare = (seen.counts[np.isin(seen.values, each)].sum() for each in ([*labels], strays))
-    covered = labelled >= 9 * bare
+    covered = seen.rows_with(labels) >= 9 * seen.rows_with(strays)
     two = len(points) == 2 and (not unlabelled or (covered and max(points) - min(points) == 1))
     if two and (found := two_answers.yes_or_no(entry, points.items(), column.numeric)):
         recode: dict[Code, Code | None] = {
@@ -224,12 +223,9 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
 
 def _is_named_a_code(column: Column) -> bool:
     *before, last = words_of(column.label.short) or ("",)
-    values = column.seen.values
-    if column.needed or last not in _CATEGORIES or len(before) > 1 or len(values) < 2:
+    if column.needed or last not in _CATEGORIES or len(before) > 1 or len(column.seen.values) < 2:
         return False
-    return bool(
-        (values == np.round(values)).all() and not re.search(vocabulary.RATED, "".join(before))
-    )
+    return column.seen.whole and not re.search(vocabulary.RATED, "".join(before))
 
 
 def _are_bands(labels: Iterable[str]) -> bool:

@@ -46,11 +46,11 @@ def composites(
         held = seen[name].values
         if each.kind not in ("rating", "quantity") or each.worded or len(held) < 3:
             continue
-        if (held != np.round(held)).any() or _SUMMED.search(" ".join(words_of(each.label))):
+        if not seen[name].whole or _SUMMED.search(" ".join(words_of(each.label))):
             longest[name] = np.inf
         elif not each.ends or shared[each.ends] < 3 or held[0] > 1:
             longest[name] = held[-1] - 1  # a sum has a longer range than its parts
-    parts = [name for name in tops if longest.get(name, 0) < np.inf or _is_whole(seen[name])]
+    parts = [name for name in tops if longest.get(name, 0) < np.inf or seen[name].whole]
     if len(parts) < 2 or not longest or len(seen[parts[0]].cells) < LEAST_ROWS:
         return {}
     x, y = (np.array([values(name)[:MOST_ROWS] for name in each]).T for each in (parts, longest))
@@ -65,10 +65,6 @@ def composites(
             if len(taken) > 1 and _matches(y[:, at], x[:, near[taken]], signs):
                 found[name] = [parts[k] for k in np.sort(near[taken])]
     return found
-
-
-def _is_whole(seen: Seen) -> bool:
-    return bool((seen.values == np.round(seen.values)).all())
 
 
 def _either_way(x: Array, y: Array) -> bool:

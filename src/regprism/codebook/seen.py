@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
@@ -11,7 +11,7 @@ import polars as pl
 
 from regprism.codebook.distinct import Array as Array
 from regprism.codebook.distinct import Distinct, numbers_in
-from regprism.codebook.tallies import by_usual_spelling
+from regprism.codebook.tallies import by_usual_spelling, distinct_numbers
 from regprism.reading import cells
 from regprism.reading.codes import BLANK, Cells, Code
 from regprism.reading.names import folded
@@ -40,6 +40,13 @@ class Seen:
     many: bool = False  # there are more words than these
     texts: Sequence[str | None] = ()  # where `cells` are text, each is `texts[place]`
     places: Array | None = None
+
+    @property
+    def whole(self) -> bool:
+        return bool((self.values == np.round(self.values)).all())
+
+    def rows_with(self, values: Collection[float]) -> int:
+        return int(self.counts[np.isin(self.values, [*values])].sum()) if values else 0
 
     def scored(self, changes: Mapping[Code, Code | None]) -> Array:
         """`cells` as numbers, once changed. Each distinct cell has been read already."""
@@ -153,12 +160,9 @@ def _of_numbers(column: pl.Series) -> Seen:
     plain = dtype.is_integer() or dtype.is_float()
     if not (plain or dtype.is_numeric() or dtype in (pl.Boolean, pl.Duration)):
         return Seen(column.name, unnamed(column), np.empty(0), np.empty(0, int))
-    numbers = (column if plain else Cells(column, ".").numbers).to_numpy()
-    values, counts = np.unique(numbers, return_counts=True)
-    given = ~np.isnan(values)
-    values, counts = values[given].astype(float), counts[given]
+    values, counts = distinct_numbers((column if plain else Cells(column, ".").numbers).to_numpy())
     blanks = Counter({BLANK: len(column) - int(counts.sum())})
-    return Seen(column.name, unnamed(column), values, counts, unanswered=blanks)
+    return Seen(column.name, unnamed(column), values.astype(float), counts, unanswered=blanks)
 
 
 def _of_text(

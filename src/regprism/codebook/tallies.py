@@ -2,11 +2,12 @@
 
 from collections import Counter
 
+import numpy as np
 import polars as pl
 
 from regprism.errors import Fix, Problem
 from regprism.prose import counted, listed, quoted
-from regprism.reading.codes import shown as shown
+from regprism.reading.source import Array
 
 Tally = Counter[tuple[str, str]]  # cells, by column and value
 
@@ -55,3 +56,14 @@ def by_usual_spelling(seen: Counter[str]) -> Counter[str]:
     for spelling in sorted(seen, key=lambda spelling: (-seen[spelling], spelling)):
         rows[usual.setdefault(spelling.lower(), spelling)] += seen[spelling]
     return rows
+
+
+def distinct_numbers(numbers: Array) -> tuple[Array, Array]:
+    """The values in order, without NaN, and the rows of each. Ratings need no sorting."""
+    given = numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
+    with np.errstate(invalid="ignore"):
+        small = given.astype(np.uint8)
+    if not (small == given).all():
+        return np.unique(given, return_counts=True)
+    rows = np.bincount(small)
+    return np.flatnonzero(rows).astype(given.dtype), rows[rows > 0]

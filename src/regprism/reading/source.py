@@ -7,11 +7,13 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
 
 from regprism.errors import InputError, Problem
 from regprism.parallel import on_all_cores
 
+Array = np.ndarray[Any, Any]
 Sum = TypeVar("Sum")
 PerBatch = Callable[[pl.DataFrame, int], Sum]
 Merge = Callable[[Sum, Sum], Sum]
@@ -85,7 +87,7 @@ class Held(Source):
 
     def reduce(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
         rows = self.collect(columns)
-        size = min(BATCH_ROWS, max(-(-rows.height // 4), BATCH_ROWS // 4))  # work for every core
+        size = min(BATCH_ROWS, max(-(-rows.height // 8), BATCH_ROWS // 4))  # work for every core
         starts = range(0, max(rows.height, 1), size)
         sums = on_all_cores(lambda start: per_batch(rows.slice(start, size), start), starts)
         return reduce(merge, sums)

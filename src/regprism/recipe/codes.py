@@ -9,6 +9,7 @@ import numpy as np
 
 from regprism.codebook.scale_ends import End, weigh_ends
 from regprism.codebook.stray_codes import TOP_RATING, standing_apart
+from regprism.codebook.tallies import distinct_numbers
 from regprism.errors import InputError
 from regprism.recipe.ambiguities import ambiguities
 from regprism.recipe.profile import Profile, Range
@@ -97,12 +98,9 @@ def _ratings(name: str, values: Array, extent: Range, step: int) -> Ratings:
     first = np.unique(values[:200])
     # Where there is plainly no scale, only the values next to a usual code matter.
     scale = len(first) <= 3 * TOP_RATING
-    distinct, rows = np.unique(values if scale or extent.codes else first, return_counts=True)
-    known = np.flatnonzero(~np.isnan(distinct))
-    known = np.union1d(known[:20], known[-20:])
-    counts = Counter(
-        dict(zip(distinct[known].astype(float).tolist(), rows[known].tolist(), strict=True))
-    )
+    distinct, rows = distinct_numbers(values if scale or extent.codes else first)
+    outer = np.r_[:20, -20:0] if len(distinct) > 40 else slice(None)
+    counts = Counter(dict(zip(map(float, distinct[outer]), rows[outer].tolist(), strict=True)))
     counts |= Counter([*extent.codes, *filter(np.isfinite, (extent.low, extent.high))])
     whole = all(value.is_integer() for value in counts)
     return Ratings(name, values[::step].astype(float), counts, whole, sorted(counts))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from regprism.codebook.tallies import shown
+from regprism.reading.codes import shown
 from regprism.errors import InputError
 from regprism.prose import listed, plain
 from regprism.reading.names import items
@@ -51,10 +51,7 @@ class Levels:
 
     def of(self, y: Array) -> Array:
         """Each value's level, from 0."""
-        level = np.zeros(len(y), np.int8)
-        for below in self.each[:-1]:  # for so few edges, far quicker than a binary search
-            level += y > below.high
-        return level
+        return level_of(y, [each.high for each in self.each])
 
     def outside(self, y: Array) -> Array:
         """The values that fall in no level."""
@@ -67,6 +64,13 @@ class Levels:
 
     def only(self, kept: Array) -> "Levels":
         return Levels(tuple(self.each[k] for k in np.flatnonzero(kept)), self.nps)
+
+
+def level_of(y: Array, highs: Sequence[float]) -> Array:
+    level = np.zeros(len(y), np.int8)
+    for high in highs[:-1]:  # for so few edges, far quicker than a binary search
+        level += (y > high).view(np.int8)
+    return level
 
 
 def choose_levels(

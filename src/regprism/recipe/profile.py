@@ -11,7 +11,7 @@ import polars as pl
 
 from regprism.codebook.cleaning import Code
 from regprism.codebook.stray_codes import USUAL_CODES
-from regprism.codebook.tallies import counts
+from regprism.codebook.tallies import counts, distinct_numbers
 from regprism.errors import Fix, InputError
 from regprism.prose import counted, plain
 from regprism.reading.source import Source
@@ -154,7 +154,7 @@ def _profile(
         check_category_count(name, len(seen))
     y = answers.values(reader.outcome)
     few = len(np.unique(y[:2000])) <= MOST_VALUES
-    values = pl.Series(y).unique().head(MOST_VALUES + 1) if few else None
+    values = distinct_numbers(y)[0] if few else None
     # Copying rows that will never be sampled is much of this pass. So a batch assumes that the
     # `least` rows known to exist are as usable as its own; if not, the pass is repeated without.
     share = 1.0
@@ -236,8 +236,7 @@ def _units(reader: Reader, frame: pl.DataFrame) -> Units:
 
 def hashed(rows: Array, seed: int) -> Array:
     """After SplitMix64: a bijection, so no two rows tie."""
-    keys = rows.astype(np.uint64)
-    keys *= np.uint64(0x9E3779B97F4A7C15)
+    keys: Array = rows.astype(np.int64, copy=False).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     keys += np.uint64((int(seed) + 1) * 0xD1342543DE82EF95 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys ^= keys >> np.uint64(shift)

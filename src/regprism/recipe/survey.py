@@ -163,11 +163,11 @@ class Recipe:
     def batch(self, answers: Answers) -> Batch:
         """The rows that are analysed. Gaps that are left in `x` are NaN, to be imputed."""
         answers = complete(answers, self.drops)
-        y = answers.values(self.reader.outcome)
+        y = answers.values(self.reader.outcome).astype(float, copy=False)
         stratum, cluster = self._place(answers)
         batch = Batch(
             self.encode(answers),
-            y.astype(float, copy=False),
+            y,
             self.levels.of(y),
             self.reader.weights_of(answers),
             self.segment_of(answers),

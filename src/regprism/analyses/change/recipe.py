@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.survey.fit.sums import Survey
-from regprism.codebook.tallies import shown
+from regprism.reading.codes import shown
 from regprism.errors import Fix, InputError, Problem
 from regprism.prose import counted, listed, plain, quoted
 from regprism.reading.dates import dating_of

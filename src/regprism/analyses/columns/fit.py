@@ -12,6 +12,7 @@ import polars as pl
 
 from regprism.codebook.distinct import Distinct
 from regprism.codebook.seen import is_no_answer
+from regprism.codebook.tallies import distinct_numbers
 from regprism.reading.codes import Cells
 from regprism.reading.source import Source, unnamed
 
@@ -52,8 +53,8 @@ def _see(column: pl.Series, declared: Sequence[float]) -> Contents:
     dtype = column.dtype
     if dtype.is_integer() or dtype.is_float() or dtype == pl.Duration:
         numbers = Cells(column, ".").numbers if dtype == pl.Duration else column
-        held, rows = np.unique(numbers.to_numpy(), return_counts=True)
-        answered = ~np.isnan(held) & ~np.isin(held, declared)
+        held, rows = distinct_numbers(numbers.to_numpy())
+        answered = ~np.isin(held, declared)
         kind, distinct, count = "number", held[answered], int(rows[answered].sum())
         ends, values = (
             distinct[[0, -1]].tolist() if count else [],

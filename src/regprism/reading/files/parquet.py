@@ -41,6 +41,8 @@ class ParquetStream(Stream):
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         step = max(SLICE_CELLS // max(len(columns), 8), 1)
+        row_group = self.table.read(columns[:1], 0, step)[0].chunk_lengths()[0]
+        step -= step % max(row_group, 1)  # one that is cut would be decoded twice, and then copied
         for start in range(0, max(self.rows, 1), step):
             read = self.table.read(columns, start, step)
             yield pl.DataFrame(dict(zip(columns, read, strict=True)))

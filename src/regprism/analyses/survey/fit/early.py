@@ -7,7 +7,7 @@ import numpy as np
 from regprism.numerics import Floats, Ints
 from regprism.numerics.moments import Moments, moments_of
 from regprism.recipe.gaps import AFFORDABLE_LOSS
-from regprism.recipe.levels import MOST_UNBANDED
+from regprism.recipe.levels import MOST_UNBANDED, level_of
 from regprism.recipe.planning import Plan
 from regprism.recipe.profile import Profile
 from regprism.recipe.reader import Answers, Reader
@@ -32,14 +32,10 @@ class EarlySums:
         rows = complete(answers, list(filter(profile.gaps, reader.drivers)))
         if len(rows) < (1 - AFFORDABLE_LOSS) * len(answers):
             return None
-        values, y = np.array(sorted(profile.values)), rows.values(reader.outcome)
-        level, x = np.zeros(len(y), np.int8), list(map(rows.values, reader.drivers))
-        for below in values[:-1].astype(y.dtype):
-            level += y > below
+        values, y = np.array(sorted(profile.values)), rows.values(reader.outcome).astype(float)
+        level, x = level_of(y, values.tolist()), list(map(rows.values, reader.drivers))
         nowhere = np.zeros(len(y), np.int8)
-        batch = Batch(
-            x, y.astype(float), level, reader.weights_of(rows), nowhere, nowhere, None, rows.row
-        )
+        batch = Batch(x, y, level, reader.weights_of(rows), nowhere, nowhere, None, rows.row)
         return cls(values, moments_of(batch, len(values)), np.bincount(level, None, len(values)))
 
     def __add__(self, other: "EarlySums") -> "EarlySums":
