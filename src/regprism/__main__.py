@@ -1,5 +1,3 @@
-import sys
+from regprism.cli import console
 
-from regprism.cli import main
-
-sys.exit(main())
+console()

@@ -1,6 +1,7 @@
 """Flags, derived from each function's signature and docstring; one call; print or save."""
 
 import argparse
+import gc
 import inspect
 import os
 import re
@@ -35,6 +36,14 @@ class Parser(argparse.ArgumentParser):
         _print(self.format_help().rstrip())
 
 
+def console() -> NoReturn:
+    """The whole process. Its imports make many lasting objects, which need no collecting."""
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit status: 2 for a mistake in the data or the call."""
     command, *words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
@@ -43,9 +52,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if command == "app":
             _serve(words)
         elif command in COMMANDS:
+            from regprism.analyses.replay import opened
+
             job = [_job(words)] if command == "run" else []
-            function, options = _opened(*job) if job else (getattr(regprism, command), {})
-            dialect = _dialect(function)
+            function, options = opened(*job) if job else (getattr(regprism, command), {})
+            dialect = Flags(frozenset([*options_of(function), "template", "appendix"]))
             _run([command, *job], function, options, words[len(job) :], dialect)
         else:
             _overview().parse_args([command, *words])
@@ -66,16 +77,6 @@ def _job(words: list[str]) -> str:
     return str(parser.parse_args(words[:1]).job)
 
 
-def _opened(job: str) -> tuple[Callable[..., Any], dict[str, Any]]:
-    from regprism.analyses.replay import opened
-
-    return opened(job)
-
-
-def _dialect(function: Callable[..., Any]) -> Flags:
-    return Flags(frozenset([*options_of(function), "template", "appendix"]))
-
-
 def _run(
     command: list[str],
     function: Callable[..., Any],
@@ -85,7 +86,7 @@ def _run(
 ) -> None:
     from regprism.analyses.entry import without_folders
 
-    arguments = vars(_parser(function, options).parse_args(words))
+    arguments = vars(_parser(function, options, dialect).parse_args(words))
     outputs, as_json, files = (arguments.pop(name) for name in ("output", "json", "data"))
     saving = {name: arguments.pop(name) for name in ("template", "appendix") if name in arguments}
     if saving and not any(path.lower().endswith(".pptx") for path in outputs):
@@ -163,7 +164,7 @@ def _described(command: str, usage: str, function: Callable[..., Any]) -> Parser
     )
 
 
-def _parser(function: Callable[..., Any], given: Mapping[str, Any]) -> Parser:
+def _parser(function: Callable[..., Any], given: Mapping[str, Any], dialect: Flags) -> Parser:
     parser = _described(function.__name__, "FILE [options]", function)
     parser.add_argument(
         "data",
@@ -172,7 +173,7 @@ def _parser(function: Callable[..., Any], given: Mapping[str, Any]) -> Parser:
         help="The data: a file, several alike, or - for standard input.",
     )
     for name, option in options_of(function).items():
-        text = _dialect(function).text(option.description)
+        text = dialect.text(option.description)
         if option.required:
             text += " (required)"
         elif option.default not in (None, (), False):

@@ -1,6 +1,10 @@
 """Small pieces of English for notes, findings and messages."""
 
 from collections.abc import Iterable
+from typing import TypeVar
+
+Shared = TypeVar("Shared")
+Member = TypeVar("Member")
 
 
 def listed(items: Iterable[object], most: int = 8, joiner: str = "and") -> str:
@@ -32,3 +36,15 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 def plain(value: float) -> str:
     """A number as people type it: 5, not 5.0."""
     return f"{value + 0.0:.15g}"
+
+
+def grouped(pairs: Iterable[tuple[Shared, Member]]) -> dict[Shared, list[Member]]:
+    """Things by what they have in common, so that one sentence can name them all.
+
+    >>> grouped([("empty", "q1"), ("dates", "q2"), ("empty", "q3")])
+    {'empty': ['q1', 'q3'], 'dates': ['q2']}
+    """
+    groups: dict[Shared, list[Member]] = {}
+    for shared, member in pairs:
+        groups.setdefault(shared, []).append(member)
+    return groups

@@ -50,8 +50,7 @@ class Tables(Mapping[str, Any]):
         return Tables({**self._tables, name: table}, self._pandas)
 
     def __getitem__(self, name: str) -> Any:
-        table = self.stored(name).fill_nan(None)
-        return to_pandas(table) if self._pandas else table
+        return to_pandas(self.stored(name)) if self._pandas else self.stored(name).fill_nan(None)
 
     def __contains__(self, name: object) -> bool:
         return name in self._tables
@@ -156,7 +155,7 @@ class Result:
             lambda: self.document,
             self._export(),
             self._inputs,
-            job=self.job.to_toml,
+            job=lambda: self.job.to_toml(),
             template=template,
             appendix=appendix,
         )

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from regprism.numerics.imputation import Draw, Gaps, pool
+from regprism.numerics.imputation import Draw, EmptyCells, pool
 
 
 def test_gaps_are_drawn_from_the_conditional_normal():
@@ -15,7 +15,9 @@ def test_gaps_are_drawn_from_the_conditional_normal():
         values[:, missing] = np.nan
         noise = np.eye(k + 1, k, -1).ravel()  # none, then one unit for each gap
         drawn = (
-            Gaps(np.isnan(values)).drawn(values, np.ones((k + 1, 1)), draw, noise).reshape(-1, k)
+            EmptyCells(np.isnan(values))
+            .drawn(values, np.ones((k + 1, 1)), draw, noise)
+            .reshape(-1, k)
         )
         slopes = covariance[np.ix_(missing, seen)] @ np.linalg.inv(covariance[np.ix_(seen, seen)])
         assert_allclose(drawn[0], mean[missing] + slopes @ (values[0] - mean)[seen])

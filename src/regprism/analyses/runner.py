@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
+import numpy as np
 import polars as pl
 
 from regprism.document import Document
 from regprism.errors import InputError, Problem
 from regprism.parallel import on_all_cores
 from regprism.progress import progress
-from regprism.prose import quoted
+from regprism.prose import grouped, quoted
 from regprism.reading.source import Source
 from regprism.result import Result, TableOrRecipe, Tables
 
@@ -89,21 +90,21 @@ class Parts(Generic[Labels]):
 
     def table(self, name: str) -> pl.DataFrame:
         """Every part's table of that name, end to end."""
-        each = {key: part.stored(name) for key, part in self.done.items() if name in part.tables}
-        return self.stacked(each).fill_nan(None)
+        return self.stored(name).fill_nan(None)
+
+    def stored(self, name: str) -> pl.DataFrame:
+        return self.stacked({k: p.stored(name) for k, p in self.done.items() if name in p.tables})
 
     def stacked(self, tables: Mapping[Key, pl.DataFrame]) -> pl.DataFrame:
         """One table from each part's, led by the columns that tell them apart."""
-        rows = [table.height for table in tables.values()]
+        if not self.keys:
+            return next(iter(tables.values()))
         named = pl.DataFrame(
             pl.Series(column, [getattr(key, each) for key in tables], pl.String)
             for each, column in self.keys.items()
         )
-        joined = pl.concat(tables.values(), how="diagonal_relaxed")
-        if not self.keys:
-            return joined
-        part = [index for index, count in enumerate(rows) for _ in range(count)]
-        return named[pl.Series(part, dtype=pl.UInt32)].hstack(joined)
+        part = np.repeat(np.arange(len(tables)), [table.height for table in tables.values()])
+        return named[part].hstack(pl.concat(tables.values(), how="diagonal_relaxed"))
 
 
 @dataclass(frozen=True)
@@ -164,7 +165,7 @@ class Runner(Generic[Labels]):
         result = Result.of(
             self.analysis,
             self.source,
-            {name: partial(parts.table, name) for name in names},
+            {name: partial(parts.stored, name) for name in names},
             notes,
             partial(self.describe, parts),
             self.predict and partial(self.predict, parts),
@@ -206,10 +207,7 @@ def why_failed(error: InputError) -> str:
 
 def _merged(notes: Mapping[str, Iterable[str]]) -> list[str]:
     """Each note once, led by the parts that it applies to unless that is all of them."""
-    about: dict[str, dict[str, None]] = {}
-    for name, own in notes.items():
-        for note in own:
-            about.setdefault(note, {})[name] = None
+    about = grouped((note, name) for name, own in notes.items() for note in dict.fromkeys(own))
     return [
         note if len(names) == len(notes) else f"In {quoted(names, most=20)}: {note}"
         for note, names in about.items()
@@ -217,9 +215,7 @@ def _merged(notes: Mapping[str, Iterable[str]]) -> list[str]:
 
 
 def _failure_notes(parts: Parts[Labels]) -> list[str]:
-    alike: dict[str, list[str]] = {}
-    for key, why in parts.failed.items():
-        alike.setdefault(why, []).append(parts.name(key))
+    alike = grouped((why, parts.name(key)) for key, why in parts.failed.items())
     return [f"Not analysed: {quoted(names, most=50)}. {why}" for why, names in alike.items()]
 
 

@@ -13,12 +13,12 @@ from regprism.codebook.labels import Labelled, labels_of
 from regprism.codebook.meaning import NUMERIC, End, Kind, Meaning
 from regprism.codebook.ranges import A_FACT
 from regprism.codebook.relations import composites
-from regprism.codebook.seen import Array, Seen, all_rows, first_rows
+from regprism.codebook.seen import Seen, all_rows, first_rows
 from regprism.errors import Fix, InputError
 from regprism.prose import quoted
 from regprism.reading.codes import Code
 from regprism.reading.names import PerColumn, assignments, folded, items, match
-from regprism.reading.source import Source
+from regprism.reading.source import Array, Source
 
 Ends = tuple[float, float]
 DECLARABLE: tuple[Kind, ...] = (*NUMERIC, "multi", "category")

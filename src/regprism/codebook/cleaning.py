@@ -10,16 +10,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.codebook.tallies import Tally, stray_problems
+from regprism.codebook.tallies import Tally, reading_notes, stray_problems
 from regprism.codebook.where import COMPARISONS, Condition, conditions_of
 from regprism.errors import Fix, InputError, Problem
-from regprism.prose import counted, listed, quoted
+from regprism.prose import counted, quoted
 from regprism.reading import cells
-from regprism.reading.codes import BLANK, Cells, code_of, date_form, number_in, shown
-from regprism.reading.codes import Code as Code
+from regprism.reading.codes import BLANK, Cells, Code, code_of, date_form, number_in, shown
 from regprism.reading.dates import DateForm, dating_of
 from regprism.reading.names import PerColumn, assignments, items, match
-from regprism.reading.source import Source, unnamed
+from regprism.reading.source import Array, Source, unnamed
 
 MOST_WORDS_TALLIED = 50
 _RUN_TOGETHER = re.compile(r"\d(\s|-|\.\.|;|/)+-?\d|=|^[<>]")
@@ -27,7 +26,7 @@ _RUN_TOGETHER = re.compile(r"\d(\s|-|\.\.|;|/)+-?\d|=|^[<>]")
 
 @dataclass(frozen=True)
 class Numbers:
-    values: np.ndarray[Any, Any]  # NaN for a gap; whole numbers keep their type if there is none
+    values: Array  # NaN for a gap; whole numbers keep their type if there is none
     blanked: Tally = field(default_factory=Counter)  # no-answer codes, now gaps
     strays: Tally = field(default_factory=Counter)  # words that nothing explains, now gaps too
 
@@ -71,20 +70,13 @@ class Cleaning:
 
     @property
     def notes(self) -> list[str]:
-        alike: dict[str, list[str]] = {}
-        for name, changes in self.recode.items():
-            pairs = (
-                f"{shown(old) or 'a blank'} as {'a gap' if new is None else shown(new)}"
-                for old, new in changes.items()
-            )
-            alike.setdefault(listed(pairs, most=12), []).append(name)
-        return [f"Read {pairs} in {quoted(names, most=4)}." for pairs, names in alike.items()]
+        return reading_notes({name: _in_words(each) for name, each in self.recode.items()})
 
     @property
     def filters(self) -> list[str]:
         return [condition.column for condition in self.where]
 
-    def kept(self, frame: pl.DataFrame) -> np.ndarray[Any, Any]:
+    def kept(self, frame: pl.DataFrame) -> Array:
         """Which rows meet `where`."""
         kept = np.ones(frame.height, bool)
         for condition in self.where:
@@ -185,7 +177,7 @@ class Cleaning:
             for each in self.where
         ]
 
-    def holds(self, column: pl.Series, codes: Sequence[Code]) -> np.ndarray[Any, Any]:
+    def holds(self, column: pl.Series, codes: Sequence[Code]) -> Array:
         """Which cells are one of `codes`, as a number, as a word or as a date."""
         distinct, places = _factored(column)
         found = self._cells(distinct).are(codes)
@@ -229,6 +221,9 @@ class Cleaning:
     def text(self, column: pl.Series) -> pl.Series:
         """A column as the names of its categories: value labels, or numbers as people type them."""
         name, column = column.name, unnamed(column)
+        changed = name in self.value_labels or self.recode.get(name) or self.na.get(name)
+        if column.dtype.is_integer() and not changed:
+            return column.cast(pl.String)
         distinct = self._cells(column.unique().alias(name))
         names = distinct.spelled.clone()
         labels: Mapping[Any, str] = self.value_labels.get(name, {})
@@ -245,7 +240,14 @@ class Cleaning:
         return Cells(column, self.decimal, self.date_forms.get(column.name))
 
 
-def _factored(column: pl.Series) -> tuple[pl.Series, np.ndarray[Any, Any] | None]:
+def _in_words(changes: Mapping[Code, Code | None]) -> list[tuple[str, str]]:
+    return [
+        (shown(old) or "a blank", "a gap" if new is None else shown(new))
+        for old, new in changes.items()
+    ]
+
+
+def _factored(column: pl.Series) -> tuple[pl.Series, Array | None]:
     """Words that repeat are read once: the distinct cells, and each row's place among them."""
     words = unnamed(column)
     first = words.head(1000)

@@ -10,10 +10,11 @@ import numpy as np
 from regprism.codebook.answers import sounds_graded
 from regprism.codebook.labels import Labelled
 from regprism.codebook.meaning import Kind, Meaning
-from regprism.codebook.seen import FEW, Array, Seen
+from regprism.codebook.seen import FEW, Seen
 from regprism.prose import plain
 from regprism.reading.codes import BLANK, Code
 from regprism.reading.names import folded
+from regprism.reading.source import Array
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from regprism.codebook.meaning import ENDS, NUMERIC, Meaning
-from regprism.codebook.seen import Array
 from regprism.codebook.wording import news
 from regprism.prose import quoted
+from regprism.reading.source import Array
 
 CLEAR_Z = 3.0
 TELLING_ROWS = 900  # so that a correlation under 0.1 turns no scale round, however large the file

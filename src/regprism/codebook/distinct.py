@@ -1,15 +1,13 @@
 """The distinct cells of many columns of text, found and read in one go."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from regprism.reading import cells
 from regprism.reading.files.kinds import CODE
-
-Array = np.ndarray[Any, Any]
+from regprism.reading.source import Array
 
 
 @dataclass(frozen=True)

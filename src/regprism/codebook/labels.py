@@ -9,6 +9,7 @@ from os.path import commonprefix
 
 from regprism.codebook import vocabulary
 from regprism.codebook.wording import usual_name, words_of
+from regprism.prose import grouped
 from regprism.reading.source import Source
 
 LONG = 40
@@ -65,9 +66,7 @@ def short_labels(labels: Mapping[str, Labelled], outcome: str | None = None) -> 
     if outcome and not labels[outcome].given and not _cuts(whole := labels[outcome].unnumbered):
         short[outcome] = usual_name(whole) or whole if len(whole) > LONG else whole
     for longer in (partial(_told_apart, labels), lambda names: names):
-        alike: dict[str, list[str]] = {}
-        for name, label in short.items():
-            alike.setdefault(label.lower(), []).append(name)
+        alike = grouped((label.lower(), name) for name, label in short.items())
         for names in (names for names in alike.values() if len(names) > 1):
             changed = zip(names, longer(names), strict=True)
             short |= {name: label for name, label in changed if not labels[name].given}

@@ -11,10 +11,10 @@ from regprism.codebook import vocabulary
 from regprism.codebook.column import Column
 from regprism.codebook.directions import oriented
 from regprism.codebook.meaning import Kind, Meaning
-from regprism.codebook.seen import Array
 from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES
 from regprism.codebook.wording import news, words_of
 from regprism.prose import plain
+from regprism.reading.source import Array
 
 LEAST_BATTERY = 3
 A_FACT = "named as a count or a fact"

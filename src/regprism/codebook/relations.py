@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from regprism.codebook.meaning import Meaning
-from regprism.codebook.seen import Array, Seen
+from regprism.codebook.seen import Seen
 from regprism.codebook.wording import words_of
+from regprism.reading.source import Array
 
 LEAST_ROWS = 30  # among fewer, anything may fit by chance
 GLANCE = 200  # rows, which rule out nearly every column

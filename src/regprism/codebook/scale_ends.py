@@ -7,12 +7,11 @@ is often a code is also weighed both ways: as the extreme that it claims to be, 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
 
-Array = np.ndarray[Any, Any]
+from regprism.reading.source import Array
 
 RELATED_Z = 3.5  # of a rise along the scale, before a fall at its end means anything
 WITNESS_Z = 2.5  # another column is a witness if it is this clearly correlated

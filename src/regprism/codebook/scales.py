@@ -11,6 +11,7 @@ from regprism.codebook import vocabulary
 from regprism.codebook.answers import PLAIN, sounds_graded, understood
 from regprism.codebook.vocabulary import EVALUATIVE, Family
 from regprism.codebook.wording import plainly
+from regprism.prose import grouped
 
 MOST_POINTS = 15
 STRONG = 3  # a place this far out may end a scale
@@ -96,10 +97,11 @@ def scale_of(words: frozenset[str]) -> Scale:
 
 def shared_scales(answers: Mapping[str, tuple[Counter[str], str]]) -> dict[str, Scale]:
     """Each column's scale, from its words and its battery. Like columns lend it missing levels."""
-    alike: dict[tuple[frozenset[str], str], list[str]] = {}
-    for name, (words, battery) in answers.items():
-        if 0 < len(words) <= MOST_POINTS:
-            alike.setdefault((frozenset(words), battery), []).append(name)
+    alike = grouped(
+        ((frozenset(words), battery), name)
+        for name, (words, battery) in answers.items()
+        if 0 < len(words) <= MOST_POINTS
+    )
     wider: list[tuple[Scale, str]] = []
     scales: dict[str, Scale] = {}
     for (own, battery), names in sorted(alike.items(), key=lambda each: -len(each[0][0])):

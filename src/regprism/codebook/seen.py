@@ -9,13 +9,12 @@ from functools import lru_cache, partial
 import numpy as np
 import polars as pl
 
-from regprism.codebook.distinct import Array as Array
 from regprism.codebook.distinct import Distinct, numbers_in
 from regprism.codebook.tallies import by_usual_spelling, distinct_numbers
 from regprism.reading import cells
 from regprism.reading.codes import BLANK, Cells, Code
 from regprism.reading.names import folded
-from regprism.reading.source import Source, unnamed
+from regprism.reading.source import Array, Source, unnamed
 from regprism.reading.streams import joined
 
 ROWS = 5000

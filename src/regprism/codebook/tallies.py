@@ -1,46 +1,57 @@
 """What cleaning met, as sentences and problems."""
 
 from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from regprism.errors import Fix, Problem
-from regprism.prose import counted, listed, quoted
+from regprism.prose import counted, grouped, listed, quoted
 from regprism.reading.source import Array
 
 Tally = Counter[tuple[str, str]]  # cells, by column and value
 
 
 def by_column(tally: Tally) -> dict[str, dict[str, int]]:
-    grouped: dict[str, dict[str, int]] = {}
-    for (column, value), count in tally.items():
-        grouped.setdefault(column, {})[value] = count
-    return grouped
+    held = grouped((column, (value, count)) for (column, value), count in tally.items())
+    return {column: dict(values) for column, values in held.items()}
 
 
 def blanked_notes(blanked: Tally) -> list[str]:
-    """One sentence for each set of columns that lost the same codes."""
-    alike: dict[tuple[str, ...], dict[str, int]] = {}
-    for column, values in by_column(blanked).items():
-        alike.setdefault(tuple(sorted(values)), {})[column] = sum(values.values())
     return [
-        f"Treated as missing: {listed(values)} in {quoted(columns, most=4)} "
-        f"({counted(sum(columns.values()), 'cell')})."
-        for values, columns in alike.items()
+        f"Treated as missing: {listed(values)} in {quoted(columns, most=4)} ({cells})."
+        for values, columns, cells in _alike(blanked)
     ]
 
 
-def stray_problems(strays: Tally) -> list[Problem]:
-    return [
-        Problem(
-            f'Column "{column}" should hold numbers, but has {quoted(words, most=4)} in '
-            f"{counted(sum(words.values()), 'row')}. `recode` can give a word its number.",
-            column,
-            (Fix("They are no answer", {"na": {column: list(words)}}),),
+def stray_problems(strays: Tally, drivers: Collection[str] = ()) -> list[Problem]:
+    """Words among numbers. Those in a survey's `drivers` have more ways on."""
+    problems = []
+    for words, columns, cells in _alike(strays):
+        codes = {name: list(words) for name in columns}
+        fixes = [Fix("No answer", {"na": codes})]
+        if all(name in drivers for name in columns):
+            fixes.append(Fix("Did not use it", {"not_applicable": codes}))
+            fixes.append(Fix("Take the answers as categories", {"categorical": columns}))
+        message = (
+            f"{columns_named(columns)} should hold numbers, but "
+            f"{'has' if len(columns) == 1 else 'have'} {quoted(words, most=4)} in {cells}. A word "
+            "gets its number from `recode`."
         )
-        for column, words in by_column(strays).items()
-    ]
+        problems.append(Problem(message, columns[0], tuple(fixes)))
+    return problems
+
+
+def columns_named(names: Sequence[str]) -> str:
+    return f"{'Column' if len(names) == 1 else 'Columns'} {quoted(names, most=6)}"
+
+
+def _alike(tally: Tally) -> Iterator[tuple[tuple[str, ...], list[str], str]]:
+    """Each set of values, the columns that hold just those, and in how many cells."""
+    held = by_column(tally)
+    for values, columns in grouped((tuple(sorted(held[name])), name) for name in held).items():
+        yield values, columns, counted(sum(sum(held[name].values()) for name in columns), "cell")
 
 
 def counts(names: pl.Series, most: int = 2000) -> Counter[str]:
@@ -67,3 +78,12 @@ def distinct_numbers(numbers: Array) -> tuple[Array, Array]:
         return np.unique(given, return_counts=True)
     rows = np.bincount(small)
     return np.flatnonzero(rows).astype(given.dtype), rows[rows > 0]
+
+
+def reading_notes(readings: Mapping[str, Iterable[tuple[str, str]]]) -> list[str]:
+    """From each column's cells and what each was read as. Columns read alike share a sentence."""
+    alike = grouped(
+        (listed((f"{old} as {new}" for old, new in pairs), most=12), name)
+        for name, pairs in readings.items()
+    )
+    return [f"Read {pairs} in {quoted(names, most=4)}." for pairs, names in alike.items()]

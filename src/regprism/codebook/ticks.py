@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from regprism.prose import grouped
+
 RECURRING = 0.7  # of the parts of the lists must turn up in other cells too
 RARE = 0.01  # an option ticked by fewer is taken for something written in
 # Not inside brackets, as in "Social media (Facebook, Instagram)".
@@ -38,10 +40,7 @@ def options_in(cells: Counter[str], surely: bool = False) -> tuple[tuple[str, ..
         if not any(len(each) > 1 for each in lists.values()) or not _each_once(lists.values()):
             continue
         lists |= {cell: [cell] for cell in cells if cell not in lists}
-        holding: dict[str, list[str]] = {}
-        for cell, own in lists.items():
-            for option in dict.fromkeys(own):
-                holding.setdefault(option, []).append(cell)
+        holding = grouped((one, cell) for cell, own in lists.items() for one in dict.fromkeys(own))
         rows = {option: sum(cells[cell] for cell in each) for option, each in holding.items()}
         # In "Austin, TX" only the state recurs, and in a sentence no part does.
         joined = [(cells[c], each) for c, own in lists.items() if len(own) > 1 for each in own]

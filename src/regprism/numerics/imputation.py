@@ -22,7 +22,7 @@ class Draw:
     shared: Floats | None = None  # for each column, the correlation of errors within a cluster
 
 
-class Gaps:
+class EmptyCells:
     """The gaps of a (rows x columns) array, listed row by row."""
 
     def __init__(self, missing: Bools) -> None:
@@ -93,7 +93,11 @@ def posterior_draws(
     missing = np.isnan(values)
     model = _Model(known, missing, cluster)
     incomplete = np.flatnonzero(missing.any(axis=1))
-    gaps, open_values, open_known = Gaps(missing[incomplete]), values[incomplete], known[incomplete]
+    gaps, open_values, open_known = (
+        EmptyCells(missing[incomplete]),
+        values[incomplete],
+        known[incomplete],
+    )
     rows, spacing = incomplete[gaps.rows], model.memory()
     current = np.where(missing, 0, values)
     for step in range(-3 * spacing, (count - 1) * spacing + 1):

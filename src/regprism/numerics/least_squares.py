@@ -29,6 +29,11 @@ class Regression:
     def df(self) -> int:
         return self.moments.n - len(self.estimable) - 1
 
+    @property
+    def only_y(self) -> Floats:
+        """The contrast that takes y from Z."""
+        return np.eye(self.slopes.shape[1])[-1:]
+
     def shown(self, by_term: Floats) -> Floats:
         """Rows for the intercept and the predictors, with NaN for those not estimable."""
         kept = np.append(0, self.estimable + 1)

@@ -101,36 +101,27 @@ def _whole_products(rows: Observations, zero: Floats) -> Any:
 def _products(
     rows: Observations, origin: Floats, root_weight: Floats | None, precision: Any
 ) -> Iterator[Any]:
-    for span, block in blocks(rows, origin, len(origin) + 1, precision):
-        responses = block[len(rows.x) + 1 :]
-        responses[:] = 0
-        add_responses(responses, rows, span, origin)
+    for span, block in blocks(rows, origin, precision):
         if root_weight is not None:
             block *= root_weight[span]
         yield block @ block.T
 
 
 def blocks(
-    rows: Observations, origin: Floats, height: int, precision: Any = float
+    rows: Observations, origin: Floats, precision: Any = float
 ) -> Iterator[tuple[slice, Floats]]:
-    """A reused (height x rows) buffer that starts with 1 and the predictors less `origin`."""
-    n, shifts = len(rows.y), origin[: len(rows.x)]
+    """A reused buffer of [1, x, indicators, y] x rows, less `origin`."""
+    n, height, first = len(rows.y), len(origin) + 1, len(rows.x) + 1
+    levels = np.arange(height - first - 1, dtype=rows.level.dtype)[:, None]
+    columns = [*zip(range(1, first), rows.x, origin, strict=False), (-1, rows.y, origin[-1])]
     buffer = np.empty(height * min(n, BLOCK_ROWS), precision)
     for start in range(0, n, BLOCK_ROWS):
         span = slice(start, min(start + BLOCK_ROWS, n))
         block = buffer[: height * (span.stop - start)].reshape(height, -1)
-        block[0] = 1
-        for term, (column, shift) in enumerate(zip(rows.x, shifts, strict=True), 1):
+        block[0], block[first:-1] = 1, rows.level[span] == levels
+        for at, column, shift in columns:
             if shift:
-                np.subtract(column[span], shift, out=block[term])
+                np.subtract(column[span], shift, out=block[at])
             else:
-                block[term] = column[span]
+                block[at] = column[span]
         yield span, block
-
-
-def add_responses(to: Floats, rows: Observations, span: slice, origin: Floats) -> None:
-    """Add Z, less `origin`, to a contiguous (responses x rows) array."""
-    width = to.shape[1]
-    cells = rows.level[span] * np.intp(width) + np.arange(width)
-    np.add.at(to.reshape(-1), cells, to.dtype.type(1))
-    to[-1] += (rows.y[span] - origin[-1]).astype(to.dtype, copy=False)

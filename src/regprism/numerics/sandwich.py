@@ -12,7 +12,7 @@ import numpy as np
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.grouping import adding_matrix
 from regprism.numerics.least_squares import Regression
-from regprism.numerics.moments import Observations, add_responses, blocks
+from regprism.numerics.moments import Observations, blocks
 
 PINNED = 1e-9  # a row this close to leverage 1 decides a coefficient alone
 MANY_ROWS = 500_000
@@ -56,30 +56,29 @@ def squared_scores(
     Also counts the rows of leverage 1. Their residual is 0 whatever their error, so they are
     given the mean squared residual.
     """
-    squares, pinned = np.zeros((fit.predictors + 1, len(contrasts))), 0
+    squares, pinned, n = np.zeros((len(contrasts), fit.predictors + 1)), 0, fit.moments.n
     used, precision = _used(contrasts), precision or _precision(fit)
     combine = contrasts[:, used].astype(precision)
+    # Weights of about 1, as their shares' squares would be too small for single precision.
+    weight = np.multiply(rows.weight, n / fit.moments.weight).astype(precision, copy=False)
     for span, transfer, residuals, leverage in _influences(fit, rows, used, precision):
-        share = (rows.weight[span] / fit.moments.weight).astype(precision, copy=False)
         if factor is None:
-            free = 1 - share * leverage
-            if precision is not float and free.min() < 0.9:  # an outlier, which needs the digits
+            free = 1 - weight[span] * leverage / n
+            if (least := free.min()) < 0.9 and precision is not float:  # an outlier needs digits
                 return squared_scores(fit, rows, contrasts, precision=float)
-            if (alone := free < PINNED).any():
-                free[alone] = np.inf
+            if least < PINNED:
+                free[alone := free < PINNED] = np.inf
                 explained, total = fit.sums_of_squares(contrasts)
                 typical = np.maximum(total - explained, 0) / fit.moments.weight
-                reach = np.sum((transfer[:, alone] * share[alone]) ** 2, axis=1)
-                squares += np.outer(reach, typical * fit.moments.n / fit.df)
+                reach = np.sum((transfer[:, alone] * weight[span][alone]) ** 2, axis=1)
+                squares += np.outer(typical * n / fit.df, reach)
                 pinned += int(alone.sum())
-            residuals *= share * fit.moments.n / free
+            residuals *= weight[span] / free
         else:
-            residuals *= share * fit.moments.n * np.sqrt(factor[span], dtype=precision)
+            residuals *= weight[span] * np.sqrt(factor[span], dtype=precision)
         combined = combine @ residuals
-        combined *= combined
-        transfer *= transfer
-        squares += np.divide((combined @ transfer.T).T, fit.moments.n**2, dtype=float)
-    return squares, pinned
+        squares += np.square(combined, out=combined) @ np.square(transfer, out=transfer).T
+    return squares.T / n**2, pinned
 
 
 def _precision(fit: Regression) -> Any:
@@ -91,7 +90,7 @@ def _precision(fit: Regression) -> Any:
     tame = (
         np.all((spread > 1e-4) & (spread < 1e6))
         and fit.vif.max() < 100
-        and fit.r_squared(np.eye(fit.slopes.shape[1])[-1:])[0] < 0.99
+        and fit.r_squared(fit.only_y)[0] < 0.99
         and moments.effective_n > moments.n / 10
     )
     return np.float32 if tame else float
@@ -177,10 +176,10 @@ def _influences(
     operator = np.vstack([at_origin, slopes, at_zero, -predicted]).astype(precision)
     first = np.argmax(responses)
     used = slice(first, None) if responses[first:].all() else responses  # a slice copies nothing
-    for span, block in blocks(rows, origin, p + 1, precision):
-        products = operator @ block
+    for span, block in blocks(rows, origin, precision):
+        products = operator @ block[: p + 1]
         transfer, residuals = products[: p + 1], products[p + 2 :]
-        leverage = np.einsum("ji,ji->i", transfer, block)
+        leverage = np.einsum("ji,ji->i", transfer, block[: p + 1])
         transfer[0] = products[p + 1]
-        add_responses(residuals, rows, span, origin)
+        residuals += block[p + 1 :]
         yield span, transfer, residuals[used], leverage

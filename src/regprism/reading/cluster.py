@@ -48,7 +48,7 @@ class OnCluster(Reread):
     def collect(self, columns: Sequence[str]) -> pl.DataFrame:
         raise InputError(
             "This analysis needs every row in memory, and a Dask DataFrame stays on its workers. "
-            "Only split and drivers work from sums. Pass data.compute() if it fits."
+            "Only the survey analyses work from sums. Pass data.compute() if it fits."
         )
 
     def one_pass(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:

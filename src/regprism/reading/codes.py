@@ -14,7 +14,7 @@ from regprism.prose import plain
 from regprism.reading import cells
 from regprism.reading.dates import DateForm, dating_of, resembles_a_date
 from regprism.reading.names import folded
-from regprism.reading.source import Source, unnamed
+from regprism.reading.source import Array, Source, unnamed
 
 Code = float | str  # a number, or a word, which matches whatever its case and spacing
 BLANK = ""  # the code of an empty cell
@@ -97,7 +97,7 @@ class Cells:
         names = not any(" " in each or each.endswith(".0") for each in spellings)
         return plain(code) if names and len(spellings) > 1 and plain(code) in spellings else code
 
-    def are(self, codes: Sequence[Code]) -> np.ndarray[Any, Any]:
+    def are(self, codes: Sequence[Code]) -> Array:
         """Which cells are one of `codes`, as a number, as a word or as a date."""
         found = np.zeros(len(self.column), bool)
         if numbers := [code for code in codes if isinstance(code, float)]:
@@ -115,7 +115,7 @@ class Cells:
         return found
 
 
-def _among(cells: pl.Series, values: Sequence[Code]) -> np.ndarray[Any, Any]:
+def _among(cells: pl.Series, values: Sequence[Code]) -> Array:
     found = cells.eq_missing(values[0]) if len(values) == 1 else cells.is_in(values)
     return found.fill_null(False).to_numpy()
 

@@ -255,4 +255,5 @@ def to_pandas(table: pl.DataFrame, like: Any = None) -> Any:
     import pandas as pd
 
     index = like.index if isinstance(like, pd.DataFrame) and len(like) == table.height else None
-    return pd.DataFrame({column.name: column.to_numpy() for column in table}, index=index)
+    columns = {column.name: column.to_numpy(writable=True) for column in table}
+    return pd.DataFrame(columns, index=index, copy=False)

@@ -2,6 +2,7 @@
 
 import csv
 import difflib
+import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import translate
@@ -13,6 +14,7 @@ from regprism.prose import quoted
 Names = str | Sequence[str]
 # A mapping of names or patterns to values, or the same as typed in a shell: ["Q7*=0,6"].
 PerColumn = Mapping[str, Any] | Sequence[Any] | str | float
+_DIGITS, _NUMBER = re.compile(r"(\d+)"), re.compile(r"-?\d+(\.\d+)?")
 
 
 def as_list(value: Any) -> list[Any]:
@@ -92,15 +94,9 @@ def in_natural_order(names: Iterable[str]) -> list[str]:
     """
 
     def key(name: str) -> tuple[float, list[str], str]:
-        number = float(name) if re.fullmatch(r"-?\d+(\.\d+)?", name) else float("inf")
-        return (
-            number,
-            [
-                part.zfill(20) if part.isdecimal() else part
-                for part in re.split(r"(\d+)", name.lower())
-            ],
-            name,
-        )
+        parts = _DIGITS.split(name.lower())
+        parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+        return float(name) if _NUMBER.fullmatch(name) else math.inf, parts, name
 
     return sorted(names, key=key)
 

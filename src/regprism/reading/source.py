@@ -139,6 +139,6 @@ def refuse_to_hold(what: str, cells: int) -> None:
     if cells > MAX_HELD_CELLS:
         raise InputError(
             f"{what} would have to be held in memory, and has about {cells:,} cells; the limit is "
-            f"{MAX_HELD_CELLS:,}. Only split and drivers stream, from CSV or Parquet files. "
+            f"{MAX_HELD_CELLS:,}. Only survey analyses stream, from CSV or Parquet files. "
             "Save the data in one of those forms, or keep fewer rows."
         )

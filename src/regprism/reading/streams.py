@@ -132,12 +132,12 @@ def _in_chunks(frame: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def a_little_ahead(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
-    """`map` over threads, in order, that keeps one item waiting for each thread."""
+    """`map` over threads, in order, that takes an item only when a thread is nearly free."""
     running: deque[Future[Out]] = deque()
     with ThreadPoolExecutor(CORES) as pool:
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > 2 * CORES:
+            if len(running) > CORES:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
 

@@ -11,9 +11,11 @@ from regprism.codebook.scale_ends import End, weigh_ends
 from regprism.codebook.stray_codes import TOP_RATING, standing_apart
 from regprism.codebook.tallies import distinct_numbers
 from regprism.errors import InputError
+from regprism.prose import grouped
+from regprism.reading.source import Array
 from regprism.recipe.ambiguities import ambiguities
 from regprism.recipe.profile import Profile, Range
-from regprism.recipe.reader import Answers, Array, Reader
+from regprism.recipe.reader import Answers, Reader
 from regprism.recipe.remedies import Doubt, problems_of
 
 FARTHEST_POINT = 14  # of any rating
@@ -129,10 +131,8 @@ def _doubt_ends(
 def _odds_of_codes(ends: list[End], every: list[Ratings]) -> dict[End, float]:
     """For each suspect end, the log odds of a code: by its people, its count, and its battery."""
     tops = Counter(c.points[-1] for c in every if c.is_scale and c.reaches_its_top)
-    batteries: dict[tuple[float, float], list[End]] = {}
-    for end in ends:
-        if end.value in every[end.column].suspects:
-            batteries.setdefault((end.value, every[end.column].points[-1]), []).append(end)
+    suspect = (end for end in ends if end.value in every[end.column].suspects)
+    batteries = grouped(((end.value, every[end.column].points[-1]), end) for end in suspect)
     odds = {}
     for battery in batteries.values():
         by_count = [_odds_by_count(every[end.column], end.value, tops) for end in battery]

@@ -12,9 +12,11 @@ from regprism.errors import Fix, InputError
 from regprism.prose import listed, quoted
 from regprism.reading.cells import is_no_answer
 from regprism.reading.names import folded
+from regprism.reading.source import Array
 from regprism.recipe.profile import Profile
-from regprism.recipe.reader import BLANKS, Answers, Array, Reader
+from regprism.recipe.reader import BLANKS, Answers, Reader
 from regprism.recipe.remedies import as_typed
+from regprism.recipe.segments import TOGETHER
 from regprism.recipe.survey import Groups
 from regprism.spelling import mentioned
 
@@ -168,7 +170,7 @@ class Gaps:
         return self._without(
             list(unasked),
             f"Left out of every segment, to keep them comparable, as unanswered in some: {named}.",
-            Fix("Analyse everyone together", {"by": None}),
+            TOGETHER,
             offer="To bring one back, leave those segments out with `where`.",
         )
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from regprism.reading.codes import shown
 from regprism.errors import InputError
 from regprism.prose import listed, plain
+from regprism.reading.codes import shown
 from regprism.reading.names import items
-from regprism.recipe.reader import Array
+from regprism.reading.source import Array
 
 MOST_UNBANDED = 15
 DEFAULT_BANDS = 5

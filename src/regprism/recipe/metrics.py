@@ -9,8 +9,8 @@ import numpy as np
 
 from regprism.errors import Fix, InputError
 from regprism.prose import plain
+from regprism.reading.source import Array
 from regprism.recipe.levels import MOST_UNBANDED, Levels
-from regprism.recipe.reader import Array
 from regprism.recipe.survey import Recipe
 
 MetricName = Literal["mean", "top1", "top2", "bottom2", "nps"]

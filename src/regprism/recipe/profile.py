@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.codebook.cleaning import Code
 from regprism.codebook.stray_codes import USUAL_CODES
 from regprism.codebook.tallies import counts, distinct_numbers
 from regprism.errors import Fix, InputError
 from regprism.prose import counted, plain
-from regprism.reading.source import Source
-from regprism.recipe.reader import MAX_CATEGORIES, Answers, Array, Reader, Tallies
+from regprism.reading.codes import Code
+from regprism.reading.source import Array, Source
+from regprism.recipe.reader import MAX_CATEGORIES, Answers, Reader, Tallies
 
 SAMPLE_ROWS = 50_000
 NO_BAR = 2**64 - 1

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.codebook.cleaning import Cleaning, Code
+from regprism.codebook.cleaning import Cleaning
 from regprism.codebook.meaning import Meaning
 from regprism.codebook.tallies import Tally, counts
 from regprism.codebook.ticks import ticked
 from regprism.prose import plain
 from regprism.reading import cells
-from regprism.reading.codes import BLANK
+from regprism.reading.codes import BLANK, Code
 from regprism.reading.names import folded
+from regprism.reading.source import Array
 from regprism.recipe.segments import Segmenting
-
-Array = np.ndarray[Any, Any]
 
 MAX_CATEGORIES = 200
 BLANKS = "blank"  # in `not_applicable`, the word for empty cells
@@ -189,8 +188,9 @@ class Reader:
 
     def _numbers(self, column: pl.Series, found: Tallies) -> Array:
         read = self.cleaning.numbers(column)
-        found.blanked.update(read.blanked)
-        found.strays.update(read.strays)
+        if read.blanked or read.strays:
+            found.blanked.update(read.blanked)
+            found.strays.update(read.strays)
         if column.name not in self.scale:
             return read.values
         low, high = self.scale[column.name]

@@ -6,10 +6,10 @@ from itertools import groupby
 from os.path import commonprefix
 from typing import Any
 
-from regprism.codebook.cleaning import Code
-from regprism.codebook.tallies import by_column
+from regprism.codebook.tallies import columns_named, stray_problems
 from regprism.errors import Fix, Problem
-from regprism.prose import counted, listed, plain, quoted
+from regprism.prose import counted, grouped, listed, plain
+from regprism.reading.codes import Code
 from regprism.reading.names import match
 from regprism.recipe.profile import Profile
 from regprism.recipe.reader import Reader
@@ -33,35 +33,12 @@ def problems_of(
     doubts: Sequence[Doubt], reader: Reader, profile: Profile, sampled: int
 ) -> list[Problem]:
     """Columns that hold the same words, or the same codes, share a problem."""
-    worded: dict[tuple[str, ...], dict[str, int]] = {}
-    for column, words in by_column(profile.found.strays).items():
-        worded.setdefault(tuple(sorted(words)), {})[column] = sum(words.values())
-    coded: dict[tuple[float, ...], list[Doubt]] = {}
-    for doubt in doubts:
-        if doubt.codes:
-            coded.setdefault(doubt.codes, []).append(doubt)
+    coded = grouped((doubt.codes, doubt) for doubt in doubts if doubt.codes)
     return [
-        *(_stray_words(words, columns, reader) for words, columns in worded.items()),
+        *stray_problems(profile.found.strays, reader.drivers),
         *(_stray_codes(alike, reader, profile, sampled) for alike in coded.values()),
         *(_out_of_order(doubt, reader, profile) for doubt in doubts if doubt.reorder),
     ]
-
-
-def _stray_words(words: Sequence[str], cells: Mapping[str, int], reader: Reader) -> Problem:
-    drivers = [name for name in cells if name in reader.drivers]
-    fixes = [Fix("No answer", {"na": {name: list(words) for name in cells}})]
-    if len(drivers) == len(cells):
-        fixes += [
-            Fix("Did not use it", {"not_applicable": {name: list(words) for name in cells}}),
-            Fix("Take the answers as categories", {"categorical": drivers}),
-        ]
-    return Problem(
-        f"{_columns(list(cells))} should hold numbers, but {'has' if len(cells) == 1 else 'have'} "
-        f"{quoted(words, most=4)} in {counted(sum(cells.values()), 'cell')}. A word that is a "
-        "rating gets its number from `recode`.",
-        next(iter(cells)),
-        tuple(fixes),
-    )
 
 
 def _stray_codes(doubts: list[Doubt], reader: Reader, profile: Profile, sampled: int) -> Problem:
@@ -87,11 +64,11 @@ def _stray_codes(doubts: list[Doubt], reader: Reader, profile: Profile, sampled:
         fixes.append(Fix("Did not use it", unused))
     low, high = min(d.rest[0] for d in doubts), max(d.rest[1] for d in doubts)
     among = f" of {sampled:,} sampled rows" if sampled < profile.n else ""
+    cells = counted(sum(doubt.cells for doubt in doubts), "cell")
+    hold, do = "holds" if len(names) == 1 else "hold", "does" if len(codes) == 1 else "do"
     return Problem(
-        f"{_columns(names)} {'holds' if len(names) == 1 else 'hold'} {listed(map(plain, codes))} "
-        f"in {counted(sum(doubt.cells for doubt in doubts), 'cell')}{among}, which "
-        f"{'does' if len(codes) == 1 else 'do'} not behave like the other values ({plain(low)} to "
-        f"{plain(high)}).",
+        f"{columns_named(names)} {hold} {listed(map(plain, codes))} in {cells}{among}, which {do} "
+        f"not behave like the other values ({plain(low)} to {plain(high)}).",
         names[0],
         tuple(fixes),
     )
@@ -113,9 +90,8 @@ def _out_of_order(doubt: Doubt, reader: Reader, profile: Profile) -> Problem:
 
 def _keeping(names: Sequence[str], reader: Reader, profile: Profile) -> Fix:
     """A `scale` that holds every value, so that none is doubted."""
-    extent, spans = profile.ranges, dict[tuple[float, float], list[str]]()
-    for name in names:
-        spans.setdefault((extent[name].low, extent[name].high), []).append(name)
+    extent = profile.ranges
+    spans = grouped(((extent[name].low, extent[name].high), name) for name in names)
 
     def spans_just(low: float, high: float) -> Callable[[str], bool]:
         return lambda name: (extent[name].low, extent[name].high) == (low, high)
@@ -149,7 +125,3 @@ def _harmless(
 ) -> bool:
     numeric = set(reader.numeric)
     return all(name in numeric and unharmed(name) for name in set(reached) - set(meant))
-
-
-def _columns(names: Sequence[str]) -> str:
-    return f"{'Column' if len(names) == 1 else 'Columns'} {quoted(names, most=6)}"

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,13 +11,13 @@ from regprism.codebook.cleaning import Cleaning
 from regprism.codebook.tallies import Tally, blanked_notes, stray_problems
 from regprism.errors import InputError
 from regprism.prose import counted, listed
-from regprism.reading.source import Source
+from regprism.reading.source import Array, Source
 
 
 @dataclass(frozen=True)
 class CleanRows:
     frame: pl.DataFrame  # Float64 with null gaps (dates stay dates), and String
-    positions: np.ndarray[Any, Any]  # of its rows in the source, from 0
+    positions: Array  # of its rows in the source, from 0
     notes: list[str]
 
 

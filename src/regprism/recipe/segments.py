@@ -14,6 +14,7 @@ from regprism.reading.source import Source
 
 MAX_SEGMENTS = 1000
 PERIODS = {"year": "%Y", "quarter": "%Y Q%q", "month": "%Y-%m"}
+TOGETHER = Fix("Analyse everyone together", {"by": None})
 JOINER = " / "
 BEFORE_WAVE = " \u25b8 "  # unlike JOINER, it is not met in people's own names
 
@@ -36,7 +37,7 @@ class Segmenting:
             if (wave := _column_and_period(between, source)) in parts:
                 raise InputError(
                     f'"{between}" cannot be both `between` and `by`.',
-                    Fix("Analyse everyone together", {"by": None}),
+                    TOGETHER,
                     column=wave[0],
                 )
             parts.append(wave)
@@ -119,7 +120,7 @@ class Segmenting:
             raise InputError(
                 f'"{self}" has more than {MAX_SEGMENTS:,} different values, the most that `by` '
                 "takes. Is it an id? Choose a column that names groups, or a date's year.",
-                Fix("Analyse everyone together", {"by": None}),
+                TOGETHER,
                 column=self.columns[0],
             )
 

@@ -11,8 +11,9 @@ import polars as pl
 from regprism.codebook.meaning import Meaning
 from regprism.codebook.tallies import by_usual_spelling
 from regprism.reading.names import in_natural_order
+from regprism.reading.source import Array
 from regprism.recipe.levels import Levels
-from regprism.recipe.reader import Answers, Array, Reader
+from regprism.recipe.reader import Answers, Reader
 
 
 @dataclass(frozen=True)
@@ -134,10 +135,6 @@ class Recipe:
     @property
     def outcome(self) -> Meaning:
         return self.reader.meanings[self.reader.outcome]
-
-    @property
-    def outcome_label(self) -> str:
-        return self.outcome.label
 
     @property
     def terms(self) -> list[str]:

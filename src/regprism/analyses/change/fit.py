@@ -18,11 +18,11 @@ LEAST_ANSWERS, LEAST_ANSWERED = 5, 0.1  # for a driver to have been asked in a w
 SOURCES = ("drivers", "make-up", "explained")  # sums of contributions
 
 Pair = tuple[str, str]
-Key = tuple[str, str, str | Pair]  # the segment, what is estimated, and the wave or waves
+Subject = tuple[str, str, str | Pair]  # the segment, what is estimated, and the wave or waves
 
 
 @dataclass(frozen=True)
-class Job:
+class OnCells:
     """Statistics on some cells, each of which is one wave of one segment."""
 
     statistic: Means | Decomposition
@@ -94,7 +94,7 @@ def fit(
 
 def _jobs(
     survey: Survey, tracker: Tracker, segment: str, waves: Waves, metric: Floats
-) -> Iterator[tuple[tuple[str, str | Pair], list[Job]]]:
+) -> Iterator[tuple[tuple[str, str | Pair], list[OnCells]]]:
     """By what they estimate. The outcome is never imputed, so its means take one job."""
     for wave, cell in waves.cells.items():
         yield ("score", wave), [_means(survey, [[cell]], [1], metric[None])]
@@ -110,19 +110,21 @@ def _jobs(
             yield ("difference", pair), [_means(survey, own + rest, [-1, 1, 1, -1], metric[None])]
 
 
-def _means(survey: Survey, cells: list[list[int]], signs: list[int], contrasts: Floats) -> Job:
+def _means(survey: Survey, cells: list[list[int]], signs: list[int], contrasts: Floats) -> OnCells:
     groups = [[survey.sums[cell].moments[0] for cell in group] for group in cells]
     joined = [sum(group[1:], group[0]) for group in groups]
-    return Job(Means(joined, signs, contrasts, survey.recipe.design is None), cells)
+    return OnCells(Means(joined, signs, contrasts, survey.recipe.design is None), cells)
 
 
-def _splits(survey: Survey, before: int, after: int, metric: Floats) -> list[Job]:
+def _splits(survey: Survey, before: int, after: int, metric: Floats) -> list[OnCells]:
     recipe, used = survey.recipe, _asked(survey, before) & _asked(survey, after)
     control = np.array([driver.control for driver in recipe.drivers for _ in driver.terms])
     blocks = np.array([~control, control, np.ones_like(control)], float)
     each = zip(survey.sums[before].moments, survey.sums[after].moments, strict=True)
     return [
-        Job(Decomposition.of(two, metric, used, blocks, not recipe.design), [[before], [after]], m)
+        OnCells(
+            Decomposition.of(two, metric, used, blocks, not recipe.design), [[before], [after]], m
+        )
         for m, two in enumerate(each)
     ]
 
@@ -140,14 +142,14 @@ def _asked(survey: Survey, cell: int) -> Bools:
     return asked
 
 
-def _pooled(survey: Survey, jobs: Mapping[Key, list[Job]]) -> dict[Key, Pooled]:
+def _pooled(survey: Survey, jobs: Mapping[Subject, list[OnCells]]) -> dict[Subject, Pooled]:
     flat = [(key, job) for key, each in jobs.items() for job in each]
     flat.sort(key=lambda item: item[1].imputation)
     found = linearised(survey, [job for _, job in flat]) if flat else []
     done = list(zip(flat, found, strict=True))
     # A wave within one sampling unit seems to have no error at all, in whatever it enters.
     lone = [job.cells[0] for (key, job), (_, df) in done if key[1] == "score" and df < 1]
-    variances: dict[Key, list[Floats]] = {key: [] for key in jobs}
+    variances: dict[Subject, list[Floats]] = {key: [] for key in jobs}
     freedom = {}
     for (key, job), (variance, df) in done:
         variances[key].append(variance * np.nan if any(c in lone for c in job.cells) else variance)

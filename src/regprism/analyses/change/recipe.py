@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.survey.fit.sums import Survey
-from regprism.reading.codes import shown
 from regprism.errors import Fix, InputError, Problem
 from regprism.prose import counted, listed, plain, quoted
+from regprism.reading.codes import shown
 from regprism.reading.dates import dating_of
 from regprism.reading.names import Names, folded, in_natural_order, items
 from regprism.recipe.segments import Segmenting

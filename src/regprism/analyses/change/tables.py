@@ -11,7 +11,7 @@ from regprism.analyses.survey.fit.sums import Survey
 from regprism.numerics import Floats
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
-from regprism.prose import quoted
+from regprism.prose import grouped, quoted
 
 UNEXPLAINED = "Unexplained"
 ROUNDING = 1e-20  # of a variance
@@ -40,13 +40,15 @@ class SegmentTables:
         return {"model": self._model(), **waves, **by_pair}
 
     def notes(self) -> list[str]:
-        places: dict[tuple[str, str], dict[str, None]] = {}
-        for pair, change in self.fitted.changes.items():
-            for why, where, name in self._left_out(pair, change):
-                places.setdefault((why, name), {})[where] = None
-        alike: dict[str, list[str]] = {}
-        for (why, name), wheres in places.items():
-            alike.setdefault(why.format(quoted(wheres)), []).append(name)
+        places = grouped(
+            ((why, name), where)
+            for pair, change in self.fitted.changes.items()
+            for why, where, name in self._left_out(pair, change)
+        )
+        alike = grouped(
+            (why.format(quoted(dict.fromkeys(wheres))), name)
+            for (why, name), wheres in places.items()
+        )
         notes = [f"{why}: {quoted(names, most=40)}." for why, names in alike.items()]
         if self._changes()["p_value"].has_nulls():
             notes.append("Tests are null where nothing varies, or a wave has one sampling unit.")

@@ -7,7 +7,7 @@ from regprism.codebook.bookkeeping import AN_ID
 from regprism.codebook.meaning import NUMERIC, Kind
 from regprism.codebook.relations import follows_from
 from regprism.codebook.wording import OVERALL_SATISFACTION, is_verdict, plainly, usual_name
-from regprism.prose import counted, quoted
+from regprism.prose import counted, grouped, quoted
 from regprism.recipe.reader import Reader
 
 REASONS: dict[Kind, str] = {
@@ -35,11 +35,7 @@ def by_default(
         left |= restated
     drivers = [name for name in offered if name not in left or name in asked]
     notes.append(f"Took {counted(len(drivers), 'column')} as drivers: {quoted(drivers, most=40)}.")
-    alike: dict[str, list[str]] = {}
-    for name in offered:
-        if name not in drivers:
-            alike.setdefault(left[name], []).append(name)
-    if alike:
+    if alike := grouped((left[name], name) for name in offered if name not in drivers):
         reasons = (f"{quoted(names, most=20)} ({reason})" for reason, names in alike.items())
         notes.append(f"Left out {'; '.join(reasons)}. To take one, name it in `x`.")
     return drivers

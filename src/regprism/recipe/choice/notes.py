@@ -7,7 +7,8 @@ from regprism.codebook.answers import sounds_graded
 from regprism.codebook.book import Codebook
 from regprism.codebook.cleaning import Cleaning
 from regprism.codebook.meaning import Meaning
-from regprism.prose import listed, plain, quoted
+from regprism.codebook.tallies import reading_notes
+from regprism.prose import plain, quoted
 from regprism.recipe.reader import Reader
 
 _BY = {"labels": "by its answers", "wording": "by its wording", "answers": "as the ratings show"}
@@ -17,12 +18,12 @@ def coding_notes(book: Codebook, reader: Reader, given: Cleaning) -> list[str]:
     """`given` holds the user's own recoding."""
     changed = {n: each for n, each in given.recode.items() if any(a != b for a, b in each.items())}
     notes = replace(given, recode=changed).notes
-    alike: dict[str, list[str]] = {}
-    for name, entry in reader.meanings.items():
-        if name not in given.recode and any(new is not None for new in entry.recode.values()):
-            points = (f"{word} as {plain(at)}" for at, word in sorted(entry.answers.items()))
-            alike.setdefault(listed(points, most=12), []).append(name)
-    notes += [f"Read {points} in {quoted(names, most=4)}." for points, names in alike.items()]
+    inferred = {
+        name: [(word, plain(at)) for at, word in sorted(entry.answers.items())]
+        for name, entry in reader.meanings.items()
+        if name not in given.recode and any(new is not None for new in entry.recode.values())
+    }
+    notes += reading_notes(inferred)
     if spared := [name for name in book.spared if name in reader.meanings]:
         notes.append(
             "Codes in `na` that name no column are for ratings, so they stay values in "

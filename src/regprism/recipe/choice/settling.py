@@ -6,8 +6,9 @@ import numpy as np
 
 from regprism.codebook.directions import link, settled
 from regprism.codebook.meaning import NUMERIC, Meaning
+from regprism.reading.source import Array
 from regprism.recipe.profile import Profile
-from regprism.recipe.reader import Answers, Array
+from regprism.recipe.reader import Answers
 from regprism.recipe.survey import Recipe
 
 EVIDENCE_ROWS = 5000

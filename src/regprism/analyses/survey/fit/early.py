@@ -49,6 +49,8 @@ class EarlySums:
         return all_kept and not planned.imputes and np.array_equal(self.values, levels)
 
     def _with_levels(self, values: Floats) -> "EarlySums":
+        if len(values) == len(self.values):
+            return self
         terms = len(self.moments.cross) - len(self.values) - 1
         at = np.searchsorted(values, self.values)
         change = np.eye(terms + len(values) + 1)[:, np.r_[:terms, terms + at, -1]]

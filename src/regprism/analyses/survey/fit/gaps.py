@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from regprism.numerics import Floats, Ints, least_squares
-from regprism.numerics.imputation import Draw, Gaps, posterior_draws
+from regprism.numerics.imputation import Draw, EmptyCells, posterior_draws
 from regprism.numerics.moments import moments_of
 from regprism.recipe.profile import hashed
 from regprism.recipe.survey import Batch
@@ -98,7 +98,7 @@ class Imputer:
         rows = np.flatnonzero(np.isnan(values).any(axis=0))
         width = self.known.widths[batch.level[rows]]
         standard = (values[:, rows].T - self.centre) / self.spread / width[:, None]
-        gaps, known = Gaps(np.isnan(standard)), self.known.matrix(batch.take(rows))
+        gaps, known = EmptyCells(np.isnan(standard)), self.known.matrix(batch.take(rows))
         row, column = gaps.rows, gaps.columns
 
         def noise(m: int, units: Ints, kind: int) -> Floats:

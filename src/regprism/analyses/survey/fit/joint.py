@@ -48,32 +48,32 @@ class Null:
     def rows(self) -> int:
         return self.fit.moments.n
 
-    def summed(self, design: Design | None, batch: Batch) -> "Spread":
-        rows, spread = batch.take(batch.span(self.segment)), Spread()
-        origin = self.fit.moments.origin
-        for span, block in blocks(rows, origin, self.fit.predictors + 1):
-            residuals = rows.y[span] - origin[-1] - self.fitted @ block
-            scores = (self.drivers @ block) * (residuals * rows.weight[span])
+    def summed(self, design: Design | None, batch: Batch) -> "NullScores":
+        rows, spread = batch.take(batch.span(self.segment)), NullScores()
+        for span, block in blocks(rows, self.fit.moments.origin):
+            terms = block[: self.fit.predictors + 1]
+            residuals = block[-1] - self.fitted @ terms
+            scores = (self.drivers @ terms) * (residuals * rows.weight[span])
             groups = rows.stratum if rows.cluster is None else rows.cluster
             counted = np.vstack([scores, np.ones(len(residuals))]).T
-            spread += Spread(Totals((summed_by(groups[span], counted),)))
+            spread += NullScores(Totals((summed_by(groups[span], counted),)))
             if rows.cluster is None:
                 scores *= np.sqrt(stratum_factors(design.units)[groups[span]]) if design else 1
                 lengths = np.sum(scores**2, axis=0)
-                spread += Spread(squares=scores @ scores.T, fourths=lengths @ lengths)
+                spread += NullScores(squares=scores @ scores.T, fourths=lengths @ lengths)
         return spread
 
 
 @dataclass(frozen=True)
-class Spread:
+class NullScores:
     """Scores summed by cluster; or, without clusters, squared by row and summed by stratum."""
 
     totals: Totals = Totals()  # noqa: RUF009 (frozen); each ends with a count of rows
     squares: Floats | float = 0.0
     fourths: float = 0.0  # of the rows' lengths
 
-    def __add__(self, other: "Spread") -> "Spread":
-        return Spread(
+    def __add__(self, other: "NullScores") -> "NullScores":
+        return NullScores(
             self.totals + other.totals, self.squares + other.squares, self.fourths + other.fourths
         )
 
@@ -107,12 +107,12 @@ def joint_p_values(survey: Survey) -> list[float]:
 
 
 def _classical(null: Null) -> Covariance:
-    explained, total = null.fit.sums_of_squares(np.eye(null.fit.slopes.shape[1])[-1:])
+    explained, total = null.fit.sums_of_squares(null.fit.only_y)
     error = max(total[0] - explained[0], 0) / null.fit.df
     return Covariance(np.eye(len(null.total)) * error, null.fit.df)
 
 
-def _by_design(design: Design | None, null: Null, spread: Spread) -> Covariance:
+def _by_design(design: Design | None, null: Null, spread: NullScores) -> Covariance:
     groups, counted = spread.totals.merged()
     sums, units = counted[:, :-1], counted[:, -1].astype(int)
     if design and design.clusters is not None:

@@ -49,7 +49,7 @@ class Scores:
         return count, len(np.unique(design.stratum_of[groups]))
 
 
-class Job(Protocol):
+class Summand(Protocol):
     """Something to sum over one imputation's rows. It must pickle."""
 
     @property
@@ -60,10 +60,12 @@ class Job(Protocol):
     def summed(self, design: Design | None, batch: Batch) -> Any: ...
 
 
-AnyJob = TypeVar("AnyJob", bound=Job)
+AnySummand = TypeVar("AnySummand", bound=Summand)
 
 
-def scored(survey: Survey, jobs: Sequence[AnyJob], width: int) -> Iterator[tuple[AnyJob, Any]]:
+def scored(
+    survey: Survey, jobs: Sequence[AnySummand], width: int
+) -> Iterator[tuple[AnySummand, Any]]:
     """In as few passes over the rows as memory allows, if a job totals `width` scores."""
     design = survey.recipe.design
     groups = len(design.stratum_of) if design else 1
@@ -78,7 +80,7 @@ def scored(survey: Survey, jobs: Sequence[AnyJob], width: int) -> Iterator[tuple
         yield from zip(some, survey.reduce(partial(_summed, design, some), add_each), strict=True)
 
 
-def _summed(design: Design | None, jobs: Sequence[Job], sets: Imputations) -> list[Any]:
+def _summed(design: Design | None, jobs: Sequence[Summand], sets: Imputations) -> list[Any]:
     sums = []
     for imputation, some in groupby(jobs, key=lambda job: job.imputation):
         batch = sets[imputation]
@@ -101,7 +103,7 @@ class Linearised(Protocol):
 
 
 @dataclass(frozen=True)
-class _LinearisedJob:
+class _LinearisedSummand:
     of: Linearised
     rows: int
 
@@ -136,7 +138,7 @@ def linearised(survey: Survey, jobs: Sequence[Linearised]) -> list[tuple[Floats,
     """
     design, found = survey.recipe.design, []
     width = max((job.size for job in jobs), default=1)
-    sized = [_LinearisedJob(job, sum(survey.sums[k].n for k in job.segments)) for job in jobs]
+    sized = [_LinearisedSummand(job, sum(survey.sums[k].n for k in job.segments)) for job in jobs]
     for job, scores in scored(survey, sized, width):
         units, strata = scores.units(design) if design else (scores.rows, len(job.of.segments))
         found.append((scores.variance(design, np.ones((1, 1)))[:, 0], units - strata))

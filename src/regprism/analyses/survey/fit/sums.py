@@ -22,6 +22,7 @@ from regprism.parallel import one_blas_thread
 from regprism.prose import counted, listed
 from regprism.reading.source import Source
 from regprism.recipe.planning import Plan
+from regprism.recipe.segments import TOGETHER
 from regprism.recipe.survey import Batch, Recipe
 
 MAX_MOMENT_CELLS = 100_000_000  # segments x imputations x columns squared
@@ -164,7 +165,7 @@ def _check_size(planned: Plan) -> None:
             raise InputError(
                 f"{len(recipe.segments.names):,} segments of {len(recipe.terms):,} terms are more "
                 f"than can be held; {MAX_MOMENT_CELLS // cells:,} can. Choose some with `where`.",
-                Fix("Analyse everyone together", {"by": None}),
+                TOGETHER,
             )
     if planned.imputes and planned.profile.n <= len(recipe.terms) + 1:
         raise InputError(
@@ -252,7 +253,7 @@ def _segments(
         named = listed(f'"{name}" ({problem})' for name, problem in problems.items())
         raise InputError(
             f"No segment can be fitted; a {least}: {named}.",
-            Fix("Analyse everyone together", {"by": None}),
+            TOGETHER,
         )
     return segments, {
         name: InputError(f"Not fitted, but kept for comparison: {problem}. A {least}.")

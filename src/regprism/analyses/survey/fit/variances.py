@@ -22,7 +22,7 @@ MANY_SEGMENTS, LITTLE = 20, 0.1
 
 
 @dataclass(frozen=True)
-class Job:
+class FitScores:
     """One fit's scores: on a segment's rows, on everyone else's, or on everyone's."""
 
     imputation: int
@@ -88,13 +88,9 @@ class Shapes:
         return cls(contrasts, *np.unique(shapes, axis=0, return_inverse=True), scale)
 
     @cached_property
-    def only_y(self) -> Floats:
-        return np.eye(self.contrasts.shape[1])[-1:]
-
-    @cached_property
     def y(self) -> int:
         """Which shape is y alone."""
-        return int(np.flatnonzero((self.distinct == self.only_y).all(axis=1))[0])
+        return int(np.flatnonzero(~self.distinct[:, :-1].any(axis=1))[0])
 
 
 @dataclass
@@ -129,14 +125,15 @@ def _small_segments(survey: Survey) -> dict[int, Floats]:
     return small
 
 
-def _jobs(survey: Survey, shapes: Shapes, small: Collection[int]) -> Iterator[Job]:
+def _jobs(survey: Survey, shapes: Shapes, small: Collection[int]) -> Iterator[FitScores]:
+    only_y = survey.everyone.fits[0].only_y
     for m in range(len(survey.sample)):
         if small:
-            yield Job(m, 0, survey.everyone.fits[m], shapes.only_y, "everyone")
+            yield FitScores(m, 0, survey.everyone.fits[m], only_y, "everyone")
         for segment in survey.segments:
-            yield Job(m, segment.index, segment.sums.fits[m], shapes.distinct, "segment")
+            yield FitScores(m, segment.index, segment.sums.fits[m], shapes.distinct, "segment")
             if segment.rest and segment.index not in small:
-                yield Job(m, segment.index, segment.rest.fits[m], shapes.only_y, "rest")
+                yield FitScores(m, segment.index, segment.rest.fits[m], only_y, "rest")
 
 
 def _variances(survey: Survey, shapes: Shapes) -> dict[tuple[int, bool], Variances]:

@@ -36,7 +36,7 @@ class Labels:
 
     @property
     def outcome(self) -> str:
-        label = self.recipe.outcome_label.rstrip("?")
+        label = self.recipe.outcome.label.rstrip("?")
         nameless = label == "outcome" and self.recipe.outcome.kind == "rating"  # as in a grid
         return "Overall rating" if nameless else label
 
@@ -119,7 +119,7 @@ def _yes_or_no(label: str, question: str, yes: bool) -> str:
         return f"have {label.lower()}" if yes else f"have not {label.lower()}"
     if re.fullmatch(r"[A-Za-z][a-z ]+(tion|ment|ness|ity|aint|blem)s?", label):
         return f"report {label.lower()}" if yes else f"report no {label.lower()}"
-    return f"{'say yes' if yes else 'say no'} to {label}"
+    return f"say {'yes' if yes else 'no'} to {label}".removesuffix(" to outcome")  # as in a grid
 
 
 @dataclass(frozen=True)

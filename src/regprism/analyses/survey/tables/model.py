@@ -13,8 +13,7 @@ from regprism.recipe.survey import Recipe
 
 def model_row(survey: Survey, segment: Segment) -> dict[str, Any]:
     fits = segment.sums.fits
-    only_y = np.eye(len(survey.recipe.levels) + 1)[-1:]
-    r_squared = float(np.mean([fit.r_squared(only_y) for fit in fits]))
+    r_squared = float(np.mean([fit.r_squared(fit.only_y) for fit in fits]))
     row = {
         "n": segment.sums.n,
         "n_dropped": segment.n_dropped,
