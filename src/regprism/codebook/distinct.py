@@ -32,10 +32,6 @@ class Distinct:
         coded = texts.str.contains(CODE).fill_null(False).to_numpy()
         return cls(texts, numbers_in(texts, decimal), coded, dict(zip(names, rows, strict=True)))
 
-    def held(self, name: str) -> tuple[Array, Array]:
-        """The places of a column's distinct cells, and the rows of each."""
-        return np.unique(self.places[name], return_counts=True)
-
 
 def numbers_in(texts: pl.Series, decimal: str) -> Array:
     """`cells.numbers`, without its cost for words that have no digit."""

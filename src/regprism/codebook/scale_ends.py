@@ -111,7 +111,7 @@ def _reversal(means: Array, precisions: Array) -> float:
     if not precisions[0] or np.count_nonzero(precisions[1:]) < 2:
         return 0
     steps = np.arange(len(means) - 1)
-    centred = steps - np.average(steps, weights=precisions[1:])
+    centred = steps - precisions[1:] @ steps / precisions[1:].sum()
     spread = precisions[1:] @ centred**2
     slope = -(precisions[1:] * centred) @ means[1:] / spread
     if slope * np.sqrt(spread) < RELATED_Z:

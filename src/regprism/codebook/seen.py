@@ -62,7 +62,7 @@ class Seen:
             {folded(old): new for old, new in changes.items()},
             np.empty(len(self.texts)),
         )
-        for place in np.unique(self.places).tolist():
+        for place in distinct_numbers(self.places)[0].tolist():
             text = self.texts[place] or BLANK
             code = self.read.get(text, text)
             score = given.get(folded(code), code)
@@ -144,7 +144,7 @@ def _seen(
     for column in rows:
         tally, spelled, at = counted.get(column.name), list[str | None](), None
         if column.name in distinct.places:
-            held, counts = distinct.held(column.name)
+            held, counts = distinct_numbers(distinct.places[column.name])
             commonest = np.argsort(-counts, kind="stable")[: MOST_WORDS + 1].tolist()
             spelled, at = texts, distinct.places[column.name]
             read |= {texts[k]: numbers[k] for k in held[commonest].tolist()}

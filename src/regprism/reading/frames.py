@@ -76,7 +76,10 @@ def from_columns(columns: Sequence[tuple[Any, Any]]) -> OnDemand:
 
 
 def _converted(values: Mapping[str, Any], names: Sequence[str]) -> list[pl.Series]:
-    return [to_series(values[name]) for name in names]
+    given = {name: values[name] for name in names}
+    words = {n: v for n, v in given.items() if isinstance(v, pl.Series) and v.dtype == pl.String}
+    tidy = trimmed(pl.DataFrame(words)).to_dict()
+    return [tidy[name] if name in tidy else to_series(given[name]) for name in names]
 
 
 def distinct_names(headers: Sequence[Any]) -> tuple[tuple[str, ...], list[str]]:
@@ -119,8 +122,8 @@ def conformed(column: pl.Series) -> pl.Series:
 
 def _trimmed(text: pl.Series) -> pl.Series:
     if len(text) > 1000 and text.head(200).n_unique() < 50:  # answers, which are seldom padded
-        distinct = text.unique().drop_nulls()
-        if len(distinct) < 100 and all(_is_tidy(cell) for cell in distinct.to_list()):
+        distinct = text.unique()
+        if len(distinct) < len(text) / 20 and all(map(_is_tidy, distinct.to_list())):
             return text
     text = text.str.strip_chars(_PADDING)
     size = text.str.len_bytes()
@@ -129,8 +132,8 @@ def _trimmed(text: pl.Series) -> pl.Series:
     return text.set(size == 0, None) if size.min() == 0 else text
 
 
-def _is_tidy(cell: str) -> bool:
-    return bool(cell) and cell == unicodedata.normalize("NFC", cell.strip(_PADDING))
+def _is_tidy(cell: str | None) -> bool:
+    return cell is None or "" != cell == unicodedata.normalize("NFC", cell.strip(_PADDING))
 
 
 def trimmed(text: pl.DataFrame) -> pl.DataFrame:

@@ -70,7 +70,7 @@ def _see(column: pl.Series, declared: Sequence[float]) -> Contents:
 
 def _see_text(distinct: Distinct, texts: list[str], name: str) -> Contents:
     places = distinct.places[name]
-    held, rows = distinct.held(name)
+    held, rows = distinct_numbers(places)
     held, rows = held[held < len(texts) - 1], rows[held < len(texts) - 1]
     numbers = distinct.numbers[held]
     is_word = np.isnan(numbers) | distinct.coded[held].any()
