@@ -29,13 +29,14 @@ class Absorbed:
         within = triangle.T
         lengths = np.linalg.norm(columns, axis=0)
         basis, kept = np.empty(within.shape), np.zeros(len(within), bool)
+        rank = 0
         for k, column in enumerate(within):
-            rank = kept.sum()
             for _ in range(2):
                 column = column - (basis[:rank] @ column) @ basis[:rank]
             if (length := np.linalg.norm(column)) > ALIASED * lengths[k]:
                 basis[rank], kept[k] = column / length, True
-        basis = basis[: kept.sum()]
+                rank += 1
+        basis = basis[:rank]
         coordinates = basis @ within.T
         inverse = np.linalg.inv(np.triu(coordinates[:, kept]))
         shifts = means[:, ~kept] - means[:, kept] @ inverse @ coordinates[:, ~kept]
@@ -56,6 +57,16 @@ class Absorbed:
         coordinates = self.basis.T @ responses
         effects = means - self.means @ (self.inverse @ coordinates)
         return effects, coordinates, responses - means[self.groups] - self.basis @ coordinates
+
+    def explain(self, responses: Floats) -> tuple[Floats, Floats]:
+        """Group effects, and each response's sum of squares that the model explains."""
+        means, coordinates = group_means(responses, self.groups), self.basis.T @ responses
+        explained = np.bincount(self.groups) @ means**2 + (coordinates**2).sum(axis=0)
+        return means - self.means @ (self.inverse @ coordinates), explained
+
+    def left(self, y: Floats) -> float:
+        """The residual sum of squares."""
+        return float((self.solve(y[:, None])[2] ** 2).sum())
 
     def covariance(self) -> Floats:
         """Of the group effects, over the error variance."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.grid import Field, Term
+from regprism.numerics.grouping import adding_matrix
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,4 @@ def indicators(codes: Ints) -> Floats:
 
 def group_means(values: Floats, groups: Ints) -> Floats:
     """Groups x columns, from plots x columns."""
-    counts = np.bincount(groups)
-    order = np.argsort(groups, kind="stable")
-    sums = np.add.reduceat(values[order], np.cumsum(counts) - counts)
-    return np.asarray(sums / counts[:, None])
+    return np.asarray(adding_matrix(groups) @ values / np.bincount(groups)[:, None])

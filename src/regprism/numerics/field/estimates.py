@@ -11,7 +11,7 @@ from regprism.numerics import Floats
 from regprism.numerics.field.columns import row_squares
 from regprism.numerics.field.design import Test, TrialFit
 from regprism.numerics.field.kenward_roger import Correction, square_of
-from regprism.numerics.field.least_squares import by_part, standardize
+from regprism.numerics.field.least_squares import standardize
 from regprism.numerics.field.mixed import MixedModel
 from regprism.numerics.field.reml import Solution
 from regprism.progress import progress
@@ -40,12 +40,12 @@ def fit_mixed(model: MixedModel, contrasts: Mapping[str, Floats] | None = None) 
     uncertainty = correction.uncertainty[:-1, :-1]
     del correction, solution  # the next fits need the memory
     fit = replace(fit, test=_genetic_test(model, deviance, penalty))
-    fixed = replace(model, random=np.zeros_like(model.random))
-    unshrunk = replace(fit, comparable=fixed.random)
-    if fixed.fixed.residual_df:
-        solution = replace(fixed.regression().solve(parameters[:-1]), variance=variance)
+    all_fixed = replace(model, random=np.zeros_like(model.random))
+    unshrunk = replace(fit, comparable=np.zeros_like(fit.comparable))
+    if all_fixed.fixed.residual_df:
+        solution = replace(all_fixed.regression().solve(parameters[:-1]), variance=variance)
         correction = Correction.of(solution, count - 1, uncertainty)
-        unshrunk = replace(fit, **_entries(fixed, solution, correction.covariance()))
+        unshrunk = replace(fit, **_entries(all_fixed, solution, correction.covariance()))
     return MixedFit(fit, unshrunk, parameters, genetic_variance, heritability)
 
 
@@ -108,14 +108,14 @@ def _entries(model: MixedModel, solution: Solution, covariance: Floats) -> dict[
     return {
         "effects": np.append(np.zeros(first), solution.coefficients[model.spans["entries"]]),
         "covariance": every,
-        "comparable": model.fixed.comparable(model.group_of_entry),
+        "comparable": model.fixed.with_entries.comparable(model.group_of_entry),
     }
 
 
 def _read(model: MixedModel, correction: Correction, covariance: Floats) -> TrialFit:
-    design, spans, solution = model.design, model.spans, correction.solution
+    spans, solution = model.spans, correction.solution
     found = {name: solution.coefficients[span] for name, span in spans.items()}
-    replicates, slopes, terms = by_part(found["fixed"], model.fixed, model.fixed_parts)
+    replicates, slopes, terms = model.fixed.by_part(found["fixed"])
     errors = np.sqrt(solution.variance * correction.variances(spans["fixed"]))
     sizes = {
         name: solution.variance * float(np.exp(solution.parameters[span][0]))
@@ -127,14 +127,14 @@ def _read(model: MixedModel, correction: Correction, covariance: Floats) -> Tria
 
     residuals, standardized, surface, floor = _by_plot(model, solution)
     surface += model.bowl_columns @ found["bowl"]
-    surface += design.field.columns(model.terms) @ np.nan_to_num(terms)
+    surface += model.fixed.surfaces @ np.nan_to_num(terms)
     return TrialFit(
         **_entries(model, solution, covariance),
         df=model.fixed.residual_df,
         test=Test(),
         block_effects=[np.nan_to_num(replicates), *(found[name] for name in blocks)],
         slopes=np.nan_to_num(slopes),
-        slope_errors=by_part(errors, model.fixed, model.fixed_parts)[1],
+        slope_errors=model.fixed.by_part(errors)[1],
         surface=surface,
         residuals=residuals + sum(found[name][model.groupings[name]] for name in strata),
         standardized=standardized,

@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 from scipy import special
 
-from regprism.numerics import Bools, Floats
+from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.absorption import Absorbed
 from regprism.numerics.field.design import Design, TrialFit
 from regprism.numerics.field.grid import Term
-from regprism.numerics.field.least_squares import fit_least_squares, fixed_columns
-from regprism.numerics.field.regressions import Regressions
+from regprism.numerics.field.least_squares import FixedModel
+from regprism.numerics.field.regressions import Regressions, Sums, among
 from regprism.numerics.field.surface import Trend
+from regprism.parallel import on_all_cores
+from regprism.progress import progress
 
 KEEP_BELOW = 0.25
 RESAMPLES = 999
 SINGLE_DEGREE = 24
 PRODUCT_DEGREE = 4
-BATCH_NUMBERS = 1 << 21
+BATCH_NUMBERS = 1 << 21  # simulated at once
+CACHED_NUMBERS = 1 << 19  # in the matrices of the regressions that are solved at once
 
 
 @dataclass(frozen=True)
@@ -36,30 +40,31 @@ def default_candidates(design: Design) -> list[Term]:
     degrees += [(i, j) for i in products for j in products]
     # A product counts double, so that it goes before a single term of its degree does.
     degrees.sort(key=lambda pair: sum(pair) * (1 + all(pair)))
-    room = Absorbed.of(design.entry, np.hstack(fixed_columns(design))).residual_df * 2 // 3
+    room = FixedModel(design).residual_df * 2 // 3
     return design.field.terms(degrees)[:room]
 
 
 def usable(design: Design, candidates: Sequence[Term]) -> list[Term]:
     """In the order of testing (columns, rows, products), less any that earlier ones explain."""
     ordered = sorted(candidates, key=lambda t: (t[0] > 0, t[0] * t[1] > 0, t[0] + t[1], t))
-    kept = Absorbed.of(design.entry, np.hstack(fixed_columns(design, ordered))).kept
+    kept = FixedModel(design, ordered).with_entries.kept
     return list(compress(ordered, kept[len(kept) - len(ordered) :]))
 
 
 def fit_federer(design: Design, candidates: Sequence[Term], trend: Trend, seed: int) -> Selected:
     """`candidates` are `usable`, and leave a residual degree of freedom."""
-    selection = Selection.of(design, candidates)
-    kept = selection.choose(selection.with_entries.solve(design.y[:, None])[2])[0]
-    fit = fit_least_squares(design, list(compress(candidates, kept)))
+    selection = Selection(design, candidates)
+    fit = FixedModel(design, list(compress(candidates, selection.choose(design.y)))).fit()
     if np.isnan(fit.test.p_value):
         return Selected(fit, np.nan, 1.0)
-    random = np.random.default_rng(seed)
+    random, found = np.random.default_rng(seed), []
     batch = max(1, BATCH_NUMBERS // max(len(design.y), len(candidates) ** 2))
-    counts = np.diff([*range(0, RESAMPLES, batch), RESAMPLES])
-    p_values, actual, reported = np.hstack(
-        [selection.repeat(trend.simulate(count, random), fit.comparable) for count in counts]
-    )
+    precision = Precision.of(selection.with_entries, fit.comparable)
+    with progress("Repeating the selection on simulated fields", RESAMPLES) as advance:
+        for count in np.diff([*range(0, RESAMPLES, batch), RESAMPLES]):
+            found.append(selection.repeat(trend.simulate(count, random), precision))
+            advance(count)
+    p_values, actual, reported = np.hstack(found)
     p_value = (1 + (p_values <= fit.test.p_value).sum()) / (1 + RESAMPLES)
     inflation = max(1.0, float(actual.mean() / reported.mean()))
     honest = replace(
@@ -69,57 +74,91 @@ def fit_federer(design: Design, candidates: Sequence[Term], trend: Trend, seed: 
 
 
 @dataclass(frozen=True)
+class Adjusted:
+    """The candidates, less what a model explains."""
+
+    model: Absorbed
+    columns: Floats  # plots x candidates
+    effects: Floats  # entries x candidates: what it explains them by
+
+    @classmethod
+    def of(cls, model: Absorbed, terms: Floats) -> "Adjusted":
+        effects, _, columns = model.solve(terms)
+        return cls(model, columns, effects)
+
+    @cached_property
+    def gram(self) -> Floats:
+        return self.columns.T @ self.columns
+
+    def sums(self, fields: Floats) -> tuple[Floats, Sums]:
+        """The model's effects in plots x fields, and the sums of what it leaves."""
+        effects, explained = self.model.explain(fields)
+        left = np.einsum("pf,pf->f", fields, fields) - explained
+        return effects, Sums(self.gram, fields.T @ self.columns, left)
+
+
 class Selection:
     """The selection for many responses at once. Blocks and covariates are always in the model."""
 
-    with_entries: Absorbed
-    without_entries: Absorbed
-    columns: Floats  # plots x candidates, less what `with_entries` explains
-    effects: Floats  # entries x candidates: what it explains them by
-    columns_without: Floats  # less what `without_entries` explains
-    single: Bools  # the candidates that are not products
+    def __init__(self, design: Design, candidates: Sequence[Term]) -> None:
+        self.fixed, terms = FixedModel(design), FixedModel(design, candidates).parts[-1]
+        self.with_entries = Adjusted.of(self.fixed.with_entries, terms)
+        self.without_entries = Adjusted.of(self.fixed.without_entries, terms)
+        self.single = np.array([not (i and j) for i, j, _ in candidates], bool)
 
-    @classmethod
-    def of(cls, design: Design, candidates: Sequence[Term]) -> "Selection":
-        *always, terms = fixed_columns(design, candidates)
-        with_entries = Absorbed.of(design.entry, np.hstack(always))
-        without_entries = Absorbed.of(np.zeros_like(design.entry), np.hstack(always))
-        effects, _, columns = with_entries.solve(terms)
-        single = np.array([not (i and j) for i, j, _ in candidates], bool)
-        return cls(
-            with_entries, without_entries, columns, effects, without_entries.solve(terms)[2], single
-        )
+    def choose(self, y: Floats) -> Bools:
+        _, sums = self.with_entries.sums(self.fixed.with_entries.solve(y[:, None])[2])
+        return np.asarray(self._with_products(sums, self._singles(sums))[0])
 
-    def choose(self, residuals: Floats) -> Bools:
-        """Responses x candidates, from the residuals of `with_entries`."""
-        singles = self._passing(residuals, self.single[None]) & self.single
-        return singles | self._passing(residuals, singles | ~self.single) & ~self.single
-
-    def repeat(self, fields: Floats, comparable: Bools) -> Floats:
+    def repeat(self, fields: Floats, precision: "Precision") -> Floats:
         """For each field without entry effects: the usual p-value, then the variance of the
         estimated effects, as it is and as least squares reports it."""
-        effects, _, residuals = self.with_entries.solve(fields)
-        kept = self.choose(residuals)
-        fits = Regressions.of(self.columns, residuals, kept)
-        df = self.with_entries.residual_df - kept.sum(axis=1)
-        without = Regressions.of(self.columns_without, self.without_entries.solve(fields)[2], kept)
-        entry_df = self.without_entries.residual_df - self.with_entries.residual_df
-        f_values = np.maximum(without.left / fits.left - 1, 0) * df / entry_df
+        effects, sums = self.with_entries.sums(fields)
+        _, without = self.without_entries.sums(fields)
+        singles, entry_df = self._singles(sums), self.fixed.entry_df
 
-        among = comparable if comparable.sum() > 1 else np.ones_like(comparable)
-        inverse = fits.inverse()
-        coefficients = (fits.coordinates[:, None] @ inverse)[:, 0]
-        errors = effects - self.effects @ fits.unpacked(coefficients, len(self.single)).T
-        base = self.with_entries.covariance()[np.ix_(among, among)]
-        shifts = self.effects[among] - self.effects[among].mean(axis=0)
-        crossed = (shifts.T @ shifts)[fits.packed[:, :, None], fits.packed[:, None]]
-        added = np.einsum("bij,bij->b", inverse @ crossed, inverse)
-        reported = fits.left / df * (base.trace() - base.mean(axis=0).sum() + added) / len(base)
-        return np.array([special.fdtrc(entry_df, df, f_values), errors[among].var(0), reported])
+        def of_some(some: Ints) -> Floats:
+            kept = self._with_products(sums[some], singles[some])
+            fits, df = Regressions.of(sums[some], kept), self.fixed.residual_df - kept.sum(axis=1)
+            explained = np.maximum(Regressions.of(without[some], kept).left - fits.left, 0)
+            p_values = special.fdtrc(entry_df, df, explained / entry_df / (fits.left / df))
+            inverse = fits.inverse()
+            coefficients = fits.unpacked((fits.coordinates[:, None] @ inverse)[:, 0], len(kept.T))
+            errors = effects[:, some] - self.with_entries.effects @ coefficients.T
+            added = np.einsum("fij,fij->f", inverse @ among(precision.added, fits.packed), inverse)
+            reported = fits.left / df * (precision.base + added)
+            return np.array([p_values, errors[precision.entries].var(axis=0), reported])
 
-    def _passing(self, residuals: Floats, included: Bools) -> Bools:
+        # Fields that keep about as many terms go together, as all are padded to the most.
+        order = np.argsort(singles.sum(axis=1), kind="stable")
+        batches = min(1 + len(order) * len(self.single) ** 2 // CACHED_NUMBERS, len(order))
+        return np.hstack(list(on_all_cores(of_some, np.array_split(order, batches))))
+
+    def _singles(self, sums: Sums) -> Bools:
+        return np.asarray(self._passing(sums, self.single[None]) & self.single)
+
+    def _with_products(self, sums: Sums, singles: Bools) -> Bools:
+        return np.where(self.single, singles, self._passing(sums, singles | ~self.single))
+
+    def _passing(self, sums: Sums, included: Bools) -> Bools:
         """Whose sequential F passes, against the residual of all the included terms."""
-        fits = Regressions.of(self.columns, residuals, included)
-        df = self.with_entries.residual_df - included.sum(axis=1)
-        critical = special.fdtri(1, df, 1 - KEEP_BELOW) * fits.left / df
+        fits, df = Regressions.of(sums, included), self.fixed.residual_df - included.sum(axis=1)
+        distinct, place = np.unique(df, return_inverse=True)  # a quantile is slow to find
+        critical = special.fdtri(1, distinct, 1 - KEEP_BELOW)[place] * fits.left / df
         return np.asarray(fits.unpacked(fits.coordinates**2, len(self.single)) > critical[:, None])
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The variance of an entry's effect about their mean, over the error variance."""
+
+    entries: Bools  # those that count
+    base: float  # without any term
+    added: Floats  # candidates x candidates: terms add its trace with their inverse gram
+
+    @classmethod
+    def of(cls, adjusted: Adjusted, comparable: Bools) -> "Precision":
+        entries = comparable if comparable.sum() > 1 else np.ones_like(comparable)
+        base = adjusted.model.covariance()[entries][:, entries]
+        shifts = adjusted.effects[entries] - adjusted.effects[entries].mean(axis=0)
+        return cls(entries, base.diagonal().mean() - base.mean(), shifts.T @ shifts / len(base))

@@ -1,7 +1,7 @@
 """Where the plots lie, and the orthogonal polynomials on their rows and columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ class Axis:
     """The distinct coordinates of the rows, or of the columns, ascending."""
 
     positions: Floats
+    _known: list[Floats] = field(default_factory=list)  # polynomials, to ever higher degrees
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -42,7 +43,10 @@ class Axis:
 
     def polynomials(self, degree: int) -> Floats:
         """Lines x degrees up to that one, orthonormal."""
-        return orthonormal_basis(self.share, min(degree, len(self) - 1))
+        degree = min(degree, len(self) - 1)
+        if not self._known or self._known[-1].shape[1] <= degree:
+            self._known.append(orthonormal_basis(self.share, degree))
+        return self._known[-1][:, : degree + 1]
 
     @cached_property
     def waves(self) -> Floats:

@@ -7,16 +7,14 @@ random effect is a column with one more row that says "this is 0", so all rows a
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
-from regprism.numerics.field.absorption import Absorbed
 from regprism.numerics.field.columns import Columns, Dense
 from regprism.numerics.field.design import Design
 from regprism.numerics.field.grid import Term
-from regprism.numerics.field.least_squares import fixed_columns
+from regprism.numerics.field.least_squares import FixedModel
 from regprism.numerics.field.reml import Regression, Solution
 from regprism.numerics.field.start import approach
 from regprism.numerics.field.variances import (
@@ -58,13 +56,10 @@ class MixedModel:
         return np.asarray(numbers - numbers.min())
 
     @cached_property
-    def fixed_parts(self) -> list[Floats]:
-        """Replicates, covariates and terms."""
-        return fixed_columns(replace(self.design, blocks=self.design.blocks[:1]), self.terms)
-
-    @cached_property
-    def fixed(self) -> Absorbed:
-        return Absorbed.of(self.group_of_entry[self.design.entry], np.hstack(self.fixed_parts))
+    def fixed(self) -> FixedModel:
+        """The fixed entries, replicates, covariates and terms."""
+        entry, replicates = self.group_of_entry[self.design.entry], self.design.blocks[:1]
+        return FixedModel(replace(self.design, entry=entry, blocks=replicates), self.terms)
 
     @cached_property
     def bowl(self) -> list[Term]:
@@ -105,7 +100,8 @@ class MixedModel:
     @cached_property
     def spans(self) -> dict[str, slice]:
         """Each term's columns. Entries come last, so that their test allows for all the rest."""
-        widths = {"constant": 1, "fixed": int(self.fixed.kept.sum()), "bowl": len(self.bowl)}
+        fixed = int(self.fixed.with_entries.kept.sum())
+        widths = {"constant": 1, "fixed": fixed, "bowl": len(self.bowl)}
         widths["empty"] = self.size - len(self.cells)
         widths |= {name: int(codes.max()) + 1 for name, codes in self.groupings.items()}
         return spans_of(widths | {"entries": len(self.own_column)})
@@ -130,7 +126,7 @@ class MixedModel:
         design, spans, cells = self.design, self.spans, self.cells
         values = np.zeros((self.size, spans["bowl"].stop))
         values[cells, spans["constant"]] = 1
-        values[cells, spans["fixed"]] = np.hstack(self.fixed_parts)[:, self.fixed.kept]
+        values[cells, spans["fixed"]] = np.hstack(self.fixed.parts)[:, self.fixed.with_entries.kept]
         values[cells, spans["bowl"]] = self.bowl_columns[design.field.cells]
         return values
 
@@ -142,7 +138,7 @@ class MixedModel:
         y[cells] = design.y - design.y.mean()
 
         entry = design.entry - (len(self.random) - len(self.own_column))
-        ones: list[Any] = [(np.flatnonzero(values[:, 0] == 0), place["empty"])]
+        ones: list[tuple[Ints, Ints]] = [(np.flatnonzero(values[:, 0] == 0), place["empty"])]
         ones += [(cells, place[name][codes]) for name, codes in self.groupings.items()]
         ones.append((cells[entry >= 0], place["entries"][entry[entry >= 0]]))
         rows, columns = np.hstack(ones)

@@ -8,6 +8,18 @@ from regprism.numerics import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
+class Sums:
+    """The cross-products of some columns and of many responses."""
+
+    gram: Floats  # columns x columns
+    products: Floats  # responses x columns
+    totals: Floats  # each response's sum of squares
+
+    def __getitem__(self, responses: Ints) -> "Sums":
+        return Sums(self.gram, self.products[responses], self.totals[responses])
+
+
+@dataclass(frozen=True)
 class Regressions:
     """Each response on its own columns, which are packed to the left so that the algebra is small.
 
@@ -21,24 +33,21 @@ class Regressions:
     left: Floats  # the residual sums of squares
 
     @classmethod
-    def of(cls, columns: Floats, responses: Floats, included: Bools) -> "Regressions":
+    def of(cls, sums: Sums, included: Bools) -> "Regressions":
         """`included` is responses x columns, or one row that holds for all."""
         packed = np.argsort(~included, axis=1, kind="stable")[:, : included.sum(axis=1).max()]
         used = np.take_along_axis(included, packed, 1)
-        places = np.arange(packed.shape[1])
+        count, places = len(sums.gram), np.arange(packed.shape[1])
         # Unused places point into an identity matrix beside the cross-products.
-        count = columns.shape[1]
         padded = np.eye(count + len(places))
-        padded[:count, :count] = columns.T @ columns
-        index = np.where(used, packed, count + places)
-        factor = np.linalg.cholesky(padded.take(index[:, :, None] * len(padded) + index[:, None]))
-        coordinates = np.take_along_axis(responses.T @ columns, packed, 1) * used
+        padded[:count, :count] = sums.gram
+        factor = np.linalg.cholesky(among(padded, np.where(used, packed, count + places)))
+        coordinates = np.take_along_axis(sums.products, packed, 1) * used
         for k in places:
             coordinates[:, k] -= np.vecdot(factor[:, k, :k], coordinates[:, :k])
             coordinates[:, k] /= factor[:, k, k]
-        total = np.vecdot(responses.T, responses.T)
         # Rounding must not pass for a residual where the fit is exact.
-        left = np.maximum(total - np.vecdot(coordinates, coordinates), total * 1e-12)
+        left = np.maximum(sums.totals - np.vecdot(coordinates, coordinates), sums.totals * 1e-12)
         return cls(packed, used, factor, coordinates, left)
 
     def inverse(self) -> Floats:
@@ -47,7 +56,7 @@ class Regressions:
         for k in range(inverse.shape[1]):
             inverse[:, k, k] = self.used[:, k]
             inverse[:, k, :k] = -(self.factor[:, k, None, :k] @ inverse[:, :k, :k])[:, 0]
-            inverse[:, k] /= self.factor[:, k, k, None]
+            inverse[:, k, : k + 1] /= self.factor[:, k, k, None]
         return inverse
 
     def unpacked(self, values: Floats, count: int) -> Floats:
@@ -55,3 +64,8 @@ class Regressions:
         spread = np.zeros((len(values), count))
         np.put_along_axis(spread, self.packed, values, 1)
         return spread
+
+
+def among(square: Floats, chosen: Ints) -> Floats:
+    """For each row of `chosen`, the part of `square` in those rows and columns."""
+    return square.take((chosen * len(square))[:, :, None] + chosen[:, None])

@@ -5,6 +5,7 @@ white noise to each wave. This is vector approximate message passing: the entrie
 take turns, and each hands the other only what it did not get from it.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +13,6 @@ import numpy as np
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.grid import Field
 from regprism.numerics.field.reml import LEAST, MOST, Regression, newton_step
-from regprism.numerics.field.variances import Variances
 
 MOST_TURNS = 20
 SETTLED = 0.03  # in deviance
@@ -20,19 +20,16 @@ SETTLED = 0.03  # in deviance
 
 @dataclass(frozen=True)
 class Blurred:
-    """Waves with white noise added."""
+    """Waves with white noise added, at the parameters of one turn."""
 
-    waves: Variances
+    prior: Floats
+    variances: Floats
+    slopes: Floats  # of their logarithms
     noise: float
 
-    @property
-    def prior(self) -> Floats:
-        return self.waves.prior
-
     def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
-        logs, slopes = self.waves(parameters)
-        total = np.exp(logs) + self.noise
-        return np.log(total), slopes * (1 - self.noise / total)
+        total = self.variances + self.noise
+        return np.log(total), self.slopes * (self.variances / total)
 
 
 def approach(field: Field, y: Floats, entry: Ints, trend: Regression, start: Floats) -> Floats:
@@ -40,15 +37,15 @@ def approach(field: Field, y: Floats, entry: Ints, trend: Regression, start: Flo
     plots, cells = np.bincount(entry), field.cells
     share = 1 - (len(y) - len(plots)) / field.size  # of the waves, that those two use up
     waves, span = trend.variances.sets["plots"], trend.variances.spans["plots"]
-    ground, noise, parameters = np.zeros(field.size), 1.0, start
+    ground, noise, parameters, prior = np.zeros(field.size), 1.0, start, waves.prior
     last, reach = np.zeros_like(start), np.ones_like(start)
     for _ in range(MOST_TURNS):
         left = y - ground[cells]
         ground[cells] += (left - (np.bincount(entry, left) / plots)[entry]) / (1 - share)
-        noise = _noise(np.exp(waves(parameters[span])[0]), share, noise)
-        variances = replace(
-            trend.variances, sets={**trend.variances.sets, "plots": Blurred(waves, noise)}
-        )
+        logs, slopes = waves(parameters[span])
+        noise = _noise(own := np.exp(logs), share, noise)
+        blurred = {**trend.variances.sets, "plots": Blurred(prior, own, slopes, noise)}
+        variances = replace(trend.variances, sets=blurred)
         found = replace(trend, y=field.to_waves(ground), variances=variances).solve(parameters)
         ground -= field.from_waves((found.residuals * found.weights)[: field.size]) * noise / share
         step, promise = newton_step(found)
@@ -65,5 +62,6 @@ def _noise(variances: Floats, share: float, noise: float) -> float:
     """The c at which c / (variance + c) averages `share`, by Newton's steps from a guess."""
     for _ in range(3):
         used = noise / (variances + noise)
-        noise *= np.exp(np.clip((share - used.mean()) / (used @ (1 - used) / len(used)), -2, 2))
+        step = (share * len(used) - used.sum()) / (used @ (1 - used))
+        noise *= math.exp(min(max(step, -2), 2))
     return noise

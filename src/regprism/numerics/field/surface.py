@@ -41,7 +41,9 @@ class Trend:
 
     def simulate(self, count: int, random: np.random.Generator) -> Floats:
         """Plots x `count` fields like this one, sown to a single entry."""
-        waves = random.standard_normal((len(self.waves), count)) * np.sqrt(self.waves)[:, None]
+        waves = random.standard_normal((len(self.waves), count))
+        waves *= np.sqrt(self.waves)[:, None]
         bowl = self.field.columns(list(self.bowl)) * np.sqrt(list(self.bowl.values()))
-        cells = self.field.from_waves(waves) + bowl @ random.standard_normal((len(bowl.T), count))
-        return np.asarray(cells[self.field.cells])
+        cells = self.field.from_waves(waves)
+        cells += bowl @ random.standard_normal((len(bowl.T), count))
+        return cells[self.field.cells]

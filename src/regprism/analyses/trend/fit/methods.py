@@ -10,11 +10,10 @@ from regprism.analyses.trend.recipe.plan import Plan, term_name
 from regprism.errors import Fix, InputError
 from regprism.numerics import Bools, Floats
 from regprism.numerics.field import federer
-from regprism.numerics.field.absorption import Absorbed
 from regprism.numerics.field.design import Design, Test, TrialFit
 from regprism.numerics.field.estimates import fit_mixed
 from regprism.numerics.field.grid import Term
-from regprism.numerics.field.least_squares import fit_least_squares, fixed_columns
+from regprism.numerics.field.least_squares import FixedModel
 from regprism.numerics.field.mixed import MixedModel
 from regprism.numerics.field.surface import Trend
 from regprism.prose import counted, listed
@@ -118,12 +117,11 @@ def _fit(
 ) -> Fitted:
     shrink = method == "shrink"
     if not (shrink or random.any() or design.strata or contrasts):
-        _require_error(design, terms)
-        return Fitted(fit=fit_least_squares(design, terms), method=method, random=random)
+        fit = _with_error(FixedModel(design, terms)).fit()
+        return Fitted(fit=fit, method=method, random=random)
     model = MixedModel(design, shrink, random, terms)
     if random.any() or terms:
-        grouped = replace(design, entry=model.group_of_entry[design.entry])
-        _require_error(replace(grouped, blocks=design.blocks[:1]), terms)
+        _with_error(model.fixed)
     mixed = fit_mixed(model, contrasts)
     return Fitted(
         fit=mixed.fit,
@@ -139,22 +137,18 @@ def _fit(
 def _blocks_only(
     design: Design, contrasts: Mapping[str, Floats], required: bool
 ) -> TrialFit | None:
-    replicates = replace(design, blocks=design.blocks[:1])
-    try:
-        _require_error(replicates)
-    except InputError:
-        if required or _absorbed(replicates).residual_df:
-            raise
+    model = MixedModel(design, False, np.zeros(len(design.replication), bool))
+    if not (required or model.fixed.residual_df):
         return None
+    _with_error(model.fixed)
     if len(design.blocks) == 1 and not (design.strata or contrasts):
-        return fit_least_squares(design)
-    fixed = np.zeros(len(design.replication), bool)
-    return fit_mixed(MixedModel(design, False, fixed), contrasts).fit
+        return model.fixed.fit()
+    return fit_mixed(model, contrasts).fit
 
 
 def _federer(design: Design, plan: Plan, terms: Sequence[Term], thin: bool) -> Fitted:
     candidates = federer.usable(design, terms or federer.default_candidates(design))
-    _require_error(design, candidates)
+    _with_error(FixedModel(design, candidates))
     model = MixedModel(design, True, np.full(len(design.replication), thin))
     trend = Trend.of(model, model.maximize().parameters)
     selected = federer.fit_federer(design, candidates, trend, plan.seed)
@@ -181,7 +175,7 @@ def _unreplicated(trial: Trial, method: str, terms: Sequence[Term], asked: bool)
             *fixes,
         )
     field_only = replace(design, entry=np.zeros_like(design.entry))
-    _require_error(replace(field_only, blocks=design.blocks[:1]))
+    _with_error(FixedModel(replace(field_only, blocks=design.blocks[:1])))
     fitted = _fit(field_only, method, terms, np.zeros(1, bool), {})
     effects = fitted.fit.residuals[np.argsort(design.entry)]
     fit = replace(fitted.fit, effects=effects, comparable=np.ones(count, bool))
@@ -200,12 +194,9 @@ def _without_errors(fitted: Fitted) -> Fitted:
     )
 
 
-def _absorbed(design: Design, terms: Sequence[Term] = ()) -> Absorbed:
-    return Absorbed.of(design.entry, np.hstack(fixed_columns(design, terms)))
-
-
-def _require_error(design: Design, terms: Sequence[Term] = ()) -> None:
-    model, fitted = _absorbed(design, terms), "entries, blocks and covariates"
+def _with_error(model: FixedModel) -> FixedModel:
+    """The model, if it leaves an error to measure."""
+    design, terms, fitted = model.design, model.terms, "entries, blocks and covariates"
     if terms:
         fitted = f"entries, blocks, covariates and {counted(len(terms), 'term')}"
     if not model.residual_df:
@@ -214,8 +205,9 @@ def _require_error(design: Design, terms: Sequence[Term] = ()) -> None:
             "Fit fewer, or add replication."
         )
     centred = design.y - design.y.mean()
-    if not terms and (model.solve(centred[:, None])[2] ** 2).sum() < NO_ERROR * (centred @ centred):
+    if not terms and model.with_entries.left(centred) < NO_ERROR * (centred @ centred):
         raise InputError(
             f"The {fitted} explain the trait exactly, so there is no error or trend to measure. "
             "Check that it was recorded plot by plot."
         )
+    return model
