@@ -1,25 +1,26 @@
 """Which entry is best once the field's trend is taken out?"""
 
-from contextlib import nullcontext
 from functools import partial
 from typing import Literal, Unpack
 
+import polars as pl
+
 from regprism.analyses.entry import public
 from regprism.analyses.options import FieldOptions, source_of
-from regprism.analyses.runner import EVERYONE, Prepared, Runner
+from regprism.analyses.runner import EVERYONE, Part, Prepared, Runner
+from regprism.analyses.trend.fit import LARGE_TRIAL, Analysis, threads_for
 from regprism.analyses.trend.predict import predict
 from regprism.analyses.trend.recipe.fieldbook import FieldBook
-from regprism.analyses.trend.recipe.labels import Labels
 from regprism.analyses.trend.recipe.plan import Plan
 from regprism.analyses.trend.report import describe
-from regprism.analyses.trend.tables import part
+from regprism.analyses.trend.report.labels import Labels
+from regprism.analyses.trend.tables import tables
+from regprism.analyses.trend.tables.model import model
+from regprism.analyses.trend.tables.notes import notes_on
 from regprism.errors import InputError
-from regprism.parallel import one_blas_thread
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
-
-LARGE_TRIAL = 2_000  # plots: from here the algebra itself uses all cores, and memory counts
 
 
 @public
@@ -78,13 +79,31 @@ def trend(
         trials = book.trials if segmented else {EVERYONE: book.every_row}
         if book.roles.by and not segmented and not _may_be_pooled(book):
             raise InputError("They are taken as separate trials.")
-        fits = {name: partial(part, book, plan, rows, trait) for name, rows in trials.items()}
+        fits = {name: partial(_part, book, plan, rows, trait) for name, rows in trials.items()}
         return Prepared(fits, book.notes, parallel=small)
 
     replay = partial(predict, book.roles, book.cleaning)
     runner = Runner("trend", source, prepare, describe, replay, outcome_column="trait")
-    with one_blas_thread() if small else nullcontext():
-        return runner.run(book.roles.traits, segmented=book.roles.by is not None)
+    return runner.run(book.roles.traits, segmented=book.roles.by is not None)
+
+
+def _part(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> Part[Labels]:
+    with threads_for(rows):
+        analysis = Analysis.of(book, plan, rows, trait)
+        row = model(analysis)
+    trial, columns = analysis.trial, book.roles.treatments
+    labels = Labels(
+        trait=book.labels[trait],
+        treatments={name: book.labels[name] for name in columns},
+        levels=trial.levels,
+        doses={columns[k]: doses.tolist() for k, doses in trial.doses.items()},
+        strata=[(each.why, [columns[k] for k in each.source]) for each in trial.strata],
+        plan=plan,
+        lower_is_better=analysis.lower_is_better,
+        unreplicated=analysis.fitted.unreplicated,
+        field=trial.field_map(book.roles),
+    )
+    return Part(tables(analysis, row), labels, notes_on(analysis, row, book.checks), analysis)
 
 
 def _may_be_pooled(book: FieldBook) -> bool:

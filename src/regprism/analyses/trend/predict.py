@@ -1,13 +1,13 @@
 """What a given entry would have yielded at a given place in the field."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from regprism.analyses.runner import Parts
 from regprism.analyses.trend.fit import Analysis
-from regprism.analyses.trend.recipe.labels import Labels
 from regprism.analyses.trend.recipe.plots import read_plots
 from regprism.analyses.trend.recipe.roles import Roles
 from regprism.codebook.cleaning import Cleaning
@@ -16,7 +16,7 @@ from regprism.reading.names import find
 from regprism.reading.source import Source
 
 
-def predict(roles: Roles, cleaning: Cleaning, parts: Parts[Labels], new: Source) -> pl.DataFrame:
+def predict(roles: Roles, cleaning: Cleaning, parts: Parts[Any], new: Source) -> pl.DataFrame:
     """A column `prediction`, or one per trait. Null for a place, block or entry that is unknown."""
     roles = roles if "segment" in parts.keys else replace(roles, by=None)
     for name in [*roles.described.values(), *(roles.by.columns if roles.by else ())]:

@@ -1,5 +1,7 @@
 """One trait in one trial, fitted by the chosen method and by blocks alone."""
 
+from collections.abc import Sized
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +19,14 @@ from regprism.numerics.field.design import TrialFit
 from regprism.numerics.field.diagnostics import outliers
 from regprism.numerics.field.heritability import Shrunken
 from regprism.numerics.field.means import Means
+from regprism.parallel import one_blas_thread
+
+LARGE_TRIAL = 2_000  # plots: from here the algebra itself uses all cores, and memory counts
+
+
+def threads_for(plots: Sized) -> AbstractContextManager[None]:
+    """On a small trial's matrices, BLAS's threads only wait for one another."""
+    return one_blas_thread() if len(plots) < LARGE_TRIAL else nullcontext()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,8 +120,9 @@ def degree_name(factor: str, degree: int) -> str:
 def _contrasts(trial: Trial, roles: Roles) -> dict[str, Floats]:
     """What is tested in a factorial, by source. A dose's degrees follow it."""
     contrasts, factorial = {}, trial.factorial
-    for source in factorial.sources if factorial else ():
-        assert factorial
+    if not factorial:
+        return {}
+    for source in factorial.sources:
         name = roles.source_name(source)
         if len(found := factorial.contrasts(source)):
             contrasts[name] = found

@@ -12,6 +12,9 @@ from regprism.reading.codes import shown
 from regprism.reading.names import as_list, assignments, folded, items
 
 FILLER = re.compile(r"(fill(er)?|border|guard|buffer|discard)s?([\W_]*(plot|row))?[\W_]*\d*")
+# Between digits and at either end, a mark means something.
+IDLE_MARKS = re.compile(r"(?<=[^\W\d_])[\W_]+(?=[^\W_])|(?<=\d)[\W_]+(?=[^\W\d_])|\.$")
+DIGIT_MARKS = re.compile(r"(?<=\d)[-_/ ]+(?=\d)")
 
 
 def checks_among(
@@ -56,8 +59,6 @@ def look_alikes(names: Sequence[str]) -> list[str]:
     >>> look_alikes(["TMS 30572", "tms-30572", "1-11", "11-1", "-1", "1", "N+", "N-"])
     ['TMS 30572', 'tms-30572']
     """
-    # Between digits and at either end, a mark means something.
-    marks = re.compile(r"(?<=[^\W\d_])[\W_]+(?=[^\W_])|(?<=\d)[\W_]+(?=[^\W\d_])|\.$")
-    keys = [re.sub(r"(?<=\d)[-_/ ]+(?=\d)", "-", marks.sub("", name.lower())) for name in names]
+    keys = [DIGIT_MARKS.sub("-", IDLE_MARKS.sub("", name.lower())) for name in names]
     counts = Counter(keys)
     return [name for name, key in zip(names, keys, strict=True) if counts[key] > 1]

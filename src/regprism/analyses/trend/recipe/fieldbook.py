@@ -11,9 +11,9 @@ import polars as pl
 
 from regprism.analyses.options import FieldOptions
 from regprism.analyses.trend.recipe.entries import checks_among, fillers_among, look_alikes
-from regprism.analyses.trend.recipe.labels import without_ontology
 from regprism.analyses.trend.recipe.plots import read_plots, refusing_times
 from regprism.analyses.trend.recipe.roles import Roles
+from regprism.analyses.trend.recipe.wording import without_ontology
 from regprism.codebook.cleaning import Cleaning
 from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints

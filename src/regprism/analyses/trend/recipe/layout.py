@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.trend.recipe.fieldbook import FieldBook
-from regprism.analyses.trend.recipe.labels import FieldMap
 from regprism.analyses.trend.recipe.limits import MAX_COMBINATIONS, check_size
 from regprism.analyses.trend.recipe.places import Numbers, by_plot, field_of
 from regprism.analyses.trend.recipe.roles import Roles
 from regprism.analyses.trend.recipe.strata import Layout, Stratum
+from regprism.analyses.trend.recipe.wording import FieldMap
 from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.design import Design
@@ -121,15 +121,18 @@ class Trial:
     def field_map(self, roles: Roles) -> FieldMap | None:
         if not self.located:
             return None
-        plots = self.plots
-        replicate = self.design.blocks[0] if self.restarts else np.zeros(plots.height)
-        _, row = np.unique(plots["row"].to_numpy(), return_inverse=True)
-        _, in_row, i = np.unique(replicate * plots.height + row, True, True)
-        _, in_col, j = np.unique(plots["col"].to_numpy(), True, True)
-        rows = list(map(str, plots["row_label"][in_row].to_list()))
+        plots, kept = self.book_plots, self.rows
+
+        def named(key: str, chosen: Ints) -> list[str]:
+            return list(map(str, plots[key][kept[chosen]].to_list()))
+
+        replicate = self.design.blocks[0] if self.restarts else 0
+        _, row = np.unique(plots["row"].to_numpy()[kept], return_inverse=True)
+        _, in_row, i = np.unique(replicate * len(kept) + row, True, True)
+        _, in_col, j = np.unique(plots["col"].to_numpy()[kept], True, True)
+        rows, cols = named("row_label", in_row), named("col_label", in_col)
         if self.restarts:
-            rows = [f"{b}: {r}" for b, r in zip(plots["block0"][in_row], rows, strict=True)]
-        cols = list(map(str, plots["col_label"][in_col].to_list()))
+            rows = [f"{b}: {r}" for b, r in zip(named("block0", in_row), rows, strict=True)]
         cells, shape = (i * len(cols) + j).tolist(), self.design.field.grids[0].shape
         down, across = roles.axes.get("row", ""), roles.axes.get("col", "")
         return FieldMap(down, across, rows, cols, cells, shape, self.restarts)

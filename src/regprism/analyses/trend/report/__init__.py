@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from regprism.analyses.runner import Key, Parts
-from regprism.analyses.trend.recipe.labels import Labels, without_ontology
+from regprism.analyses.trend.recipe.wording import without_ontology
 from regprism.analyses.trend.report import charts, findings, tables
-from regprism.analyses.trend.report.labels import TrialView
+from regprism.analyses.trend.report.labels import Labels, TrialView
 from regprism.analyses.trend.report.method import method, scope
 from regprism.document import Chart, Document, Table
 from regprism.prose import listed

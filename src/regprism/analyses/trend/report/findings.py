@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.recipe.labels import place_of
+from regprism.analyses.trend.recipe.wording import place_of
 from regprism.analyses.trend.report.labels import TrialView
 from regprism.prose import counted, listed, plain
 

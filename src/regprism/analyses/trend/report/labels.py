@@ -1,5 +1,6 @@
 """What the report needs besides the tables, and one trait in one trial as it sees them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,21 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.runner import Part
-from regprism.analyses.trend.recipe.labels import Labels
+from regprism.analyses.trend.recipe.plan import Plan
+from regprism.analyses.trend.recipe.wording import FieldMap
+
+
+@dataclass(frozen=True)
+class Labels:
+    trait: str  # as it should be shown
+    treatments: Mapping[str, str]  # likewise, by column; the entries come first
+    levels: Sequence[Sequence[str]]  # of each
+    doses: Mapping[str, Sequence[float]]  # by column: its levels as numbers
+    strata: Sequence[tuple[str, Sequence[str]]]  # why each is there, and its treatments' columns
+    plan: Plan
+    lower_is_better: bool
+    unreplicated: bool
+    field: FieldMap | None
 
 
 @dataclass(frozen=True)

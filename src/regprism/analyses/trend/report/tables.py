@@ -58,7 +58,7 @@ OVERVIEW: Columns = {
 GAIN: Columns = {
     "name": ("Model", "text"),
     "sed": ("SED", "number"),
-    "residual_variance": ("Residual variance", "number"),
+    "effective_variance": ("Error variance", "number"),
     "p_value": ("Entries' p", "p_value"),
     "efficiency": ("Efficiency", "ratio"),
     "lsd": ("LSD", "number"),
@@ -76,10 +76,15 @@ COVARIATES: Columns = {
     "std_error": ("Std. error", "number"),
     "p_value": ("p", "p_value"),
 }
+SED = (
+    "SED is the standard error of a difference. The error variance is the effective one: what "
+    "complete blocks would need to be as precise."
+)
 GLOSSARY = (
     "LSD is the least significant difference between entries, and CV the coefficient of variation. "
     "Efficiency is how many times the plots blocks alone would need to be as precise."
 )
+NUGGET = "The error is only what is unrelated between neighbours. The trend is uncertain too."
 LETTERS = "Two entries that share a letter are not shown to differ."
 
 
@@ -117,9 +122,10 @@ def details(view: TrialView) -> Iterator[Table]:
         yield Table.of(
             "Means of the factors", means, FACTOR_MEANS, terminal_rows=2 * TERMINAL_ENTRIES
         )
-    rows, remark = [{**model, "name": "Blocks alone"}], "SED is the standard error of a difference."
+    rows, remark = [{**model, "name": "Blocks alone"}], SED
     if view.has_trend:
-        before = {k.removeprefix("blocks_only_"): model[k] for k in model if "blocks_only" in k}
+        before = {"sed": model["blocks_only_sed"], "p_value": model["blocks_only_p_value"]}
+        before["effective_variance"] = model["blocks_only_effective_variance"]
         rows = [{**model, "name": "With the trend"}, {**before, "name": "Blocks alone"}]
         if model["random_entries"]:
             remark += " The first is that of BLUPs, so efficiency compares unshrunk means."
@@ -127,7 +133,8 @@ def details(view: TrialView) -> Iterator[Table]:
     title = "What the trend gained" if view.has_trend else "Precision"
     yield Table.of(title, pl.DataFrame(rows), GAIN, caption, remark=remark)
     if table("variances").height > 2 or view.labels.strata:
-        yield Table.of("Variances", table("variances"), VARIANCES)
+        caption = NUGGET if model["method"] == "shrink" else ""
+        yield Table.of("Variances", table("variances"), VARIANCES, caption)
     if "covariates" in view.part.tables:
         yield Table.of("Covariates", table("covariates"), COVARIATES)
     if model["method"] != "shrink" and table("terms").height:

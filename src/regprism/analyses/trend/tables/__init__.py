@@ -1,51 +1,41 @@
 """Every figure and every verdict of one trait in one trial."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import polars as pl
 
-from regprism.analyses.runner import Part
-from regprism.analyses.trend.fit import Analysis
+from regprism.analyses.trend.fit import Analysis, threads_for
 from regprism.analyses.trend.recipe.fieldbook import FieldBook
-from regprism.analyses.trend.recipe.labels import Labels
 from regprism.analyses.trend.recipe.plan import Plan
 from regprism.analyses.trend.tables import entries, field, treatments
 from regprism.analyses.trend.tables.model import model, variances
-from regprism.analyses.trend.tables.notes import notes_on, notes_on_plots
+from regprism.analyses.trend.tables.notes import notes_on_plots
 from regprism.numerics import Floats, Ints
 from regprism.result import TableOrRecipe
 
 VERDICTS = {"entries_differ": pl.Boolean, "precision": pl.String}
 
 
-def part(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> Part[Labels]:
-    """All tables but `model` are built on first use."""
-    analysis, roles = Analysis.of(book, plan, rows, trait), book.roles
-    row = model(analysis)
+def tables(analysis: Analysis, row: Mapping[str, Any]) -> dict[str, TableOrRecipe]:
+    """`row` is that of `model`. The other tables are built on first use."""
     trial, wanted = analysis.trial, [entries.means, entries.comparisons, treatments.anova]
     if trial.factorial:
         wanted.append(treatments.factor_means)
     if trial.doses:
         wanted.append(treatments.curves)
-    if roles.covariates:
+    if analysis.roles.covariates:
         wanted.append(field.covariates)
     wanted += [variances, field.terms, field.plots, field.variogram, field.distances]
-    tables: dict[str, TableOrRecipe] = {"model": pl.DataFrame([row], schema_overrides=VERDICTS)}
-    tables |= {tabulate.__name__: partial(tabulate, analysis) for tabulate in wanted}
-    labels = Labels(
-        trait=book.labels[trait],
-        treatments={name: book.labels[name] for name in roles.treatments},
-        levels=trial.levels,
-        doses={roles.treatments[k]: doses.tolist() for k, doses in trial.doses.items()},
-        strata=[(each.why, [roles.treatments[k] for k in each.source]) for each in trial.strata],
-        plan=plan,
-        lower_is_better=analysis.lower_is_better,
-        unreplicated=analysis.fitted.unreplicated,
-        field=trial.field_map(roles),
-    )
-    return Part(tables, labels, notes_on(analysis, row, book.checks), analysis)
+    later = {tabulate.__name__: partial(_built, tabulate, analysis) for tabulate in wanted}
+    return {"model": pl.DataFrame([row], schema_overrides=VERDICTS), **later}
+
+
+def _built(tabulate: Callable[[Analysis], pl.DataFrame], analysis: Analysis) -> pl.DataFrame:
+    with threads_for(analysis.trial.rows):
+        return tabulate(analysis)
 
 
 @dataclass(frozen=True)
@@ -63,7 +53,9 @@ class TrialMeans:
 
 
 def trial_means(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> TrialMeans:
-    analysis = Analysis.of(book, plan, rows, trait)
+    with threads_for(rows):
+        analysis = Analysis.of(book, plan, rows, trait)
+        row = model(analysis)
     trial, unshrunk = analysis.trial, analysis.unshrunk
     return TrialMeans(
         trial.entries,
@@ -72,6 +64,6 @@ def trial_means(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> Tri
         unshrunk.estimates,
         unshrunk.own_variances,
         analysis.fit.df,
-        model(analysis),
+        row,
         list(notes_on_plots(analysis)),
     )

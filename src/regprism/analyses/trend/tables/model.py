@@ -14,6 +14,7 @@ WORTH_HAVING = 1.1  # an efficiency; as far below 1, precision was lost
 def model(analysis: Analysis) -> dict[str, Any]:
     trial, plan, fitted, means = analysis.trial, analysis.plan, analysis.fitted, analysis.means
     fit, y, (least, most) = fitted.fit, trial.design.y, means.sed_range()
+    effective = _effective_variance(analysis)
     row = {
         "n": len(y),
         "n_dropped": sum(trial.dropped.values()),
@@ -31,8 +32,9 @@ def model(analysis: Analysis) -> dict[str, Any]:
         "sed_min": least,
         "sed_max": most,
         "lsd": means.sed * t_quantile(fit.df, plan.confidence),
-        "cv": 100 * np.sqrt(_effective_variance(analysis)) / y.mean() if y.mean() > 0 else np.nan,
+        "cv": 100 * np.sqrt(effective) / y.mean() if y.mean() > 0 else np.nan,
         "residual_variance": fit.residual_variance,
+        "effective_variance": effective,
         "trend_variance": fit.surface[trial.design.field.cells].var(),
         "genetic_variance": analysis.shrunken.genetic_variance,
         "heritability": analysis.shrunken.heritability,
@@ -40,7 +42,7 @@ def model(analysis: Analysis) -> dict[str, Any]:
     if fitted.selected:
         row["naive_p_value"] = fitted.selected.naive_p_value
         row["inflation"] = fitted.selected.inflation
-    return row | _gain(analysis) | {"n_outliers": int(analysis.outliers.sum())}
+    return row | _gain(analysis, effective) | {"n_outliers": int(analysis.outliers.sum())}
 
 
 def variances(analysis: Analysis) -> pl.DataFrame:
@@ -73,7 +75,7 @@ def _effective_variance(analysis: Analysis) -> float:
     return float(means.sed**2 / 2 / np.mean(1 / design.replication[means.known]))
 
 
-def _gain(analysis: Analysis) -> dict[str, Any]:
+def _gain(analysis: Analysis, effective: float) -> dict[str, Any]:
     """Both sides have fixed entries, or shrinking them would pass for precision."""
     before = after = p_value = variance = np.nan
     if analysis.baseline and analysis.blocks_only:
@@ -84,10 +86,12 @@ def _gain(analysis: Analysis) -> dict[str, Any]:
         efficiency = 1.0 if analysis.fitted.method == "none" else (before / after) ** 2
         precision = "gained" if efficiency >= WORTH_HAVING else "same"
         precision = "lost" if efficiency <= 1 / WORTH_HAVING else precision
+    plots_own = analysis.trial.design.strata or np.isnan(efficiency)
     return {
         "efficiency": efficiency,
         "precision": precision,
         "blocks_only_sed": before,
         "blocks_only_p_value": p_value,
         "blocks_only_residual_variance": variance,
+        "blocks_only_effective_variance": variance if plots_own else effective * efficiency,
     }

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from regprism.analyses.trend.fit import Analysis
-from regprism.analyses.trend.recipe.labels import place_of
 from regprism.analyses.trend.recipe.plan import term_name
+from regprism.analyses.trend.recipe.wording import place_of
 from regprism.analyses.trend.tables.entries import ALL_PAIRS_UP_TO
 from regprism.analyses.trend.tables.field import plots
 from regprism.numerics.field.federer import RESAMPLES

@@ -1,11 +1,9 @@
-"""What a report needs to know of a trial besides its tables."""
+"""What traits, plots and the lines of a field are called, in notes and in reports."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-
-from regprism.analyses.trend.recipe.plan import Plan
 
 ONTOLOGY_ID = re.compile(r"\s*\|\s*[A-Za-z]\w*:\d+$")  # as in "plant height|CO_334:0000018"
 
@@ -21,19 +19,6 @@ class FieldMap:
     cells: Sequence[int]  # of each row of `plots`, counted row by row
     shape: tuple[int, int]  # of the field, or of one replicate
     restarts: bool
-
-
-@dataclass(frozen=True)
-class Labels:
-    trait: str  # as it should be shown
-    treatments: Mapping[str, str]  # likewise, by column; the entries come first
-    levels: Sequence[Sequence[str]]  # of each
-    doses: Mapping[str, Sequence[float]]  # by column: its levels as numbers
-    strata: Sequence[tuple[str, Sequence[str]]]  # why each is there, and its treatments' columns
-    plan: Plan
-    lower_is_better: bool
-    unreplicated: bool
-    field: FieldMap | None
 
 
 def place_of(plot: Mapping[str, Any], restarts: bool) -> str:
