@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from regprism.numerics.response import (
     Probit,
     Sampling,
 )
-from regprism.parallel import on_all_cores
 from regprism.recipe.metrics import Metric
 from regprism.recipe.survey import Batch, Driver
 
@@ -156,16 +155,13 @@ class Response:
         ]
         scores = np.array(totals) / np.bincount(self.level, share)
         at_once = max(CELLS_AT_ONCE // (len(rows) * len(scores.T)), 1)
-
-        def of_some(probit: Probit, codes: Mapping[int, Ints], start: int) -> tuple[Floats, Floats]:
-            moves = self._moves(Halo(probit.design[self._slopes]), codes, lifts[start:][:at_once])
-            return probit.gains(moves, scores), moves.amounts.any(axis=1) @ share
-
-        starts = range(0, len(lifts), at_once)
-        found = [
-            each for fit in self.fits() for each in on_all_cores(partial(of_some, *fit), starts)
-        ]
-        gains, lifted = zip(*found, strict=True)
+        gains, lifted = [], []
+        for probit, codes in self.fits():
+            halo = Halo(probit.design[self._slopes])
+            for start in range(0, len(lifts), at_once):
+                moves = self._moves(halo, codes, lifts[start : start + at_once])
+                gains.append(probit.gains(moves, scores))
+                lifted.append(moves.amounts.any(axis=1) @ share)
         estimates, variances = np.hstack(gains).reshape(2, -1, len(lifts), len(metrics))
         moved = np.concatenate(lifted).reshape(-1, len(lifts)).mean(axis=0)
         return pool(estimates, variances, self.df), moved
