@@ -30,6 +30,24 @@ def fanning(n, spread=lambda x: x / 2, df=np.inf):
     return world
 
 
+def averaged(n):
+    """Not AR(1): each value shares its noise with the next three."""
+
+    def world(rng):
+        noise = np.convolve(rng.normal(size=n + 3), np.ones(4), "valid")
+        return np.arange(n) / n, np.zeros(n), noise
+
+    return world
+
+
+def doses(levels, repeats):
+    def world(rng):
+        x = np.repeat(np.linspace(0, 1, levels), repeats)
+        return x, 12 * x - 8 * x**2, rng.normal(size=len(x))
+
+    return world
+
+
 def cubic(rng):
     x = rng.uniform(-1, 1, 40)
     return x, 5 * x**3 - 3 * x, 0.5 * rng.normal(size=40)
@@ -40,7 +58,13 @@ WORLDS = {
     "60 trendless values, independent": (0, drifting(60, 0)),
     "the same, AR(1) 0.5": (0, drifting(60, 0.5)),
     "the same, AR(1) 0.8": (0, drifting(60, 0.8)),
+    "24 trendless values, independent": (0, drifting(24, 0)),
     "24 trendless values, AR(1) 0.5": (0, drifting(24, 0.5)),
+    "24 trendless values, a moving sum of four": (0, averaged(24)),
+    "12 trendless values, AR(1) 0.5": (0, drifting(12, 0.5)),
+    "a weak line in 24 values (t = 3), independent": (1, drifting(24, 0, 2.12)),
+    "a quadratic in 24 doses": (2, doses(24, 1)),
+    "a quadratic in 12 doses x 4 rows": (2, doses(12, 4)),
     "60 trendless levels x 4 rows, AR(1) 0.8": (0, drifting(60, 0.8, repeats=4)),
     "a line in 60 values, independent": (1, drifting(60, 0, 2)),
     "a line in 60 values, AR(1) 0.5": (1, drifting(60, 0.5, 4)),

@@ -10,9 +10,11 @@ from regprism.numerics.orthogonal import batches
 from regprism.numerics.polynomial.points import Points
 from regprism.parallel import on_all_cores
 
-FEWEST_LEVELS = 16
+FEWEST_LEVELS = 12
 # From 0, in steps that shrink towards 1.
 CORRELATIONS = np.tanh(np.linspace(0, 4, 101))
+# Before the data: half of the chance is on 0, and the rest is spread evenly.
+PRIOR = np.append(1, np.diff(CORRELATIONS)) / 2
 BLOCK = 16  # rows whose correlations are written out as a matrix; it divides a batch
 
 
@@ -24,6 +26,7 @@ class Lagged:
     rss: Floats  # correlations x degrees, of the innovations
     deviance: Floats  # likewise: -2 log-likelihood
     restricted: Floats  # and REML's
+    averaged: Floats  # by degree: -2 log-likelihood, averaged over the level and the correlation
 
     @classmethod
     def of(cls, points: Points, degree: int) -> "Lagged | None":
@@ -56,7 +59,9 @@ class Lagged:
         spent = 2 * np.cumsum(np.log(lower.diagonal(axis1=1, axis2=2)[:, :-1]), axis=1)
         spare = count - np.arange(1, degree + 2)
         restricted = spare * np.log(rss) + stationary + spent - spent[0]
-        return cls(levels, rss, count * np.log(rss) + stationary, restricted)
+        each = (count - 1) * np.log(rss) + stationary + spent[:, :1]
+        averaged = -2 * np.logaddexp.reduce(np.log(PRIOR)[:, None] - each / 2)
+        return cls(levels, rss, count * np.log(rss) + stationary, restricted, averaged)
 
     def evidence(self, degree: int) -> float:
         """The likelihood ratio for a positive correlation."""

@@ -19,7 +19,7 @@ from regprism.parallel import on_all_cores
 # The choice of a degree heeds weaker signs than the errors do: heeding a false one costs it little.
 UNEVEN, UNEVEN_IN_CHOICE = 0.001, 0.05  # p-values
 CORRELATED, CORRELATED_IN_CHOICE = 6.63, 1.0  # likelihood ratios; the first is p = 0.005
-CORRELATED_PENALTY = 1.5  # the correlation is only estimated, and a false trend hides some of it
+CORRELATED_PENALTY = 1.25  # a false trend hides some of the correlation
 NOISE_FREE = 1e-14  # the residual's share of the sum of squares
 FEWEST_DF = 3
 SLIGHT_LEVERAGE = 1e-4  # below it, a row's own residual will do for the fitted spread
@@ -49,8 +49,8 @@ def steadier_degree(fit: PolynomialFit, points: Points) -> int:
     if lagged := _lagged(points, degree):
         penalties = np.array([penalty(len(lagged.levels), each) for each in range(degree + 1)])
         scores = lagged.deviance + penalties
-        if scores.min() + CORRELATED_IN_CHOICE < scores[0].min():
-            return int((lagged.deviance.min(axis=0) + CORRELATED_PENALTY * penalties).argmin())
+        if scores.min() + CORRELATED_IN_CHOICE < scores[0].min() or points.is_series:
+            return int((lagged.averaged + CORRELATED_PENALTY * penalties).argmin())
     return degree
 
 

@@ -61,6 +61,12 @@ class Points:
             totals = np.bincount(np.rint((self.x - levels[0]) / step).astype(int), self.weights)
         return bool(np.ptp(totals) <= 1e-12 * totals[0])
 
+    @property
+    def is_series(self) -> bool:
+        """Whether there is one row at each x, mostly a like step apart, as in monthly figures."""
+        steps = np.diff(self.levels)
+        return len(self.levels) == len(self) and bool(np.median(steps) < 1.25 * steps.min())
+
     @cached_property
     def rounding(self) -> float:
         """The residual sum of squares that storing x and y as floats could explain."""

@@ -17,7 +17,7 @@ BATCH = 4096  # subsets carried side by side
 # Floats will do unless the data are all but exact, and so are some coefficients' zeros.
 ALL_BUT_EXACT = 1e-10  # the residual over the explained sum of squares
 CANCELLED = Decimal("1e-6")  # a coefficient over the parts that it is the sum of
-AGREEMENT = 1e-9  # of floats with exact arithmetic, on the subset that they find best
+AGREEMENT = 1e-7  # of floats with exact arithmetic, on the subset that they find best
 SEARCH_DIGITS = 40  # beyond those that collinearity takes
 TIE = 1e-13
 

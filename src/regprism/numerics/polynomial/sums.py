@@ -16,6 +16,7 @@ from regprism.numerics.orthogonal import Newton
 from regprism.numerics.polynomial import Exact
 from regprism.numerics.polynomial.points import SAMPLE, Points
 from regprism.parallel import on_all_cores
+from regprism.progress import tracked
 
 BATCH_ROWS = 1 << 17
 MOST_LONE_LEVELS = 200  # that get a band each
@@ -34,7 +35,7 @@ def exact_sums(points: Points, degree: int) -> Exact:
     """A row of sums, by whole-number arithmetic."""
     total = np.zeros(3 * degree + 3, object)
     order = np.argsort(points.x)
-    for start in range(0, len(points), SAMPLE):
+    for start in tracked("Summing the powers", range(0, len(points), SAMPLE)):
         rows = order[start : start + SAMPLE]
         levels, starts = np.unique(points.x[rows], return_index=True)
         columns = levels, points.y[rows], points.weights[rows]
