@@ -74,7 +74,7 @@ def test_a_large_game_reports_progress_in_pieces_and_can_be_interrupted(correlat
     steps = []
     values = exact.exact_shapley(game, steps.append)
     assert len(steps) > 3
-    assert sum(steps) == pytest.approx(1)
+    assert sum(steps) == pytest.approx(exact.exact_work(game))
     estimate = shapley(game, False, 3e-4, np.random.default_rng(0))
     assert np.abs(estimate.values - values[0]).max() < 6e-4
 

@@ -11,11 +11,17 @@ from math import comb
 import numpy as np
 
 from regprism.numerics import Floats, Ints
-from regprism.numerics.importance.game import Advance, Game, diagonal, unwatched
-from regprism.numerics.importance.pieces import aligned_empty, in_pieces, lanes_that_fit, triangle
+from regprism.numerics.importance.game import Game, diagonal
+from regprism.numerics.importance.pieces import (
+    Advance,
+    aligned_empty,
+    in_pieces,
+    lanes_that_fit,
+    triangle,
+    unwatched,
+)
 
 LANES = 256
-# Work is counted in updates of one matrix entry in one lane; a core does about 2e9 a second.
 MOST_WORK_A_CALL = 1.5e8
 
 
@@ -47,7 +53,7 @@ def exact_shapley(game: Game, advance: Advance = unwatched) -> Floats:
         return sets, _weighted_residuals(packed[:, sets], edges, free, prefixes, weights)
 
     sums = np.zeros((game.players + 1, game.responses, game.sets))
-    for sets, part in in_pieces(sums_from, range(0, jobs, lanes), work[free] * lanes, advance):
+    for sets, part in in_pieces(sums_from, range(0, jobs, lanes), work[-1] * game.sets, advance):
         if free == game.players:
             sums[..., sets] = part
         else:

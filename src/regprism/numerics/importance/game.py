@@ -1,7 +1,7 @@
 """The game in which players of one or more columns share out R^2."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,18 +10,6 @@ from regprism.numerics import Bools, Floats, Ints
 
 # A column with less than this share of its variance left adds nothing new.
 SINGULAR = 1e-10
-
-# Told the fraction of a job that has just been finished.
-Advance = Callable[[float], None]
-
-
-def unwatched(fraction: float) -> None:
-    """The `Advance` of a job that nobody follows."""
-
-
-def part_of(advance: Advance, part: float) -> Advance:
-    """The `Advance` of a step that is this part of the job."""
-    return lambda fraction: advance(fraction * part)
 
 
 @dataclass(frozen=True)
@@ -88,7 +76,7 @@ class Game:
 
     def with_responses(self, responses: Sequence[int] | Ints) -> "Game":
         kept = np.r_[: self.columns, self.columns + np.asarray(responses, dtype=np.intp)]
-        return replace(self, correlations=submatrices(self.correlations, kept))
+        return Game(submatrices(self.correlations, kept), self.widths)
 
     def given(self, players: int) -> "Game":
         """The game of the others, once the first so many players are in every model."""

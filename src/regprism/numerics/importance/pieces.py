@@ -7,14 +7,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from regprism.numerics import Floats
-from regprism.numerics.importance.game import Advance
 from regprism.parallel import on_all_cores
 
 Item = TypeVar("Item")
 Out = TypeVar("Out")
 
+# Work is counted in updates of one entry of one matrix. A core does about 2e9 a second.
+Advance = Callable[[float], None]  # is told of work as it gets done
 LEAST_WORK_A_PIECE = 1.5e7  # a few milliseconds; less is not worth a thread
 MOST_STACK_ENTRIES = 1 << 23  # 64 MB for each core
+
+
+def unwatched(work: float) -> None:
+    """The `Advance` of a job that nobody follows."""
 
 
 def triangle(size: Any) -> Any:
@@ -35,11 +40,11 @@ def aligned_empty(shape: tuple[int, ...]) -> Floats:
 
 
 def in_pieces(
-    job: Callable[[Item], Out], items: Sequence[Item], work_an_item: float, advance: Advance
+    job: Callable[[Item], Out], items: Sequence[Item], work: float, advance: Advance
 ) -> Iterator[Out]:
-    """`map`, in order, on all cores."""
-    size = max(1, int(LEAST_WORK_A_PIECE / max(work_an_item, 1)))
+    """`map`, in order, on all cores. `work` is that of all the items."""
+    size = max(1, int(len(items) * LEAST_WORK_A_PIECE / max(work, 1)))
     pieces = [items[start : start + size] for start in range(0, len(items), size)]
     for results in on_all_cores(lambda piece: [job(item) for item in piece], pieces):
-        advance(len(results) / len(items))
+        advance(work * len(results) / len(items))
         yield from results

@@ -13,8 +13,15 @@ from itertools import islice
 import numpy as np
 
 from regprism.numerics import Floats, Ints
-from regprism.numerics.importance.game import SINGULAR, Advance, Game, part_of, unwatched
-from regprism.numerics.importance.pieces import aligned_empty, in_pieces, lanes_that_fit, triangle
+from regprism.numerics.importance.game import SINGULAR, Game
+from regprism.numerics.importance.pieces import (
+    Advance,
+    aligned_empty,
+    in_pieces,
+    lanes_that_fit,
+    triangle,
+    unwatched,
+)
 from regprism.numerics.inference import t_quantile
 
 LANES = 64
@@ -29,7 +36,7 @@ MOST_COLUMNS_IN_LANES = 90
 
 
 def block_work(game: Game) -> float:
-    """The work of one block for one set, in the units of `exact_work`."""
+    """The work of one block for one set."""
     return 2 * game.players * _ordering_work(game, game.columns)
 
 
@@ -54,12 +61,17 @@ def sampled_shapley(
     Stops at `most_blocks`, even short of `max_error`.
     """
     means: list[Floats] = []
-    wanted, left = LEAST_BLOCKS, 1.0
+    wanted, each = LEAST_BLOCKS, block_work(game) * game.sets
+    left = wanted * each
+
+    def creep(work: float) -> None:
+        """The bar allows for one round, so it slows towards its end in case there are more."""
+        nonlocal left
+        advance(part := left * min(2 * work / (wanted * each), 1))
+        left -= part
 
     while True:
-        part, left = 0.9 * left, 0.1 * left  # the first round is usually the last
-        for block in sample_blocks(game, wanted - len(means), rng, part_of(advance, part)):
-            means.append(block.mean(axis=0))
+        means += [one.mean(axis=0) for one in sample_blocks(game, wanted - len(means), rng, creep)]
         quantile = t_quantile(wanted - 1, ERROR_CONFIDENCE)
         error = SKEW_ALLOWANCE * quantile * np.std(means, axis=0, ddof=1) / np.sqrt(wanted)
         if error.max() <= max_error or wanted >= most_blocks:
@@ -81,7 +93,7 @@ def sample_blocks(
         return _gains(game, orderings[call::calls], game.columns)
 
     jobs = [(seed, call) for seed in rng.integers(1 << 62, size=blocks) for call in range(calls)]
-    parts = in_pieces(gains, jobs, block_work(game) * game.sets / calls, advance)
+    parts = in_pieces(gains, jobs, blocks * block_work(game) * game.sets, advance)
     for first in parts:
         yield _evened(sum(islice(parts, calls - 1), first), twins) / (2 * game.players)
 
@@ -96,9 +108,8 @@ def sketch(game: Game, rng: np.random.Generator, advance: Advance = unwatched) -
 
     def mean_gains(orderings: Ints, depth: int) -> Floats:
         parts = np.array_split(orderings, _calls(game, len(orderings), depth))
-        work = _ordering_work(game, depth) * game.sets * len(parts[0])
-        step = part_of(advance, _ordering_work(game, depth) * len(orderings) / sketch_work(game))
-        gains = in_pieces(partial(_gains, game, depth=depth), parts, work, step)
+        work = _ordering_work(game, depth) * game.sets * len(orderings)
+        gains = in_pieces(partial(_gains, game, depth=depth), parts, work, advance)
         return np.asarray(sum(gains) / len(orderings))
 
     block = np.concatenate([_latin_block(game.players, rng) for _ in range(_sketch_blocks(game))])

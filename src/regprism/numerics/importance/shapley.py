@@ -6,7 +6,8 @@ import numpy as np
 
 from regprism.numerics import Floats
 from regprism.numerics.importance.exact import exact_shapley, exact_work
-from regprism.numerics.importance.game import Advance, Game, ratio, unwatched
+from regprism.numerics.importance.game import Game, ratio
+from regprism.numerics.importance.pieces import Advance, unwatched
 from regprism.numerics.importance.sampled import (
     LEAST_BLOCKS,
     block_work,

@@ -1,10 +1,10 @@
-"""The heavy part of a call, under one progress bar: Shapley values, then their resamples."""
+"""The heavy part of a call: Shapley values, then their resamples."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from regprism.analyses.drivers.fit.resampling import Draws, Resampling
+from regprism.analyses.drivers.fit.resampling import Draws, Resampling, ResamplingPlan
 from regprism.analyses.drivers.fit.shapley import ShapleyPlan, ShapleyValues
 from regprism.analyses.drivers.fit.units import choose_units
 from regprism.analyses.drivers.recipe import NO_INTERVALS, Players
@@ -12,8 +12,7 @@ from regprism.analyses.options import SurveyOptions
 from regprism.analyses.survey.fit.joint import joint_p_values
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.errors import InputError
-from regprism.numerics.importance.game import part_of
-from regprism.progress import progress
+from regprism.progress import progress, tracked
 from regprism.prose import counted, quoted
 
 SOUND_RESAMPLES = 200
@@ -50,15 +49,17 @@ def fit_drivers(
     """Each segment's fit, and notes on how they were made."""
     seed, confidence, segments = options["seed"], options["confidence"], survey.segments
     plan = ShapleyPlan.of(survey, players, max_error)
-    resampling = Resampling.plan(survey, players, resamples)
-    work = plan.work * len(segments) + resampling.work
+    resampled = ResamplingPlan.of(survey, players, resamples)
+    work = plan.work + resampled.work
     _check_size(survey, players, resamples, work)
-    units = choose_units(survey, players, resampling.cut_resamples > 0, seed) if resamples else None
+    units = choose_units(survey, players, resampled.cut_resamples > 0, seed) if resamples else None
     draws = [Draws()] * len(segments)
     with progress("Scoring the drivers", work) as advance:
-        values = [plan.values(each, seed, part_of(advance, plan.work)) for each in segments]
-        if units:
-            draws = resampling.draw(units, values, confidence, part_of(advance, resampling.work))
+        values = [plan.values(each, seed, advance) for each in segments]
+        resampling = Resampling(resampled, survey, players, units).run(advance) if units else None
+    if resampling:
+        each = zip(tracked("Finding the intervals", segments), values, strict=True)
+        draws = [resampling.draws(segment, found, confidence) for segment, found in each]
     fits = [
         Fitted(survey, segment, players, shapley, drawn, p_value, confidence)
         for segment, shapley, drawn, p_value in zip(

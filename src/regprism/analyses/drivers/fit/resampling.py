@@ -1,8 +1,8 @@
 """Shares in each resample, for every segment and for everyone else, from the same draws."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 from scipy import special
@@ -14,8 +14,8 @@ from regprism.analyses.survey.fit.sums import Segment, Sums, Survey
 from regprism.numerics import Floats
 from regprism.numerics.importance import bootstrap
 from regprism.numerics.importance.comparing import Resampled
-from regprism.numerics.importance.game import Advance, Game, part_of, ratio, unwatched
-from regprism.numerics.importance.pieces import triangle
+from regprism.numerics.importance.game import ratio
+from regprism.numerics.importance.pieces import Advance, triangle
 from regprism.numerics.importance.sampled import ERROR_CONFIDENCE
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley_nearby, shares, work
 from regprism.numerics.inference import t_quantile
@@ -39,36 +39,16 @@ class Draws:
     cut_values: Floats | None = None  # (resamples, players, cuts)
 
 
-@dataclass
-class Subset:
-    """A game of some rows, and how far its resamples have moved from it so far."""
-
-    anchor: Game
-    exact: bool
-    rng: np.random.Generator
-    moves: list[Floats] = field(default_factory=list)  # of the Shapley values
-    means: list[Floats] = field(default_factory=list)  # of the terms
-
-    def add(self, players: Players, totals: Floats, advance: Advance = unwatched) -> None:
-        """totals: (resamples, entries) of the units' sums."""
-        columns = len(players.terms) + self.anchor.responses
-        game = players.game(bootstrap.centred(totals[:, : triangle(columns + 1)]))
-        self.moves.append(shapley_nearby(game, self.anchor, self.exact, self.rng, advance))
-        self.means.append(bootstrap.means(totals, len(players.terms)))
-
-
 @dataclass(frozen=True)
-class Resampling:
-    survey: Survey
-    players: Players
+class ResamplingPlan:
     resamples: int
-    cut_resamples: int  # the first so many are also scored at each cut
+    cut_resamples: int  # so many of them are also scored at each cut
     exact: bool
     exact_cuts: bool
     work: float
 
     @classmethod
-    def plan(cls, survey: Survey, players: Players, resamples: int) -> "Resampling":
+    def of(cls, survey: Survey, players: Players, resamples: int) -> "ResamplingPlan":
         with_cuts = players.game(players.cross(survey.everyone, cuts=True))
         game, small = with_cuts.with_responses([0]), _small(survey)
         rests = sum(bool(each.rest) for each in survey.segments if each.index not in small)
@@ -79,104 +59,117 @@ class Resampling:
         exact = is_exact(game, SIDE_WORK / max(repeats, 1), nearby=True)
         exact_cuts = is_exact(with_cuts, 0, nearby=True)
         total = repeats * work(game, exact, True) + at_cuts * work(with_cuts, exact_cuts, True)
-        return cls(survey, players, resamples, at_cuts, exact, exact_cuts, total)
+        return cls(resamples, at_cuts, exact, exact_cuts, total)
 
-    def draw(
-        self,
-        units: ResamplingUnits,
-        values: Sequence[ShapleyValues],
-        confidence: float,
-        advance: Advance,
-    ) -> list[Draws]:
-        """For each segment. The resamples are spread over the imputations."""
-        survey, rng = self.survey, np.random.default_rng([units.seed, 1])
-        small = _small(survey)
-        own = {each.index: self._subset(each.sums, rng) for each in survey.segments}
-        rests = {
-            each.index: self._subset(each.rest, rng)
+
+class Tally:
+    """The game of some rows, and how far its Shapley values moved in each resample so far."""
+
+    def __init__(self, players: Players, cross: Floats, exact: bool, rng: np.random.Generator):
+        self.players, self.exact, self.rng = players, exact, rng.spawn(1)[0]
+        self.anchor = players.game(cross.mean(axis=0, keepdims=True))
+        self.batches: list[Floats] = []
+
+    def add(self, totals: Floats, advance: Advance) -> None:
+        """totals: (resamples, entries) of the units' sums."""
+        columns = len(self.players.terms) + self.anchor.responses
+        game = self.players.game(bootstrap.centred(totals[:, : triangle(columns + 1)]))
+        self.batches.append(shapley_nearby(game, self.anchor, self.exact, self.rng, advance))
+
+    @cached_property
+    def moves(self) -> Floats:
+        """(resamples, players, responses)."""
+        return np.concatenate(self.batches)
+
+
+class Resampling:
+    """First `run`, and then ask for each segment's `draws`."""
+
+    def __init__(
+        self, plan: ResamplingPlan, survey: Survey, players: Players, units: ResamplingUnits
+    ) -> None:
+        self.plan, self.survey, self.players, self.units = plan, survey, players, units
+        self.rng, self.small = np.random.default_rng([units.seed, 1]), _small(survey)
+
+        def tally(sums: Sums) -> Tally:
+            return Tally(players, players.cross(sums), plan.exact, self.rng)
+
+        self.own = {each.index: tally(each.sums) for each in survey.segments}
+        self.rests = {
+            each.index: tally(each.rest)
             for each in survey.segments
-            if each.rest and each.index not in small
+            if each.rest and each.index not in self.small
         }
-        everyone, cuts = (self._subset(survey.everyone, rng, cuts) for cuts in (False, True))
+        self.everyone = tally(survey.everyone)
+        with_cuts = players.cross(survey.everyone, cuts=True)
+        self.cuts = Tally(players, with_cuts, plan.exact_cuts, self.rng)
+        self.means: dict[int, list[Floats]] = {index: [] for index in self.own}  # of the terms
 
-        def add(sums: SegmentSums, counts: Floats, whole: Floats, segment: int) -> None:
-            at, cells = sums[segment]
-            totals = (counts if len(at) == counts.shape[1] else counts[:, at]) @ cells
-            own[segment].add(
-                self.players, totals, part_of(advance, len(counts) / self.resamples / len(own))
-            )
-            if segment in rests:
-                rests[segment].add(self.players, whole - totals)
-
-        spread = np.array_split(np.arange(self.resamples), len(survey.sample))
-        cells = max(len(units.strata), len(self.players.terms) ** 2)
-        at_once = np.clip(MOST_CELLS_AT_ONCE // cells, 7, self._most_at_once)
-        for sums, resamples in zip(units.sums(survey), spread, strict=True):
-            together = _together(sums, len(units.strata))
+    def run(self, advance: Advance) -> Self:
+        """The resamples are spread over the imputations."""
+        survey, plan, strata = self.survey, self.plan, self.units.strata
+        spread = np.array_split(np.arange(plan.resamples), len(survey.sample))
+        fitting = MOST_CELLS_AT_ONCE // max(len(strata), len(self.players.terms) ** 2)
+        at_once = np.clip(fitting, 7, MOST_AT_ONCE if plan.exact else MOST_IN_A_SKETCH)
+        for sums, resamples in zip(self.units.sums(survey), spread, strict=True):
+            together = _together(sums, len(strata))
             for start in range(0, len(resamples), at_once):
-                counts = bootstrap.multipliers(units.strata, len(resamples[start:][:at_once]), rng)
-                at_cuts = -(-len(counts) * self.cut_resamples // self.resamples)
+                counts = bootstrap.multipliers(strata, len(resamples[start:][:at_once]), self.rng)
+                at_cuts = -(-len(counts) * plan.cut_resamples // plan.resamples)
                 whole = counts[: None if survey.recipe.segments else at_cuts] @ together
                 if at_cuts:
-                    cuts.add(self.players, whole)
-                if small:
-                    everyone.add(self.players, whole)
-                list(on_all_cores(partial(add, sums, counts, whole), list(own)))
+                    self.cuts.add(whole, advance)
+                if self.small:
+                    self.everyone.add(whole, advance)
+                list(on_all_cores(partial(self._add, sums, counts, whole, advance), list(self.own)))
+        self.units_of = [units for units, _ in sums]
+        self.segments_in = np.bincount(np.concatenate(self.units_of), minlength=len(strata))
+        return self
 
-        segments_in = np.bincount(np.concatenate([at for at, _ in sums]), minlength=len(together))
+    def _add(
+        self, sums: SegmentSums, counts: Floats, whole: Floats, advance: Advance, segment: int
+    ) -> None:
+        units, cells = sums[segment]
+        totals = (counts if len(units) == counts.shape[1] else counts[:, units]) @ cells
+        self.own[segment].add(totals, advance)
+        self.means[segment].append(bootstrap.means(totals, len(self.players.terms)))
+        if segment in self.rests:
+            self.rests[segment].add(whole - totals, advance)
 
-        def draws(segment: Segment, found: ShapleyValues) -> Draws:
-            inside = np.bincount(sums[segment.index][0], minlength=len(together))
-            moves, mine, rest = np.concatenate(own[segment.index].moves), None, None
-            if df := bootstrap.degrees_of_freedom(units.strata[inside > 0]):
-                mine = self._resampled(moves, found.outcome, segment.sums, df, confidence, rng)
-            rest_df = bootstrap.degrees_of_freedom(units.strata[segments_in > inside])
-            if segment.rest and found.rest and rest_df > 0:
-                if part := small.get(segment.index):
-                    moves = (np.concatenate(everyone.moves) - part * moves) / (1 - part)
-                else:
-                    moves = np.concatenate(rests[segment.index].moves)
-                rest = self._resampled(moves, found.rest, segment.rest, rest_df, confidence, rng)
-            if mine is None:
-                return Draws(rest=rest)
-            stretch, means = _stretch(df, confidence), np.concatenate(own[segment.index].means)
-            at_cuts = None
-            if cuts.moves:
-                moves = np.concatenate(cuts.moves)[..., 1:]
-                at_cuts = bootstrap.recentred(moves, found.cuts.values, stretch)
-            return Draws(mine, rest, stretch * (means - means.mean(axis=0)), at_cuts)
-
-        return [draws(*each) for each in zip(survey.segments, values, strict=True)]
-
-    @property
-    def _most_at_once(self) -> int:
-        return MOST_AT_ONCE if self.exact else MOST_IN_A_SKETCH
-
-    def _subset(self, sums: Sums, rng: np.random.Generator, cuts: bool = False) -> Subset:
-        anchor = self.players.game(self.players.cross(sums, cuts).mean(axis=0, keepdims=True))
-        return Subset(anchor, self.exact_cuts if cuts else self.exact, rng.spawn(1)[0])
+    def draws(self, segment: Segment, found: ShapleyValues, confidence: float) -> Draws:
+        """Once for each segment, as its tallies are let go."""
+        index, strata, own, rest = segment.index, self.units.strata, None, None
+        moves, means = self.own.pop(index).moves, np.concatenate(self.means.pop(index))
+        inside = np.bincount(self.units_of[index], minlength=len(strata))
+        if df := bootstrap.degrees_of_freedom(strata[inside > 0]):
+            own = self._resampled(moves, found.outcome, segment.sums, df, confidence)
+        rest_df = bootstrap.degrees_of_freedom(strata[self.segments_in > inside])
+        if segment.rest and found.rest and rest_df > 0:
+            if part := self.small.get(index):
+                moves = (self.everyone.moves - part * moves) / (1 - part)
+            else:
+                moves = self.rests.pop(index).moves
+            rest = self._resampled(moves, found.rest, segment.rest, rest_df, confidence)
+        if own is None:
+            return Draws(rest=rest)
+        stretch, at_cuts = _stretch(df, confidence), None
+        if self.plan.cut_resamples:
+            at_cuts = bootstrap.recentred(self.cuts.moves[..., 1:], found.cuts.values, stretch)
+        return Draws(own, rest, stretch * (means - means.mean(axis=0)), at_cuts)
 
     def _resampled(
-        self,
-        moves: Floats,
-        estimate: Shapley,
-        sums: Sums,
-        df: int,
-        confidence: float,
-        rng: np.random.Generator,
+        self, moves: Floats, estimate: Shapley, sums: Sums, df: int, confidence: float
     ) -> Resampled:
         moves, values = np.asfortranarray(moves[..., 0]), estimate.values[:, 0]
         if estimate.error.any():  # an estimate from sampled orderings carries that error too
             sampling = estimate.error[:, 0] / special.ndtri((1 + ERROR_CONFIDENCE) / 2)
-            moves = moves + sampling * rng.standard_normal(moves.shape)
+            moves = moves + sampling * self.rng.standard_normal(moves.shape)
         draws = shares(bootstrap.recentred(moves, values, _stretch(df, confidence)), axis=1)
         cross, slopes = sums.moments[0].cross[-1], sums.fits[0].slopes[:, -1]
-        unexplained = 1 - ratio(cross[: len(slopes)] @ slopes, cross[-1])
+        unexplained = max(float(1 - ratio(cross[: len(slopes)] @ slopes, cross[-1])), 1e-6)
         rows, terms = sums.moments[0].effective_n, sum(self.players.widths)
         # The F test's noncentrality: what is explained beyond chance, against the noise.
-        precision = max(
-            (rows - terms - 1) * values.sum() / max(float(unexplained), 1e-6) - terms, 1.0
-        )
+        precision = max((rows - terms - 1) * values.sum() / unexplained - terms, 1.0)
         noise = ratio(moves.mean(axis=0), values.sum())
         return Resampled(shares(values), draws, noise, df, float(precision))
 

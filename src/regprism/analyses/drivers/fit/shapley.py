@@ -1,15 +1,16 @@
 """Each segment's Shapley values: for the outcome, at each cut, and among everyone else."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from regprism.analyses.drivers.recipe import Players
 from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.numerics.importance.game import Advance, Game, part_of
+from regprism.numerics.importance.game import Game
+from regprism.numerics.importance.pieces import Advance
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley, work
 
-# Work is counted in matrix entries updated; a laptop does some 5e9 a second.
 MAIN_WORK = 1.5e11  # for exact values of the outcome, over all imputations and segments
 SIDE_WORK = 2e9  # for exact values at the cuts, or for everyone else, or in the resamples
 
@@ -31,40 +32,30 @@ class ShapleyPlan:
     exact: bool
     exact_cuts: bool
     exact_rest: bool
-    own_work: tuple[float, float]  # in one segment: the outcome if it goes alone, and the cuts
-    rest_work: float
+    work: float  # in all the segments
 
     @classmethod
     def of(cls, survey: Survey, players: Players, max_error: float) -> "ShapleyPlan":
         with_cuts = players.game(players.cross(survey.everyone, cuts=True))
-        alone, sets = with_cuts.with_responses([0]), with_cuts.sets
-        repeats = sets * len(survey.segments)
+        alone, repeats = with_cuts.with_responses([0]), with_cuts.sets * len(survey.segments)
         exact = is_exact(alone, MAIN_WORK / repeats if repeats > 1 else np.inf)
         exact_cuts = is_exact(with_cuts, SIDE_WORK / repeats)
         exact_rest = is_exact(alone, SIDE_WORK / repeats)
-        own = sets * work(alone, exact) if exact and not exact_cuts else 0
-        rest = sets * work(alone, exact_rest) if survey.recipe.segments else 0
-        cuts = sets * work(with_cuts, exact_cuts)
-        return cls(players, max_error, exact, exact_cuts, exact_rest, (own, cuts), rest)
-
-    @property
-    def work(self) -> float:
-        """For one segment."""
-        return sum(self.own_work) + self.rest_work
+        each = work(with_cuts, exact_cuts)
+        if exact and not exact_cuts:
+            each += work(alone, exact)
+        if survey.recipe.segments:
+            each += work(alone, exact_rest)
+        return cls(players, max_error, exact, exact_cuts, exact_rest, each * repeats)
 
     def values(self, segment: Segment, seed: int, advance: Advance) -> ShapleyValues:
-        rng = np.random.default_rng(seed)
-
-        def of(game: Game, exact: bool, work: float) -> Shapley:
-            return shapley(game, exact, self.max_error, rng, part_of(advance, work / self.work))
-
-        with_cuts = self.players.game(self.players.cross(segment.sums, cuts=True))
-        game = with_cuts.with_responses([0])
-        together = of(with_cuts, self.exact_cuts, self.own_work[1])
+        players, rng = self.players, np.random.default_rng(seed)
+        score = partial(shapley, max_error=self.max_error, rng=rng, advance=advance)
+        with_cuts = players.game(players.cross(segment.sums, cuts=True))
+        game, together = with_cuts.with_responses([0]), score(with_cuts, self.exact_cuts)
         outcome, rest = together.of_responses(slice(1)), None
-        if self.own_work[0]:
-            outcome = of(game, True, self.own_work[0])
+        if self.exact and not self.exact_cuts:
+            outcome = score(game, exact=True)
         if segment.rest:
-            others = self.players.game(self.players.cross(segment.rest))
-            rest = of(others, self.exact_rest, self.rest_work)
+            rest = score(players.game(players.cross(segment.rest)), self.exact_rest)
         return ShapleyValues(game, outcome, together.of_responses(slice(1, None)), rest)
