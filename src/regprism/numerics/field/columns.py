@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.linalg import blas
@@ -9,10 +10,11 @@ from scipy.linalg import blas
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.grid import Field
 from regprism.parallel import on_all_cores
+from regprism.progress import progress
 
 Step = Callable[[Floats], Floats]
 
-CHUNK_NUMBERS = 1 << 18  # of a slice of the columns, so that it stays in the cache
+CHUNK_NUMBERS = 1 << 16  # of a slice of the columns, so that it stays in the cache
 
 
 class Columns(ABC):
@@ -23,7 +25,7 @@ class Columns(ABC):
         """The first columns hold `values`, by cell. The rest are 0, but 1 at (cells, columns)."""
         lines = max(sum(grid.shape) for grid in field.grids) if field else 0
         # A product costs a row of X one step for each column, and a rotation a few for each line.
-        if width > 200 + 3 * lines + values.shape[1]:
+        if width > 120 + 1.5 * lines + values.shape[1]:
             return Sparse(values, ones, width, field)
         table = np.zeros((len(values), width))
         table[:, : values.shape[1]], table[ones] = values, 1
@@ -79,7 +81,7 @@ class Sparse(Columns):
         self.from_waves: Step = field.from_waves if field else np.asarray
         step = max(CHUNK_NUMBERS // len(values), 32)
         self.chunks = [slice(start, start + step) for start in range(0, width, step)]
-        self.rotated = list(on_all_cores(self._rotated, self.chunks))
+        self.rotated = _each(self._rotated, self.chunks)
 
     def _rotated(self, chunk: slice) -> Floats:
         table, values = self.adding[chunk].T.toarray(order="C"), self.values[:, chunk]
@@ -103,12 +105,12 @@ class Sparse(Columns):
         def fill(k: int) -> None:
             gram[:, self.chunks[k]] = self.against(self.rotated[k] * squared)
 
-        list(on_all_cores(fill, range(len(self.chunks))))
+        _each(fill, range(len(self.chunks)))
         return gram
 
     def in_chunks(self, triangle: Floats) -> list[Floats]:
         parts = [triangle[:, chunk] for chunk in self.chunks]
-        return list(on_all_cores(lambda part: self.times(np.ascontiguousarray(part)), parts))
+        return _each(lambda part: self.times(np.ascontiguousarray(part)), parts)
 
 
 def row_squares(chunks: Sequence[Floats], after: Step = np.asarray) -> Floats:
@@ -118,4 +120,8 @@ def row_squares(chunks: Sequence[Floats], after: Step = np.asarray) -> Floats:
         stepped = after(chunk)
         return np.asarray(np.einsum("ij,ij->i", stepped, stepped))
 
-    return np.asarray(sum(on_all_cores(of_chunk, chunks)))
+    return np.asarray(sum(_each(of_chunk, chunks)))
+
+
+def _each(work: Callable[[Any], Any], chunks: Sequence[Any]) -> list[Any]:
+    return list(on_all_cores(progress("Solving the equations")(work), chunks))

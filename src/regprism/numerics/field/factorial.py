@@ -58,7 +58,9 @@ class Factorial:
 
     def contrasts(self, source: Source) -> Floats:
         """Contrasts x combinations: what the source adds to all that do not contain it."""
-        others = [each for each in self.sources if not set(source) <= set(each)]
+        # Whatever does not contain it lacks one of its factors.
+        everything = range(len(self.shape))
+        others = [tuple(k for k in everything if k != lacking) for lacking in source]
         explained = _span(self._columns(others, self.levels))
         own = self._columns([source], self.levels)
         return _span(own - explained @ (explained.T @ own)).T
@@ -69,7 +71,7 @@ class Factorial:
 
     @staticmethod
     def _columns(sources: Sequence[Source], levels: Ints) -> Floats:
-        parts = (indicators(combined(levels[:, source].T)) for source in sources)
+        parts = (indicators(combined(levels[:, source].T)) for source in sources if source)
         return np.hstack([np.ones((len(levels), 1)), *parts])
 
 

@@ -155,6 +155,7 @@ def newton_step(at: Solution) -> tuple[Floats, float]:
     return step, float(score @ step)
 
 
+@progress("Solving the equations")
 def inverse_factor(symmetric: Floats) -> Floats:
     """The upper triangle T for which T T' is the inverse of `symmetric`, which it overwrites."""
     factor, failed = lapack.dpotrf(symmetric.T, overwrite_a=True)
