@@ -76,9 +76,7 @@ def numbers(text: pl.Series, decimal: str = ".") -> pl.Series:
     [5.0, 1200.5, 12.0, None, None]
     """
     name, text = text.name, unnamed(text)
-    # Swapped, a point that parts thousands fails the quick cast and gets a closer look.
-    swapped = text if decimal == "." else text.str.replace_many([",", "."], [".", ","])
-    values = swapped.cast(pl.Float64, strict=False)
+    values = plain_numbers(text, decimal)
     unread = ~values.is_finite().fill_null(False) & text.is_not_null()
     if not unread.any():
         return values.alias(name)
@@ -90,6 +88,14 @@ def numbers(text: pl.Series, decimal: str = ".") -> pl.Series:
         read = read.scatter(worded, _ratings(distinct.gather(worded)))
     found = rest.replace_strict(distinct, read, return_dtype=pl.Float64)
     return values.scatter(unread.arg_true(), found).alias(name)
+
+
+def plain_numbers(text: pl.Series, decimal: str) -> pl.Series:
+    """Those that need no closer look, as a mark that parts thousands does."""
+    if decimal == ",":
+        text = text.set(text.str.contains(".", literal=True).fill_null(False), None)
+        text = text.str.replace(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False)
 
 
 def _amounts(text: pl.Series, decimal: str) -> pl.Series:

@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TextIO
 
@@ -18,7 +18,7 @@ from regprism.reading.cells import NA
 from regprism.reading.files.kinds import LARGEST_EXACT, WHOLE
 from regprism.reading.files.lines import Row
 from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
-from regprism.reading.frames import trimmed, with_changed
+from regprism.reading.files.words import Words, with_words
 
 _END = "\x1e"  # a line after the last, which a quotation left open would swallow
 _LONGEST_CELL = 2**31 - 1
@@ -35,9 +35,10 @@ class Block:
 @dataclass(frozen=True)
 class Parsed:
     rows: pl.DataFrame
-    short_lines: list[int]
-    notes: list[str]
-    na_for_gaps: bool
+    words: Words
+    na_for_gaps: bool  # NA stood among the numbers
+    short_lines: Sequence[int] = ()
+    notes: Sequence[str] = ()
 
 
 def blocks(text: TextIO, line: int, size: int) -> Iterator[Block]:
@@ -89,14 +90,14 @@ class Parser:
         text, notes = self._without_footer(block.text) if block.last else (block.text, [])
         whole = text if text.endswith("\n") else f"{text}\n"
         read = self._read(whole, columns)
-        if read and not self._has_blank_rows(read[0], text):
-            return Parsed(read[0], [], notes, read[1])
+        if read and not self._has_blank_rows(read.rows, text):
+            return replace(read, notes=notes)
         mended, short = self._mended(text, block.line)
-        rows, gaps = self._read(mended, columns) or (self._frame(mended, columns, {}, False), False)
-        return Parsed(rows, short, notes, gaps)
+        read = self._read(mended, columns) or self._parsed(mended, columns, {})
+        return replace(read, short_lines=short, notes=notes)
 
-    def _read(self, text: str, columns: Sequence[str]) -> tuple[pl.DataFrame, bool] | None:
-        """The rows, and whether NA stood among the numbers. None if the lines are irregular."""
+    def _read(self, text: str, columns: Sequence[str]) -> Parsed | None:
+        """None if the lines are irregular."""
         shapes = {name: shape for name in columns if (shape := self.shapes[name])}
         plain = pl.Series([text if text.isascii() else text.encode("ascii", "replace").decode()])
         in_quotes = re.search(r'"[-0-9.]+"', text[:10_000])
@@ -105,8 +106,8 @@ class Parser:
             cells = {name: cell.format(shape) for name, shape in shapes.items()}
             if self._fits(plain, cells):
                 with suppress(pl.exceptions.ComputeError):  # a whole number past 64 bits
-                    return self._frame(text, columns, shapes, bool(gap)), bool(gap)
-        return (self._frame(text, columns, {}, False), False) if self._fits(plain, {}) else None
+                    return self._parsed(text, columns, shapes, bool(gap))
+        return self._parsed(text, columns, {}) if self._fits(plain, {}) else None
 
     def _fits(self, text: pl.Series, cells: Mapping[str, str]) -> bool:
         """Whether every line has all its cells, of those patterns, and quotes only around them."""
@@ -167,9 +168,9 @@ class Parser:
             )
         return mended.getvalue(), short
 
-    def _frame(
-        self, text: str, columns: Sequence[str], shapes: Mapping[str, str], gaps: bool
-    ) -> pl.DataFrame:
+    def _parsed(
+        self, text: str, columns: Sequence[str], shapes: Mapping[str, str], gaps: bool = False
+    ) -> Parsed:
         """The columns that have `shapes` as numbers, and the others as text."""
         # By position: polars would take some names for patterns.
         keys = {name: str(position) for position, name in enumerate(self.shapes)}
@@ -183,16 +184,15 @@ class Parser:
             null_values=dict.fromkeys(types, NA) if gaps else None,
         )
         rows = scan.select(pl.col([keys[name] for name in columns])).collect()
-        rows = with_changed(rows, _as_text(rows))
+        rows = _with_long_ids_as_text(rows)
         rows.columns = list(columns)
-        return rows
+        return Parsed(*with_words(rows), na_for_gaps=gaps)
 
 
-def _as_text(rows: pl.DataFrame) -> dict[str, pl.Series]:
-    """Trimmed text, and whole numbers so long that they must be ids."""
+def _with_long_ids_as_text(rows: pl.DataFrame) -> pl.DataFrame:
     largest = rows.select(pl.col(pl.Int64).max()).to_dicts()
     ids = [name for each in largest for name, top in each.items() if (top or 0) >= LARGEST_EXACT]
-    return trimmed(rows.select(pl.col(pl.String), pl.col(ids).cast(pl.String))).to_dict()
+    return rows.cast(dict.fromkeys(ids, pl.String)) if ids else rows
 
 
 def left_open(file: str, line: int) -> InputError:

@@ -15,7 +15,8 @@ from regprism.reading.cells import NA
 from regprism.reading.files import marks
 from regprism.reading.files.header import Header
 from regprism.reading.files.totals import ends_in_sums, without_subtotals
-from regprism.reading.frames import holding, unmistakable, with_changed
+from regprism.reading.files.words import Words
+from regprism.reading.frames import unmistakable, with_changed
 from regprism.reading.source import InMemory, unnamed
 from regprism.reading.streams import a_little_ahead
 
@@ -57,9 +58,11 @@ class Kinds:
     na_for_gaps: bool
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, decimal: str | None, separator: str, file: str) -> "Kinds":
-        text = _text(frame)
-        odd = holding(frame, rf"[.,][0-9]|%$|^{NA}$")
+    def of(
+        cls, frame: pl.DataFrame, words: Words, decimal: str | None, separator: str, file: str
+    ) -> "Kinds":
+        odd = words.holding(rf"[.,][0-9]|%$|^{NA}$")
+        text = {name: unnamed(frame[name]) for name in odd}
         seen = {name: marks.evidence(text[name], separator) for name in odd}
         if separator:  # a workbook's typed numbers say nothing about its text
             point = marks.Evidence(frozenset("."))
@@ -78,9 +81,10 @@ class Kinds:
             notes.append(f"Beside the fractions in {quoted(shares, 4)}, 40% is read as 0.4.")
         return cls(found.of_file, found.of_columns, lists, frozenset(shares), doubts, notes, gaps)
 
-    def typed(self, frame: pl.DataFrame, named: Collection[str] = ()) -> pl.DataFrame:
-        words = {*named, *self.lists} | set(holding(frame.head(100), _WORD)) - self.shares
-        text = {name: column for name, column in _text(frame).items() if name not in words}
+    def typed(self, frame: pl.DataFrame, words: Words, named: Collection[str] = ()) -> pl.DataFrame:
+        worded = {*named, *self.lists} | set(words.holding(_WORD)) - self.shares
+        unsure = (n for n, kind in frame.schema.items() if kind == pl.String and n not in worded)
+        text = {name: unnamed(frame[name]) for name in unsure}
         typed = a_little_ahead(lambda name: self._typed(name, text[name]), text)
         return with_changed(frame, dict(zip(text, typed, strict=True)))
 
@@ -101,6 +105,7 @@ class Kinds:
 
 def in_memory(
     frame: pl.DataFrame,
+    words: Words,
     spelled: Callable[[Sequence[str]], pl.DataFrame],
     header: Header,
     notes: Iterable[str],
@@ -112,13 +117,15 @@ def in_memory(
 
     `spelled` gives the text of the columns that `frame` holds as fractions.
     """
-    kept, subtotals = without_subtotals(frame)
-    frame, notes = frame if not subtotals else frame[kept], [*notes, *subtotals]
-    kinds = Kinds.of(frame, decimal, separator, file)
-    typed = kinds.typed(frame)
+    kept, subtotals = without_subtotals(frame, words)
+    notes = [*notes, *subtotals]
+    if subtotals:
+        words = Words.of(frame := frame[kept])
+    kinds = Kinds.of(frame, words, decimal, separator, file)
+    typed = kinds.typed(frame, words)
     if ends_in_sums(typed):
         frame, kept = frame.head(-1), kept.head(-1)
-        typed = kinds.typed(frame)
+        typed = kinds.typed(frame, Words.of(frame))
         notes.append("The last row holds the sums of the rows above it, and is left out.")
     return InMemory(
         names=header.in_use(typed),
@@ -143,10 +150,6 @@ def _spelled(
     return [*others, *spelled(fractions)[kept]] if fractions else others
 
 
-def _text(frame: pl.DataFrame) -> dict[str, pl.Series]:
-    return {column.name: unnamed(column) for column in frame.select(pl.col(pl.String))}
-
-
 def _mixes_shares(text: pl.Series, decimal: str) -> bool:
     """A spreadsheet stores 35% as 0.35, and may hold a 40% as text beside it."""
     typed = text.str.ends_with("%")
@@ -168,15 +171,15 @@ def _merges_codes(text: pl.Series, numbers: pl.Series) -> bool:
 
 def _as_numbers(text: pl.Series, decimal: str) -> pl.Series | None:
     """The column as numbers, if that loses nothing."""
-    filled = text.drop_nulls()
-    if filled.is_empty():
+    if not text.count():
         return text.cast(pl.Float64)
     text = text.set((text == NA).fill_null(False), None)
     if text.str.contains(CODE).any():
         return None
-    for kind in (pl.Int64, pl.Float64) if decimal == "." else (pl.Int64,):
-        if (numbers := text.cast(kind, strict=False)).null_count() == text.null_count():
-            return numbers if kind == pl.Int64 or not _merges_codes(text, numbers) else None
+    if (numbers := text.cast(pl.Int64, strict=False)).count() == text.count():
+        return numbers
+    if (numbers := cells.plain_numbers(text, decimal)).count() == text.count():
+        return None if decimal == "." and _merges_codes(text, numbers) else numbers
     if not text.str.contains(_WORDLESS).all():
         return None
     for part in (text.head(100), text):  # dates and phone numbers fail at once

@@ -12,6 +12,7 @@ import polars as pl
 import pyreadstat
 
 from regprism.errors import Fix, InputError
+from regprism.parallel import on_all_cores
 from regprism.prose import counted, listed
 from regprism.reading.dates import as_times_if_within_a_day
 from regprism.reading.files import unpacking
@@ -67,8 +68,8 @@ class _Table:
             return None
 
     def stored(self, keys: Sequence[str]) -> dict[str, pl.Series]:
-        numeric = (key for key in keys if self.about.readstat_variable_types[key] != "string")
-        found = {key: self.unpack(key) for key in numeric if self.unpack}
+        unpacked = zip(keys, on_all_cores(self.unpack, keys), strict=True) if self.unpack else ()
+        found = {key: column for key, column in unpacked if column is not None}
         if rest := [key for key in keys if key not in found]:
             values, _ = _read(self.file, self.encoding, usecols=rest)
             found |= {key: pl.Series(values.pop(key), strict=False) for key in rest}

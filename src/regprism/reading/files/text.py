@@ -20,6 +20,7 @@ from regprism.reading.files.file import File, Settings
 from regprism.reading.files.header import HEAD_ROWS, Header, find_header
 from regprism.reading.files.kinds import WHOLE, Kinds, in_memory, number_shape
 from regprism.reading.files.totals import MAX_FOOTER_ROWS
+from regprism.reading.files.words import Words
 from regprism.reading.source import InMemory
 from regprism.reading.streams import Stream, a_little_ahead, joined
 
@@ -69,12 +70,13 @@ class TextTable:
             short += len(parsed.short_lines)
             first_short = first_short or min(parsed.short_lines, default=0)
             yield parsed
+        found = list(parsed.notes)
         if short:
-            parsed.notes.append(
+            found.append(
                 f"{counted(short, 'row')} of {self.file} had fewer cells than the header (first, "
                 f"line {first_short:,}). The cells that they lack at the end count as gaps."
             )
-        notes.extend(note for note in parsed.notes if note not in notes)
+        notes.extend(note for note in found if note not in notes)
 
     def naming(self, columns: Iterable[str]) -> "TextTable":
         """Whole numbers are spelled one way only, so they need not become text."""
@@ -98,7 +100,7 @@ class TextStream(Stream):
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         for parsed in self.table.parsed(columns, self.notes):
-            yield self.kinds.typed(parsed.rows, self.named)
+            yield self.kinds.typed(parsed.rows, parsed.words, self.named)
 
 
 def read_text(file: File, settings: Settings) -> InMemory:
@@ -106,8 +108,10 @@ def read_text(file: File, settings: Settings) -> InMemory:
     notes: list[str] = []
     parsed = list(table.parsed(table.header.names, notes))
     rows, separator = joined([each.rows for each in parsed]), table.parser.separator
+    alike = all(each.rows.dtypes == rows.dtypes for each in parsed)
+    words = Words.joined(each.words for each in parsed) if alike else Words.of(rows)
     held = in_memory(
-        rows, table.spelled, table.header, notes, settings.decimal, separator, str(file)
+        rows, words, table.spelled, table.header, notes, settings.decimal, separator, str(file)
     )
     return replace(held, na_for_gaps=held.na_for_gaps or any(each.na_for_gaps for each in parsed))
 
@@ -116,7 +120,7 @@ def stream_text(file: File, settings: Settings) -> TextStream:
     table = _study(file, settings)
     header, block = table.header, next(table.blocks())
     parsed = table.parser.parse(header.names, block)
-    kinds = Kinds.of(parsed.rows, settings.decimal, table.parser.separator, str(file))
+    kinds = Kinds.of(parsed.rows, parsed.words, settings.decimal, table.parser.separator, str(file))
     return TextStream(
         names=header.in_use(parsed.rows),
         decimal=kinds.decimal,

@@ -9,7 +9,7 @@ import polars as pl
 from regprism.prose import counted
 from regprism.reading import cells
 from regprism.reading.files.lines import NUMBER, Row, filled, shown
-from regprism.reading.frames import holding
+from regprism.reading.files.words import Words
 from regprism.reading.source import unnamed
 
 MAX_FOOTER_ROWS = 30
@@ -40,9 +40,9 @@ def is_total(row: Row) -> bool:
     return bool(_TOTAL.fullmatch(_label(row)))
 
 
-def without_subtotals(frame: pl.DataFrame) -> tuple[pl.Series, list[str]]:
+def without_subtotals(frame: pl.DataFrame, words: Words) -> tuple[pl.Series, list[str]]:
     """The rows to keep. A spreadsheet closes the rows of North with Subtotal or North Total."""
-    for text in (unnamed(frame[name]) for name in holding(frame, "otal$")):
+    for text in (unnamed(frame[name]) for name in words.holding("otal$")):
         closes = text.eq_missing(text.shift() + " Total") & text.is_not_null()
         closes |= text.str.contains("(?i)^sub[- ]?total$").fill_null(False)
         if count := int(closes.sum()):

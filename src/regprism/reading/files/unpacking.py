@@ -1,6 +1,6 @@
 """Numbers straight from the bytes of SPSS and Stata files.
 
-pyreadstat makes a Python object of every cell. It still reads the text, the rarer forms of these
+pyreadstat makes a Python object of every cell. It still reads SPSS's text, the rarer forms of these
 files, and any file whose size does not agree with its header.
 """
 
@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-Unpack = Callable[[str], pl.Series]  # a numeric column, by its name in the file
+# A column, by its name in the file; None for one that is left to pyreadstat.
+Unpack = Callable[[str], pl.Series | None]
 
 _PADDING, _END, _RAW = 0, 252, 253  # codes of SPSS's compression; those above are gaps
 # Each type and its largest number. Those above it are Stata's kinds of gap.
@@ -48,7 +49,9 @@ def of_spss(content: bytes, about: Any) -> Unpack | None:
     if len(codes) != shape[0] * shape[1] or (raw_cells is not None and len(raw_cells) != len(raw)):
         return None
 
-    def column(key: str) -> pl.Series:
+    def column(key: str) -> pl.Series | None:
+        if about.readstat_variable_types[key] == "string":
+            return None
         own = codes[places[key] :: shape[1]].copy()
         values = np.where(own > _END, np.nan, own - bias)
         cells = (rows := np.flatnonzero(own == _RAW)) * shape[1] + places[key]
@@ -104,14 +107,33 @@ def of_stata(content: bytes, about: Any) -> Unpack | None:
     start = starts[9] + len("<data>")
     if not content.startswith(b"</data>", start + about.number_rows * width):
         return None
-    rows = np.frombuffer(content, "u1", about.number_rows * width, start).reshape(-1, width)
-    place = dict(zip(about.column_names, places, strict=True))
+    stored = dict(zip(about.column_names, zip(places, types.tolist(), strict=True), strict=True))
+    in_utf8 = b"<release>117" not in content[:70]
 
-    def column(key: str) -> pl.Series:
+    def column(key: str) -> pl.Series | None:
+        place, code = stored[key]
+
+        def cells(kind: str) -> np.ndarray:
+            return np.ndarray(about.number_rows, kind, content, start + place, (width,))
+
+        if code not in sizes:
+            return _text(cells(f"S{code}")) if in_utf8 else None
+        if about.readstat_variable_types[key] == "string":  # it is kept outside the rows
+            return None
         kind, largest = _STATA_TYPES[about.readstat_variable_types[key]]
-        values = rows[:, place[key] : place[key] + np.dtype(kind).itemsize].copy().view(kind)[:, 0]
-        numbers = pl.Series(values.astype(int if "i" in kind else float))
+        values = cells(kind).astype(int if "i" in kind else float)
         gaps = np.flatnonzero(~(values <= largest))
-        return numbers.scatter(gaps, None) if len(gaps) else numbers
+        return pl.Series(values).scatter(gaps, None) if len(gaps) else pl.Series(values)
 
     return column
+
+
+def _text(cells: np.ndarray) -> pl.Series | None:
+    """Each ends at its first zero byte. None if they are not UTF-8, as the format says they are."""
+    stored = pl.Series(cells.tolist(), dtype=pl.Binary)
+    distinct = stored.unique()
+    try:
+        words = [cell.partition(b"\0")[0].decode() for cell in distinct]
+    except UnicodeError:
+        return None
+    return stored.replace_strict(distinct, words, return_dtype=pl.String)

@@ -28,8 +28,9 @@ from regprism.reading.files.kinds import (
 )
 from regprism.reading.files.lines import Row
 from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
+from regprism.reading.files.words import Words, with_words
 from regprism.reading.files.workbook_xml import merges_in, with_times_as_text
-from regprism.reading.frames import holding, trimmed, unmistakable
+from regprism.reading.frames import unmistakable
 from regprism.reading.source import InMemory, unnamed
 
 _STAMP = (
@@ -72,18 +73,21 @@ def read_workbook(file: File, settings: Settings) -> InMemory:
     text = pl.DataFrame(
         {n: each[origins[n]] for n, each in zip(header.names, sheet.text, strict=True)}
     )
-    doubts = dict[str, Problem]()
-    for name in holding(text, _STAMP):
+    words, doubts = Words.of(text), dict[str, Problem]()
+    for name in words.holding(_STAMP):
         dated, doubt = _with_dates(unnamed(text[name]), name, settings.date_format)
         text = text.with_columns(dated.alias(name))
         doubts |= {name: doubt} if doubt else {}
-    coded = set(holding(text, rf"{CODE}|^(?:true|false)$|{PADDED}"))
+    coded = set(words.holding(rf"{CODE}|^(?:true|false)$|{PADDED}"))
     values = {
         name: _as_one(unnamed(text[name]), numbers[origins[name]], name in coded)
         for name, numbers in zip(header.names, sheet.numbers, strict=True)
     }
     spelled = InMemory(names=header.names, frame=text).peek
-    held = in_memory(pl.DataFrame(values), spelled, header, notes, settings.decimal, "", str(file))
+    frame = pl.DataFrame(values)
+    held = in_memory(
+        frame, Words.of(frame), spelled, header, notes, settings.decimal, "", str(file)
+    )
     return replace(held, doubts={**held.doubts, **doubts})
 
 
@@ -106,9 +110,9 @@ def _first_table(content: bytes, names: list[str]) -> _Sheet:
     kinds: list[fastexcel.DType] = ["string", "float"]
     sheets = []
     for name in names:
-        (words, about), (numbers, _) = on_all_cores(partial(_load, content, name), kinds)
-        text = trimmed(words)
-        if any(_may_hold_thousands(text[name]) for name in holding(text, f"^{THOUSANDS}$")):
+        (cells, about), (numbers, _) = on_all_cores(partial(_load, content, name), kinds)
+        text, words = with_words(cells)
+        if any(_may_hold_thousands(text[name]) for name in words.holding(f"^{THOUSANDS}$")):
             # The library takes a typed "1.234" for a fraction. Only stored numbers are booleans.
             stored, _ = _load(content, name, "boolean")
             numbers = pl.DataFrame(

@@ -1,0 +1,45 @@
+"""The distinct cells of a table's columns of text, in which a search is far quicker."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from regprism.reading.frames import conformed, trimmed, with_changed
+
+
+@dataclass(frozen=True)
+class Words:
+    """
+    >>> Words.of(pl.DataFrame({"a": ["x", "x"], "b": ["x", "y"], "c": [1, 2]})).holding("y|1")
+    ['b']
+    """
+
+    cells: pl.DataFrame  # each "cell", with the "name" of its column
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame) -> "Words":
+        distinct = frame.select(pl.col(pl.String).unique().implode())
+        cells = pl.concat([pl.Series(dtype=pl.List(pl.String)), *distinct.get_columns()])
+        names = pl.Series(distinct.columns, dtype=pl.String)
+        return cls(pl.DataFrame({"name": names, "cell": cells}).explode("cell"))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Words"]) -> "Words":
+        return cls(pl.concat(part.cells for part in parts))
+
+    def holding(self, pattern: str) -> list[str]:
+        """The columns in which some cell matches."""
+        return self._where(self.cells["cell"].str.contains(pattern))
+
+    def _where(self, found: pl.Series) -> list[str]:
+        return self.cells["name"].filter(found).unique(maintain_order=True).to_list()
+
+
+def with_words(frame: pl.DataFrame) -> tuple[pl.DataFrame, Words]:
+    """The frame with its text trimmed, and its words. Few columns need any trimming."""
+    words = Words.of(frame)
+    tidy = conformed(words.cells["cell"])
+    untidy = words._where(tidy.ne_missing(words.cells["cell"]))
+    changed = trimmed(pl.DataFrame([frame[name] for name in untidy])).to_dict()
+    return with_changed(frame, changed), Words(words.cells.with_columns(cell=tidy))
