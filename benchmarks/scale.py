@@ -2,7 +2,8 @@
 
 Usage: python benchmarks/scale.py [ROWS] [parquet|csv|lazy]   (30 million rows of Parquet)
 
-Each run has a process of its own. The data go to the temporary folder and are deleted afterwards.
+Each run has a process of its own, and the median is given. The data go to the temporary folder
+and are deleted afterwards.
 """
 
 import json
@@ -18,6 +19,7 @@ import polars as pl
 
 DRIVERS = [f"q{number}" for number in range(1, 21)]
 CHUNK_ROWS = 1_000_000
+REPEATS = 5  # a bare scan is short, and its time varies by a third
 BYTES_A_ROW = {"parquet": 10, "lazy": 10, "csv": 44}
 MOST_MEGABYTES, MOST_GROWTH, MOST_SCANS = 1000, 11, 8
 
@@ -63,7 +65,8 @@ def measure(job, path, form):
 
 def run(job, path, form, rows):
     command = [sys.executable, __file__, "--measure", job, str(path), form]
-    seen, elapsed, megabytes = json.loads(subprocess.check_output(command))
+    runs = [json.loads(subprocess.check_output(command)) for _ in range(REPEATS)]
+    seen, elapsed, megabytes = np.median(runs, axis=0)
     assert seen == rows, f"{job} saw {seen:,} rows of {rows:,}"
     return elapsed, megabytes
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from regprism.numerics import Floats, Ints
+from regprism.numerics import Floats, Ints, row_products
 
 BLOCK_ROWS = 8200  # stays in cache; a power of two would make its rows evict each other
 
@@ -104,7 +104,7 @@ def _products(
     for span, block in blocks(rows, origin, precision):
         if root_weight is not None:
             block *= root_weight[span]
-        yield block @ block.T
+        yield row_products(block, block)
 
 
 def blocks(

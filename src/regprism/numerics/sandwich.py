@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics import Bools, Floats, Ints, row_products
 from regprism.numerics.grouping import adding_matrix
 from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import Observations, blocks
@@ -77,7 +77,9 @@ def squared_scores(
         else:
             residuals *= weight[span] * np.sqrt(factor[span], dtype=precision)
         combined = combine @ residuals
-        squares += np.square(combined, out=combined) @ np.square(transfer, out=transfer).T
+        squares += row_products(
+            np.square(combined, out=combined), np.square(transfer, out=transfer)
+        )
     return squares.T / n**2, pinned
 
 

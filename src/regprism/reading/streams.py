@@ -132,12 +132,12 @@ def _in_chunks(frame: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def a_little_ahead(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
-    """`map` over threads, in order, that takes an item only when a thread is nearly free."""
+    """`map` over threads, in order, with a few items waiting: enough while the next is read."""
     running: deque[Future[Out]] = deque()
     with ThreadPoolExecutor(CORES) as pool:
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > CORES:
+            if len(running) > CORES + 2:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
 

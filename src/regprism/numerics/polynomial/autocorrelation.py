@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regprism.numerics import Floats
+from regprism.numerics import Floats, row_products
 from regprism.numerics.orthogonal import batches
 from regprism.numerics.polynomial.points import Points
 from regprism.parallel import on_all_cores
@@ -46,7 +46,7 @@ class Lagged:
         def products(rows: slice) -> Floats:
             both = columns(slice(rows.start, rows.stop + 1))
             own = both[:, : rows.stop - rows.start]
-            return np.array([own @ own.T, both[:, 1:] @ both[:, :-1].T])
+            return np.array([row_products(own, own), row_products(both[:, 1:], both[:, :-1])])
 
         plain, lag = np.sum(list(on_all_cores(products, batches(count))), axis=0)
         if plain[-1, -1] <= 1e-24 * (pilot @ plain[:-1, :-1] @ pilot):
@@ -87,7 +87,8 @@ def correlated_products(columns: Callable[[slice], Floats], count: int, rho: flo
         if short := -own.shape[1] % BLOCK:
             own = np.pad(own, [(0, 0), (0, short)])
         faded = (own.reshape(-1, BLOCK) @ within).reshape(own.shape)
-        return own @ faded.T, np.array([faded[:, ::BLOCK], faded[:, BLOCK - 1 :: BLOCK]])
+        ends = np.array([faded[:, ::BLOCK], faded[:, BLOCK - 1 :: BLOCK]])
+        return row_products(own, faded), ends
 
     inside, ends = zip(*on_all_cores(of_batch, batches(count)), strict=True)
     (heads, tails), apart = np.concatenate(ends, axis=2), 1

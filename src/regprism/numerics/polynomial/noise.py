@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regprism.numerics import Floats
+from regprism.numerics import Floats, row_products
 from regprism.numerics.orthogonal import batches
 from regprism.numerics.polynomial.autocorrelation import Lagged, correlated_products
 from regprism.numerics.polynomial.curve import Curve
@@ -108,7 +108,7 @@ def _uneven_sandwich(fit: PolynomialFit, points: Points, spread: Spread) -> tupl
         hidden, notable = leverage * squares, leverage > SLIGHT_LEVERAGE
         hidden[notable] = leverage[notable] * spread.at(x[notable])
         terms *= np.sqrt(squares + hidden)
-        return terms @ terms.T, hidden.sum(), hidden @ hidden
+        return row_products(terms, terms), hidden.sum(), hidden @ hidden
 
     sums = zip(*on_all_cores(of_batch, batches(len(points))), strict=True)
     covariance, total, squares = (np.sum(each, axis=0) for each in sums)

@@ -13,7 +13,7 @@ from scipy import special
 
 from regprism.analyses.survey.fit.scores import scored
 from regprism.analyses.survey.fit.sums import Survey
-from regprism.numerics import Floats, Ints, least_squares
+from regprism.numerics import Floats, Ints, row_products, least_squares
 from regprism.numerics.imputation import pool
 from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import blocks
@@ -60,7 +60,9 @@ class Null:
             if rows.cluster is None:
                 scores *= np.sqrt(stratum_factors(design.units)[groups[span]]) if design else 1
                 lengths = np.sum(scores**2, axis=0)
-                spread += NullScores(squares=scores @ scores.T, fourths=lengths @ lengths)
+                spread += NullScores(
+                    squares=row_products(scores, scores), fourths=lengths @ lengths
+                )
         return spread
 
 
