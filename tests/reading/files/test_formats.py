@@ -10,6 +10,7 @@ import polars as pl
 import pyreadstat
 import pytest
 import xlsxwriter
+import xlwt
 
 import regprism
 from regprism import InputError
@@ -219,6 +220,17 @@ def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path):
         ("R2", 9, None),
     ]
     assert any('"rep" and "dose"' in note for note in sheet.notes)
+
+
+def test_so_it_does_in_the_old_format(tmp_path):
+    sheet = (book := xlwt.Workbook()).add_sheet("Plots")
+    for row, cell in enumerate(["yield", 5, 6, 7, 8], 1):
+        sheet.write(row, 2, cell)
+    sheet.write(1, 1, "rep")
+    sheet.write_merge(2, 4, 1, 1, "R1")
+    sheet.write(5, 1, "R2")
+    book.save(tmp_path / "a.xls")
+    assert rows_of(open_source(tmp_path / "a.xls")) == [("R1", 5), ("R1", 6), ("R1", 7), ("R2", 8)]
 
 
 @pytest.mark.parametrize("mac", [False, True])

@@ -29,7 +29,7 @@ from regprism.reading.files.kinds import (
 from regprism.reading.files.lines import Row
 from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
 from regprism.reading.files.words import Words, with_words
-from regprism.reading.files.workbook_xml import merges_in, with_times_as_text
+from regprism.reading.files.workbook_extras import merges_in, with_times_as_text
 from regprism.reading.frames import unmistakable
 from regprism.reading.source import InMemory, unnamed
 

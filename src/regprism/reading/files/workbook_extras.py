@@ -36,17 +36,24 @@ def with_times_as_text(content: bytes) -> bytes:
 
 
 def merges_in(content: bytes, sheet: str) -> list[Merge]:
-    """The cells that are merged downwards, in an .xlsx or .ods file."""
-    if not content.startswith(b"PK"):
-        return []
-    with zipfile.ZipFile(io.BytesIO(content)) as book:
-        if "xl/workbook.xml" in book.namelist():
-            found = _of_excel(book, sheet)
-        elif "content.xml" in book.namelist():
-            found = _of_opendocument(book.read("content.xml"), sheet)
-        else:
-            return []
-        return [merge for merge in found if merge.last_row > merge.first_row]
+    """The cells that are merged downwards."""
+    book = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+    if book and "xl/workbook.xml" in book.namelist():
+        found = _of_excel(book, sheet)
+    elif book and "content.xml" in book.namelist():
+        found = _of_opendocument(book.read("content.xml"), sheet)
+    else:
+        found = _of_binary(content, sheet)
+    return [merge for merge in found if merge.last_row > merge.first_row]
+
+
+def _of_binary(content: bytes, sheet: str) -> Iterator[Merge]:
+    """.xls and .xlsb. For .xlsx this would add half to the time, as it reads every cell again."""
+    from python_calamine import CalamineWorkbook
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    ranges = book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
+    return (Merge(column, first, last) for (first, column), (last, _) in ranges)
 
 
 def _of_excel(book: zipfile.ZipFile, sheet: str) -> Iterator[Merge]:
