@@ -109,3 +109,10 @@ def test_a_job_replays_on_the_next_wave(tmp_path):
     job = change(metric="top2").save(tmp_path / "job.toml")
     more = pl.concat([DATA, tracker(200, 1).filter(LATER).with_columns(wave=pl.lit("W3"))])
     assert regprism.run(job, more).changes.equals(change(more, metric="top2").changes)
+
+
+def test_among_many_small_waves_an_answer_that_one_lacks_is_chance():
+    rng, rows = np.random.default_rng(0), 10_000
+    answers = rng.choice([1, 2, 3, 4, 5], (6, rows), p=[0.05, 0.2, 0.45, 0.25, 0.05])
+    data = dict(zip(["y", *DRIVERS], answers, strict=True)) | {"wave": np.arange(rows) // 50}
+    assert change(data).changes.height == 199

@@ -209,11 +209,12 @@ def check_scales(survey: Survey, tracker: Tracker, pairs: set[tuple[str, str]]) 
         wave: [rows.span(own[wave]) for own in tracker.cells.values() if wave in own]
         for wave in tracker.waves
     }
-    problems = []
+    # Among many pairs of small waves, one would lack an answer by chance.
+    problems, least = [], LEAST_BEYOND + np.log2(max(len(pairs), 1))
     for name in (name for name in columns if name not in recipe.reader.scale):
         answers = {w: _answered(columns[name], each) for w, each in spans.items()}
         for before, after in sorted(pairs):
-            if any(_overruns(answers[before], answers[after])):
+            if any(_overruns(answers[before], answers[after], least)):
                 problems.append(_scale_problem(survey, name, answers, before, after))
                 break
     if problems:
@@ -225,13 +226,13 @@ def _answered(values: np.ndarray, spans: Sequence[slice]) -> np.ndarray:
     return np.asarray(joined[~np.isnan(joined)])
 
 
-def _overruns(one: np.ndarray, other: np.ndarray) -> Iterator[bool]:
+def _overruns(one: np.ndarray, other: np.ndarray, least: float) -> Iterator[bool]:
     """For each end of each wave: is it heaped there, while the other runs well past?"""
     for own, theirs in ((one, other), (other, one)) if len(one) and len(other) else ():
         low, high = own.min(), own.max()
         for end, past in ((low, theirs < low), (high, theirs > high)):
             yield bool(
-                past.mean() >= max(BEYOND, LEAST_BEYOND / len(own))
+                past.mean() >= max(BEYOND, least / len(own))
                 and np.mean(own == end) >= HEAPED
                 and ((own > low) & (own < high)).any()
             )

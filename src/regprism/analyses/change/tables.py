@@ -11,6 +11,7 @@ from regprism.analyses.survey.fit.sums import Survey
 from regprism.numerics import Floats
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
+from regprism.progress import tracked
 from regprism.prose import grouped, quoted
 
 UNEXPLAINED = "Unexplained"
@@ -30,9 +31,11 @@ class SegmentTables:
         each["shifts"] = self._shifts
         if self.segmented:
             each["differences"] = self._difference
+        changes = list(self.fitted.changes.items())
         by_pair = {
             name: pl.concat(
-                _of_pair(pair, table(change)) for pair, change in self.fitted.changes.items()
+                _of_pair(pair, table(change))
+                for pair, change in tracked("Making the tables", changes)
             )
             for name, table in each.items()
         }
