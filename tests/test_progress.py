@@ -2,6 +2,7 @@ import io
 import time
 
 import pytest
+from surveys import blanked, ratings
 
 import regprism
 from regprism import progress
@@ -46,3 +47,11 @@ def test_what_the_callback_raises_ends_the_work(examples):
 
     with pytest.raises(TimeoutError):
         regprism.drivers(examples / "bank.csv", "overall", progress=cancel)
+
+
+def test_each_long_stage_of_a_survey_with_gaps_can_be_cancelled():
+    heard = set()
+    data = blanked(ratings(300), ["x1", "x2"], 0.2)
+    regprism.split(data, "y", progress=lambda *told: heard.add(told))
+    halfway = {description for description, share in heard if share and share < 1}
+    assert halfway >= {"Modelling the gaps", "Filling the gaps", "Working out the errors"}

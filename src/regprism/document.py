@@ -14,6 +14,8 @@ import polars as pl
 Numbers = Sequence[float | None] | np.ndarray[Any, Any]
 # "number" picks its decimals from the values shown; "percent" takes fractions;
 # "precise" shows each value to six significant digits, whatever its size; "ratio" to two decimals.
+MOST_FINDINGS = 5
+
 Format = Literal["text", "integer", "number", "ratio", "precise", "percent", "p_value"]
 # What to show of a tidy table: by each column's name, its header, format and any group.
 Columns = Mapping[str, tuple[str, Format] | tuple[str, Format, str]]
@@ -150,7 +152,7 @@ class HeatMap(Chart):
 class Document:
     title: str
     scope: str  # who or what was analysed, in a sentence or two
-    findings: Sequence[str]  # the answer: five short sentences at most
+    findings: Sequence[str]  # the answer; any past `MOST_FINDINGS` move to `further`
     highlights: Sequence[tuple[str, str]] = ()  # up to three figures, each with what it is
     caveats: Sequence[str] = ()  # what changes what the client should believe
     further: Sequence[str] = ()  # findings for the terminal and the appendix only
@@ -162,3 +164,7 @@ class Document:
     row_tables: Sequence[str] = ()  # the tidy tables that hold the data's own rows
     notes: Sequence[str] = ()  # for the analyst; filled in by Result
     call: str = ""  # likewise: the call that reproduces the report
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "further", [*self.findings[MOST_FINDINGS:], *self.further])
+        object.__setattr__(self, "findings", self.findings[:MOST_FINDINGS])

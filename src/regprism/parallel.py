@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -41,6 +41,10 @@ def one_blas_thread() -> Iterator[None]:
             pools = _thread_pools("scipy.linalg" in sys.modules)
             undo.enter_context(pools.limit(limits=1, user_api="blas"))
         yield
+
+
+def blas_threads(worth_it: bool) -> AbstractContextManager[None]:
+    return nullcontext() if worth_it else one_blas_thread()
 
 
 @cache

@@ -71,8 +71,8 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
 
 
 def tracked(description: str, items: Sequence[Item]) -> Iterator[Item]:
-    """The items one by one, as a step of the work."""
-    with progress(description, len(items)) as advance:
+    """The items one by one, as a step of the work. A lone item leaves the bar to its own steps."""
+    with progress(description, len(items) if len(items) > 1 else None) as advance:
         for item in items:
             yield item
             advance(1)

@@ -48,3 +48,11 @@ def grouped(pairs: Iterable[tuple[Shared, Member]]) -> dict[Shared, list[Member]
     for shared, member in pairs:
         groups.setdefault(shared, []).append(member)
     return groups
+
+
+def p_is(value: float) -> str:
+    """
+    >>> [p_is(value) for value in (0.0004, 0.049, 0.62)]
+    ['p < 0.001', 'p = 0.049', 'p = 0.62']
+    """
+    return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"

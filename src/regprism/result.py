@@ -12,6 +12,7 @@ from regprism.document import Document
 from regprism.errors import InputError
 from regprism.job import Job
 from regprism.parallel import refuse_fork
+from regprism.progress import progress, reporting_to
 from regprism.reading.frames import to_pandas
 from regprism.reading.opening import Data, open_source
 from regprism.reading.source import Source
@@ -112,7 +113,8 @@ class Result:
     @property
     def document(self) -> Document:
         """The report as plain data: findings, charts and display tables."""
-        document = self._describe()
+        with reporting_to(None), progress("Wording the report"):
+            document = self._describe()
         title = str(self._options.get("title") or document.title)
         return replace(document, title=title, notes=self.notes, call=self.call)
 

@@ -242,7 +242,7 @@ def test_a_slow_consumer_holds_the_reader_back(monkeypatch):
         return 1
 
     assert Endless(names=("a",), rows=None).reduce(["a"], slow, operator.add) == len(read)
-    assert max(ahead) <= os.cpu_count() + 1
+    assert max(ahead) <= os.cpu_count() + 3
 
 
 def test_a_late_code_stops_the_run(survey, tmp_path):

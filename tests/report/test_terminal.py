@@ -73,5 +73,9 @@ def test_the_answer_is_five_findings_and_the_appendix_keeps_its_tables(awkward):
     assert answer.splitlines() == [
         f"- {each}" for each in [*awkward.findings[:5], *awkward.caveats]
     ]
-    assert further.endswith(awkward.further[0])
+    assert further.splitlines()[1:] == [
+        "- {=1+1} matters.",
+        *["- twin matters."] * 2,
+        "- There is more to say.",
+    ]
     assert [title in text for title in ("Parts", "Key to the labels", "Repeated")] == [1, 1, 0]

@@ -11,7 +11,7 @@ import polars as pl
 from regprism.document import Document
 from regprism.errors import InputError, Problem
 from regprism.parallel import on_all_cores
-from regprism.progress import progress
+from regprism.progress import progress, tracked
 from regprism.prose import grouped, quoted
 from regprism.reading.source import Source
 from regprism.result import Result, TableOrRecipe, Tables
@@ -93,7 +93,10 @@ class Parts(Generic[Labels]):
         return self.stored(name).fill_nan(None)
 
     def stored(self, name: str) -> pl.DataFrame:
-        return self.stacked({k: p.stored(name) for k, p in self.done.items() if name in p.tables})
+        having = [key for key, part in self.done.items() if name in part.tables]
+        return self.stacked(
+            {k: self.done[k].stored(name) for k in tracked("Making the tables", having)}
+        )
 
     def stacked(self, tables: Mapping[Key, pl.DataFrame]) -> pl.DataFrame:
         """One table from each part's, led by the columns that tell them apart."""
@@ -137,7 +140,10 @@ class Runner(Generic[Labels]):
         asked = {"segment": segmented, "outcome": len(outcomes) > 1}
         columns = {"segment": "segment", "outcome": self.outcome_column}
         keys = {each: column for each, column in columns.items() if asked[each]}
-        attempts = {name: _attempt(partial(self.prepare, name, segmented)) for name in outcomes}
+        attempts = {
+            name: _attempt(partial(self.prepare, name, segmented))
+            for name in tracked("Analysing each outcome", outcomes)
+        }
         prepared = {name: each for name, each in attempts.items() if isinstance(each, Prepared)}
         fitted = _fit_all(prepared) | {
             Key(name, EVERYONE): each

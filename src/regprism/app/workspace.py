@@ -15,7 +15,7 @@ from regprism.analyses.replay import opened
 from regprism.analyses.signature import Option, options_of
 from regprism.app.questions import QUESTIONS, Column, likeliest
 from regprism.errors import InputError
-from regprism.progress import progress, reporting_to, tracked
+from regprism.progress import reporting_to, tracked
 from regprism.report.html import to_page
 from regprism.result import Result
 
@@ -45,8 +45,7 @@ class Report:
     @classmethod
     def of(cls, call: Call) -> "Report":
         result = call.run()
-        with progress("Wording the report"):
-            return cls(result, to_page(result.document, for_phones=False))
+        return cls(result, to_page(result.document, for_phones=False))
 
 
 @dataclass(eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.grouping import adding_matrix
+from regprism.progress import tracked
 
 SOLVED_AT_ONCE = 1 << 19  # matrix cells
 WORTH_SHARING = 2000  # cells, among rows with the same gaps, that one factorisation would save
@@ -100,7 +101,7 @@ def posterior_draws(
     )
     rows, spacing = incomplete[gaps.rows], model.memory()
     current = np.where(missing, 0, values)
-    for step in range(-3 * spacing, (count - 1) * spacing + 1):
+    for step in tracked("Modelling the gaps", range(-3 * spacing, (count - 1) * spacing + 1)):
         draw = model.draw(current, rng)
         if step >= 0 and step % spacing == 0:
             yield draw

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from regprism.numerics import Bools, Floats, Ints
-from regprism.numerics.importance.game import ratio
+from regprism.numerics import Bools, Floats, Ints, ratio
 from regprism.numerics.imputation import Pooled
+from regprism.progress import progress
 
 # Of a term's slope and its higher degrees, each at unit spread. A strong slope is 0.6, and a
 # sharp bend 0.2.
@@ -25,7 +25,8 @@ def newton(evaluate: Callable[[Floats], Evaluation], start: Floats, within: floa
     """The minimum of a convex loss. The last step is `within` so many standard errors."""
     at, (loss, derivatives) = start, evaluate(start)
     for _ in range(100):
-        descent, curvature = derivatives()
+        with progress("Fitting"):
+            descent, curvature = derivatives()
         step = np.linalg.solve(curvature, descent)
         if descent @ step < within**2:
             return at + step

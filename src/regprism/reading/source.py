@@ -12,6 +12,7 @@ import polars as pl
 
 from regprism.errors import InputError, Problem
 from regprism.parallel import on_all_cores
+from regprism.progress import progress
 
 Array = np.ndarray[Any, Any]
 Sum = TypeVar("Sum")
@@ -88,9 +89,14 @@ class Held(Source):
     def reduce(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
         rows = self.collect(columns)
         size = min(BATCH_ROWS, max(-(-rows.height // 8), BATCH_ROWS // 4))  # work for every core
-        starts = range(0, max(rows.height, 1), size)
-        sums = on_all_cores(lambda start: per_batch(rows.slice(start, size), start), starts)
-        return reduce(merge, sums)
+        with progress("Reading rows", rows.height) as advance:
+
+            def of_batch(start: int) -> Sum:
+                summed = per_batch(rows.slice(start, size), start)
+                advance(size)
+                return summed
+
+            return reduce(merge, on_all_cores(of_batch, range(0, max(rows.height, 1), size)))
 
 
 @dataclass(frozen=True, kw_only=True)

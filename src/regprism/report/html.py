@@ -41,10 +41,10 @@ def _content(
     body, appendix = outline.exhibits(document)
     laid_out = [shown(*each) for each in enumerate(tracked("Drawing the report", body + appendix))]
     sentences = {
-        "findings": outline.answer(document),
+        "findings": document.findings,
         "caveats": document.caveats,
         "method": document.method,
-        "further": outline.further(document),
+        "further": document.further,
         "notes": [
             *(f"{each.title}: {each.remark}" for each in body if each.remark),
             *document.notes,

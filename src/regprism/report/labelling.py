@@ -11,11 +11,10 @@ import numpy as np
 
 from regprism.document import Scatter
 from regprism.report.look import line_height
-from regprism.report.scales import Scale
+from regprism.report.scales import Array, Scale
 from regprism.report.text import Measure, fit_apart
 from regprism.report.trimming import MOST_ROWS
 
-Array = np.ndarray[Any, Any]
 Point = tuple[int, int]  # its series, and its index there
 
 DOT = 0.05  # the room that a point takes, each way

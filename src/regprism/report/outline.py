@@ -1,25 +1,15 @@
 """What stands in a report's body, for the client, and what in its appendix."""
 
-from collections.abc import Sequence
 from datetime import date
 
 from regprism.document import Chart, Column, Document, Table
 from regprism.report.grid import row_count
 from regprism.report.trimming import pictures
 
-MOST_FINDINGS = 5
 MOST_HIGHLIGHTS = 3
 MOST_EXHIBITS = 6  # with the cover, the answer, the method and the key, ten slides
 
 Exhibit = Chart | Table
-
-
-def answer(document: Document) -> Sequence[str]:
-    return document.findings[:MOST_FINDINGS]
-
-
-def further(document: Document) -> list[str]:
-    return [*document.findings[MOST_FINDINGS:], *document.further]
 
 
 def key(document: Document) -> list[Table]:

@@ -21,8 +21,8 @@ def to_text(document: Document) -> str:
     tables = [*document.tables, *outline.key(document)]
     blocks = [
         [*_paragraph(document.title), *_paragraph(document.scope)],
-        list(_bullets([*outline.answer(document), *document.caveats])),
-        _section("Further findings", outline.further(document)),
+        list(_bullets([*document.findings, *document.caveats])),
+        _section("Further findings", document.further),
         *(list(_table(table)) for table in tables if row_count(table) and table.terminal_rows != 0),
         _section("Notes", document.notes),
     ]

@@ -9,7 +9,7 @@ import numpy as np
 from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter, Series, Waterfall
 from regprism.report.look import SERIES
 from regprism.report.rounding import floats
-from regprism.report.scales import Scale
+from regprism.report.scales import Array, Scale
 from regprism.report.text import visible
 
 MOST_ROWS = 60  # bars, rows of a heat map, and names on a scatter
@@ -20,7 +20,6 @@ MOST_POINTS = 4_000
 MOST_CURVE_POINTS = 1_000
 OUTLINE_CELLS = 40  # a thinned scatter keeps a point in each occupied cell of a grid this fine
 
-Array = np.ndarray[Any, Any]
 AnyChart = TypeVar("AnyChart", bound=Chart)
 OfSeries = TypeVar("OfSeries", Bars, Lines, Scatter)
 

@@ -3,6 +3,7 @@
 import pickle
 import re
 import runpy
+import tracemalloc
 
 import numpy as np
 import openpyxl
@@ -253,3 +254,18 @@ def test_a_perfectly_additive_table_is_ranked():
     result = regprism.series(table, "y", entry="entry", site="site")
     assert_allclose(result.means["estimate"], [5, 4, 3], atol=0.01)
     assert "nan" not in str(result)
+
+
+def test_memory_does_not_grow_with_the_square_of_the_entries():
+    entry, site = np.divmod(np.arange(18_000), 3)
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=6000)[entry] + rng.normal(size=len(entry))
+    result = regprism.series(
+        {"entry": entry, "site": site, "y": y}, "y", entry="entry", site="site"
+    )
+    tracemalloc.start()
+    try:
+        assert result.means["near_best"][0]
+        assert tracemalloc.get_traced_memory()[1] < 6000**2
+    finally:
+        tracemalloc.stop()

@@ -16,10 +16,12 @@ from regprism.analyses.series.tables import TABLES, notes
 from regprism.analyses.trend.recipe.entries import look_alikes
 from regprism.analyses.trend.recipe.plan import Plan
 from regprism.errors import InputError
-from regprism.parallel import one_blas_thread
+from regprism.parallel import blas_threads
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
+
+MANY_TRIALS = 200
 
 
 @public
@@ -90,7 +92,7 @@ def series(
     stage_one, book = StageOne(season, plan), season.book
 
     def part(trait: str, trials: list[Trial]) -> Part[Labels]:
-        with one_blas_thread():
+        with blas_threads(worth_it=len(trials) > MANY_TRIALS):
             fit = Combined.of(stage_one, trait, trials, same_units)
         labels = Labels(
             trait=book.labels[trait],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
 
 import numpy as np
@@ -44,9 +44,14 @@ class Factorial:
         return np.indices(self.shape).reshape(len(self.shape), -1).T
 
     @cached_property
+    def _sown(self) -> Ints:
+        """Their places among every combination."""
+        return np.asarray(np.ravel_multi_index(tuple(self.levels.T), self.shape))
+
+    @cached_property
     def _filled(self) -> Floats:
         """Every combination x those sown. One that was not is the sum of its main effects."""
-        sown = np.ravel_multi_index(tuple(self.levels.T), self.shape)
+        sown = self._sown
         additive = self._columns([(k,) for k in range(len(self.shape))], self._every)
         filled = additive @ np.linalg.pinv(additive[sown], rcond=ALIASED)
         filled[sown] = np.eye(len(sown))
@@ -58,6 +63,14 @@ class Factorial:
 
     def contrasts(self, source: Source) -> Floats:
         """Contrasts x combinations: what the source adds to all that do not contain it."""
+        if self.is_complete:
+            parts = (
+                _span(np.eye(count) - 1 / count).T
+                if k in source
+                else np.full((1, count), count**-0.5)
+                for k, count in enumerate(self.shape)
+            )
+            return reduce(np.kron, parts)[:, self._sown]
         # Whatever does not contain it lacks one of its factors.
         everything = range(len(self.shape))
         others = [tuple(k for k in everything if k != lacking) for lacking in source]

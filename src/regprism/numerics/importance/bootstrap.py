@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regprism.numerics import Floats, Ints
-from regprism.numerics.importance.game import diagonal, ratio
+from regprism.numerics import Floats, Ints, ratio
+from regprism.numerics.importance.game import diagonal
 from regprism.numerics.importance.pieces import triangle
 
 TIED = 1e-12

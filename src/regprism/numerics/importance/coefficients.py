@@ -5,8 +5,8 @@ Everything here is standardised: C holds the drivers' correlations, r those with
 
 import numpy as np
 
-from regprism.numerics import Floats
-from regprism.numerics.importance.game import SINGULAR, ratio
+from regprism.numerics import Floats, ratio
+from regprism.numerics.importance.game import SINGULAR
 
 RIDGE_GRID = 121  # points, in each of two passes
 

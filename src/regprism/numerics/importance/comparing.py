@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regprism.numerics import Floats
-from regprism.numerics.importance.game import ratio
+from regprism.numerics import Floats, ratio
 from regprism.numerics.inference import t_statistics
 
 MOST_NOISE = 0.9

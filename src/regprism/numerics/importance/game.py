@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics import Bools, Floats, Ints, ratio
 
 # A column with less than this share of its variance left adds nothing new.
 SINGULAR = 1e-10
@@ -90,12 +90,6 @@ def diagonal(matrices: Floats) -> Floats:
 
 def submatrices(matrices: Floats, kept: Ints) -> Floats:
     return matrices[..., kept[:, None], kept]
-
-
-def ratio(top: Floats, bottom: Floats, otherwise: float = 0.0, above: float = 0.0) -> Floats:
-    """top / bottom where bottom is `above` a floor, and `otherwise` elsewhere."""
-    usable = bottom > above
-    return np.where(usable, top / np.where(usable, bottom, 1.0), otherwise)
 
 
 def standardised(cross: Floats) -> Floats:

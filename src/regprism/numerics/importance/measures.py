@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from regprism.numerics import Floats
-from regprism.numerics.importance.game import SINGULAR, Game, diagonal, ratio
+from regprism.numerics import Floats, ratio
+from regprism.numerics.importance.game import SINGULAR, Game, diagonal
 
 
 def first(game: Game) -> Floats:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regprism.numerics import Floats
+from regprism.numerics import Floats, ratio
 from regprism.numerics.importance.exact import exact_shapley, exact_work
-from regprism.numerics.importance.game import Game, ratio
+from regprism.numerics.importance.game import Game
 from regprism.numerics.importance.pieces import Advance, unwatched
 from regprism.numerics.importance.sampled import (
     LEAST_BLOCKS,

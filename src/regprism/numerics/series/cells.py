@@ -43,6 +43,7 @@ class _Batch:
     errors: Floats
     pairs: Ints  # entries x places x places, into a flat matrix of trials and the padding
 
+    @progress("Predicting each entry in each trial")
     def solved(self, covariance: Floats, levels: Floats) -> tuple[Floats, Floats]:
         """Each entry's inverse covariance, and that times its residuals."""
         own = np.pad(covariance, (0, 1)).take(self.pairs)
@@ -129,7 +130,6 @@ def _path(batches: list[_Batch], centre: Floats, levels: Floats) -> Iterator[Flo
         yield covariance
 
 
-@progress("Predicting each entry in each trial")
 def _sums(batches: Iterable[_Batch], covariance: Floats, levels: Floats) -> tuple[Floats, ...]:
     """Over entries: the inverse covariance, that times the residuals, and its square."""
     size = len(levels) + 1

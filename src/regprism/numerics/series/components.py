@@ -14,7 +14,7 @@ from scipy import special
 
 from regprism.numerics import Floats, Ints
 from regprism.numerics.series import TwoWay
-from regprism.progress import progress
+from regprism.progress import tracked
 
 BATCH_NUMBERS = 1 << 21
 MOST_STEPS = 60
@@ -43,7 +43,7 @@ class Components:
         return variance.clip(min=0)
 
     def pair_variance(self, first: Ints, second: Ints) -> Floats:
-        """The error variance of each difference between a first entry and a second."""
+        """Of each difference. It is quick if few of the entries come `first`."""
         distinct, place = np.unique(first, return_inverse=True)
         centred = self.shared - self.shared.mean(axis=0)
         total = self.own + (centred**2).sum(axis=1)
@@ -164,7 +164,6 @@ def _inverse(information: Floats) -> Floats:
     return inverse
 
 
-@progress("Estimating the variances")
 def _solve(means: TwoWay, designs: Sequence[Floats], variances: Floats) -> _Solution:
     """With Z scaled to unit effects and D an entry's weights, its effects are M^-1 Z' D r."""
     (entries, trials), y, terms = means.values.shape, means.centred, len(variances)
@@ -176,7 +175,7 @@ def _solve(means: TwoWay, designs: Sequence[Floats], variances: Floats) -> _Solu
 
     def absorbed() -> Iterator[tuple[slice, Floats, Floats, Floats]]:
         """For a batch of entries: Z' D, M^-1, and their product."""
-        for start in range(0, entries, size):
+        for start in tracked("Estimating the variances", range(0, entries, size)):
             rows = slice(start, start + size)
             weighted = z.T * weights[rows, None, :]
             inverse = np.linalg.inv(weighted @ z + np.eye(len(term)))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics import Bools, Floats, Ints, ratio
 from regprism.numerics.series import TwoWay
 
 FEWEST = 3
@@ -15,8 +15,9 @@ def stability(means: TwoWay, trial_effects: Floats) -> tuple[Floats, Floats]:
     values = _centred(means.values, means.sown)
     enough, spread = means.n_trials >= FEWEST, (levels**2).sum(axis=1)
     varied = spread > 1e-12 * (values**2).sum(axis=1)
-    slope = _ratio((levels * values).sum(axis=1), spread, enough & varied)
-    return slope, np.sqrt(_ratio(((values - levels) ** 2).sum(axis=1), means.n_trials - 1, enough))
+    slope = ratio((levels * values).sum(axis=1), spread * (enough & varied), np.nan)
+    squares = ((values - levels) ** 2).sum(axis=1)
+    return slope, np.sqrt(ratio(squares, (means.n_trials - 1) * enough, np.nan))
 
 
 def agreement(means: TwoWay, trial_effects: Floats) -> tuple[Floats, Floats]:
@@ -26,7 +27,7 @@ def agreement(means: TwoWay, trial_effects: Floats) -> tuple[Floats, Floats]:
     elsewhere = (own.sum(axis=0) - own) / np.maximum(means.n_trials - 1, 1)
     a, b, count = _centred(own, shared), _centred(elsewhere, shared), shared.sum(axis=1)
     size = np.sqrt((a**2).sum(axis=1) * (b**2).sum(axis=1))
-    correlation = _ratio((a * b).sum(axis=1), size, count >= FEWEST).clip(-1, 1)
+    correlation = ratio((a * b).sum(axis=1), size * (count >= FEWEST), np.nan).clip(-1, 1)
     return correlation, special.betainc(np.maximum(count - 2, 1) / 2, 0.5, 1 - correlation**2)
 
 
@@ -36,7 +37,7 @@ def observed_correlations(means: TwoWay) -> tuple[Ints, Floats]:
     count, totals = sown.T @ sown, y.T @ sown
     squares = (count * ((y**2).T @ sown) - totals**2).clip(min=0)
     products = count * (y.T @ y) - totals * totals.T
-    correlations = _ratio(products, np.sqrt(squares * squares.T), count >= FEWEST)
+    correlations = ratio(products, np.sqrt(squares * squares.T) * (count >= FEWEST), np.nan)
     return count.astype(int), correlations.clip(-1, 1)
 
 
@@ -59,9 +60,3 @@ def _centred(values: Floats, present: Bools) -> Floats:
     """Each row less its mean over what is present; 0 elsewhere."""
     totals = np.where(present, values, 0).sum(axis=1, keepdims=True)
     return np.where(present, values - totals / present.sum(axis=1, keepdims=True).clip(min=1), 0)
-
-
-def _ratio(top: Floats, bottom: Floats | Ints, wanted: Bools) -> Floats:
-    ratios = np.full(top.shape, np.nan)
-    np.divide(top, bottom, out=ratios, where=wanted & (bottom > 0))
-    return ratios

@@ -15,7 +15,6 @@ from matplotlib.figure import Figure
 
 from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter, Waterfall
 from regprism.progress import tracked
-from regprism.report import outline
 from regprism.report.figures.bars import draw_bars, draw_waterfall
 from regprism.report.figures.canvas import SIZE, Canvas
 from regprism.report.figures.fonts import families
@@ -129,7 +128,7 @@ def _fill(figure: Figure, document: Document) -> None:
     head = Canvas(figure, MARGIN, width - 2 * MARGIN, y=MARGIN)
     head.paragraph(visible(document.title), 16, INK, bold=True)
     head.paragraph(visible(document.scope), 10)
-    for sentence in [*outline.answer(document), *document.caveats]:
+    for sentence in [*document.findings, *document.caveats]:
         head.paragraph(f"\N{BULLET} {visible(sentence)}", 11, INK)
     columns = [head.column(index * (COLUMN + MARGIN), COLUMN) for index in range(count)]
     for chart in tracked("Drawing the pictures", charts):

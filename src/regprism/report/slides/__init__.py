@@ -109,7 +109,7 @@ def _add_answer(deck: Deck, document: Document) -> list[str]:
     words = MOST_WORDS - 1 - _words([text for pair in highlights for text in pair])
     first = _words(document.findings[:1])
     caveats, more_caveats = _within(document.caveats, words - first)
-    findings, more = _within(outline.answer(document), words - _words(caveats))
+    findings, more = _within(document.findings, words - _words(caveats))
     room = deck.room.below(TILE_HEIGHT) if highlights else deck.room
     depth = min(depth_of(caveats, room.width, CAVEAT_SIZE), room.height / 2)
     slide = deck.bullets("Findings", findings, replace(room, height=room.height - depth), 20)
@@ -118,7 +118,7 @@ def _add_answer(deck: Deck, document: Document) -> list[str]:
         foot = room.below(room.height - depth)
         deck.rule(slide, replace(foot, height=0), MUTED, 0.5)
         deck.text(slide, foot.below(0.08), caveats, CAVEAT_SIZE, MUTED)
-    unsaid = [*more_caveats, *more, *outline.further(document)]
+    unsaid = [*more_caveats, *more, *document.further]
     add_notes(slide, unsaid)
     return unsaid
 

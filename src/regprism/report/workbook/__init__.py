@@ -93,9 +93,9 @@ def _write_summary(
         "Delete those sheets if they must not be shared."
     )
     sections = {
-        "Findings": [*outline.answer(document), *document.caveats],
+        "Findings": [*document.findings, *document.caveats],
         "Before you pass this workbook on": [warning] if document.row_tables else [],
-        "Further findings": outline.further(document),
+        "Further findings": document.further,
         "Base and method": document.method,
         "Sheets": list(contents.values()),
         "Notes": document.notes,

@@ -11,10 +11,9 @@ from regprism.analyses.drivers.fit.shapley import SIDE_WORK, ShapleyValues
 from regprism.analyses.drivers.fit.units import ResamplingUnits, SegmentSums
 from regprism.analyses.drivers.recipe import Players
 from regprism.analyses.survey.fit.sums import Segment, Sums, Survey
-from regprism.numerics import Floats
+from regprism.numerics import Floats, ratio
 from regprism.numerics.importance import bootstrap
 from regprism.numerics.importance.comparing import Resampled
-from regprism.numerics.importance.game import ratio
 from regprism.numerics.importance.pieces import Advance, triangle
 from regprism.numerics.importance.sampled import ERROR_CONFIDENCE
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley_nearby, shares, work

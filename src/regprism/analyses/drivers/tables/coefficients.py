@@ -7,9 +7,9 @@ import polars as pl
 
 from regprism.analyses.drivers.fit import Fitted
 from regprism.analyses.drivers.recipe import Players
-from regprism.numerics import Floats
+from regprism.numerics import Floats, ratio
 from regprism.numerics.importance import coefficients
-from regprism.numerics.importance.game import SINGULAR, diagonal, partial_out, ratio, standardised
+from regprism.numerics.importance.game import SINGULAR, diagonal, partial_out, standardised
 
 METHODS = ("ols", "ridge", "signed", "shapley")
 INTERCEPT = "Intercept"

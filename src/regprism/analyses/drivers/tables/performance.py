@@ -7,8 +7,8 @@ import numpy as np
 from regprism.analyses.drivers.recipe import Players
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.analyses.survey.tables.response import ratings
-from regprism.numerics import Floats
-from regprism.numerics.importance.game import SINGULAR, partial_out, ratio, standardised
+from regprism.numerics import Floats, ratio
+from regprism.numerics.importance.game import SINGULAR, partial_out, standardised
 from regprism.recipe.survey import Driver
 
 NO_CORRELATION = 1e-12

@@ -6,8 +6,7 @@ import numpy as np
 
 from regprism.analyses.survey.fit.scores import mean_estimates
 from regprism.analyses.survey.fit.sums import Survey
-from regprism.numerics import Floats
-from regprism.numerics.importance.game import ratio
+from regprism.numerics import Floats, ratio
 from regprism.numerics.inference import benjamini_hochberg, t_quantile, t_statistics
 from regprism.recipe.metrics import Metric
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from regprism.analyses.poly.report.labels import Labels
 from regprism.analyses.runner import Part, Parts
-from regprism.prose import counted, listed, plain
+from regprism.prose import counted, listed, p_is, plain
 
 SHAPES = {1: "straight line", 2: "quadratic", 3: "cubic", 4: "quartic"}
 MOST_SEGMENTS_TOLD = 4
@@ -20,7 +20,7 @@ def findings(part: Part[Labels]) -> Iterator[str]:
     yield _tested_headline(part)
     for row in part.table("anova").filter(source="lack of fit").drop_nulls().iter_rows(named=True):
         verdict = "shows a lack of fit" if row["significant"] else "shows no lack of fit"
-        yield f"Judged by the scatter among repeats, the curve {verdict} ({_p(row['p_value'])})."
+        yield f"Judged by the scatter among repeats, the curve {verdict} ({p_is(row['p_value'])})."
     if part.table("model")["degree"][0]:
         yield from _simplest(part)
 
@@ -141,12 +141,8 @@ def _in_brief(part: Part[Labels]) -> str:
 
 def _tested_headline(part: Part[Labels]) -> str:
     p_value = part.table("model")["p_value"][0]
-    return f"{headline(part)}." if p_value is None else f"{headline(part)} ({_p(p_value)})."
+    return f"{headline(part)}." if p_value is None else f"{headline(part)} ({p_is(p_value)})."
 
 
 def _percent(share: float) -> str:
     return "over 99.9%" if share > 0.999 else f"{share:.1%}"
-
-
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"

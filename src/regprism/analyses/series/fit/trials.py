@@ -37,8 +37,7 @@ class StageOne:
             return self.done[key]
 
         # Without a trend, a trial is too little work for threads to share.
-        results, spatial = [], {"row", "col"} & self.season.book.roles.described.keys()
-        over = on_all_cores if spatial else map
+        results, over = [], on_all_cores if self.season.book.roles.axes else map
         with progress("Analysing each trial", len(trials)) as advance:
             for result in over(analysed, trials):
                 results.append(result)
@@ -48,8 +47,7 @@ class StageOne:
     def _means(self, trait: str, trial: Trial) -> TrialMeans:
         book, weights, rows = self.season.book, self.season.weights, trial.rows.to_numpy()
         y, entry = book.values(trait, rows), book.numbers["entry"][rows]
-        fillers = [book.entries.index(name) for name in book.fillers]
-        usable = ~np.isnan(y + entry) & ~np.isin(entry, fillers)
+        usable = ~np.isnan(y + entry) & ~book.is_filler(entry)
         rows, y, entry = rows[usable], y[usable], entry[usable].astype(int)
         if not len(y):
             raise InputError("It has no value.")

@@ -101,7 +101,7 @@ def _decision(view: View) -> Iterator[str]:
 def _in_places(view: View) -> Iterator[str]:
     local = view.standing("ahead in places")
     if local.height:
-        first, sites = local["entry"][0], listed(local["ahead_at"][0].split(", "), 2)
+        first, sites = local["entry"][0], listed(local["ahead_at"][0].split("; "), 2)
         if local.height == 1:
             yield f"{first} is shown to beat {view.benchmark} only at {sites}."
         else:

@@ -10,7 +10,7 @@ from regprism.analyses.series.fit import Combined
 from regprism.analyses.series.tables.entries import cells, comparisons, means
 from regprism.analyses.series.tables.trials import biplot, correlations, trials
 from regprism.numerics.inference import t_quantile
-from regprism.prose import counted, listed, quoted
+from regprism.prose import counted, grouped, listed, quoted
 
 
 def model(fit: Combined) -> pl.DataFrame:
@@ -44,10 +44,7 @@ def variances(fit: Combined) -> pl.DataFrame:
 
 
 def notes(fit: Combined) -> Iterator[str]:
-    alike: dict[str, list[str]] = {}
-    for name, why in fit.failed.items():
-        alike.setdefault(why, []).append(name)
-    for why, names in alike.items():
+    for why, names in grouped((why, name) for name, why in fit.failed.items()).items():
         yield f"Trials left out: {quoted(names, most=50)}. {why}"
     trial_names = np.array([trial.name for trial in fit.trials])
     if not fit.table.errors.any():

@@ -57,7 +57,7 @@ def means(fit: Combined) -> pl.DataFrame:
             ).sum(axis=1),
             "ahead_at": ahead_at,
             "behind_at": behind_at,
-            "near_best": ~_differ(fit, np.arange(len(order)), np.full(len(order), order[0])),
+            "near_best": ~_differ(fit, np.full(len(order), order[0]), np.arange(len(order))),
         }
     )
     if fit.checks.any():
@@ -144,7 +144,7 @@ def _by_site(fit: Combined) -> list[list[str | None]]:
     reach = error * t_quantile(fit.table.df, 1 - (1 - fit.confidence) / tried)
     return [
         [
-            ", ".join(sites[row]) or None
+            "; ".join(sites[row]) or None
             for row in (side * fit.direction * lead > reach) & ~fit.checks[:, None]
         ]
         for side in (1, -1)

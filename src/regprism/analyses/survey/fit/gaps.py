@@ -10,6 +10,7 @@ from scipy import special
 from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.imputation import Draw, EmptyCells, posterior_draws
 from regprism.numerics.moments import moments_of
+from regprism.progress import tracked
 from regprism.recipe.profile import hashed
 from regprism.recipe.survey import Batch
 
@@ -106,7 +107,7 @@ class Imputer:
             return _normal(2 * cells + kind, self.seed)
 
         drawn = np.empty((len(self.draws), len(row)))
-        for m, draw in enumerate(self.draws):
+        for m, draw in enumerate(tracked("Filling the gaps", self.draws)):
             white = noise(m, batch.row, 0)
             if batch.cluster is not None:
                 white = gaps.clustered(draw, white, noise(m, batch.cluster, 1))

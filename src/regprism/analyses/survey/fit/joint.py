@@ -13,7 +13,7 @@ from scipy import special
 
 from regprism.analyses.survey.fit.scores import scored
 from regprism.analyses.survey.fit.sums import Survey
-from regprism.numerics import Floats, Ints, row_products, least_squares
+from regprism.numerics import Floats, Ints, least_squares, row_products
 from regprism.numerics.imputation import pool
 from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import blocks

@@ -14,6 +14,8 @@ from regprism.errors import InputError
 from regprism.numerics import Floats, Ints, sandwich
 from regprism.numerics.moments import BLOCK_ROWS
 from regprism.numerics.sandwich import Totals
+from regprism.progress import tracked
+from regprism.prose import grouped
 from regprism.recipe.survey import Batch, Design
 
 MAX_TOTAL_CELLS = 250_000_000  # clusters x terms x responses, 8 bytes each
@@ -75,14 +77,16 @@ def scored(
             f"{MAX_TOTAL_CELLS // width:,} can. Use larger clusters, fewer levels or fewer drivers."
         )
     cells = np.cumsum([min(groups, job.rows) * width for job in jobs])
-    for _, numbers in groupby(range(len(jobs)), key=lambda k: cells[k] // CELLS_PER_PASS):
-        some = [jobs[k] for k in numbers]
+    passes = grouped(zip(cells // CELLS_PER_PASS, jobs, strict=True))
+    for some in tracked("Working out the errors", list(passes.values())):
         yield from zip(some, survey.reduce(partial(_summed, design, some), add_each), strict=True)
 
 
 def _summed(design: Design | None, jobs: Sequence[Summand], sets: Imputations) -> list[Any]:
     sums = []
-    for imputation, some in groupby(jobs, key=lambda job: job.imputation):
+    for imputation, some in groupby(
+        tracked("Working out the errors", jobs), key=lambda job: job.imputation
+    ):
         batch = sets[imputation]
         sums += [job.summed(design, batch) for job in some]
     return sums

@@ -19,6 +19,7 @@ from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import Moments, moments_of
 from regprism.parallel import one_blas_thread
+from regprism.progress import tracked
 from regprism.prose import counted, listed
 from regprism.reading.source import Source
 from regprism.recipe.planning import Plan
@@ -26,6 +27,7 @@ from regprism.recipe.segments import TOGETHER
 from regprism.recipe.survey import Batch, Recipe
 
 MAX_MOMENT_CELLS = 100_000_000  # segments x imputations x columns squared
+MAX_PAIRS_OF_GAPS = 200_000_000  # within rows, over the sample
 
 
 @dataclass(frozen=True)
@@ -173,12 +175,24 @@ def _check_size(planned: Plan) -> None:
         )
 
 
+def _check_gaps(sample: Batch) -> None:
+    """A row's gaps are drawn together, so the work grows with their number squared."""
+    gaps = np.sum([np.isnan(term) for term in sample.x], axis=0)
+    if (pairs := gaps @ gaps) > MAX_PAIRS_OF_GAPS:
+        raise InputError(
+            f"With about {gaps.mean():,.0f} gaps in a row, filling them would take too long; "
+            f"{gaps.mean() * np.sqrt(MAX_PAIRS_OF_GAPS / pairs):,.0f} could be filled. Choose "
+            "fewer drivers with `x`, or leave out the emptiest with `max_missing`."
+        )
+
+
 def _summed(
     source: Source, planned: Plan, recipe: Recipe, seed: int
 ) -> tuple[Respondents, list[Sums]]:
     sample, imputer = recipe.batch(planned.sample), None
     count = recipe.segment_count
     if planned.imputes:
+        _check_gaps(sample)
         whole = (d for d in recipe.drivers if d.categories and not planned.profile.gaps(d.name))
         dummies = [term for driver in whole for term in driver.terms]
         imputer = fit_imputer(sample, dummies, len(recipe.levels), count, planned.profile.n, seed)
@@ -192,7 +206,10 @@ def _summed(
 
 def _sums(segments: int, levels: int, sets: Imputations) -> list[Sums]:
     spans = [sets.base.span(segment) for segment in range(segments)]
-    moments = [[moments_of(batch.take(span), levels) for span in spans] for batch in sets]
+    moments = [
+        [moments_of(batch.take(span), levels) for span in tracked("Summing the rows", spans)]
+        for batch in tracked("Summing the rows", sets)
+    ]
     answered = np.outer([span.stop - span.start for span in spans], np.ones(len(sets.base.x), int))
     for term, rows, _ in sets.cells:
         answered[:, term] -= np.bincount(sets.base.segment[rows], minlength=segments)
@@ -240,7 +257,7 @@ def _segments(
     # Everyone else, by adding up and not by subtracting, which would lose digits.
     before, after = [None, *accumulate(sums)], [*list(accumulate(sums[::-1]))[::-1], None]
     segments, problems = [], {}
-    for index, (name, own) in enumerate(zip(names, sums, strict=True)):
+    for index, (name, own) in enumerate(zip(tracked("Fitting", names), sums, strict=True)):
         if problem := _why_not(own, min_n):
             problems[name] = problem
             continue

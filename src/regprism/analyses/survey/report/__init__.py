@@ -9,6 +9,7 @@ from regprism.analyses.runner import Parts
 from regprism.analyses.survey.report.findings import ESTIMATES, base, scope
 from regprism.analyses.survey.report.labels import Figure, Outcome, Own
 from regprism.document import Chart, Document, Table
+from regprism.progress import tracked
 from regprism.prose import listed
 
 Shown = TypeVar("Shown", Chart, Table)
@@ -22,8 +23,8 @@ def document(
     further = [each for each in fields.pop("further", ()) if each and each not in said]
     return Document(
         scope=scope(outcome),
-        findings=said[:5],
-        further=said[5:] + further,
+        findings=said,
+        further=further,
         method=[*base(outcome), *Figure.of(outcome.first).defined, *method],
         key=outcome.labels.key,
         **fields,
@@ -41,7 +42,7 @@ def over_outcomes(
     A summary is two sentences on each outcome, and pictures of them all.
     """
     outcomes = Outcome.each(parts)
-    first, *others = documents = [describe(outcome) for outcome in outcomes]
+    first, *others = documents = list(map(describe, tracked("Wording the report", outcomes)))
     if not others:
         return first
     each = {o.labels.outcome: d for o, d in zip(outcomes, documents, strict=True)}
@@ -59,11 +60,11 @@ def over_outcomes(
         title=title.format(listed(each, most=3)),
         scope=scope(outcomes[0], of_outcomes=len(outcomes)),
         highlights=(),
-        findings=findings[:5],
+        findings=findings,
         caveats=[
             s for s in first.caveats if s != ESTIMATES and all(s in d.caveats for d in others)
         ],
-        further=[said for said in dict.fromkeys([*findings, *further]) if said not in findings[:5]],
+        further=[said for said in dict.fromkeys(further) if said not in findings],
         method=[said for said in first.method if all(said in d.method for d in others)],
         key={short: full for d in documents for short, full in d.key.items()},
         charts=charts + [_appended(n, chart) for n, d in each.items() for chart in d.charts],

@@ -124,7 +124,7 @@ class _Ends:
                 x[term] = np.interp(x[term], curve.values, curve.columns[0, :-1])
             return np.array([x[term] for term in self.segment.sums.fits[0].estimable], float)
 
-        sets = map(terms, self.survey.sample_of(self.segment))
+        sets = map(terms, tracked("Finding the roles", self.survey.sample_of(self.segment)))
         return roles.end_slopes(sets, self.better, self.sampling, judged)
 
 

@@ -1,7 +1,7 @@
 """One trait in one trial, fitted by the chosen method and by blocks alone."""
 
 from collections.abc import Sized
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,14 +19,14 @@ from regprism.numerics.field.design import TrialFit
 from regprism.numerics.field.diagnostics import outliers
 from regprism.numerics.field.heritability import Shrunken
 from regprism.numerics.field.means import Means
-from regprism.parallel import one_blas_thread
+from regprism.parallel import blas_threads
+from regprism.progress import tracked
 
 LARGE_TRIAL = 2_000  # plots: from here the algebra itself uses all cores, and memory counts
 
 
 def threads_for(plots: Sized) -> AbstractContextManager[None]:
-    """On a small trial's matrices, BLAS's threads only wait for one another."""
-    return one_blas_thread() if len(plots) < LARGE_TRIAL else nullcontext()
+    return blas_threads(worth_it=len(plots) >= LARGE_TRIAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +122,7 @@ def _contrasts(trial: Trial, roles: Roles) -> dict[str, Floats]:
     contrasts, factorial = {}, trial.factorial
     if not factorial:
         return {}
-    for source in factorial.sources:
+    for source in tracked("Setting up the tests", factorial.sources):
         name = roles.source_name(source)
         if len(found := factorial.contrasts(source)):
             contrasts[name] = found

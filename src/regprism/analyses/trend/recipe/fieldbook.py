@@ -16,7 +16,7 @@ from regprism.analyses.trend.recipe.roles import Roles
 from regprism.analyses.trend.recipe.wording import without_ontology
 from regprism.codebook.cleaning import Cleaning
 from regprism.errors import Fix, InputError
-from regprism.numerics import Floats, Ints
+from regprism.numerics import Bools, Floats, Ints
 from regprism.prose import counted, listed, quoted
 from regprism.reading import cells
 from regprism.reading.names import Names, as_list, find, folded, in_natural_order, match
@@ -95,6 +95,10 @@ class FieldBook:
     @cached_property
     def fillers(self) -> list[str]:
         return [] if self.roles.factors else fillers_among(self.entries, self.checks)
+
+    def is_filler(self, entry: Floats) -> Bools:
+        """By the entries' `numbers`."""
+        return np.isin(entry, [self.entries.index(name) for name in self.fillers])
 
     @cached_property
     def labels(self) -> dict[str, str]:

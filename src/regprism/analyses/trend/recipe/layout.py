@@ -148,8 +148,7 @@ def _usable(
         if located or key not in book.roles.axes
     }
     if book.fillers:
-        codes = [book.entries.index(name) for name in book.fillers]
-        unfit[f"of fillers ({quoted(book.fillers, most=3)})"] = np.isin(sown["entry"], codes)
+        unfit[f"of fillers ({quoted(book.fillers, most=3)})"] = book.is_filler(sown["entry"])
     kept, dropped = np.ones(len(sown["y"]), bool), {}
     for why, found in unfit.items():
         if count := int((kept & found).sum()):

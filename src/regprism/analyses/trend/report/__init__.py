@@ -9,12 +9,11 @@ from regprism.analyses.trend.recipe.wording import without_ontology
 from regprism.analyses.trend.report import charts, findings, tables
 from regprism.analyses.trend.report.labels import Labels, TrialView
 from regprism.analyses.trend.report.method import method, scope
-from regprism.document import Chart, Document, Table
+from regprism.document import MOST_FINDINGS, Chart, Document, Table
 from regprism.prose import listed
 
 Shown = TypeVar("Shown", Chart, Table)
 
-MOST_FINDINGS = 5
 IN_FULL, IN_BODY, PICTURED = 2, 3, 12  # of several analyses
 LONGEST_TITLE = 45
 WIDEST_SHEET = 60  # traits or trials
@@ -33,7 +32,7 @@ def describe(parts: Parts[Labels]) -> Document:
     if parts.failed:
         failed = listed((without_ontology(parts.name(key)) for key in parts.failed), most=3)
         content["caveats"].append(f"Could not be analysed: {failed}.")
-    said, plots = content.pop("findings"), {key.segment: 0 for key in views}
+    plots = {key.segment: 0 for key in views}
     for key, view in views.items():
         plots[key.segment] = max(plots[key.segment], view.model["n"])
     traits = dict.fromkeys(view.trait for view in every)
@@ -45,8 +44,6 @@ def describe(parts: Parts[Labels]) -> Document:
     return Document(
         title=f"Field trial: {named}",
         scope=scope(every, len(plots), sum(plots.values())),
-        findings=said[:MOST_FINDINGS],
-        further=[*said[MOST_FINDINGS:], *content.pop("further")],
         method=list(method(every)),
         main_table="means" if every[0].labels.treatments else "plots",
         row_tables=["plots"],

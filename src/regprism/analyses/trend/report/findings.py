@@ -8,7 +8,7 @@ import polars as pl
 
 from regprism.analyses.trend.recipe.wording import place_of
 from regprism.analyses.trend.report.labels import TrialView
-from regprism.prose import counted, listed, plain
+from regprism.prose import counted, listed, p_is, plain
 
 
 def findings(view: TrialView) -> list[str]:
@@ -114,8 +114,7 @@ def _tile(view: TrialView, column: str, name: str) -> tuple[str, str]:
 
 
 def _p(test: dict[str, float]) -> str:
-    value = test["p_value"]
-    return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
+    return p_is(test["p_value"])
 
 
 def _side(view: TrialView) -> str:
