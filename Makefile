@@ -21,7 +21,7 @@ lint: .venv/with-test .venv/with-lint
 
 bench: .venv/with-bench
 	$(BIN)/python benchmarks/split.py
-	$(BIN)/python benchmarks/drivers.py speed limits
+	$(BIN)/python benchmarks/drivers.py speed
 	$(BIN)/python benchmarks/change.py
 	$(BIN)/python benchmarks/poly.py
 	$(BIN)/python benchmarks/trend.py speed large
@@ -32,6 +32,7 @@ bench: .venv/with-bench
 	$(BIN)/python benchmarks/reports.py
 	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/limits.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

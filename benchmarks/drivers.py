@@ -1,6 +1,6 @@
 """Key drivers: speed beside ls-spa and R's relaimpo, and how often the intervals hold.
 
-    python benchmarks/drivers.py [speed] [limits] [coverage]
+    python benchmarks/drivers.py [speed] [coverage]
 
 The City of Austin's airport survey is timed if it is in ../shared. All other data are synthetic.
 """
@@ -97,16 +97,6 @@ def austin(path):
     )
 
 
-def limits():
-    rng = np.random.default_rng(4)
-    many = survey(20_000, 12, rng).with_columns(part=rng.integers(500, size=20_000))
-    for job, frame, options in (
-        ("20,000 rows in 500 segments", many, {"by": "part"}),
-        ("300 drivers, 2,000 rows", survey(ROWS, 300, rng), {}),
-    ):
-        print(f"{job}: {seconds(partial(regprism.drivers, frame, 'y', **options), 1):.1f} s")
-
-
 def simple(population, rows, rng):
     return population[rng.integers(population.height, size=rows)], {}
 
@@ -199,10 +189,10 @@ def coverage():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed", "limits"])
+    parser.add_argument("parts", nargs="*", default=["speed"])
     arguments = parser.parse_args()
     file = Path(__file__).parents[2] / "shared/data/surveys/austin_airport.csv"
     if "speed" in arguments.parts and file.exists():
         austin(str(file))
     for part in arguments.parts:
-        {"speed": speed, "limits": limits, "coverage": coverage}[part]()
+        {"speed": speed, "coverage": coverage}[part]()

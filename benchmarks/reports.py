@@ -2,18 +2,13 @@
 
 No peer writes these reports, so there is no target. A floor has no wrapping, label placement,
 intervals, styles or phone layout. A ratio under 1 is the price of those. The data are synthetic.
-
-Usage: python benchmarks/reports.py [limits]
 """
 
 import io
 import json
-import resource
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -27,11 +22,8 @@ from pptx.enum.chart import XL_CHART_TYPE
 from timing import compare, seconds
 
 import regprism
-from regprism.document import Bars, Column, Document, HeatMap, Lines, Scatter, Series, Table
-from regprism.progress import reporting_to
-from regprism.report.exports import Export
+from regprism.document import Bars, HeatMap, Lines, Scatter, Table
 from regprism.report.outline import exhibits
-from regprism.report.saving import save
 
 BANK = Path(__file__).parent.parent / "examples" / "bank.csv"
 
@@ -147,61 +139,6 @@ def speed(folder):
     time_shell(folder)
 
 
-def watched(name, job):
-    """Print its seconds, its longest wait between reports of progress, and the peak so far."""
-    moments = [time.perf_counter()]
-    with reporting_to(lambda *_: moments.append(time.perf_counter())):
-        job()
-    waits = np.diff([*moments, time.perf_counter()])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"{name}: {waits.sum():.1f} s, silent for {waits.max():.1f} s, {peak:.2f} GB", flush=True)
-
-
-def fullest():
-    """One report that is past every limit on pictures and tables at once."""
-    normal = np.random.default_rng(0).normal
-    names = [f"Satisfaction with part {n} of the service" for n in range(50_001)]
-    few, axes = names[:70], {"x_axis": "Across", "y_axis": "Up"}
-
-    def series(count, length):
-        drawn = zip(names, normal(size=(count, length)), strict=False)
-        return [Series(name, y, normal(size=length), y - 1, y + 1) for name, y in drawn]
-
-    def heat(title, down, across, **fields):
-        values = normal(size=(down, across))
-        rows, columns = names[:down], names[:across]
-        return HeatMap(title=title, rows=rows, columns=columns, values=values, legend="", **fields)
-
-    clouds = [replace(one, lower=(), upper=()) for one in series(9, 100_000)]
-    charts = [
-        Bars(title="Bars", categories=few, series=series(2, 70), axis="Share"),
-        Lines(title="Panels", categories=few[:11], series=series(40, 11), panels=True, **axes),
-        Scatter(title="Points", series=clouds, **axes),
-        Scatter(title="Names", series=[replace(series(1, 70)[0], labels=few)], **axes),
-        heat("Cells", 70, 50),
-        heat("Field", 200, 100, numbers=False),
-    ]
-    columns = [Column(f"Figure {n}", normal(size=len(names))) for n in range(10)]
-    table = Table("Rows", [Column("Name", names, "text"), *columns])
-    return Document(title="Limits", scope="", findings=[], charts=charts, tables=[table])
-
-
-def limits(folder):
-    document = fullest()
-    for suffix in (".html", ".pptx", ".xlsx", ".png", ".svg"):
-        saving = partial(save, folder / f"a{suffix}", document, Export("a", {}), appendix=True)
-        watched(f"past every limit on pictures and tables: {suffix}", saving)
-    million = curve(1_100_000)
-    for suffix in (".html", "", ".xlsx", ".json"):
-        saving = partial(million.save, folder / f"long{suffix}")
-        watched(f"poly, 1,100,000 rows: {suffix or 'CSVs'}", saving)
-    template = Presentation()
-    film = io.BytesIO(np.random.default_rng(0).bytes(495_000_000))
-    template.slides.add_slide(template.slide_layouts[6]).shapes.add_movie(film, 0, 0, 1, 1)
-    template.save(path := folder / "template.pptx")
-    watched("a template of 495 MB", partial(million.save, folder / "a.pptx", template=path))
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        (limits if "limits" in sys.argv else speed)(Path(scratch))
+        speed(Path(scratch))

@@ -1,11 +1,10 @@
 """series beside lme4: the error of predicted cells in real series, and speed.
 
-    python benchmarks/series.py [accuracy] [speed] [limit]
+    python benchmarks/series.py [accuracy] [speed]
 
-The real series are read from ../shared, and skipped if it is absent. `limit` takes minutes.
+The real series are read from ../shared, and skipped if it is absent.
 """
 
-import resource
 import shutil
 import subprocess
 import sys
@@ -48,18 +47,6 @@ def accuracy():
     print(f"{'Geometric mean':<28} {np.exp(np.log(ratios).mean()):.3f}  target 0.88")
 
 
-def synthetic(entries, trials, filled):
-    rng = np.random.default_rng(0)
-    values = 10 + rng.normal(size=(entries, 3)) @ rng.normal(0.5, 0.5, (3, trials))
-    entry, trial = np.nonzero(rng.random(values.shape) < filled)
-    y = values[entry, trial] + rng.normal(size=len(entry))
-    table = pl.DataFrame({"entry": entry, "site": trial // 10, "year": trial % 10, "y": y})
-    took = seconds(lambda: whole(table, "y", entry="entry", site="site", year="year"), 1)
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    job = f"series, {entries:,} entries x {trials} trials, {filled:.0%} filled"
-    print(f"{job:<58} {took:8.3f} s   peak memory {memory:.2f} GB", flush=True)
-
-
 def whole(*arguments, **options):
     return dict(regprism.series(*arguments, **options).tables)
 
@@ -74,14 +61,8 @@ def speed():
         )
         theirs = float(run.stdout) if run and not run.returncode else None
         compare("series, 14,000 plots in 103 trials", ours, "lme4, one stage", theirs, 5)
-    synthetic(2000, 100, 0.2)
-
-
-def limit():
-    synthetic(5000, 300, 0.2)
-    synthetic(5000, 300, 1)
 
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ["accuracy", "speed"]:
-        {"accuracy": accuracy, "speed": speed, "limit": limit}[name]()
+        {"accuracy": accuracy, "speed": speed}[name]()

@@ -1,6 +1,6 @@
 """`trend`: accuracy on uniformity trials, false positives on simulated ones, and speed.
 
-    python benchmarks/trend.py [speed] [large] [accuracy] [blups] [null] [split] [limits]
+    python benchmarks/trend.py [speed] [large] [accuracy] [blups] [null] [split]
 
 Without a word it runs the first two, which time it beside SpATS.
 
@@ -9,12 +9,10 @@ is 0, so the variance of the estimated means is their error. They and the publis
 other people's data, read from ../shared; without that folder those parts are skipped.
 """
 
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -216,21 +214,10 @@ def large():
     compare("trend: 5,000 plots, 2,500 entries, 5% lost", ours, "SpATS", theirs, 5)
 
 
-def limits():
-    for size, options in (
-        ((100, 50, 2500, 0.05), {"random_entries": True}),
-        ((200, 100, 4000, 0.049), {}),
-    ):
-        plots = simulated(*size)
-        taken = seconds(partial(analyse, plots, "entry1", **options), repeats=1)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        print(f"trend: rows, columns, entries, lost {size} {options}: {taken:.1f} s, {peak:.2f} GB")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, large, accuracy, blups, null, split, limits)}
+    parts = {part.__name__: part for part in (speed, large, accuracy, blups, null, split)}
     for name in sys.argv[1:] or ("speed", "large"):
-        if name in ("large", "limits") or (SHARED / "data").is_dir():
+        if name == "large" or (SHARED / "data").is_dir():
             parts[name]()
         else:
             print(f"trend {name}: skipped, as ../shared is absent")
