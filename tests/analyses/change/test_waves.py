@@ -112,7 +112,7 @@ def test_a_job_replays_on_the_next_wave(tmp_path):
 
 
 def test_among_many_small_waves_an_answer_that_one_lacks_is_chance():
-    rng, rows = np.random.default_rng(0), 10_000
-    answers = rng.choice([1, 2, 3, 4, 5], (6, rows), p=[0.05, 0.2, 0.45, 0.25, 0.05])
-    data = dict(zip(["y", *DRIVERS], answers, strict=True)) | {"wave": np.arange(rows) // 50}
-    assert change(data).changes.height == 199
+    rng, rows = np.random.default_rng(0), 40_000
+    answers = rng.choice([1, 2, 3, 4, 5], (6, rows), p=[0.06, 0.19, 0.5, 0.19, 0.06])
+    data = dict(zip(["y", *DRIVERS], answers, strict=True)) | {"wave": np.arange(rows) // 100}
+    assert change(data).changes.height == 399
