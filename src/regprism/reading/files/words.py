@@ -30,9 +30,9 @@ class Words:
 
     def holding(self, pattern: str) -> list[str]:
         """The columns in which some cell matches."""
-        return self._where(self.cells["cell"].str.contains(pattern))
+        return self.columns_of(self.cells["cell"].str.contains(pattern))
 
-    def _where(self, found: pl.Series) -> list[str]:
+    def columns_of(self, found: pl.Series) -> list[str]:
         return self.cells["name"].filter(found).unique(maintain_order=True).to_list()
 
 
@@ -40,6 +40,6 @@ def with_words(frame: pl.DataFrame) -> tuple[pl.DataFrame, Words]:
     """The frame with its text trimmed, and its words. Few columns need any trimming."""
     words = Words.of(frame)
     tidy = conformed(words.cells["cell"])
-    untidy = words._where(tidy.ne_missing(words.cells["cell"]))
+    untidy = words.columns_of(tidy.ne_missing(words.cells["cell"]))
     changed = trimmed(pl.DataFrame([frame[name] for name in untidy])).to_dict()
     return with_changed(frame, changed), Words(words.cells.with_columns(cell=tidy))
