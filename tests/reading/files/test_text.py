@@ -316,3 +316,20 @@ def test_a_missing_file_suggests_its_neighbour(tmp_path):
     (tmp_path / "survey.csv").write_text(CLEAN)
     with pytest.raises(InputError, match=r'Did you mean "survey\.csv"'):
         open_source(tmp_path / "survy.csv")
+
+
+@pytest.mark.parametrize(
+    ("below", "labels"),
+    [
+        ("t/ha,-,%", {"a": "a (t/ha)", "c": "c (%)"}),
+        ("(kg per plot),[cm],", {"a": "a (kg per plot)", "b": "b (cm)"}),
+        (
+            "1-9 score,days after sowing,kg ha-1",
+            {"a": "a (1-9 score)", "b": "b (days after sowing)", "c": "c (kg ha-1)"},
+        ),
+        ("服务,价格,", {"a": "服务", "b": "价格"}),
+        ("Staff,Value for money,App", {"a": "Staff", "b": "Value for money", "c": "App"}),
+    ],
+)
+def test_a_unit_joins_its_name_and_a_question_replaces_it(read, below, labels):
+    assert read(f"a,b,c\n{below}\n" + "1,2,3\n4,5,6\n" * 5).labels == labels

@@ -1,5 +1,6 @@
 """Which row names the columns, among titles, group names, question text and units."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,13 @@ HEAD_ROWS = 200  # the rows that are studied to find the header
 MAX_TITLE_ROWS = 60
 
 _SAYS_NOTHING = ("", "Response", "Open-Ended Response")  # SurveyMonkey's second header row
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]"
+    r"|\S+ ?(/|\bper\b) ?\S+"
+    r"|(?!.*([^\W\d]{4}|[\u3000-\ud7ff])).*"  # too short for a word
+    r"|[\W\d]*(days|weeks|years|hours|minutes|score|scale|rating|points|stars|count|number|percent"
+    r"|tonnes|grams|inches)\b.{0,16}"
+)
 
 
 @dataclass(frozen=True)
@@ -69,11 +77,7 @@ def find_header(rows: Sequence[Row], file: str, header_row: int | None) -> Heade
     names, notes = distinct_names(given)
     made_up = frozenset(name for name, text in zip(names, given, strict=True) if not text)
     below = rows[top + 1] if body > top + 1 and not is_total(rows[top + 1]) else []
-    labels = {
-        name: " ".join(text.split())
-        for name, text in zip(names, below, strict=False)
-        if text not in ("", name) and "ImportId" not in text
-    }
+    labels = _labels(names, below)
     if titles := [row for row in rows[:top] if any(row)]:
         notes.append(
             f"The column names are in row {top + 1}; left out above them: {shown(titles)}."
@@ -184,6 +188,21 @@ class _Head:
     def _in_numeric_columns(self, index: int) -> list[str]:
         row = self.rows[index]
         return [row[at] for at in self.numeric if at < len(row) and row[at]]
+
+
+def _labels(names: Sequence[str], below: Row) -> dict[str, str]:
+    """Question text takes the place of a name. A unit says nothing by itself, so it joins it."""
+    texts = {
+        name: " ".join(text.split())
+        for name, text in zip(names, below, strict=False)
+        if text not in ("", name) and "ImportId" not in text
+    }
+    if 2 * sum(bool(_UNIT.fullmatch(text)) for text in texts.values()) < len(texts):
+        return texts
+    units = {name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", text) for name, text in texts.items()}
+    return {
+        name: f"{name} ({unit})" for name, unit in units.items() if not cells.names_nothing(unit)
+    }
 
 
 def _groups(names: Row, above: Row) -> list[str]:
