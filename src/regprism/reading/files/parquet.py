@@ -13,7 +13,7 @@ from regprism.reading.frames import conformed, distinct_names
 from regprism.reading.source import OnDemand, Source
 from regprism.reading.streams import Stream
 
-SLICE_CELLS = 1 << 23  # read at once; smaller slices decode the same row group again and again
+SLICE_CELLS = 1 << 24  # read at once: each slice reads the footer again, and any row group it cuts
 
 
 @dataclass(frozen=True)
