@@ -11,6 +11,7 @@ from surveys import assert_same, ratings
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import regprism
+from regprism import parallel
 from regprism.parallel import one_blas_thread
 
 
@@ -56,3 +57,15 @@ def test_a_forked_worker_fails_at_once_and_names_spawn(examples):
     run = subprocess.run([sys.executable, "-c", script, examples / "bank.csv"], capture_output=True)
     assert b"InputError" in run.stderr.splitlines()[-1]
     assert b"spawn" in run.stderr.splitlines()[-1]
+
+
+def test_a_worker_with_many_siblings_starts_no_threads_of_its_own(monkeypatch):
+    monkeypatch.setattr(parallel, "CORES", 2)
+
+    def stays_on_its_thread(_):
+        return set(parallel.on_all_cores(lambda _: threading.get_ident(), "ab")) == {
+            threading.get_ident()
+        }
+
+    assert all(parallel.on_all_cores(stays_on_its_thread, range(8)))
+    assert not any(parallel.on_all_cores(stays_on_its_thread, range(2)))

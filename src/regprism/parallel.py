@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -61,11 +61,16 @@ def refuse_fork() -> None:
         )
 
 
+# Inside a worker that has many siblings, more threads would only wait for each other.
+_cores_are_busy = ContextVar("cores_are_busy", default=False)
+
+
 def on_all_cores(work: Callable[[Item], Out], items: Sequence[Item]) -> Iterator[Out]:
     """`map` over threads, in order. An error or Ctrl-C cancels what has not started."""
-    if len(items) < 2 or CORES < 2:
+    if len(items) < 2 or CORES < 2 or _cores_are_busy.get():
         yield from map(work, items)
         return
     with one_blas_thread(), ThreadPoolExecutor(CORES) as pool:
         context = copy_context()  # so that the threads report to the caller's progress
+        context.run(_cores_are_busy.set, len(items) >= 4 * CORES)
         yield from pool.map(lambda item: context.copy().run(work, item), items)

@@ -22,6 +22,7 @@ from regprism.numerics.importance.pieces import (
 )
 
 LANES = 256
+SLIGHT_WORK, FEW_LANES = 1e6, 32  # a small job would spend longer on filling more lanes
 MOST_WORK_A_CALL = 1.5e8
 
 
@@ -40,8 +41,9 @@ def exact_shapley(game: Game, advance: Advance = unwatched) -> Floats:
     rows, columns, edges = _layout(tuple(game.widths.tolist()), game.responses)
     packed = game.correlations.transpose(1, 2, 0)[rows, columns]
 
-    lanes = lanes_that_fit((game.players + 2) * len(packed), LANES)
     work = _work_below(tuple(sorted(game.widths.tolist())), game.responses)
+    wanted = LANES if work[-1] * game.sets > SLIGHT_WORK else FEW_LANES
+    lanes = lanes_that_fit((game.players + 2) * len(packed), wanted)
     short = int(np.sum(work * lanes <= MOST_WORK_A_CALL)) - 1
     filling = game.players - int(np.ceil(np.log2(max(lanes / game.sets, 1))))
     free = max(min(short, filling), min(game.players, 4))

@@ -12,6 +12,7 @@ from regprism.analyses.options import SurveyOptions
 from regprism.analyses.survey.fit.joint import joint_p_values
 from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.errors import InputError
+from regprism.parallel import on_all_cores
 from regprism.progress import progress, tracked
 from regprism.prose import counted, quoted
 
@@ -55,7 +56,7 @@ def fit_drivers(
     units = choose_units(survey, players, resampled.cut_resamples > 0, seed) if resamples else None
     draws = [Draws()] * len(segments)
     with progress("Scoring the drivers", work) as advance:
-        values = [plan.values(each, seed, advance) for each in segments]
+        values = list(on_all_cores(lambda each: plan.values(each, seed, advance), segments))
         resampling = Resampling(resampled, survey, players, units).run(advance) if units else None
     if resampling:
         each = zip(tracked("Finding the intervals", segments), values, strict=True)
