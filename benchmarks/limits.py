@@ -1,7 +1,7 @@
 """Each stated limit at its edge: the time, the longest wait for word of progress, and the memory.
 
 Arguments choose jobs by a part of their name. Each job has a process of its own, for its peak, and
-an analysis is timed up to its printed report. The data are synthetic. All of it takes half an hour.
+an analysis is timed up to its printed report. The data are synthetic.
 """
 
 import io
