@@ -155,6 +155,7 @@ JOBS = {
     "change, 1,000 drivers": change(WIDE | {"segments": 2}, between="g"),
     "drivers, 20,000 rows in 500 segments": drivers({"rows": 20_000, "segments": 500}, by="g"),
     "drivers, 300 drivers": drivers({"drivers": 300}),
+    "drivers, the most work in one call": drivers({"drivers": 300}, bootstrap=16_500),
     "drivers, 100,000 resamples": drivers({}, bootstrap=100_000),
     "drivers, 1,000 segments x 16,000 resamples": drivers(SEGMENTED, by="g", bootstrap=16_000),
     "trend, 20,000 plots, 4,000 entries, 999 lost": field(200, 100, 4000, 0.0499),

@@ -18,7 +18,7 @@ from regprism.prose import counted, quoted
 
 SOUND_RESAMPLES = 200
 MAX_DRAWS = 200_000_000  # resamples x drivers x segments, held at once
-MAX_WORK = 3e12  # a quarter of an hour or so
+MAX_WORK = 3e12  # ten minutes or so
 FEW_UNITS, LEAST_FIRM_UNITS = 20, 5
 
 
