@@ -11,11 +11,11 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+MOST_FINDINGS = 5
+
 Numbers = Sequence[float | None] | np.ndarray[Any, Any]
 # "number" picks its decimals from the values shown; "percent" takes fractions;
 # "precise" shows each value to six significant digits, whatever its size; "ratio" to two decimals.
-MOST_FINDINGS = 5
-
 Format = Literal["text", "integer", "number", "ratio", "precise", "percent", "p_value"]
 # What to show of a tidy table: by each column's name, its header, format and any group.
 Columns = Mapping[str, tuple[str, Format] | tuple[str, Format, str]]

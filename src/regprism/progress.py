@@ -2,13 +2,14 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Out = TypeVar("Out")
 
 # Is given what is being done, and the share of it that is done, if that is known.
 Progress = Callable[[str, float | None], object]
@@ -71,11 +72,33 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
 
 
 def tracked(description: str, items: Sequence[Item]) -> Iterator[Item]:
-    """The items one by one, as a step of the work. A lone item leaves the bar to its own steps."""
-    with progress(description, len(items) if len(items) > 1 else None) as advance:
+    """The items one by one, as a step of the work."""
+    with _counting(description, items) as advance:
         for item in items:
             yield item
             advance(1)
+
+
+def tracked_map(
+    description: str,
+    work: Callable[[Item], Out],
+    items: Sequence[Item],
+    over: Callable[[Callable[[Item], Out], Sequence[Item]], Iterable[Out]],
+) -> list[Out]:
+    """The work on each item, as one step. `over` is `map`, or its like on threads."""
+    with _counting(description, items) as advance:
+
+        def counted(item: Item) -> Out:
+            result = work(item)
+            advance(1)
+            return result
+
+        return list(over(counted, items))
+
+
+def _counting(description: str, items: Sized) -> AbstractContextManager[Callable[[float], None]]:
+    """A lone item leaves the bar to its own steps."""
+    return progress(description, len(items) if len(items) > 1 else None)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import polars as pl
 from regprism.document import Document
 from regprism.errors import InputError, Problem
 from regprism.parallel import on_all_cores
-from regprism.progress import progress, tracked
+from regprism.progress import tracked, tracked_map
 from regprism.prose import grouped, quoted
 from regprism.reading.source import Source
 from regprism.result import Result, TableOrRecipe, Tables
@@ -196,14 +196,8 @@ def _fit_all(prepared: Mapping[str, Prepared[Labels]]) -> dict[Key, Part[Labels]
         if segment in each.segments
     }
     over = on_all_cores if all(each.parallel for each in prepared.values()) else map
-    with progress("Fitting", len(fits) if len(fits) > 1 else None) as advance:
-
-        def attempt(fit: Callable[[], Part[Labels]]) -> Part[Labels] | InputError:
-            part = _attempt(fit)
-            advance(1)
-            return part
-
-        return dict(zip(fits, over(attempt, list(fits.values())), strict=True))
+    parts = tracked_map("Fitting", _attempt, list(fits.values()), over)
+    return dict(zip(fits, parts, strict=True))
 
 
 def why_failed(error: InputError) -> str:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress, count
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -144,12 +144,6 @@ def trimmed(text: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(
         {name: whole.slice(at * text.height, text.height) for at, name in enumerate(text.columns)}
     )
-
-
-def holding(frame: pl.DataFrame, pattern: str) -> list[str]:
-    """The columns of text in which some cell matches."""
-    found = frame.select(pl.col(pl.String).str.contains(pattern).any())
-    return list(compress(found.columns, found.row(0))) if found.width else []
 
 
 def with_changed(frame: pl.DataFrame, changed: Mapping[str, pl.Series]) -> pl.DataFrame:

@@ -21,7 +21,7 @@ from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
 
-MANY_TRIALS = 200
+MANY_TRIALS = 200  # up to here the matrices are too small for BLAS's own threads
 
 
 @public

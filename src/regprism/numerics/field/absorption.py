@@ -53,16 +53,18 @@ class Absorbed:
 
     def solve(self, responses: Floats) -> tuple[Floats, Floats, Floats]:
         """Group effects, coordinates in `basis`, and residuals, of plots x responses."""
-        means = group_means(responses, self.groups)
-        coordinates = self.basis.T @ responses
-        effects = means - self.means @ (self.inverse @ coordinates)
+        means, coordinates, effects = self._estimates(responses)
         return effects, coordinates, responses - means[self.groups] - self.basis @ coordinates
 
     def explain(self, responses: Floats) -> tuple[Floats, Floats]:
         """Group effects, and each response's sum of squares that the model explains."""
+        means, coordinates, effects = self._estimates(responses)
+        return effects, np.bincount(self.groups) @ means**2 + (coordinates**2).sum(axis=0)
+
+    def _estimates(self, responses: Floats) -> tuple[Floats, Floats, Floats]:
+        """Group means, coordinates in `basis`, and group effects."""
         means, coordinates = group_means(responses, self.groups), self.basis.T @ responses
-        explained = np.bincount(self.groups) @ means**2 + (coordinates**2).sum(axis=0)
-        return means - self.means @ (self.inverse @ coordinates), explained
+        return means, coordinates, means - self.means @ (self.inverse @ coordinates)
 
     def left(self, y: Floats) -> float:
         """The residual sum of squares."""

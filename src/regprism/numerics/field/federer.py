@@ -101,7 +101,8 @@ class Selection:
     """The selection for many responses at once. Blocks and covariates are always in the model."""
 
     def __init__(self, design: Design, candidates: Sequence[Term]) -> None:
-        self.fixed, terms = FixedModel(design), FixedModel(design, candidates).parts[-1]
+        self.fixed = FixedModel(design)
+        terms = design.field.columns(candidates)[design.field.cells]
         self.with_entries = Adjusted.of(self.fixed.with_entries, terms)
         self.without_entries = Adjusted.of(self.fixed.without_entries, terms)
         self.single = np.array([not (i and j) for i, j, _ in candidates], bool)

@@ -12,7 +12,7 @@ from regprism.analyses.trend.tables import TrialMeans, trial_means
 from regprism.errors import Fix, InputError
 from regprism.numerics import Floats
 from regprism.parallel import on_all_cores
-from regprism.progress import progress
+from regprism.progress import tracked_map
 
 POOLED_DF = 2  # what the other trials' error is worth, beside a trial's own
 FEWEST_DF = 4  # in all the trials together, for their errors to count as known
@@ -37,12 +37,8 @@ class StageOne:
             return self.done[key]
 
         # Without a trend, a trial is too little work for threads to share.
-        results, over = [], on_all_cores if self.season.book.roles.axes else map
-        with progress("Analysing each trial", len(trials)) as advance:
-            for result in over(analysed, trials):
-                results.append(result)
-                advance(1)
-        return results
+        over = on_all_cores if self.season.book.roles.axes else map
+        return tracked_map("Analysing each trial", analysed, trials, over)
 
     def _means(self, trait: str, trial: Trial) -> TrialMeans:
         book, weights, rows = self.season.book, self.season.weights, trial.rows.to_numpy()

@@ -129,9 +129,8 @@ class Response:
         sets, start = self.model.survey.sample_of(self.segment), None
         precision = np.full(self.size, PRIOR_SDS[0] ** -2)
         precision[self._halo] = HALO_PRIOR_SD**-2
-        for index in tracked(
-            "Fitting each imputation", range(len(sets))[: max(affordable, LEAST_SETS)]
-        ):
+        count = min(len(sets), max(affordable, LEAST_SETS))
+        for index in tracked("Fitting each imputation", range(count)):
             rows = thinned(sets[index], self.model.most_rows) if len(sets) > 1 else self.rows
             design, codes = np.empty((self.size, len(rows))), {}
             for term, columns in self.columns.items():
