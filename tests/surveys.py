@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 import regprism
-from regprism.analyses.survey.fit.sums import fit_survey
-from regprism.analyses.survey.recipe import Request
+from regprism.survey.fit.sums import fit_survey
+from regprism.survey.request import Request
 
 
 def ratings(n=400, drivers=4, points=5, seed=0):

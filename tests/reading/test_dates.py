@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from regprism import InputError
-from regprism.codebook.cleaning import Cleaning
 from regprism.reading.opening import open_source
+from regprism.rows.cleaning import Cleaning
 
 
 def as_read(data, **options):

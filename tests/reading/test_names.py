@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 
 from regprism import InputError
-from regprism.codebook.cleaning import Cleaning
 from regprism.reading.names import match
 from regprism.reading.opening import open_source
-from regprism.recipe.rows import read_rows
+from regprism.rows.cleaning import Cleaning
+from regprism.rows.collecting import read_rows
 
 
 def names_in(data, **options):

@@ -22,7 +22,7 @@ from regprism.reading.files import parquet, text
 from regprism.reading.opening import open_source
 from regprism.reading.passes import Trace
 from regprism.reading.streams import Stream
-from regprism.recipe import profile
+from regprism.survey.plan import profile
 
 ROWS = 3000
 DESIGN = {"weights": "weight", "cluster": "store", "strata": "region"}

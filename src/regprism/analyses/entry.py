@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ParamSpec, get_args, get_type_hints
 
-from regprism.analyses.options import DEFAULTS, GROUPS
 from regprism.analyses.signature import NOT_OPTIONS, options_of, suggestion
 from regprism.errors import InputError
+from regprism.options.groups import DEFAULTS, GROUPS
 from regprism.parallel import refuse_fork
 from regprism.progress import progress, reporting_to
 from regprism.result import Result

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
 
-from regprism.codebook.cleaning import Cleaning
 from regprism.codebook.column import Column
 from regprism.codebook.kinds import meanings_of
 from regprism.codebook.labels import Labelled, labels_of
@@ -19,6 +18,7 @@ from regprism.prose import quoted
 from regprism.reading.codes import Code
 from regprism.reading.names import PerColumn, assignments, folded, items, match
 from regprism.reading.source import Array, Source
+from regprism.rows.cleaning import Cleaning
 
 Ends = tuple[float, float]
 DECLARABLE: tuple[Kind, ...] = (*NUMERIC, "multi", "category")

@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 
 from regprism.codebook.distinct import Distinct, numbers_in
-from regprism.codebook.tallies import by_usual_spelling, distinct_numbers
 from regprism.reading import cells
 from regprism.reading.codes import BLANK, Cells, Code
 from regprism.reading.names import folded
 from regprism.reading.source import Array, Source, unnamed
 from regprism.reading.streams import joined
+from regprism.rows.tallies import by_usual_spelling, distinct_numbers
 
 ROWS = 5000
 MOST_WORDS = 100  # the commonest in a column, by which it is judged

@@ -14,7 +14,7 @@ from trackers import DRIVERS, coverage, drawn, tracker
 
 import regprism
 from regprism.reading import source
-from regprism.recipe import profile
+from regprism.survey.plan import profile
 
 REGIONS = np.random.default_rng(1).choice(["east", "west", "north"], 800)
 DATA = tracker(400).with_columns(w=weights(800), region=pl.Series(REGIONS))

@@ -84,7 +84,7 @@ def test_past_the_sample_blocks_of_sums_stand_in_for_rows(ratings, monkeypatch, 
     frame = pl.concat([frame] * 2 if "cluster" in options else [frame])
     frame = frame.with_columns(half=pl.col("person") // 2000, w=1 + pl.col("person") % 3)
     held = regprism.drivers(frame, "y", "x*", **options)
-    monkeypatch.setattr("regprism.recipe.profile.SAMPLE_ROWS", 1000)
+    monkeypatch.setattr("regprism.survey.plan.profile.SAMPLE_ROWS", 1000)
     monkeypatch.setattr("regprism.analyses.drivers.fit.units.MOST_UNITS", 1000)
     sampled = regprism.drivers(frame, "y", "x*", **options)
     monkeypatch.setattr("regprism.reading.source.BATCH_ROWS", 700)
@@ -107,7 +107,7 @@ def test_past_the_sample_gaps_still_get_intervals(ratings, monkeypatch):
     frame = ratings(3000)
     frame = frame.with_columns(frame["x1"].scatter(range(0, 3000, 4), None))
     held = widths(frame)
-    monkeypatch.setattr("regprism.recipe.profile.SAMPLE_ROWS", 2000)
+    monkeypatch.setattr("regprism.survey.plan.profile.SAMPLE_ROWS", 2000)
     monkeypatch.setattr("regprism.reading.source.BATCH_ROWS", 700)
     assert widths(frame) == pytest.approx(held, rel=0.25)
 
@@ -115,7 +115,7 @@ def test_past_the_sample_gaps_still_get_intervals(ratings, monkeypatch):
 def test_a_dask_frame_gives_the_same_tables(ratings, monkeypatch):
     dask = pytest.importorskip("dask")
     frames = pytest.importorskip("dask.dataframe")
-    monkeypatch.setattr("regprism.recipe.profile.SAMPLE_ROWS", 1000)
+    monkeypatch.setattr("regprism.survey.plan.profile.SAMPLE_ROWS", 1000)
     frame = ratings(3000).with_columns(site=np.arange(3000) % 170).to_pandas()
     held = regprism.drivers(frame, "y", cluster="site", bootstrap=100)
     with dask.config.set(scheduler="synchronous"):

@@ -14,7 +14,7 @@ from surveys import assert_same, grid, ratings, weights
 import regprism
 from regprism.numerics import moments
 from regprism.reading import source
-from regprism.recipe import profile
+from regprism.survey.plan import profile
 
 seeds = st.integers(0, 10_000)
 

@@ -7,12 +7,12 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 from trials import analyse, augmented, by_entry, trial, without
 
-from regprism.analyses.options import DEFAULTS, FieldOptions
-from regprism.analyses.trend.recipe.fieldbook import FieldBook
-from regprism.analyses.trend.recipe.plan import Plan
 from regprism.analyses.trend.tables import trial_means
+from regprism.options.groups import DEFAULTS, FieldOptions
 from regprism.reading.frames import to_pandas
 from regprism.reading.opening import open_source
+from regprism.trials.book.fieldbook import FieldBook
+from regprism.trials.book.plan import Plan
 
 NAMED = ["c1", "c2", "c3", "r1", "r2", "r1c1"]
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from regprism import InputError
-from regprism.codebook.cleaning import Cleaning
 from regprism.reading.opening import open_source
-from regprism.recipe.rows import read_rows
+from regprism.rows.cleaning import Cleaning
+from regprism.rows.collecting import read_rows
 
 FORMS = [(",", ".", ""), (",", ".", ","), ("\t", ".", ","), (";", ",", ""), (";", ",", ".")]
 FORMS += [(";", ",", "\u00a0"), (";", ".", "'"), (";", ".", ""), ("\t", ",", "")]

@@ -12,18 +12,18 @@ from regprism.analyses.change.report import describe
 from regprism.analyses.change.report.labels import ChangeLabels
 from regprism.analyses.change.tables import SegmentTables
 from regprism.analyses.entry import public
-from regprism.analyses.options import SurveyOptions
-from regprism.analyses.runner import Part, Prepared, Runner
-from regprism.analyses.survey.fit.sums import fit_survey
-from regprism.analyses.survey.recipe import Request
-from regprism.analyses.survey.tables import found, with_adjusted_differences
 from regprism.errors import InputError
+from regprism.options.groups import SurveyOptions
 from regprism.parallel import one_blas_thread
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
-from regprism.recipe.choice.replay import spelled_out
-from regprism.recipe.metrics import Metric, MetricName, levels_for
 from regprism.result import Result
+from regprism.runner import Part, Prepared, Runner
+from regprism.survey.fit.sums import fit_survey
+from regprism.survey.plan.choice.replay import spelled_out
+from regprism.survey.plan.metrics import Metric, MetricName, levels_for
+from regprism.survey.request import Request
+from regprism.survey.tables import found, with_adjusted_differences
 
 
 @public

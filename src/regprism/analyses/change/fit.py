@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.analyses.change.recipe import Tracker, Waves
-from regprism.analyses.survey.fit.scores import linearised
-from regprism.analyses.survey.fit.sums import Survey
 from regprism.numerics import Bools, Floats
 from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.oaxaca import Decomposition, Means
 from regprism.reading.codes import BLANK
-from regprism.recipe.survey import Batch
+from regprism.survey.fit.scores import linearised
+from regprism.survey.fit.sums import Survey
+from regprism.survey.plan.recipe import Batch
 
 LEAST_ANSWERS, LEAST_ANSWERED = 5, 0.1  # for a driver to have been asked in a wave
 SOURCES = ("drivers", "make-up", "explained")  # sums of contributions

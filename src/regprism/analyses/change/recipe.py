@@ -9,13 +9,13 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from regprism.analyses.survey.fit.sums import Survey
 from regprism.errors import Fix, InputError, Problem
 from regprism.prose import counted, listed, plain, quoted
 from regprism.reading.codes import shown
 from regprism.reading.dates import dating_of
 from regprism.reading.names import Names, folded, in_natural_order, items
-from regprism.recipe.segments import Segmenting
+from regprism.rows.segments import Segmenting
+from regprism.survey.fit.sums import Survey
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 # Words for a place in the year, or in a study. Only their order matters.

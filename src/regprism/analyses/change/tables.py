@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.change.fit import SOURCES, Change, Fitted, Pair
-from regprism.analyses.survey.fit.sums import Survey
 from regprism.numerics import Floats
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
 from regprism.progress import tracked
 from regprism.prose import grouped, quoted
+from regprism.survey.fit.sums import Survey
 
 UNEXPLAINED = "Unexplained"
 ROUNDING = 1e-20  # of a variance

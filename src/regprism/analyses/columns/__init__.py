@@ -8,8 +8,8 @@ from regprism.analyses.columns.fit import contents
 from regprism.analyses.columns.report import describe
 from regprism.analyses.columns.tables import columns_table
 from regprism.analyses.entry import public
-from regprism.analyses.options import ReadingOptions, source_of
 from regprism.codebook.book import Codebook
+from regprism.options.groups import ReadingOptions, source_of
 from regprism.reading.names import Names, PerColumn
 from regprism.reading.opening import Data
 from regprism.result import Result

@@ -12,9 +12,9 @@ import polars as pl
 
 from regprism.codebook.distinct import Distinct
 from regprism.codebook.seen import is_no_answer
-from regprism.codebook.tallies import distinct_numbers
 from regprism.reading.codes import Cells
 from regprism.reading.source import Source, unnamed
+from regprism.rows.tallies import distinct_numbers
 
 MOST_COUNTED = 1000  # distinct values in a column
 

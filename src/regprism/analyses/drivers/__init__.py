@@ -15,18 +15,18 @@ from regprism.analyses.drivers.tables.dissatisfiers import Extremes
 from regprism.analyses.drivers.tables.gains import Gains
 from regprism.analyses.drivers.tables.performance import scale_of
 from regprism.analyses.entry import public
-from regprism.analyses.options import SurveyOptions
-from regprism.analyses.runner import Part, Prepared, Runner
-from regprism.analyses.survey.fit.sums import fit_survey
-from regprism.analyses.survey.predict import Predictor, predict
-from regprism.analyses.survey.recipe import Request
-from regprism.analyses.survey.tables import prepared
-from regprism.analyses.survey.tables.roles import role_cuts
+from regprism.options.groups import SurveyOptions
 from regprism.parallel import one_blas_thread
 from regprism.reading.names import Names, PerColumn
 from regprism.reading.opening import Data
-from regprism.recipe.metrics import Metric, MetricName, levels_for
 from regprism.result import Result
+from regprism.runner import Part, Prepared, Runner
+from regprism.survey.fit.sums import fit_survey
+from regprism.survey.plan.metrics import Metric, MetricName, levels_for
+from regprism.survey.predict import Predictor, predict
+from regprism.survey.request import Request
+from regprism.survey.tables import prepared
+from regprism.survey.tables.roles import role_cuts
 
 
 @public

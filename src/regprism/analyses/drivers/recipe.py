@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from regprism.analyses.survey.fit.sums import Sums, Survey
 from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.importance.game import Game
 from regprism.prose import quoted
 from regprism.reading.names import PerColumn, assignments, items, match
-from regprism.recipe.survey import Driver
+from regprism.survey.fit.sums import Sums, Survey
+from regprism.survey.plan.recipe import Driver
 
 MAX_PLAYERS = 300
 LEAST_RESAMPLES, MAX_RESAMPLES = 2, 100_000

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Unpack
 
 from regprism.analyses.entry import public
-from regprism.analyses.options import Options, source_of
 from regprism.analyses.poly.fit import Model
 from regprism.analyses.poly.predict import predict
 from regprism.analyses.poly.recipe import Observations, Request, Sample, recipe_for
@@ -13,10 +12,11 @@ from regprism.analyses.poly.report import describe
 from regprism.analyses.poly.report.labels import Labels
 from regprism.analyses.poly.tables import DRAWN, TABLES, lazily
 from regprism.analyses.poly.tables.notes import notes
-from regprism.analyses.runner import Part, Prepared, Runner
 from regprism.numerics.polynomial import Form
+from regprism.options.groups import Options, source_of
 from regprism.reading.opening import Data
 from regprism.result import Result
+from regprism.runner import Part, Prepared, Runner
 
 
 @public

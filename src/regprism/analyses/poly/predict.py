@@ -8,10 +8,10 @@ import polars as pl
 
 from regprism.analyses.poly.fit import Model
 from regprism.analyses.poly.recipe import read, weights_in, x_in
-from regprism.analyses.runner import EVERYONE, Parts
 from regprism.errors import InputError
 from regprism.reading.names import find
 from regprism.reading.source import InMemory, Source
+from regprism.runner import EVERYONE, Parts
 
 NUMBERS = ("fitted", "std_error", "ci_lower", "ci_upper", "pi_lower", "pi_upper")
 

@@ -4,8 +4,6 @@ from functools import partial
 from typing import Unpack
 
 from regprism.analyses.entry import public
-from regprism.analyses.options import FieldOptions, source_of
-from regprism.analyses.runner import Part, Prepared, Runner
 from regprism.analyses.series.fit import Combined
 from regprism.analyses.series.fit.trials import StageOne
 from regprism.analyses.series.predict import predict
@@ -13,13 +11,15 @@ from regprism.analyses.series.recipe import Season, Trial
 from regprism.analyses.series.report import describe
 from regprism.analyses.series.report.labels import Labels
 from regprism.analyses.series.tables import TABLES, notes
-from regprism.analyses.trend.recipe.entries import look_alikes
-from regprism.analyses.trend.recipe.plan import Plan
 from regprism.errors import InputError
+from regprism.options.groups import FieldOptions, source_of
 from regprism.parallel import blas_threads
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
+from regprism.runner import Part, Prepared, Runner
+from regprism.trials.book.entries import look_alikes
+from regprism.trials.book.plan import Plan
 
 MANY_TRIALS = 200  # up to here the matrices are too small for BLAS's own threads
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.runner import Parts
 from regprism.analyses.series.recipe import Naming
 from regprism.reading.names import find
 from regprism.reading.source import Source
-from regprism.recipe.segments import JOINER
+from regprism.rows.segments import JOINER
+from regprism.runner import Parts
 
 UNKNOWN = "The series has no such entry or trial. The table means predicts a new trial."
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.options import FieldOptions
-from regprism.analyses.runner import EVERYONE
-from regprism.analyses.trend.recipe.fieldbook import FieldBook
-from regprism.codebook.cleaning import Cleaning
 from regprism.errors import Fix, InputError
+from regprism.options.groups import FieldOptions
 from regprism.prose import quoted
 from regprism.reading.names import Names, as_list, find, folded, in_natural_order
 from regprism.reading.source import Source
-from regprism.recipe.rows import read_rows
-from regprism.recipe.segments import JOINER, Segmenting
+from regprism.rows.cleaning import Cleaning
+from regprism.rows.collecting import read_rows
+from regprism.rows.segments import JOINER, Segmenting
+from regprism.runner import EVERYONE
+from regprism.trials.book.fieldbook import FieldBook
 
 ROLES = ("site", "year", "trial")
 SHORT_NAME = 8  # a trial's own name, if longer, stands without its site and year

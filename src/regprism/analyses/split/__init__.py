@@ -8,22 +8,22 @@ from typing import Any, Unpack
 import numpy as np
 
 from regprism.analyses.entry import public
-from regprism.analyses.options import SurveyOptions
-from regprism.analyses.runner import Part, Prepared, Runner
 from regprism.analyses.split.fit import contrasts_for
 from regprism.analyses.split.report import describe
 from regprism.analyses.split.tables import SplitTables, part_names
-from regprism.analyses.survey.fit.sums import fit_survey
-from regprism.analyses.survey.fit.variances import estimate
-from regprism.analyses.survey.predict import Predictor, predict
-from regprism.analyses.survey.recipe import Request
-from regprism.analyses.survey.report.labels import Labels
-from regprism.analyses.survey.tables import prepared
-from regprism.analyses.survey.tables.roles import role_cuts, role_tables
+from regprism.analyses.survey_report.labels import Labels
+from regprism.options.groups import SurveyOptions
 from regprism.parallel import on_all_cores
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
+from regprism.runner import Part, Prepared, Runner
+from regprism.survey.fit.sums import fit_survey
+from regprism.survey.fit.variances import estimate
+from regprism.survey.predict import Predictor, predict
+from regprism.survey.request import Request
+from regprism.survey.tables import prepared
+from regprism.survey.tables.roles import role_cuts, role_tables
 
 
 @public

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Floats
-from regprism.recipe.metrics import Metric
-from regprism.recipe.survey import Recipe
+from regprism.survey.plan.metrics import Metric
+from regprism.survey.plan.recipe import Recipe
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.split.fit import Contrasts
-from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.analyses.survey.fit.variances import Estimates
-from regprism.analyses.survey.tables.model import model_row, rank_notes
 from regprism.numerics import Bools, Floats
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
 from regprism.prose import counted, listed
-from regprism.recipe.levels import Levels
+from regprism.survey.fit.sums import Segment, Survey
+from regprism.survey.fit.variances import Estimates
+from regprism.survey.plan.levels import Levels
+from regprism.survey.tables.model import model_row, rank_notes
 
 INTERCEPT, WITHIN = "Intercept", "within"
 HANDFUL = 10

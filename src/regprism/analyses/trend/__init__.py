@@ -6,21 +6,21 @@ from typing import Literal, Unpack
 import polars as pl
 
 from regprism.analyses.entry import public
-from regprism.analyses.options import FieldOptions, source_of
-from regprism.analyses.runner import EVERYONE, Part, Prepared, Runner
-from regprism.analyses.trend.fit import LARGE_TRIAL, Analysis, threads_for
 from regprism.analyses.trend.predict import predict
-from regprism.analyses.trend.recipe.fieldbook import FieldBook
-from regprism.analyses.trend.recipe.plan import Plan
 from regprism.analyses.trend.report import describe
 from regprism.analyses.trend.report.labels import Labels
 from regprism.analyses.trend.tables import tables
 from regprism.analyses.trend.tables.model import model
 from regprism.analyses.trend.tables.notes import notes_on
 from regprism.errors import InputError
+from regprism.options.groups import FieldOptions, source_of
 from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
+from regprism.runner import EVERYONE, Part, Prepared, Runner
+from regprism.trials.book.fieldbook import FieldBook
+from regprism.trials.book.plan import Plan
+from regprism.trials.fit import LARGE_TRIAL, Analysis, threads_for
 
 
 @public

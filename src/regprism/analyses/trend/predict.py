@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.analyses.runner import Parts
-from regprism.analyses.trend.fit import Analysis
-from regprism.analyses.trend.recipe.plots import read_plots
-from regprism.analyses.trend.recipe.roles import Roles
-from regprism.codebook.cleaning import Cleaning
 from regprism.numerics import Floats
 from regprism.reading.names import find
 from regprism.reading.source import Source
+from regprism.rows.cleaning import Cleaning
+from regprism.runner import Parts
+from regprism.trials.book.plots import read_plots
+from regprism.trials.book.roles import Roles
+from regprism.trials.fit import Analysis
 
 
 def predict(roles: Roles, cleaning: Cleaning, parts: Parts[Any], new: Source) -> pl.DataFrame:

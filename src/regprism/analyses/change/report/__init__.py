@@ -2,11 +2,11 @@
 
 from regprism.analyses.change.report import charts, findings, tables
 from regprism.analyses.change.report.labels import ChangeLabels, Step
-from regprism.analyses.runner import Parts
-from regprism.analyses.survey.report import document, over_outcomes
-from regprism.analyses.survey.report.findings import NO_PROOF
-from regprism.analyses.survey.report.labels import Outcome
+from regprism.analyses.survey_report import document, over_outcomes
+from regprism.analyses.survey_report.findings import NO_PROOF
+from regprism.analyses.survey_report.labels import Outcome
 from regprism.document import Chart, Document
+from regprism.runner import Parts
 
 METHOD = (
     "A driver contributes the change in its rating, times how much the outcome moves with it, the "

@@ -7,8 +7,8 @@ import polars as pl
 
 from regprism.analyses.change.report import findings
 from regprism.analyses.change.report.labels import ChangeLabels, Step
-from regprism.analyses.survey.report.charts import MOST_ROWS, dots_key, foremost, side_by_side
-from regprism.analyses.survey.report.labels import Outcome
+from regprism.analyses.survey_report.charts import MOST_ROWS, dots_key, foremost, side_by_side
+from regprism.analyses.survey_report.labels import Outcome
 from regprism.document import Bars, Chart, Lines, Series, Waterfall
 
 MOST_STEPS = 8  # drivers in a waterfall

@@ -5,8 +5,8 @@ from typing import Any
 import polars as pl
 
 from regprism.analyses.change.report.labels import ChangeLabels, Step
-from regprism.analyses.survey.report.findings import SMALL_BASE, agreeing, named
-from regprism.analyses.survey.report.labels import Outcome, number
+from regprism.analyses.survey_report.findings import SMALL_BASE, agreeing, named
+from regprism.analyses.survey_report.labels import Outcome, number
 from regprism.prose import listed
 
 MOST_EARLIER = 5

@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.runner import Part
-from regprism.analyses.survey.report.labels import Figure, Labels, shown
-from regprism.recipe.survey import Recipe
+from regprism.analyses.survey_report.labels import Figure, Labels, shown
+from regprism.runner import Part
+from regprism.survey.plan.recipe import Recipe
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import polars as pl
 
 from regprism.analyses.change.report.labels import ChangeLabels, Step
-from regprism.analyses.survey.report.labels import Outcome
-from regprism.analyses.survey.report.tables import interval
+from regprism.analyses.survey_report.labels import Outcome
+from regprism.analyses.survey_report.tables import interval
 from regprism.document import Column, Columns, Table
 
 MOST_DETAILED = 3  # changes whose contributions are listed

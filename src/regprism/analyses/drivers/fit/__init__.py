@@ -8,13 +8,13 @@ from regprism.analyses.drivers.fit.resampling import Draws, Resampling, Resampli
 from regprism.analyses.drivers.fit.shapley import ShapleyPlan, ShapleyValues
 from regprism.analyses.drivers.fit.units import choose_units
 from regprism.analyses.drivers.recipe import NO_INTERVALS, Players
-from regprism.analyses.options import SurveyOptions
-from regprism.analyses.survey.fit.joint import joint_p_values
-from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.errors import InputError
+from regprism.options.groups import SurveyOptions
 from regprism.parallel import on_all_cores
 from regprism.progress import progress, tracked
 from regprism.prose import counted, quoted
+from regprism.survey.fit.joint import joint_p_values
+from regprism.survey.fit.sums import Segment, Survey
 
 SOUND_RESAMPLES = 200
 MAX_DRAWS = 200_000_000  # resamples x drivers x segments, held at once

@@ -10,7 +10,6 @@ from scipy import special
 from regprism.analyses.drivers.fit.shapley import SIDE_WORK, ShapleyValues
 from regprism.analyses.drivers.fit.units import ResamplingUnits, SegmentSums
 from regprism.analyses.drivers.recipe import Players
-from regprism.analyses.survey.fit.sums import Segment, Sums, Survey
 from regprism.numerics import Floats, ratio
 from regprism.numerics.importance import bootstrap
 from regprism.numerics.importance.comparing import Resampled
@@ -19,7 +18,8 @@ from regprism.numerics.importance.sampled import ERROR_CONFIDENCE
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley_nearby, shares, work
 from regprism.numerics.inference import t_quantile
 from regprism.parallel import on_all_cores
-from regprism.recipe.levels import MOST_UNBANDED
+from regprism.survey.fit.sums import Segment, Sums, Survey
+from regprism.survey.plan.levels import MOST_UNBANDED
 
 # Resamples, which with their anchor fill whole vectors. Those of a sketch share its orderings.
 MOST_AT_ONCE, MOST_IN_A_SKETCH = 1023, 127

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from regprism.analyses.drivers.recipe import Players
-from regprism.analyses.survey.fit.sums import Segment, Survey
 from regprism.numerics.importance.game import Game
 from regprism.numerics.importance.pieces import Advance
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley, work
+from regprism.survey.fit.sums import Segment, Survey
 
 MAIN_WORK = 1.5e11  # for exact values of the outcome, over all imputations and segments
 SIDE_WORK = 2e9  # for exact values at the cuts, or for everyone else, or in the resamples

@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 
 from regprism.analyses.drivers.recipe import NO_INTERVALS, Players
-from regprism.analyses.survey.fit.gaps import Imputations
-from regprism.analyses.survey.fit.sums import Survey, add_each
 from regprism.errors import InputError
 from regprism.numerics import Floats, Ints
 from regprism.numerics.importance.bootstrap import deal_into_blocks, unit_sums
 from regprism.numerics.importance.pieces import triangle
 from regprism.prose import counted
-from regprism.recipe.profile import hashed
-from regprism.recipe.survey import Batch
+from regprism.survey.fit.gaps import Imputations
+from regprism.survey.fit.sums import Survey, add_each
+from regprism.survey.plan.profile import hashed
+from regprism.survey.plan.recipe import Batch
 
 MOST_UNITS = 5000  # that are drawn one by one
 LEAST_BLOCKS, MOST_BLOCKS = 100, 1000

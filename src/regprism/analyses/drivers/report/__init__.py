@@ -2,11 +2,11 @@
 
 from regprism.analyses.drivers.report import charts, findings, tables
 from regprism.analyses.drivers.report.labels import DriverLabels
-from regprism.analyses.runner import Parts
-from regprism.analyses.survey.report import document, over_outcomes
-from regprism.analyses.survey.report.findings import NO_PROOF
-from regprism.analyses.survey.report.labels import Outcome
+from regprism.analyses.survey_report import document, over_outcomes
+from regprism.analyses.survey_report.findings import NO_PROOF
+from regprism.analyses.survey_report.labels import Outcome
 from regprism.document import Chart, Document
+from regprism.runner import Parts
 
 TITLE = "{}: the key drivers"
 IMPORTANCE = (

@@ -14,18 +14,18 @@ from regprism.analyses.drivers.report.labels import (
     ranked,
 )
 from regprism.analyses.drivers.report.tables import CUTS_CAPTION, MOST_EXTREMES
-from regprism.analyses.runner import Part
-from regprism.analyses.survey.report.charts import (
+from regprism.analyses.survey_report.charts import (
     MOST_ROWS,
     dots_key,
     foremost,
     role_chart,
     side_by_side,
 )
-from regprism.analyses.survey.report.findings import ARROW_KEY, clear_differences, segments_differ
-from regprism.analyses.survey.report.labels import Figure, Outcome, roles_told
-from regprism.analyses.survey.report.tables import compared
+from regprism.analyses.survey_report.findings import ARROW_KEY, clear_differences, segments_differ
+from regprism.analyses.survey_report.labels import Figure, Outcome, roles_told
+from regprism.analyses.survey_report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
+from regprism.runner import Part
 
 MOST_LABELLED = 10  # points on the map
 SHARE = "Share of what the drivers explain"

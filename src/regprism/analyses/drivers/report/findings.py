@@ -11,8 +11,7 @@ from regprism.analyses.drivers.report.labels import (
     gains,
     ranked,
 )
-from regprism.analyses.runner import Part
-from regprism.analyses.survey.report.findings import (
+from regprism.analyses.survey_report.findings import (
     ESTIMATES,
     MOST_LETTERS,
     MOST_NAMED,
@@ -25,8 +24,9 @@ from regprism.analyses.survey.report.findings import (
     role_findings,
     segments_differ,
 )
-from regprism.analyses.survey.report.labels import Figure, Outcome, once, roles_told
+from regprism.analyses.survey_report.labels import Figure, Outcome, once, roles_told
 from regprism.prose import listed
+from regprism.runner import Part
 
 CHANCE = "These drivers explain no more than chance would, so none can be said to matter most"
 NO_FIX = "No driver was firmly shown to need fixing first"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from regprism.analyses.runner import Part
-from regprism.analyses.survey.report.labels import Figure, Labels, once, shown
+from regprism.analyses.survey_report.labels import Figure, Labels, once, shown
+from regprism.runner import Part
 
 LEAST_PER_SIDE = 10  # rows, for a cut to be shown
 SCENARIO = "scenario"

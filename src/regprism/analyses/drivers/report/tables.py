@@ -3,10 +3,10 @@
 import polars as pl
 
 from regprism.analyses.drivers.report.labels import DriverLabels, by_cut, extremes, gains, ranked
-from regprism.analyses.runner import Part
-from regprism.analyses.survey.report.labels import Figure, Outcome, shown
-from regprism.analyses.survey.report.tables import across_segments, compared, interval, role_table
+from regprism.analyses.survey_report.labels import Figure, Outcome, shown
+from regprism.analyses.survey_report.tables import across_segments, compared, interval, role_table
 from regprism.document import Column, Columns, Table
+from regprism.runner import Part
 
 MOST_EXTREMES = 10
 CUTS_CAPTION = "Each column shares out what explains reaching that part of the scale."

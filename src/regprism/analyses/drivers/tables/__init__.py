@@ -16,10 +16,10 @@ from regprism.analyses.drivers.tables.importance import (
 from regprism.analyses.drivers.tables.performance import Standing, signs
 from regprism.analyses.drivers.tables.priorities import contradictions
 from regprism.analyses.drivers.tables.toplines import toplines
-from regprism.analyses.survey.tables.model import model_row, rank_notes
-from regprism.analyses.survey.tables.roles import role_tables
 from regprism.progress import progress
-from regprism.recipe.metrics import Metric
+from regprism.survey.plan.metrics import Metric
+from regprism.survey.tables.model import model_row, rank_notes
+from regprism.survey.tables.roles import role_tables
 
 
 def tabulate(

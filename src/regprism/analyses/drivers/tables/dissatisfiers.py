@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.analyses.survey.tables.response import ratings
 from regprism.numerics import Bools, Floats
 from regprism.numerics.importance.dissatisfiers import key_drivers, nearest_tail, tails
 from regprism.prose import quoted
-from regprism.recipe.survey import Batch, Driver
+from regprism.survey.fit.sums import Segment, Survey
+from regprism.survey.plan.recipe import Batch, Driver
+from regprism.survey.tables.response import ratings
 
 ENDS = ("low", "high")
 FIGURES = ("shapley", "reach", "noise", "cumulative", "cumulative_reach", "cumulative_noise")

@@ -7,12 +7,12 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.analyses.survey.tables.response import FULL, ResponseModel
 from regprism.numerics.inference import t_statistics
 from regprism.prose import listed, plain, quoted
-from regprism.recipe.metrics import Metric
-from regprism.recipe.survey import Driver
+from regprism.survey.fit.sums import Segment, Survey
+from regprism.survey.plan.metrics import Metric
+from regprism.survey.plan.recipe import Driver
+from regprism.survey.tables.response import FULL, ResponseModel
 
 MOST_ROWS = 20_000
 SCENARIO = "scenario"

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.analyses.drivers.recipe import Players
-from regprism.analyses.survey.fit.sums import Segment, Survey
-from regprism.analyses.survey.tables.response import ratings
 from regprism.numerics import Floats, ratio
 from regprism.numerics.importance.game import SINGULAR, partial_out, standardised
-from regprism.recipe.survey import Driver
+from regprism.survey.fit.sums import Segment, Survey
+from regprism.survey.plan.recipe import Driver
+from regprism.survey.tables.response import ratings
 
 NO_CORRELATION = 1e-12
 

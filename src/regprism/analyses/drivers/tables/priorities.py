@@ -8,12 +8,12 @@ import polars as pl
 
 from regprism.analyses.drivers.fit import Fitted
 from regprism.analyses.drivers.tables.performance import Standing, held_equal
-from regprism.analyses.survey.fit.sums import Survey
-from regprism.analyses.survey.fit.variances import estimate
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.importance.bootstrap import TIED
 from regprism.numerics.inference import t_quantile
 from regprism.numerics.response import two_sided
+from regprism.survey.fit.sums import Survey
+from regprism.survey.fit.variances import estimate
 
 BOXES = np.array(["fine as it is", "fix later", "keep up", "fix first"])
 FIRM = 0.8  # the share of resamples in which a priority must hold before a report states it

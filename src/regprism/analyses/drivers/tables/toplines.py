@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from regprism.analyses.survey.fit.scores import mean_estimates
-from regprism.analyses.survey.fit.sums import Survey
 from regprism.numerics import Floats, ratio
 from regprism.numerics.inference import benjamini_hochberg, t_quantile, t_statistics
-from regprism.recipe.metrics import Metric
+from regprism.survey.fit.scores import mean_estimates
+from regprism.survey.fit.sums import Survey
+from regprism.survey.plan.metrics import Metric
 
 
 def toplines(survey: Survey, metric: Metric, confidence: float) -> list[dict[str, Any]]:

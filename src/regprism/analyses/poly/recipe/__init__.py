@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from regprism.analyses.options import Options
 from regprism.analyses.poly.recipe.timeline import Timeline
-from regprism.analyses.runner import EVERYONE
-from regprism.codebook.cleaning import Cleaning
 from regprism.errors import Fix, InputError
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.polynomial import Form
 from regprism.numerics.polynomial.points import Points
+from regprism.options.groups import Options
 from regprism.prose import counted, listed, plain
 from regprism.reading.names import as_list, find
 from regprism.reading.source import Source
-from regprism.recipe.rows import CleanRows, read_rows
-from regprism.recipe.segments import Segmenting
+from regprism.rows.cleaning import Cleaning
+from regprism.rows.collecting import CleanRows, read_rows
+from regprism.rows.segments import Segmenting
+from regprism.runner import EVERYONE
 
 LARGEST_VALUE = 1e60  # so that the product of a weight and two values is still a float
 

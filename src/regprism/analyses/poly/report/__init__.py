@@ -6,9 +6,9 @@ from regprism.analyses.poly.report.charts import charts
 from regprism.analyses.poly.report.findings import caveats, findings, highlights, segment_findings
 from regprism.analyses.poly.report.labels import Labels
 from regprism.analyses.poly.report.tables import tables
-from regprism.analyses.runner import Parts
 from regprism.document import Document
 from regprism.prose import counted
+from regprism.runner import Parts
 
 
 def describe(parts: Parts[Labels]) -> Document:

@@ -8,8 +8,8 @@ import polars as pl
 from regprism.analyses.poly.report import findings
 from regprism.analyses.poly.report.labels import Labels
 from regprism.analyses.poly.report.tables import ESTIMATE
-from regprism.analyses.runner import Part, Parts
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
+from regprism.runner import Part, Parts
 
 MOST_SEGMENTS_DRAWN = 6
 Drawn = Mapping[str, Part[Labels]]  # by segment

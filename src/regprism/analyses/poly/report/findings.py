@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from regprism.analyses.poly.report.labels import Labels
-from regprism.analyses.runner import Part, Parts
 from regprism.prose import counted, listed, p_is, plain
+from regprism.runner import Part, Parts
 
 SHAPES = {1: "straight line", 2: "quadratic", 3: "cubic", 4: "quartic"}
 MOST_SEGMENTS_TOLD = 4

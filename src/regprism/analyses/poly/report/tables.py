@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from regprism.analyses.poly.report.labels import Labels
-from regprism.analyses.runner import Parts
 from regprism.document import Columns, Table
+from regprism.runner import Parts
 
 TERMINAL_ROWS = 48
 ESTIMATE = pl.when("negligible").then(0.0).otherwise("estimate").alias("estimate")

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regprism.analyses.runner import why_failed
 from regprism.analyses.series.fit.guards import check_links, check_units
 from regprism.analyses.series.fit.trials import StageOne, error_variances
 from regprism.analyses.series.recipe import Trial
@@ -17,6 +16,7 @@ from regprism.numerics.series.cells import Cells, predict_cells
 from regprism.numerics.series.components import Components, estimate_components
 from regprism.progress import progress
 from regprism.prose import quoted
+from regprism.runner import why_failed
 
 
 @dataclass(frozen=True)

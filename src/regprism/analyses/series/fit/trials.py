@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from regprism.analyses.series.recipe import Season, Trial
-from regprism.analyses.trend.recipe.plan import Plan
 from regprism.analyses.trend.tables import TrialMeans, trial_means
 from regprism.errors import Fix, InputError
 from regprism.numerics import Floats
 from regprism.parallel import on_all_cores
 from regprism.progress import tracked_map
+from regprism.trials.book.plan import Plan
 
 POOLED_DF = 2  # what the other trials' error is worth, beside a trial's own
 FEWEST_DF = 4  # in all the trials together, for their errors to count as known

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from regprism.analyses.runner import Parts
 from regprism.analyses.series.report import charts, findings, tables
 from regprism.analyses.series.report.labels import Labels, View
 from regprism.document import Document
 from regprism.prose import counted, listed
+from regprism.runner import Parts
 
 MOST_RANKINGS = 6  # of further traits and segments
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.runner import Part
+from regprism.runner import Part
 
 MARK = pl.col("standing").replace_strict({"ahead": "*", "behind": "*"}, default="")
 

@@ -1,11 +1,11 @@
 """What the split's report shows, and in what order."""
 
-from regprism.analyses.runner import Parts
 from regprism.analyses.split.report import charts, findings, tables
-from regprism.analyses.survey.report import document, over_outcomes
-from regprism.analyses.survey.report.findings import NO_PROOF, caveats
-from regprism.analyses.survey.report.labels import Labels, Outcome
+from regprism.analyses.survey_report import document, over_outcomes
+from regprism.analyses.survey_report.findings import NO_PROOF, caveats
+from regprism.analyses.survey_report.labels import Labels, Outcome
 from regprism.document import Chart, Document, Table
+from regprism.runner import Parts
 
 TITLE = "{}: where each driver acts"
 METHOD = (

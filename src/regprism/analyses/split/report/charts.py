@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from regprism.analyses.runner import Part
 from regprism.analyses.split.report.findings import leading_step, more_of, ranked, step_names
 from regprism.analyses.split.report.tables import star_key, stars
-from regprism.analyses.survey.report.charts import MOST_ROWS, foremost, role_chart, side_by_side
-from regprism.analyses.survey.report.findings import ARROW_KEY, clear_differences, segments_differ
-from regprism.analyses.survey.report.labels import Figure, Labels, Outcome, grid, roles_told
-from regprism.analyses.survey.report.tables import compared
+from regprism.analyses.survey_report.charts import MOST_ROWS, foremost, role_chart, side_by_side
+from regprism.analyses.survey_report.findings import ARROW_KEY, clear_differences, segments_differ
+from regprism.analyses.survey_report.labels import Figure, Labels, Outcome, grid, roles_told
+from regprism.analyses.survey_report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Lines, Series
+from regprism.runner import Part
 
 MOST_PANELS = 8
 PER_POINT = "Change in the outcome per point"

@@ -4,8 +4,7 @@ from itertools import pairwise
 
 import polars as pl
 
-from regprism.analyses.runner import Part
-from regprism.analyses.survey.report.findings import (
+from regprism.analyses.survey_report.findings import (
     agreeing,
     clear_differences,
     explained,
@@ -14,7 +13,7 @@ from regprism.analyses.survey.report.findings import (
     role_findings,
     segments_differ,
 )
-from regprism.analyses.survey.report.labels import (
+from regprism.analyses.survey_report.labels import (
     Figure,
     Labels,
     Outcome,
@@ -25,6 +24,7 @@ from regprism.analyses.survey.report.labels import (
     shown,
 )
 from regprism.prose import listed
+from regprism.runner import Part
 
 
 @once

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from regprism.analyses.runner import Part
 from regprism.analyses.split.report.findings import sides, step_names
-from regprism.analyses.survey.report.labels import Labels, Outcome, grid, shown
-from regprism.analyses.survey.report.tables import across_segments, compared, interval, role_table
+from regprism.analyses.survey_report.labels import Labels, Outcome, grid, shown
+from regprism.analyses.survey_report.tables import across_segments, compared, interval, role_table
 from regprism.document import Column, Columns, Table
+from regprism.runner import Part
 
 MOST_UNSORTED = 16  # terms; a slide shows only the top of a longer table
 MOST_HEADING = 50  # letters, over all the levels

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from regprism.analyses.runner import Key, Parts
-from regprism.analyses.trend.recipe.wording import without_ontology
 from regprism.analyses.trend.report import charts, findings, tables
 from regprism.analyses.trend.report.labels import Labels, TrialView
 from regprism.analyses.trend.report.method import method, scope
 from regprism.document import MOST_FINDINGS, Chart, Document, Table
 from regprism.prose import listed
+from regprism.runner import Key, Parts
+from regprism.trials.book.wording import without_ontology
 
 Shown = TypeVar("Shown", Chart, Table)
 

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.recipe.wording import place_of
 from regprism.analyses.trend.report.labels import TrialView
 from regprism.prose import counted, listed, p_is, plain
+from regprism.trials.book.wording import place_of
 
 
 def findings(view: TrialView) -> list[str]:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.analyses.runner import Part
-from regprism.analyses.trend.recipe.plan import Plan
-from regprism.analyses.trend.recipe.wording import FieldMap
+from regprism.runner import Part
+from regprism.trials.book.plan import Plan
+from regprism.trials.book.wording import FieldMap
 
 
 @dataclass(frozen=True)

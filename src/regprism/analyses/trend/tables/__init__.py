@@ -7,14 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.trend.fit import Analysis, threads_for
-from regprism.analyses.trend.recipe.fieldbook import FieldBook
-from regprism.analyses.trend.recipe.plan import Plan
 from regprism.analyses.trend.tables import entries, field, treatments
 from regprism.analyses.trend.tables.model import model, variances
 from regprism.analyses.trend.tables.notes import notes_on_plots
 from regprism.numerics import Floats, Ints
 from regprism.result import TableOrRecipe
+from regprism.trials.book.fieldbook import FieldBook
+from regprism.trials.book.plan import Plan
+from regprism.trials.fit import Analysis, threads_for
 
 VERDICTS = {"entries_differ": pl.Boolean, "precision": pl.String}
 

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.fit import Analysis
 from regprism.analyses.trend.tables.model import differs
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.letters import letters
 from regprism.numerics.field.means import percent_of
 from regprism.numerics.inference import benjamini_hochberg, t_quantile, t_statistics
+from regprism.trials.fit import Analysis
 
 ALL_PAIRS_UP_TO = 100  # entries
 

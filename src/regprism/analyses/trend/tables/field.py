@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.fit import Analysis
 from regprism.numerics.field.diagnostics import Variogram
 from regprism.numerics.inference import t_statistics
+from regprism.trials.fit import Analysis
 
 ALIKE_BELOW = 0.8  # neighbours' semivariance, over that of plots farther apart
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.fit import Analysis
 from regprism.numerics.inference import t_quantile
+from regprism.trials.fit import Analysis
 
 WORTH_HAVING = 1.1  # an efficiency; as far below 1, precision was lost
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from regprism.analyses.trend.fit import Analysis
-from regprism.analyses.trend.recipe.plan import term_name
-from regprism.analyses.trend.recipe.wording import place_of
 from regprism.analyses.trend.tables.entries import ALL_PAIRS_UP_TO
 from regprism.analyses.trend.tables.field import plots
 from regprism.numerics.field.federer import RESAMPLES
 from regprism.prose import counted, listed, plain, quoted
+from regprism.trials.book.plan import term_name
+from regprism.trials.book.wording import place_of
+from regprism.trials.fit import Analysis
 
 WIDE_GAP = 10  # steps between lines: more than an alley, so perhaps a slip
 MOST_OUTLIERS_NAMED = 8

@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.fit import Analysis, degree_name
 from regprism.analyses.trend.tables.model import differs
 from regprism.numerics.field.factorial import Source
 from regprism.numerics.field.means import Means
 from regprism.numerics.inference import t_quantile, t_statistics
+from regprism.trials.fit import Analysis, degree_name
 
 CURVE_POINTS = 25
 HIGHEST_DRAWN = 3  # degree

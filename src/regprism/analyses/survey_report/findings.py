@@ -1,0 +1,122 @@
+"""Sentences that the reports on surveys share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from regprism.analyses.survey_report.labels import Outcome
+from regprism.prose import counted, listed
+
+ROLES = {
+    "must-have": "avoiding bad ratings than to earning top ones",
+    "delighter": "earning top ratings than to avoiding bad ones",
+}
+ROLE_KEY = (
+    "A must-have is tied more to avoiding bad ratings, and a delighter to earning top ones. Steady "
+    "means that neither was shown; unclear, that the link is too weak to place."
+)
+ARROW_KEY = "▲ ▼ clearly higher or lower than among everyone else."
+ESTIMATES = "Gains are estimates from how answers go together, not promises."
+NO_PROOF = "The results show how answers go together. They do not prove cause."
+MOST_NAMED, MOST_LETTERS = 3, 70  # in one sentence's list of names
+SMALL_BASE, LITTLE_EXPLAINED = 150, 0.15
+
+
+def named(labels: Iterable[str], joiner: str = "and") -> str:
+    """As many as keep a sentence short, and a count of the rest."""
+    names, most = list(labels), MOST_NAMED
+    while most > 1 and len(listed(names, most)) > MOST_LETTERS:
+        most -= 1
+    return listed(names, most, joiner)
+
+
+def agreeing(names: pl.Series, one: str, several: str) -> str:
+    """The names with their verb, or nothing if there are none."""
+    return f"{named(names)} {one if len(names) == 1 else several}" if len(names) else ""
+
+
+def scope(outcome: Outcome[Any], of_outcomes: int = 1) -> str:
+    recipe = outcome.labels.recipe
+    drivers = counted(sum(not driver.control for driver in recipe.drivers), "driver")
+    said = counted(int(outcome.model["n"].sum()), "response")
+    said += f", weighted, on {drivers}" if recipe.reader.weights else f" on {drivers}"
+    if of_outcomes > 1:
+        said += f" and {of_outcomes} outcomes"
+    if outcome.segments:
+        said += f", overall and by {outcome.by}"
+    return f"{said}."
+
+
+def base(outcome: Outcome[Any]) -> list[str]:
+    """Who counts, and how."""
+    model, recipe = outcome.model, outcome.labels.recipe
+    n, dropped = int(model["n"].sum()), int(model["n_dropped"].sum())
+    said = f"The base is all {counted(n, 'response')}"
+    if dropped:
+        said = f"The base is the {n:,} of {n + dropped:,} responses that have the answers needed"
+    if recipe.reader.weights and "n_effective" in model.columns:
+        said += f"; weighted, they count for about {model['n_effective'].sum():,.0f}"
+    sentences = [f"{said}."]
+    if model["imputations"][0]:
+        sentences.append("Skipped answers were estimated from the same person's other answers.")
+    design = (
+        ", allowing for the sample's design"
+        if recipe.reader.cluster or recipe.reader.strata
+        else ""
+    )
+    sure = f"{100 * outcome.labels.confidence:g}%"
+    return [*sentences, f"A result is called clear when it holds with {sure} confidence{design}."]
+
+
+def caveats(outcome: Outcome[Any]) -> list[str]:
+    if not outcome.everyone:
+        return ["The segments could not be analysed together, so there is no overall result."]
+    model, said = outcome.model.row(0, named=True), []
+    if model["n_effective"] < SMALL_BASE:
+        said.append(f"With {counted(model['n'], 'response')}, only large differences can be seen.")
+    if (model["r_squared"] or 0) < LITTLE_EXPLAINED:
+        said.append(
+            f"These drivers explain only {model['r_squared'] or 0:.0%} of why people's answers "
+            "differ. Most of it lies elsewhere."
+        )
+    return said
+
+
+def explained(share: float | None) -> str:
+    return f"Together the drivers explain {share or 0:.0%} of why people's answers differ."
+
+
+def role_findings(roles: pl.DataFrame) -> list[str]:
+    """Only those that were shown."""
+    return [
+        f"{agreeing(names, f'is a {role}', f'are {role}s')}: tied more to {meaning}."
+        for role, meaning in ROLES.items()
+        if len(names := roles.filter(role=role)["label"])
+    ]
+
+
+def no_roles(roles: pl.DataFrame) -> str:
+    if not roles["role"].count() or role_findings(roles):
+        return ""
+    return "No driver was shown to be a must-have or a delighter."
+
+
+def clear_differences(outcome: Outcome[Any]) -> pl.DataFrame:
+    """The clearest first."""
+    clear = outcome.across("differences").filter("clear")
+    if len(outcome.segments) == 2:  # each is the other's rest: tell it once
+        clear = clear.sort("estimate", descending=True).unique("term", keep="first")
+    return clear.sort("p_value", "term", "segment")
+
+
+def segments_differ(outcome: Outcome[Any]) -> str:
+    """A headline on whether drivers matter more in some segments than in others."""
+    by, clear = outcome.by, clear_differences(outcome)
+    if not outcome.across("differences")["p_value"].count():
+        return f"What matters was not tested for differences by {by}"
+    if clear.is_empty():
+        return f"What matters was not shown to differ by {by}"
+    if clear["term"].n_unique() > 1:
+        return f"{named(clear['label'].unique(maintain_order=True))} differ in weight by {by}"
+    return f"How much {clear['label'][0]} matters differs by {by}"

@@ -1,0 +1,1 @@
+"""What every analysis does to rows: gaps, `recode`, `where` and segments."""

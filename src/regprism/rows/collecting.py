@@ -1,0 +1,71 @@
+"""All the rows at once, cleaned, for the analyses that need more than sums."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from regprism.errors import InputError
+from regprism.prose import counted, listed
+from regprism.reading.source import Array, Source
+from regprism.rows.cleaning import Cleaning
+from regprism.rows.tallies import Tally, blanked_notes, stray_problems
+
+
+@dataclass(frozen=True)
+class CleanRows:
+    frame: pl.DataFrame  # Float64 with null gaps (dates stay dates), and String
+    positions: Array  # of its rows in the source, from 0
+    notes: list[str]
+
+
+def read_rows(
+    source: Source, cleaning: Cleaning, numeric: Sequence[str], text: Sequence[str] = ()
+) -> CleanRows:
+    """The rows that meet `where`. Stray words and infinities in `numeric` columns are refused."""
+    source = source.naming(name for name in text if name not in numeric)
+    raw = source.collect(list(dict.fromkeys([*numeric, *text, *cleaning.filters])))
+    cleaning.refuse_unmet(cleaning.unmet(raw), source)
+    positions, notes = np.arange(raw.height), cleaning.notes
+    if cleaning.where:
+        positions = positions[cleaning.kept(raw)]
+        notes.append(where_note(cleaning, len(positions), raw.height))
+        raw = raw[positions]
+    blanked: Tally = Counter()
+    strays: Tally = Counter()
+    columns = {name: cleaning.text(raw[name]) for name in text}
+    for name in numeric:
+        if raw[name].dtype in (pl.Date, pl.Datetime, pl.Time):
+            columns[name] = raw[name]
+            continue
+        read = cleaning.numbers(raw[name])
+        refuse_infinities({name: int(np.isinf(read.values).sum())})
+        columns[name] = pl.Series(read.values, nan_to_null=True).cast(pl.Float64)
+        blanked += read.blanked
+        strays += read.strays
+    refuse_strays(strays)
+    return CleanRows(pl.DataFrame(columns), positions, notes + blanked_notes(blanked))
+
+
+def where_note(cleaning: Cleaning, kept: int, total: int) -> str:
+    conditions = listed(condition.typed for condition in cleaning.where)
+    if not kept:
+        raise InputError(f"No row meets `where`: {conditions}.")
+    return f"Kept the {kept:,} of {counted(total, 'row')} where {conditions}."
+
+
+def refuse_infinities(counts: Mapping[str, int]) -> None:
+    for name, count in counts.items():
+        if count:
+            raise InputError(
+                f'Column "{name}" holds an infinite value in {counted(count, "row")}. '
+                "Correct those cells, or leave them empty.",
+                column=name,
+            )
+
+
+def refuse_strays(strays: Tally) -> None:
+    if strays:
+        raise InputError.of(stray_problems(strays))

@@ -1,0 +1,177 @@
+"""From the profile to the recipe: which drivers stay, what becomes of gaps, and the levels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regprism.errors import Fix, InputError
+from regprism.prose import counted, listed, plain, quoted
+from regprism.reading.source import Source
+from regprism.rows.collecting import where_note
+from regprism.rows.tallies import blanked_notes, counts
+from regprism.survey.plan.choice import MAX_TERMS
+from regprism.survey.plan.codes import check_codes
+from regprism.survey.plan.gaps import Gaps
+from regprism.survey.plan.levels import Levels, choose_levels
+from regprism.survey.plan.profile import Also, Profile, check_category_count, profile_of
+from regprism.survey.plan.reader import Answers, Reader
+from regprism.survey.plan.recipe import Design, Driver, Groups, Recipe, complete
+from regprism.survey.plan.remedies import as_typed
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe
+    profile: Profile
+    sample: Answers
+    imputes: bool
+    notes: list[str]
+
+    @property
+    def whole(self) -> bool:
+        """Whether the sample is every row."""
+        return len(self.sample) == self.profile.n
+
+
+def plan(
+    source: Source, reader: Reader, options: Mapping[str, Any], also: Also | None = None
+) -> Plan:
+    profile, sample = profile_of(source, reader, options["seed"], also)
+    notes = _reading_notes(source, reader, profile)
+    if profile.n or profile.found.strays:
+        check_codes(reader, profile, sample, options)
+    if not profile.n:
+        lacking = listed(f"{n:,} have {reason}" for reason, n in profile.found.dropped.items())
+        raise InputError(f"There are no rows to analyse{': ' + lacking if lacking else ''}.")
+    gaps = Gaps(reader, profile, sample, options).settled()
+    reader, notes = gaps.reader, [*notes, *gaps.notes]
+    if routed := gaps.routed():
+        unused = {name: gaps.codes(name) for name in routed}
+        reader = replace(reader, not_applicable={**reader.not_applicable, **unused})
+        profile, sample = profile_of(source, reader, options["seed"])
+        gaps = Gaps(reader, profile, sample, options)
+        notes.append(
+            f"Whether people were asked {quoted(routed)} follows from "
+            f"{quoted(dict.fromkeys(routed.values()))}, so those gaps mean not applicable."
+        )
+    drops, why = gaps.dropped()
+    dropping = tuple(gaps.gappy) if drops else ()
+    analysed, exact = complete(sample, dropping), len(sample) == profile.n
+    drivers: list[Driver] = []
+    for name in reader.drivers:
+        first = drivers[-1].terms.stop if drivers else 0
+        drivers.append(_driver(name, first, reader, profile, analysed, exact))
+    if drivers[-1].terms.stop > MAX_TERMS:
+        raise _too_many_terms(drivers)
+    recipe = Recipe(
+        reader=reader,
+        drivers=tuple(drivers),
+        levels=_levels(reader, profile, analysed, exact, options["levels"], notes),
+        segments=Groups.seen(profile.found.segments) if reader.by else None,
+        design=_design(reader, profile),
+        drops=dropping,
+    )
+    return Plan(recipe, profile, sample, not drops, notes + why + _driver_notes(recipe))
+
+
+def _too_many_terms(drivers: list[Driver]) -> InputError:
+    terms, widest = drivers[-1].terms.stop, sorted(drivers, key=lambda each: -len(each.terms))
+    spared = np.cumsum([len(driver.terms) for driver in widest])
+    names = [driver.name for driver in widest[: np.searchsorted(spared, terms - MAX_TERMS) + 1]]
+    return InputError(
+        f"The drivers and their categories make {terms:,} terms; at most {MAX_TERMS:,} can be "
+        "fitted. `recode` merges categories.",
+        Fix("Leave out the drivers with the most categories", {"exclude": names}),
+    )
+
+
+def _reading_notes(source: Source, reader: Reader, profile: Profile) -> list[str]:
+    reader.cleaning.refuse_unmet(profile.unmet, source)
+    notes = (
+        [where_note(reader.cleaning, profile.kept, profile.rows)] if reader.cleaning.where else []
+    )
+    notes += blanked_notes(profile.found.blanked)
+    if profile.found.dropped:
+        lacking = (f"{counted(n, 'row')} with {why}" for why, n in profile.found.dropped.items())
+        notes.append(f"Left out {listed(lacking)}.")
+    return notes
+
+
+def _driver(
+    name: str, first: int, reader: Reader, profile: Profile, analysed: Answers, exact: bool
+) -> Driver:
+    meaning, control = reader.meanings[name], name in reader.controls
+    driver = Driver(name=name, meaning=meaning, kind="numeric", control=control, terms=range(0))
+    if meaning.options:
+        driver = replace(driver, kind="multi", categories=Groups(("", *meaning.options)))
+    elif name in reader.categorical:
+        seen = counts(analysed.values(name)) if exact else profile.categories[name]
+        check_category_count(name, len(seen))
+        driver = replace(
+            driver, kind="categorical", categories=Groups.seen(seen, commonest_first=True)
+        )
+    else:
+        driver = replace(driver, low=profile.ranges[name].low, high=profile.ranges[name].high)
+        if name in reader.not_applicable and analysed.columns["unused", name].any():
+            values, weight = analysed.values(name), reader.weights_of(analysed)
+            users = ~np.isnan(values)
+            mean = np.average(values[users], weights=weight[users]) if users.any() else 0.0
+            driver = replace(driver, kind="optional", users_mean=float(mean))
+    return replace(driver, terms=range(first, first + len(driver.term_names(name))))
+
+
+def _levels(
+    reader: Reader, profile: Profile, analysed: Answers, exact: bool, spec: Any, notes: list[str]
+) -> Levels:
+    name, extent = reader.outcome, profile.ranges[reader.outcome]
+    y = analysed.values(name).astype(float)
+    known = np.unique(y) if exact or profile.values is None else np.array(sorted(profile.values))
+    ends = (known[0], known[-1]) if exact else (extent.low, extent.high)
+    if ends[0] == ends[1]:
+        raise InputError(
+            f'The outcome "{name}" has only one value, {plain(ends[0])}, in the '
+            f"{counted(len(y), 'row')} that can be analysed. There is nothing to explain.",
+            column=name,
+        )
+    meaning = reader.meanings[name]
+    values = known.tolist() if exact or profile.values is not None else None
+    levels, said = choose_levels(spec, y, values, ends, meaning.answers, downwards=meaning.sign < 0)
+    if spec is not None and len(lost := levels.outside(np.union1d(known, ends))):
+        raise InputError(
+            f'"{name}" holds {listed(map(plain, lost), most=5)}, which no band of `levels` covers.',
+            Fix("They mean no answer", {"na": {name: as_typed(lost.tolist())}}),
+            Fix("Take the levels from the outcome's own values", {"levels": None}),
+            column=name,
+        )
+    notes += said
+    return levels
+
+
+def _design(reader: Reader, profile: Profile) -> Design | None:
+    if not (reader.cluster or reader.strata):
+        return None
+    table = profile.units.table().sort("cluster")
+    strata = table["stratum"].unique().sort()
+    stratum_of = strata.search_sorted(table["stratum"]).to_numpy().astype(int)
+    rows = None if reader.cluster else table["rows"].to_numpy()
+    units = np.bincount(stratum_of, rows).astype(int)
+    return Design(
+        strata, units, table["cluster"].to_numpy() if reader.cluster else None, stratum_of
+    )
+
+
+def _driver_notes(recipe: Recipe) -> list[str]:
+    notes = [
+        f'"{driver.name}" is taken as categories, each compared with the commonest, '
+        f'"{driver.categories.names[0]}".'
+        for driver in recipe.drivers
+        if driver.categories and driver.kind == "categorical"
+    ]
+    if optional := [driver.name for driver in recipe.drivers if driver.kind == "optional"]:
+        notes.append(
+            f"Not everyone used {quoted(optional, most=4)}. Each enters twice: as the rating among "
+            'users, and as "used", a user at the average rating against a non-user.'
+        )
+    return notes

@@ -1,0 +1,198 @@
+"""The response model of a survey, from its sample of rows. Roles and gains are read from it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from regprism.numerics import Floats, Ints
+from regprism.numerics.imputation import Pooled, pool
+from regprism.numerics.response import (
+    HALO_PRIOR_SD,
+    PRIOR_SDS,
+    Answers,
+    Curve,
+    Halo,
+    Moves,
+    Probit,
+    Sampling,
+)
+from regprism.progress import tracked
+from regprism.survey.fit.sums import Segment, Survey
+from regprism.survey.plan.metrics import Metric
+from regprism.survey.plan.recipe import Batch, Driver
+
+# Coefficients for each rating: a bend takes two. In full there is a quartic, which frees all the
+# points of a five-point scale, and a halo term. A square alone misses a kink's gain by a tenth.
+BENT, FULL = 2, 5
+ROWS_A_COEFFICIENT, MOST_COEFFICIENTS = 5, 400  # past these, each rating has fewer
+MOST_POINTS = 11  # a driver with more answers has at most a square
+FINE_LEVELS = 20
+CELLS_AT_ONCE = 100_000
+LEAST_SETS, ROOMY_WORK = 5, 5e8  # imputations; and for all of them, rows x columns squared
+
+
+def ratings(driver: Driver, x: Sequence[Floats]) -> Floats:
+    """A numeric driver's values, with NaN for those who did not use it."""
+    values = np.asarray(x[driver.terms[0]], float)
+    return np.where(x[driver.terms[1]] > 0.5, values, np.nan) if len(driver.terms) > 1 else values
+
+
+def thinned(rows: Batch, most: int) -> Batch:
+    """At most so many rows, evenly spaced."""
+    return rows if len(rows) <= most else rows.take(np.linspace(0, len(rows) - 1, most).astype(int))
+
+
+@dataclass(frozen=True)
+class ResponseModel:
+    """An answer has the same score in every segment."""
+
+    survey: Survey
+    most_rows: int  # of a segment
+    _curves: dict[tuple[int, bool], dict[int, Curve]] = field(default_factory=dict)
+
+    @cached_property
+    def drivers(self) -> dict[int, Driver]:
+        """The numeric ones, by the term that holds their value."""
+        return {d.terms[0]: d for d in self.survey.recipe.drivers if not d.categories}
+
+    @cached_property
+    def answers(self) -> dict[int, Answers]:
+        rows, found = thinned(self.survey.rows_of(), self.most_rows), {}
+        for term, driver in self.drivers.items():
+            values = ratings(driver, rows.x)
+            if (given := ~np.isnan(values)).any():
+                found[term] = Answers.of(values[given], rows.weight[given])
+        return found
+
+    def curves(self, degree: int, printed: bool) -> dict[int, Curve]:
+        if (degree, printed) not in self._curves:
+            self._curves[degree, printed] = {
+                term: each.curve(
+                    min(degree, BENT) if len(each.values) > MOST_POINTS else degree,
+                    printed,
+                    self.drivers[term].meaning.sign or 1,
+                )
+                for term, each in self.answers.items()
+                if len(each.values) > 1
+            }
+        return self._curves[degree, printed]
+
+    def of(self, segment: Segment, width: int, printed: bool = False) -> "Response":
+        """With so many coefficients a rating if the rows allow; on normal scores, or as printed."""
+        rows = thinned(self.survey.rows_of(segment), self.most_rows)
+        level, sampling = rows.level.astype(np.intp), Sampling.of(rows.weight, rows.cluster)
+        if self.survey.recipe.levels.banded:  # a move within a band counts towards the mean
+            steps = np.quantile(rows.y, np.arange(1, FINE_LEVELS) / FINE_LEVELS, method="lower")
+            level += np.searchsorted(np.unique(steps), rows.y)
+        level = np.cumsum(np.bincount(level) > 0)[level] - 1
+        terms = segment.sums.fits[0].estimable.tolist()
+        most = min(sampling.weight.sum() / ROWS_A_COEFFICIENT, MOST_COEFFICIENTS)
+        width = int(np.clip(most / max(len(terms), 1), 1, width))
+        curves = self.curves(min(width, len(PRIOR_SDS)), printed)
+        columns, size = {}, 0
+        for term in terms:
+            own = len(curves[term].columns) if term in curves else 1
+            columns[term], size = np.arange(size, size + own), size + own
+        rated = [t for t in terms if t in curves and self.drivers[t].meaning.priority]
+        haloed = rated if width == FULL and len(rated) > 2 else []
+        size += len(haloed)
+        return Response(self, segment, rows, level, sampling, curves, columns, haloed, size)
+
+
+@dataclass(frozen=True)
+class Response:
+    """One segment's rows, ready to be fitted in each imputation."""
+
+    model: ResponseModel
+    segment: Segment
+    rows: Batch
+    level: Ints
+    sampling: Sampling
+    curves: Mapping[int, Curve]  # by term; any other is a dummy, and enters as it is
+    columns: Mapping[int, Ints]  # of the design, for each term that can be estimated
+    haloed: list[int]  # the terms whose halo columns end the design
+    size: int
+
+    @property
+    def df(self) -> int:
+        return self.sampling.df(self.size + 1)
+
+    @property
+    def can_be_fitted(self) -> bool:
+        return self.df > 0 and bool(self.level.any())
+
+    def fits(self) -> Iterator[tuple[Probit, dict[int, Ints]]]:
+        """For each imputation: the fit, and by term each row's answer as a code."""
+        affordable = int(ROOMY_WORK / len(self.rows) / max(self.size, 1) ** 2)
+        sets, start = self.model.survey.sample_of(self.segment), None
+        precision = np.full(self.size, PRIOR_SDS[0] ** -2)
+        precision[self._halo] = HALO_PRIOR_SD**-2
+        count = min(len(sets), max(affordable, LEAST_SETS))
+        for index in tracked("Fitting each imputation", range(count)):
+            rows = thinned(sets[index], self.model.most_rows) if len(sets) > 1 else self.rows
+            design, codes = np.empty((self.size, len(rows))), {}
+            for term, columns in self.columns.items():
+                if curve := self.curves.get(term):
+                    imputed = np.isnan(self.rows.x[term]) if len(sets) > 1 else None
+                    values = ratings(self.model.drivers[term], rows.x)
+                    codes[term] = self.model.answers[term].codes(values, imputed)
+                    design[columns] = curve.columns.take(codes[term], axis=1)
+                    precision[columns] = curve.precision
+                else:
+                    design[columns] = rows.x[term]
+            design[self._halo] = Halo(design[self._slopes]).columns()
+            probit = Probit.fit(design, precision, self.level, self.sampling, start)
+            start = probit.parameters
+            yield probit, codes
+
+    def gains(
+        self, lifts: Sequence[Mapping[int, float]], metrics: Sequence[Metric]
+    ) -> tuple[Pooled, Floats]:
+        """(lifts, metrics), and the share of rows that each moves. A lift is points by term."""
+        rows, share = self.rows, self.sampling.weight / self.sampling.weight.sum()
+        totals = [
+            np.bincount(self.level, each.values(rows.y, rows.level) * share) for each in metrics
+        ]
+        scores = np.array(totals) / np.bincount(self.level, share)
+        at_once = max(CELLS_AT_ONCE // (len(rows) * len(scores.T)), 1)
+        gains, lifted = [], []
+        for probit, codes in self.fits():
+            halo = Halo(probit.design[self._slopes])
+            for start in range(0, len(lifts), at_once):
+                moves = self._moves(halo, codes, lifts[start : start + at_once])
+                gains.append(probit.gains(moves, scores))
+                lifted.append(moves.amounts.any(axis=1) @ share)
+        estimates, variances = np.hstack(gains).reshape(2, -1, len(lifts), len(metrics))
+        moved = np.concatenate(lifted).reshape(-1, len(lifts)).mean(axis=0)
+        return pool(estimates, variances, self.df), moved
+
+    def _moves(
+        self, halo: Halo, codes: Mapping[int, Ints], lifts: Sequence[Mapping[int, float]]
+    ) -> Moves:
+        """For each lift: its ratings' own columns, then their halo columns, then padding."""
+        width = FULL * max(map(len, lifts))
+        columns, common = (
+            np.zeros((len(lifts), width), np.intp),
+            np.zeros((len(lifts), len(self.rows))),
+        )
+        amounts = np.zeros((len(lifts), width, len(self.rows)))
+        for at, lift in enumerate(lifts):
+            own = [self.columns[term] for term in lift]
+            by = [self.curves[t].moves(points).take(codes[t], axis=1) for t, points in lift.items()]
+            if self.haloed:
+                places = [self.haloed.index(term) for term in lift]
+                common[at], more = halo.moves(places, np.array([each[0] for each in by]))
+                own, by = [*own, self._halo[places]], [*by, more]
+            used = sum(map(len, own))
+            columns[at, :used], amounts[at, :used] = np.concatenate(own), np.concatenate(by)
+        return Moves(columns, amounts, halo, common)
+
+    @cached_property
+    def _halo(self) -> Ints:
+        return np.arange(self.size - len(self.haloed), self.size)
+
+    @cached_property
+    def _slopes(self) -> Ints:
+        return np.array([self.columns[term][0] for term in self.haloed], np.intp)

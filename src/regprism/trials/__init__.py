@@ -1,0 +1,1 @@
+"""The field book, layout, fit and entry tables that `trend` and `series` share."""
