@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 from regprism.numerics.polynomial import fit as fitting
 from regprism.numerics.polynomial import subsets, sums
-from regprism.numerics.polynomial.curve import Curve
+from regprism.numerics.polynomial.curve import LagrangeCurve
 from regprism.numerics.polynomial.expansion import whole_number_multiplier
 from regprism.numerics.polynomial.fit import fit_polynomial
 from regprism.numerics.polynomial.points import Points
@@ -228,7 +228,7 @@ def test_the_curve_and_its_errors_at_the_data(design):
     points = sample(design, 5, n=16, weighted=True)
     terms = columns(points, 8, "raw")
     estimates, inverse, _ = least_squares(terms, points)
-    values, errors = Curve.of(fit_polynomial(points, 8), points).at(points.x, np.eye(9))
+    values, errors = LagrangeCurve.of(fit_polynomial(points, 8), points).at(points.x, np.eye(9))
     assert_allclose(values, (estimates @ terms).astype(float), rtol=1e-14)
     assert_allclose(errors**2, (inverse @ terms * terms).sum(axis=0).astype(float), rtol=1e-12)
 

@@ -1,5 +1,6 @@
 """One segment's fit, with what follows from it. Whatever is slow waits until it is asked for."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +11,12 @@ from regprism.errors import Fix, InputError
 from regprism.numerics import Floats
 from regprism.numerics.inference import t_quantile
 from regprism.numerics.polynomial import Form
-from regprism.numerics.polynomial.curve import Curve
+from regprism.numerics.polynomial.anova import AnovaRow, regression_test, sequential_anova
+from regprism.numerics.polynomial.curve import LagrangeCurve
+from regprism.numerics.polynomial.error_model import ErrorModel, degree_given_errors, error_model
 from regprism.numerics.polynomial.fit import PolynomialFit, fit_polynomial
-from regprism.numerics.polynomial.noise import Noise, noise_of, steadier_degree
-from regprism.numerics.polynomial.optimum import Turn, turns
+from regprism.numerics.polynomial.formulas import Formula, formulas
+from regprism.numerics.polynomial.optimum import TurningPoint, turns
 from regprism.numerics.polynomial.points import Points
 from regprism.numerics.polynomial.subsets import Subset, best_hierarchical, best_subset
 from regprism.progress import progress
@@ -27,7 +30,7 @@ STRAIGHT_LINE = Fix("Fit a straight line", {"degree": 1, "terms": None})
 class Model:
     observations: Observations
     fit: PolynomialFit
-    steadied: bool  # the residuals called for another degree than plain BIC
+    degree_revised: bool  # the residuals called for another degree than plain BIC
 
     @classmethod
     def of(cls, observations: Observations) -> "Model":
@@ -36,8 +39,8 @@ class Model:
         others = observations.job_rows - len(points)
         try:
             fit = fit_polynomial(points, request.degree, request.terms, request.form, others)
-            degree = steadier_degree(fit, points) if request.degree is None else fit.degree
-            if steadied := degree != fit.degree:
+            degree = degree_given_errors(fit, points) if request.degree is None else fit.degree
+            if degree_revised := degree != fit.degree:
                 fit = fit_polynomial(points, degree, other_rows=others)
         except OverflowError:
             raise InputError(
@@ -46,7 +49,7 @@ class Model:
                 STRAIGHT_LINE,
                 column=x,
             ) from None
-        model = cls(observations, fit, steadied)
+        model = cls(observations, fit, degree_revised)
         if not model._can_be_drawn():
             raise InputError(
                 f'Values of "{x}" lie too close together, beside its whole range, for a curve of '
@@ -82,42 +85,46 @@ class Model:
         return self.fit.rss <= self.points.rounding
 
     @cached_property
-    def noise(self) -> Noise:
+    def errors(self) -> ErrorModel:
         """Its variances are NaN for a perfect fit, and so is every test."""
-        return noise_of(self.fit, self.points, self.steadied)
+        return error_model(self.fit, self.points, self.degree_revised)
 
     @property
-    def by_term(self) -> dict[int, float]:
-        """The sequential sum of squares of each power but the constant."""
-        pairs = zip(self.fit.powers, self.fit.sums_of_squares.tolist(), strict=True)
-        return {power: squares for power, squares in pairs if power}
+    def regression_test(self) -> AnovaRow:
+        return regression_test(self.fit, self.errors)
 
     @property
-    def total(self) -> float:
-        """The sum of squares about the mean or, without a constant, about zero."""
-        return sum(self.by_term.values()) + self.fit.rss
+    def anova(self) -> list[AnovaRow]:
+        return sequential_anova(self.fit, self.points, self.errors)
 
     @property
-    def df_lack_of_fit(self) -> int:
-        """0 unless x repeats and has levels to spare."""
-        levels = len(self.points.levels)
-        return levels - len(self.fit.powers) if levels < len(self.points) else 0
+    def std_errors(self) -> dict[Form, Floats]:
+        """Of each form's coefficients."""
+        fit, errors = self.fit, self.errors
+        if errors.is_classical:
+            sd = math.sqrt(errors.variance)
+            return {form: sd * units for form, units in fit.unit_errors.items()}
+        return {form: fit.std_errors(form, errors.covariance) for form in fit.estimates}
 
     @cached_property
-    def curve(self) -> Curve:
-        return Curve.of(self.fit, self.points)
+    def formulas(self) -> dict[Form, Formula]:
+        return formulas(self.fit, self.points)
+
+    @cached_property
+    def curve(self) -> LagrangeCurve:
+        return LagrangeCurve.of(self.fit, self.points)
 
     def along(self, x: Floats, confidence: float) -> tuple[Floats, Floats, float]:
         """The curve at x, its standard errors, and how many of them an interval reaches."""
-        return *self.curve.at(x, self.noise.covariance), t_quantile(self.noise.df, confidence)
+        return *self.curve.at(x, self.errors.covariance), t_quantile(self.errors.df, confidence)
 
     @cached_property
-    def turns(self) -> list[Turn]:
+    def turns(self) -> list[TurningPoint]:
         if max(self.fit.powers) < 2:
             return []
         request = self.recipe.request
-        reach = self.noise.covariance * t_quantile(self.noise.df, request.confidence) ** 2
-        return turns(self.curve, self.points.levels, request.slope, reach)
+        scaled = self.errors.covariance * t_quantile(self.errors.df, request.confidence) ** 2
+        return turns(self.curve, self.points.levels, request.slope, scaled)
 
     @cached_property
     def hierarchical(self) -> Subset:

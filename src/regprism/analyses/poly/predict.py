@@ -47,7 +47,7 @@ def predict(parts: Parts[Any], new: Source, confidence: float | None = None) -> 
         weight = np.where(weights[rows] > 0, weights[rows], model.points.weights.mean())
         near, far = (
             reach * errors,
-            reach * np.hypot(errors, np.sqrt(model.noise.variance_at(x[rows]) / weight)),
+            reach * np.hypot(errors, np.sqrt(model.errors.variance_at(x[rows]) / weight)),
         )
         numbers[:, rows] = values, errors, values - near, values + near, values - far, values + far
         outside[rows] = np.maximum(

@@ -19,17 +19,17 @@ BLOCK = 16  # rows whose correlations are written out as a matrix; it divides a 
 
 
 @dataclass(frozen=True)
-class Lagged:
+class AR1Fits:
     """Fits of every degree to the mean at each x, under AR(1) errors of each correlation."""
 
     levels: Points
     rss: Floats  # correlations x degrees, of the innovations
     deviance: Floats  # likewise: -2 log-likelihood
     restricted: Floats  # and REML's
-    averaged: Floats  # by degree: -2 log-likelihood, averaged over the level and the correlation
+    marginal: Floats  # by degree: -2 log-likelihood, averaged over the level and the correlation
 
     @classmethod
-    def of(cls, points: Points, degree: int) -> "Lagged | None":
+    def of(cls, points: Points, degree: int) -> "AR1Fits | None":
         levels = points.by_level
         count = len(levels)
         if count < max(FEWEST_LEVELS, degree + 6):
@@ -56,14 +56,14 @@ class Lagged:
         squares = (np.append(pilot, 1) @ lower) ** 2
         rss = np.cumsum(squares[:, ::-1], axis=1)[:, -2::-1]
         stationary = -np.log(1 - CORRELATIONS[:, None] ** 2)
-        spent = 2 * np.cumsum(np.log(lower.diagonal(axis1=1, axis2=2)[:, :-1]), axis=1)
-        spare = count - np.arange(1, degree + 2)
-        restricted = spare * np.log(rss) + stationary + spent - spent[0]
-        each = (count - 1) * np.log(rss) + stationary + spent[:, :1]
-        averaged = -2 * np.logaddexp.reduce(np.log(PRIOR)[:, None] - each / 2)
-        return cls(levels, rss, count * np.log(rss) + stationary, restricted, averaged)
+        log_determinants = 2 * np.cumsum(np.log(lower.diagonal(axis1=1, axis2=2)[:, :-1]), axis=1)
+        df = count - np.arange(1, degree + 2)
+        restricted = df * np.log(rss) + stationary + log_determinants - log_determinants[0]
+        by_correlation = (count - 1) * np.log(rss) + stationary + log_determinants[:, :1]
+        marginal = -2 * np.logaddexp.reduce(np.log(PRIOR)[:, None] - by_correlation / 2)
+        return cls(levels, rss, count * np.log(rss) + stationary, restricted, marginal)
 
-    def evidence(self, degree: int) -> float:
+    def likelihood_ratio(self, degree: int) -> float:
         """The likelihood ratio for a positive correlation."""
         return float(self.restricted[0, degree] - self.restricted[:, degree].min())
 

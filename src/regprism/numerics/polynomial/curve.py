@@ -19,13 +19,13 @@ from regprism.numerics.polynomial.points import Points
 
 
 @dataclass(frozen=True)
-class Curve:
+class LagrangeCurve:
     nodes: Floats
     heights: Floats  # of the curve at the nodes
     basis: Floats  # nodes x terms, orthonormal over the data
 
     @classmethod
-    def of(cls, fit: PolynomialFit, points: Points) -> "Curve":
+    def of(cls, fit: PolynomialFit, points: Points) -> "LagrangeCurve":
         nodes = points.newton(fit.degree).nodes
         with precision(fit.expansion.digits):
             exact = np.array([Decimal(node) for node in nodes])

@@ -41,7 +41,7 @@ class Expansion:
         conversions = {form: matrix[kept, kept] for form, matrix in self.conversions.items()}
         return replace(self, effects=self.effects[kept], conversions=conversions)
 
-    def left_by(self, effects: Exact) -> Exact:
+    def rss_after(self, effects: Exact) -> Exact:
         """The residual sum of squares after each of these effects in turn."""
         return self.cleared(self.squares - np.cumsum(effects**2), self.squares)
 

@@ -42,7 +42,18 @@ class PolynomialFit:
     def degree(self) -> int:
         return self.expansion.degree
 
-    def errors(self, form: Form, covariance: Floats) -> Floats:
+    @property
+    def by_term(self) -> dict[int, float]:
+        """The sequential sum of squares of each power but the constant."""
+        pairs = zip(self.powers, self.sums_of_squares.tolist(), strict=True)
+        return {power: squares for power, squares in pairs if power}
+
+    @property
+    def total(self) -> float:
+        """The sum of squares about the mean or, without a constant, about zero."""
+        return sum(self.by_term.values()) + self.rss
+
+    def std_errors(self, form: Form, covariance: Floats) -> Floats:
         """The coefficients' standard errors, given the covariance of the orthonormal terms."""
         with precision(FLOAT_DIGITS):
             rows = self.expansion.conversions[form]
@@ -65,7 +76,7 @@ def fit_polynomial(
     `other_rows` counts the rows in the job's other fits, which share the cost of loading numba.
     Raises OverflowError if a coefficient is too large or too small for a float.
     """
-    top = max(highest_choice(points) if degree is None else degree, 1)
+    top = max(highest_degree_tried(points) if degree is None else degree, 1)
 
     def solved(sums: Exact, quick: bool = True) -> PolynomialFit:
         expansion = expand(sums, points, quick)
@@ -84,7 +95,7 @@ def fit_polynomial(
     return solved(sums, quick=False) if has_zeros else fit
 
 
-def highest_choice(points: Points) -> int:
+def highest_degree_tried(points: Points) -> int:
     """The highest degree that is tried when none is given. It leaves a residual."""
     return min(MAX_CHOSEN_DEGREE, len(points.levels) - 1, len(points) - 2)
 
@@ -97,8 +108,8 @@ def penalty(n: int, degree: int) -> float:
 def _chosen_degree(expansion: Expansion, points: Points) -> int:
     """The lowest degree that is exact, or else the best after the penalty."""
     n, scores = len(points), []
-    for degree, rss in enumerate(expansion.left_by(expansion.effects)):
-        if degree > highest_choice(points):
+    for degree, rss in enumerate(expansion.rss_after(expansion.effects)):
+        if degree > highest_degree_tried(points):
             break
         if float(rss) <= points.rounding:
             return degree
@@ -132,7 +143,7 @@ def _fit(expansion: Expansion, terms: Collection[int], form: Form) -> Polynomial
             name: _floats(expansion.cleared(errors[name], greatest[name])) for name in conversions
         },
         sums_of_squares=expansion.cleared(by_term, length).astype(float) ** 2,
-        rss=float(expansion.left_by(by_term)[-1]),
+        rss=float(expansion.rss_after(by_term)[-1]),
     )
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Bools, Floats
-from regprism.numerics.polynomial.curve import Curve
+from regprism.numerics.polynomial.curve import LagrangeCurve
 
 GRID = 400
 OUTWARDS = np.geomspace(1e-3, 1e4, 60)  # beyond the data, in lengths of their range
@@ -18,7 +18,7 @@ FLAT = 1e-11  # a slope this small beside height / range is rounding
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurningPoint:
     x: float
     lower: float  # NaN where the data set no limit
     upper: float
@@ -26,8 +26,10 @@ class Turn:
     is_clear: bool  # the slope is shown to be above the value on one side, and below on the other
 
 
-def turns(curve: Curve, levels: Floats, slope: float, reach: Floats) -> list[Turn]:
-    """Those within the data. `reach` is the terms' covariance, times the square of t."""
+def turns(
+    curve: LagrangeCurve, levels: Floats, slope: float, scaled_covariance: Floats
+) -> list[TurningPoint]:
+    """Those within the data. The terms' covariance is scaled by the square of t."""
     low, high = levels[0], levels[-1]
     spread = levels[:: len(levels) // GRID + 1]
     inside = np.union1d(np.linspace(low, high, GRID), spread)
@@ -39,7 +41,7 @@ def turns(curve: Curve, levels: Floats, slope: float, reach: Floats) -> list[Tur
     def shown(x: Floats) -> Floats:
         """The sign of the excess where that is shown, and otherwise 0."""
         values, terms = curve.slopes(x)
-        is_shown = (values - slope) ** 2 > (reach @ terms * terms).sum(axis=0)
+        is_shown = (values - slope) ** 2 > (scaled_covariance @ terms * terms).sum(axis=0)
         return np.where(is_shown, np.sign(values - slope), 0)
 
     def crossing(side: int, start: float, end: float) -> float:
@@ -60,8 +62,8 @@ def turns(curve: Curve, levels: Floats, slope: float, reach: Floats) -> list[Tur
             x = crossing(side, places[k], places[k + 1])
             lower, left = limit(x, grid[grid < x][::-1], signs[grid < x][::-1])
             upper, right = limit(x, grid[grid > x], signs[grid > x])
-            is_clear = (left, right) == (side, -side) or bool(np.isnan(reach).any())
-            found.append(Turn(x, lower, upper, side > 0, is_clear))
+            is_clear = (left, right) == (side, -side) or bool(np.isnan(scaled_covariance).any())
+            found.append(TurningPoint(x, lower, upper, side > 0, is_clear))
     return found
 
 

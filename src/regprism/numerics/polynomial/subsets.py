@@ -44,14 +44,14 @@ def best_subset(expansion: Expansion, points: Points, form: Form) -> Subset:
         order = sorted(range(1, len(sizes)), key=lambda power: -sizes[power])
         return _best_prefix(expansion, points, order)
     with precision(expansion.digits):
-        rss = float(expansion.left_by(expansion.effects)[-1])
+        rss = float(expansion.rss_after(expansion.effects)[-1])
         origin = float(expansion.mean) if form == "centered" else 0.0
         reach = Decimal(max(abs(end - origin) for end in points.ends))
         # In units of that reach, the sizes show how collinear the powers are.
         scales = [expansion.weight.sqrt() * reach**power for power in range(expansion.degree + 1)]
         slopes = (expansion.conversions[form] * np.array(scales)[:, None])[1:, 1:]
         sizes = slopes.diagonal()
-        full = _Models(
+        full = _Candidates(
             (slopes / sizes)[..., None],
             (sizes**2)[:, None],
             (sizes * expansion.effects[1:])[:, None],
@@ -63,7 +63,7 @@ def best_subset(expansion: Expansion, points: Points, form: Form) -> Subset:
         has_zeros = (np.abs(parts.sum(axis=1)) < CANCELLED * np.abs(parts).sum(axis=1)).any()
     if not has_zeros or rss > ALL_BUT_EXACT * (expansion.effects[1:].astype(float) ** 2).sum():
         with suppress(FloatingPointError), np.errstate(all="raise", under="ignore"):
-            found = _search(full.each(lambda values: values.astype(float)), points, start)
+            found = _search(full.converted(lambda values: values.astype(float)), points, start)
             with precision(expansion.digits):
                 exact = full.rss_of(found.powers)
             if max(found.rss, exact) <= points.rounding or math.isclose(
@@ -73,12 +73,12 @@ def best_subset(expansion: Expansion, points: Points, form: Form) -> Subset:
     with precision(
         SEARCH_DIGITS + max((each.adjusted() for each in slopes.flat if each), default=0)
     ):
-        return _search(full.each(lambda values: +values), points, start)
+        return _search(full.converted(lambda values: +values), points, start)
 
 
 def _best_prefix(expansion: Expansion, points: Points, order: Sequence[int]) -> Subset:
     with precision(expansion.digits):
-        rss = expansion.left_by(expansion.effects[[0, *order]]).astype(float)
+        rss = expansion.rss_after(expansion.effects[[0, *order]]).astype(float)
     size = int(np.argmin(_scores(points, rss, np.arange(len(rss)))))
     return _subset(points, order[:size], rss[size])
 
@@ -99,7 +99,7 @@ def _subset(points: Points, powers: Sequence[int], rss: float) -> Subset:
 
 
 @dataclass(frozen=True)
-class _Models:
+class _Candidates:
     """Subsets in the making, along the last axis, in floats or in Decimals.
 
     The estimates of the powers that are still open are `mixing` times independent `effects`, whose
@@ -112,19 +112,19 @@ class _Models:
     rss: Floats
     kept: Ints  # the powers, as bits
 
-    def each(self, change: Callable[[Exact], Exact]) -> "_Models":
+    def converted(self, change: Callable[[Exact], Exact]) -> "_Candidates":
         changed = change(self.mixing), change(self.variances), change(self.effects)
-        return _Models(*changed, self.rss, self.kept)
+        return _Candidates(*changed, self.rss, self.kept)
 
-    def only(self, which: Ints) -> "_Models":
-        return _Models(*(each[..., which] for each in vars(self).values()))
+    def only(self, which: Ints) -> "_Candidates":
+        return _Candidates(*(each[..., which] for each in vars(self).values()))
 
-    def without_top(self) -> "_Models":
+    def without_top(self) -> "_Candidates":
         cost = (self.effects[-1] ** 2 / self.variances[-1]).astype(float)
         lower = self.mixing[:-1, :-1], self.variances[:-1], self.effects[:-1]
-        return _Models(*lower, self.rss + cost, self.kept)
+        return _Candidates(*lower, self.rss + cost, self.kept)
 
-    def with_top(self) -> "_Models":
+    def with_top(self) -> "_Candidates":
         """Its effect is rotated into those below, as in Gentleman's Givens rotations."""
         top = len(self.effects)
         mixing, variances = self.mixing[:-1, :-1].copy(), self.variances[:-1].copy()
@@ -138,7 +138,7 @@ class _Models:
             column, mixing[:k, k] = column - lead * own, cosine * own + sine * column
             effect, effects[k] = cosine * effect - sine * effects[k], effects[k] + lead * effect
             variance, variances[k] = variance * cosine, total
-        return _Models(mixing, variances, effects, self.rss, self.kept | 1 << top)
+        return _Candidates(mixing, variances, effects, self.rss, self.kept | 1 << top)
 
     def rss_of(self, powers: Sequence[int]) -> float:
         models = self
@@ -147,10 +147,10 @@ class _Models:
         return float(models.rss[0])
 
 
-def _search(models: _Models, points: Points, best: Subset) -> Subset:
+def _search(models: _Candidates, points: Points, best: Subset) -> Subset:
     """Branch and bound from the full model: each power, from the top, is dropped or kept."""
 
-    def hopeful(rss: Floats, sizes: Ints) -> Ints:
+    def unpruned(rss: Floats, sizes: Ints) -> Ints:
         # Later drops only add to the residual, so these scores are lower bounds.
         bar = _scores(points, np.array([best.rss]), np.array([len(best.powers)]))
         return np.flatnonzero(_scores(points, rss, sizes) < bar * (1 - TIE))
@@ -159,15 +159,17 @@ def _search(models: _Models, points: Points, best: Subset) -> Subset:
     if not len(models.effects):
         at = np.argmin(_scores(points, models.rss, sizes))
         powers = [bit for bit in range(64) if int(models.kept[at]) >> bit & 1]
-        return _subset(points, powers, models.rss[at]) if at in hopeful(models.rss, sizes) else best
+        return (
+            _subset(points, powers, models.rss[at]) if at in unpruned(models.rss, sizes) else best
+        )
     for start in range(0, len(sizes), BATCH):
         batch = models.only(np.arange(start, min(start + BATCH, len(sizes))))
         without, size = batch.without_top(), sizes[start : start + BATCH]
         pair = (
-            without.only(hopeful(without.rss, size)),
-            batch.only(hopeful(batch.rss, size + 1)).with_top(),
+            without.only(unpruned(without.rss, size)),
+            batch.only(unpruned(batch.rss, size + 1)).with_top(),
         )
         both = zip(vars(pair[0]).values(), vars(pair[1]).values(), strict=True)
-        if len((joined := _Models(*(np.concatenate(each, axis=-1) for each in both))).rss):
+        if len((joined := _Candidates(*(np.concatenate(each, axis=-1) for each in both))).rss):
             best = _search(joined, points, best)
     return best

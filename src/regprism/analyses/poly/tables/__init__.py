@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from regprism.analyses.poly.fit import Model
 from regprism.analyses.poly.tables.equations import equations
@@ -19,52 +18,44 @@ MOST_POINTS_DRAWN = 4000
 
 
 def summary(model: Model) -> pl.DataFrame:
-    fit, timeline, terms = model.fit, model.recipe.timeline, len(model.by_term)
-    explained, total = sum(model.by_term.values()), model.total or math.nan
-    noise, tested = model.noise, np.array(fit.powers) > 0
-    f_value, p_value = _f_test(explained, terms, noise.variance, noise.df)
-    if terms and not noise.is_classical:
-        effects = (fit.directions @ fit.effects.astype(float))[tested]
-        wald = effects @ np.linalg.lstsq(noise.covariance[np.ix_(tested, tested)], effects)[0]
-        f_value, p_value = _f_test(wald, terms, 1, noise.df)
+    fit, timeline = model.fit, model.recipe.timeline
+    regression, errors, total = model.regression_test, model.errors, fit.total or math.nan
     mean_square = fit.rss / (model.df or math.nan)
     row = {
         "n": len(model.points),
         "n_dropped": model.observations.n_dropped,
         "degree": fit.degree,
-        "r_squared": explained / total,
-        "adj_r_squared": 1 - mean_square * (model.df + terms) / total,
+        "r_squared": regression.sum_sq / total,
+        "adj_r_squared": 1 - mean_square * (model.df + regression.df) / total,
         "residual_sd": math.sqrt(mean_square),
         "df_residual": model.df,
-        "f_value": f_value,
-        "p_value": p_value,
+        "f_value": regression.f_value,
+        "p_value": regression.p_value,
         "x_mean": float(fit.expansion.mean),
         "x_min": model.points.levels[0],
         "x_max": model.points.levels[-1],
         "perfect": model.is_perfect,
-        "autocorrelation": noise.autocorrelation or math.nan,
-        "uneven_spread": noise.spread is not None,
-        "df_tests": float(noise.df),
+        "autocorrelation": errors.autocorrelation or math.nan,
+        "uneven_spread": errors.spread is not None,
+        "df_tests": float(errors.df),
     }
     counted_in = {"x_unit": timeline.unit, "x_origin": timeline.start} if timeline else {}
     return _judged(pl.DataFrame([row | counted_in]), model)
 
 
 def coefficients(model: Model) -> pl.DataFrame:
-    fit, noise, request = model.fit, model.noise, model.recipe.request
+    fit, request = model.fit, model.recipe.request
     rows = [
         (form, power)
         for form in fit.estimates
         for power in (fit.powers if form == request.form else range(fit.degree + 1))
     ]
-    estimates = np.array([fit.estimates[form][power] for form, power in rows])
-    units = np.array([fit.unit_errors[form][power] for form, power in rows])
     forms, powers = zip(*rows, strict=True)
-    errors = math.sqrt(noise.variance) * units
-    if not noise.is_classical:
-        by_form = {form: fit.errors(form, noise.covariance) for form in fit.estimates}
-        errors = np.array([by_form[form][power] for form, power in rows])
-    stats = t_statistics(estimates, errors, noise.df, request.confidence)
+    estimates, units, errors = (
+        np.array([by_form[form][power] for form, power in rows])
+        for by_form in (fit.estimates, fit.unit_errors, model.std_errors)
+    )
+    stats = t_statistics(estimates, errors, model.errors.df, request.confidence)
     # The likes of 3e-17, which come of holding 0.1 as a float.
     dust = math.sqrt(model.points.rounding if fit.rss else 0) * units
     return _judged(pl.DataFrame({"form": forms, "power": powers, **stats}), model).with_columns(
@@ -74,24 +65,7 @@ def coefficients(model: Model) -> pl.DataFrame:
 
 
 def anova(model: Model) -> pl.DataFrame:
-    """Each power after those below it; then the residual, and its two parts if x repeats."""
-    rss, df, untested = model.fit.rss, model.df, (math.nan, math.nan)
-    variances = dict(zip(model.fit.powers, model.noise.covariance.diagonal(), strict=True))
-    rows = [
-        (f"degree {power}", 1, squares, *_f_test(squares, 1, variances[power], model.noise.df))
-        for power, squares in model.by_term.items()
-    ]
-    rows.append(("residual", df, rss, *untested))
-    if df_lack := model.df_lack_of_fit:
-        pure, df_pure = min(model.points.pure_error, rss), df - df_lack
-        variance = math.nan if model.is_perfect else pure / df_pure
-        rows.append(
-            ("lack of fit", df_lack, rss - pure, *_f_test(rss - pure, df_lack, variance, df_pure))
-        )
-        rows.append(("pure error", df_pure, pure, *untested))
-    rows.append(("total", df + len(model.by_term), model.total, *untested))
-    table = pl.DataFrame(rows, ["source", "df", "sum_sq", "f_value", "p_value"], orient="row")
-    return _judged(table, model)
+    return _judged(pl.DataFrame(model.anova, orient="row"), model)
 
 
 def optimum(model: Model) -> pl.DataFrame:
@@ -175,13 +149,6 @@ def _along(model: Model, x: Floats) -> dict[str, Floats]:
 def _judged(table: pl.DataFrame, model: Model) -> pl.DataFrame:
     level = 1 - model.recipe.request.confidence
     return table.with_columns(significant=table["p_value"].fill_nan(None) < level)
-
-
-def _f_test(squares: float, df: int, variance: float, df_error: float) -> tuple[float, float]:
-    if not (df and variance > 0):
-        return math.nan, math.nan
-    f_value = squares / df / variance
-    return f_value, float(special.fdtrc(df, df_error, f_value))
 
 
 def lazily(builders: Mapping[str, Callable[[Model], pl.DataFrame]], model: Model) -> Tables:

@@ -6,31 +6,33 @@ import polars as pl
 
 from regprism.analyses.poly.fit import Model
 from regprism.analyses.poly.tables.equations import equations
-from regprism.numerics.polynomial.fit import MAX_CHOSEN_DEGREE, highest_choice
+from regprism.numerics.polynomial.anova import df_lack_of_fit
+from regprism.numerics.polynomial.fit import MAX_CHOSEN_DEGREE, highest_degree_tried
 from regprism.prose import counted, listed
 
 
 def notes(model: Model) -> Iterator[str]:
     x, y, fit = model.recipe.x, model.recipe.y, model.fit
     if model.recipe.request.degree is None:
+        highest = highest_degree_tried(model.points)
         yield (
-            f"The degree was chosen from the data, out of 0 to {highest_choice(model.points)}. "
+            f"The degree was chosen from the data, out of 0 to {highest}. "
             "Tests and intervals after such a choice are optimistic; `degree` fixes it."
         )
         if fit.degree == MAX_CHOSEN_DEGREE and not model.is_perfect:
             yield "The highest degree tried was the best, so a higher one may be better still."
-    if model.noise.autocorrelation:
+    if model.errors.autocorrelation:
         yield (
             f'Neighbouring residuals along "{x}" are alike (correlation '
-            f"{model.noise.autocorrelation:.2f}), as in a time series, or where a curve misses a "
+            f"{model.errors.autocorrelation:.2f}), as in a time series, or where a curve misses a "
             "bend. The standard errors, tests and intervals allow for that."
         )
-    if model.noise.spread:
+    if model.errors.spread:
         yield (
             f'The scatter about the curve varies with "{x}". The standard errors, tests and '
             "intervals allow for that. Precision `weights` would give a more precise curve."
         )
-    if model.total == 0:
+    if fit.total == 0:
         yield f'"{y}" does not vary, so R-squared is undefined.'
     if model.is_perfect:
         reason = "" if model.df else ", as it must with a coefficient for each"
@@ -38,7 +40,7 @@ def notes(model: Model) -> Iterator[str]:
             f"The fit is perfect: the curve passes through every point{reason}. With no error "
             "to measure, the standard errors, tests, intervals and BIC are null."
         )
-    elif model.df_lack_of_fit and model.points.repeats_agree:
+    elif df_lack_of_fit(fit, model.points) and model.points.repeats_agree:
         yield f'Rows with the same "{x}" have the same "{y}", so lack of fit has no test.'
     if "orthogonal_integer" not in fit.estimates:
         yield (

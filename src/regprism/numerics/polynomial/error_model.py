@@ -9,11 +9,11 @@ import numpy as np
 
 from regprism.numerics import Floats, row_products
 from regprism.numerics.orthogonal import batches
-from regprism.numerics.polynomial.autocorrelation import Lagged, correlated_products
-from regprism.numerics.polynomial.curve import Curve
+from regprism.numerics.polynomial.autocorrelation import AR1Fits, correlated_products
+from regprism.numerics.polynomial.curve import LagrangeCurve
 from regprism.numerics.polynomial.fit import PolynomialFit, fit_polynomial, penalty
 from regprism.numerics.polynomial.points import SAMPLE, Points
-from regprism.numerics.polynomial.spread import Spread
+from regprism.numerics.polynomial.variance_function import VarianceFunction
 from regprism.parallel import on_all_cores
 
 # The choice of a degree heeds weaker signs than the errors do: heeding a false one costs it little.
@@ -26,11 +26,11 @@ SLIGHT_LEVERAGE = 1e-4  # below it, a row's own residual will do for the fitted 
 
 
 @dataclass(frozen=True)
-class Noise:
+class ErrorModel:
     covariance: Floats  # of the fit's orthonormal terms
     df: float
     variance: float  # of one value of weight 1, if the spread is even
-    spread: Spread | None = None
+    spread: VarianceFunction | None = None
     autocorrelation: float | None = None
 
     @property
@@ -41,46 +41,50 @@ class Noise:
         return self.spread.at(x) if self.spread else self.variance
 
 
-def steadier_degree(fit: PolynomialFit, points: Points) -> int:
+def degree_given_errors(fit: PolynomialFit, points: Points) -> int:
     """`fit` has the degree that independent, even errors would choose."""
     if not fit.degree or _is_noise_free(fit):
         return fit.degree
     degree, points = _under_likeliest_spread(fit, points)
-    if lagged := _lagged(points, degree):
-        penalties = np.array([penalty(len(lagged.levels), each) for each in range(degree + 1)])
-        scores = lagged.deviance + penalties
+    if ar1 := _ar1_fits(points, degree):
+        penalties = np.array([penalty(len(ar1.levels), k) for k in range(degree + 1)])
+        scores = ar1.deviance + penalties
         if scores.min() + CORRELATED_IN_CHOICE < scores[0].min() or points.is_series:
-            return int((lagged.averaged + CORRELATED_PENALTY * penalties).argmin())
+            return int((ar1.marginal + CORRELATED_PENALTY * penalties).argmin())
     return degree
 
 
-def noise_of(fit: PolynomialFit, points: Points, heeded: bool) -> Noise:
-    """`heeded`: weaker signs have changed the degree, so the errors heed them too."""
+def error_model(fit: PolynomialFit, points: Points, degree_revised: bool) -> ErrorModel:
+    """`degree_revised`: weaker signs have changed the degree, so the errors heed them too."""
     df = len(points) - len(fit.powers)
     variance = np.nan if fit.rss <= points.rounding else fit.rss / df
-    classical = Noise(variance * np.eye(len(fit.powers)), df, variance)
+    classical = ErrorModel(variance * np.eye(len(fit.powers)), df, variance)
     if np.isnan(variance) or _is_noise_free(fit):
         return classical
-    spread = Spread.of(
-        points, fit.degree, UNEVEN_IN_CHOICE if heeded or _hangs_on_one_end(points) else UNEVEN
+    spread = VarianceFunction.of(
+        points,
+        fit.degree,
+        UNEVEN_IN_CHOICE if degree_revised or _has_high_leverage(points) else UNEVEN,
     )
-    lagged = _lagged(points, fit.degree, spread)
-    if lagged and lagged.evidence(fit.degree) > (CORRELATED_IN_CHOICE if heeded else CORRELATED):
-        (rho, scale), count = lagged.estimates(fit.degree), len(lagged.levels)
-        covariance = scale * _correlated_sandwich(fit, points, lagged.levels, rho, spread)
+    ar1 = _ar1_fits(points, fit.degree, spread)
+    if ar1 and ar1.likelihood_ratio(fit.degree) > (
+        CORRELATED_IN_CHOICE if degree_revised else CORRELATED
+    ):
+        (rho, scale), count = ar1.estimates(fit.degree), len(ar1.levels)
+        covariance = scale * _correlated_sandwich(fit, points, ar1.levels, rho, spread)
         # Satterthwaite's, for the variance of a long average.
-        freedom = max(count * (1 - rho) / (3 + rho), FEWEST_DF)
+        df_tests = max(count * (1 - rho) / (3 + rho), FEWEST_DF)
         if not spread and count == len(points):
             variance = scale
-        return Noise(covariance, freedom, variance, spread, rho)
+        return ErrorModel(covariance, df_tests, variance, spread, rho)
     if not spread:
         return classical
-    covariance, freedom = _uneven_sandwich(fit, points, spread)
-    return Noise(covariance, min(max(freedom, FEWEST_DF), df), variance, spread)
+    covariance, df_tests = _uneven_sandwich(fit, points, spread)
+    return ErrorModel(covariance, min(max(df_tests, FEWEST_DF), df), variance, spread)
 
 
 def _correlated_sandwich(
-    fit: PolynomialFit, points: Points, levels: Points, rho: float, spread: Spread | None
+    fit: PolynomialFit, points: Points, levels: Points, rho: float, spread: VarianceFunction | None
 ) -> Floats:
     newton = points.newton(fit.degree)
 
@@ -88,13 +92,15 @@ def _correlated_sandwich(
         shape = spread.at(levels.x[rows]) if spread else 1.0
         return newton.at(levels.x[rows], shape * np.sqrt(levels.weights[rows]))
 
-    terms = newton.through(Curve.of(fit, points).basis.T)
+    terms = newton.through(LagrangeCurve.of(fit, points).basis.T)
     return terms @ correlated_products(columns, len(levels), rho) @ terms.T
 
 
-def _uneven_sandwich(fit: PolynomialFit, points: Points, spread: Spread) -> tuple[Floats, float]:
+def _uneven_sandwich(
+    fit: PolynomialFit, points: Points, spread: VarianceFunction
+) -> tuple[Floats, float]:
     """Also Satterthwaite's degrees of freedom."""
-    newton, curve = points.newton(fit.degree), Curve.of(fit, points)
+    newton, curve = points.newton(fit.degree), LagrangeCurve.of(fit, points)
     series = newton.through(np.vstack([curve.heights, curve.basis.T]))
 
     def of_batch(rows: slice) -> tuple[Floats, float, float]:
@@ -111,7 +117,7 @@ def _uneven_sandwich(fit: PolynomialFit, points: Points, spread: Spread) -> tupl
         return row_products(terms, terms), hidden.sum(), hidden @ hidden
 
     sums = zip(*on_all_cores(of_batch, batches(len(points))), strict=True)
-    covariance, total, squares = (np.sum(each, axis=0) for each in sums)
+    covariance, total, squares = (np.sum(by_batch, axis=0) for by_batch in sums)
     return covariance, total**2 / squares
 
 
@@ -122,18 +128,18 @@ def _under_likeliest_spread(fit: PolynomialFit, points: Points) -> tuple[int, Po
         # A high degree bends to the widest scatter and hides it, so a line is tried too.
         pilots, level = {1, fit.degree}, UNEVEN_IN_CHOICE
     rivals, costs = [(fit, points)], [0.0]
-    for spread in filter(None, (Spread.of(points, pilot, level) for pilot in pilots)):
-        evened = _evened(points, spread)
-        rivals.append((fit_polynomial(evened, None), evened))
-        costs.append(np.log(points.weights / evened.weights).sum() + np.log(count))
+    for spread in filter(None, (VarianceFunction.of(points, pilot, level) for pilot in pilots)):
+        reweighted = _reweighted(points, spread)
+        rivals.append((fit_polynomial(reweighted, None), reweighted))
+        costs.append(np.log(points.weights / reweighted.weights).sum() + np.log(count))
     scores = [
-        count * np.log(each.rss or 1e-300) + penalty(count, each.degree) for each, _ in rivals
+        count * np.log(rival.rss or 1e-300) + penalty(count, rival.degree) for rival, _ in rivals
     ]
     fit, points = rivals[np.add(scores, costs).argmin()]
     return fit.degree, points
 
 
-def _hangs_on_one_end(points: Points) -> bool:
+def _has_high_leverage(points: Points) -> bool:
     """Whether one row has so much leverage that its variance alone decides the errors."""
     if len(points) > SAMPLE:
         return False  # so many rows show any unevenness that matters
@@ -145,11 +151,13 @@ def _is_noise_free(fit: PolynomialFit) -> bool:
     return fit.rss <= NOISE_FREE * float(fit.sums_of_squares[1:].sum())
 
 
-def _evened(points: Points, spread: Spread | None) -> Points:
+def _reweighted(points: Points, spread: VarianceFunction | None) -> Points:
     return replace(points, weights=points.weights / spread.at(points.x)) if spread else points
 
 
-def _lagged(points: Points, degree: int, spread: Spread | None = None) -> Lagged | None:
+def _ar1_fits(
+    points: Points, degree: int, spread: VarianceFunction | None = None
+) -> AR1Fits | None:
     """Many rows are sorted only if a stretch from their middle shows a correlation."""
     if len(points) > 2 * SAMPLE:
         middle = len(points.levels) // 2
@@ -157,7 +165,7 @@ def _lagged(points: Points, degree: int, spread: Spread | None = None) -> Lagged
         rows = np.flatnonzero((points.x >= stretch[0]) & (points.x <= stretch[-1]))
         rows = rows[:: len(rows) // (2 * SAMPLE) + 1]
         few = Points(points.x[rows], points.y[rows], points.weights[rows])
-        glimpse = Lagged.of(_evened(few, spread), degree)
-        if not glimpse or glimpse.evidence(degree) <= CORRELATED:
+        screened = AR1Fits.of(_reweighted(few, spread), degree)
+        if not screened or screened.likelihood_ratio(degree) <= CORRELATED:
             return None
-    return Lagged.of(_evened(points.by_level, spread), degree)
+    return AR1Fits.of(_reweighted(points.by_level, spread), degree)
