@@ -5,11 +5,11 @@ from functools import partial
 from typing import Unpack
 
 from regprism.analyses.entry import public
-from regprism.analyses.poly.fit import Model
+from regprism.analyses.poly.fit import PolyModel
 from regprism.analyses.poly.predict import predict
-from regprism.analyses.poly.recipe import Observations, Request, Sample, recipe_for
+from regprism.analyses.poly.recipe import PolyData, PolyRequest, SegmentPoints, recipe_for
 from regprism.analyses.poly.report import describe
-from regprism.analyses.poly.report.labels import Labels
+from regprism.analyses.poly.report.labels import PolyLabels
 from regprism.analyses.poly.tables import DRAWN, TABLES, lazily
 from regprism.analyses.poly.tables.notes import notes
 from regprism.numerics.polynomial import Form
@@ -72,21 +72,21 @@ def poly(
 
         regprism poly doses.csv --y yield --x dose --degree 3 -o curve.html
     """
-    request = Request.of(degree, terms, form, slope, options["confidence"])
+    request = PolyRequest.of(degree, terms, form, slope, options["confidence"])
     source = source_of(data, options)
-    sample = Sample.of(source, recipe_for(source, y, x, weights, request, options))
+    sample = PolyData.of(source, recipe_for(source, y, x, weights, request, options))
 
-    def prepare(outcome: str, segmented: bool) -> Prepared[Labels]:
+    def prepare(outcome: str, segmented: bool) -> Prepared[PolyLabels]:
         segments, said = sample.segments(segmented)
-        return Prepared({name: partial(_part, each) for name, each in segments.items()}, said)
+        return Prepared({name: partial(_part, points) for name, points in segments.items()}, said)
 
     runner = Runner("poly", source, prepare, describe, predict)
     return runner.run([sample.recipe.y], sample.recipe.by is not None)
 
 
-def _part(observations: Observations) -> Part[Labels]:
-    model, recipe = Model.of(observations), observations.recipe
-    labels = Labels(
+def _part(observations: SegmentPoints) -> Part[PolyLabels]:
+    model, recipe = PolyModel.of(observations), observations.recipe
+    labels = PolyLabels(
         y=recipe.y_label,
         x=recipe.x_label,
         unit=str(recipe.timeline or ""),

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regprism.analyses.poly.recipe import Observations, Recipe, Request
+from regprism.analyses.poly.recipe import PolyRecipe, PolyRequest, SegmentPoints
 from regprism.errors import Fix, InputError
 from regprism.numerics import Floats
 from regprism.numerics.inference import t_quantile
@@ -27,13 +27,13 @@ STRAIGHT_LINE = Fix("Fit a straight line", {"degree": 1, "terms": None})
 
 
 @dataclass(frozen=True)
-class Model:
-    observations: Observations
+class PolyModel:
+    observations: SegmentPoints
     fit: PolynomialFit
     degree_revised: bool  # the residuals called for another degree than plain BIC
 
     @classmethod
-    def of(cls, observations: Observations) -> "Model":
+    def of(cls, observations: SegmentPoints) -> "PolyModel":
         points, request, x = observations.points, observations.recipe.request, observations.recipe.x
         _check(points, request, x)
         others = observations.job_rows - len(points)
@@ -69,7 +69,7 @@ class Model:
             )
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> PolyRecipe:
         return self.observations.recipe
 
     @property
@@ -136,7 +136,7 @@ class Model:
             return {form: best_subset(self.fit.expansion, self.points, form) for form in SEARCHED}
 
 
-def _check(points: Points, request: Request, x: str) -> None:
+def _check(points: Points, request: PolyRequest, x: str) -> None:
     if not len(points):
         raise InputError("No row is complete.")
     levels = len(points.levels)

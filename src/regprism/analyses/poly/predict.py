@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.analyses.poly.fit import Model
+from regprism.analyses.poly.fit import PolyModel
 from regprism.analyses.poly.recipe import read, weights_in, x_in
 from regprism.errors import InputError
 from regprism.reading.names import find
@@ -18,7 +18,9 @@ NUMBERS = ("fitted", "std_error", "ci_lower", "ci_upper", "pi_lower", "pi_upper"
 
 def predict(parts: Parts[Any], new: Source, confidence: float | None = None) -> pl.DataFrame:
     """A row for each new one. Where a value is missing, `note` says why."""
-    models: dict[str, Model] = {key.segment.lower(): part.model for key, part in parts.done.items()}
+    models: dict[str, PolyModel] = {
+        key.segment.lower(): part.model for key, part in parts.done.items()
+    }
     recipe = parts.first.model.recipe
     by = recipe.by if parts.keys else None
     confidence = recipe.request.confidence if confidence is None else confidence

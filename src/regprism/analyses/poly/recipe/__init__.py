@@ -26,7 +26,7 @@ LARGEST_VALUE = 1e60  # so that the product of a weight and two values is still 
 
 
 @dataclass(frozen=True)
-class Request:
+class PolyRequest:
     degree: int | None
     terms: tuple[int, ...]
     form: Form
@@ -41,7 +41,7 @@ class Request:
         form: Form,
         slope: float,
         confidence: float,
-    ) -> "Request":
+    ) -> "PolyRequest":
         if not math.isfinite(slope):
             raise InputError(f"`slope` must be a finite number, not {slope}.")
         given = as_list(terms)
@@ -61,14 +61,14 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PolyRecipe:
     """Which columns play which part, and how they are read. `predict` replays it."""
 
     y: str
     x: str
     weights: str | None
     by: Segmenting | None
-    request: Request
+    request: PolyRequest
     cleaning: Cleaning
     y_label: str
     x_label: str
@@ -76,10 +76,10 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Observations:
+class SegmentPoints:
     """One segment's usable rows."""
 
-    recipe: Recipe
+    recipe: PolyRecipe
     points: Points
     rows: Ints  # positions in the data
     times: pl.Series | None  # x as it was given, if it is a date or time
@@ -88,8 +88,8 @@ class Observations:
 
 
 def recipe_for(
-    source: Source, y: str, x: str, weights: str | None, request: Request, options: Options
-) -> Recipe:
+    source: Source, y: str, x: str, weights: str | None, request: PolyRequest, options: Options
+) -> PolyRecipe:
     y, x = find(y, source.names), find(x, source.names)
     weights = None if weights is None else find(weights, source.names)
     by = Segmenting.of(options["by"], source)
@@ -97,23 +97,23 @@ def recipe_for(
         if y == x or (by and name in by.typed):
             raise InputError(f'Column "{name}" has two roles. Give each its own.', column=name)
     y_label, x_label = (source.labels.get(name) or name for name in (y, x))
-    return Recipe(
+    return PolyRecipe(
         y, x, weights, by, request, Cleaning.of(source, options, [y, x]), y_label, x_label
     )
 
 
 @dataclass(frozen=True)
-class Sample:
+class PolyData:
     """The rows that meet `where`, read once for the segments and for everyone together."""
 
-    recipe: Recipe
+    recipe: PolyRecipe
     rows: CleanRows
     weights: Floats
     usable: Bools
     segment_names: pl.Series | None
 
     @classmethod
-    def of(cls, source: Source, recipe: Recipe) -> "Sample":
+    def of(cls, source: Source, recipe: PolyRecipe) -> "PolyData":
         rows, names = read(source, recipe, recipe.y, recipe.weights)
         frame, notes = rows.frame, rows.notes
         usable = np.ones(frame.height, bool)
@@ -133,12 +133,12 @@ class Sample:
             notes.append(f'"{recipe.x}" is counted in {recipe.timeline}.')
         return cls(recipe, rows, weights, usable, names)
 
-    def segments(self, segmented: bool) -> tuple[dict[str, Observations], list[str]]:
+    def segments(self, segmented: bool) -> tuple[dict[str, SegmentPoints], list[str]]:
         """Each segment's observations, and notes."""
         recipe, frame, names = self.recipe, self.rows.frame, self.segment_names
         x, y = x_in(frame, recipe), frame[recipe.y].to_numpy()
 
-        def of_rows(rows: Ints | slice) -> Observations:
+        def of_rows(rows: Ints | slice) -> SegmentPoints:
             kept = self.usable[rows]
             if not kept.all():
                 rows = np.flatnonzero(kept) if isinstance(rows, slice) else rows[kept]
@@ -146,7 +146,7 @@ class Sample:
             points = Points(x[rows].copy(), y[rows].copy(), self.weights[rows])
             times = frame[recipe.x][rows] if recipe.timeline else None
             positions = self.rows.positions[rows]
-            return Observations(recipe, points, positions, times, len(kept) - len(points), len(x))
+            return SegmentPoints(recipe, points, positions, times, len(kept) - len(points), len(x))
 
         notes = list(self.rows.notes)
         if not segmented or recipe.by is None or names is None:
@@ -159,7 +159,9 @@ class Sample:
         return {name: of_rows(rows.to_numpy()) for name, rows in groups.items()}, notes
 
 
-def read(source: Source, recipe: Recipe, *others: str | None) -> tuple[CleanRows, pl.Series | None]:
+def read(
+    source: Source, recipe: PolyRecipe, *others: str | None
+) -> tuple[CleanRows, pl.Series | None]:
     """x and other numeric columns, cleaned; and each row's segment."""
     given = source.collect([recipe.x])[recipe.x]
     dated = recipe.timeline is not None or recipe.cleaning.holds_dates(given)
@@ -176,7 +178,7 @@ def read(source: Source, recipe: Recipe, *others: str | None) -> tuple[CleanRows
     return CleanRows(pl.DataFrame(columns), positions, rows.notes), names
 
 
-def x_in(frame: pl.DataFrame, recipe: Recipe) -> Floats:
+def x_in(frame: pl.DataFrame, recipe: PolyRecipe) -> Floats:
     column = frame[recipe.x]
     if recipe.timeline:
         return recipe.timeline.count(column)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from regprism.analyses.poly.report.charts import charts
 from regprism.analyses.poly.report.findings import caveats, findings, highlights, segment_findings
-from regprism.analyses.poly.report.labels import Labels
+from regprism.analyses.poly.report.labels import PolyLabels
 from regprism.analyses.poly.report.tables import tables
 from regprism.document import Document
 from regprism.prose import counted
 from regprism.runner import Parts
 
 
-def describe(parts: Parts[Labels]) -> Document:
+def describe(parts: Parts[PolyLabels]) -> Document:
     labels, model = parts.first.labels, parts.table("model")
     low, high = min(model["x_min"]), max(model["x_max"])
     scope = f"{counted(sum(model['n']), 'row')}, with {labels.x} from {low:.10g} to {high:.10g}"
@@ -32,7 +32,7 @@ def describe(parts: Parts[Labels]) -> Document:
     )
 
 
-def _method(parts: Parts[Labels]) -> Iterator[str]:
+def _method(parts: Parts[PolyLabels]) -> Iterator[str]:
     labels, model = parts.first.labels, parts.table("model")
     yield f"A polynomial was fitted to {counted(sum(model['n']), 'row')} by least squares."
     if labels.chosen:

@@ -6,16 +6,16 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.poly.report import findings
-from regprism.analyses.poly.report.labels import Labels
+from regprism.analyses.poly.report.labels import PolyLabels
 from regprism.analyses.poly.report.tables import ESTIMATE
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
 from regprism.runner import Part, Parts
 
 MOST_SEGMENTS_DRAWN = 6
-Drawn = Mapping[str, Part[Labels]]  # by segment
+Drawn = Mapping[str, Part[PolyLabels]]  # by segment
 
 
-def charts(parts: Parts[Labels]) -> Iterator[Chart]:
+def charts(parts: Parts[PolyLabels]) -> Iterator[Chart]:
     drawn = {key.segment: part for key, part in list(parts.done.items())[:MOST_SEGMENTS_DRAWN]}
     model = parts.table("model").head(len(drawn))
     yield _curves(drawn, parts)
@@ -27,7 +27,7 @@ def charts(parts: Parts[Labels]) -> Iterator[Chart]:
             yield _forms(parts.first)
 
 
-def _curves(drawn: Drawn, parts: Parts[Labels]) -> Scatter:
+def _curves(drawn: Drawn, parts: Parts[PolyLabels]) -> Scatter:
     labels, series, caption = parts.first.labels, [], {}
     for name, part in drawn.items():
         points, curve = part.labels.drawn["points"], part.labels.drawn["curve"]
@@ -57,12 +57,12 @@ def _curves(drawn: Drawn, parts: Parts[Labels]) -> Scatter:
     )
 
 
-def _residuals(drawn: Drawn, labels: Labels) -> Scatter:
+def _residuals(drawn: Drawn, labels: PolyLabels) -> Scatter:
     points = {name: part.labels.drawn["points"] for name, part in drawn.items()}
     spreads = sorted(
         float(f"{p.table('model')['residual_sd'][0] or 0:.2g}") for p in drawn.values()
     )
-    typical = " to ".join(f"{each:,g}" for each in dict.fromkeys([spreads[0], spreads[-1]]))
+    typical = " to ".join(f"{sd:,g}" for sd in dict.fromkeys([spreads[0], spreads[-1]]))
     return Scatter(
         title="What the curve leaves unexplained"
         if labels.weights
@@ -70,8 +70,8 @@ def _residuals(drawn: Drawn, labels: Labels) -> Scatter:
         caption="A bend here means that the curve misses something; a funnel, that the scatter "
         "is uneven.",
         series=[
-            Series(name or "Residual", each["residual"].to_numpy(), each["x"].to_numpy())
-            for name, each in points.items()
+            Series(name or "Residual", table["residual"].to_numpy(), table["x"].to_numpy())
+            for name, table in points.items()
         ],
         x_axis=labels.x_axis,
         y_axis="Observed less fitted",
@@ -80,7 +80,7 @@ def _residuals(drawn: Drawn, labels: Labels) -> Scatter:
     )
 
 
-def _terms_needed(drawn: Drawn, parts: Parts[Labels]) -> Bars:
+def _terms_needed(drawn: Drawn, parts: Parts[PolyLabels]) -> Bars:
     series = []
     for name, part in drawn.items():
         selection = part.table("selection")
@@ -100,7 +100,7 @@ def _terms_needed(drawn: Drawn, parts: Parts[Labels]) -> Bars:
     )
 
 
-def _forms(part: Part[Labels]) -> HeatMap:
+def _forms(part: Part[PolyLabels]) -> HeatMap:
     model = part.table("model").row(0, named=True)
     perfect, table = model["perfect"], part.table("coefficients")
     forms = list(dict.fromkeys(table["form"]))

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.poly.report.labels import Labels
+from regprism.analyses.poly.report.labels import PolyLabels
 from regprism.prose import counted, listed, p_is, plain
 from regprism.runner import Part, Parts
 
@@ -15,8 +15,8 @@ MOST_SEGMENTS_TOLD = 4
 FOREMOST = (~pl.col("clear"), "local", "kind")  # the order in which turns are told
 
 
-def findings(part: Part[Labels]) -> Iterator[str]:
-    yield from (f"{each}." for each in optima(part))
+def findings(part: Part[PolyLabels]) -> Iterator[str]:
+    yield from (f"{sentence}." for sentence in optima(part))
     yield _tested_headline(part)
     for row in part.table("anova").filter(source="lack of fit").drop_nulls().iter_rows(named=True):
         verdict = "shows a lack of fit" if row["significant"] else "shows no lack of fit"
@@ -25,7 +25,7 @@ def findings(part: Part[Labels]) -> Iterator[str]:
         yield from _simplest(part)
 
 
-def segment_findings(parts: Parts[Labels]) -> Iterator[str]:
+def segment_findings(parts: Parts[PolyLabels]) -> Iterator[str]:
     if parts.overall:
         yield f"Overall: {_in_brief(parts.overall.first)}"
     if len(parts.done) <= MOST_SEGMENTS_TOLD:
@@ -34,7 +34,7 @@ def segment_findings(parts: Parts[Labels]) -> Iterator[str]:
         yield f"{segments_headline(parts)}."
 
 
-def highlights(part: Part[Labels]) -> Iterator[tuple[str, str]]:
+def highlights(part: Part[PolyLabels]) -> Iterator[tuple[str, str]]:
     labels, model = part.labels, part.table("model").row(0, named=True)
     for turn in part.table("optimum").filter("clear", ~pl.col("local")).head(1).to_dicts():
         point = "optimum" if labels.slope and turn["kind"] == "maximum" else turn["kind"]
@@ -43,12 +43,12 @@ def highlights(part: Part[Labels]) -> Iterator[tuple[str, str]]:
         yield _percent(model["r_squared"]), "of the variation explained"
 
 
-def caveats(parts: Parts[Labels]) -> Iterator[str]:
+def caveats(parts: Parts[PolyLabels]) -> Iterator[str]:
     if parts.table("model")["autocorrelation"].count():
         yield "Neighbouring values move together, so the curve is less certain than it may look."
 
 
-def optima(part: Part[Labels], limits: bool = True) -> list[str]:
+def optima(part: Part[PolyLabels], limits: bool = True) -> list[str]:
     """The clearest and highest turn or, for a peak or a trough, one of each kind."""
     labels = part.labels
     turns = part.table("optimum").sort(*FOREMOST)
@@ -73,7 +73,7 @@ def optima(part: Part[Labels], limits: bool = True) -> list[str]:
     return sentences
 
 
-def headline(part: Part[Labels]) -> str:
+def headline(part: Part[PolyLabels]) -> str:
     labels, model = part.labels, part.table("model").row(0, named=True)
     y, x, highest, share = labels.y, labels.x, max(labels.powers), model["r_squared"]
     if share is None:
@@ -92,13 +92,13 @@ def headline(part: Part[Labels]) -> str:
     return f"A {shape} in {x} accounts for {_percent(share)} of the variation in {y}{about}"
 
 
-def segments_headline(parts: Parts[Labels]) -> str:
+def segments_headline(parts: Parts[PolyLabels]) -> str:
     labels = parts.first.labels
     degrees = listed(sorted(set(parts.table("model")["degree"])), joiner="or")
     return f"For each {labels.by}, {labels.y} is fitted by a curve of degree {degrees}"
 
 
-def fewest_terms(part: Part[Labels]) -> str:
+def fewest_terms(part: Part[PolyLabels]) -> str:
     free = part.table("selection").filter(hierarchical=False)
     simplest = free.filter("simplest")
     forms, count = simplest["form"].to_list(), simplest["n_terms"][0]
@@ -108,7 +108,7 @@ def fewest_terms(part: Part[Labels]) -> str:
     return f"The {subject} the story in the fewest terms: {count} and the constant"
 
 
-def _simplest(part: Part[Labels]) -> Iterator[str]:
+def _simplest(part: Part[PolyLabels]) -> Iterator[str]:
     # Among equals: what survives a shift, and then what is easier to read.
     simplest = part.table("selection").filter("simplest")
     best = simplest.sort(pl.col("form") == "raw", pl.col("form") != "centered").row(0, named=True)
@@ -123,7 +123,7 @@ def _simplest(part: Part[Labels]) -> Iterator[str]:
         yield f"The simplest model survives a shift of {part.labels.x}, over a like range."
 
 
-def _places(turn: dict[str, Any], part: Part[Labels]) -> list[str | None]:
+def _places(turn: dict[str, Any], part: Part[PolyLabels]) -> list[str | None]:
     """A turn and its limits, to a hundredth of x's range, or finer if they lie closer."""
     if "time" in turn:
         return [turn["time"], turn["time_lower"], turn["time_upper"]]
@@ -132,14 +132,14 @@ def _places(turn: dict[str, Any], part: Part[Labels]) -> list[str | None]:
     if None not in values and values[2] > values[1]:
         size = min(size, (values[2] - values[1]) / 2)
     digits = -math.floor(math.log10(size))
-    return [None if each is None else plain(round(each, digits)) for each in values]
+    return [None if x is None else plain(round(x, digits)) for x in values]
 
 
-def _in_brief(part: Part[Labels]) -> str:
+def _in_brief(part: Part[PolyLabels]) -> str:
     return next(findings(part))
 
 
-def _tested_headline(part: Part[Labels]) -> str:
+def _tested_headline(part: Part[PolyLabels]) -> str:
     p_value = part.table("model")["p_value"][0]
     return f"{headline(part)}." if p_value is None else f"{headline(part)} ({p_is(p_value)})."
 

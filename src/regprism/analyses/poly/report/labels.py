@@ -7,7 +7,7 @@ import polars as pl
 
 
 @dataclass(frozen=True)
-class Labels:
+class PolyLabels:
     y: str
     x: str
     unit: str  # in which dates or times are counted, such as "days since 2024-01-01"

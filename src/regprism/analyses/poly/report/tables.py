@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from regprism.analyses.poly.report.labels import Labels
+from regprism.analyses.poly.report.labels import PolyLabels
 from regprism.document import Columns, Table
 from regprism.runner import Parts
 
@@ -44,7 +44,7 @@ SELECTION: Columns = {
 }
 
 
-def tables(parts: Parts[Labels]) -> Iterator[Table]:
+def tables(parts: Parts[PolyLabels]) -> Iterator[Table]:
     labels, model = parts.first.labels, parts.table("model")
 
     def table(title: str, tidy: pl.DataFrame, columns: Columns, caption: str = "") -> Table:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from regprism.analyses.poly.fit import Model
+from regprism.analyses.poly.fit import PolyModel
 from regprism.analyses.poly.tables.equations import equations
 from regprism.numerics import Floats, Ints
 from regprism.numerics.inference import t_statistics
@@ -17,7 +17,7 @@ CURVE_POINTS = 200
 MOST_POINTS_DRAWN = 4000
 
 
-def summary(model: Model) -> pl.DataFrame:
+def summary(model: PolyModel) -> pl.DataFrame:
     fit, timeline = model.fit, model.recipe.timeline
     regression, errors, total = model.regression_test, model.errors, fit.total or math.nan
     mean_square = fit.rss / (model.df or math.nan)
@@ -43,7 +43,7 @@ def summary(model: Model) -> pl.DataFrame:
     return _judged(pl.DataFrame([row | counted_in]), model)
 
 
-def coefficients(model: Model) -> pl.DataFrame:
+def coefficients(model: PolyModel) -> pl.DataFrame:
     fit, request = model.fit, model.recipe.request
     rows = [
         (form, power)
@@ -64,11 +64,11 @@ def coefficients(model: Model) -> pl.DataFrame:
     )
 
 
-def anova(model: Model) -> pl.DataFrame:
+def anova(model: PolyModel) -> pl.DataFrame:
     return _judged(pl.DataFrame(model.anova, orient="row"), model)
 
 
-def optimum(model: Model) -> pl.DataFrame:
+def optimum(model: PolyModel) -> pl.DataFrame:
     turns, timeline = model.turns, model.recipe.timeline
     places = np.array([(turn.x, turn.lower, turn.upper) for turn in turns]).reshape(-1, 3).T
     rivals = np.append(places[0], model.points.ends)
@@ -94,7 +94,7 @@ def optimum(model: Model) -> pl.DataFrame:
     )
 
 
-def selection(model: Model) -> pl.DataFrame:
+def selection(model: PolyModel) -> pl.DataFrame:
     fewest = min(len(subset.powers) for subset in model.subsets.values())
     return pl.DataFrame(
         {
@@ -114,7 +114,7 @@ def selection(model: Model) -> pl.DataFrame:
     )
 
 
-def fitted(model: Model, rows: Ints | slice = slice(None)) -> pl.DataFrame:
+def fitted(model: PolyModel, rows: Ints | slice = slice(None)) -> pl.DataFrame:
     x, y, times = model.points.x[rows], model.points.y[rows], model.observations.times
     along = _along(model, x)
     columns = {"x": x, "y": y, "fitted": along["fitted"], "residual": y - along["fitted"]} | along
@@ -122,12 +122,12 @@ def fitted(model: Model, rows: Ints | slice = slice(None)) -> pl.DataFrame:
     return table if times is None else table.with_columns(time=times[rows])
 
 
-def curve(model: Model) -> pl.DataFrame:
+def curve(model: PolyModel) -> pl.DataFrame:
     x = np.linspace(*model.points.ends, CURVE_POINTS)
     return pl.DataFrame({"x": x, **_along(model, x)})
 
 
-def points(model: Model) -> pl.DataFrame:
+def points(model: PolyModel) -> pl.DataFrame:
     """`fitted` or, if so many rows would blot the page, a sample of it with the extremes."""
     x, y = model.points.x, model.points.y
     most = max(MOST_POINTS_DRAWN * len(x) // model.observations.job_rows, MOST_POINTS_DRAWN // 8)
@@ -137,7 +137,7 @@ def points(model: Model) -> pl.DataFrame:
     return fitted(model, np.union1d(sample, [x.argmin(), x.argmax(), y.argmin(), y.argmax()]))
 
 
-def _along(model: Model, x: Floats) -> dict[str, Floats]:
+def _along(model: PolyModel, x: Floats) -> dict[str, Floats]:
     values, errors, reach = model.along(x, model.recipe.request.confidence)
     return {
         "fitted": values,
@@ -146,16 +146,16 @@ def _along(model: Model, x: Floats) -> dict[str, Floats]:
     }
 
 
-def _judged(table: pl.DataFrame, model: Model) -> pl.DataFrame:
+def _judged(table: pl.DataFrame, model: PolyModel) -> pl.DataFrame:
     level = 1 - model.recipe.request.confidence
     return table.with_columns(significant=table["p_value"].fill_nan(None) < level)
 
 
-def lazily(builders: Mapping[str, Callable[[Model], pl.DataFrame]], model: Model) -> Tables:
+def lazily(builders: Mapping[str, Callable[[PolyModel], pl.DataFrame]], model: PolyModel) -> Tables:
     return Tables({name: partial(build, model) for name, build in builders.items()}, pandas=False)
 
 
-TABLES: dict[str, Callable[[Model], pl.DataFrame]] = {
+TABLES: dict[str, Callable[[PolyModel], pl.DataFrame]] = {
     "model": summary,
     "coefficients": coefficients,
     "anova": anova,

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from regprism.analyses.poly.fit import Model
+from regprism.analyses.poly.fit import PolyModel
 
 CELL = "A2"
 LONGEST_FORMULA = 8192  # Excel's limit
 
 
-def equations(model: Model) -> pl.DataFrame:
+def equations(model: PolyModel) -> pl.DataFrame:
     """An equation is null if a spreadsheet could not get the fitted values from it."""
     timeline = model.recipe.timeline
     x = timeline.formula(CELL) if timeline else CELL

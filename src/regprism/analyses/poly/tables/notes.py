@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from regprism.analyses.poly.fit import Model
+from regprism.analyses.poly.fit import PolyModel
 from regprism.analyses.poly.tables.equations import equations
 from regprism.numerics.polynomial.anova import df_lack_of_fit
 from regprism.numerics.polynomial.fit import MAX_CHOSEN_DEGREE, highest_degree_tried
 from regprism.prose import counted, listed
 
 
-def notes(model: Model) -> Iterator[str]:
+def notes(model: PolyModel) -> Iterator[str]:
     x, y, fit = model.recipe.x, model.recipe.y, model.fit
     if model.recipe.request.degree is None:
         highest = highest_degree_tried(model.points)
