@@ -1,0 +1,275 @@
+"""The order of a set of answers, where their words leave no doubt of it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+
+from regprism.words.folding import fold, letters, scripts_of, unspaced
+from regprism.words.grammar import DOUBLE_NEGATIVES, PLAIN, Answer, grammar, words_of
+from regprism.words.language import EN, Language, languages, latin_words
+from regprism.words.lexicon import Lexicon
+
+MOST_ANSWERS = 24  # eleven points in two genders, and a few ways not to answer
+LEAST_SHARING = 3  # answers that grade one unknown word; two might be "College", "Some college"
+# These say by themselves which end is good. To agree is good only if the statement is.
+EVALUATIVE = {"satisfaction", "quality", "ease", "liking", "comparison", "trait"}
+# Scales that are not symmetrical, so that a point which nobody chose still has its place.
+LADDERS = {
+    "quality": (
+        (-2, -0.3, 2, 4),
+        (-2, -0.3, 2, 3, 4),
+        (-3, -2, -0.3, 2, 3),
+        (-3, -2, -0.3, 2, 4),
+        (-4, -2, -0.3, 2, 4),
+        (-3, -2, 0, 2, 3),
+        (-3, -2, 0, 2, 4),
+        (-4, -2, 0, 2, 4),
+        (-3, -2, -0.3, 2, 3, 4),
+    ),
+    "frequency": ((-4, -2, 0, 2, 4), (-4, -2, 0, 2, 3), (-4, 0, 2.5, 4)),
+    "degree": (
+        (-4, 0.7, 1.5, 3, 4),
+        (-4, 0.7, 1.2, 3, 4),
+        (-4, -1, 1.2, 3),
+        (-4, -1, 1.2, 3, 4),
+    ),
+}
+_CODE = r"^\W*(?:\d+|[A-Za-z][.)])\W*|\W*\d+\W*$"
+_INTO_LATIN = r"(?<=[^\0-\u036f\u1e00-\u206f])\s*(?=[A-Z])"
+_GLOSS = rf"[/|(\[\n:;=\uff08\uff0f]|\s[-\u2013\u2014]\s|{_INTO_LATIN}"
+
+
+@dataclass(frozen=True)
+class StockScale:
+    scores: Mapping[str, int]  # from the low end up, leaving room for points that nobody chose
+    points: int
+    no_answer: tuple[str, ...]  # the answers that are not on the scale
+    subject: str  # a key of grammar.SUBJECTS, or "degree"
+    good: int  # 1 if the words make the top good, -1 if the bottom, and 0 if they do not say
+    language: str
+
+
+def scale(answers: Iterable[str]) -> StockScale | None:
+    """The scale, if one language explains every answer and none gives another order.
+
+    >>> scale(["Agree", "Neutral", "Strongly agree"]).scores
+    {'Neutral': 3, 'Agree': 4, 'Strongly agree': 5}
+    >>> scale(["Satisfied", "Quite satisfied", "Dissatisfied"]) is None
+    True
+    """
+    distinct = frozenset(answers)
+    return _scale(distinct) if 1 < len(distinct) <= MOST_ANSWERS else None
+
+
+def yes_no(answers: Iterable[str]) -> dict[str, bool] | None:
+    """Which answers say yes or are ticked, if all the others say no, or are no answer."""
+    distinct = list(dict.fromkeys(answers))
+    if len(distinct) > MOST_ANSWERS:
+        return None
+    found: list[dict[str, bool]] = []
+    for language in _candidates(distinct):
+        lexicon = Lexicon((EN, language))
+        own = Lexicon((language,))
+        said = {each: own.says(each, "yes", "ticked") for each in distinct}
+        said = {each: yes for each, yes in said.items() if yes or own.says(each, "no", "unticked")}
+        if said and all(each in said or _is_off_scale(each, lexicon) for each in distinct):
+            if language == EN:
+                return said
+            found.append(said)
+    return found[0] if found and all(each == found[0] for each in found) else None
+
+
+@lru_cache(maxsize=1 << 10)
+def _scale(answers: frozenset[str]) -> StockScale | None:
+    for wording in _wordings(sorted(answers)):
+        found = []
+        for language in _candidates(wording.values()):
+            if read := _read(wording, language):
+                found.append(_ordered(read, wording, language))
+                if language == EN:
+                    break
+        if found:
+            orders = {each and tuple(each.scores) for each in found}
+            return (
+                max(found, key=lambda each: bool(each and each.good)) if len(orders) == 1 else None
+            )
+    return None
+
+
+def _wordings(answers: list[str]) -> Iterator[dict[str, str]]:
+    """As written, without codes, and then each side of "Setuju / Agree" or "Rarely (1 day)"."""
+    ways: list[Callable[[str], str]] = [
+        lambda text: text,
+        lambda text: re.sub(_CODE, "", text),
+        lambda text: re.split(_GLOSS, re.sub(_CODE, "", text), maxsplit=1)[0],
+        lambda text: re.split(_GLOSS, re.sub(_CODE, "", text), maxsplit=1)[-1],
+    ]
+    tried = []
+    for way in ways:
+        wording = {answer: way(answer) for answer in answers}
+        if wording not in tried:
+            tried.append(wording)
+            yield wording
+    yield from _spelled_out(answers)
+
+
+def _spelled_out(answers: list[str]) -> Iterator[dict[str, str]]:
+    """Abbreviations. Single letters alone might be grades or groups."""
+    short = {letters(answer) for answer in answers}
+    if len(short) < 3 or not 1 < max(map(len, short)) <= 4:
+        return
+    for language in languages():
+        for step in language.steps("abbreviations"):
+            meanings = {letters(a): b for a, _, b in (each.partition("=") for each in step)}
+            if len(short & meanings.keys()) >= 3:
+                yield {answer: meanings.get(letters(answer), answer) for answer in answers}
+
+
+def _candidates(answers: Iterable[str]) -> Iterator[Language]:
+    """English, and then the languages that are worth loading."""
+    yield EN
+    texts = list(answers)
+    other_scripts = scripts_of(fold(" ".join(texts))) - {"latin"}
+    said = [{*latin_words(text)} for text in texts]
+    for language in languages()[1:]:
+        if language.scripts & other_scripts:
+            yield language
+        elif "latin" in language.scripts:
+            known = sum(not language.vocabulary.isdisjoint(each) for each in said)
+            if 3 * known >= len(texts):
+                yield language
+
+
+def _is_off_scale(answer: str, lexicon: Lexicon) -> bool:
+    parts = re.split(r"[/,;]", answer)
+    return (
+        lexicon.says(answer, "no_answer", "other")
+        or lexicon.mentions(answer, "off_scale")
+        or all(lexicon.says(part, "no_answer") for part in parts)
+    )
+
+
+def _read(wording: Mapping[str, str], language: Language) -> dict[str, Answer] | None:
+    """The answers that are on the scale, if the language explains every one."""
+    lexicon = Lexicon((EN, language))
+    read = {
+        answer: grammar(language).read(text)
+        for answer, text in wording.items()
+        if not lexicon.says(answer, "no_answer") and not lexicon.says(text, "no_answer")
+    }
+    unread = [a for a, found in read.items() if not found and not _is_off_scale(a, lexicon)]
+    if len(unread) >= LEAST_SHARING and (shared := _shared_word([wording[a] for a in unread])):
+        read |= {answer: grammar(language).read(wording[answer], shared) for answer in unread}
+    known = {answer: found for answer, found in read.items() if found}
+    return known if len(known) > 1 and known.keys() >= {*unread} else None
+
+
+def _shared_word(answers: list[str]) -> str:
+    """The longest run of whole words in one answer that all the others hold too."""
+    split = [words_of(answer) for answer in answers]
+    texts = ["".join(words) for words in split]
+    words = min(split, key=lambda each: len("".join(each)))
+    units = [part for word in words for part in (word if unspaced(word[0]) else [word])][:12]
+    runs = ("".join(units[a:b]) for b in range(len(units) + 1) for a in range(b))
+    return max((run for run in runs if all(run in text for text in texts)), key=len, default="")
+
+
+def _ordered(
+    read: dict[str, Answer], wording: Mapping[str, str], language: Language
+) -> StockScale | None:
+    subject = _subject(read.values())
+    sides = {answer.side for answer in read.values()} - {0}
+    turned = [a for a in read.values() if a.side < 0 and a.denied and a.subject != "certainty"]
+    # Beside "easy", "not difficult" has no sure place. Without "agree", nor has a double negative.
+    if subject is None or any((a.subject in DOUBLE_NEGATIVES) != (1 in sides) for a in turned):
+        return None
+    # "Not at all worried" to "very worried" counts up, as any one-sided scale does.
+    graded = any(a.place and not a.subject for a in read.values())
+    turn = -1 if sides == {-1} and subject in EVALUATIVE and (turned or graded) else 1
+    read = {k: replace(a, place=a.place * turn) if a.subject else a for k, a in read.items()}
+    if subject != "certainty":
+        read = {text: _beside_other_words(answer) for text, answer in read.items()}
+    denied = any(answer.denied for answer in read.values())
+    two_sided = turn > 0 and (
+        not denied or subject == "agreement" or any(a.side < 0 for a in read.values())
+    )
+    centred = read if two_sided else _with_a_central_middle(read)
+    if centred is None:
+        return None
+    ranked = sorted(centred.items(), key=lambda each: each[1].place)
+    if not all(_sure(low, high) for (_, low), (_, high) in pairwise(ranked)):
+        return None
+    chosen = sorted({answer.place for _, answer in ranked})
+    if len(chosen) < 2:
+        return None
+    rungs = _rungs(chosen, subject, two_sided and bool(sides))
+    return StockScale(
+        scores={text: rungs.index(answer.place) + 1 for text, answer in ranked},
+        points=len(rungs),
+        no_answer=tuple(answer for answer in wording if answer not in read),
+        subject=subject,
+        good=turn if subject in EVALUATIVE else 0,
+        language=language.code,
+    )
+
+
+def _subject(answers: Iterable[Answer]) -> str | None:
+    """None if the answers are not about one thing."""
+    answers = list(answers)
+    named = [answer.subject for answer in answers if answer.subject]
+    # "Average" and "sometimes" serve as the middle of other scales.
+    outer = [answer.subject for answer in answers if answer.subject and abs(answer.place) > 0.5]
+    subjects = {*(outer or named)} - {"certainty"}
+    if "calendar" in named:
+        never = all(a.subject == "calendar" or a.place == -4 for a in answers)
+        return "calendar" if never else None
+    if len(subjects) > 1 and not subjects <= EVALUATIVE:
+        return None
+    return max(sorted(subjects), key=named.count, default="certainty" if named else "degree")
+
+
+def _beside_other_words(answer: Answer) -> Answer:
+    """A bare yes or no may be meant as strongly as "always" or "never"."""
+    if answer.subject == "certainty" and abs(answer.place) == PLAIN:
+        return replace(answer, place=3 * answer.side, leeway=1)
+    return answer
+
+
+def _with_a_central_middle(read: dict[str, Answer]) -> dict[str, Answer] | None:
+    """In "not at all, slightly, neutral, very, extremely", slightly comes before neutral."""
+    places = {answer.place for answer in read.values()}
+    above = sorted(place for place in places if place > 0)
+    below = [place for place in places if place < 0]
+    if 0 not in places or not above or above[0] >= 1.5 or len(above) <= len(below):
+        return read
+    if len(above) != len(below) + 2 or above[0] > 1:
+        return None
+    return {k: replace(a, place=-0.1) if a.place == above[0] else a for k, a in read.items()}
+
+
+def _sure(low: Answer, high: Answer) -> bool:
+    """Whether one is clearly above the other, or both are the same answer."""
+    if low.place == high.place:
+        return low.roots == high.roots or (low.place == 0 and not (low.subject or high.subject))
+    return round(high.place - low.place - high.leeway - low.leeway, 6) > 0
+
+
+def _rungs(chosen: list[float], subject: str, two_sided: bool) -> list[float]:
+    """With the points that nobody chose, where a stock scale or symmetry shows them."""
+    uneven = subject in ("quality", "frequency", "calendar")
+    if uneven or not two_sided:
+        for ladder in LADDERS.get(subject if uneven else "degree", ()):
+            if {*chosen} <= {*ladder}:
+                spanned = ladder.index(chosen[-1]) - ladder.index(chosen[0]) + 1
+                if spanned == len(chosen) or len(chosen) > 3:
+                    return list(ladder)
+        return chosen
+    mirrored = {*chosen, *(-place for place in chosen)}
+    if chosen[0] >= 0 or chosen[-1] <= 0:
+        mirrored.add(0)
+    added = mirrored - {*chosen}
+    lopsided = len({place > 0 for place in added if place}) > 1
+    skipped = any(chosen[0] < place < chosen[-1] for place in added)
+    return chosen if lopsided or (skipped and len(added) > 1) else sorted(mirrored)
