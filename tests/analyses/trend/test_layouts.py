@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from trials import analyse, augmented, by_entry, trial, without
 
 from regprism import InputError
-from regprism.trials.book.plan import parse_terms
+from regprism.trials.book.spec import parse_terms
 
 PLOTS = trial()
 ROW, COL, NUMBER = pl.col("row"), pl.col("col"), pl.int_range(pl.len())

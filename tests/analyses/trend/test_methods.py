@@ -7,12 +7,10 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 from trials import analyse, augmented, by_entry, trial, without
 
-from regprism.analyses.trend.tables import trial_means
 from regprism.options.groups import DEFAULTS, FieldOptions
 from regprism.reading.frames import to_pandas
 from regprism.reading.opening import open_source
-from regprism.trials.book.fieldbook import FieldBook
-from regprism.trials.book.plan import Plan
+from regprism.trials import FieldBook, ModelSpec, TrialMeans
 
 NAMED = ["c1", "c2", "c3", "r1", "r2", "r1c1"]
 
@@ -74,7 +72,7 @@ def test_a_trial_hands_over_its_means_and_their_own_variances():
     plots, options = without(trial(), 3, 4, 50), dict.fromkeys(FieldOptions.__annotations__)
     options |= DEFAULTS | {"method": "none", "row": "row", "col": "col"}
     book = FieldBook.read(open_source(plots), "y", "entry", options)
-    found = trial_means(book, Plan.of(options), book.every_row, "y")
+    found = TrialMeans.of(book, ModelSpec.of(options), book.every_row, "y", None)
     full = smf.ols("y ~ 0 + C(entry)", to_pandas(plots.drop_nulls())).fit()
     order = np.argsort(found.entries)
     assert found.estimates[order] == pytest.approx(full.params.to_numpy())

@@ -4,12 +4,12 @@ from functools import partial
 from typing import Unpack
 
 from regprism.analyses.entry import public
-from regprism.analyses.series.fit import Combined
+from regprism.analyses.series.fit import SeriesFit
 from regprism.analyses.series.fit.trials import StageOne
 from regprism.analyses.series.predict import predict
-from regprism.analyses.series.recipe import Season, Trial
+from regprism.analyses.series.recipe import Environment, Season
 from regprism.analyses.series.report import describe
-from regprism.analyses.series.report.labels import Labels
+from regprism.analyses.series.report.labels import SeriesLabels
 from regprism.analyses.series.tables import TABLES, notes
 from regprism.errors import InputError
 from regprism.options.groups import FieldOptions, source_of
@@ -18,8 +18,7 @@ from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
 from regprism.runner import Part, Prepared, Runner
-from regprism.trials.book.entries import look_alikes
-from regprism.trials.book.plan import Plan
+from regprism.trials import ModelSpec, look_alikes
 
 MANY_TRIALS = 200  # up to here the matrices are too small for BLAS's own threads
 
@@ -86,27 +85,27 @@ def series(
 
         regprism series plots.csv --y yield --entry entry --site site --year year --block rep
     """
-    plan, source = Plan.of(options), source_of(data, options)
+    spec, source = ModelSpec.of(options), source_of(data, options)
     places = {"site": site, "year": year, "trial": trial}
     season = Season.read(source, y, entry, places, weights, leave_out, options)
-    stage_one, book = StageOne(season, plan), season.book
+    stage_one, book = StageOne(season, spec), season.book
 
-    def part(trait: str, trials: list[Trial]) -> Part[Labels]:
+    def part(trait: str, trials: list[Environment]) -> Part[SeriesLabels]:
         with blas_threads(worth_it=len(trials) > MANY_TRIALS):
-            fit = Combined.of(stage_one, trait, trials, same_units)
-        labels = Labels(
+            fit = SeriesFit.of(stage_one, trait, trials, same_units)
+        labels = SeriesLabels(
             trait=book.labels[trait],
             lower_is_better=fit.direction < 0,
-            confidence=plan.confidence,
+            confidence=spec.confidence,
             failed=list(fit.failed),
             look_alikes=look_alikes(fit.entries),
-            spatial=plan.method != "none" and bool(book.roles.axes),
+            spatial=spec.method != "none" and bool(book.roles.axes),
         )
         tables = {name: partial(build, fit) for name, build in TABLES.items()}
         keys = {each.key: each.name for each in fit.trials}
         return Part(tables, labels, list(notes(fit)), (season.naming, keys))
 
-    def prepare(trait: str, segmented: bool) -> Prepared[Labels]:
+    def prepare(trait: str, segmented: bool) -> Prepared[SeriesLabels]:
         if isinstance(unread := book.traits[trait], InputError) and not segmented:
             raise unread
         segments = season.trials_by_segment(segmented)

@@ -17,7 +17,7 @@ from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import read_rows
 from regprism.rows.segments import JOINER, Segmenting
 from regprism.runner import EVERYONE
-from regprism.trials.book.fieldbook import FieldBook
+from regprism.trials import FieldBook
 
 ROLES = ("site", "year", "trial")
 SHORT_NAME = 8  # a trial's own name, if longer, stands without its site and year
@@ -28,7 +28,7 @@ TRIAL_COLUMN = re.compile(r"(study|trial|experiment|expt)[ _.]?(name|id)?", re.I
 
 
 @dataclass(frozen=True)
-class Trial:
+class Environment:
     key: str  # the values of the columns that name it, joined and in lower case
     name: str
     site: str | None
@@ -50,7 +50,7 @@ class Naming:
 class Season:
     book: FieldBook
     naming: Naming
-    trials: list[Trial]
+    trials: list[Environment]
     weights: pl.Series | None  # of a table of means, row by row
     by: Segmenting | None
     notes: list[str]
@@ -92,7 +92,7 @@ class Season:
             weight = read_rows(source, cleaning, [name]).frame[name]
         return cls(book, Naming(entry, places, cleaning), trials, weight, by, book.notes + notes)
 
-    def trials_by_segment(self, segmented: bool) -> dict[str, list[Trial]]:
+    def trials_by_segment(self, segmented: bool) -> dict[str, list[Environment]]:
         if segmented:
             names = in_natural_order({trial.segment for trial in self.trials})
             return {name: [each for each in self.trials if each.segment == name] for name in names}
@@ -108,7 +108,7 @@ def _divides(trial: pl.Series, places: pl.DataFrame) -> bool:
 
 def _trials(
     book: FieldBook, names: Mapping[str, pl.Series], segments: pl.Series | None
-) -> list[Trial]:
+) -> list[Environment]:
     """Each is called by its site and year or, where those are shared, by its own name."""
     firsts = [rows[0] for rows in book.trials.values()]
 
@@ -128,11 +128,11 @@ def _trials(
         if places[site, year] > 1 and owners[own] == 1 and len(own) > SHORT_NAME:
             name = own
         key = JOINER.join(filter(None, parts)).lower()
-        trials.append(Trial(key, name, site or None, year or None, segment, rows))
+        trials.append(Environment(key, name, site or None, year or None, segment, rows))
     return trials
 
 
-def _without(trials: list[Trial], unwanted: list[Any], notes: list[str]) -> list[Trial]:
+def _without(trials: list[Environment], unwanted: list[Any], notes: list[str]) -> list[Environment]:
     known = {folded(trial.name): trial.name for trial in trials}
     if unknown := [name for name in unwanted if folded(name) not in known]:
         raise InputError(

@@ -3,12 +3,13 @@
 from functools import partial
 from typing import Literal, Unpack
 
+import numpy as np
 import polars as pl
 
 from regprism.analyses.entry import public
 from regprism.analyses.trend.predict import predict
 from regprism.analyses.trend.report import describe
-from regprism.analyses.trend.report.labels import Labels
+from regprism.analyses.trend.report.labels import FieldMap, TrendLabels
 from regprism.analyses.trend.tables import tables
 from regprism.analyses.trend.tables.model import model
 from regprism.analyses.trend.tables.notes import notes_on
@@ -18,9 +19,7 @@ from regprism.reading.names import Names
 from regprism.reading.opening import Data
 from regprism.result import Result
 from regprism.runner import EVERYONE, Part, Prepared, Runner
-from regprism.trials.book.fieldbook import FieldBook
-from regprism.trials.book.plan import Plan
-from regprism.trials.fit import LARGE_TRIAL, Analysis, threads_for
+from regprism.trials import LARGE_TRIAL, FieldBook, ModelSpec, TrialAnalysis
 
 
 @public
@@ -71,15 +70,15 @@ def trend(
 
         regprism trend trial.csv --y yield --row row --col col --entry entry --block rep
     """
-    plan, source = Plan.of(options, random_entries), source_of(data, options)
+    spec, source = ModelSpec.of(options, random_entries), source_of(data, options)
     book = FieldBook.read(source, y, entry, options)
     small = max(map(len, book.trials.values())) < LARGE_TRIAL
 
-    def prepare(trait: str, segmented: bool) -> Prepared[Labels]:
+    def prepare(trait: str, segmented: bool) -> Prepared[TrendLabels]:
         trials = book.trials if segmented else {EVERYONE: book.every_row}
         if book.roles.by and not segmented and not _may_be_pooled(book):
             raise InputError("They are taken as separate trials.")
-        fits = {name: partial(_part, book, plan, rows, trait) for name, rows in trials.items()}
+        fits = {name: partial(_part, book, spec, rows, trait) for name, rows in trials.items()}
         return Prepared(fits, book.notes, parallel=small)
 
     replay = partial(predict, book.roles, book.cleaning)
@@ -87,23 +86,30 @@ def trend(
     return runner.run(book.roles.traits, segmented=book.roles.by is not None)
 
 
-def _part(book: FieldBook, plan: Plan, rows: pl.Series, trait: str) -> Part[Labels]:
-    with threads_for(rows):
-        analysis = Analysis.of(book, plan, rows, trait)
-        row = model(analysis)
+def _part(book: FieldBook, spec: ModelSpec, rows: pl.Series, trait: str) -> Part[TrendLabels]:
+    analysis = TrialAnalysis.of(book, spec, rows, trait)
+    row = model(analysis)
     trial, columns = analysis.trial, book.roles.treatments
-    labels = Labels(
+    labels = TrendLabels(
         trait=book.labels[trait],
         treatments={name: book.labels[name] for name in columns},
         levels=trial.levels,
         doses={columns[k]: doses.tolist() for k, doses in trial.doses.items()},
         strata=[(each.why, [columns[k] for k in each.source]) for each in trial.strata],
-        plan=plan,
+        confidence=spec.confidence,
         lower_is_better=analysis.lower_is_better,
         unreplicated=analysis.fitted.unreplicated,
-        field=trial.field_map(book.roles),
+        field=_field_map(analysis) if trial.located else None,
+        worst_plot=trial.place(int(np.nan_to_num(np.abs(analysis.fit.standardized)).argmax())),
+        traits=book.labels,
     )
     return Part(tables(analysis, row), labels, notes_on(analysis, row, book.checks), analysis)
+
+
+def _field_map(analysis: TrialAnalysis) -> FieldMap:
+    trial, axes = analysis.trial, analysis.roles.axes
+    shape = trial.design.field.grids[0].shape
+    return FieldMap(axes.get("row", ""), axes.get("col", ""), *trial.lines(), shape, trial.restarts)
 
 
 def _may_be_pooled(book: FieldBook) -> bool:

@@ -11,9 +11,7 @@ from regprism.reading.names import find
 from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
 from regprism.runner import Parts
-from regprism.trials.book.plots import read_plots
-from regprism.trials.book.roles import Roles
-from regprism.trials.fit import Analysis
+from regprism.trials import Roles, TrialAnalysis, read_plots
 
 
 def predict(roles: Roles, cleaning: Cleaning, parts: Parts[Any], new: Source) -> pl.DataFrame:
@@ -32,7 +30,7 @@ def predict(roles: Roles, cleaning: Cleaning, parts: Parts[Any], new: Source) ->
     return pl.DataFrame(predicted)
 
 
-def _predict(analysis: Analysis, new: pl.DataFrame) -> Floats:
+def _predict(analysis: TrialAnalysis, new: pl.DataFrame) -> Floats:
     trial, fit, roles = analysis.trial, analysis.fit, analysis.roles
     design, (ground, covariates) = trial.design, analysis.offset
 
@@ -53,7 +51,7 @@ def _predict(analysis: Analysis, new: pl.DataFrame) -> Floats:
     return np.asarray(predicted + _surface(analysis, new) if trial.located else predicted)
 
 
-def _surface(analysis: Analysis, new: pl.DataFrame) -> Floats:
+def _surface(analysis: TrialAnalysis, new: pl.DataFrame) -> Floats:
     """At empty cells too."""
     trial, field = analysis.trial, analysis.trial.design.field
     keys = ["block0"] if trial.restarts else []

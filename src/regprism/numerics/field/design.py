@@ -11,7 +11,7 @@ from regprism.numerics.grouping import adding_matrix
 
 
 @dataclass(frozen=True)
-class Design:
+class TrialDesign:
     """Codes count from 0 and skip none. A trial without entries or blocks has one of each."""
 
     y: Floats
@@ -45,7 +45,7 @@ class TrialFit:
     df: float  # of a difference
     test: Test  # that the entries do not differ
     tests: Mapping[str, Test] = field(default_factory=dict)  # of named contrasts among them
-    block_effects: Sequence[Floats]  # as Design.blocks
+    block_effects: Sequence[Floats]  # as TrialDesign.blocks
     slopes: Floats  # 0 where the covariate is aliased
     slope_errors: Floats  # NaN there
     surface: Floats  # by cell

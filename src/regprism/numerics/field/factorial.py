@@ -11,7 +11,7 @@ from regprism.numerics import Floats, Ints
 from regprism.numerics.field.design import group_means, indicators
 from regprism.numerics.orthogonal import orthonormal_basis
 
-Source = tuple[int, ...]  # factors, by number: one for a main effect, more for an interaction
+FactorSet = tuple[int, ...]  # factors, by number: one for a main effect, more for an interaction
 
 ALIASED = 1e-8
 
@@ -25,7 +25,7 @@ class Factorial:
         return tuple((self.levels.max(axis=0) + 1).tolist())
 
     @property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[FactorSet]:
         return list(subsets(len(self.shape)))
 
     @property
@@ -57,11 +57,11 @@ class Factorial:
         filled[sown] = np.eye(len(sown))
         return np.asarray(filled)
 
-    def shares(self, source: Source) -> Floats:
+    def shares(self, source: FactorSet) -> Floats:
         """The source's levels x the combinations: means that weigh the other factors evenly."""
         return group_means(self._filled, combined(self._every[:, source].T))
 
-    def contrasts(self, source: Source) -> Floats:
+    def contrasts(self, source: FactorSet) -> Floats:
         """Contrasts x combinations: what the source adds to all that do not contain it."""
         if self.is_complete:
             parts = (
@@ -83,7 +83,7 @@ class Factorial:
         return polynomials(doses)[:, 1:].T @ self.shares((factor,))
 
     @staticmethod
-    def _columns(sources: Sequence[Source], levels: Ints) -> Floats:
+    def _columns(sources: Sequence[FactorSet], levels: Ints) -> Floats:
         parts = (indicators(combined(levels[:, source].T)) for source in sources if source)
         return np.hstack([np.ones((len(levels), 1)), *parts])
 
@@ -92,7 +92,7 @@ def polynomials(doses: Floats) -> Floats:
     return orthonormal_basis((doses - doses.min()) / np.ptp(doses), len(doses) - 1)
 
 
-def subsets(count: int) -> Iterator[Source]:
+def subsets(count: int) -> Iterator[FactorSet]:
     """Of that many factors, smallest first."""
     for size in range(1, count + 1):
         yield from combinations(range(count), size)

@@ -10,10 +10,10 @@ from scipy import special
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.absorption import Absorbed
-from regprism.numerics.field.design import Design, TrialFit
+from regprism.numerics.field.design import TrialDesign, TrialFit
 from regprism.numerics.field.grid import Term
 from regprism.numerics.field.least_squares import FixedModel
-from regprism.numerics.field.regressions import Regressions, Sums, among
+from regprism.numerics.field.regressions import Regressions, ResponseSums, among
 from regprism.numerics.field.surface import Trend
 from regprism.parallel import on_all_cores
 from regprism.progress import progress
@@ -33,7 +33,7 @@ class Selected:
     inflation: float  # of the variances, for the selection and the trend that it leaves
 
 
-def default_candidates(design: Design) -> list[Term]:
+def default_candidates(design: TrialDesign) -> list[Term]:
     """The lowest degrees, in at most two thirds of the residual degrees of freedom."""
     singles, products = range(1, SINGLE_DEGREE + 1), range(1, PRODUCT_DEGREE + 1)
     degrees = [(0, k) for k in singles] + [(k, 0) for k in singles]
@@ -44,14 +44,16 @@ def default_candidates(design: Design) -> list[Term]:
     return design.field.terms(degrees)[:room]
 
 
-def usable(design: Design, candidates: Sequence[Term]) -> list[Term]:
+def usable(design: TrialDesign, candidates: Sequence[Term]) -> list[Term]:
     """In the order of testing (columns, rows, products), less any that earlier ones explain."""
     ordered = sorted(candidates, key=lambda t: (t[0] > 0, t[0] * t[1] > 0, t[0] + t[1], t))
     kept = FixedModel(design, ordered).with_entries.kept
     return list(compress(ordered, kept[len(kept) - len(ordered) :]))
 
 
-def fit_federer(design: Design, candidates: Sequence[Term], trend: Trend, seed: int) -> Selected:
+def fit_federer(
+    design: TrialDesign, candidates: Sequence[Term], trend: Trend, seed: int
+) -> Selected:
     """`candidates` are `usable`, and leave a residual degree of freedom."""
     selection = Selection(design, candidates)
     fit = FixedModel(design, list(compress(candidates, selection.choose(design.y)))).fit()
@@ -90,17 +92,17 @@ class Adjusted:
     def gram(self) -> Floats:
         return self.columns.T @ self.columns
 
-    def sums(self, fields: Floats) -> tuple[Floats, Sums]:
+    def sums(self, fields: Floats) -> tuple[Floats, ResponseSums]:
         """The model's effects in plots x fields, and the sums of what it leaves."""
         effects, explained = self.model.explain(fields)
         left = np.einsum("pf,pf->f", fields, fields) - explained
-        return effects, Sums(self.gram, fields.T @ self.columns, left)
+        return effects, ResponseSums(self.gram, fields.T @ self.columns, left)
 
 
 class Selection:
     """The selection for many responses at once. Blocks and covariates are always in the model."""
 
-    def __init__(self, design: Design, candidates: Sequence[Term]) -> None:
+    def __init__(self, design: TrialDesign, candidates: Sequence[Term]) -> None:
         self.fixed = FixedModel(design)
         terms = design.field.columns(candidates)[design.field.cells]
         self.with_entries = Adjusted.of(self.fixed.with_entries, terms)
@@ -135,13 +137,13 @@ class Selection:
         batches = min(1 + len(order) * len(self.single) ** 2 // CACHED_NUMBERS, len(order))
         return np.hstack(list(on_all_cores(of_some, np.array_split(order, batches))))
 
-    def _singles(self, sums: Sums) -> Bools:
+    def _singles(self, sums: ResponseSums) -> Bools:
         return np.asarray(self._passing(sums, self.single[None]) & self.single)
 
-    def _with_products(self, sums: Sums, singles: Bools) -> Bools:
+    def _with_products(self, sums: ResponseSums, singles: Bools) -> Bools:
         return np.where(self.single, singles, self._passing(sums, singles | ~self.single))
 
-    def _passing(self, sums: Sums, included: Bools) -> Bools:
+    def _passing(self, sums: ResponseSums, included: Bools) -> Bools:
         """Whose sequential F passes, against the residual of all the included terms."""
         fits, df = Regressions.of(sums, included), self.fixed.residual_df - included.sum(axis=1)
         distinct, place = np.unique(df, return_inverse=True)  # a quantile is slow to find

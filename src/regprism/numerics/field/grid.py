@@ -61,7 +61,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Grid:
+class PlotGrid:
     """A rectangle of cells, each of which holds one plot or none."""
 
     rows: Axis
@@ -70,7 +70,7 @@ class Grid:
     cells: Ints  # and where, counted row by row
 
     @classmethod
-    def of(cls, row: Floats, col: Floats, plots: Ints) -> "Grid":
+    def of(cls, row: Floats, col: Floats, plots: Ints) -> "PlotGrid":
         rows, i = np.unique(row[plots], return_inverse=True)
         cols, j = np.unique(col[plots], return_inverse=True)
         return cls(Axis(rows), Axis(cols), plots, i * len(cols) + j)
@@ -94,7 +94,7 @@ class Grid:
 class Field:
     """A trial's grids: one, or one per replicate. Their cells are counted end to end."""
 
-    grids: Sequence[Grid]
+    grids: Sequence[PlotGrid]
 
     @cached_property
     def starts(self) -> Ints:

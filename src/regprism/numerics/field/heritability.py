@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Bools, Floats
-from regprism.numerics.field.means import Means
+from regprism.numerics.field.means import AdjustedMeans
 from regprism.numerics.field.reml import inverse_factor
 
 SCORING_STEPS = 12
@@ -18,7 +18,7 @@ class Shrunken:
     heritability: float = np.nan  # Cullis's
 
     @classmethod
-    def of(cls, means: Means, random: Bools) -> "Shrunken":
+    def of(cls, means: AdjustedMeans, random: Bools) -> "Shrunken":
         """The `random` entries are drawn towards their mean, and the others follow."""
         random = random & means.known
         count = int(random.sum())

@@ -9,7 +9,7 @@ from scipy import special
 
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.absorption import Absorbed
-from regprism.numerics.field.design import Design, Test, TrialFit, indicators
+from regprism.numerics.field.design import Test, TrialDesign, TrialFit, indicators
 from regprism.numerics.field.grid import Term
 
 EXACT = 1e-8  # the least of its variance that a residual needs, to say anything about its plot
@@ -23,7 +23,7 @@ def standardize(residuals: Floats, share: Floats, variance: float) -> Floats:
 
 @dataclass(frozen=True)
 class FixedModel:
-    design: Design
+    design: TrialDesign
     terms: Sequence[Term] = ()
 
     @cached_property
@@ -92,7 +92,7 @@ class FixedModel:
         )
 
 
-def units_p_value(design: Design, units: Ints) -> float:
+def units_p_value(design: TrialDesign, units: Ints) -> float:
     """That units within the innermost blocks differ by no more than the error, or NaN."""
     small, large = (
         Absorbed.of(design.entry, np.hstack([indicators(codes), design.covariates]))

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
-from regprism.numerics.field.design import Design, TrialFit
+from regprism.numerics.field.design import TrialDesign, TrialFit
 from regprism.numerics.field.reml import inverse_factor
 
 
 @dataclass(frozen=True)
-class Means:
+class AdjustedMeans:
     """Each entry's mean had it been sown on every plot. NaN where the design cannot tell."""
 
     estimates: Floats
@@ -20,7 +20,7 @@ class Means:
     plot_weights: Floats  # in that mean: every replicate counts the same
 
     @classmethod
-    def of(cls, design: Design, fit: TrialFit) -> "Means":
+    def of(cls, design: TrialDesign, fit: TrialFit) -> "AdjustedMeans":
         known, replicate = fit.comparable, design.blocks[0]
         counted = known[design.entry] | ~known.any()
         weights = counted / np.maximum(np.bincount(replicate, counted), 1)[replicate]
@@ -40,15 +40,22 @@ class Means:
     def errors(self) -> Floats:
         return np.sqrt(self.covariance.diagonal())
 
-    def difference_errors(self, first: Ints, second: Ints) -> Floats:
+    def pair_variance(self, first: Ints, second: Ints) -> Floats:
         variances = self.covariance.diagonal()
         total = variances[first] + variances[second] - 2 * self.covariance[first, second]
-        return np.asarray(np.sqrt(np.maximum(total, 0)))
+        return np.asarray(np.maximum(total, 0))
 
-    def averaged(self, shares: Floats) -> "Means":
+    def contrast_variance(self, against: Floats) -> Floats:
+        """Of each entry less a weighted sum of the entries."""
+        chosen = against != 0
+        with_sum = self.covariance[:, chosen] @ against[chosen]
+        variances = self.covariance.diagonal() - 2 * with_sum + with_sum[chosen] @ against[chosen]
+        return np.asarray(np.maximum(variances, 0))
+
+    def averaged(self, shares: Floats) -> "AdjustedMeans":
         """Averages of these means, all of which are known: `shares` is averages x entries."""
         covariance, known = shares @ self.covariance @ shares.T, np.ones(len(shares), bool)
-        return Means(shares @ self.estimates, covariance, known, self.plot_weights)
+        return AdjustedMeans(shares @ self.estimates, covariance, known, self.plot_weights)
 
     def among(self, chosen: Bools) -> Floats:
         """The covariance of those means. It must not be changed."""
@@ -73,15 +80,6 @@ class Means:
         least, most = np.sqrt(np.maximum([2 * halves.min(), 2 * halves.max()], 0))
         return least, most
 
-    def against(self, checks: Bools) -> tuple[Floats, Floats]:
-        """Each entry less the mean of the checks, and that difference's error."""
-        chosen = checks & self.known
-        if not chosen.any():
-            return np.full(len(chosen), np.nan), np.full(len(chosen), np.nan)
-        with_checks = self.covariance[:, chosen].mean(axis=1)
-        variances = self.covariance.diagonal() - 2 * with_checks + with_checks[chosen].mean()
-        return self.estimates - self.estimates[chosen].mean(), np.sqrt(np.maximum(variances, 0))
-
     @cached_property
     def own_variances(self) -> Floats:
         """By entry, without what all share: the best v for var(a - b) = v_a + v_b."""
@@ -101,9 +99,3 @@ class Means:
             inverse = inverse_factor(self.among(self.known).copy())
             weights[self.known] = np.einsum("ij,ij->i", inverse, inverse)
         return weights
-
-
-def percent_of(estimates: Floats, checks: Bools) -> Floats:
-    """Each as a percentage of the checks' mean. NaN unless that is positive."""
-    known = estimates[checks & ~np.isnan(estimates)]
-    return np.asarray(100 * estimates / (known.mean() if known.sum() > 0 else np.nan))

@@ -12,10 +12,10 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.columns import Columns, Dense
-from regprism.numerics.field.design import Design
+from regprism.numerics.field.design import TrialDesign
 from regprism.numerics.field.grid import Term
 from regprism.numerics.field.least_squares import FixedModel
-from regprism.numerics.field.reml import Regression, Solution
+from regprism.numerics.field.reml import MixedEquations, Solution
 from regprism.numerics.field.start import approach
 from regprism.numerics.field.variances import (
     FLAT_SD,
@@ -24,8 +24,8 @@ from regprism.numerics.field.variances import (
     Effects,
     Errors,
     Spectrum,
-    Stacked,
-    Variances,
+    VarianceFunction,
+    VarianceStructure,
     spans_of,
     trend_prior,
 )
@@ -44,7 +44,7 @@ ENOUGH_REPEATS = 150  # plots beyond one for each entry, for an approach to be o
 class MixedModel:
     """A trial's terms, each a named span of the columns of one regression."""
 
-    design: Design
+    design: TrialDesign
     shrink: bool  # has a random trend
     random: Bools  # by entry
     terms: Sequence[Term] = ()  # fixed ones
@@ -107,8 +107,8 @@ class MixedModel:
         return spans_of(widths | {"entries": len(self.own_column)})
 
     @cached_property
-    def variances(self) -> Stacked:
-        sets: dict[str, Variances] = {"plots": Errors(self.size)}
+    def variances(self) -> VarianceStructure:
+        sets: dict[str, VarianceFunction] = {"plots": Errors(self.size)}
         if self.shrink:
             degrees = np.array([i + j for i, j, _ in self.bowl], float)
             sets["plots"] = Spectrum.of(self.design.field)
@@ -118,7 +118,7 @@ class MixedModel:
             counts["entries"] = self.random.sum()
         spread = FLAT_SD if self.shrink else NO_PRIOR_SD
         sets |= {name: Effects(np.ones(count), prior_sd=spread) for name, count in counts.items()}
-        return Stacked.of(sets)
+        return VarianceStructure.of(sets)
 
     @cached_property
     def values(self) -> Floats:
@@ -130,7 +130,7 @@ class MixedModel:
         values[cells, spans["bowl"]] = self.bowl_columns[design.field.cells]
         return values
 
-    def regression(self) -> Regression:
+    def regression(self) -> MixedEquations:
         design, spans, cells = self.design, self.spans, self.cells
         field = design.field if self.shrink else None
         place = {name: np.arange(span.start, span.stop) for name, span in spans.items()}
@@ -144,7 +144,7 @@ class MixedModel:
         rows, columns = np.hstack(ones)
         random = [place[name] for name in ("bowl", *self.groupings)]
         random.append(place["entries"][self.random[self.own_column]])
-        return Regression(
+        return MixedEquations(
             Columns.of(values, (rows, columns), spans["entries"].stop, field),
             field.to_waves(y) if field else y,
             np.concatenate(random),
@@ -164,10 +164,14 @@ class MixedModel:
         if cost < WORTH_APPROACHING or len(design.y) - len(self.random) < ENOUGH_REPEATS:
             return start
         field, bowl = design.field, self.spans["bowl"]
-        variances = Stacked.of({name: self.variances.sets[name] for name in ("plots", "bowl")})
+        variances = VarianceStructure.of(
+            {name: self.variances.sets[name] for name in ("plots", "bowl")}
+        )
         values = self.values.copy()
         values[:, 0], values[:, bowl] = 1, self.bowl_columns
         random, count = np.arange(bowl.start, bowl.stop), len(variances.prior)
-        trend = Regression(Dense(field.to_waves(values)), np.zeros(self.size), random, variances)
+        trend = MixedEquations(
+            Dense(field.to_waves(values)), np.zeros(self.size), random, variances
+        )
         found = approach(field, design.y - design.y.mean(), design.entry, trend, start[:count])
         return np.append(found, start[count:])

@@ -8,15 +8,15 @@ from regprism.numerics import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
-class Sums:
+class ResponseSums:
     """The cross-products of some columns and of many responses."""
 
     gram: Floats  # columns x columns
     products: Floats  # responses x columns
     totals: Floats  # each response's sum of squares
 
-    def __getitem__(self, responses: Ints) -> "Sums":
-        return Sums(self.gram, self.products[responses], self.totals[responses])
+    def __getitem__(self, responses: Ints) -> "ResponseSums":
+        return ResponseSums(self.gram, self.products[responses], self.totals[responses])
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Regressions:
     left: Floats  # the residual sums of squares
 
     @classmethod
-    def of(cls, sums: Sums, included: Bools) -> "Regressions":
+    def of(cls, sums: ResponseSums, included: Bools) -> "Regressions":
         """`included` is responses x columns, or one row that holds for all."""
         packed = np.argsort(~included, axis=1, kind="stable")[:, : included.sum(axis=1).max()]
         used = np.take_along_axis(included, packed, 1)

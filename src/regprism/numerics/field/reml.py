@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.columns import Columns, row_squares
-from regprism.numerics.field.variances import Stacked
+from regprism.numerics.field.variances import VarianceStructure
 from regprism.progress import progress
 
 MAX_STEPS = 60
@@ -20,13 +20,13 @@ LEAST, MOST = -11.0, 16.0
 
 
 @dataclass(frozen=True)
-class Regression:
+class MixedEquations:
     """The rows of `columns`, then one for each random column, which says "this is 0"."""
 
     columns: Columns
     y: Floats
     random: Ints  # columns
-    variances: Stacked
+    variances: VarianceStructure
 
     def times(self, matrix: Floats) -> Floats:
         return np.concatenate([self.columns.times(matrix), matrix[self.random]])
@@ -92,7 +92,7 @@ class Solution:
     The scaled columns times `inverse` are orthonormal. They are the basis, U.
     """
 
-    regression: Regression
+    regression: MixedEquations
     parameters: Floats
     slopes: Floats  # of the log variances: (the error variance, then parameters) x rows
     weights: Floats  # one over each row's relative standard deviation

@@ -12,7 +12,7 @@ import numpy as np
 
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.grid import Field
-from regprism.numerics.field.reml import LEAST, MOST, Regression, newton_step
+from regprism.numerics.field.reml import LEAST, MOST, MixedEquations, newton_step
 
 MOST_TURNS = 20
 SETTLED = 0.03  # in deviance
@@ -32,7 +32,7 @@ class Blurred:
         return np.log(total), self.slopes * (self.variances / total)
 
 
-def approach(field: Field, y: Floats, entry: Ints, trend: Regression, start: Floats) -> Floats:
+def approach(field: Field, y: Floats, entry: Ints, trend: MixedEquations, start: Floats) -> Floats:
     """`trend` is the model without its entries or empty cells, and `start` its parameters."""
     plots, cells = np.bincount(entry), field.cells
     share = 1 - (len(y) - len(plots)) / field.size  # of the waves, that those two use up

@@ -28,7 +28,7 @@ def trend_prior(cells: int) -> float:
     return -100 / (20 + cells)
 
 
-class Variances(Protocol):
+class VarianceFunction(Protocol):
     @property
     def prior(self) -> Floats:
         """Parameters x (mean, standard deviation)."""
@@ -106,15 +106,15 @@ class Spectrum:
 
 
 @dataclass(frozen=True)
-class Stacked:
+class VarianceStructure:
     """Several sets of pieces end to end, each with its own parameters."""
 
-    sets: Mapping[str, Variances]
+    sets: Mapping[str, VarianceFunction]
     prior: Floats
     spans: Mapping[str, slice]  # of each set's parameters
 
     @classmethod
-    def of(cls, sets: Mapping[str, Variances]) -> "Stacked":
+    def of(cls, sets: Mapping[str, VarianceFunction]) -> "VarianceStructure":
         prior = np.concatenate([each.prior for each in sets.values()])
         return cls(sets, prior, spans_of({name: len(each.prior) for name, each in sets.items()}))
 

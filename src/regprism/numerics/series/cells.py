@@ -27,7 +27,7 @@ PADDING = 1.3
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellPredictions:
     estimates: Floats  # entries x trials
     variances: Floats
     covariance: Floats  # trials x trials, of an entry's values without their known errors
@@ -58,7 +58,7 @@ class _Batch:
         return spread
 
 
-def predict_cells(means: TwoWay, components: Components, seed: int = 0) -> Cells:
+def predict_cells(means: TwoWay, components: Components, seed: int = 0) -> CellPredictions:
     rng = np.random.default_rng(seed)
     plain, scales = _of_components(means, components), _scales(means)
     centre = plain * np.outer(scales, scales)
@@ -83,7 +83,7 @@ def predict_cells(means: TwoWay, components: Components, seed: int = 0) -> Cells
     covariance = np.tensordot(shares, candidates(learnt), 1)
     estimates, variances = _conditional(means, covariance, levels)
     variances[~means.sown] *= max(shares @ standardised.sum(axis=1) / scored, 1)
-    return Cells(estimates + means.levels, variances, covariance)
+    return CellPredictions(estimates + means.levels, variances, covariance)
 
 
 def _of_components(means: TwoWay, components: Components) -> Floats:

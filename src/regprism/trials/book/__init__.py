@@ -1,1 +1,1 @@
-"""What is analysed: the options, the field book, and each trial's layout."""
+"""What is analysed: the options, and the field book as it was read."""

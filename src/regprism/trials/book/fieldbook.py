@@ -1,5 +1,6 @@
 """The user's file, read once for all its traits and trials."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -19,12 +20,12 @@ from regprism.reading.source import InMemory, Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import CleanRows, read_rows
 from regprism.rows.segments import JOINER
-from regprism.trials.book.entries import checks_among, fillers_among, look_alikes
+from regprism.trials.book.names import checks_among, fillers_among, look_alikes
 from regprism.trials.book.plots import read_plots, refusing_times
 from regprism.trials.book.roles import Roles
-from regprism.trials.book.wording import without_ontology
 
 LOST_PLOT_CODES = frozenset({-9, -99, -999, -9999})
+ONTOLOGY_ID = re.compile(r"\s*\|\s*[A-Za-z]\w*:\d+$")  # as in "plant height|CO_334:0000018"
 MOST_GROUPS = 100  # of a column that is offered as `by` or `block`
 
 
@@ -105,7 +106,7 @@ class FieldBook:
         """What a report calls each trait and treatment."""
         columns = [*self.roles.traits, *self.roles.treatments]
         full = {name: self.source.labels.get(name) or name for name in columns}
-        short = {name: without_ontology(label) for name, label in full.items()}
+        short = {name: _without_ontology(label) for name, label in full.items()}
         counts = Counter(short.values())
         return {name: label if counts[label] == 1 else full[name] for name, label in short.items()}
 
@@ -233,3 +234,12 @@ def _lower_is_better(given: Any, source: Source, roles: Roles, segments: pl.Seri
         return []
     named = {part for segment in segments.drop_nulls().unique() for part in segment.split(JOINER)}
     return match(given, list(dict.fromkeys([*source.names, *sorted(named)])))
+
+
+def _without_ontology(name: str) -> str:
+    """
+    >>> _without_ontology("mosaic severity|month 10|COMP:0000260")
+    'mosaic severity, month 10'
+    """
+    short, found = ONTOLOGY_ID.subn("", name)
+    return short.replace("|", ", ") if found and short else name

@@ -8,15 +8,15 @@ import numpy as np
 from regprism.errors import Fix, InputError
 from regprism.numerics import Bools, Floats
 from regprism.numerics.field import federer
-from regprism.numerics.field.design import Design, Test, TrialFit
+from regprism.numerics.field.design import Test, TrialDesign, TrialFit
 from regprism.numerics.field.estimates import fit_mixed
 from regprism.numerics.field.grid import Term
 from regprism.numerics.field.least_squares import FixedModel
 from regprism.numerics.field.mixed import MixedModel
 from regprism.numerics.field.surface import Trend
 from regprism.prose import counted, listed
-from regprism.trials.book.layout import Trial
-from regprism.trials.book.plan import Plan, term_name
+from regprism.trials.book.spec import ModelSpec, term_name
+from regprism.trials.layout.trial import Trial
 
 NO_ERROR = 1e-20  # of the trait's variance: what rounding leaves of an exact fit
 LEAST_DF = 0.3  # an estimate, so a true 1 may come out a little below
@@ -24,7 +24,7 @@ SHRINK = {"method": "shrink", "terms": None}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fitted:
+class MethodFit:
     fit: TrialFit
     method: str
     random: Bools  # by entry
@@ -38,23 +38,23 @@ class Fitted:
 
 
 def fit_trial(
-    trial: Trial, plan: Plan, checks: Bools, contrasts: Mapping[str, Floats]
-) -> tuple[Fitted, TrialFit | None]:
+    trial: Trial, spec: ModelSpec, checks: Bools, contrasts: Mapping[str, Floats]
+) -> tuple[MethodFit, TrialFit | None]:
     """The chosen fit, and that of blocks alone with fixed entries, if there is one."""
-    design, method = trial.design, _method(trial, plan)
-    terms, fixed = _terms(design, plan), np.zeros(len(design.replication), bool)
+    design, method = trial.design, _method(trial, spec)
+    terms, fixed = _terms(design, spec), np.zeros(len(design.replication), bool)
     thin = 2 * (design.replication == 1).sum() > len(fixed)
-    asked = plan.random_entries
+    asked = spec.random_entries
     if asked == "auto":
-        asked = thin and plan.method == "shrink" and not trial.factorial
+        asked = thin and spec.method == "shrink" and not trial.factorial
     if design.replication.max() == 1:
         return _unreplicated(trial, method, terms, bool(asked)), None
     random = ~checks if asked and (~checks).sum() > 1 else fixed
     baseline = _blocks_only(design, contrasts, required=not random.any())
     if method == "federer":
-        return _federer(design, plan, terms, thin), baseline
+        return _federer(design, spec, terms, thin), baseline
     fitted = (
-        Fitted(fit=baseline, method=method, random=random)
+        MethodFit(fit=baseline, method=method, random=random)
         if method == "none" and baseline and not random.any()
         else _fit(design, method, terms, random, contrasts)
     )
@@ -74,32 +74,32 @@ def _lacks_error(fit: TrialFit) -> bool:
     return any(test.denominator_df < LEAST_DF for test in (fit.test, *fit.tests.values()))
 
 
-def _method(trial: Trial, plan: Plan) -> str:
-    if plan.random_entries is True and trial.factorial:
+def _method(trial: Trial, spec: ModelSpec) -> str:
+    if spec.random_entries is True and trial.factorial:
         raise InputError(
             "Entries that are crossed with `factors`, or are doses, cannot be random.",
             Fix("Keep the entries fixed", {"random_entries": False}),
         )
-    if not trial.located and plan.method in ("federer", "fixed"):
+    if not trial.located and spec.method in ("federer", "fixed"):
         raise InputError(
-            f"`method={plan.method!r}` needs the plots' places, in `row` and `col`.",
+            f"`method={spec.method!r}` needs the plots' places, in `row` and `col`.",
             Fix("Fit blocks alone", {"method": "none", "terms": None}),
         )
-    if plan.method == "federer" and (trial.strata or trial.factorial):
+    if spec.method == "federer" and (trial.strata or trial.factorial):
         raise InputError(
             "`method='federer'` tests one set of entries against one error, but this trial has "
             "factors, whole plots or sites.",
             Fix("Shrink the trend", SHRINK),
         )
-    return plan.method if trial.located else "none"
+    return spec.method if trial.located else "none"
 
 
-def _terms(design: Design, plan: Plan) -> list[Term]:
-    terms = design.field.terms(plan.terms)
+def _terms(design: TrialDesign, spec: ModelSpec) -> list[Term]:
+    terms = design.field.terms(spec.terms)
     fitting = {term[:2] for term in terms}
-    if beyond := [term_name(*degrees) for degrees in plan.terms if degrees not in fitting]:
+    if beyond := [term_name(*degrees) for degrees in spec.terms if degrees not in fitting]:
         rows, cols = np.max([grid.shape for grid in design.field.grids], axis=0)
-        rest = [term_name(*degrees) for degrees in plan.terms if degrees in fitting]
+        rest = [term_name(*degrees) for degrees in spec.terms if degrees in fitting]
         raise InputError(
             f"This field has {counted(rows, 'row')} and {counted(cols, 'column')}, too few for "
             f"{listed(beyond)}: a degree must be less than the number of rows or columns.",
@@ -109,21 +109,21 @@ def _terms(design: Design, plan: Plan) -> list[Term]:
 
 
 def _fit(
-    design: Design,
+    design: TrialDesign,
     method: str,
     terms: Sequence[Term],
     random: Bools,
     contrasts: Mapping[str, Floats],
-) -> Fitted:
+) -> MethodFit:
     shrink = method == "shrink"
     if not (shrink or random.any() or design.strata or contrasts):
         fit = _with_error(FixedModel(design, terms)).fit()
-        return Fitted(fit=fit, method=method, random=random)
+        return MethodFit(fit=fit, method=method, random=random)
     model = MixedModel(design, shrink, random, terms)
     if random.any() or terms:
         _with_error(model.fixed)
     mixed = fit_mixed(model, contrasts)
-    return Fitted(
+    return MethodFit(
         fit=mixed.fit,
         method=method,
         random=random,
@@ -135,7 +135,7 @@ def _fit(
 
 
 def _blocks_only(
-    design: Design, contrasts: Mapping[str, Floats], required: bool
+    design: TrialDesign, contrasts: Mapping[str, Floats], required: bool
 ) -> TrialFit | None:
     model = MixedModel(design, False, np.zeros(len(design.replication), bool))
     if not (required or model.fixed.residual_df):
@@ -146,13 +146,13 @@ def _blocks_only(
     return fit_mixed(model, contrasts).fit
 
 
-def _federer(design: Design, plan: Plan, terms: Sequence[Term], thin: bool) -> Fitted:
+def _federer(design: TrialDesign, spec: ModelSpec, terms: Sequence[Term], thin: bool) -> MethodFit:
     candidates = federer.usable(design, terms or federer.default_candidates(design))
     _with_error(FixedModel(design, candidates))
     model = MixedModel(design, True, np.full(len(design.replication), thin))
     trend = Trend.of(model, model.maximize().parameters)
-    selected = federer.fit_federer(design, candidates, trend, plan.seed)
-    return Fitted(
+    selected = federer.fit_federer(design, candidates, trend, spec.seed)
+    return MethodFit(
         fit=selected.fit,
         method="federer",
         random=np.zeros_like(model.random),
@@ -161,7 +161,7 @@ def _federer(design: Design, plan: Plan, terms: Sequence[Term], thin: bool) -> F
     )
 
 
-def _unreplicated(trial: Trial, method: str, terms: Sequence[Term], asked: bool) -> Fitted:
+def _unreplicated(trial: Trial, method: str, terms: Sequence[Term], asked: bool) -> MethodFit:
     """Entry and error cannot be told apart, so each entry keeps its plot's whole residual."""
     design, count = trial.design, len(trial.design.y)
     if not (asked and trial.located):
@@ -182,10 +182,10 @@ def _unreplicated(trial: Trial, method: str, terms: Sequence[Term], asked: bool)
     return _without_errors(replace(fitted, fit=fit))
 
 
-def _without_errors(fitted: Fitted) -> Fitted:
+def _without_errors(fitted: MethodFit) -> MethodFit:
     count, tests = len(fitted.fit.effects), dict.fromkeys(fitted.fit.tests, Test())
     fit = replace(fitted.fit, covariance=np.full((count, count), np.nan), test=Test(), tests=tests)
-    return Fitted(
+    return MethodFit(
         fit=fit,
         method=fitted.method,
         random=np.zeros(count, bool),

@@ -7,23 +7,23 @@ import numpy as np
 
 from regprism.analyses.series.fit.guards import check_links, check_units
 from regprism.analyses.series.fit.trials import StageOne, error_variances
-from regprism.analyses.series.recipe import Trial
-from regprism.analyses.trend.tables import TrialMeans
+from regprism.analyses.series.recipe import Environment
 from regprism.errors import InputError, Problem
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.series import TwoWay
-from regprism.numerics.series.cells import Cells, predict_cells
+from regprism.numerics.series.cells import CellPredictions, predict_cells
 from regprism.numerics.series.components import Components, estimate_components
 from regprism.progress import progress
 from regprism.prose import quoted
 from regprism.runner import why_failed
+from regprism.trials import Ranking, TrialMeans
 
 
 @dataclass(frozen=True)
-class Combined:
+class SeriesFit:
     entries: list[str]
     checks: Bools
-    trials: list[Trial]  # those that could be analysed
+    trials: list[Environment]  # those that could be analysed
     results: list[TrialMeans]
     borrowed_errors: list[bool]  # by trial: it had no error of its own
     failed: dict[str, str]  # why, by trial
@@ -32,16 +32,16 @@ class Combined:
     plots: Ints  # entries x trials
     raw_means: Floats  # by entry, of its plots
     components: Components
-    cells: Cells
+    cells: CellPredictions
     direction: int  # -1 where lower is better
     confidence: float
-    all_pairs: bool
+    ranking: Ranking
 
     @classmethod
     def of(
-        cls, stage_one: StageOne, trait: str, trials: Sequence[Trial], same_units: bool
-    ) -> "Combined":
-        book, plan = stage_one.season.book, stage_one.plan
+        cls, stage_one: StageOne, trait: str, trials: Sequence[Environment], same_units: bool
+    ) -> "SeriesFit":
+        book, spec = stage_one.season.book, stage_one.spec
         attempts = list(zip(trials, stage_one.of(trait, trials), strict=True))
         errors = {trial.name: each for trial, each in attempts if isinstance(each, InputError)}
         kept = [trial for trial, each in attempts if isinstance(each, TrialMeans)]
@@ -74,11 +74,23 @@ class Combined:
         check_links(table, names)
         with progress("Combining the trials"):
             components = estimate_components(table)
-            cells = predict_cells(table, components, plan.seed)
+            cells = predict_cells(table, components, spec.seed)
         entries = [name for name, has in zip(book.entries, sown, strict=True) if has]
+        direction = -1 if book.is_lower_better(trait, kept[0].rows[0]) else 1
+        ranking = Ranking(
+            entries=entries,
+            estimates=components.trial_effects.mean() + components.entry_effects,
+            covariance=components,
+            df=table.df,
+            checks=np.isin(entries, book.checks),
+            direction=direction,
+            spread=float(np.nanstd(table.values)),
+            spec=spec,
+            strict_order=np.argsort(-direction * components.entry_effects, kind="stable"),
+        )
         return cls(
             entries,
-            np.isin(entries, book.checks),
+            ranking.checks,
             kept,
             results,
             borrowed,
@@ -89,13 +101,13 @@ class Combined:
             totals[sown] / plots[sown].sum(axis=1),
             components,
             cells,
-            -1 if book.is_lower_better(trait, kept[0].rows[0]) else 1,
-            plan.confidence,
-            plan.all_pairs,
+            ranking.direction,
+            spec.confidence,
+            ranking,
         )
 
 
-def _too_few(kept: Sequence[Trial], errors: dict[str, InputError]) -> InputError:
+def _too_few(kept: Sequence[Environment], errors: dict[str, InputError]) -> InputError:
     usable = f'only "{kept[0].name}"' if kept else "none"
     problems = [
         Problem(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from regprism.analyses.series.report import charts, findings, tables
-from regprism.analyses.series.report.labels import Labels, View
+from regprism.analyses.series.report.labels import SeriesLabels, SeriesView
 from regprism.document import Document
 from regprism.prose import counted, listed
 from regprism.runner import Parts
@@ -11,11 +11,11 @@ from regprism.runner import Parts
 MOST_RANKINGS = 6  # of further traits and segments
 
 
-def describe(parts: Parts[Labels]) -> Document:
+def describe(parts: Parts[SeriesLabels]) -> Document:
     """Everyone together comes first, and the first trait gets the pictures."""
     whole = parts.overall or parts
-    views = {whole.name(key): View(part) for key, part in whole.done.items()}
-    segments = {parts.name(k): View(part) for k, part in parts.done.items() if parts.overall}
+    views = {whole.name(key): SeriesView(part) for key, part in whole.done.items()}
+    segments = {parts.name(k): SeriesView(part) for k, part in parts.done.items() if parts.overall}
     first, *others = views.values()
     said, drawn = findings.findings(first), list(charts.charts(first))
     listings = [
@@ -47,7 +47,7 @@ def describe(parts: Parts[Labels]) -> Document:
     )
 
 
-def _scope(view: View) -> str:
+def _scope(view: SeriesView) -> str:
     model = view.model
     scope = f"{counted(model['n_entries'], 'entry', 'entries')} in {model['n_trials']:,} trials"
     if model["n_years"]:
@@ -56,7 +56,7 @@ def _scope(view: View) -> str:
     return f"{scope}."
 
 
-def _method(view: View) -> Iterator[str]:
+def _method(view: SeriesView) -> Iterator[str]:
     model = view.model
     if model["n"] > model["n_cells"] or view.labels.spatial:
         trend = ", with the field's trend taken out" if view.labels.spatial else ""

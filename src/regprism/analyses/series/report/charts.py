@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.series.report import findings
-from regprism.analyses.series.report.labels import MARK, View
+from regprism.analyses.series.report.labels import MARK, SeriesView
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
 from regprism.prose import counted
 
@@ -18,7 +18,7 @@ MOST_RAYS_LABELLED = 14
 VARIED = 0.1  # correlations that differ by less make a picture of one colour
 
 
-def charts(view: View) -> Iterator[Chart]:
+def charts(view: SeriesView) -> Iterator[Chart]:
     yield ranking(view)
     if title := findings.steadiness(view):
         yield _stability(view, title)
@@ -28,7 +28,7 @@ def charts(view: View) -> Iterator[Chart]:
         yield _biplot(view)
 
 
-def ranking(view: View, segment: str = "") -> Bars:
+def ranking(view: SeriesView, segment: str = "") -> Bars:
     shown, labels = view.leaders(RANKED), view.labels
     part = (
         f"The best {shown.height} of {view.means.height:,}. "
@@ -50,7 +50,7 @@ def ranking(view: View, segment: str = "") -> Bars:
     )
 
 
-def entries_by_traits(views: Mapping[str, View]) -> HeatMap:
+def entries_by_traits(views: Mapping[str, SeriesView]) -> HeatMap:
     first = next(iter(views.values()))
     entries = first.leaders(MAPPED).select("entry")
     columns = [
@@ -71,7 +71,7 @@ def entries_by_traits(views: Mapping[str, View]) -> HeatMap:
     )
 
 
-def _groups(view: View, points: pl.DataFrame, x: str, y: str, labelled: int) -> list[Series]:
+def _groups(view: SeriesView, points: pl.DataFrame, x: str, y: str, labelled: int) -> list[Series]:
     """`points`, a row of `means` each, parted by standing. The leaders are labelled."""
     named = pl.col("entry").is_in(view.leaders(labelled)["entry"].implode())
     points = points.with_columns(label=pl.when(named).then("entry").otherwise(pl.lit("")))
@@ -93,7 +93,7 @@ def _groups(view: View, points: pl.DataFrame, x: str, y: str, labelled: int) -> 
     ]
 
 
-def _stability(view: View, title: str) -> Scatter:
+def _stability(view: SeriesView, title: str) -> Scatter:
     means, side = view.means, "low" if view.labels.lower_is_better else "high"
     return Scatter(
         title=title,
@@ -108,7 +108,7 @@ def _stability(view: View, title: str) -> Scatter:
     )
 
 
-def _entries_by_trials(view: View) -> HeatMap:
+def _entries_by_trials(view: SeriesView) -> HeatMap:
     shown, trials = view.leaders(MAPPED), view.trials["trial"].to_list()
     cells = view.part.table("cells").filter(pl.col("entry").is_in(shown["entry"].implode()))
     shape, numbers = (shown.height, len(trials)), len(trials) <= NUMBERED
@@ -133,7 +133,7 @@ def _entries_by_trials(view: View) -> HeatMap:
     )
 
 
-def _correlations(view: View) -> HeatMap:
+def _correlations(view: SeriesView) -> HeatMap:
     names, pairs = view.trials["trial"].to_list(), view.part.table("correlations")
     values = np.full((len(names), len(names)), np.nan)
     first, second = np.triu_indices(len(names), 1)
@@ -155,7 +155,7 @@ def _correlations(view: View) -> HeatMap:
     )
 
 
-def _biplot(view: View) -> Scatter:
+def _biplot(view: SeriesView) -> Scatter:
     points = view.part.table("biplot")
     trials = points.filter(kind="trial")
     entries = view.means.join(points.filter(kind="entry"), left_on="entry", right_on="name")

@@ -5,19 +5,19 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from regprism.analyses.series.report.labels import View
+from regprism.analyses.series.report.labels import SeriesView
 from regprism.prose import counted, listed
 
 NAMED = 3  # entries or trials, in one sentence
 LEADERS = 10
 
 
-def findings(view: View) -> list[str]:
+def findings(view: SeriesView) -> list[str]:
     steps = (_decision, _in_places, _best, _steadiest, _trials)
     return [sentence for step in steps for sentence in step(view)]
 
 
-def highlights(view: View) -> list[tuple[str, str]]:
+def highlights(view: SeriesView) -> list[tuple[str, str]]:
     trait, ahead = view.labels.trait, view.standing("ahead").height
     return [
         (view.means["entry"][0], f"ranks first in {trait}"),
@@ -26,7 +26,7 @@ def highlights(view: View) -> list[tuple[str, str]]:
     ]
 
 
-def caveats(view: View) -> Iterator[str]:
+def caveats(view: SeriesView) -> Iterator[str]:
     if strays := view.trials.filter("out_of_scale")["trial"].to_list():
         yield f"Values at {listed(strays, NAMED)} are many times the usual, and weigh heavily."
     if failed := view.labels.failed:
@@ -38,7 +38,7 @@ def caveats(view: View) -> Iterator[str]:
         yield "All the trials are from one year; another year may rank the entries differently."
 
 
-def headline(view: View) -> str:
+def headline(view: SeriesView) -> str:
     ahead, trait = view.standing("ahead")["entry"], view.labels.trait
     if ahead.is_empty():
         return f"No entry is shown to beat {view.benchmark} in {trait}"
@@ -48,13 +48,13 @@ def headline(view: View) -> str:
     return f"{who} clearly beat {view.benchmark} in {trait}"
 
 
-def in_brief(view: View) -> str:
+def in_brief(view: SeriesView) -> str:
     """For a report on several traits or segments."""
     ahead = view.standing("ahead")["entry"]
     return f"{headline(view)}, led by {ahead[0]}." if len(ahead) > NAMED else f"{headline(view)}."
 
 
-def across_traits(views: Mapping[str, View]) -> Iterator[str]:
+def across_traits(views: Mapping[str, SeriesView]) -> Iterator[str]:
     standings = pl.concat([view.means.select("entry", "standing") for view in views.values()])
     counts = standings.group_by("entry", maintain_order=True).agg(
         ahead=(pl.col("standing") == "ahead").sum(), behind=(pl.col("standing") == "behind").sum()
@@ -73,7 +73,7 @@ def across_traits(views: Mapping[str, View]) -> Iterator[str]:
         yield f"In {first.labels.trait}, {sentence}"
 
 
-def steadiness(view: View) -> str | None:
+def steadiness(view: SeriesView) -> str | None:
     leaders = view.means.filter(~pl.col("check")).head(LEADERS).drop_nulls("instability")
     if leaders.height < 2:
         return None
@@ -81,7 +81,7 @@ def steadiness(view: View) -> str | None:
     return f"Among the best, {ordered[0]} varied least between trials, and {ordered[-1]} most"
 
 
-def _decision(view: View) -> Iterator[str]:
+def _decision(view: SeriesView) -> Iterator[str]:
     ahead = view.standing("ahead")
     if ahead.is_empty():
         yield f"{headline(view)} overall."
@@ -98,7 +98,7 @@ def _decision(view: View) -> Iterator[str]:
         yield f"{headline(view)}, led by {listed(named)}."
 
 
-def _in_places(view: View) -> Iterator[str]:
+def _in_places(view: SeriesView) -> Iterator[str]:
     local = view.standing("ahead in places")
     if local.height:
         first, sites = local["entry"][0], listed(local["ahead_at"][0].split("; "), 2)
@@ -111,7 +111,7 @@ def _in_places(view: View) -> Iterator[str]:
             )
 
 
-def _best(view: View) -> Iterator[str]:
+def _best(view: SeriesView) -> Iterator[str]:
     best, close = view.means.row(0, named=True), view.means["near_best"].sum() - 1
     first = f"{best['entry']} ranks first, at {view.number(best['estimate'])}"
     if close:
@@ -123,12 +123,12 @@ def _best(view: View) -> Iterator[str]:
         yield f"{first}, clearly ahead of every other entry."
 
 
-def _steadiest(view: View) -> Iterator[str]:
+def _steadiest(view: SeriesView) -> Iterator[str]:
     if sentence := steadiness(view):
         yield f"{sentence}."
 
 
-def _trials(view: View) -> Iterator[str]:
+def _trials(view: SeriesView) -> Iterator[str]:
     said = []
     if noisy := view.trials.filter("noisy").sort("weight")["trial"].to_list():
         verb = "were" if len(noisy) > 1 else "was"

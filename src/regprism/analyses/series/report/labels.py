@@ -13,7 +13,7 @@ MARK = pl.col("standing").replace_strict({"ahead": "*", "behind": "*"}, default=
 
 
 @dataclass(frozen=True)
-class Labels:
+class SeriesLabels:
     trait: str
     lower_is_better: bool
     confidence: float
@@ -23,11 +23,11 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class View:
-    part: Part[Labels]
+class SeriesView:
+    part: Part[SeriesLabels]
 
     @property
-    def labels(self) -> Labels:
+    def labels(self) -> SeriesLabels:
         return self.part.labels
 
     @cached_property

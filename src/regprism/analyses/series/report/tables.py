@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from regprism.analyses.series.report.labels import MARK, View
+from regprism.analyses.series.report.labels import MARK, SeriesView
 from regprism.document import Column, Columns, Table
 
 TERMINAL_ROWS = 15
@@ -36,7 +36,7 @@ VARIANCES: Columns = {
 }
 
 
-def tables(view: View, name: str) -> Iterator[Table]:
+def tables(view: SeriesView, name: str) -> Iterator[Table]:
     """`name` tells this trait or segment from any others."""
     suffix = f", {name}" if name else ""
     yield Table.of(
@@ -65,7 +65,7 @@ def tables(view: View, name: str) -> Iterator[Table]:
     )
 
 
-def entries_by_traits(views: Mapping[str, View]) -> Table:
+def entries_by_traits(views: Mapping[str, SeriesView]) -> Table:
     means = pl.concat([view.means.select("entry") for view in views.values()])
     entries = means.unique(maintain_order=True)
     columns = [Column("Entry", entries["entry"].to_list(), "text")]

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import polars as pl
 
-from regprism.analyses.series.fit import Combined
+from regprism.analyses.series.fit import SeriesFit
 from regprism.analyses.series.tables.entries import cells, comparisons, means
 from regprism.analyses.series.tables.trials import biplot, correlations, trials
 from regprism.numerics.inference import t_quantile
 from regprism.prose import counted, grouped, listed, quoted
 
 
-def model(fit: Combined) -> pl.DataFrame:
+def model(fit: SeriesFit) -> pl.DataFrame:
     sed, plots = math.sqrt(fit.components.mean_pair_variance), int(fit.plots.sum())
     row = {
         "n": plots,
@@ -32,7 +32,7 @@ def model(fit: Combined) -> pl.DataFrame:
     return pl.DataFrame([row])
 
 
-def variances(fit: Combined) -> pl.DataFrame:
+def variances(fit: SeriesFit) -> pl.DataFrame:
     parts, table = fit.components, fit.table
     sources = ["entry", *(f"entry:{name}" for name in parts.sources[1:])]
     rows = list(zip(sources, parts.variances, parts.std_errors, strict=True))
@@ -43,7 +43,7 @@ def variances(fit: Combined) -> pl.DataFrame:
     return pl.DataFrame(rows, ["source", "variance", "std_error"], orient="row")
 
 
-def notes(fit: Combined) -> Iterator[str]:
+def notes(fit: SeriesFit) -> Iterator[str]:
     for why, names in grouped((why, name) for name, why in fit.failed.items()).items():
         yield f"Trials left out: {quoted(names, most=50)}. {why}"
     trial_names = np.array([trial.name for trial in fit.trials])
@@ -77,7 +77,7 @@ def notes(fit: Combined) -> Iterator[str]:
         yield "The one check does not differ from itself, so its difference has a null p-value."
 
 
-TABLES: dict[str, Callable[[Combined], pl.DataFrame]] = {
+TABLES: dict[str, Callable[[SeriesFit], pl.DataFrame]] = {
     "model": model,
     "means": means,
     "comparisons": comparisons,

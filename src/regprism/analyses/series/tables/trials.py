@@ -3,26 +3,26 @@
 import numpy as np
 import polars as pl
 
-from regprism.analyses.series.fit import Combined
+from regprism.analyses.series.fit import SeriesFit
 from regprism.analyses.series.fit.guards import DOUBTFUL_UNITS, scale_ratios
 from regprism.numerics.series import patterns
 
 LITTLE_WEIGHT = 0.5  # of the usual trial's
 
 
-def places(fit: Combined) -> pl.DataFrame:
+def places(fit: SeriesFit) -> pl.DataFrame:
     rows = [(trial.site, trial.year, trial.name) for trial in fit.trials]
     return pl.DataFrame(rows, dict.fromkeys(["site", "year", "trial"], pl.String), orient="row")
 
 
-def trials(fit: Combined) -> pl.DataFrame:
+def trials(fit: SeriesFit) -> pl.DataFrame:
     table, where = fit.table, places(fit)
     entries = table.sown.sum(axis=0)
     weight = (table.sown / (fit.components.assumed[-1] + table.errors)).sum(axis=0) / entries
     weight /= np.median(weight)
     agreement, p_value = patterns.agreement(table, fit.components.trial_effects)
     own = {
-        name: np.array([each.model[name] for each in fit.results], float)
+        name: np.array([getattr(each, name) for each in fit.results], float)
         for name in ("sed", "cv", "heritability")
     }
     return pl.DataFrame(
@@ -47,7 +47,7 @@ def trials(fit: Combined) -> pl.DataFrame:
     )
 
 
-def correlations(fit: Combined) -> pl.DataFrame:
+def correlations(fit: SeriesFit) -> pl.DataFrame:
     names, covariance = places(fit)["trial"], fit.cells.covariance
     first, second = pairs = np.triu_indices(len(names), 1)
     shared, observed = patterns.observed_correlations(fit.table)
@@ -63,7 +63,7 @@ def correlations(fit: Combined) -> pl.DataFrame:
     )
 
 
-def biplot(fit: Combined) -> pl.DataFrame:
+def biplot(fit: SeriesFit) -> pl.DataFrame:
     points, shares = patterns.biplot(fit.direction * fit.cells.estimates)
     return pl.DataFrame(
         {

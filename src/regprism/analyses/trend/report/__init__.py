@@ -5,12 +5,11 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from regprism.analyses.trend.report import charts, findings, tables
-from regprism.analyses.trend.report.labels import Labels, TrialView
+from regprism.analyses.trend.report.labels import TrendLabels, TrialView
 from regprism.analyses.trend.report.method import method, scope
 from regprism.document import MOST_FINDINGS, Chart, Document, Table
 from regprism.prose import listed
 from regprism.runner import Key, Parts
-from regprism.trials.book.wording import without_ontology
 
 Shown = TypeVar("Shown", Chart, Table)
 
@@ -19,7 +18,7 @@ LONGEST_TITLE = 45
 WIDEST_SHEET = 60  # traits or trials
 
 
-def describe(parts: Parts[Labels]) -> Document:
+def describe(parts: Parts[TrendLabels]) -> Document:
     views = {
         key: TrialView(part, parts.name(Key(part.labels.trait, key.segment)))
         for key, part in parts.done.items()
@@ -30,7 +29,8 @@ def describe(parts: Parts[Labels]) -> Document:
         together = TrialView(parts.overall.first, "All plots")
         content["findings"].insert(0, _led(together, findings.in_brief(together)))
     if parts.failed:
-        failed = listed((without_ontology(parts.name(key)) for key in parts.failed), most=3)
+        called = every[0].labels.traits
+        failed = listed((parts.name(Key(called[y], segment)) for y, segment in parts.failed), 3)
         content["caveats"].append(f"Could not be analysed: {failed}.")
     plots = {key.segment: 0 for key in views}
     for key, view in views.items():

@@ -75,7 +75,7 @@ def _means(view: TrialView) -> Chart:
         "Every entry" if shown.height == ranked.height else f"The best of {ranked.height:,} entries"
     )
     if not view.labels.unreplicated:
-        caption += f", with {view.labels.plan.confidence * 100:g}% intervals"
+        caption += f", with {view.labels.confidence * 100:g}% intervals"
     title = (
         f"{shown['entry'][0]} ranks first for {view.trait}, at {view.number(shown['estimate'][0])}"
     )

@@ -8,7 +8,6 @@ import polars as pl
 
 from regprism.analyses.trend.report.labels import TrialView
 from regprism.prose import counted, listed, p_is, plain
-from regprism.trials.book.wording import place_of
 
 
 def findings(view: TrialView) -> list[str]:
@@ -27,11 +26,9 @@ def further(view: TrialView) -> Iterator[str]:
     if view.has_entries and best[0]["blocks_only_rank"] not in (None, 1):
         yield f"Blocks alone would put {best[0]['entry']} at rank {best[0]['blocks_only_rank']}."
     if count := view.model["n_outliers"]:
-        worst = view.plots.sort(pl.col("standardized").abs()).row(-1, named=True)
-        place = place_of(worst, bool(view.labels.field and view.labels.field.restarts))
         yield (
             f"Check the record of {counted(count, 'outlying plot')}, kept in the analysis: "
-            f"{'the worst is ' if count > 1 else ''}{place}."
+            f"{'the worst is ' if count > 1 else ''}{view.labels.worst_plot}."
         )
 
 

@@ -9,30 +9,43 @@ import numpy as np
 import polars as pl
 
 from regprism.runner import Part
-from regprism.trials.book.plan import Plan
-from regprism.trials.book.wording import FieldMap
 
 
 @dataclass(frozen=True)
-class Labels:
+class FieldMap:
+    """Replicates with coordinates of their own lie one below another."""
+
+    row_axis: str
+    col_axis: str
+    rows: Sequence[str]
+    cols: Sequence[str]
+    cells: Sequence[int]  # of each row of `plots`, counted row by row
+    shape: tuple[int, int]  # of the field, or of one replicate
+    restarts: bool
+
+
+@dataclass(frozen=True)
+class TrendLabels:
     trait: str  # as it should be shown
     treatments: Mapping[str, str]  # likewise, by column; the entries come first
     levels: Sequence[Sequence[str]]  # of each
     doses: Mapping[str, Sequence[float]]  # by column: its levels as numbers
     strata: Sequence[tuple[str, Sequence[str]]]  # why each is there, and its treatments' columns
-    plan: Plan
+    confidence: float
     lower_is_better: bool
     unreplicated: bool
     field: FieldMap | None
+    worst_plot: str  # where the largest residual lies
+    traits: Mapping[str, str]  # what every trait is called, by column
 
 
 @dataclass(frozen=True)
 class TrialView:
-    part: Part[Labels]
+    part: Part[TrendLabels]
     name: str = ""  # among several
 
     @property
-    def labels(self) -> Labels:
+    def labels(self) -> TrendLabels:
         return self.part.labels
 
     @property

@@ -59,5 +59,5 @@ def method(views: Sequence[TrialView]) -> Iterator[str]:
     if len(views) == 1 and first.model["n_dropped"]:
         yield f"Left out: {counted(first.model['n_dropped'], 'plot')}, lost, incomplete or fillers."
     if not labels.unreplicated:
-        level = 100 * (1 - labels.plan.confidence)
+        level = 100 * (1 - labels.confidence)
         yield f"Differences are tested at the {level:.3g}% level."

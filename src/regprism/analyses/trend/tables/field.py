@@ -7,12 +7,12 @@ import polars as pl
 
 from regprism.numerics.field.diagnostics import Variogram
 from regprism.numerics.inference import t_statistics
-from regprism.trials.fit import Analysis
+from regprism.trials import TrialAnalysis
 
 ALIKE_BELOW = 0.8  # neighbours' semivariance, over that of plots farther apart
 
 
-def terms(analysis: Analysis) -> pl.DataFrame:
+def terms(analysis: TrialAnalysis) -> pl.DataFrame:
     """Coefficients of the orthonormal polynomials."""
     fit, trend = analysis.fit, analysis.fitted.trend
     if trend is None:
@@ -43,7 +43,7 @@ def terms(analysis: Analysis) -> pl.DataFrame:
     return table
 
 
-def plots(analysis: Analysis) -> pl.DataFrame:
+def plots(analysis: TrialAnalysis) -> pl.DataFrame:
     trial, fit, roles = analysis.trial, analysis.fit, analysis.roles
     design, (ground, covariates) = trial.design, analysis.offset
     surface = fit.surface[design.field.cells]
@@ -75,14 +75,14 @@ def plots(analysis: Analysis) -> pl.DataFrame:
     return trial.plots.select(**columns)
 
 
-def covariates(analysis: Analysis) -> pl.DataFrame:
+def covariates(analysis: TrialAnalysis) -> pl.DataFrame:
     fit = analysis.fit
     slopes = np.where(np.isnan(fit.slope_errors), np.nan, fit.slopes)
-    statistics = t_statistics(slopes, fit.slope_errors, fit.df, analysis.plan.confidence)
+    statistics = t_statistics(slopes, fit.slope_errors, fit.df, analysis.spec.confidence)
     return pl.DataFrame({"term": analysis.roles.covariates, **statistics})
 
 
-def variogram(analysis: Analysis) -> pl.DataFrame:
+def variogram(analysis: TrialAnalysis) -> pl.DataFrame:
     """Of the residuals, and of the residuals with the surface left in."""
     field, fit = analysis.trial.design.field, analysis.fit
     residuals = np.where(
@@ -102,7 +102,7 @@ def variogram(analysis: Analysis) -> pl.DataFrame:
     )
 
 
-def distances(analysis: Analysis) -> pl.DataFrame:
+def distances(analysis: TrialAnalysis) -> pl.DataFrame:
     """The variogram by distance alone, and whether plots that far apart are still alike."""
     lag = pl.max_horizontal("row_lag", "col_lag").alias("lag")
     averages = (

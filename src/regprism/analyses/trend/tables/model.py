@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 
 from regprism.numerics.inference import t_quantile
-from regprism.trials.fit import Analysis
+from regprism.trials import TrialAnalysis
 
 WORTH_HAVING = 1.1  # an efficiency; as far below 1, precision was lost
 
 
-def model(analysis: Analysis) -> dict[str, Any]:
-    trial, plan, fitted, means = analysis.trial, analysis.plan, analysis.fitted, analysis.means
+def model(analysis: TrialAnalysis) -> dict[str, Any]:
+    trial, spec, fitted, means = analysis.trial, analysis.spec, analysis.fitted, analysis.means
     fit, y, (least, most) = fitted.fit, trial.design.y, means.sed_range()
-    effective = _effective_variance(analysis)
+    effective = analysis.effective_variance
     row = {
         "n": len(y),
         "n_dropped": sum(trial.dropped.values()),
@@ -27,12 +27,12 @@ def model(analysis: Analysis) -> dict[str, Any]:
         "df": float(fit.test.df),
         "df_residual": float(np.nan_to_num(fit.test.denominator_df, nan=fit.residual_df)),
         "p_value": fit.test.p_value,
-        "entries_differ": differs(analysis, fit.test.p_value),
+        "entries_differ": analysis.is_significant(fit.test.p_value),
         "sed": means.sed,
         "sed_min": least,
         "sed_max": most,
-        "lsd": means.sed * t_quantile(fit.df, plan.confidence),
-        "cv": 100 * np.sqrt(effective) / y.mean() if y.mean() > 0 else np.nan,
+        "lsd": means.sed * t_quantile(fit.df, spec.confidence),
+        "cv": analysis.cv,
         "residual_variance": fit.residual_variance,
         "effective_variance": effective,
         "trend_variance": fit.surface[trial.design.field.cells].var(),
@@ -45,7 +45,7 @@ def model(analysis: Analysis) -> dict[str, Any]:
     return row | _gain(analysis, effective) | {"n_outliers": int(analysis.outliers.sum())}
 
 
-def variances(analysis: Analysis) -> pl.DataFrame:
+def variances(analysis: TrialAnalysis) -> pl.DataFrame:
     roles, fit = analysis.roles, analysis.fit
     found = {
         ":".join(roles.blocks[: level + 1]): variance
@@ -59,23 +59,7 @@ def variances(analysis: Analysis) -> pl.DataFrame:
     return pl.DataFrame(rows, {"source": pl.String, "variance": pl.Float64}, orient="row")
 
 
-def differs(analysis: Analysis, p_value: float) -> bool | None:
-    return None if np.isnan(p_value) else bool(p_value <= 1 - analysis.plan.confidence)
-
-
-def _effective_variance(analysis: Analysis) -> float:
-    """The error variance that would give complete blocks this trial's precision.
-
-    Where comparisons carry other errors than the plots' own, or there are none, it is the plots'.
-    """
-    design = analysis.trial.design
-    means = analysis.combinations if analysis.trial.factorial else analysis.unshrunk
-    if design.strata or np.isnan(means.sed):
-        return analysis.fit.residual_variance
-    return float(means.sed**2 / 2 / np.mean(1 / design.replication[means.known]))
-
-
-def _gain(analysis: Analysis, effective: float) -> dict[str, Any]:
+def _gain(analysis: TrialAnalysis, effective: float) -> dict[str, Any]:
     """Both sides have fixed entries, or shrinking them would pass for precision."""
     before = after = p_value = variance = np.nan
     if analysis.baseline and analysis.blocks_only:

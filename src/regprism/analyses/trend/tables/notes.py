@@ -6,74 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from regprism.analyses.trend.tables.entries import ALL_PAIRS_UP_TO
-from regprism.analyses.trend.tables.field import plots
 from regprism.numerics.field.federer import RESAMPLES
-from regprism.prose import counted, listed, plain, quoted
-from regprism.trials.book.plan import term_name
-from regprism.trials.book.wording import place_of
-from regprism.trials.fit import Analysis
-
-WIDE_GAP = 10  # steps between lines: more than an alley, so perhaps a slip
-MOST_OUTLIERS_NAMED = 8
-STRATA = {
-    "together": "The plots of a level of {} lie together, as in a split plot, so they count as one "
-    "whole plot.",
-    "sites": "Each level of {} is repeated within blocks that are trials by themselves, such as "
-    "sites, so its differences must hold from one to the next.",
-    "unknown": "Each level of {} has several plots in a block, and without coordinates nothing "
-    "shows that they were randomised apart.",
-    "suspected": "The effect of {} varies from block to block as if it had been applied to whole "
-    "plots. `main_plot` or coordinates would settle that.",
-}
+from regprism.prose import listed, quoted
+from regprism.trials import MOST_PAIRED, TrialAnalysis, term_name
 
 
-def notes_on(analysis: Analysis, model: Mapping[str, Any], checks: Sequence[str]) -> list[str]:
-    notes = [*notes_on_plots(analysis), *_design(analysis), *_entries(analysis)]
+def notes_on(analysis: TrialAnalysis, model: Mapping[str, Any], checks: Sequence[str]) -> list[str]:
+    notes = [*analysis.notes, *_design(analysis), *_entries(analysis)]
     notes += [*_method(analysis, model), *_undefined(analysis, model)]
     if absent := [name for name in checks if name not in analysis.trial.entries]:
         notes.append(f"There is no plot of the check {quoted(absent, joiner='or')}.")
     return notes
 
 
-def notes_on_plots(analysis: Analysis) -> Iterator[str]:
-    trial, roles = analysis.trial, analysis.roles
-    for why, count in trial.dropped.items():
-        yield f"Left out {counted(count, 'plot')} {why}."
-    if trial.samples > len(trial.rows):
-        same = "position and entry" if trial.located else "block and treatments"
-        yield (
-            f"Averaged {trial.samples:,} rows into {counted(len(trial.rows), 'plot')}: rows with "
-            f"the same {same} are samples of one plot, not replicates."
-        )
-    if roles.axes and not trial.located:
-        yield "No plot has a position, so no trend is taken out."
-    if trial.restarts:
-        yield (
-            f'Coordinates restart in each "{roles.blocks[0]}", so each has its own surface, with '
-            "shared entries and variances."
-        )
-    grid = trial.design.field.grids[0]
-    for key, column in roles.axes.items():
-        axis = grid.rows if key == "row" else grid.cols
-        gaps = np.diff(axis.positions)
-        if len(gaps) and gaps.max() > WIDE_GAP * axis.step:
-            low, high = axis.positions[gaps.argmax() :][:2]
-            yield f'"{column}" jumps from {plain(low)} to {plain(high)}, taken as a distance.'
-    for why, sentence in STRATA.items():
-        if strata := [each for each in trial.strata if each.why == why and each.df > 0]:
-            sources = quoted(dict.fromkeys(roles.source_name(each.source) for each in strata))
-            yield f"{sentence.format(sources)} The error includes {listed(s.name for s in strata)}."
-    if count := int(analysis.outliers.sum()):
-        flagged = plots(analysis).filter("outlier").head(MOST_OUTLIERS_NAMED)
-        named = [f"{p['y']:g} ({place_of(p, trial.restarts)})" for p in flagged.to_dicts()]
-        yield (
-            f"Flagged {counted(count, 'plot')} as outlying, and kept in the analysis: "
-            f"{'; '.join(named)}{'; and more' if count > len(named) else ''}."
-        )
-
-
-def _design(analysis: Analysis) -> Iterator[str]:
+def _design(analysis: TrialAnalysis) -> Iterator[str]:
     trial, roles = analysis.trial, analysis.roles
     if not trial.located:
         yield "Without `row` and `col` there is no trend to take out, and positions are null."
@@ -92,7 +38,7 @@ def _design(analysis: Analysis) -> Iterator[str]:
         )
 
 
-def _entries(analysis: Analysis) -> Iterator[str]:
+def _entries(analysis: TrialAnalysis) -> Iterator[str]:
     trial, fitted = analysis.trial, analysis.fitted
     if fitted.unreplicated:
         why = "No entry is replicated"
@@ -103,7 +49,7 @@ def _entries(analysis: Analysis) -> Iterator[str]:
             "and blocks-only figures are null."
         )
     elif fitted.random.any():
-        why = ", because most have a single plot" if analysis.plan.random_entries == "auto" else ""
+        why = ", because most have a single plot" if analysis.spec.random_entries == "auto" else ""
         checks = "The checks are" if analysis.checks.any() else "`checks` keeps checks"
         yield (
             f"Entries are random{why}: their estimates are BLUPs, and the p-value is a likelihood "
@@ -113,13 +59,13 @@ def _entries(analysis: Analysis) -> Iterator[str]:
         yield "With factors, BLUPs, heritability and genetic variance are null."
     if trial.absent:
         yield f"The mean is null for {quoted(trial.absent)}: no plot has a usable value."
-    if analysis.means.known.sum() > ALL_PAIRS_UP_TO:
-        yield f"With over {ALL_PAIRS_UP_TO} entries, letters are null."
-        if not analysis.plan.all_pairs:
+    if analysis.means.known.sum() > MOST_PAIRED:
+        yield f"With over {MOST_PAIRED} entries, letters are null."
+        if not analysis.spec.all_pairs:
             yield "Comparisons are with the best entry and any checks. `all_pairs` gives them all."
 
 
-def _method(analysis: Analysis, model: Mapping[str, Any]) -> Iterator[str]:
+def _method(analysis: TrialAnalysis, model: Mapping[str, Any]) -> Iterator[str]:
     fitted = analysis.fitted
     if fitted.selected and len(analysis.trial.entries) > 1:
         yield (
@@ -140,7 +86,7 @@ def _method(analysis: Analysis, model: Mapping[str, Any]) -> Iterator[str]:
         yield "Estimating the trend cost more than it gained. `method='none'` fits blocks alone."
 
 
-def _undefined(analysis: Analysis, model: Mapping[str, Any]) -> Iterator[str]:
+def _undefined(analysis: TrialAnalysis, model: Mapping[str, Any]) -> Iterator[str]:
     trial, known = analysis.trial, analysis.means.known
     remedy = "Fit fewer blocks, covariates or terms, or use `random_entries`."
     if len(trial.entries) == 1:

@@ -6,11 +6,10 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.tables.model import differs
-from regprism.numerics.field.factorial import Source
-from regprism.numerics.field.means import Means
+from regprism.numerics.field.factorial import FactorSet
+from regprism.numerics.field.means import AdjustedMeans
 from regprism.numerics.inference import t_quantile, t_statistics
-from regprism.trials.fit import Analysis, degree_name
+from regprism.trials import TrialAnalysis, degree_name
 
 CURVE_POINTS = 25
 HIGHEST_DRAWN = 3  # degree
@@ -19,7 +18,7 @@ ANOVA = {"source": pl.String} | dict.fromkeys(
 )
 
 
-def anova(analysis: Analysis) -> pl.DataFrame:
+def anova(analysis: TrialAnalysis) -> pl.DataFrame:
     tests = analysis.fit.tests or dict.fromkeys(analysis.roles.treatments, analysis.fit.test)
     rows = [
         (
@@ -28,14 +27,14 @@ def anova(analysis: Analysis) -> pl.DataFrame:
             each.denominator_df,
             each.f_value,
             each.p_value,
-            differs(analysis, each.p_value),
+            analysis.is_significant(each.p_value),
         )
         for name, each in tests.items()
     ]
     return pl.DataFrame(rows, ANOVA | {"significant": pl.Boolean}, orient="row")
 
 
-def factor_means(analysis: Analysis) -> pl.DataFrame:
+def factor_means(analysis: TrialAnalysis) -> pl.DataFrame:
     """A level of an interaction is its factors' levels, joined by colons."""
     assert analysis.trial.factorial
     parts = []
@@ -46,24 +45,26 @@ def factor_means(analysis: Analysis) -> pl.DataFrame:
         columns = {
             "source": analysis.roles.source_name(source),
             "level": [":".join(level) for level in levels],
-            **t_statistics(means.estimates, means.errors, df, analysis.plan.confidence),
+            **t_statistics(means.estimates, means.errors, df, analysis.spec.confidence),
             "sed": means.sed,
-            "lsd": means.sed * t_quantile(df, analysis.plan.confidence),
+            "lsd": means.sed * t_quantile(df, analysis.spec.confidence),
             "rank": scores.cast(pl.Int64),
         }
         parts.append(pl.DataFrame(columns))
     return pl.concat(parts)
 
 
-def curves(analysis: Analysis) -> pl.DataFrame:
+def curves(analysis: TrialAnalysis) -> pl.DataFrame:
     """Each entry's response to each dose: a polynomial through its means, at even steps."""
     return pl.concat(part for dose in analysis.trial.doses for part in _curves(analysis, dose))
 
 
-def _curves(analysis: Analysis, dose: int) -> Iterator[pl.DataFrame]:
+def _curves(analysis: TrialAnalysis, dose: int) -> Iterator[pl.DataFrame]:
     """The degree is the highest that was shown, and 2 at least if the entries respond unalike."""
     doses, name = analysis.trial.doses[dose], analysis.roles.treatments[dose]
-    shown = {key for key, test in analysis.fit.tests.items() if differs(analysis, test.p_value)}
+    shown = {
+        key for key, test in analysis.fit.tests.items() if analysis.is_significant(test.p_value)
+    }
     degrees = [k for k in range(1, HIGHEST_DRAWN + 1) if degree_name(name, k) in shown]
     degree = max([*degrees, 2 if analysis.roles.source_name((0, dose)) in shown else 1])
     means = _means(analysis, (0, dose) if dose else (0,))[0].estimates.reshape(-1, len(doses))
@@ -75,7 +76,7 @@ def _curves(analysis: Analysis, dose: int) -> Iterator[pl.DataFrame]:
         )
 
 
-def _means(analysis: Analysis, source: Source) -> tuple[Means, float]:
+def _means(analysis: TrialAnalysis, source: FactorSet) -> tuple[AdjustedMeans, float]:
     """With the fewest degrees of freedom of any source that its differences draw on."""
     factorial, fit = analysis.trial.factorial, analysis.fit
     assert factorial

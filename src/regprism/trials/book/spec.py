@@ -15,7 +15,7 @@ _TERM = r"(?=[rc])(?:r([0-9]{1,4}))?(?:c([0-9]{1,4}))?"
 
 
 @dataclass(frozen=True)
-class Plan:
+class ModelSpec:
     method: str
     terms: tuple[Degrees, ...]
     random_entries: bool | Literal["auto"]
@@ -24,7 +24,9 @@ class Plan:
     seed: int
 
     @classmethod
-    def of(cls, options: FieldOptions, random_entries: bool | Literal["auto"] = "auto") -> "Plan":
+    def of(
+        cls, options: FieldOptions, random_entries: bool | Literal["auto"] = "auto"
+    ) -> "ModelSpec":
         method, degrees = options["method"], parse_terms(options["terms"])
         if method == "fixed" and not degrees:
             raise InputError(

@@ -7,12 +7,12 @@ from scipy import special
 from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.factorial import combined
-from regprism.numerics.field.grid import Field, Grid
+from regprism.numerics.field.grid import Field, PlotGrid
 from regprism.prose import listed
 from regprism.trials.book.fieldbook import FieldBook
-from regprism.trials.book.limits import MAX_BLOCKS
 from regprism.trials.book.roles import Roles
 
+MAX_BLOCKS = 1_000
 RESTART_SHARE = 0.25  # of the plots share a position, if coordinates restart rather than slip
 UNLIKE_SAMPLES = 1e-4  # a p-value
 
@@ -48,10 +48,11 @@ def by_plot(rows: Numbers, book: FieldBook, located: bool) -> Numbers:
 
 def field_of(plots: Numbers, book: FieldBook, replicate: Ints) -> Field:
     row, col = plots["row"], plots["col"]
-    grids = [whole := Grid.of(row, col, np.arange(len(row)))]
+    grids = [whole := PlotGrid.of(row, col, np.arange(len(row)))]
     if len(_sharing(whole)) > RESTART_SHARE * len(row) and replicate.max() < MAX_BLOCKS:
         grids = [
-            Grid.of(row, col, np.flatnonzero(replicate == k)) for k in range(replicate.max() + 1)
+            PlotGrid.of(row, col, np.flatnonzero(replicate == k))
+            for k in range(replicate.max() + 1)
         ]
     for grid in grids:
         if len(clashing := _sharing(grid)):
@@ -76,7 +77,7 @@ def field_of(plots: Numbers, book: FieldBook, replicate: Ints) -> Field:
     return Field(grids)
 
 
-def _sharing(grid: Grid) -> Ints:
+def _sharing(grid: PlotGrid) -> Ints:
     """The plots that are not alone in their cell."""
     _, cell, counts = np.unique(grid.cells, return_inverse=True, return_counts=True)
     return np.asarray(grid.plots[counts[cell] > 1])

@@ -8,33 +8,31 @@ import numpy as np
 
 from regprism.errors import Fix, InputError
 from regprism.numerics import Ints
-from regprism.numerics.field.design import Design
-from regprism.numerics.field.factorial import Source, combined, subsets
+from regprism.numerics.field.design import TrialDesign
+from regprism.numerics.field.factorial import FactorSet, combined, subsets
 from regprism.numerics.field.grid import Field
-from regprism.numerics.field.least_squares import units_p_value
 from regprism.prose import quoted
 from regprism.trials.book.roles import Roles
 
 SIDE_BY_SIDE = 0.75  # of a unit's plots have another of them as a neighbour
 MOST_PIECES = 1.25  # for each unit, on average: a slip in the coordinates breaks a few
 SHUFFLES, CHANCE = 100, 0.03
-POOLED_ABOVE = (0.25, 0.01)  # p-values of block x entry, and of block x another factor
 
 
 @dataclass(frozen=True)
 class Stratum:
     name: str  # by its columns, such as block:gen
-    source: Source  # the treatments that its units received whole
+    source: FactorSet  # the treatments that its units received whole
     units: Ints  # by plot
     df: int
     why: str  # "declared", "together", "sites", "unknown" or "suspected"
 
 
 @dataclass(frozen=True)
-class Layout:
+class Randomisation:
     roles: Roles
     treatments: Sequence[Ints]
-    design: Design
+    design: TrialDesign
     field: Field | None  # None without coordinates
 
     @property
@@ -94,19 +92,15 @@ class Layout:
                 yield from (stratum for stratum in found if stratum.df > 0)
 
     def _suspected(self) -> Iterator[Stratum]:
-        """Without coordinates or a declaration, only the trait can tell a split plot."""
+        """Without coordinates or a declaration, only the trait can tell: the fit tests these."""
         roles, inner = self.roles, len(self.blocks) - 1
         if self.field or roles.main_plot or roles.strips or not self.blocks[-1].max():
             return
         for number in range(len(self.treatments)) if len(self.treatments) > 1 else ():
-            stratum, level = (
-                self._stratum((number,), inner, "suspected"),
-                POOLED_ABOVE[bool(number)],
-            )
-            if stratum.df > 0 and units_p_value(self.design, stratum.units) < level:
+            if (stratum := self._stratum((number,), inner, "suspected")).df > 0:
                 yield stratum
 
-    def _stratum(self, source: Source, level: int, why: str) -> Stratum:
+    def _stratum(self, source: FactorSet, level: int, why: str) -> Stratum:
         units, blocks = self._units(source, level), self.blocks[level]
         name = ":".join([*self.roles.blocks[: level + 1], self.roles.source_name(source)])
         if self.field and not blocks.max():
@@ -114,15 +108,15 @@ class Layout:
         levels = combined([self.treatments[k] for k in source]).max() + 1
         return Stratum(name, source, units, int(units.max() + 1 - blocks.max() - levels), why)
 
-    def _units(self, source: Source, level: int = -1) -> Ints:
+    def _units(self, source: FactorSet, level: int = -1) -> Ints:
         return combined([self.blocks[level], *(self.treatments[k] for k in source)])
 
-    def _repeats(self, source: Source, level: int = -1) -> bool:
+    def _repeats(self, source: FactorSet, level: int = -1) -> bool:
         """Whether most plots share their block with another of that treatment."""
         sizes = np.bincount(self._units(source, level))
         return bool(sizes[sizes > 1].sum() > sizes.sum() / 2)
 
-    def _were_sown_together(self, source: Source) -> bool:
+    def _were_sown_together(self, source: FactorSet) -> bool:
         if not (self.field and self._repeats(source) and self._lie_together(source)):
             return False
         # A few levels often lie together by chance. One of entries alone is believed all the same.
@@ -138,7 +132,7 @@ class Layout:
                 return False
         return True
 
-    def _lie_together(self, source: Source) -> bool:
+    def _lie_together(self, source: FactorSet) -> bool:
         units = self._units(source)
         shared = np.bincount(units)[units] > 1
         if len(np.unique(self._links(units))) < SIDE_BY_SIDE * shared.sum():

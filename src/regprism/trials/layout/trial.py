@@ -9,32 +9,36 @@ import polars as pl
 
 from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints
-from regprism.numerics.field.design import Design
+from regprism.numerics.field.design import TrialDesign
 from regprism.numerics.field.factorial import Factorial, combined
-from regprism.numerics.field.grid import Field, Grid
+from regprism.numerics.field.grid import Axis, Field, PlotGrid
 from regprism.prose import counted, listed, plain, quoted
 from regprism.trials.book.fieldbook import FieldBook
-from regprism.trials.book.limits import MAX_COMBINATIONS, check_size
-from regprism.trials.book.places import Numbers, by_plot, field_of
 from regprism.trials.book.roles import Roles
-from regprism.trials.book.strata import Layout, Stratum
-from regprism.trials.book.wording import FieldMap
+from regprism.trials.layout.places import MAX_BLOCKS, Numbers, by_plot, field_of
+from regprism.trials.layout.strata import Randomisation, Stratum
 
 MIN_PLOTS = 4
 LARGEST_VALUE = 1e100  # so that squares stay finite
+MAX_CELLS = 20_000  # rows x columns, empty cells too
+MAX_EFFECTS = 5_000  # entries, blocks, whole plots and empty cells together
+MAX_COMBINATIONS = 2_000  # of the levels of `entry` and `factors`
+MAX_LINES = 2_000  # rows, or columns
+MAX_SPAN = 10_000  # from the first line to the last, in steps between neighbours
 
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
+    roles: Roles
     book_plots: pl.DataFrame
     rows: Ints  # there, of the plots analysed, in the file's order
-    design: Design
+    design: TrialDesign
     located: bool  # otherwise the field is a line of plots in no order, and has no trend
     levels: list[list[str]]  # of each treatment, by code
     treatments: Sequence[Ints]  # each plot's level of each
     doses: dict[int, Floats]  # the levels as numbers, of the treatments that have them
     factorial: Factorial | None  # with several treatments, or doses
-    strata: list[Stratum]
+    strata: list[Stratum]  # they are in `design` only after `with_strata`
     absent: list[str]  # entries that have no plot to analyse
     covariate_means: Floats
     dropped: dict[str, int]  # rows, by why
@@ -71,17 +75,15 @@ class Trial:
         means = covariates.mean(axis=0)
         # Rounding must not leave a constant covariate with a spread.
         centred = np.where(np.ptp(covariates, axis=0) > 0, covariates - means, 0.0)
-        line = Grid.of(np.zeros(len(y)), np.arange(len(y), dtype=float), np.arange(len(y)))
+        line = PlotGrid.of(np.zeros(len(y)), np.arange(len(y), dtype=float), np.arange(len(y)))
         field = field_of(plots, book, blocks[0]) if located else Field([line])
-        design = Design(y, combined(treatments), blocks, centred, field)
-        check_size(design, roles, located)
+        design = TrialDesign(y, combined(treatments), blocks, centred, field)
+        _check_size(design, roles, located)
         factorial = _factorial(design, treatments, roles) if len(levels) > 1 or doses else None
-        strata = Layout(roles, treatments, design, field if located else None).strata()
-        if errors := [stratum.units for stratum in strata if stratum.df > 0]:
-            design = replace(design, strata=errors)
-            check_size(design, roles, located)
+        strata = Randomisation(roles, treatments, design, field if located else None).strata()
         lost = np.setdiff1d(sown["entry"][~np.isnan(sown["entry"])], plots["entry"]).astype(int)
         return cls(
+            roles=roles,
             book_plots=book.plots,
             rows=kept,
             design=design,
@@ -96,6 +98,12 @@ class Trial:
             dropped=dropped,
             samples=len(usable["y"]),
         )
+
+    def with_strata(self, strata: list[Stratum]) -> "Trial":
+        errors = [stratum.units for stratum in strata if stratum.df > 0]
+        design = replace(self.design, strata=errors)
+        _check_size(design, self.roles, self.located)
+        return replace(self, design=design, strata=strata)
 
     @cached_property
     def plots(self) -> pl.DataFrame:
@@ -118,9 +126,21 @@ class Trial:
         """Whether each replicate has coordinates of its own."""
         return len(self.design.field.grids) > 1
 
-    def field_map(self, roles: Roles) -> FieldMap | None:
-        if not self.located:
-            return None
+    def place(self, plot: int) -> str:
+        """A plot in words: what it was given, and where it lies."""
+        named, roles = self.plots.row(plot, named=True), self.roles
+        blocks = " / ".join(named[key] for key in roles.block_keys)
+        where = [f"block {blocks}"] if blocks and (self.restarts or not self.located) else []
+        if self.located:
+            where.append(f"row {named['row_label']}, column {named['col_label']}")
+        treatment = ":".join(named[key] for key in roles.treatment_keys)
+        return " in ".join(filter(None, [treatment, ", ".join(where)]))
+
+    def lines(self) -> tuple[list[str], list[str], list[int]]:
+        """The names of the field's rows and columns, and each plot's cell, counted row by row.
+
+        Replicates with coordinates of their own lie one below another.
+        """
         plots, kept = self.book_plots, self.rows
 
         def named(key: str, chosen: Ints) -> list[str]:
@@ -133,9 +153,7 @@ class Trial:
         rows, cols = named("row_label", in_row), named("col_label", in_col)
         if self.restarts:
             rows = [f"{b}: {r}" for b, r in zip(named("block0", in_row), rows, strict=True)]
-        cells, shape = (i * len(cols) + j).tolist(), self.design.field.grids[0].shape
-        down, across = roles.axes.get("row", ""), roles.axes.get("col", "")
-        return FieldMap(down, across, rows, cols, cells, shape, self.restarts)
+        return rows, cols, (i * len(cols) + j).tolist()
 
 
 def _usable(
@@ -166,7 +184,7 @@ def _too_few(count: int, dropped: dict[str, int]) -> InputError:
     )
 
 
-def _factorial(design: Design, treatments: Sequence[Ints], roles: Roles) -> Factorial:
+def _factorial(design: TrialDesign, treatments: Sequence[Ints], roles: Roles) -> Factorial:
     def without(name: str) -> Fix:
         kept = [each for each in roles.treatments if each != name]
         options = {
@@ -199,3 +217,48 @@ def _factorial(design: Design, treatments: Sequence[Ints], roles: Roles) -> Fact
             without(roles.treatments[-1]),
         )
     return factorial
+
+
+def _check_size(design: TrialDesign, roles: Roles, located: bool) -> None:
+    field, blocks = design.field, sum(int(codes.max()) + 1 for codes in design.blocks)
+    for grid in field.grids if located else ():
+        _check_axis(grid.rows, roles.axes.get("row"))
+        _check_axis(grid.cols, roles.axes.get("col"))
+    if blocks > MAX_BLOCKS:
+        raise InputError(
+            f"`block` gives {blocks:,} blocks, and the limit is {MAX_BLOCKS:,}. Is "
+            f'"{roles.blocks[-1]}" a plot number?'
+        )
+    empty, entries = field.size - len(design.y), len(design.replication)
+    if field.size > MAX_CELLS or entries + blocks + empty > MAX_EFFECTS:
+        raise InputError(
+            f"This field has {counted(field.size, 'position')} (rows times columns), {empty:,} of "
+            f"them empty, and {counted(entries, 'entry', 'entries')}. The limits are {MAX_CELLS:,} "
+            f"positions, and {MAX_EFFECTS:,} entries, blocks and empty positions together. Check "
+            "that `row` and `col` count rows and columns, and split separate trials with `by`."
+        )
+    units = sum(int(codes.max()) + 1 for codes in design.strata)
+    if units + entries + blocks + empty > MAX_EFFECTS:
+        raise InputError(
+            f"This trial has {units:,} whole plots, or entries at sites. With its entries, blocks "
+            f"and empty positions they pass the limit of {MAX_EFFECTS:,}. If the blocks are "
+            "sites, use series."
+        )
+
+
+def _check_axis(axis: Axis, name: str | None) -> None:
+    positions = axis.positions
+    # Between two lines alone, any distance would pass for one step.
+    step = axis.step if len(axis) > 2 else min(axis.step, 1)
+    if len(axis) <= MAX_LINES and positions[-1] / step - positions[0] / step > MAX_SPAN:
+        jump = int(np.diff(positions).argmax())
+        raise InputError(
+            f'Column "{name}" jumps from {plain(positions[jump])} to {plain(positions[jump + 1])}, '
+            f"and a field may span at most {MAX_SPAN:,} plots. Correct the coordinate, or split "
+            "separate trials with `by`."
+        )
+    if len(axis) > MAX_LINES:
+        raise InputError(
+            f'Column "{name}" has {len(axis):,} different values, and a field may have at most '
+            f"{MAX_LINES:,} rows or columns. Is it a plot number?"
+        )
