@@ -1,10 +1,15 @@
+import re
 from dataclasses import replace
 from zipfile import ZipFile
 
 import pytest
 from pptx import Presentation
 from pptx.dml.color import RGBColor
+from pptx.opc.constants import RELATIONSHIP_TYPE as RELATION
+from pptx.opc.package import Part
+from pptx.opc.packuri import PackURI
 from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 from pptx.util import Inches
 
 from regprism.errors import InputError
@@ -60,9 +65,76 @@ def test_a_template_gives_size_and_layouts_and_nothing_of_its_slides(template, d
     layouts = [slide.slide_layout.name for slide in deck.slides]
     assert layouts[:3] == ["Title Slide", "Title and Content", "Title Only"]
     assert_tidy(deck)
-    with ZipFile(tmp_path / "a.pptx") as package:
-        assert len(set(package.namelist())) == len(package.namelist())
-        assert not any(b"Sample" in package.read(name) for name in package.namelist())
+    assert_no_sample(tmp_path / "a.pptx")
+
+
+def assert_no_sample(path):
+    """No part holds the word, stands twice, or uses a link that it lacks."""
+    with ZipFile(path) as package:
+        parts = {name: package.read(name) for name in package.namelist()}
+        assert len(parts) == len(package.namelist())
+    assert [name for name, content in parts.items() if b"Sample" in content] == []
+    for name, content in parts.items():
+        folder, _, file = name.rpartition("/")
+        links = re.findall(rb' Id="(\w+)"', parts.get(f"{folder}/_rels/{file}.rels", b""))
+        assert set(re.findall(rb' r:\w+="(\w+)"', content)) <= set(links), name
+
+
+def attach(owner, package, kind, content=b"<a>Sample</a>", content_type="application/xml"):
+    name = PackURI(f"/extra/part{len(list(package.iter_parts()))}.xml")
+    part = Part(name, content_type, package, content)
+    return part, owner.relate_to(part, kind)
+
+
+@pytest.mark.parametrize("link", ["hlinkClick", "hlinkHover", "zoom", "diagram", "unused", "notes"])
+@pytest.mark.parametrize("home", ["master", "layout"])
+def test_no_link_brings_a_templates_slide_along(template, deck_in, tmp_path, home, link):
+    sheet = template.slide_master if home == "master" else template.slide_layouts[1]
+    slide, owner, spaces = template.slides[0], sheet.part, nsdecls("a", "r")
+    if link == "diagram":
+        xml = f'<model {spaces}><a:hlinkClick r:id="rId1"/></model>'.encode()
+        owner, _ = attach(owner, owner.package, RELATION.DIAGRAM_DATA, xml, "application/a+xml")
+    if link == "notes":
+        owner.relate_to(slide.notes_slide.part, RELATION.NOTES_SLIDE)
+    name = owner.relate_to(slide.part, RELATION.SLIDE)
+    if link.startswith("hlink"):
+        jump = parse_xml(f'<a:{link} {spaces} r:id="{name}" tooltip="Sample"/>')
+        sheet.element.xpath(".//p:sp//p:cNvPr")[0].append(jump)
+    if link == "zoom":
+        _, picture = attach(owner, owner.package, RELATION.IMAGE, b"A picture of Sample")
+        zoom = f'<sldZm><a:blip r:embed="{picture}"/></sldZm>'
+        sheet.shapes.element.append(
+            parse_xml(f"<AlternateContent {spaces}>{zoom}</AlternateContent>")
+        )
+    deck_in(template)
+    assert_no_sample(tmp_path / "a.pptx")
+
+
+def test_nor_does_anything_that_programs_keep_beside_the_slides(template, deck_in, tmp_path):
+    part, package, spaces = template.part, template.part.package, nsdecls("p", "r")
+    template.core_properties.subject = template.core_properties.keywords = "Sample"
+    template.notes_master.placeholders[0].text_frame.text = "Sample"
+    for kind in (RELATION.CUSTOM_PROPERTIES, RELATION.THUMBNAIL, "urn:labels"):
+        attach(package, package, kind)
+    for kind in (RELATION.CUSTOM_XML, RELATION.COMMENT_AUTHORS, "urn:revisions"):
+        attach(part, package, kind)
+    for owner in (template, template.slide_master):
+        _, name = attach(owner.part, package, RELATION.TAGS)
+        tags = f'<p:custDataLst {spaces}><p:tags r:id="{name}"/></p:custDataLst>'
+        owner.element.append(parse_xml(tags))
+    shows = f'<p:custShowLst {spaces}><p:custShow name="Sample" id="0"/></p:custShowLst>'
+    template.element.append(parse_xml(shows))
+    _, logo = attach(template.slide_master.part, package, RELATION.IMAGE, b"The logo")
+    deck = deck_in(template)
+    assert_no_sample(tmp_path / "a.pptx")
+    assert deck.slide_master.part.related_part(logo).blob == b"The logo"
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_the_notes_master_is_listed_after_the_slide_masters(template, deck_in, own):
+    deck = deck_in(template if own else None)
+    (link,) = deck.element.xpath("*[2][self::p:notesMasterIdLst]/p:notesMasterId/@r:id")
+    assert deck.part.related_part(link) is deck.part.notes_master_part
 
 
 def test_a_potx_is_a_template_too(template, deck_in, tmp_path):

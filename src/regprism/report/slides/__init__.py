@@ -90,7 +90,7 @@ def write_deck(
         for exhibit in tracked("Adding the appendix", others):
             Spread.of(deck, exhibit).add_to(deck)
         _add_sentences(deck, "Notes", [*more, *document.notes, *call])
-    deck.presentation.save(path)
+    deck.save(path)
 
 
 def _slides_for(spreads: Sequence[Spread], most: int) -> list[int]:

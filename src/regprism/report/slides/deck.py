@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from pptx.enum.shapes import MSO_CONNECTOR
 from pptx.enum.text import MSO_ANCHOR
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 from pptx.util import Inches, Pt
 
 from regprism.report.look import INK, MUTED, line_height
@@ -33,6 +37,16 @@ class Deck:
         properties.author = properties.last_modified_by = properties.comments = ""
         properties.created = properties.modified = datetime.now(UTC)
         properties.revision = 1
+
+    def save(self, path: Path) -> None:
+        """python-pptx makes a notes master without listing it, which Keynote is said to refuse."""
+        part = self.presentation.part
+        link = part.relate_to(part.notes_master_part, RELATIONSHIP_TYPE.NOTES_MASTER)
+        masters = f'<p:notesMasterIdLst {nsdecls("p", "r")}><p:notesMasterId r:id="{link}"/>'
+        self.presentation.element.sldMasterIdLst.addnext(
+            parse_xml(f"{masters}</p:notesMasterIdLst>")
+        )
+        self.presentation.save(path)
 
     def emu(self, *lengths: float) -> list[int]:
         return [Inches(length * self._layouts.text.zoom) for length in lengths]

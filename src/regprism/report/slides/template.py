@@ -6,10 +6,14 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+from lxml.etree import QName, XPath
 from pptx import Presentation
 from pptx.opc.constants import CONTENT_TYPE
 from pptx.opc.constants import RELATIONSHIP_TYPE as RELATION
-from pptx.oxml.ns import qn
+from pptx.opc.oxml import serialize_part_xml
+from pptx.opc.package import XmlPart
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import namespaces, nsdecls, qn
 from pptx.oxml.xmlchemy import OxmlElement
 
 from regprism.errors import InputError
@@ -17,6 +21,33 @@ from regprism.report.slides.layouts import Layouts
 from regprism.report.slides.palette import Palette
 
 MOST_BYTES = 500_000_000  # unpacked
+
+_KEPT_SETTINGS = {
+    "sldMasterIdLst",
+    "sldSz",
+    "notesSz",
+    "embeddedFontLst",
+    "kinsoku",
+    "defaultTextStyle",
+    "extLst",
+    "sldGuideLst",
+}
+_KEPT_PARTS = {
+    RELATION.OFFICE_DOCUMENT,
+    RELATION.SLIDE_MASTER,
+    RELATION.THEME,
+    RELATION.FONT,
+    RELATION.TABLE_STYLES,
+    RELATION.PRES_PROPS,
+}
+_PRIVATE_PARTS = ("/slide", "/notesSlide", "/comments", "/customXml", "/tags")  # by kind of link
+_LINKS = XPath(".//@r:*", namespaces=namespaces("r"))
+_LINKING_TO = XPath(".//*[@r:* = $name]", namespaces=namespaces("r"))
+_JUMPS = XPath(".//*[contains(@action, 'hlinksldjump') or contains(@action, 'customshow')]")
+_PICTURES_OF_SLIDES = XPath(  # PowerPoint's "zooms"
+    ".//*[local-name() = 'AlternateContent']"
+    "[.//*[local-name() = 'sldZm' or local-name() = 'sectionZm' or local-name() = 'summaryZm']]"
+)
 
 
 def open_template(path: Path) -> Any:
@@ -28,6 +59,7 @@ def open_template(path: Path) -> Any:
         for master in presentation.slide_masters:
             _hand_down_styles(master)
         Palette.of(Layouts.of(presentation).text)
+        return emptied(presentation)
     except InputError:
         raise
     except Exception as error:  # a damaged file can fail anywhere in three libraries
@@ -35,7 +67,6 @@ def open_template(path: Path) -> Any:
             f'The `template` "{path}" cannot be read as a presentation. In PowerPoint, save it '
             "as .pptx or .potx, without a password."
         ) from error
-    return emptied(presentation)
 
 
 def _as_presentation(path: Path) -> BytesIO:
@@ -70,16 +101,52 @@ def _hand_down_styles(master: Any) -> None:
 
 
 def emptied(presentation: Any) -> Any:
-    """Without its slides, or anything that lists or shows them."""
-    lists = "p:sldIdLst/* | p:custShowLst | p:extLst/p:ext[*[local-name() = 'sectionLst']]"
-    for element in presentation.element.xpath(lists):
-        element.getparent().remove(element)
-    gone = RELATION.SLIDE, RELATION.VIEW_PROPS, RELATION.COMMENT_AUTHORS, RELATION.PRINTER_SETTINGS
+    """With its masters, their layouts and what those show, and nothing else.
+
+    The file and the presentation keep only what is listed, since programs add parts of their own:
+    thumbnails, properties, comments, revisions, custom XML.
+    """
+    for element in presentation.element.xpath("* | p:extLst/p:ext/*"):
+        if QName(element).localname not in _KEPT_SETTINGS:
+            _remove(element)
     part, package = presentation.part, presentation.part.package
-    for name in [name for name, each in part.rels.items() if each.reltype in gone]:
-        part.rels.pop(name)
-    # The thumbnail and the file's properties tell of the old slides, too.
-    for name, each in list(package._rels.items()):
-        if "docProps" in each.target_ref and each.reltype != RELATION.CUSTOM_PROPERTIES:
-            package.drop_rel(name)
+    for links in (package._rels, part.rels):
+        for name in [name for name, link in links.items() if link.reltype not in _KEPT_PARTS]:
+            links.pop(name)
+    for each in package.iter_parts():  # lazily, so that it never follows a link that was cut
+        if each.content_type == CONTENT_TYPE.PML_PRES_PROPS:
+            each.blob = f"<p:presentationPr {nsdecls('p')}/>".encode()
+        if each.rels and each is not part:
+            _cut_links(each)
     return presentation
+
+
+def _cut_links(part: Any) -> None:
+    """Take out of a master, a layout or a drawing on one whatever leads to a slide or to data."""
+    cut = {name for name, link in part.rels.items() if link.reltype.endswith(_PRIVATE_PARTS)}
+    is_parsed = isinstance(part, XmlPart)
+    if is_parsed or part.content_type.endswith("+xml"):
+        root = part._element if is_parsed else parse_xml(part.blob)
+        linked = _links_in(root)
+        for element in _PICTURES_OF_SLIDES(root) + _JUMPS(root):
+            _remove(element)
+        for name in cut:
+            for element in _LINKING_TO(root, name=name):
+                _remove(element)
+        cut |= linked - _links_in(root)
+        if not is_parsed:
+            part.blob = serialize_part_xml(root)
+    for name in cut & set(part.rels):
+        part.rels.pop(name)
+
+
+def _links_in(root: Any) -> set[str]:
+    return set(_LINKS(root))
+
+
+def _remove(element: Any) -> None:
+    """With the extension that it alone fills."""
+    parent = element.getparent()
+    parent.remove(element)
+    if QName(parent).localname == "ext" and len(parent) == 0:
+        _remove(parent)
