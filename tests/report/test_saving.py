@@ -3,13 +3,14 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 import pytest
 
 from regprism.document import Document
 from regprism.errors import InputError
-from regprism.report import exports
+from regprism.report import exports, saving
 from regprism.report.exports import Export
 from regprism.report.saving import check_destination, save
 
@@ -105,11 +106,11 @@ def test_a_damaged_ledger_claims_no_file(tmp_path):
 
 
 def test_a_job_is_written_only_for_its_suffix(tmp_path):
-    path = save(tmp_path / "a.toml", DOCUMENT, Export("a", TABLES), job=lambda: "format = 1")
-    assert path.read_text() == "format = 1"
+    path = save(tmp_path / "a.toml", DOCUMENT, Export("a", TABLES), job=lambda: "analysis = 1")
+    assert path.read_text() == "analysis = 1"
     with pytest.raises(InputError, match="cannot be saved as a job"):
         save(path, DOCUMENT, Export("a", TABLES))
-    assert contents(tmp_path) == {"a.toml": "format = 1"}
+    assert contents(tmp_path) == {"a.toml": "analysis = 1"}
 
 
 def test_a_new_file_has_the_usual_permissions(tmp_path):
@@ -172,11 +173,71 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch, name):
             raise OSError(28, "No space left on device")
 
     old = tmp_path / "means.csv"
-    old.write_text("old")
+    old.write_text("entry,estimate")
     monkeypatch.setattr(exports, "write_csv", run_out_of_disk)
     with pytest.raises(InputError, match="No space left"):
         save(tmp_path / name, DOCUMENT, Export("trend", TABLES))
-    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
+    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "entry,estimate")
+
+
+def everything_in(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize("locked", ["model.csv", "means.csv", "plots.csv", "new.csv", "notes.txt"])
+def test_a_folder_is_saved_whole_or_not_at_all(tmp_path, monkeypatch, locked):
+    def as_on_windows(file, target):
+        if locked in (file.name, target.name):
+            raise PermissionError(13, "The file is being used by another process.")
+        return rename(file, target)
+
+    save(tmp_path, DOCUMENT, Export("trend", TABLES, ["Old."]))
+    before, rename = everything_in(tmp_path), Path.replace
+    later = Export("trend", dict.fromkeys(["model", "means", "new"], TABLES["plots"]), ["New."])
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        with pytest.raises(InputError, match=f'{locked}": .*process. Close the file'):
+            save(tmp_path, DOCUMENT, later)
+    assert everything_in(tmp_path) == before
+    save(tmp_path, DOCUMENT, later)
+    assert len(everything_in(tmp_path)) == 5
+    assert set(contents(tmp_path).values()) == {"row\n1\n", "New.\n"}
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("wave1.csv", pl.DataFrame({"id": [1], "overall": [5]}).write_csv),
+        ("means.csv", TABLES["means"].with_columns(my_remark=1).write_csv),
+        ("means.csv", TABLES["means"].select("entry").write_csv),
+        ("wave1.xlsx", lambda path: TABLES["means"].write_excel(path, "Summary")),
+        ("wave1.xlsx", TABLES["means"].write_csv),
+        ("wave1.json", TABLES["means"].write_json),
+        ("project.toml", lambda path: path.write_text("name = 1")),
+    ],
+)
+def test_a_file_that_may_hold_the_users_data_is_not_replaced(tmp_path, name, write):
+    write(tmp_path / name)
+    before = everything_in(tmp_path)
+    with pytest.raises(InputError, match="may be your own"):
+        save(tmp_path / name, DOCUMENT, Export("trend", TABLES), job=lambda: "analysis = 1")
+    assert everything_in(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.json"])
+def test_a_file_of_ours_is_replaced_even_by_one_with_segments(tmp_path, name):
+    before = save(tmp_path / name, DOCUMENT, Export("trend", TABLES)).read_bytes()
+    split = {name: table.with_columns(segment=pl.lit("é")) for name, table in TABLES.items()}
+    assert save(tmp_path / name, DOCUMENT, Export("trend", split)).read_bytes() != before
+    save(tmp_path / name, DOCUMENT, Export("trend", TABLES))
+
+
+@pytest.mark.parametrize(("name", "cause"), [("what?.html", r"hold \?"), ("Con.csv", "device")])
+def test_a_name_that_windows_forbids_is_refused_as_such(tmp_path, monkeypatch, name, cause):
+    monkeypatch.setattr(saving, "ON_WINDOWS", True)
+    with pytest.raises(InputError, match=cause):
+        check_destination(tmp_path / name)
+    check_destination(tmp_path / "control.csv")
 
 
 def test_saving_again_keeps_a_link_and_the_permissions(tmp_path):

@@ -1,9 +1,10 @@
 """Choose the format by suffix, and put a file in place only once it is whole."""
 
 import os
+import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -14,11 +15,14 @@ from regprism.errors import InputError
 from regprism.progress import progress, reporting_to, tracked
 from regprism.prose import listed
 from regprism.report import exports
-from regprism.report.folder import LEDGER, Folder, ledger_of
+from regprism.report.ownership import LEDGER, Folder, check_replaceable, ledger_of
 from regprism.report.text import visible
 
 SUFFIXES = (".html", ".xlsx", ".pptx", ".png", ".svg", ".json", ".csv", ".toml")
 FOLDER = ""
+ON_WINDOWS = os.name == "nt"
+# Windows takes these for devices, whatever their folder and suffix.
+DEVICE = re.compile(r"(con(in\$|out\$)?|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 Name = str | PathLike[str]
 Writer = Callable[[Path], object]
@@ -32,6 +36,8 @@ def check_destination(
     if template is not None:
         check_template(template)
         inputs = [*inputs, Path(template).expanduser()]
+    if ON_WINDOWS:
+        _check_windows_name(target)
     with _explained(target):
         if _format(path) != FOLDER:
             _check_file(target, inputs)
@@ -71,6 +77,7 @@ def save(
         if format == FOLDER:
             _save_folder(target, export, inputs)
             return target
+        check_replaceable(target, export)
         document = describe if callable(describe) else lambda: describe
         with _draft(target) as draft:
             if format == ".csv":
@@ -93,7 +100,6 @@ def save(
 
 
 def _save_folder(target: Path, export: exports.Export, inputs: Sequence[Path]) -> None:
-    target.mkdir(exist_ok=True)
     folder = Folder(target)
     writers: dict[Path, Writer] = {
         target / f"{name}.csv": partial(exports.write_csv, table)
@@ -106,17 +112,44 @@ def _save_folder(target: Path, export: exports.Export, inputs: Sequence[Path]) -
     for file in [*writers, *stale]:
         _check_file(file, inputs)
     with ExitStack() as stack:
+        stack.enter_context(_made(target))
         drafts = {file: stack.enter_context(_draft(file)) for file in writers}
         for file in tracked("Writing tables", list(writers)):
             writers[file](drafts[file])
         folder.check(drafts)
         ledger = stack.enter_context(_draft(target / LEDGER))
         _write_text(ledger_of(drafts), ledger)
+        drafts[target / LEDGER] = ledger
+        _replace_together({file.resolve(): draft for file, draft in drafts.items()}, stale)
+
+
+@contextmanager
+def _made(folder: Path) -> Iterator[None]:
+    """A folder that is new does not outlast a failure."""
+    with ExitStack() as undo:
+        if not folder.exists():
+            folder.mkdir()
+            undo.callback(folder.rmdir)
+        yield
+        undo.pop_all()
+
+
+def _replace_together(drafts: Mapping[Path, Path], stale: Collection[Path]) -> None:
+    """All or nothing. The old files first step aside, which one that is open in Excel cannot."""
+    aside = {file: _hidden_beside(file) for file in [*drafts, *stale] if file.exists()}
+    with ExitStack() as undo:
+        for file, hidden in aside.items():
+            with _explained(file):
+                file.replace(hidden)
+            undo.callback(hidden.replace, file)
         for file, draft in drafts.items():
-            draft.replace(file.resolve())
-        for file in stale:
-            file.unlink()
-        ledger.replace(target / LEDGER)
+            with _explained(file):
+                draft.replace(file)
+            undo.callback(file.unlink)
+        undo.pop_all()
+    for hidden in aside.values():
+        with suppress(OSError):  # the save is whole, whoever still reads the old file
+            hidden.unlink()
 
 
 def _format(path: Name) -> str:
@@ -134,6 +167,17 @@ def _format(path: Name) -> str:
         f'Cannot tell a format from "{target}". Give a name that ends in '
         f"{listed(SUFFIXES, joiner='or')}, or one without a suffix for a folder of CSVs."
     )
+
+
+def _check_windows_name(target: Path) -> None:
+    if found := re.search(r'[<>:"|?*]', target.name):
+        raise InputError(
+            f'Cannot save to "{target}": on Windows, a name cannot hold {found[0]}. Choose another.'
+        )
+    if DEVICE.match(target.name):
+        raise InputError(
+            f'Cannot save to "{target}": Windows keeps that name for a device. Choose another.'
+        )
 
 
 def _check_file(file: Path, inputs: Sequence[Path]) -> None:
@@ -167,7 +211,7 @@ def _draft(target: Path) -> Iterator[Path]:
         raise InputError(
             f'Cannot save to "{target}": there is no folder "{home}". Create it first.'
         )
-    draft = home / f".regprism-{uuid4().hex[:12]}{target.suffix.lower()}"
+    draft = _hidden_beside(home / target.name)
     draft.touch(exist_ok=False)
     try:
         if target.is_file():
@@ -177,15 +221,22 @@ def _draft(target: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def _hidden_beside(file: Path) -> Path:
+    return file.with_name(f".regprism-{uuid4().hex[:12]}{file.suffix.lower()}")
+
+
 @contextmanager
 def _explained(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f'Cannot save to "{target}": {error.strerror or error}. '
+        advice = (
             "Close the file if another program has it open, or choose another place."
-        ) from error
+            if isinstance(error, PermissionError)
+            else "Choose another name or place."
+        )
+        why = str(error.strerror or error).rstrip(".")
+        raise InputError(f'Cannot save to "{target}": {why}. {advice}') from error
 
 
 def _write_text(text: str, path: Path) -> None:
