@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 
 from regprism.numerics import Floats, Ints
+from regprism.numerics.compiled import cached
 from regprism.numerics.importance.game import SINGULAR
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
@@ -26,10 +27,7 @@ njit: Callable[..., Any] = partial(
 
 def kernel(function: Kernel) -> Kernel:
     """Compile on first use, and keep the machine code if there is anywhere to keep it."""
-    try:
-        return cast(Kernel, njit(cache=True, nogil=True)(function))
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast(Kernel, njit(nogil=True)(function))
+    return cast(Kernel, cached(njit(nogil=True)(function)))
 
 
 def step(function: Kernel) -> Kernel:

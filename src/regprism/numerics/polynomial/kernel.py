@@ -1,6 +1,5 @@
 """Power sums in double-double arithmetic: each number is a pair of floats, high + low."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 
 from regprism.numerics import Floats, Ints
+from regprism.numerics.compiled import cached
 
 LANES = 128  # rows summed side by side, so that the inner loops vectorise
 
@@ -138,5 +138,4 @@ def power_sums(
     return totals
 
 
-with suppress(RuntimeError):  # there is nowhere to keep the machine code
-    power_sums.enable_caching()
+cached(power_sums)
