@@ -11,6 +11,7 @@ from surveys import assert_same, blanked, ratings
 
 import regprism
 from regprism import InputError
+from regprism.analyses.replay import opened
 from regprism.cli import main
 
 STORED = Path(__file__).parent / "jobs"
@@ -98,10 +99,45 @@ def test_a_job_that_is_wrong_is_refused_by_name(job, old, new, cause):
         regprism.run(job, wave(1))
 
 
-def test_a_job_saved_by_notepad_opens(job):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_job_saved_by_notepad_opens(job, encoding):
     before = regprism.run(job, wave(1))
-    job.write_bytes(b"\xef\xbb\xbf" + job.read_bytes().replace(b"\n", b"\r\n"))
+    job.write_text("\ufeff" + job.read_text("utf-8"), encoding, newline="\r\n")
     assert_same(regprism.run(job, wave(1)), before)
+
+
+def test_a_job_in_a_code_page_is_to_be_saved_again(job):
+    job.write_text('title = "Qualité"\n' + job.read_text("utf-8"), "cp1252")
+    with pytest.raises(InputError, match="not text in UTF-8"):
+        regprism.run(job, wave(1))
+
+
+TOP = 'format = 1\nanalysis = "split"\ny = "y"\nx = ["x1", "levels"]\n'
+TABLES = ["[recode.x1]\nPoor = 1\nGood = 2", '[labels]\nx1 = "Staff"', "[scale]\ny = [1, 5]"]
+
+
+@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("line", ['title = "Wave 2"', "min_n = 10", 'where = [\n  "x1>1",\n]'])
+def test_an_option_added_at_the_end_is_sent_above_the_tables(tmp_path, table, line):
+    (tmp_path / "job.toml").write_text(f"{TOP}{table}\n{line}\n")
+    with pytest.raises(InputError, match=f'"{line.split()[0]}" must stand above the first table'):
+        opened(tmp_path / "job.toml")
+
+
+@pytest.mark.parametrize(
+    ("table", "line"),
+    [(0, 'missing = ""'), (0, "seed = 3"), (1, 'levels = "Floors"'), (1, '"title" = "Job title"')],
+)
+def test_an_answer_or_a_column_may_be_named_like_an_option(tmp_path, table, line):
+    (tmp_path / "job.toml").write_text(f"{TOP}{TABLES[table]}\n{line}\n")
+    assert opened(tmp_path / "job.toml")[0] is regprism.split
+
+
+def test_a_run_never_saves_over_its_own_job(job):
+    before = job.read_bytes()
+    with pytest.raises(InputError, match="overwrite the input"):
+        regprism.run(job, wave(1), x=["x1", "x3"]).save(job)
+    assert job.read_bytes() == before
 
 
 def test_a_stored_job_of_format_1_still_opens():

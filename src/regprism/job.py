@@ -1,8 +1,9 @@
 """A job file: an analysis and its options as TOML, for a person to read and edit."""
 
+import json
 import re
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from numbers import Integral, Real
@@ -18,6 +19,7 @@ ANALYSES = ("drivers", "split", "change", "trend", "series", "poly", "columns")
 MAX_BYTES = 10_000_000
 GAP = ""  # TOML has no null
 _NUMBERS = re.compile(r"\[\n((?: +-?[\d.]+,\n)+) *\]")
+_HEADER = re.compile(r"(?m)^ *\[+ *(\w.*?) *\]+ *(#.*)?\r?$")
 HEADING = "# A regprism job. To repeat it on another file: regprism run JOB FILE\n"
 
 
@@ -41,14 +43,21 @@ class Job:
         return cls(analysis, {name: value for name, value in options.items() if value is not None})
 
     @classmethod
-    def read(cls, path: str | PathLike[str]) -> "Job":
+    def read(cls, path: str | PathLike[str], options_of: Callable[[str], Collection[str]]) -> "Job":
+        """`options_of` names the options of an analysis."""
         file = Path(path).expanduser()
         try:
             with file.open("rb") as stream:
                 content = stream.read(MAX_BYTES + 1)
             if len(content) > MAX_BYTES:
                 raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB")
-            options = tomllib.loads(content.decode("utf-8-sig"))
+            text = content.decode(json.detect_encoding(content))  # Notepad's "Unicode" is UTF-16
+            options = tomllib.loads(text)
+        except UnicodeError as error:
+            raise InputError(
+                f'"{file.name}" cannot be read as a job: it is not text in UTF-8. If it is a job, '
+                "save it again with that encoding."
+            ) from error
         except (OSError, ValueError, RecursionError) as error:
             why = error.strerror if isinstance(error, OSError) else error
             raise InputError(f'"{file.name}" cannot be read as a job: {why}.') from error
@@ -63,6 +72,12 @@ class Job:
                 f'The job "{file.name}" names the analysis "{analysis or ""}". It must be '
                 f"{quoted(ANALYSES, joiner='or')}."
             )
+        if key := _appended(text, options, options_of(analysis)):
+            raise InputError(
+                f'In the job "{file.name}", "{key}" must stand above the first table, which starts '
+                "with a line in [brackets]. At the end, it falls into the last table. If it is "
+                f'meant for that table, put it in quotation marks: "{key}".'
+            )
         if "recode" in options:
             options["recode"] = _with_gaps(options["recode"])
         return cls(analysis, options)
@@ -72,6 +87,33 @@ class Job:
 
         stored = {"format": FORMAT, "analysis": self.analysis, **self.options}
         return HEADING + _NUMBERS.sub(_on_one_line, tomli_w.dumps(_storable(stored)))
+
+
+def _appended(text: str, options: Mapping[str, Any], known: Collection[str]) -> str | None:
+    """An option that was added at the end, unless it is as likely a column's name or an answer."""
+    headers = list(_HEADER.finditer(text))
+    if not headers:
+        return None
+    before, last = text[: headers[-1].start()], text[headers[-1].end() :]
+    try:
+        table = tomllib.loads(last)
+    except ValueError:  # what looked like a header was part of a value
+        return None
+    key = next(reversed(table), "")
+    if key not in known or not re.search(rf"(?m)^\s*{key}\s*=", last):
+        return None
+    if headers[-1][1].startswith("recode."):
+        return None if _is_score(table.pop(key), table.values()) else key
+    is_column = f'"{key}"' in before or (headers[-1][1] == "kinds" and "y" not in options)
+    return None if is_column else key
+
+
+def _is_score(value: Any, others: Iterable[Any]) -> bool:
+    """Whether it is a gap, or a whole number on the others' scale or next to it."""
+    if type(value) is not int:
+        return bool(value == GAP)
+    scores = [score for score in others if isinstance(score, int | float)] or [value]
+    return min(scores) - 1 <= value <= max(scores) + 1
 
 
 def _on_one_line(numbers: re.Match[str]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from importlib import import_module
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from regprism.analyses.entry import spelled_call, without_folders
@@ -49,13 +50,14 @@ def run(job: str | PathLike[str], data: Data, **overrides: Any) -> Result:
     ]:
         raise InputError.of(lacking)
     call = spelled_call("run", {"data": data, **overrides}, repr(without_folders(job)))
-    return function(data, **options).amended(call=call)
+    result = function(data, **options)
+    return result.amended(call=call, _inputs=(*result._inputs, Path(job).expanduser().absolute()))
 
 
 def opened(job: str | PathLike[str]) -> tuple[Callable[..., Result], dict[str, Any]]:
     """A job's analysis, and its options."""
-    read = Job.read(job)
-    function = getattr(import_module(f"regprism.analyses.{read.analysis}"), read.analysis)
+    read = Job.read(job, lambda analysis: options_of(_function(analysis)))
+    function = _function(read.analysis)
     known = options_of(function)
     if unknown := [
         Problem(f'The job has the key "{key}", unknown to {read.analysis}.{suggestion(key, known)}')
@@ -64,3 +66,10 @@ def opened(job: str | PathLike[str]) -> tuple[Callable[..., Result], dict[str, A
     ]:
         raise InputError.of(unknown)
     return function, dict(read.options)
+
+
+def _function(analysis: str) -> Callable[..., Result]:
+    function: Callable[..., Result] = getattr(
+        import_module(f"regprism.analyses.{analysis}"), analysis
+    )
+    return function
