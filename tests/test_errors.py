@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from regprism.errors import Fix, InputError, Problem
 from regprism.reading.names import assignments, items
 from regprism.spelling import Flags, mentioned, words_of
+from regprism.spelling.shells import Shell
 
 
 def stopped(given, *fixes):
@@ -57,22 +58,7 @@ WORDS = st.text("ab,\"'`$%; -", min_size=1).filter(lambda word: word == " ".join
 
 @given(st.dictionaries(WORDS, st.lists(WORDS, min_size=1), min_size=1))
 def test_flags_read_back_as_the_options_that_they_spell(codes):
-    typed = Flags({"na"}, windows=False).text(mentioned({"na": codes}))
+    typed = Flags({"na"}, [Shell.POSIX]).text(mentioned({"na": codes}))
     assert shlex.split(typed) == words_of({"na": codes})
     values = [word.removeprefix("--na=") for word in shlex.split(typed) if word != "--na"]
     assert {name: items(value) for name, value in assignments(values)} == codes
-
-
-@pytest.mark.parametrize(
-    ("word", "typed"),
-    [
-        ("Q1=0,6", "Q1=0,6"),
-        ("Q 1*=a&b", '"Q 1*=a&b"'),
-        ('city="A, B"', '"city=""A, B"""'),
-        ("%PATH% x", '^%"PATH"^%" x"'),
-        ("a b\\", '"a b\\\\"'),
-        ("", '""'),
-    ],
-)
-def test_flags_paste_into_cmd(word, typed):
-    assert Flags(windows=True).joined([word]) == typed

@@ -1,13 +1,15 @@
 """The app's guards, against a server that the tests start."""
 
 import json
+import mimetypes
 import socket
 from http.client import HTTPConnection
+from unittest.mock import Mock
 from urllib.parse import urlsplit
 
 import pytest
 
-from regprism.app.pages import MAX_UPLOAD_BYTES
+from regprism.app.pages import MAX_UPLOAD_BYTES, pages
 from regprism.cli import main
 
 
@@ -96,6 +98,34 @@ def test_its_uploads_are_removed_when_it_exits(started, ending, tmp_path):
             server.process.terminate()
         assert server.process.wait(60) == 0
     assert not list(tmp_path.glob("regprism-*"))
+
+
+def test_it_clears_what_a_killed_run_left_and_spares_one_that_is_running(started, tmp_path):
+    (tmp_path / "regprism-app-notes").mkdir()
+    with started(tmp_path) as running, started(tmp_path) as killed:
+        uploaded(running, "kept.csv", b"y,x\n")
+        uploaded(killed, "left.csv", b"y,x\n")
+        killed.process.kill()
+        killed.process.wait()
+        assert {file.name for file in tmp_path.rglob("*.csv")} == {"kept.csv", "left.csv"}
+        with started(tmp_path):
+            assert {file.name for file in tmp_path.rglob("*.csv")} == {"kept.csv"}
+            assert len(list(tmp_path.glob("regprism-app-*"))) == 3
+
+
+def test_an_upload_never_takes_the_name_of_a_windows_device(server):
+    for name in ("con.csv", "NUL", "com1.tar.gz"):
+        (key,) = uploaded(server, name, b"y,x\n")["keys"]
+        assert [file.name for file in server.scratch.glob(f"*/{key}/*")] == [f"_{name}"]
+
+
+def test_scripts_and_styles_keep_their_types_whatever_the_system_says(monkeypatch):
+    mimetypes.init()
+    for suffix in (".js", ".css"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    client = pages(Mock()).test_client()
+    types = [client.get(f"/static/app.{suffix}").mimetype for suffix in ("js", "css")]
+    assert types == ["text/javascript", "text/css"]
 
 
 def test_a_file_named_at_the_start_is_opened_and_left_alone(started, tmp_path):

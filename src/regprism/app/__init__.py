@@ -2,16 +2,15 @@
 
 import logging
 import secrets
-import signal
 import socket
 import threading
 import webbrowser
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from werkzeug.serving import make_server
 
 from regprism.app.guard import LOOPBACK, Guard
+from regprism.app.lifetime import asked_to_stop, private_folder
 from regprism.app.pages import pages
 from regprism.app.workspace import Workspace
 from regprism.errors import InputError
@@ -23,16 +22,11 @@ def serve(file: str | None = None, port: int = 0, browser: bool = True) -> None:
         raise InputError(f'There is no file "{file}".')
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # a request's line holds the token
     token = secrets.token_urlsafe(24)
-    with (
-        _listening(port) as listener,
-        TemporaryDirectory(prefix="regprism-", ignore_cleanup_errors=True) as folder,
-    ):
-        port, workspace = listener.getsockname()[1], Workspace(Path(folder))
+    finished = threading.Event()
+    with _listening(port) as listener, asked_to_stop(finished.set), private_folder() as folder:
+        port, workspace = listener.getsockname()[1], Workspace(folder, finished)
         app = Guard(pages(workspace), token, port)
         server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
-        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-            if hasattr(signal, name):
-                signal.signal(getattr(signal, name), lambda *_: workspace.finished.set())
         if file is not None:
             workspace.open_data([Path(file).resolve()])
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -41,7 +35,7 @@ def serve(file: str | None = None, port: int = 0, browser: bool = True) -> None:
         print(f"regprism is at {address}\nPress Ctrl-C to stop it.", flush=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        while not workspace.finished.wait(0.2):  # on Windows, an endless wait hears no signal
+        while not finished.wait(0.2):  # on Windows, an endless wait hears no signal
             pass
         server.shutdown()
         workspace.close()

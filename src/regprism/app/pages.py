@@ -1,5 +1,6 @@
 """What each address shows or takes in."""
 
+import mimetypes
 import shutil
 import threading
 from urllib.parse import quote
@@ -24,7 +25,8 @@ from regprism.app.actions import ACTIONS
 from regprism.app.questions import EXAMPLES, QUESTIONS
 from regprism.app.workspace import CODEBOOK, Workspace, options_for
 from regprism.errors import InputError
-from regprism.spelling import Flags, words_of
+from regprism.spelling import words_of
+from regprism.spelling.shells import Shell, likely_shells, lines_for
 
 MAX_UPLOAD_BYTES = 4_000_000_000
 COLUMNS_PER_PAGE = 50
@@ -43,6 +45,8 @@ REPORT_POLICY = (
     "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
     "frame-ancestors 'self'"
 )
+# Windows takes these from its registry, where some programs make scripts plain text.
+TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 DONE = "", 204
 
 routes = Blueprint("app", __name__)
@@ -50,6 +54,8 @@ _changing = threading.Lock()
 
 
 def pages(workspace: Workspace) -> Flask:
+    for suffix, kind in TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, WORKSPACE=workspace)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
@@ -103,12 +109,13 @@ def state() -> ResponseReturnValue:
     busy = next((task for task in workspace.tasks if task.running), None)
     workspace.settle()  # a codebook may have come in since the request began
     names = [file.name for file in call.files]
+    shells = list(dict.fromkeys([*likely_shells(), *Shell]))
     shown = render_template(
         "answer.html",
         busy=busy,
         stopped=workspace.stopped,
         downloads=DOWNLOADS,
-        command=Flags().joined(["regprism", call.analysis, *names, *words_of(call.options)]),
+        commands=lines_for(shells, ["regprism", call.analysis, *names, *words_of(call.options)]),
         python=spelled_call(
             call.analysis, {"data": names if names[1:] else "".join(names), **call.options}
         ),

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -17,9 +18,11 @@ from regprism.app.questions import QUESTIONS, Column, likeliest
 from regprism.errors import InputError
 from regprism.progress import reporting_to, tracked
 from regprism.report.html import to_page
+from regprism.report.saving import DEVICE
 from regprism.result import Result
 
 CODEBOOK = "columns"
+CLOSING_SECONDS = 2  # Windows ends a process five seconds after its console is closed
 
 
 class Cancelled(BaseException):
@@ -93,9 +96,9 @@ class Task:
 class Workspace:
     """Options that say what the columns mean are shared by every question."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, finished: threading.Event) -> None:
         self.folder = folder
-        self.finished = threading.Event()
+        self.finished = finished
         self.uploads: dict[str, Path] = {}
         self.files: tuple[Path, ...] = ()
         self.analysis: str | None = None  # until it is chosen, or proposed
@@ -122,7 +125,8 @@ class Workspace:
         safe = "".join(c if c.isalnum() or c in " ._-()&+," else "_" for c in name[-100:])
         place = self.folder / secrets.token_hex(8)
         place.mkdir()
-        return place / (safe.strip(" .") or "file")
+        safe = safe.strip(" .") or "file"
+        return place / (f"_{safe}" if DEVICE.match(safe) else safe)
 
     def uploaded(self, keys: Sequence[str]) -> list[Path]:
         return [self.uploads[key] for key in keys]
@@ -235,9 +239,11 @@ class Workspace:
 
     def close(self) -> None:
         """Give the work a moment to stop, so that it writes nothing into a folder that is gone."""
-        for task in [*self.tasks, *self.rehearsals]:
+        tasks, deadline = [*self.tasks, *self.rehearsals], time.monotonic() + CLOSING_SECONDS
+        for task in tasks:
             task.cancel()
-            task.thread.join(2)
+        for task in tasks:
+            task.thread.join(max(0, deadline - time.monotonic()))
 
 
 def zipped(folder: Path, path: Path) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from lxml.etree import QName, XPath
+from lxml.etree import QName, XPath  # type: ignore[import-untyped]
 from pptx import Presentation
 from pptx.opc.constants import CONTENT_TYPE
 from pptx.opc.constants import RELATIONSHIP_TYPE as RELATION

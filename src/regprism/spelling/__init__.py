@@ -1,14 +1,13 @@
 """Options as Python's keywords and as the shell's flags."""
 
 import ast
-import os
 import re
-import shlex
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from regprism.prose import plain
+from regprism.spelling.shells import Shell, likely_shells, lines_for
 
 _OPTION_OR_QUOTATION = re.compile(r'"[^"]*"|`(\w+)(?:=([^`]*))?`')
 
@@ -32,12 +31,12 @@ class Keywords:
 @dataclass(frozen=True)
 class Flags:
     """
-    >>> print(Flags(windows=False).options({"na": {"Q 1": [0, 6.0]}, "all_pairs": True}))
+    >>> print(Flags(shells=[Shell.POSIX]).options({"na": {"Q 1": [0, 6.0]}, "all_pairs": True}))
     --na 'Q 1=0,6' --all-pairs
     """
 
     known: Collection[str] = ()  # the command's options; a table's columns keep their backticks
-    windows: bool = os.name == "nt"
+    shells: Sequence[Shell] = field(default_factory=likely_shells)
 
     def text(self, sentence: str) -> str:
         return _OPTION_OR_QUOTATION.sub(self._respelled, sentence)
@@ -49,15 +48,22 @@ class Flags:
         if value is None:
             return flag(name)
         try:
-            return self.options({name: ast.literal_eval(value)})
+            lines = lines_for(self.shells, words_of({name: ast.literal_eval(value)}))
         except (ValueError, SyntaxError, TypeError):
             return found[0]
+        if len(lines) == 1:
+            return "".join(lines.values())
+        return " or ".join(f"{line} (in {shells})" for shells, line in lines.items())
 
     def options(self, options: Mapping[str, Any]) -> str:
-        return self.joined(words_of(options))
+        return self.joined(words_of(options), indent="\n    ")
 
-    def joined(self, words: Iterable[str]) -> str:
-        return " ".join(map(_for_cmd if self.windows else shlex.quote, words))
+    def joined(self, words: Sequence[str], indent: str = "\n") -> str:
+        """One line for all the shells or, where they differ, a line under the name of each."""
+        lines = lines_for(self.shells, words)
+        if len(lines) == 1:
+            return "".join(lines.values())
+        return indent.join(f"in {shells}:{indent}  {line}" for shells, line in lines.items())
 
 
 PYTHON = Keywords()
@@ -114,11 +120,3 @@ def _assigned(value: Any) -> str:
 
 def _word(value: Any) -> str:
     return plain(value) if isinstance(value, float) else "" if value is None else str(value)
-
-
-def _for_cmd(word: str) -> str:
-    """cmd.exe knows only double quotes, and expands %name% even inside them."""
-    if re.fullmatch(r"[\w@+=:,./-]+", word):
-        return word
-    parts = (re.sub(r'(\\*)("|$)', lambda m: m[1] * 2 + m[2] * 2, part) for part in word.split("%"))
-    return "^%".join(f'"{part}"' if part or not word else "" for part in parts)
