@@ -4,7 +4,7 @@ All text is the user's or ours, never markup. Numbers are unrounded; None or NaN
 A report's body is for the client. What is for the analyst goes in remarks, notes and the appendix.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -163,6 +163,7 @@ class Document:
     main_table: str = ""  # the tidy table in a lone .csv; by default the first but "model"
     row_tables: Sequence[str] = ()  # the tidy tables that hold the data's own rows
     notes: Sequence[str] = ()  # for the analyst; filled in by Result
+    tidy: Callable[[], Mapping[str, pl.DataFrame]] = dict  # likewise: what a workbook may hold
     call: str = ""  # likewise: the call that reproduces the report
 
     def __post_init__(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -97,9 +98,9 @@ class Result:
     ) -> "Result":
         """What an analysis ends with. The source's own notes come first."""
         said = tuple(dict.fromkeys([*source.notes, *notes]))
-        return cls(
-            analysis, Tables(dict(tables), source.pandas), said, describe, predict, source.paths
-        )
+        made = Tables(dict(tables), source.pandas)
+        in_full = partial(_withholding_nothing, describe, made.as_polars(), said)
+        return cls(analysis, made, said, in_full, predict, source.paths)
 
     def amended(self, **changes: Any) -> "Result":
         """A copy with those fields changed, in `overall` too."""
@@ -116,7 +117,8 @@ class Result:
         with reporting_to(None), progress("Wording the report"):
             document = self._describe()
         title = str(self._options.get("title") or document.title)
-        return replace(document, title=title, notes=self.notes, call=self.call)
+        notes = [self._dialect.text(note) for note in document.notes]
+        return replace(document, title=title, notes=notes, call=self.call)
 
     @property
     def job(self) -> Job:
@@ -150,12 +152,15 @@ class Result:
         A name without a suffix is a folder of CSVs. A deck takes its size, layouts, fonts and
         colours from `template`, a .pptx or .potx, and with `appendix` also holds every table.
         """
+        from regprism.report.exports import Export
         from regprism.report.saving import save
 
+        document = cache(lambda: self.document)
+        is_report = Path(path).suffix.lower() == ".xlsx"  # and so may withhold what CSVs do not
         return save(
             path,
-            lambda: self.document,
-            self._export(),
+            document,
+            Export(self.analysis, document().tidy()) if is_report else self._export(),
             self._inputs,
             job=lambda: self.job.to_toml(),
             template=template,
@@ -192,3 +197,9 @@ class Result:
         from regprism.report.html import to_fragment
 
         return to_fragment(self.document)
+
+
+def _withholding_nothing(
+    describe: Callable[[], Document], tables: Tables, notes: tuple[str, ...]
+) -> Document:
+    return replace(describe(), notes=notes, tidy=partial(dict, tables))

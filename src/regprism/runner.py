@@ -8,11 +8,12 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 import numpy as np
 import polars as pl
 
+from regprism.disclosure import Census, Screen, Suppression, waves_in, without_the_rest
 from regprism.document import Document
 from regprism.errors import InputError, Problem
 from regprism.parallel import on_all_cores
 from regprism.progress import tracked, tracked_map
-from regprism.prose import grouped, quoted
+from regprism.prose import grouped, listed, quoted
 from regprism.reading.source import Source
 from regprism.result import Result, TableOrRecipe, Tables
 
@@ -62,6 +63,7 @@ class Prepared(Generic[Labels]):
     compare: Callable[[dict[str, Part[Labels]]], dict[str, Part[Labels]]] = dict
     parallel: bool = False  # the fits are small, and may run side by side
     inferred: Mapping[str, Any] = field(default_factory=dict)  # options that spell out a guess
+    census: Census | None = None  # where small groups are to be kept out of reports
 
 
 @dataclass(frozen=True)
@@ -71,15 +73,31 @@ class Parts(Generic[Labels]):
     done: Mapping[Key, Part[Labels]]
     failed: Mapping[Key, str]  # why; a whole outcome fails under EVERYONE
     keys: Mapping[str, str]  # the columns that tell the parts apart, by their field of Key
+    common_notes: Mapping[str, Sequence[str]]  # by outcome, those that hold in every segment
+    censuses: Mapping[str, Census]  # by outcome
     overall: "Parts[Labels] | None" = None  # with `by`, everyone together
 
     @property
     def first(self) -> Part[Labels]:
-        return next(iter(self.done.values()))
+        return next(iter((self.done or cast(Parts[Labels], self.overall).done).values()))
 
     @property
     def outcomes(self) -> list[str]:
         return list(dict.fromkeys(key.outcome for key in self.done))
+
+    @property
+    def notes(self) -> list[str]:
+        alike = grouped((why, self.name(key)) for key, why in self.failed.items())
+        return [
+            *_merged(self.common_notes),
+            *_merged({self.name(key): part.notes for key, part in self.done.items()}),
+            *(f"Not analysed: {quoted(names, most=50)}. {why}" for why, names in alike.items()),
+        ]
+
+    @property
+    def tables(self) -> dict[str, TableOrRecipe]:
+        names = dict.fromkeys(name for part in self.done.values() for name in part.tables)
+        return {name: partial(self.stored, name) for name in names}
 
     def segments_of(self, outcome: str) -> dict[str, Part[Labels]]:
         return {key.segment: part for key, part in self.done.items() if key.outcome == outcome}
@@ -122,21 +140,21 @@ class Runner(Generic[Labels]):
     outcome_column: str = "outcome"
 
     def run(self, outcomes: Sequence[str], segmented: bool) -> Result:
-        parts, notes, inferred = self._fit(outcomes, segmented)
+        parts, inferred = self._fit(outcomes, segmented)
         if not segmented:
-            return self._result(parts, notes, inferred)
+            return self._result(parts, inferred)
         together = _attempt(partial(self._fit, outcomes, False))
         if isinstance(together, InputError):
-            notes.append(f"There is no result for all segments together. {why_failed(together)}")
-            return self._result(parts, notes, inferred)
-        result = self._result(replace(parts, overall=together[0]), notes, inferred)
-        whole, whole_notes, whole_inferred = together
+            note = f"There is no result for all segments together. {why_failed(together)}"
+            return self._result(parts, inferred, [note])
+        whole, whole_inferred = together
+        result = self._result(replace(parts, overall=whole), inferred)
         unsegmented = [{**each, "by": None} for each in whole_inferred]
-        return replace(result, overall=self._result(whole, whole_notes, unsegmented))
+        return replace(result, overall=self._result(whole, unsegmented))
 
     def _fit(
         self, outcomes: Sequence[str], segmented: bool
-    ) -> tuple[Parts[Labels], list[str], list[Mapping[str, Any]]]:
+    ) -> tuple[Parts[Labels], list[Mapping[str, Any]]]:
         asked = {"segment": segmented, "outcome": len(outcomes) > 1}
         columns = {"segment": "segment", "outcome": self.outcome_column}
         keys = {each: column for each, column in columns.items() if asked[each]}
@@ -152,31 +170,103 @@ class Runner(Generic[Labels]):
         }
         errors = {key: each for key, each in fitted.items() if isinstance(each, InputError)}
         done = {key: each for key, each in fitted.items() if isinstance(each, Part)}
-        parts = Parts(done, {key: why_failed(error) for key, error in errors.items()}, keys)
+        analysed = {key.outcome: prepared[key.outcome] for key in done}
+        parts = Parts(
+            done,
+            {key: why_failed(error) for key, error in errors.items()},
+            keys,
+            {name: each.notes for name, each in analysed.items()},
+            {name: each.census for name, each in analysed.items() if each.census},
+        )
         if not done:
             raise _nothing_fitted(parts, errors)
-        for name in parts.outcomes:
-            compared = prepared[name].compare(parts.segments_of(name))
+        for name, each in analysed.items():
+            compared = each.compare(parts.segments_of(name))
             done.update({Key(name, segment): part for segment, part in compared.items()})
-        notes = _merged({name: prepared[name].notes for name in parts.outcomes})
-        notes += _merged({parts.name(key): part.notes for key, part in done.items()})
-        notes += _failure_notes(parts)
         spelled = {"y": list(outcomes) if len(outcomes) > 1 else outcomes[0]}
-        return parts, notes, [{**spelled, **prepared[name].inferred} for name in parts.outcomes]
+        return parts, [{**spelled, **each.inferred} for each in analysed.values()]
 
     def _result(
-        self, parts: Parts[Labels], notes: list[str], inferred: Sequence[Mapping[str, Any]]
+        self, parts: Parts[Labels], inferred: Sequence[Mapping[str, Any]], last: Sequence[str] = ()
     ) -> Result:
-        names = dict.fromkeys(name for part in parts.done.values() for name in part.tables)
         result = Result.of(
             self.analysis,
             self.source,
-            {name: partial(parts.stored, name) for name in names},
-            notes,
+            parts.tables,
+            [*parts.notes, *last],
             partial(self.describe, parts),
             self.predict and partial(self.predict, parts),
         )
-        return replace(result, _inferred=tuple(inferred))
+        report = partial(_report, self.describe, parts, self.source.notes, last)
+        return replace(result, _describe=report, _inferred=tuple(inferred))
+
+
+def _report(
+    describe: Callable[[Parts[Labels]], Document],
+    parts: Parts[Labels],
+    first_notes: Sequence[str],
+    last_notes: Sequence[str],
+) -> Document:
+    """The one way from the tables to every report, on which small groups are withheld."""
+    shown, withheld, hides_rest = _screened(parts)
+    told = shown if shown.done else shown.overall
+    if told and told.done:
+        document, notes = describe(shown), [*first_notes, *told.notes, *last_notes]
+    else:
+        document, notes = Document(title="Too few people to report on", scope="", findings=()), []
+    caveats = list(document.caveats)
+    if withheld:
+        least = next(iter(parts.censuses.values())).least
+        caveats.append(
+            f"So that no group of fewer than {least} people can be told or worked out, this "
+            f"report withholds {listed(withheld)}."
+        )
+        notes.append(
+            "`min_group` sets the fewest people that a report shows. The tables in Python, JSON "
+            "and CSV withhold nothing."
+        )
+    tidy = partial(_workbook_tables, shown, hides_rest)
+    return replace(document, caveats=caveats, notes=list(dict.fromkeys(notes)), tidy=tidy)
+
+
+def _workbook_tables(parts: Parts[Labels], hides_rest: bool) -> dict[str, pl.DataFrame]:
+    own = {name: parts.table(name) for name in parts.tables}
+    everyone = _workbook_tables(parts.overall, False) if parts.overall else {}
+    own = without_the_rest(own) if hides_rest else own
+    return own | {f"overall_{name}": table for name, table in everyone.items()}
+
+
+def _screened(parts: Parts[Labels]) -> tuple[Parts[Labels], list[str], bool]:
+    """What a report may show; what it withholds, as nouns; and `Suppression.hides_rest`."""
+    overall, withheld, hides_rest = _screened(parts.overall) if parts.overall else (None, [], False)
+    done, failed, common_notes = dict(parts.done), dict(parts.failed), dict(parts.common_notes)
+    for outcome, census in parts.censuses.items():
+        segments = parts.segments_of(outcome)
+        fitted = {name: waves_in(map(part.stored, part.tables)) for name, part in segments.items()}
+        found = Suppression.of(census, fitted, overall and overall.censuses.get(outcome))
+        for name, part in segments.items():
+            if name in found.screens and (kept := _through(found.screens[name], part)):
+                done[Key(outcome, name)] = kept
+                common_notes[outcome] = found.screens[name].notes(common_notes[outcome])
+            else:
+                del done[Key(outcome, name)]
+        for name in census.small_segments:  # even its name may be one person's words
+            failed.pop(Key(outcome, name), None)
+        lost = [name for name in segments if Key(outcome, name) not in done]
+        withheld += [f'all on "{outcome}"'] if lost == [EVERYONE] else found.told(lost)
+        hides_rest |= found.hides_rest
+    shown = replace(parts, done=done, failed=failed, common_notes=common_notes, overall=overall)
+    return shown, list(dict.fromkeys(withheld)), hides_rest
+
+
+def _through(screen: Screen, part: Part[Labels]) -> Part[Labels] | None:
+    """None if one of its tables would be left with nothing to tell."""
+    if not (screen.waves or screen.categories):
+        return part
+    tables = {name: screen.table(part.stored(name)) for name in part.tables}
+    if any(table.is_empty() and part.stored(name).height for name, table in tables.items()):
+        return None
+    return replace(part, tables=tables, notes=screen.notes(part.notes))
 
 
 def _attempt(work: Callable[[], Out]) -> Out | InputError:
@@ -212,11 +302,6 @@ def _merged(notes: Mapping[str, Iterable[str]]) -> list[str]:
         note if len(names) == len(notes) else f"In {quoted(names, most=20)}: {note}"
         for note, names in about.items()
     ]
-
-
-def _failure_notes(parts: Parts[Labels]) -> list[str]:
-    alike = grouped((why, parts.name(key)) for key, why in parts.failed.items())
-    return [f"Not analysed: {quoted(names, most=50)}. {why}" for why, names in alike.items()]
 
 
 def _nothing_fitted(parts: Parts[Labels], errors: Mapping[Key, InputError]) -> InputError:

@@ -262,14 +262,12 @@ class Outcome(Generic[Own]):
     @classmethod
     def each(cls, parts: Parts[Own]) -> "list[Outcome[Own]]":
         outcomes = []
-        for name in parts.outcomes:
-            segments = parts.segments_of(name)
-            labels = next(iter(segments.values())).labels
-            if "segment" in parts.keys:
-                everyone = parts.overall.done.get(Key(name, EVERYONE)) if parts.overall else None
-                outcomes.append(cls(labels, everyone, segments))
-            else:
-                outcomes.append(cls(labels, segments[EVERYONE], {}))
+        whole = parts.overall if "segment" in parts.keys else parts
+        for name in dict.fromkeys([*(whole.outcomes if whole else ()), *parts.outcomes]):
+            everyone = whole.done.get(Key(name, EVERYONE)) if whole else None
+            segments = {} if whole is parts else parts.segments_of(name)
+            first = next(filter(None, [*segments.values(), everyone]))
+            outcomes.append(cls(first.labels, everyone, segments))
         return outcomes
 
     @property

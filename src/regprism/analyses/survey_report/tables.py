@@ -63,20 +63,30 @@ def across_segments(
         "mean": ("Mean outcome", "number"),
         "r_squared": ("R²", "percent"),
     }
-    drivers = Column("Driver", next(iter(tables.values()))["label"].to_list(), "text")
-    columns = [
-        Column(n, t["value"].to_list(), format, t["mark"].to_list()) for n, t in tables.items()
-    ]
     remark = (
         "The tests allow for their number. Each segment's full results are in the saved tables."
     )
     made = [
         Table.of("Segments", outcome.across("model"), sizes),
-        Table(title, [drivers, *columns], ARROW_KEY, remark=remark),
+        Table(title, _abreast(tables, format), ARROW_KEY, remark=remark),
     ]
     if outcome.across("roles")["role"].is_in(list(ROLES)).any():
-        roles = {name: shown(part, "roles") for name, part in outcome.segments.items()}
-        drivers = Column("Driver", next(iter(roles.values()))["label"].to_list(), "text")
-        columns = [Column(name, table["role"].to_list(), "text") for name, table in roles.items()]
-        made.append(Table("Roles by segment", [drivers, *columns], ROLE_KEY))
+        roles = {
+            name: shown(part, "roles").with_columns(value="role", mark=pl.lit(""))
+            for name, part in outcome.segments.items()
+        }
+        made.append(Table("Roles by segment", _abreast(roles, "text"), ROLE_KEY))
     return made
+
+
+def _abreast(tables: Mapping[str, pl.DataFrame], format: Format) -> list[Column]:
+    """A column for each table's `value` and `mark`. One may lack some of the terms."""
+    named = pl.concat(table.select("term", "label") for table in tables.values())
+    terms = named.unique("term", keep="first", maintain_order=True)
+    columns = [Column("Driver", terms["label"].to_list(), "text")]
+    for name, table in tables.items():
+        own = terms.join(table, "term", "left", maintain_order="left")
+        columns.append(
+            Column(name, own["value"].to_list(), format, own["mark"].fill_null("").to_list())
+        )
+    return columns

@@ -51,23 +51,24 @@ def star_key(labels: Labels) -> str:
     return f"A star marks what differs from 0 with {100 * labels.confidence:g}% confidence."
 
 
-def _order(part: Part[Labels], first: int) -> np.ndarray:
-    """The rows from `first` on: as they were given, or the clearest first if there are many."""
-    rank = part.table("coefficients")["rank"][1:]
-    terms = rank.arg_sort(nulls_last=True) if len(rank) > MOST_UNSORTED else np.arange(len(rank))
-    return np.append(0, np.asarray(terms, int) + 1)[first:]
+def _order(part: Part[Labels], intercept: bool = True) -> np.ndarray:
+    """The terms' rows: as they were given, or the clearest first if there are many."""
+    terms = part.table("coefficients").with_row_index("row")
+    is_intercept = pl.col("clear").is_null()  # it has no verdicts
+    if terms.remove(is_intercept).height > MOST_UNSORTED:
+        terms = terms.sort(~is_intercept, "rank", nulls_last=True, maintain_order=True)
+    return (terms if intercept else terms.remove(is_intercept))["row"].to_numpy()
 
 
-def _drivers(part: Part[Labels], first: int = 0) -> Column:
-    return Column(
-        "Driver", shown(part, "coefficients")["label"][_order(part, first)].to_list(), "text"
-    )
+def _drivers(part: Part[Labels], intercept: bool = True) -> Column:
+    labels = shown(part, "coefficients")["label"]
+    return Column("Driver", labels[_order(part, intercept)].to_list(), "text")
 
 
 def _starred(
-    part: Part[Labels], table: str, headers: Sequence[str], group: str, first: int = 0
+    part: Part[Labels], table: str, headers: Sequence[str], group: str, intercept: bool = True
 ) -> list[Column]:
-    rows = _order(part, first)
+    rows = _order(part, intercept)
     values, marks = grid(part, table)[rows], stars(part, table)[rows]
     return [
         Column(name, values[:, k], marks=marks[:, k].tolist(), group=group)
@@ -110,7 +111,7 @@ def _coefficients(part: Part[Labels]) -> Table:
             " The NPS slope compares people one unit apart. It is not what a fix would gain: "
             "those at the top of the scale cannot rise."
         )
-    return Table.of("Coefficients", table[_order(part, 0)], columns, caption)
+    return Table.of("Coefficients", table[_order(part)], columns, caption)
 
 
 def _steps(part: Part[Labels], title: str) -> Table:
@@ -120,9 +121,9 @@ def _steps(part: Part[Labels], title: str) -> Table:
     return Table(
         title,
         [
-            _drivers(part, first=1),
-            *_starred(part, "steps", headers, "Step", first=1),
-            *_starred(part, "coefficients", ["Total"], "Step", first=1),
+            _drivers(part, intercept=False),
+            *_starred(part, "steps", headers, "Step", intercept=False),
+            *_starred(part, "coefficients", ["Total"], "Step", intercept=False),
         ],
         "The part of the coefficient that comes from people crossing each step. A row adds up to "
         f"the total{_less_within(part.labels)}. {star_key(part.labels)}",
