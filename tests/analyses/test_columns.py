@@ -28,7 +28,7 @@ def test_each_kind_of_column():
         ("rating", "number", "3, 5; also oops", 5, 3),
         ("spend", "number", "0 to 18", 1, 19),
         ("city", "text", "Oslo, Lima", 5, 2),
-        ("id", "text", "000, 001, 002, 003, 004, ...", 0, 20),
+        ("id", "text", "20 different values", 0, 20),
         ("size", "ordered", "small, big", 0, 2),
         ("day", "date", "2024-01-01 to 2024-01-20", 0, 20),
         ("member", "true/false", "False, True", 0, 2),
@@ -87,3 +87,24 @@ def test_the_codebook_is_shown_with_its_reasons_and_takes_corrections():
     table = regprism.columns(data, **options).columns
     assert table.select("scale", "better").row(1) == ("1, 2, 3", "low")
     assert table["short_label"][3] == "Source"
+
+
+def test_what_is_about_one_person_is_counted_and_never_shown():
+    people = range(60)
+    data = {
+        "respondent_id": [70123 + 7 * k for k in people],
+        "reach me": [f"someone{k % 6}@example.com" for k in people],
+        "cell": [f"+44 7700 900{k % 10:03}" for k in people],
+        "dial": [7700900111 + 3 * (k * 7 % 60) for k in people],
+        "remark": [f"shouting {k}" for k in people],
+        "other": ["Night shift"] * 57 + ["Jo Bloggs", *2 * ["I am the only cook here"]],
+        "staff": ["Very poor", *["Poor", "Fair", "Good", "Very good"] * 14, *3 * ["Jo Bloggs"]],
+        "hours": [str(k % 9) for k in range(59)] + ["ask Jo Bloggs"],
+    }
+    result = regprism.columns(data)
+    for private in ("70123", "example.com", "7700", "shouting", "Bloggs", "cook"):
+        assert private not in repr(result) + result.to_json()
+    values = dict(result.columns["name", "values"].rows())
+    assert values["remark"] == "60 different values"
+    assert values["other"] == "Night shift, 2 rare texts"
+    assert values["staff"] == "Very poor, Poor, Fair, Good, Very good, 1 rare text"

@@ -9,12 +9,16 @@ import polars as pl
 from regprism.analyses.columns.fit import MOST_COUNTED, Contents
 from regprism.codebook.book import Codebook
 from regprism.codebook.labels import short_labels
-from regprism.codebook.meaning import Meaning
-from regprism.prose import listed, plain, quoted
+from regprism.codebook.meaning import NUMERIC, Meaning
+from regprism.codebook.seen import Seen
+from regprism.prose import counted, listed, plain, quoted
 from regprism.reading import codes
 from regprism.reading.source import Source
+from regprism.rows.free_text import is_personal, is_stray
 
 MOST_LISTED = 15
+ABOUT_PEOPLE = ("id", "metadata", "text")  # kinds whose values are counted, and never shown
+LEAST_PHONE_NUMBER = 1e6  # seven digits
 
 _SCHEMA = {
     "name": pl.String,
@@ -40,12 +44,14 @@ def columns_table(source: Source, contents: Sequence[Contents], book: Codebook) 
     short = short_labels(book.labels)
     rows = [
         (
-            *_row(name, source.labels.get(name), column, source.value_labels.get(name, {})),
+            name,
+            source.labels.get(name),
+            *_held(column, source.value_labels.get(name, {}), book.meanings[name], book.seen[name]),
             (entry := book.meanings[name]).kind,
             short[name],
             _scale(entry),
             entry.better,
-            _why(entry, book.composites.get(name)),
+            _why(entry, book.seen[name], book.composites.get(name)),
         )
         for name, column in zip(source.names, contents, strict=True)
     ]
@@ -65,10 +71,11 @@ def _scale(entry: Meaning) -> str | None:
     return ("; " if any("," in each for each in answers) else ", ").join(answers) or None
 
 
-def _why(entry: Meaning, parts: Sequence[str] | None) -> str:
+def _why(entry: Meaning, seen: Seen, parts: Sequence[str] | None) -> str:
     said = [entry.why]
-    if outside := [codes.shown(code) for code, new in entry.recode.items() if new is None]:
-        said.append(f"no rating: {listed(outside)}")
+    if outside := [code for code, new in entry.recode.items() if new is None]:
+        told = [codes.shown(code) for code in outside if not _is_private(code, entry, seen)]
+        said.append(f"no rating: {listed([*told, *_rare(len(outside) - len(told))])}")
     if parts:
         said.append(f"a sum or mean of {quoted(parts, most=3)}")
     if entry.better:
@@ -78,19 +85,43 @@ def _why(entry: Meaning, parts: Sequence[str] | None) -> str:
     return "; ".join(said)
 
 
-def _row(
-    name: str, label: str | None, seen: Contents, labels: Mapping[float, str]
+def _held(
+    contents: Contents, labels: Mapping[float, str], entry: Meaning, seen: Seen
 ) -> tuple[Any, ...]:
-    answered = seen.kinds.total()
-    kind = seen.kinds.most_common(1)[0][0] if answered else "empty"
-    least, greatest = seen.ends["number"] if kind == "number" else (None, None)
-    count = len(seen.values) if len(seen.values) <= MOST_COUNTED else None
-    values = _values(kind, seen, labels)
-    return name, label, kind, values, answered, seen.rows - answered, count, least, greatest
+    answered = contents.kinds.total()
+    kind = contents.kinds.most_common(1)[0][0] if answered else "empty"
+    count = len(contents.values) if len(contents.values) <= MOST_COUNTED else None
+    ends = contents.ends["number"] if kind == "number" else (None, None)
+    if answered and (entry.kind in ABOUT_PEOPLE or _are_phone_numbers(seen)):
+        values, ends = f"{counted(count or MOST_COUNTED, 'different value')}", (None, None)
+        values = values if count else f"over {values}"
+    else:
+        private = {word for word in contents.words if _is_private(word, entry, seen)}
+        values = _values(kind, contents, labels, private)
+    return kind, values, answered, contents.rows - answered, count, *ends
 
 
-def _values(kind: str, seen: Contents, labels: Mapping[float, str]) -> str:
-    """A few values in full, with their labels; many as a range."""
+def _are_phone_numbers(seen: Seen) -> bool:
+    """Or account numbers: long, whole, unrounded and seldom repeated."""
+    if not (len(seen.values) and seen.whole and seen.values[0] >= LEAST_PHONE_NUMBER):
+        return False
+    return bool((seen.values % 1000).any() and seen.counts.mean() < 2)
+
+
+def _is_private(code: codes.Code, entry: Meaning, seen: Seen) -> bool:
+    """Whether a cell is somebody's own words. A rating's answers never are, however rare."""
+    if not isinstance(code, str) or entry.recode.get(code) is not None:
+        return False
+    judge = is_stray if entry.kind in NUMERIC else is_personal
+    return judge(code, seen.words[code] + seen.unanswered[code])
+
+
+def _rare(count: int) -> list[str]:
+    return [counted(count, "rare text")] if count else []
+
+
+def _values(kind: str, contents: Contents, labels: Mapping[float, str], private: set[str]) -> str:
+    """A few values in full, with their labels; many as a range; the private ones as a count."""
 
     def shown(value: Any) -> str:
         if not isinstance(value, float | int) or isinstance(value, bool):
@@ -99,12 +130,14 @@ def _values(kind: str, seen: Contents, labels: Mapping[float, str]) -> str:
         label = labels.get(value, number)
         return label if label.split()[:1] == [number] else f"{number} = {label}"
 
-    if kind not in seen.ends or kind in ("ordered", "true/false"):
-        more = ", ..." if len(seen.values) > MOST_LISTED else ""
-        return ", ".join(map(shown, list(seen.values)[: 5 if more else MOST_LISTED])) + more
-    numbers = sorted(value for value in seen.values if isinstance(value, float | int))
-    if kind == "number" and len(seen.values) <= MOST_LISTED:
+    if kind not in contents.ends or kind in ("ordered", "true/false"):
+        told = [shown(value) for value in contents.values if value not in private]
+        told = [*told[:5], "..."] if len(told) > MOST_LISTED else told
+        return ", ".join([*told, *_rare(len(private))])
+    numbers = sorted(value for value in contents.values if isinstance(value, float | int))
+    if kind == "number" and len(contents.values) <= MOST_LISTED:
         text = ", ".join(map(shown, numbers))
     else:
-        text = " to ".join(map(shown, seen.ends[kind]))
-    return f"{text}; also {listed(map(shown, seen.words), 3)}" if seen.words else text
+        text = " to ".join(map(shown, contents.ends[kind]))
+    words = [*(shown(w) for w in contents.words if w not in private), *_rare(len(private))]
+    return f"{text}; also {listed(words, 3)}" if words else text
