@@ -6,6 +6,7 @@ name, so any table that uses those columns is covered.
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -179,7 +180,7 @@ def _screen(census: Census, segment: int, waves: Flags, categories: Flags) -> Sc
         if np.count_nonzero(census.members[segment, wave, drivers == category.driver]) <= 2:
             own.add(category.driver)  # the driver is nothing but this group against the rest
     return Screen(
-        [census.waves[at] for at in np.flatnonzero(waves)],
-        [census.categories[at] for at in np.flatnonzero(categories.any(axis=0))],
+        list(compress(census.waves, waves)),
+        list(compress(census.categories, categories.any(axis=0))),
         terms,
     )

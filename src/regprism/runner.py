@@ -243,7 +243,7 @@ def _screened(parts: Parts[Labels]) -> tuple[Parts[Labels], list[str], bool]:
     for outcome, census in parts.censuses.items():
         segments = parts.segments_of(outcome)
         fitted = {name: waves_in(map(part.stored, part.tables)) for name, part in segments.items()}
-        found = Suppression.of(census, fitted, overall and overall.censuses.get(outcome))
+        found = Suppression.of(census, fitted, overall.censuses.get(outcome) if overall else None)
         for name, part in segments.items():
             if name in found.screens and (kept := _through(found.screens[name], part)):
                 done[Key(outcome, name)] = kept

@@ -61,10 +61,8 @@ def test_a_doubtful_column_is_listed_with_its_remedy(tmp_path):
 
 
 def test_values_are_counted_only_so_far():
-    assert regprism.columns({"a": range(2000)}).columns.select("n_distinct", "max").row(0) == (
-        None,
-        1999,
-    )
+    table = regprism.columns({"a": range(1999, -1, -1)}).columns
+    assert table.select("n_distinct", "max").row(0) == (None, 1999)
 
 
 def test_the_codebook_is_shown_with_its_reasons_and_takes_corrections():

@@ -99,9 +99,9 @@ def _waterfall(step: Step, appendix: bool = False) -> Waterfall:
     steps = drivers.head(most).sort("along", descending=True)["label", "estimate", "clear"].rows()
     if others := drivers[most:].height:
         steps.append((f"{others} other drivers", drivers[most:]["estimate"].sum(), False))
-    together = step.source("drivers")
-    if together and not np.isclose(together["estimate"], drivers["estimate"].sum()):
-        steps.append(("Withheld", together["estimate"] - drivers["estimate"].sum(), False))
+    together, told = step.source("drivers"), float(drivers["estimate"].sum())
+    if together and not np.isclose(together["estimate"], told):
+        steps.append(("Withheld", together["estimate"] - told, False))
     for name, label in (("make-up", "Sample make-up"), ("unexplained", "Unexplained")):
         if source := step.source(name):
             steps.append((label, source["estimate"], source["clear"]))
