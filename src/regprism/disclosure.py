@@ -181,6 +181,6 @@ def _screen(census: Census, segment: int, waves: Flags, categories: Flags) -> Sc
             own.add(category.driver)  # the driver is nothing but this group against the rest
     return Screen(
         list(compress(census.waves, waves)),
-        list(compress(census.categories, categories.any(axis=0))),
+        list(compress(census.categories, categories.sum(axis=0))),
         terms,
     )
