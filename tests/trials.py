@@ -56,6 +56,28 @@ def split_plot(blocks=4, entries=3, doses=(0, 30, 60, 120), seed=0, whole=1.0):
     )
 
 
+def network(sites=4, entries=24, reps=3, seed=0, effect=1.0, local=0.0):
+    """A series in complete blocks, each a row. `local` is the spread of entry x site."""
+    random = np.random.default_rng(seed)
+    site, rep, col = np.indices((sites, reps, entries)).reshape(3, -1)
+    entry = np.concatenate([random.permutation(entries) for _ in range(sites * reps)])
+    truth = effect * random.normal(size=entries)[entry]
+    place = (
+        random.normal(size=sites)[site] + local * random.normal(size=(sites, entries))[site, entry]
+    )
+    return pl.DataFrame(
+        {
+            "site": [chr(ord("A") + code % 26) * (code // 26 + 1) for code in site],
+            "rep": rep + 1,
+            "row": rep + 1,
+            "col": col + 1,
+            "entry": [f"G{code + 1}" for code in entry],
+            "truth": truth,
+            "y": 20 + truth + place + random.normal(size=len(site)),
+        }
+    )
+
+
 def without(plots, *numbers):
     """Those plots with no yield."""
     lost = pl.int_range(pl.len()).is_in(numbers)
