@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import regprism
 from regprism import InputError
 from regprism.reading.opening import open_source
 from regprism.rows.cleaning import Cleaning
@@ -160,3 +161,13 @@ def test_a_duration_is_a_number_of_seconds():
     source = open_source(pl.DataFrame({"a": ["55:00:00", "0:01:30"]}))
     seconds = Cleaning.of(source, {}, []).numbers(source.collect(["a"])["a"])
     assert seconds.values.tolist() == [198_000, 90]
+
+
+def test_bare_years_may_stand_among_dates_where_only_the_year_counts():
+    left = ["2012", "2012", "08/2012", "2013", "2013", "01/2013", "Not stated"] * 30
+    survey = {"left": left, "y": [n % 5 for n in range(210)], "x": [n % 4 for n in range(210)]}
+    assert regprism.split(survey, "y", "x", by="left:year").model.select("segment", "n").rows()[
+        -2:
+    ] == [("2012", 90), ("2013", 90)]
+    with pytest.raises(InputError, match='but has "2012", "2013"'):
+        regprism.split(survey, "y", "x", by="left:month")

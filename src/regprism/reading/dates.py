@@ -181,6 +181,13 @@ def dating_of(column: pl.Series, date_format: str | None = None) -> Dating | Non
     return Dating(kinds, [readings[at] for at in best], text)
 
 
+def with_years_as_dates(column: pl.Series) -> pl.Series:
+    """Where only the year is wanted, a bare 2012 may stand among dates such as 08/2012."""
+    if column.dtype.is_temporal():
+        return column
+    return _text(column).str.replace(r"^(?:18|19|20|21)\d\d$", "${0}-01-01").alias(column.name)
+
+
 def resembles_a_date(cell: str) -> bool:
     return bool(_ANY_DAY.match(cell) or re.match(_TIME, cell))
 

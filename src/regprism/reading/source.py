@@ -108,7 +108,7 @@ class InMemory(Held):
 
     def naming(self, columns: Iterable[str]) -> "InMemory":
         named = self.named.union(columns)
-        wanted = [name for name in named - self.named if self.frame[name].dtype != pl.String]
+        wanted = list(named - self.named)
         if not (wanted and self.spelled):
             return self
         return replace(self, frame=self.frame.with_columns(self.spelled(wanted)), named=named)

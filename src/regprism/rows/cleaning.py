@@ -14,7 +14,7 @@ from regprism.errors import Fix, InputError, Problem
 from regprism.prose import counted, quoted
 from regprism.reading import cells
 from regprism.reading.codes import BLANK, Cells, Code, code_of, date_form, number_in, shown
-from regprism.reading.dates import DateForm, dating_of
+from regprism.reading.dates import DateForm, dating_of, resembles_a_date, with_years_as_dates
 from regprism.reading.names import PerColumn, assignments, items, match
 from regprism.reading.source import Array, Source, unnamed
 from regprism.rows.tallies import Tally, reading_notes, stray_problems
@@ -110,15 +110,16 @@ class Cleaning:
             return True
         return dating_of(self._without_na(column), self.date_format) is not None
 
-    def dates(self, column: pl.Series) -> pl.Series:
+    def dates(self, column: pl.Series, yearly: bool = False) -> pl.Series:
         """A column as Date, Datetime, Time or Duration, unnamed, after `na` and `recode`."""
         name, zone = column.name, getattr(column.dtype, "time_zone", None)
         column = self.text(column) if name in self.recode else self._without_na(column)
         if column.dtype.is_temporal():
             return unnamed(column)
-        dating = dating_of(column, self.date_format)
+        dating = dating_of(with_years_as_dates(column) if yearly else column, self.date_format)
         if dating is None:
-            words = self.text(column).drop_nulls().unique(maintain_order=True).head(9).to_list()
+            words = self.text(column).drop_nulls().unique(maintain_order=True).head(99).to_list()
+            words.sort(key=lambda word: resembles_a_date(word) or cells.is_no_answer(word))
             if all(map(cells.is_no_answer, words)):
                 return pl.repeat(None, len(column), dtype=pl.Date, eager=True).alias("")
             raise InputError(

@@ -85,7 +85,7 @@ class Segmenting:
     def names(self, frame: pl.DataFrame, cleaning: Cleaning) -> pl.Series:
         """Each row's segment, as that row spells it. Null if any of the columns has a gap."""
         parts = [
-            cleaning.dates(frame[name]).dt.to_string(PERIODS[period])
+            cleaning.dates(frame[name], yearly=period == "year").dt.to_string(PERIODS[period])
             if period
             else cleaning.text(frame[name])
             for name, period in zip(self.columns, self.periods, strict=True)

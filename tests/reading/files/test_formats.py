@@ -11,6 +11,7 @@ import pyreadstat
 import pytest
 import xlsxwriter
 import xlwt
+from PIL import Image
 
 import regprism
 from regprism import InputError
@@ -341,3 +342,42 @@ def test_a_damaged_sas_file_is_named(tmp_path):
     (tmp_path / "a.sas7bdat").write_bytes(bytes(12) + b"\xc2\xea\x81\x60")
     with pytest.raises(InputError, match=r"a\.sas7bdat.*cut short"):
         open_source(tmp_path / "a.sas7bdat")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["05.2", "5.2", "5.20", "1.5"],
+        ["5.123", "5.1230", "G1", "5.1"],
+        ["+5", "5", "5.0", "6"],
+        ["1e2", "100", ".5", "0.5"],
+    ],
+)
+def test_names_typed_in_a_workbook_keep_their_spelling(tmp_path, names):
+    path = workbook(tmp_path / "a.xlsx", Data=[["entry", "y"], *([name, 1] for name in names)])
+    assert open_source(path).naming(["entry"]).collect(["entry"])["entry"].to_list() == names
+
+
+@pytest.mark.parametrize(
+    "pattern", ["Survey [2024]/w*.csv", "S*[2024]/w*", "Survey [2024]/w[12].*"]
+)
+def test_brackets_in_a_folders_name_are_no_pattern(tmp_path, pattern):
+    for folder, value in (("Survey [2024]", 1), ("Survey 2", 9)):
+        (tmp_path / folder).mkdir()
+        for wave in "12":
+            (tmp_path / folder / f"w{wave}.csv").write_text(f"a,b\n{value},{wave}\n")
+    assert rows_of(open_source(tmp_path / pattern)) == [(1, 1), (1, 2)]
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg", "gif", "tiff", "bmp", "webp", "pdf"])
+def test_a_picture_or_a_pdf_is_no_data_file(tmp_path, kind):
+    Image.new("RGB", (9, 9), "red").save(tmp_path / "a.csv", kind)
+    with pytest.raises(InputError, match=r"no data file: it is a (picture|PDF)") as refusal:
+        open_source(tmp_path / "a.csv")
+    assert not refusal.value.options
+
+
+def test_nor_are_other_bytes(tmp_path):
+    (tmp_path / "a.mp3").write_bytes(np.random.default_rng(0).bytes(5000))
+    with pytest.raises(InputError, match="no data file"):
+        open_source(tmp_path / "a.mp3")

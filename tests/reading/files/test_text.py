@@ -220,8 +220,8 @@ def test_short_rows_are_filled_out(read):
         ("1,2,2\n4,5,6\n", "Add a row of names"),
         ("a,b\n1,caf\u00e9\n".encode("cp1252"), "reads \"caf\u00e9\" .*encoding='cp1252'"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut short"),
-        (bytes(20), "not a table|is empty"),
-        (b"ab\0\0\0\1c", "not a table"),
+        (bytes(20), "no data file|is empty"),
+        (b"ab\0\0\0\1c", "no data file"),
     ],
 )
 def test_refusals_name_the_cause(read, content, message):

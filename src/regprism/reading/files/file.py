@@ -13,7 +13,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Literal, cast
 
-from regprism.errors import InputError
+from regprism.errors import Fix, InputError
 from regprism.prose import quoted
 
 MAX_PIPED_BYTES = 1 << 30
@@ -32,6 +32,13 @@ _SIGNATURES: dict[bytes, Kind] = {
     bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
     b"HEADER RECORD*******LIB": "xport",
     b"\x1f\x8b": "gzip",
+}
+# What people open by mistake.
+_NO_DATA = {
+    rb"%PDF-": "a PDF",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP": "a picture",
+    rb"\0\0\0.ftyp": "a picture or a film",
+    rb"\{\\rtf": "a document",
 }
 _SUFFIXES: dict[str, Kind] = {
     ".parquet": "parquet",
@@ -118,7 +125,7 @@ def _paths(path: Path) -> list[Path]:
     elif path.exists():
         return [path]
     else:
-        found = [part for part in map(Path, glob.glob(str(path), recursive=True)) if part.is_file()]
+        found = [part for part in map(Path, _matching(path)) if part.is_file()]
     if not found:
         from difflib import get_close_matches
 
@@ -129,14 +136,23 @@ def _paths(path: Path) -> list[Path]:
     return sorted(found, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part)))
 
 
+def _matching(pattern: Path) -> list[str]:
+    """Brackets are part of a name, as in Survey [2024]. Only if none has them are they a choice."""
+    folder = next((above for above in pattern.parents if above.is_dir()), Path())
+    rest = str(pattern.relative_to(folder))
+    for form in (rest.replace("[", "[[]"), rest):
+        if found := glob.glob(os.path.join(glob.escape(str(folder)), form), recursive=True):
+            return found
+    return []
+
+
 def _on_disk(path: Path) -> File:
     with path.open("rb") as stream:
         if not path.is_file():  # a named pipe can be read only once
             return _piped(stream)
         now = path.stat()
-        return File(
-            path.name, path, _kind(stream.read(_START), path.suffix), now.st_size, now.st_mtime_ns
-        )
+        kind = _kind(stream.read(_START), path.name)
+        return File(path.name, path, kind, now.st_size, now.st_mtime_ns)
 
 
 def _piped(stream: IO[bytes]) -> File:
@@ -151,8 +167,19 @@ def _piped(stream: IO[bytes]) -> File:
     return File("", bytes(content), _kind(bytes(content[:_START]), ""), len(content))
 
 
-def _kind(start: bytes, suffix: str) -> Kind:
+def _kind(start: bytes, name: str) -> Kind:
+    for signature, what in _NO_DATA.items():
+        if re.match(signature, start, re.DOTALL):
+            raise no_data_file(f'"{name}"' if name else "Standard input", f"it is {what}")
     if start.startswith(b"ASCII SPSS PORT FILE", 40):
         return "por"
     kinds = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
-    return next(kinds, _SUFFIXES.get(suffix.lower(), "text"))
+    return next(kinds, _SUFFIXES.get(Path(name).suffix.lower(), "text"))
+
+
+def no_data_file(file: str, why: str, *fixes: Fix) -> InputError:
+    return InputError(
+        f"{file} is no data file: {why}. Data come as CSV, Excel, OpenDocument, SPSS, Stata, SAS "
+        "or Parquet files.",
+        *fixes,
+    )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import filterfalse
 
 import polars as pl
@@ -115,7 +114,7 @@ def in_memory(
 ) -> InMemory:
     """The source for a whole table of cells. A workbook has no `separator`.
 
-    `spelled` gives the text of the columns that `frame` holds as fractions.
+    `spelled` gives columns as the file spells them.
     """
     kept, subtotals = without_subtotals(frame, words)
     notes = [*notes, *subtotals]
@@ -130,24 +129,13 @@ def in_memory(
     return InMemory(
         names=header.in_use(typed),
         frame=typed,
-        spelled=partial(_spelled, frame, spelled, kept),
+        spelled=lambda names: spelled(names)[kept],
         decimal=kinds.decimal,
         doubts=kinds.doubts,
         na_for_gaps=kinds.na_for_gaps,
         notes=[*header.notes, *notes, *kinds.notes],
         **header.described,
     )
-
-
-def _spelled(
-    frame: pl.DataFrame,
-    spelled: Callable[[Sequence[str]], pl.DataFrame],
-    kept: pl.Series,
-    names: Sequence[str],
-) -> list[pl.Series]:
-    fractions = [name for name in names if frame[name].dtype.is_float()]
-    others = [frame[name] for name in names if name not in fractions]
-    return [*others, *spelled(fractions)[kept]] if fractions else others
 
 
 def _mixes_shares(text: pl.Series, decimal: str) -> bool:

@@ -16,7 +16,7 @@ import polars as pl
 from regprism.errors import Fix, InputError
 from regprism.prose import counted
 from regprism.reading.files.blocks import Block, Parsed, Parser, blocks, left_open, split_lines
-from regprism.reading.files.file import File, Settings
+from regprism.reading.files.file import File, Settings, no_data_file
 from regprism.reading.files.header import HEAD_ROWS, Header, find_header
 from regprism.reading.files.kinds import WHOLE, Kinds, in_memory, number_shape
 from regprism.reading.files.totals import MAX_FOOTER_ROWS
@@ -27,6 +27,7 @@ from regprism.reading.streams import Stream, a_little_ahead, joined
 BLOCK_CHARACTERS = 1 << 22
 _HEAD_CHARACTERS = 1 << 24
 _SEPARATORS = "\t;|,"  # of two that fit equally well the earlier wins, as commas are also decimal
+_BINARY = re.compile(rb"\0{4}|[\1-\6]")  # which random bytes hold often, and text by accident
 _ENCODINGS = {
     "cp1252": "Western European",
     "cp1250": "Central European",
@@ -84,8 +85,13 @@ class TextTable:
         text = {name: None for name in columns if shapes[name] != WHOLE}
         return replace(self, parser=replace(self.parser, shapes={**shapes, **text}))
 
-    def spelled(self, columns: Sequence[str]) -> pl.DataFrame:
-        return joined([each.rows for each in self.naming(columns).parsed(columns, [])])
+    def spelled(self, rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+        """Those columns of all the `rows`, with fractions read again as text."""
+        kept = {name: rows[name] for name in columns}
+        if fractions := [name for name in columns if rows[name].dtype.is_float()]:
+            parsed = self.naming(fractions).parsed(fractions, [])
+            kept |= joined([each.rows for each in parsed]).to_dict()
+        return pl.DataFrame(kept)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,9 +116,8 @@ def read_text(file: File, settings: Settings) -> InMemory:
     rows, separator = joined([each.rows for each in parsed]), table.parser.separator
     alike = all(each.rows.dtypes == rows.dtypes for each in parsed)
     words = Words.joined(each.words for each in parsed) if alike else Words.of(rows)
-    held = in_memory(
-        rows, words, table.spelled, table.header, notes, settings.decimal, separator, str(file)
-    )
+    spelled, header = partial(table.spelled, rows), table.header
+    held = in_memory(rows, words, spelled, header, notes, settings.decimal, separator, str(file))
     return replace(held, na_for_gaps=held.na_for_gaps or any(each.na_for_gaps for each in parsed))
 
 
@@ -139,11 +144,7 @@ def _study(file: File, settings: Settings) -> TextTable:
     above = (settings.header_row or 1) - 1
     lines = _first_lines(file, settings.encoding, above + 5 * HEAD_ROWS)
     if any("\0\0" in line.rstrip("\0\n") or line.count("\0") > 8 for line in lines[:2]):
-        raise InputError(
-            f"{file} is not a table in a known format (CSV, Excel, OpenDocument, SPSS, Stata, SAS "
-            "or Parquet).",
-            *_unmarked_utf16(lines[0]),
-        )
+        raise no_data_file(str(file), "it holds no text", *_unmarked_utf16(lines[0]))
     separator = _separator(lines[above:] or lines)
     numbered = split_lines(lines, separator, most=above + HEAD_ROWS)
     rows = [list(map(str.strip, row)) for _, row in numbered]
@@ -215,6 +216,8 @@ def _decoded(file: File, encoding: str | None) -> Iterator[TextIO]:
             marked = (name for mark, name in _MARKED_ENCODINGS.items() if start.startswith(mark))
             yield io.TextIOWrapper(stream, next(marked, encoding or "utf-8"))
     except UnicodeError as error:
+        if not encoding and len(_BINARY.findall(getattr(error, "object", b"")[:4096])) > 8:
+            raise no_data_file(str(file), "it holds no text") from error
         raise InputError(
             f"{file} is not {encoding or 'UTF-8'} text. Name its encoding.", *_encodings(error)
         ) from error

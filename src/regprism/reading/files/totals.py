@@ -13,6 +13,7 @@ from regprism.reading.files.words import Words
 from regprism.reading.source import unnamed
 
 MAX_FOOTER_ROWS = 30
+STRAY_GAP = 10  # blank rows, past which a lone cell is no row of the table
 
 _TOTAL = re.compile(
     r"(?i)(?:(?:grand|overall|trial|column) )?(?:(?:sub)?totals?|sum|means?|average|avg|median"
@@ -64,6 +65,8 @@ def ends_in_sums(frame: pl.DataFrame) -> bool:
 
 def _is_footer(row: Row, before: Sequence[Row], first: Sequence[Row]) -> bool:
     if not any(row):
+        return True
+    if filled(row) == 1 and len(before) >= STRAY_GAP and not any(map(any, before[-STRAY_GAP:])):
         return True
     lead = next(filter(None, row))
     at = row.index(lead)

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import re
+import struct
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,21 +23,24 @@ from regprism.reading.files.header import HEAD_ROWS, find_header
 from regprism.reading.files.kinds import (
     CODE,
     LARGEST_EXACT,
-    PADDED,
     THOUSANDS,
+    WHOLE,
     in_memory,
 )
 from regprism.reading.files.lines import Row
-from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
+from regprism.reading.files.sparse import ScatteredError, closed_up
+from regprism.reading.files.totals import MAX_FOOTER_ROWS, STRAY_GAP, find_footer
 from regprism.reading.files.words import Words, with_words
 from regprism.reading.files.workbook_extras import merges_in, with_times_as_text
-from regprism.reading.frames import unmistakable
+from regprism.reading.frames import unmistakable, with_changed
 from regprism.reading.source import InMemory, unnamed
 
 _STAMP = (
     r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d"  # how the library spells a date, a time or a duration
 )
 _MARCH_1900 = datetime(1900, 3, 1)
+_STORED = rf"^{WHOLE}(?:\.[0-9]*[1-9])?$"  # how it spells a number: 05.2 and 5.20 were typed
+_DAMAGE = (fastexcel.FastExcelError, BadZipFile, LookupError, ValueError, struct.error, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -51,10 +55,15 @@ def read_workbook(file: File, settings: Settings) -> InMemory:
     with file.open() as stream:
         content = stream.read()  # from bytes the library goes by the contents, not the suffix
     try:
-        content = with_times_as_text(content)
+        content = with_times_as_text(closed_up(content))
         sheets = fastexcel.read_excel(content).sheet_names
         sheet = _first_table(content, _candidates(sheets, settings.sheet, file))
-    except (fastexcel.FastExcelError, BadZipFile, KeyError, zlib.error) as error:
+    except ScatteredError:
+        raise InputError(
+            f"{file} has a sheet whose cells are scattered over thousands of rows and columns. "
+            "Copy the table to a new workbook."
+        ) from None
+    except _DAMAGE as error:
         raise InputError(
             f"{file} cannot be read as a workbook ({str(error).splitlines()[0]}). It may be cut "
             "short, a zip archive, or locked with a password: save a plain copy as .xlsx."
@@ -78,13 +87,15 @@ def read_workbook(file: File, settings: Settings) -> InMemory:
         dated, doubt = _with_dates(unnamed(text[name]), name, settings.date_format)
         text = text.with_columns(dated.alias(name))
         doubts |= {name: doubt} if doubt else {}
-    coded = set(words.holding(rf"{CODE}|^(?:true|false)$|{PADDED}"))
+    distinct = words.cells["cell"]
+    worded = set(words.columns_of(distinct.str.contains(CODE) | ~distinct.str.contains(_STORED)))
     values = {
-        name: _as_one(unnamed(text[name]), numbers[origins[name]], name in coded)
+        name: _as_one(unnamed(text[name]), numbers[origins[name]], name in worded)
         for name, numbers in zip(header.names, sheet.numbers, strict=True)
     }
-    spelled = InMemory(names=header.names, frame=text).peek
     frame = pl.DataFrame(values)
+    whole = {name: column for name, column in values.items() if column.dtype.is_integer()}
+    spelled = InMemory(names=header.names, frame=with_changed(text, whole)).peek
     held = in_memory(
         frame, Words.of(frame), spelled, header, notes, settings.decimal, "", str(file)
     )
@@ -148,10 +159,11 @@ def _data_rows(text: pl.DataFrame, body: int) -> tuple[pl.Series, list[str]]:
     """The numbers of the rows that are neither blank nor a footer, and notes."""
     used = text.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
     used = used.filter(used >= body)
-    end = used[-1] + 1 if len(used) else body
-    last, first = text[max(body, end - MAX_FOOTER_ROWS) : end], text.slice(body, HEAD_ROWS)
-    footer, notes = find_footer(_rows(last), _rows(first))
-    return used.filter(used < end - footer), notes
+    # The last rows that are used, each with the blank ones above it that show if it is a stray.
+    above = (range(max(row - STRAY_GAP, body), row + 1) for row in used.tail(MAX_FOOTER_ROWS))
+    last = sorted({row for rows in above for row in rows})
+    footer, notes = find_footer(_rows(text[last, :]), _rows(text.slice(body, HEAD_ROWS)))
+    return used.filter(used < last[-footer]) if footer else used, notes
 
 
 def _merged_origins(
@@ -210,12 +222,12 @@ def _as_clocks(stamps: pl.Series) -> pl.Series | None:
     return hours.cast(pl.String).str.zfill(2) + stamps.dt.to_string(":%M:%S%.f")
 
 
-def _as_one(text: pl.Series, numbers: pl.Series, coded: bool) -> pl.Series:
+def _as_one(text: pl.Series, numbers: pl.Series, worded: bool) -> pl.Series:
     """A column as numbers if it can be. The library's text keeps only nine decimals of one."""
     values = numbers.to_numpy()
     fractional = np.nan_to_num(values) % 1 != 0
-    if coded:  # only typed text ends in 0, and it stays as it is
-        fractional &= ~text.str.ends_with("0").fill_null(False).to_numpy() | (np.abs(values) < 1e-9)
+    if worded:
+        fractional &= text.str.contains(_STORED).fill_null(False).to_numpy()
     elif numbers.null_count() == text.null_count():
         whole = not (fractional.any() or (np.abs(values) >= LARGEST_EXACT).any())
         return numbers.cast(pl.Int64) if whole else numbers
