@@ -8,7 +8,7 @@ import pytest
 from openpyxl import load_workbook
 
 from regprism.document import Column, Document, Scatter, Series, Table
-from regprism.report.workbook import rows, tidy, write_workbook
+from regprism.report.workbook import tidy, write_workbook
 
 EMPTY = Document(title="T", scope="", findings=[])
 TEXTS = ["=1+1", "{=1+1}", "<r>a & b</r>", "https://example.com", "007", " 满 ", "_x0041_", "\x1b"]
@@ -72,13 +72,12 @@ def test_a_tidy_table_reads_back_whole_in_two_readers(path):
     assert table["estimate"].to_list() == [1 / 3, *[None] * 7]
 
 
-def test_any_cells_read_back_with_their_types_formats_and_gaps(tmp_path, monkeypatch):
-    monkeypatch.setattr(rows, "BATCH_CELLS", 200)
+def test_any_cells_read_back_with_their_types_formats_and_gaps(tmp_path):
     random, pieces = Random(0), [*"<>&\"'= {}$1é满😀\n\t", "]]>", "&amp;", "</c>"]
     draws = {
         "text": lambda: f"a{''.join(random.choices(pieces, k=6))}z",
-        "any": lambda: random.uniform(-1, 1) * 10.0 ** random.randint(-300, 300),
-        "share": lambda: random.uniform(0.1, 0.9),
+        "any": lambda: float(f"{random.uniform(-1, 1):.15f}e{random.randint(-300, 300)}"),
+        "share": lambda: round(random.uniform(0.1, 0.9), 15),  # all the digits that Excel keeps
         "flag": lambda: random.random() < 0.5,
         **{f"n{place}": lambda: random.randint(-(10**15), 10**15) for place in range(30)},
     }
@@ -93,7 +92,6 @@ def test_any_cells_read_back_with_their_types_formats_and_gaps(tmp_path, monkeyp
 
 def test_a_table_past_the_row_limit_goes_on_to_more_sheets(tmp_path, monkeypatch):
     monkeypatch.setattr(tidy, "MOST_ROWS", 10)
-    monkeypatch.setattr(rows, "BATCH_CELLS", 3)
     table = pl.DataFrame({"x": range(25)})
     write_workbook(EMPTY, {"fitted": table}, tmp_path / "a.xlsx")
     sheets = pl.read_excel(tmp_path / "a.xlsx", sheet_name=["fitted", "fitted 2", "fitted 3"])

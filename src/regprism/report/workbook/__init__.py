@@ -21,12 +21,15 @@ from regprism.report.trimming import pictures
 from regprism.report.workbook import tidy
 from regprism.report.workbook.charts import Pictures
 from regprism.report.workbook.display import write_display
-from regprism.report.workbook.rows import Rows, copy_with_rows
 from regprism.report.workbook.styles import Styles, height_of
 
 LONGEST_NAME = 31  # of a sheet
 SUMMARY_WIDTH = 90
-OPTIONS = {"in_memory": True, "default_format_properties": {"font_name": "Arial", "font_size": 10}}
+OPTIONS = {
+    "in_memory": True,
+    "use_zip64": True,
+    "default_format_properties": {"font_name": "Arial", "font_size": 10},
+}
 
 
 def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path: Path) -> None:
@@ -35,34 +38,33 @@ def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path:
     drawn = [chart for chart in charts if not (isinstance(chart, HeatMap) and chart.numbers)]
     shown: list[Table | HeatMap] = [*filter(row_count, document.tables), *shaded]
     contents: dict[str, str] = {}  # what each sheet holds, by its name
-    waiting: dict[int, Rows] = {}
-    with Workbook(draft := BytesIO(), OPTIONS) as book:
-        book.set_properties({"title": visible(document.title)})
-        styles, summary = Styles(book), _add_sheet(book, "Summary")
-        if drawn:
-            gallery = _add_sheet(book, "Pictures")
-            contents["Pictures"] = "Pictures"
-        for number, each in enumerate([*shown, *outline.key(document)], 1):
-            sheet = _add_sheet(book, f"{number} {each.title.split(':')[0]}", landscape=True)
-            if isinstance(each, HeatMap):
-                _shade(sheet, write_display(sheet, styles, _as_table(each)), each)
-            else:
-                write_display(sheet, styles, each)
-            contents[sheet.name] = f"{number} {visible(each.title)}"
-        for name, frame in tables.items():
-            for part, start in enumerate(range(0, frame.height or 1, tidy.MOST_ROWS), 1):
-                sheet = _add_sheet(book, f"{name} {part}" if start else name, landscape=True)
-                sheet.set_tab_color(RULE)
-                rows = frame.slice(start, tidy.MOST_ROWS)
-                waiting[sheet.index] = tidy.write_header(sheet, styles, rows)
-                which = f", from row {start + 1:,}" if start else ""
-                contents[sheet.name] = f'The tidy table "{name}", unrounded{which}'
-        if drawn:
-            cells = _add_sheet(book, "Chart data", landscape=True)
-            Pictures(book, styles, gallery, cells).write(drawn)
-            contents[cells.name] = "The cells behind the pictures"
-        _write_summary(summary, styles, document, contents)
-    copy_with_rows(draft, waiting, path)
+    book = Workbook(packed := BytesIO(), OPTIONS)  # so that a full disk is a plain OSError
+    book.set_properties({"title": visible(document.title)})
+    styles, summary = Styles(book), _add_sheet(book, "Summary")
+    if drawn:
+        gallery = _add_sheet(book, "Pictures")
+        contents["Pictures"] = "Pictures"
+    for number, each in enumerate([*shown, *outline.key(document)], 1):
+        sheet = _add_sheet(book, f"{number} {each.title.split(':')[0]}", landscape=True)
+        if isinstance(each, HeatMap):
+            _shade(sheet, write_display(sheet, styles, _as_table(each)), each)
+        else:
+            write_display(sheet, styles, each)
+        contents[sheet.name] = f"{number} {visible(each.title)}"
+    for name, frame in tables.items():
+        for part, start in enumerate(range(0, frame.height or 1, tidy.MOST_ROWS), 1):
+            sheet = _add_sheet(book, f"{name} {part}" if start else name, landscape=True)
+            sheet.set_tab_color(RULE)
+            tidy.write_tidy(sheet, styles, frame.slice(start, tidy.MOST_ROWS))
+            which = f", from row {start + 1:,}" if start else ""
+            contents[sheet.name] = f'The tidy table "{name}", unrounded{which}'
+    if drawn:
+        cells = _add_sheet(book, "Chart data", landscape=True)
+        Pictures(book, styles, gallery, cells).write(drawn)
+        contents[cells.name] = "The cells behind the pictures"
+    _write_summary(summary, styles, document, contents)
+    book.close()
+    path.write_bytes(packed.getbuffer())
 
 
 def _add_sheet(book: Any, name: str, landscape: bool = False) -> Any:
