@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from regprism.document import Bars, Column, Scatter, Series
 from regprism.report.rounding import Rounding, roundings
-from regprism.report.scales import Scale, scatter_scales, value_scale
+from regprism.report.scales import AxisScale, scatter_scales, value_scale
 from regprism.report.text import fit, fit_apart, visible, width, wrap
 
 
@@ -63,7 +63,7 @@ def test_a_small_column_keeps_its_digits_beside_a_large_one():
 
 @given(st.lists(st.floats(-1e9, 1e9).map(lambda x: round(x, 9)), min_size=1), st.integers(2, 12))
 def test_a_scale_holds_its_values_and_has_distinct_ticks(values, most):
-    scale = Scale.around([values], "number").divided(most)
+    scale = AxisScale.around([values], "number").divided(most)
     for each in (scale, scale.snapped()):
         shares = each.share(values)
         assert shares.min() >= -1e-6

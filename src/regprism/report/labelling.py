@@ -11,7 +11,7 @@ import numpy as np
 
 from regprism.document import Scatter
 from regprism.report.look import line_height
-from regprism.report.scales import Array, Scale
+from regprism.report.scales import Array, AxisScale
 from regprism.report.text import Measure, fit_apart
 from regprism.report.trimming import MOST_ROWS
 
@@ -58,7 +58,12 @@ class Placed:
 
 
 def place_labels(
-    chart: Scatter, x: Scale, y: Scale, area: tuple[float, float], size: float, measure: Measure
+    chart: Scatter,
+    x: AxisScale,
+    y: AxisScale,
+    area: tuple[float, float],
+    size: float,
+    measure: Measure,
 ) -> Placed:
     named = [
         ((which, index), name)
@@ -136,7 +141,7 @@ class _Map:
         return None
 
 
-def _guides(chart: Scatter, x: Scale, y: Scale) -> Array:
+def _guides(chart: Scatter, x: AxisScale, y: AxisScale) -> Array:
     """Thin boxes along the reference lines, in shares of the area."""
     across, up = x.share([chart.x_guide])[0], y.share([chart.y_guide])[0]
     steps = np.linspace(0, 1, 200 if chart.diagonal else 0)

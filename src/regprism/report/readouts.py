@@ -7,7 +7,7 @@ import numpy as np
 from regprism.document import Bars, Chart, Lines, Waterfall
 from regprism.report.look import BLUE, INK, ORANGE, paled
 from regprism.report.rounding import Rounding, floats
-from regprism.report.scales import Array, Scale, matrix, totals
+from regprism.report.scales import Array, AxisScale, matrix, totals
 
 MOST_FIGURES = 24
 POST = 0.004  # half the width of the mark at a waterfall's start and end, as a share of the axis
@@ -71,14 +71,14 @@ class Steps:
     levels: Array  # where each row but the last leaves off
     colours: list[str]
     figures: list[str]
-    scale: Scale
+    scale: AxisScale
 
     @classmethod
     def of(cls, chart: Waterfall) -> "Steps":
         (first, start), (last, end) = chart.start, chart.end
         steps = np.nan_to_num(floats(chart.steps.values))
         levels = start + np.concatenate([[0], steps.cumsum()])
-        scale = Scale.around([levels, [end]], chart.format)
+        scale = AxisScale.around([levels, [end]], chart.format)
         post = POST * (scale.high - scale.low)
         ends = np.array(
             [[start - post, *levels[:-1], end - post], [start + post, *levels[1:], end + post]]

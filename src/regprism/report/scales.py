@@ -14,7 +14,7 @@ Array = np.ndarray[Any, Any]
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     low: float
     high: float
     format: Format = "number"
@@ -22,7 +22,7 @@ class Scale:
     spare: tuple[float, float] = (0, 0)  # room past the values, at each end
 
     @classmethod
-    def around(cls, arrays: Iterable[Any], format: Format, zero: bool = False) -> "Scale":
+    def around(cls, arrays: Iterable[Any], format: Format, zero: bool = False) -> "AxisScale":
         """Holds every value with a little to spare, but stops at zero if asked to reach it."""
         values = np.concatenate([[0.0] if zero else [], *map(floats, arrays)])
         known = values[~np.isnan(values)]
@@ -34,7 +34,7 @@ class Scale:
             below, above = min(below, low), min(above, 1 - high) if high <= 1 else above
         return cls(low - below, high + above, format, spare=(0, 0) if alike else (below, above))
 
-    def divided(self, most: float) -> "Scale":
+    def divided(self, most: float) -> "AxisScale":
         """With at most so many steps, each 1, 2 or 5 times a power of ten."""
         rough = (self.high - self.low) / max(most, 2)
         power = 10.0 ** math.floor(math.log10(rough))
@@ -44,11 +44,11 @@ class Scale:
         scale = replace(self, step=step)
         return scale if len(scale.ticks) > 1 else self.divided(max(most, 2) * 1.2)
 
-    def snapped(self) -> "Scale":
+    def snapped(self) -> "AxisScale":
         """Ending on the ticks nearest past the values, as Office counts ticks from the end."""
         low = math.floor((self.low + self.spare[0]) / self.step + 1e-9)
         high = math.ceil((self.high - self.spare[1]) / self.step - 1e-9)
-        return Scale(low * self.step, high * self.step, self.format, self.step)
+        return AxisScale(low * self.step, high * self.step, self.format, self.step)
 
     @property
     def ticks(self) -> list[float]:
@@ -80,37 +80,39 @@ class Scale:
         return np.asarray((floats(values) - self.low) / (self.high - self.low))
 
 
-def value_scale(chart: Bars | Lines) -> Scale:
+def value_scale(chart: Bars | Lines) -> AxisScale:
     if isinstance(chart, Bars) and chart.stacked:
         parts = np.nan_to_num(matrix(chart))
         ends = [parts.clip(max=0).sum(axis=0), parts.clip(min=0).sum(axis=0)]
-        return Scale.around([*ends, [chart.guide]], chart.format, zero=True)
+        return AxisScale.around([*ends, [chart.guide]], chart.format, zero=True)
     if isinstance(chart, Lines):
-        return Scale.around(_extents(chart.series), chart.format, chart.zero)
-    return Scale.around([*_extents(chart.series), [chart.guide]], chart.format, not chart.dots)
+        return AxisScale.around(_extents(chart.series), chart.format, chart.zero)
+    return AxisScale.around([*_extents(chart.series), [chart.guide]], chart.format, not chart.dots)
 
 
-def scatter_scales(chart: Scatter) -> tuple[Scale, Scale]:
+def scatter_scales(chart: Scatter) -> tuple[AxisScale, AxisScale]:
     across = [*(series.x for series in chart.series), [chart.x_guide]]
     up = [*_extents(chart.series), [chart.y_guide]]
     if any(series.rays for series in chart.series):
         across, up = [*across, [0]], [*up, [0]]
     if chart.diagonal:
-        both = Scale.around([*across, *up], chart.format)
+        both = AxisScale.around([*across, *up], chart.format)
         return (replace(both, spare=(0, 0)),) * 2 if chart.corners else (both, both)
-    x, y = Scale.around(across, "number"), Scale.around(up, chart.format)
+    x, y = AxisScale.around(across, "number"), AxisScale.around(up, chart.format)
     if chart.corners:  # their names need a strip free of points
         strip = 0.06 * (y.high - y.low)
         low = max(y.low - strip, 0) if y.format == "percent" and y.low >= 0 else y.low - strip
-        x, y = Scale(x.low, x.high), Scale(low, y.high + strip, y.format)
+        x, y = AxisScale(x.low, x.high), AxisScale(low, y.high + strip, y.format)
     return x, y
 
 
-def equalised(x: Scale, y: Scale, width: float, height: float) -> tuple[Scale, Scale]:
+def equalised(
+    x: AxisScale, y: AxisScale, width: float, height: float
+) -> tuple[AxisScale, AxisScale]:
     """Widened so that a unit is as long on both axes of an area of that size."""
     per_inch = max((x.high - x.low) / width, (y.high - y.low) / height)
 
-    def widened(scale: Scale, inches: float) -> Scale:
+    def widened(scale: AxisScale, inches: float) -> AxisScale:
         middle, half = (scale.low + scale.high) / 2, per_inch * inches / 2
         return replace(scale, low=middle - half, high=middle + half)
 

@@ -9,7 +9,7 @@ import numpy as np
 from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter, Series, Waterfall
 from regprism.report.look import SERIES
 from regprism.report.rounding import floats
-from regprism.report.scales import Array, Scale
+from regprism.report.scales import Array, AxisScale
 from regprism.report.text import visible
 
 MOST_ROWS = 60  # bars, rows of a heat map, and names on a scatter
@@ -166,7 +166,7 @@ def _kept(series: Series) -> Array:
     if len(known) <= MOST_POINTS:
         return known
     across, up = (
-        (Scale.around([values], "number").share(values) * OUTLINE_CELLS).astype(int)
+        (AxisScale.around([values], "number").share(values) * OUTLINE_CELLS).astype(int)
         for values in (floats(series.x)[known], floats(series.values)[known])
     )
     outline = np.full(OUTLINE_CELLS**2, -1)

@@ -25,7 +25,7 @@ from regprism.report.figures.fonts import measure
 from regprism.report.look import INK, MUTED, RULE, WHITE, bar_colours, series_colours
 from regprism.report.readouts import Steps, bar_figures, is_joined, row_figures
 from regprism.report.rounding import floats
-from regprism.report.scales import Scale, matrix, totals, value_scale
+from regprism.report.scales import AxisScale, matrix, totals, value_scale
 from regprism.report.text import fit
 
 THICKNESS = 0.7  # of a category's bars together, as a share of its row
@@ -67,7 +67,7 @@ def _rows(
     canvas: Canvas,
     categories: Sequence[str],
     figures: Sequence[tuple[str, str]],
-    scale: Scale,
+    scale: AxisScale,
     axis: str,
     least: float = 0.0,
 ) -> Axes:

@@ -15,7 +15,7 @@ from matplotlib.transforms import Affine2D, Transform, offset_copy
 
 from regprism.report.figures.fonts import measure
 from regprism.report.look import FAINT, INK, MUTED, WHITE, line_height
-from regprism.report.scales import Scale
+from regprism.report.scales import AxisScale
 from regprism.report.text import fit, fit_apart, wrap
 
 SIZE = 9.0  # of text, in points
@@ -163,7 +163,7 @@ def write_across(
         axes.text(place, int(top), text, transform=edge, **style)
 
 
-def scale_across(axes: Axes, scale: Scale, width: float, grid: bool = True) -> None:
+def scale_across(axes: Axes, scale: AxisScale, width: float, grid: bool = True) -> None:
     """Labels and grid lines along the bottom, as many as have room."""
     scale = scale.divided(width / 0.5)
     widest = max(map(measure(SIZE), scale.labels), default=0)
@@ -174,7 +174,7 @@ def scale_across(axes: Axes, scale: Scale, width: float, grid: bool = True) -> N
         axes.vlines(scale.ticks, 0, 1, FAINT, transform=axes.get_xaxis_transform(), **_GRID)
 
 
-def scale_up(axes: Axes, scale: Scale, grid: bool = True) -> None:
+def scale_up(axes: Axes, scale: AxisScale, grid: bool = True) -> None:
     axes.set_ylim(scale.low, scale.high)
     write_beside(axes, scale.ticks, scale.labels, MUTED)
     if grid:
@@ -185,6 +185,6 @@ def label_room(labels: Sequence[str], size: float = SIZE) -> float:
     return max(map(measure(size), labels), default=0) + GAP + 0.03
 
 
-def overhang(scale: Scale) -> float:
+def overhang(scale: AxisScale) -> float:
     """How far the last label of a horizontal scale may pass its end."""
     return label_room(scale.divided(10).labels) / 2

@@ -21,7 +21,7 @@ from regprism.report.figures.fonts import measure
 from regprism.report.grid import heat_cells
 from regprism.report.look import INK, MUTED, RULE, WHITE, Shading, ink_on
 from regprism.report.rounding import without_zero
-from regprism.report.scales import Scale
+from regprism.report.scales import AxisScale
 from regprism.report.text import fit
 
 WIDEST_CELL = 1.1
@@ -112,7 +112,7 @@ def _shaded(
 
 def _key(canvas: Canvas, chart: HeatMap, shading: Shading) -> None:
     canvas.paragraph(chart.legend)
-    scale = Scale(shading.low, shading.high, chart.format).divided(6)
+    scale = AxisScale(shading.low, shading.high, chart.format).divided(6)
     scale = scale.divided(min(6, KEY_WIDTH / (label_room(scale.labels) + 0.05)))
     axes = canvas.axes(label_room(scale.labels) / 2, canvas.y, KEY_WIDTH, 0.1)
     colours = shading(np.linspace(scale.low, scale.high, 128)[None])

@@ -21,7 +21,7 @@ from regprism.report.figures.fonts import measure
 from regprism.report.look import BLUE, FAINT, INK, MUTED, RULE, series_colours
 from regprism.report.readouts import point_figures
 from regprism.report.rounding import floats
-from regprism.report.scales import Array, Scale, value_scale
+from regprism.report.scales import Array, AxisScale, value_scale
 from regprism.report.text import fit_apart
 
 HEIGHT = 2.8
@@ -99,7 +99,7 @@ def _panels(canvas: Canvas, chart: Lines) -> None:
     canvas.axis_title(chart.x_axis, left, canvas.width - left)
 
 
-def _panel(axes: Axes, series: Series, scale: Scale, left: float, width: float) -> None:
+def _panel(axes: Axes, series: Series, scale: AxisScale, left: float, width: float) -> None:
     colours = [RULE if tick == 0 else FAINT for tick in scale.ticks]
     axes.hlines(scale.ticks, left, left + width, colours, zorder=1, clip_on=False)
     count = len(series.values)

@@ -10,11 +10,11 @@ from regprism.document import Bars, Waterfall
 from regprism.report.look import MUTED, RULE, bar_colours, line_height, series_colours
 from regprism.report.native.chart import (
     Box,
+    CellRange,
     Drawing,
     NativeChart,
-    Range,
+    NativeSeries,
     Tag,
-    Trace,
     axis_room,
     legend_room,
     measure,
@@ -22,7 +22,7 @@ from regprism.report.native.chart import (
 )
 from regprism.report.readouts import Steps, bar_figures, is_joined, row_figures
 from regprism.report.rounding import floats
-from regprism.report.scales import Scale, value_scale
+from regprism.report.scales import AxisScale, value_scale
 from regprism.report.text import fit_apart
 from regprism.report.trimming import rows_of
 
@@ -59,7 +59,7 @@ class Lanes:
         fitting = (lanes for lanes in tries if lanes.each == len(names))
         return next(fitting, None) or sized(PAGED_SIZE, max(NAME_SHARES))
 
-    def chart(self, room: Box, count: int, scale: Scale, axis: str) -> NativeChart:
+    def chart(self, room: Box, count: int, scale: AxisScale, axis: str) -> NativeChart:
         plot = replace(self.plot, height=self.plot.height * count / self.each)
         frame = replace(room, height=plot.bottom + axis_room(self.size))
         return NativeChart("bar", frame, plot, self.size, scale, axis)
@@ -67,7 +67,7 @@ class Lanes:
     def room_for(self, figures: Sequence[str]) -> float:
         return min(max(map(measure(self.size), figures), default=0) + 0.15, self.plot.width / 3)
 
-    def widened(self, scale: Scale, figures: Sequence[str]) -> Scale:
+    def widened(self, scale: AxisScale, figures: Sequence[str]) -> AxisScale:
         """With room for the figures after the longest bar."""
         share = self.room_for(figures) / (self.plot.width - self.room_for(figures))
         high = scale.high + (share * (scale.high - scale.low) if figures else 0)
@@ -109,7 +109,7 @@ def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: li
     for series, values, fills, own in each:
         usual, errors = max(fills, key=fills.count), native.errors(series)
         tags = [Tag(at, [text], "outEnd") for at, text in enumerate(own) if text]
-        native.traces.append(Trace(values, names, usual, errors, tags=tags, fills=fills))
+        native.traces.append(NativeSeries(values, names, usual, errors, tags=tags, fills=fills))
     if chart.stacked:
         _add_figures(native, names, figures)
     elif len(columns) == 1:
@@ -130,7 +130,9 @@ def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: li
     return Drawing([native], rule=Box(left, frame.top + plot.top, 0, plot.height))
 
 
-def _add_figures(native: NativeChart, names: Range, figures: Sequence[str], ends: Any = 0) -> None:
+def _add_figures(
+    native: NativeChart, names: CellRange, figures: Sequence[str], ends: Any = 0
+) -> None:
     """Each row's figure, on an unseen bar that carries it clear of the parts or the interval."""
     span = native.values.high - native.values.low
     lengths = ends + np.full(len(figures), span / (25 if native.stacked else 200))
@@ -140,13 +142,13 @@ def _add_figures(native: NativeChart, names: Range, figures: Sequence[str], ends
         if text
     ]
     # Left in the legend under a blank name: LibreOffice would remove another entry in its place.
-    native.traces.append(Trace(native.numbers(" ", lengths), names, tags=tags))
+    native.traces.append(NativeSeries(native.numbers(" ", lengths), names, tags=tags))
 
 
 def _dots(bars: NativeChart, chart: Bars, stacks: list[list[str]], figures: list[str]) -> Drawing:
     """Office has no dot plot: this is a scatter, whose names are labels of unseen points."""
     count, scale = len(stacks), bars.values
-    native = replace(bars, kind="scatter", values=Scale(0, count, step=1), values_hidden=True)
+    native = replace(bars, kind="scatter", values=AxisScale(0, count, step=1), values_hidden=True)
     native.along, native.along_title, native.values_title = scale, chart.axis, ""
     native.texts("", chart.categories)
     places = count - 0.5 - np.arange(count)
@@ -160,7 +162,7 @@ def _dots(bars: NativeChart, chart: Bars, stacks: list[list[str]], figures: list
         for index, colour in enumerate(sorted(set(fills), key=lambda fill: fill != usual)):
             x = np.where(np.array(fills) == colour, floats(series.values), np.nan)
             along, values = native.numbers(series.name, x), native.numbers(series.name, y)
-            native.traces.append(Trace(values, along, colour, marker=8, in_legend=not index))
+            native.traces.append(NativeSeries(values, along, colour, marker=8, in_legend=not index))
             if len(series.lower):  # LibreOffice draws no error bars along x
                 ends = np.array([[series.lower, y], [series.upper, y]]).transpose(2, 0, 1)
                 native.add_strokes(f"{series.name}: interval", ends[~np.isnan(x)], colour, 1.5)
@@ -185,12 +187,16 @@ def lay_waterfall(chart: Waterfall, room: Box) -> Drawing:
     native.stacked = True
     names = native.texts("", list(map(rejoined, steps.names, lanes.stacks)))
     low, high = steps.lows, steps.highs
-    native.traces.append(Trace(native.numbers("From", low.clip(min=0) + high.clip(max=0)), names))
+    native.traces.append(
+        NativeSeries(native.numbers("From", low.clip(min=0) + high.clip(max=0)), names)
+    )
     sides = {
         "Above zero": high.clip(min=0) - low.clip(min=0),
         "Below zero": low.clip(max=0) - high.clip(max=0),
     }
     for name, lengths in sides.items():
-        native.traces.append(Trace(native.numbers(name, lengths), names, fills=steps.colours))
+        native.traces.append(
+            NativeSeries(native.numbers(name, lengths), names, fills=steps.colours)
+        )
     _add_figures(native, names, steps.figures)
     return Drawing([native])

@@ -12,7 +12,7 @@ from regprism.document import Series
 from regprism.report.cells import write_text
 from regprism.report.look import INK, line_height
 from regprism.report.rounding import floats, is_gap
-from regprism.report.scales import Scale
+from regprism.report.scales import AxisScale
 from regprism.report.text import Measure, width
 
 SIZE = 12  # of text, in points
@@ -46,7 +46,7 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Range:
+class CellRange:
     """One column of cells."""
 
     place: int
@@ -73,13 +73,13 @@ class Tag:
 
 
 @dataclass(frozen=True)
-class Trace:
+class NativeSeries:
     """One series. Without a colour it is unseen, and only carries its tags."""
 
-    values: Range
-    along: Range  # the categories, or x
+    values: CellRange
+    along: CellRange  # the categories, or x
     colour: str = ""
-    errors: tuple[Range, Range] | None = None  # above and below
+    errors: tuple[CellRange, CellRange] | None = None  # above and below
     marker: int = 0  # its size in points
     line: float = 0.0  # its width in points
     tags: Sequence[Tag] = ()
@@ -93,17 +93,17 @@ class NativeChart:
     frame: Box
     plot: Box  # the plotting area, within the frame
     size: float  # of text
-    values: Scale
+    values: AxisScale
     values_title: str = ""
-    along: Scale | None = None  # x, in a scatter
+    along: AxisScale | None = None  # x, in a scatter
     along_title: str = ""
     title: str = ""
     stacked: bool = False
     legend: bool = False
     grid: bool = True
     values_hidden: bool = False
-    traces: list[Trace] = field(default_factory=list)
-    columns: list[Range] = field(default_factory=list)
+    traces: list[NativeSeries] = field(default_factory=list)
+    columns: list[CellRange] = field(default_factory=list)
 
     @property
     def rows(self) -> int:
@@ -115,14 +115,14 @@ class NativeChart:
         """Of the bars of one category, in percent."""
         return 0 if self.legend and not self.stacked else 100
 
-    def texts(self, header: str, values: Sequence[str]) -> Range:
-        self.columns.append(Range(len(self.columns), header, list(values)))
+    def texts(self, header: str, values: Sequence[str]) -> CellRange:
+        self.columns.append(CellRange(len(self.columns), header, list(values)))
         return self.columns[-1]
 
-    def numbers(self, header: str, values: Any) -> Range:
+    def numbers(self, header: str, values: Any) -> CellRange:
         return self.texts(header, floats(values).tolist())
 
-    def errors(self, series: Series) -> tuple[Range, Range] | None:
+    def errors(self, series: Series) -> tuple[CellRange, CellRange] | None:
         if not len(series.lower):
             return None
         values, lower, upper = map(floats, (series.values, series.lower, series.upper))
@@ -134,13 +134,13 @@ class NativeChart:
         points = [point for stroke in strokes for point in (*stroke, (None, None))]
         if points:
             x, y = (self.numbers(name, values) for values in zip(*points, strict=True))
-            self.traces.append(Trace(y, x, colour, line=line, in_legend=False))
+            self.traces.append(NativeSeries(y, x, colour, line=line, in_legend=False))
 
     def add_tags(self, name: str, x: Any, y: Any, tags: Sequence[Tag]) -> None:
         """Text anywhere on a scatter, carried by unseen points."""
         if tags:
             along, values = self.numbers(name, x), self.numbers(name, y)
-            self.traces.append(Trace(values, along, tags=tags, in_legend=False))
+            self.traces.append(NativeSeries(values, along, tags=tags, in_legend=False))
 
     def write_cells(self, sheet: Any, top: int = 0) -> None:
         """We write them ourselves, as python-pptx would let a name become a formula."""
@@ -190,7 +190,7 @@ def legend_room(names: Sequence[str], frame: Box) -> float:
     return min(0.25 + rows * (line_height(SIZE) + 0.06), frame.height / 3)
 
 
-def scale_room(scale: Scale, size: float) -> float:
+def scale_room(scale: AxisScale, size: float) -> float:
     return max(map(measure(size), scale.labels)) + 0.2
 
 

@@ -11,8 +11,8 @@ from regprism.report.native.chart import (
     Box,
     Drawing,
     NativeChart,
+    NativeSeries,
     Tag,
-    Trace,
     legend_room,
     measure,
     rejoined,
@@ -39,7 +39,7 @@ def lay_lines(chart: Lines, room: Box) -> list[Drawing]:
     native.legend = len(chart.series) > 1
     _traced(native, chart)
     if tags := [Tag(at, [text], "t") for at, text in enumerate(figures) if text]:
-        native.traces.append(Trace(native.numbers(" ", tops), native.columns[0], tags=tags))
+        native.traces.append(NativeSeries(native.numbers(" ", tops), native.columns[0], tags=tags))
     return [Drawing([native])]
 
 
@@ -74,7 +74,9 @@ def _traced(native: NativeChart, chart: Lines) -> NativeChart:
     names = native.texts(chart.x_axis, chart.categories)
     columns = [native.numbers(series.name, series.values) for series in chart.series]
     for series, values, colour in zip(chart.series, columns, series_colours(chart), strict=True):
-        native.traces.append(Trace(values, names, colour, native.errors(series), marker=6, line=2))
+        native.traces.append(
+            NativeSeries(values, names, colour, native.errors(series), marker=6, line=2)
+        )
     return native
 
 

@@ -14,8 +14,8 @@ from regprism.report.native.chart import (
     Box,
     Drawing,
     NativeChart,
+    NativeSeries,
     Tag,
-    Trace,
     axis_room,
     legend_room,
     measure,
@@ -70,13 +70,13 @@ def _add_series(native: NativeChart, chart: Scatter, labels: Sequence[Label]) ->
         if not len(series.values):
             continue
         x, y = native.numbers(chart.x_axis, series.x), native.numbers(series.name, series.values)
-        trace = Trace(y, x, colour, in_legend=last[series.name] == at)
+        trace = NativeSeries(y, x, colour, in_legend=last[series.name] == at)
         if series.line:
             native.traces.append(replace(trace, line=2.25))
             for side, edge in [("lower", series.lower), ("upper", series.upper)]:
                 if len(edge):
                     values = native.numbers(f"{series.name}: {side} limit", edge)
-                    native.traces.append(Trace(values, x, colour, line=0.5, in_legend=False))
+                    native.traces.append(NativeSeries(values, x, colour, line=0.5, in_legend=False))
             continue
         tags = [tag for label in labels if label.series == at and (tag := _attached(label))]
         size = 3 if len(series.values) > MANY_POINTS else 5 if len(series.values) > 80 else 8

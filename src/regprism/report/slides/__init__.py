@@ -26,7 +26,7 @@ CAVEAT_SIZE, NOTE_SIZE = 14, 13
 
 
 @dataclass(frozen=True)
-class Spread:
+class ExhibitSlides:
     """A chart or a table, laid out: each part fills a slide."""
 
     exhibit: outline.Exhibit
@@ -34,7 +34,7 @@ class Spread:
     parts: Sequence[tuple[Callable[[Any], None], str]]  # what fills the slide, and its reach
 
     @classmethod
-    def of(cls, deck: Deck, exhibit: outline.Exhibit) -> "Spread":
+    def of(cls, deck: Deck, exhibit: outline.Exhibit) -> "ExhibitSlides":
         caption = tables.caption_of(exhibit) if isinstance(exhibit, Table) else caption_of(exhibit)
         room = deck.room_under(caption)
         if isinstance(exhibit, HeatMap) and not exhibit.numbers:
@@ -65,8 +65,8 @@ def write_deck(
 ) -> None:
     deck = Deck(open_template(template) if template else house_template(), document.title)
     body, others = outline.exhibits(document)
-    shown = [Spread.of(deck, exhibit) for exhibit in tracked("Laying out the slides", body)]
-    keys = [Spread.of(deck, table) for table in outline.key(document)]
+    shown = [ExhibitSlides.of(deck, exhibit) for exhibit in tracked("Laying out the slides", body)]
+    keys = [ExhibitSlides.of(deck, table) for table in outline.key(document)]
     counts = _slides_for([*shown, *keys], MOST_SLIDES - 3)
     call = [f"To reproduce this report: {document.call}"] if document.call else []
 
@@ -88,12 +88,12 @@ def write_deck(
             if count < len(spread.parts):
                 spread.add_to(deck)
         for exhibit in tracked("Adding the appendix", others):
-            Spread.of(deck, exhibit).add_to(deck)
+            ExhibitSlides.of(deck, exhibit).add_to(deck)
         _add_sentences(deck, "Notes", [*more, *document.notes, *call])
     deck.save(path)
 
 
-def _slides_for(spreads: Sequence[Spread], most: int) -> list[int]:
+def _slides_for(spreads: Sequence[ExhibitSlides], most: int) -> list[int]:
     """One each. A table may run on to those that are spare; of a chart, the start is enough."""
     counts, spare = [], most - len(spreads)
     for spread in spreads:

@@ -16,7 +16,7 @@ from pptx.util import Inches, Pt
 
 from regprism.report.look import INK, MUTED, line_height
 from regprism.report.native.chart import Box, measure, rejoined
-from regprism.report.slides.layouts import TITLES, Layout, Layouts, kind_of
+from regprism.report.slides.layouts import TITLES, Layouts, SlideLayout, kind_of
 from regprism.report.slides.palette import TEXT_STYLE, Palette
 from regprism.report.text import fit, visible, wrap
 
@@ -121,7 +121,9 @@ class Deck:
         shape.line.width = Pt(self.palette.points(points))
         shape.element.xpath(".//a:ln")[0].append(self.palette.element(colour))
 
-    def _add(self, layout: Layout, title: str, largest: float, with_body: bool) -> tuple[Any, Any]:
+    def _add(
+        self, layout: SlideLayout, title: str, largest: float, with_body: bool
+    ) -> tuple[Any, Any]:
         """A titled slide with its number, and its body if asked for; no placeholder stays empty."""
         slide, body = self.presentation.slides.add_slide(layout.source), None
         for shape in list(slide.shapes):
@@ -141,7 +143,7 @@ class Deck:
                 slide.shapes.element.insert_element_before(copy, "p:extLst")
         return slide, body
 
-    def _title(self, shape: Any, layout: Layout, title: str, largest: float) -> None:
+    def _title(self, shape: Any, layout: SlideLayout, title: str, largest: float) -> None:
         own = int(layout.inherited(layout.title, f"{TEXT_STYLE}/@sz", 2800)) / 100 / layout.zoom
         capitals = layout.inherited(layout.title, f"{TEXT_STYLE}/@cap") == "all"
         box = layout.box(layout.title)

@@ -17,7 +17,7 @@ FOOTERS = ("dt", "ftr", "sldNum")
 
 
 @dataclass(frozen=True)
-class Layout:
+class SlideLayout:
     """One of a presentation's layouts. Boxes are in our inches, each `zoom` real ones."""
 
     source: Any
@@ -93,9 +93,9 @@ class Layout:
 
 @dataclass(frozen=True)
 class Layouts:
-    cover: Layout
-    text: Layout
-    exhibit: Layout  # its content goes in the text layout's room
+    cover: SlideLayout
+    text: SlideLayout
+    exhibit: SlideLayout  # its content goes in the text layout's room
 
     @classmethod
     def of(cls, presentation: Any) -> "Layouts":
@@ -103,7 +103,7 @@ class Layouts:
         zoom = min(width / LEAST_WIDTH, height / LEAST_HEIGHT)
         slide = Box(0, 0, width / zoom, height / zoom)
         sources = [each for master in presentation.slide_masters for each in master.slide_layouts]
-        every = [Layout(source, slide, zoom) for source in sources]
+        every = [SlideLayout(source, slide, zoom) for source in sources]
         titled = [layout for layout in every if layout.title is not None]
         usable = [layout for layout in titled if _is_large(layout.room)]
         if not usable:
@@ -141,11 +141,11 @@ def _is_large(box: Box) -> bool:
     return box.width >= LEAST_ROOM[0] and box.height >= LEAST_ROOM[1]
 
 
-def _content_count(layout: Layout) -> int:
+def _content_count(layout: SlideLayout) -> int:
     return sum(kind_of(shape) not in TITLES + FOOTERS for shape in layout.source.placeholders)
 
 
-def _fitness_for_text(layout: Layout) -> tuple[bool, bool, bool, int]:
+def _fitness_for_text(layout: SlideLayout) -> tuple[bool, bool, bool, int]:
     kind = layout.source.element.get("type")
     is_cover = kind == "title" or kind_of(layout.title) == "ctrTitle"
     return not is_cover, layout.has_large_body, kind == "obj", -_content_count(layout)

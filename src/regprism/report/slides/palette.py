@@ -9,7 +9,7 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 
 from regprism.report.look import INK, SERIES, Tint, luminance
-from regprism.report.slides.layouts import Layout
+from regprism.report.slides.layouts import SlideLayout
 
 TEXT_STYLE = "a:lstStyle/a:lvl1pPr/a:defRPr"
 
@@ -22,7 +22,7 @@ class Palette:
     zoom: float
 
     @classmethod
-    def of(cls, layout: Layout) -> "Palette":
+    def of(cls, layout: SlideLayout) -> "Palette":
         master = layout.source.slide_master
         theme = parse_xml(master.part.part_related_by(RELATIONSHIP_TYPE.THEME).blob)
         sheets = [layout.source.element, master.element]

@@ -33,7 +33,7 @@ Paint = Sequence[Sequence[str]]  # rows x columns but the first
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     text: str
     align: str
     span: int = 1
@@ -43,12 +43,12 @@ class Cell:
 
 @dataclass(frozen=True)
 class Row:
-    cells: list[Cell]
+    cells: list[TableCell]
     height: float
 
 
 @dataclass(frozen=True)
-class Block:
+class TableBlock:
     """A table, or as much of one as fits its box."""
 
     heads: list[Row]
@@ -68,7 +68,7 @@ def caption_of(table: Table) -> str:
     return caption.strip()
 
 
-def lay_out(exhibit: Table | HeatMap, room: Box) -> list[list[Block]]:
+def lay_out(exhibit: Table | HeatMap, room: Box) -> list[list[TableBlock]]:
     """The blocks of each slide, in the largest text that needs no more slides than the smallest."""
     if isinstance(exhibit, Table):
         columns, paint = written(exhibit, MOST_ROWS)[:MOST_COLUMNS], list[list[str]]()
@@ -90,7 +90,7 @@ def lay_out(exhibit: Table | HeatMap, room: Box) -> list[list[Block]]:
     return min(tried, key=len)
 
 
-def add_page(deck: Deck, blocks: list[Block], slide: Any) -> None:
+def add_page(deck: Deck, blocks: list[TableBlock], slide: Any) -> None:
     """Each block at once: cell by cell, python-pptx takes many times as long."""
     left = blocks[0].box.left
     for block in blocks:
@@ -110,7 +110,7 @@ def _heat_columns(chart: HeatMap) -> list[Written]:
 
 def _blocks(
     columns: list[Written], paint: Paint, least: list[float], box: Box, size: int, upright: bool
-) -> Iterator[Block]:
+) -> Iterator[TableBlock]:
     for places in folds(least, box.width):
         part = [columns[place] for place in places]
         has = [least[place] for place in places]
@@ -133,7 +133,7 @@ def _blocks(
             reach = f"{rows[-1]} of {len(body)} rows"
             if len(places) < len(columns) and rows[-1] == len(body):
                 reach = f"{places[-1]} of {len(columns) - 1} columns"
-            yield Block(
+            yield TableBlock(
                 heads, airy, widths, size, replace(box, width=sum(widths), height=height), reach
             )
 
@@ -159,9 +159,9 @@ def _stretched(least: list[float], wanted: list[float], room: float) -> list[flo
 
 def _heads(columns: list[Written], widths: list[float], size: float, centred: bool) -> list[Row]:
     numbers = "ctr" if centred else "r"
-    rows = [[Cell(column.header, "l" if column.is_text else numbers) for column in columns]]
+    rows = [[TableCell(column.header, "l" if column.is_text else numbers) for column in columns]]
     if any(column.group for column in columns):
-        rows.insert(0, [Cell(group, "ctr", len(span)) for group, span in spans(columns)])
+        rows.insert(0, [TableCell(group, "ctr", len(span)) for group, span in spans(columns)])
     return [_row(cells, widths, size, bold=True) for cells in rows]
 
 
@@ -170,18 +170,18 @@ def _upright_head(columns: list[Written], width: float, size: float, most: float
     stacks = [fit(column.header, most, lines, inches) for column in columns]
     texts = map(rejoined, (column.header for column in columns), stacks)
     height = max(inches(line) for stack in stacks for line in stack) + 0.1
-    return Row([Cell(text, "l", upright=True) for text in texts], height)
+    return Row([TableCell(text, "l", upright=True) for text in texts], height)
 
 
-def _cell(column: Written, row: int, paint: str | None) -> Cell:
+def _cell(column: Written, row: int, paint: str | None) -> TableCell:
     mark = column.marks[row]
     if not mark and column.is_marked and not column.is_text:
         mark = "\N{NO-BREAK SPACE}"
     align = "l" if column.is_text else "r" if paint is None else "ctr"
-    return Cell(column.cells[row] + mark, align, paint=paint or "")
+    return TableCell(column.cells[row] + mark, align, paint=paint or "")
 
 
-def _row(cells: list[Cell], widths: list[float], size: float, bold: bool = False) -> Row:
+def _row(cells: list[TableCell], widths: list[float], size: float, bold: bool = False) -> Row:
     fitted, lines, place, inches = [], 1, 0, measure(size, bold)
     for cell in cells:
         room = sum(widths[place : place + cell.span]) - _padding(cell.align == "l")

@@ -8,8 +8,8 @@ from regprism.document import Bars, Chart, HeatMap
 from regprism.report.cells import write_text
 from regprism.report.look import FAINT, INK, MUTED, RULE
 from regprism.report.native import caption_of, lay_out
-from regprism.report.native.chart import Box, Drawing, NativeChart, Range, Trace
-from regprism.report.scales import Scale
+from regprism.report.native.chart import Box, CellRange, Drawing, NativeChart, NativeSeries
+from regprism.report.scales import AxisScale
 from regprism.report.workbook.styles import Styles, height_of
 
 WIDTH, HEIGHT = 10.0, 5.0  # inches
@@ -120,7 +120,7 @@ def _chart(book: Any, native: NativeChart, sheet: str, top: int) -> Any:
     return chart
 
 
-def _axis(native: NativeChart, title: str, scale: Scale | None) -> dict[str, Any]:
+def _axis(native: NativeChart, title: str, scale: AxisScale | None) -> dict[str, Any]:
     axis = {
         "name": _literal(title) or None,
         "name_font": _font(native, MUTED),
@@ -136,8 +136,8 @@ def _axis(native: NativeChart, title: str, scale: Scale | None) -> dict[str, Any
     return axis | limits | {"num_format": scale.excel}
 
 
-def _series(native: NativeChart, trace: Trace, sheet: str, top: int) -> dict[str, Any]:
-    def cells(column: Range) -> str:
+def _series(native: NativeChart, trace: NativeSeries, sheet: str, top: int) -> dict[str, Any]:
+    def cells(column: CellRange) -> str:
         return f"='{sheet}'!${column.letter}${top + 2}:${column.letter}${top + 1 + native.rows}"
 
     fill = {"color": trace.colour} if trace.colour else NONE
