@@ -20,8 +20,7 @@ from regprism import InputError
 from regprism.reading import opening, source
 from regprism.reading.files import parquet, text
 from regprism.reading.opening import open_source
-from regprism.reading.passes import Trace
-from regprism.reading.streams import Stream
+from regprism.reading.streams import Checksum, Stream
 from regprism.survey.plan import profile
 
 ROWS = 3000
@@ -182,9 +181,9 @@ def test_a_query_that_does_not_repeat_itself_is_refused(library, change):
 def test_a_trace_does_not_depend_on_the_batches():
     rows = pl.DataFrame({"a": range(9000), "b": ["x", None, "y"] * 3000})
     for size in (1000, 4097):
-        traces = (Trace.of(rows.slice(at, size), at) for at in range(0, 9000, size))
-        assert reduce(operator.add, traces) == Trace.of(rows, 0)
-    assert Trace.of(pl.concat([rows[:5000], rows[5000:].reverse()]), 0) != Trace.of(rows, 0)
+        checksums = (Checksum.of(rows.slice(at, size), at) for at in range(0, 9000, size))
+        assert reduce(operator.add, checksums) == Checksum.of(rows, 0)
+    assert Checksum.of(pl.concat([rows[:5000], rows[5000:].reverse()]), 0) != Checksum.of(rows, 0)
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet"])

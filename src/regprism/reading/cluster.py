@@ -17,8 +17,8 @@ from regprism.reading import source
 from regprism.reading.files.file import File, find_files
 from regprism.reading.files.parquet import open_parquet
 from regprism.reading.frames import distinct_names, to_series
-from regprism.reading.passes import Reread, changed_between_passes
 from regprism.reading.source import Merge, PerBatch, Sum
+from regprism.reading.streams import Reread, changed_between_passes
 
 FAN_IN = 8  # sums merged by one task
 PEEKED_ROWS = 10_000

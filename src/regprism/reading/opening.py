@@ -1,6 +1,6 @@
 """Whatever the user passed as `data`, as a Source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,12 +9,12 @@ from typing import Any
 import polars as pl
 
 from regprism.errors import Fix, InputError
-from regprism.prose import counted, quoted
+from regprism.reading.chain import chained
 from regprism.reading.dates import check_format
-from regprism.reading.files.file import File, Settings, find_files, told_apart
+from regprism.reading.files.file import File, FileSettings, find_files, told_apart
 from regprism.reading.frames import from_columns, from_pandas
-from regprism.reading.source import Source, all_declared
-from regprism.reading.streams import Chain, HeldChain, LazyStream, Stream
+from regprism.reading.source import Source
+from regprism.reading.streams import LazyStream
 from regprism.reading.typed import Typed
 
 Data = Any  # a path or glob, a pandas, polars or Dask frame, or a mapping of columns
@@ -32,12 +32,13 @@ def open_source(
     header_row: int | None = None,
     date_format: str | None = None,
 ) -> Source:
-    settings = Settings(decimal, encoding, sheet, header_row, date_format)
+    settings = FileSettings(decimal, encoding, sheet, header_row, date_format)
     _check(settings)
     names = data if isinstance(data, list | tuple) and data else [data]
     if all(isinstance(name, str | PathLike) for name in names):
         files = told_apart([file for name in names for file in find_files(name)])
-        stored = _open(files[0], settings) if len(files) == 1 else _open_all(files, settings)
+        parts = [_open(file, settings, len(files)) for file in files]
+        stored = parts[0] if len(files) == 1 else chained(parts, files)
         paths = tuple(file.content for file in files if isinstance(file.content, Path))
         stored = replace(stored, paths=paths)
     else:
@@ -66,7 +67,7 @@ def _of_frame(data: Data) -> Source:
     )
 
 
-def _check(settings: Settings) -> None:
+def _check(settings: FileSettings) -> None:
     if settings.decimal not in (None, ".", ","):
         raise InputError(f'`decimal` must be "." or ",", not "{settings.decimal}".')
     if settings.header_row is not None and settings.header_row < 1:
@@ -84,7 +85,7 @@ def _check(settings: Settings) -> None:
         ) from None
 
 
-def _refuse_layout(settings: Settings, what: str) -> None:
+def _refuse_layout(settings: FileSettings, what: str) -> None:
     for option, lacked in (("sheet", "sheets"), ("header_row", "rows above its data")):
         if getattr(settings, option) is not None:
             raise InputError(
@@ -93,7 +94,7 @@ def _refuse_layout(settings: Settings, what: str) -> None:
             )
 
 
-def _open(file: File, settings: Settings, share: int = 1) -> Source:
+def _open(file: File, settings: FileSettings, share: int) -> Source:
     """One of `share` files, which have the memory for small input between them."""
     # Each reader is imported when needed: some take a tenth of a second to load.
     if file.kind == "workbook":
@@ -116,50 +117,3 @@ def _open(file: File, settings: Settings, share: int = 1) -> Source:
 
         source = read_statistical(file, settings.encoding)
     return replace(source, decimal=settings.decimal or ".")
-
-
-def _open_all(files: Sequence[File], settings: Settings) -> Source:
-    """Files end to end. All are checked now, so that a bad one is not met after an hour."""
-    parts = [_open(file, settings, len(files)) for file in files]
-    first = parts[0]
-    for file, part in zip(files, parts, strict=True):
-        _check_alike(part, file, first, files[0])
-    value_labels, notes = _value_labels(parts)
-    described: dict[str, Any] = first.described | {
-        "value_labels": value_labels,
-        "declared": {
-            name: all_declared(part.declared.get(name, ()) for part in parts)
-            for name in first.names
-        },
-        "decimal": "," if any(part.decimal == "," for part in parts) else ".",
-        "na_for_gaps": any(part.na_for_gaps for part in parts),
-        "doubts": {name: why for part in parts for name, why in part.doubts.items()},
-        "notes": [f"{counted(len(files), 'file')} were read as one, from {files[0]} on.", *notes],
-    }
-    streams = [part for part in parts if isinstance(part, Stream)]
-    chain = Chain(parts=parts, rows=sum(part.rows or 0 for part in streams), **described)
-    return chain if streams else HeldChain(chain=chain, **described)
-
-
-def _check_alike(part: Source, file: File, first: Source, first_file: File) -> None:
-    lacking = [name for name in first.names if name not in part.names]
-    extra = [name for name in part.names if name not in first.names]
-    if lacking or extra:
-        verbs = (("lacks", lacking), ("adds", extra))
-        has = [f"{verb} {quoted(names)}" for verb, names in verbs if names]
-        raise InputError(
-            f"The columns of {file} differ from those of {first_file}: it {' and '.join(has)}. "
-            "Give the files the same columns, or leave that one out."
-        )
-
-
-def _value_labels(parts: Sequence[Source]) -> tuple[dict[str, dict[float, str]], list[str]]:
-    labels: dict[str, dict[float, str]] = {}
-    changed: dict[str, None] = {}
-    for part in parts:
-        for name, codes in part.value_labels.items():
-            for code, label in codes.items():
-                if labels.setdefault(name, {}).setdefault(code, label) != label:
-                    changed[name] = None
-    note = f"The files label the codes of {quoted(changed)} differently: check that they agree."
-    return labels, [note] if changed else []

@@ -1,13 +1,18 @@
-"""Sources that are read a batch at a time, on every pass, in bounded memory."""
+"""Sources that are read a batch at a time, on every pass, in bounded memory.
+
+Each pass must prove that it saw the same rows as the others.
+"""
 
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass, field
+from functools import partial, reduce
 from itertools import accumulate, chain
+from typing import ClassVar
 
+import numpy as np
 import polars as pl
 
 from regprism.errors import InputError
@@ -15,11 +20,62 @@ from regprism.parallel import CORES, Item, Out, one_blas_thread
 from regprism.progress import progress
 from regprism.reading import source
 from regprism.reading.frames import conformed, distinct_names, unmistakable
-from regprism.reading.passes import Reread, Trace
-from regprism.reading.source import Held, Merge, PerBatch, Source, Sum, refuse_to_hold, unnamed
+from regprism.reading.source import Merge, PerBatch, Source, Sum, refuse_to_hold, unnamed
 
 BATCH_CELLS = 1 << 22  # so that a batch of a wide file is no larger than one of a narrow file
 _QUEUED_ROWS = 1 << 16  # polars keeps a queue of frames this long
+# Hashing every cell would cost as much as the analysis, and a row that is lost, added or moved
+# shifts those after it. So past the first rows only some are hashed.
+ALL_HASHED_ROWS = 4096
+HASHED_EVERY = 61
+
+
+@dataclass(frozen=True)
+class Checksum:
+    """What a pass saw, however its rows fell into batches."""
+
+    rows: int
+    hashes: Mapping[str, int] = field(default_factory=dict)  # of cells with their row numbers
+
+    @classmethod
+    def of(cls, batch: pl.DataFrame, start: int) -> "Checksum":
+        early = np.arange(start, min(ALL_HASHED_ROWS, start + batch.height))
+        first = -(-max(start, ALL_HASHED_ROWS) // HASHED_EVERY) * HASHED_EVERY
+        rows = np.append(early, np.arange(first, start + batch.height, HASHED_EVERY))
+        odd = (2 * rows + 1).astype(np.uint64)
+        hashes = dict(
+            zip(batch.columns, (odd @ _hashed(batch[rows - start])).tolist(), strict=True)
+        )
+        return cls(batch.height, hashes)
+
+    def __add__(self, later: "Checksum") -> "Checksum":
+        hashes = {name: (own + later.hashes[name]) % 2**64 for name, own in self.hashes.items()}
+        return Checksum(self.rows + later.rows, hashes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reread(Source):
+    """A source that is read again on every pass."""
+
+    computed: ClassVar[bool] = False  # a query may give other cells; a file shows that it changed
+    seen: dict[str | None, int] = field(default_factory=dict)  # the rows, and each column's hash
+
+    @abstractmethod
+    def one_pass(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
+        """`reduce`, unchecked."""
+
+    def reduce(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
+        checked = partial(_with_checksum, self.computed, per_batch)
+        total: tuple[Sum, Checksum] = self.one_pass(columns, checked, partial(_merged, merge))
+        self.check(total[1])
+        return total[0]
+
+    def check(self, checksum: Checksum) -> None:
+        if (rows := self.seen.setdefault(None, checksum.rows)) != checksum.rows:
+            raise changed_between_passes(f"{rows:,} rows, and then {checksum.rows:,}")
+        for name, hashed in checksum.hashes.items():
+            if self.seen.setdefault(name, hashed) != hashed:
+                raise changed_between_passes(f'other values of "{name}", or another order')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +96,7 @@ class Stream(Reread):
             held.append(batch)
             refuse_to_hold("The data", cells := cells + batch.height * batch.width)
         rows = joined(held)
-        self.check(Trace.of(rows, 0) if self.computed else Trace(rows.height))
+        self.check(Checksum.of(rows, 0) if self.computed else Checksum(rows.height))
         return rows
 
     def one_pass(self, columns: Sequence[str], per_batch: PerBatch[Sum], merge: Merge[Sum]) -> Sum:
@@ -95,34 +151,30 @@ class LazyStream(Stream):
             raise InputError(f"The LazyFrame cannot be computed: {error}") from error
 
 
-@dataclass(frozen=True, kw_only=True)
-class Chain(Stream):
-    """Files with the same columns, end to end."""
-
-    parts: Sequence[Source]
-
-    def naming(self, columns: Iterable[str]) -> "Chain":
-        names = list(columns)
-        return replace(self, parts=[part.naming(names) for part in self.parts])
-
-    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        for part in self.parts:
-            yield from part.batches(columns) if isinstance(part, Stream) else [part.peek(columns)]
-            for note in part.notes:
-                self.note(note)
+def changed_between_passes(how: str) -> InputError:
+    return InputError(
+        f"The data are read more than once, and did not stay the same: they gave {how}. Seed any "
+        "sampling and keep the order after a join or a grouping, or save the rows to a file."
+    )
 
 
-@dataclass(frozen=True, kw_only=True)
-class HeldChain(Held):
-    """Small files, end to end in memory."""
+def _hashed(rows: pl.DataFrame) -> np.ndarray:
+    """Alike for whole numbers and floats, as a batch's type may depend on its other rows."""
+    alike = rows.lazy().with_columns(pl.selectors.numeric().cast(pl.Float64).fill_nan(None))
+    hashes = alike.select(pl.all().hash() * pl.all().is_not_null())
+    return hashes.collect(engine="in-memory").to_numpy()
 
-    chain: Chain
 
-    def naming(self, columns: Iterable[str]) -> "HeldChain":
-        return replace(self, chain=self.chain.naming(columns))
+def _with_checksum(
+    hashed: bool, per_batch: PerBatch[Sum], batch: pl.DataFrame, start: int
+) -> tuple[Sum, Checksum]:
+    return per_batch(batch, start), Checksum.of(batch, start) if hashed else Checksum(batch.height)
 
-    def peek(self, columns: Sequence[str]) -> pl.DataFrame:
-        return joined(list(self.chain.batches(columns)))
+
+def _merged(
+    merge: Merge[Sum], left: tuple[Sum, Checksum], right: tuple[Sum, Checksum]
+) -> tuple[Sum, Checksum]:
+    return merge(left[0], right[0]), left[1] + right[1]
 
 
 def _in_chunks(frame: pl.DataFrame) -> list[pl.DataFrame]:

@@ -381,3 +381,12 @@ def test_nor_are_other_bytes(tmp_path):
     (tmp_path / "a.mp3").write_bytes(np.random.default_rng(0).bytes(5000))
     with pytest.raises(InputError, match="no data file"):
         open_source(tmp_path / "a.mp3")
+
+
+def test_columns_that_pyreadstat_reads_apart_keep_their_rows(tmp_path):
+    survey = pd.DataFrame({"long": ["x" * 600, "é"], "q": [None, 2.0], "empty": [np.nan] * 2})
+    pyreadstat.write_sav(survey, tmp_path / "a.sav", row_compress=True)
+    source = open_source(tmp_path / "a.sav")
+    assert source.collect(["q", "empty"]).cast(pl.Float64).rows() == [(None, None), (2, None)]
+    assert source.collect(["empty"]).dtypes == [pl.Float64]
+    assert source.collect(["long"])["long"].to_list() == ["x" * 600, "é"]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from regprism import InputError
-from regprism.reading.files.blocks import Block, Parser
+from regprism.reading.files.blocks import BlockParser, TextBlock
 from regprism.reading.files.kinds import WHOLE
 from regprism.reading.opening import open_source
 
@@ -288,9 +288,9 @@ def test_any_slip_is_read_as_the_csv_module_reads_it_or_is_refused(data):
         at = data.draw(st.integers(0, len(text) - 1))
         text = text[:at] + character + text[at:]
     expected = [row for row in csv.reader(io.StringIO(text)) if "".join(row).strip()]
-    parser = Parser("file", ",", {"a": WHOLE, "b": None, "c": WHOLE}, [])
+    parser = BlockParser("file", ",", {"a": WHOLE, "b": None, "c": WHOLE}, [])
     try:
-        parsed = parser.parse("ac", Block(text, 1, last=False)).rows.cast(pl.String)
+        parsed = parser.parse("ac", TextBlock(text, 1, last=False)).rows.cast(pl.String)
     except InputError:
         assert text.count('"') or max(map(len, expected)) > 3
     else:

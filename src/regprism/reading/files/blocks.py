@@ -15,10 +15,9 @@ import polars as pl
 from regprism.errors import InputError
 from regprism.prose import quoted
 from regprism.reading.cells import NA
+from regprism.reading.files.distinct import DistinctCells, with_distinct
 from regprism.reading.files.kinds import LARGEST_EXACT, WHOLE
-from regprism.reading.files.lines import Row
-from regprism.reading.files.totals import MAX_FOOTER_ROWS, find_footer
-from regprism.reading.files.words import Words, with_words
+from regprism.reading.files.totals import MAX_FOOTER_ROWS, Row, find_footer
 
 _END = "\x1e"  # a line after the last, which a quotation left open would swallow
 _LONGEST_CELL = 2**31 - 1
@@ -26,31 +25,31 @@ _csv_limit = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
     text: str  # whole rows
     line: int  # the number of its first line in the file
     last: bool
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedBlock:
     rows: pl.DataFrame
-    words: Words
+    distinct: DistinctCells
     na_for_gaps: bool  # NA stood among the numbers
     short_lines: Sequence[int] = ()
     notes: Sequence[str] = ()
 
 
-def blocks(text: TextIO, line: int, size: int) -> Iterator[Block]:
+def blocks(text: TextIO, line: int, size: int) -> Iterator[TextBlock]:
     """Blocks of about `size` characters. The last is long enough to hold any footer."""
     held = text.read(size) + text.readline(size)  # one that ends with a row is not copied again
     while len(more := text.read(size) + text.readline(size)) >= size:
         end = _last_row_end(held)
         if end:
-            yield Block(held[:end], line, last=False)
+            yield TextBlock(held[:end], line, last=False)
         line += held.count("\n", 0, end)
         held = held[end:] + more
-    yield Block(held + more, line, last=True)
+    yield TextBlock(held + more, line, last=True)
 
 
 def _last_row_end(text: str) -> int:
@@ -78,7 +77,7 @@ def split_lines(
 
 
 @dataclass(frozen=True)
-class Parser:
+class BlockParser:
     """polars misreads irregular lines in silence, so a pattern checks each block first."""
 
     file: str
@@ -86,7 +85,7 @@ class Parser:
     shapes: Mapping[str, str | None]  # of each column's numbers in the first rows; None for text
     first_rows: Sequence[Row]
 
-    def parse(self, columns: Sequence[str], block: Block) -> Parsed:
+    def parse(self, columns: Sequence[str], block: TextBlock) -> ParsedBlock:
         text, notes = self._without_footer(block.text) if block.last else (block.text, [])
         whole = text if text.endswith("\n") else f"{text}\n"
         read = self._read(whole, columns)
@@ -96,7 +95,7 @@ class Parser:
         read = self._read(mended, columns) or self._parsed(mended, columns, {})
         return replace(read, short_lines=short, notes=notes)
 
-    def _read(self, text: str, columns: Sequence[str]) -> Parsed | None:
+    def _read(self, text: str, columns: Sequence[str]) -> ParsedBlock | None:
         """None if the lines are irregular."""
         shapes = {name: shape for name in columns if (shape := self.shapes[name])}
         plain = pl.Series([text if text.isascii() else text.encode("ascii", "replace").decode()])
@@ -170,7 +169,7 @@ class Parser:
 
     def _parsed(
         self, text: str, columns: Sequence[str], shapes: Mapping[str, str], gaps: bool = False
-    ) -> Parsed:
+    ) -> ParsedBlock:
         """The columns that have `shapes` as numbers, and the others as text."""
         # By position: polars would take some names for patterns.
         keys = {name: str(position) for position, name in enumerate(self.shapes)}
@@ -186,7 +185,7 @@ class Parser:
         rows = scan.select(pl.col([keys[name] for name in columns])).collect()
         rows = _with_long_ids_as_text(rows)
         rows.columns = list(columns)
-        return Parsed(*with_words(rows), na_for_gaps=gaps)
+        return ParsedBlock(*with_distinct(rows), na_for_gaps=gaps)
 
 
 def _with_long_ids_as_text(rows: pl.DataFrame) -> pl.DataFrame:

@@ -54,7 +54,7 @@ _SUFFIXES: dict[str, Kind] = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class FileSettings:
     """What the user says of a file."""
 
     decimal: str | None = None

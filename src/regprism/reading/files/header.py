@@ -13,8 +13,7 @@ import polars as pl
 from regprism.errors import Fix, InputError
 from regprism.prose import counted, quoted
 from regprism.reading import cells
-from regprism.reading.files.lines import NUMBER, Row, filled, shown
-from regprism.reading.files.totals import is_total
+from regprism.reading.files.totals import NUMBER, Row, filled, is_total, shown
 from regprism.reading.frames import distinct_names
 
 HEAD_ROWS = 200  # the rows that are studied to find the header

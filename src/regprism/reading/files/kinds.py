@@ -11,10 +11,10 @@ from regprism.errors import Problem
 from regprism.prose import quoted
 from regprism.reading import cells
 from regprism.reading.cells import NA
-from regprism.reading.files import marks
+from regprism.reading.files import decimals
+from regprism.reading.files.distinct import DistinctCells
 from regprism.reading.files.header import Header
 from regprism.reading.files.totals import ends_in_sums, without_subtotals
-from regprism.reading.files.words import Words
 from regprism.reading.frames import unmistakable, with_changed
 from regprism.reading.source import InMemory, unnamed
 from regprism.reading.streams import a_little_ahead
@@ -45,7 +45,7 @@ def number_shape(sample: Iterable[str], decimal: str | None) -> str | None:
 
 
 @dataclass(frozen=True)
-class Kinds:
+class ColumnTypes:
     """Decided once for a file, so that each of its batches is read alike."""
 
     decimal: str
@@ -58,20 +58,29 @@ class Kinds:
 
     @classmethod
     def of(
-        cls, frame: pl.DataFrame, words: Words, decimal: str | None, separator: str, file: str
-    ) -> "Kinds":
-        odd = words.holding(rf"[.,][0-9]|%$|^{NA}$")
+        cls,
+        frame: pl.DataFrame,
+        distinct: DistinctCells,
+        decimal: str | None,
+        separator: str,
+        file: str,
+    ) -> "ColumnTypes":
+        odd = distinct.holding(rf"[.,][0-9]|%$|^{NA}$")
         text = {name: unnamed(frame[name]) for name in odd}
-        seen = {name: marks.evidence(text[name], separator) for name in odd}
+        seen = {name: decimals.evidence(text[name], separator) for name in odd}
         if separator:  # a workbook's typed numbers say nothing about its text
-            point = marks.Evidence(frozenset("."))
+            point = decimals.DecimalEvidence(frozenset("."))
             seen |= {column.name: point for column in frame if column.dtype == pl.Float64}
-        found = marks.Marks(decimal, {}, {}) if decimal else marks.settle(seen, separator, file)
+        found = (
+            decimals.DecimalMarks(decimal, {}, {})
+            if decimal
+            else decimals.settle(seen, separator, file)
+        )
         doubts = dict(found.doubts)
         for name, mark in found.of_columns.items():
             # A column that stays text is read later with the file's mark, not its own.
             if mark != found.of_file and seen[name].open and _as_numbers(text[name], mark) is None:
-                doubts[name] = marks.doubt(name, seen[name].open, file)
+                doubts[name] = decimals.doubt(name, seen[name].open, file)
         lists = frozenset(name for name, column in seen.items() if column.lists and not decimal)
         gaps = any(cells.has_na_for_gaps(text[name]) for name in odd)
         shares = [n for n in odd if _mixes_shares(text[n], found.of_columns.get(n, found.of_file))]
@@ -80,8 +89,10 @@ class Kinds:
             notes.append(f"Beside the fractions in {quoted(shares, 4)}, 40% is read as 0.4.")
         return cls(found.of_file, found.of_columns, lists, frozenset(shares), doubts, notes, gaps)
 
-    def typed(self, frame: pl.DataFrame, words: Words, named: Collection[str] = ()) -> pl.DataFrame:
-        worded = {*named, *self.lists} | set(words.holding(_WORD)) - self.shares
+    def typed(
+        self, frame: pl.DataFrame, distinct: DistinctCells, named: Collection[str] = ()
+    ) -> pl.DataFrame:
+        worded = {*named, *self.lists} | set(distinct.holding(_WORD)) - self.shares
         unsure = (n for n, kind in frame.schema.items() if kind == pl.String and n not in worded)
         text = {name: unnamed(frame[name]) for name in unsure}
         typed = a_little_ahead(lambda name: self._typed(name, text[name]), text)
@@ -104,7 +115,7 @@ class Kinds:
 
 def in_memory(
     frame: pl.DataFrame,
-    words: Words,
+    distinct: DistinctCells,
     spelled: Callable[[Sequence[str]], pl.DataFrame],
     header: Header,
     notes: Iterable[str],
@@ -116,15 +127,15 @@ def in_memory(
 
     `spelled` gives columns as the file spells them.
     """
-    kept, subtotals = without_subtotals(frame, words)
+    kept, subtotals = without_subtotals(frame, distinct)
     notes = [*notes, *subtotals]
     if subtotals:
-        words = Words.of(frame := frame[kept])
-    kinds = Kinds.of(frame, words, decimal, separator, file)
-    typed = kinds.typed(frame, words)
+        distinct = DistinctCells.of(frame := frame[kept])
+    kinds = ColumnTypes.of(frame, distinct, decimal, separator, file)
+    typed = kinds.typed(frame, distinct)
     if ends_in_sums(typed):
         frame, kept = frame.head(-1), kept.head(-1)
-        typed = kinds.typed(frame, Words.of(frame))
+        typed = kinds.typed(frame, DistinctCells.of(frame))
         notes.append("The last row holds the sums of the rows above it, and is left out.")
     return InMemory(
         names=header.in_use(typed),

@@ -99,9 +99,11 @@ def _of_xlsx(xml: bytes) -> bytes:
     if not _is_sparse(height, width or 1 << 14, len(xml)):
         return xml
     filled = re.findall(_FILLED % b"c", xml)
-    if re.search(rb"<(?:\w+:)?c(?=[\s>])(?![^>]*\sr=)", xml):  # these cells follow one another
-        most = max(len(re.findall(rb"<(?:\w+:)?c[\s/>]", row)) for row in xml.split(b"row>"))
-        filled += re.findall(_FILLED % b"row", xml) + [(_letters(at), b"0") for at in range(most)]
+    if re.search(rb"<(?:\w+:)?(?:c|row)(?=[\s>])(?![^>]*\sr=)", xml):  # each follows the last
+        widths = [len(re.findall(rb"<(?:\w+:)?c[\s/>]", row)) for row in xml.split(b"row>")]
+        filled += re.findall(_FILLED % b"row", xml)
+        filled += [(b"", b"%d" % at) for at in range(len(widths))]
+        filled += [(_letters(at), b"0") for at in range(max(widths))]
     number = cache(column_number)
     row, column = _renumberings([int(at) for _, at in filled], [number(at) for at, _ in filled])
 

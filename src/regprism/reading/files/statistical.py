@@ -5,22 +5,19 @@ import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache
+from itertools import accumulate
 from typing import Any
 
 import polars as pl
 import pyreadstat
 
 from regprism.errors import Fix, InputError
-from regprism.parallel import on_all_cores
 from regprism.prose import counted, listed
 from regprism.reading.dates import as_times_if_within_a_day
-from regprism.reading.files import unpacking
 from regprism.reading.files.file import File
 from regprism.reading.frames import conformed, distinct_names, labelling
 from regprism.reading.source import OnDemand, refuse_to_hold
-
-MOST_UNPACKED_BYTES = 1 << 28  # a larger file is not held whole
 
 _SPSS, _1960 = datetime(1582, 10, 14), datetime(1960, 1, 1)
 # By display format: what a number counts, and since when. Without a start it is a span of time.
@@ -47,7 +44,7 @@ _MICROSECONDS = {"millisecond": 1e3, "second": 1e6, "day in seconds": 1e6, "day"
 
 
 @dataclass(frozen=True)
-class _Table:
+class _StatisticalFile:
     file: File
     encoding: str | None
     about: Any  # pyreadstat's metadata
@@ -55,33 +52,13 @@ class _Table:
     declared: Mapping[str, Sequence[float]]
     notes: list[str]
 
-    @cached_property
-    def unpack(self) -> unpacking.Unpack | None:
-        of = {"sav": unpacking.of_spss, "dta": unpacking.of_stata}.get(self.file.kind)
-        if of is None or self.file.size > MOST_UNPACKED_BYTES:
-            return None
-        with self.file.open() as stream:
-            content = stream.read()
-        try:
-            return of(content, self.about)
-        except (struct.error, ValueError, OverflowError):  # damaged, which pyreadstat may explain
-            return None
-
-    def stored(self, keys: Sequence[str]) -> dict[str, pl.Series]:
-        unpacked = zip(keys, on_all_cores(self.unpack, keys), strict=True) if self.unpack else ()
-        found = {key: column for key, column in unpacked if column is not None}
-        if rest := [key for key in keys if key not in found]:
-            values, _ = _read(self.file, self.encoding, usecols=rest)
-            found |= {key: pl.Series(values.pop(key), strict=False) for key in rest}
-        return found
-
     def read(self, columns: Sequence[str]) -> list[pl.Series]:
         refuse_to_hold(str(self.file), (self.about.number_rows or 0) * len(columns))
         keys = [self.keys[name] for name in columns]
-        values = self.stored(keys)
+        values, _ = _read(self.file, self.encoding, usecols=keys)
         read, blanked = [], []
         for name, key in zip(columns, keys, strict=True):
-            stored = column = values.pop(key)
+            stored = column = pl.Series(values.pop(key), strict=False)
             codes = self.about.variable_value_labels.get(key, {})
             if ranges := self.about.missing_ranges.get(key):
                 column = _without_gaps(column, ranges, self.declared.get(name, ()))
@@ -114,7 +91,7 @@ def read_statistical(file: File, encoding: str | None) -> OnDemand:
             declared[name] = codes
     return OnDemand(
         names=names,
-        load=_Table(file, encoding, about, keys, declared, notes).read,
+        load=_StatisticalFile(file, encoding, about, keys, declared, notes).read,
         labels=labels,
         value_labels=value_labels,
         declared=declared,
@@ -153,8 +130,14 @@ def _weight(file: File, about: Any, keys: Mapping[str, str]) -> str | None:
     with file.open() as stream:
         header = stream.read(80)
     (place,) = struct.unpack("<i" if header[64] else ">i", header[76:])
-    places = unpacking.spss_places(about)
-    return next((name for name, key in keys.items() if places[key] == place - 1), None)
+    widths = (_slots(about.variable_storage_width[key]) for key in keys.values())
+    return dict(zip(accumulate(widths, initial=1), keys, strict=False)).get(place)
+
+
+def _slots(width: int) -> int:
+    """The places of 8 bytes that a column takes in a row."""
+    pieces = (width - 1) // 252 if width > 255 else 0  # of 256 bytes; each counts for 252
+    return 32 * pieces + (width - 252 * pieces + 7) // 8
 
 
 def _clock(file: File, about: Any, key: str) -> tuple[str, datetime | None] | None:

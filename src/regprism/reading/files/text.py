@@ -15,12 +15,19 @@ import polars as pl
 
 from regprism.errors import Fix, InputError
 from regprism.prose import counted
-from regprism.reading.files.blocks import Block, Parsed, Parser, blocks, left_open, split_lines
-from regprism.reading.files.file import File, Settings, no_data_file
+from regprism.reading.files.blocks import (
+    BlockParser,
+    ParsedBlock,
+    TextBlock,
+    blocks,
+    left_open,
+    split_lines,
+)
+from regprism.reading.files.distinct import DistinctCells
+from regprism.reading.files.file import File, FileSettings, no_data_file
 from regprism.reading.files.header import HEAD_ROWS, Header, find_header
-from regprism.reading.files.kinds import WHOLE, Kinds, in_memory, number_shape
+from regprism.reading.files.kinds import WHOLE, ColumnTypes, in_memory, number_shape
 from regprism.reading.files.totals import MAX_FOOTER_ROWS
-from regprism.reading.files.words import Words
 from regprism.reading.source import InMemory
 from regprism.reading.streams import Stream, a_little_ahead, joined
 
@@ -56,15 +63,15 @@ class TextTable:
     encoding: str | None
     header: Header
     header_lines: int
-    parser: Parser
+    parser: BlockParser
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[TextBlock]:
         with _decoded(self.file, self.encoding) as text:
             for _ in range(self.header_lines):
                 text.readline()
             yield from blocks(text, self.header_lines + 1, BLOCK_CHARACTERS)
 
-    def parsed(self, columns: Sequence[str], notes: list[str]) -> Iterator[Parsed]:
+    def parsed(self, columns: Sequence[str], notes: list[str]) -> Iterator[ParsedBlock]:
         """The rows, block by block. After the last, `notes` has what was found on the way."""
         short, first_short = 0, 0
         for parsed in a_little_ahead(partial(self.parser.parse, columns), self.blocks()):
@@ -97,7 +104,7 @@ class TextTable:
 @dataclass(frozen=True, kw_only=True)
 class TextStream(Stream):
     table: TextTable
-    kinds: Kinds
+    kinds: ColumnTypes
     named: frozenset[str] = frozenset()
 
     def naming(self, columns: Iterable[str]) -> "TextStream":
@@ -106,26 +113,30 @@ class TextStream(Stream):
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         for parsed in self.table.parsed(columns, self.notes):
-            yield self.kinds.typed(parsed.rows, parsed.words, self.named)
+            yield self.kinds.typed(parsed.rows, parsed.distinct, self.named)
 
 
-def read_text(file: File, settings: Settings) -> InMemory:
+def read_text(file: File, settings: FileSettings) -> InMemory:
     table = _study(file, settings)
     notes: list[str] = []
     parsed = list(table.parsed(table.header.names, notes))
     rows, separator = joined([each.rows for each in parsed]), table.parser.separator
     alike = all(each.rows.dtypes == rows.dtypes for each in parsed)
-    words = Words.joined(each.words for each in parsed) if alike else Words.of(rows)
+    distinct = (
+        DistinctCells.joined(each.distinct for each in parsed) if alike else DistinctCells.of(rows)
+    )
     spelled, header = partial(table.spelled, rows), table.header
-    held = in_memory(rows, words, spelled, header, notes, settings.decimal, separator, str(file))
+    held = in_memory(rows, distinct, spelled, header, notes, settings.decimal, separator, str(file))
     return replace(held, na_for_gaps=held.na_for_gaps or any(each.na_for_gaps for each in parsed))
 
 
-def stream_text(file: File, settings: Settings) -> TextStream:
+def stream_text(file: File, settings: FileSettings) -> TextStream:
     table = _study(file, settings)
     header, block = table.header, next(table.blocks())
     parsed = table.parser.parse(header.names, block)
-    kinds = Kinds.of(parsed.rows, parsed.words, settings.decimal, table.parser.separator, str(file))
+    kinds = ColumnTypes.of(
+        parsed.rows, parsed.distinct, settings.decimal, table.parser.separator, str(file)
+    )
     return TextStream(
         names=header.in_use(parsed.rows),
         decimal=kinds.decimal,
@@ -139,7 +150,7 @@ def stream_text(file: File, settings: Settings) -> TextStream:
     )
 
 
-def _study(file: File, settings: Settings) -> TextTable:
+def _study(file: File, settings: FileSettings) -> TextTable:
     """Find the separator, the header and the likely types in a file's first lines."""
     above = (settings.header_row or 1) - 1
     lines = _first_lines(file, settings.encoding, above + 5 * HEAD_ROWS)
@@ -164,7 +175,7 @@ def _study(file: File, settings: Settings) -> TextTable:
         name: number_shape(column, settings.decimal)
         for name, column in zip(header.names, columns, strict=False)
     }
-    parser = Parser(str(file), separator, shapes, sample[: 2 * MAX_FOOTER_ROWS])
+    parser = BlockParser(str(file), separator, shapes, sample[: 2 * MAX_FOOTER_ROWS])
     return TextTable(file, settings.encoding, header, numbered[header.body - 1][0], parser)
 
 

@@ -6,11 +6,14 @@ from itertools import takewhile
 
 import polars as pl
 
-from regprism.prose import counted
+from regprism.prose import counted, quoted
 from regprism.reading import cells
-from regprism.reading.files.lines import NUMBER, Row, filled, shown
-from regprism.reading.files.words import Words
+from regprism.reading.files.distinct import DistinctCells
 from regprism.reading.source import unnamed
+
+Row = Sequence[str]  # trimmed text, with "" for an empty cell: how a file's edges are studied
+
+NUMBER = re.compile(r"[-+\u2212]?[.,]?\d(?:[\d.,]|[\s'\u2019]\d{3})*(?:[eE][-+]?\d+)?")
 
 MAX_FOOTER_ROWS = 30
 STRAY_GAP = 10  # blank rows, past which a lone cell is no row of the table
@@ -24,6 +27,15 @@ _STATISTIC = re.compile(
     r"(?i)(?:n$|count|min(?:imum)?|max(?:imum)?|range|variance|s\.?[de]\.?[dm]?|std|standard"
     r"|std?\.? ?(?:dev|err)|lsd|hsd|c\.?v|pr|[pf][- ]?(?:value|ratio|prob)|r2|h2|heritability)\b"
 )
+
+
+def filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def shown(rows: Sequence[Row]) -> str:
+    lines = (" ".join(" ".join(row).split()) for row in rows)
+    return quoted((line if len(line) <= 40 else f"{line[:37]}..." for line in lines), 3)
 
 
 def find_footer(last: Sequence[Row], first: Sequence[Row]) -> tuple[int, list[str]]:
@@ -41,9 +53,9 @@ def is_total(row: Row) -> bool:
     return bool(_TOTAL.fullmatch(_label(row)))
 
 
-def without_subtotals(frame: pl.DataFrame, words: Words) -> tuple[pl.Series, list[str]]:
+def without_subtotals(frame: pl.DataFrame, distinct: DistinctCells) -> tuple[pl.Series, list[str]]:
     """The rows to keep. A spreadsheet closes the rows of North with Subtotal or North Total."""
-    for text in (unnamed(frame[name]) for name in words.holding("otal$")):
+    for text in (unnamed(frame[name]) for name in distinct.holding("otal$")):
         closes = text.eq_missing(text.shift() + " Total") & text.is_not_null()
         closes |= text.str.contains("(?i)^sub[- ]?total$").fill_null(False)
         if count := int(closes.sum()):

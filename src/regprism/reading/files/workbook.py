@@ -18,7 +18,8 @@ from regprism.errors import Fix, InputError, Problem
 from regprism.parallel import on_all_cores
 from regprism.prose import quoted
 from regprism.reading.dates import dating_of
-from regprism.reading.files.file import File, Settings
+from regprism.reading.files.distinct import DistinctCells, with_distinct
+from regprism.reading.files.file import File, FileSettings
 from regprism.reading.files.header import HEAD_ROWS, find_header
 from regprism.reading.files.kinds import (
     CODE,
@@ -27,10 +28,8 @@ from regprism.reading.files.kinds import (
     WHOLE,
     in_memory,
 )
-from regprism.reading.files.lines import Row
 from regprism.reading.files.sparse import ScatteredError, closed_up
-from regprism.reading.files.totals import MAX_FOOTER_ROWS, STRAY_GAP, find_footer
-from regprism.reading.files.words import Words, with_words
+from regprism.reading.files.totals import MAX_FOOTER_ROWS, STRAY_GAP, Row, find_footer
 from regprism.reading.files.workbook_extras import merges_in, with_times_as_text
 from regprism.reading.frames import unmistakable, with_changed
 from regprism.reading.source import InMemory, unnamed
@@ -51,7 +50,7 @@ class _Sheet:
     first_column: int
 
 
-def read_workbook(file: File, settings: Settings) -> InMemory:
+def read_workbook(file: File, settings: FileSettings) -> InMemory:
     with file.open() as stream:
         content = stream.read()  # from bytes the library goes by the contents, not the suffix
     try:
@@ -82,13 +81,15 @@ def read_workbook(file: File, settings: Settings) -> InMemory:
     text = pl.DataFrame(
         {n: each[origins[n]] for n, each in zip(header.names, sheet.text, strict=True)}
     )
-    words, doubts = Words.of(text), dict[str, Problem]()
-    for name in words.holding(_STAMP):
+    distinct, doubts = DistinctCells.of(text), dict[str, Problem]()
+    for name in distinct.holding(_STAMP):
         dated, doubt = _with_dates(unnamed(text[name]), name, settings.date_format)
         text = text.with_columns(dated.alias(name))
         doubts |= {name: doubt} if doubt else {}
-    distinct = words.cells["cell"]
-    worded = set(words.columns_of(distinct.str.contains(CODE) | ~distinct.str.contains(_STORED)))
+    spellings = distinct.cells["cell"]
+    worded = set(
+        distinct.columns_of(spellings.str.contains(CODE) | ~spellings.str.contains(_STORED))
+    )
     values = {
         name: _as_one(unnamed(text[name]), numbers[origins[name]], name in worded)
         for name, numbers in zip(header.names, sheet.numbers, strict=True)
@@ -97,7 +98,7 @@ def read_workbook(file: File, settings: Settings) -> InMemory:
     whole = {name: column for name, column in values.items() if column.dtype.is_integer()}
     spelled = InMemory(names=header.names, frame=with_changed(text, whole)).peek
     held = in_memory(
-        frame, Words.of(frame), spelled, header, notes, settings.decimal, "", str(file)
+        frame, DistinctCells.of(frame), spelled, header, notes, settings.decimal, "", str(file)
     )
     return replace(held, doubts={**held.doubts, **doubts})
 
@@ -122,8 +123,8 @@ def _first_table(content: bytes, names: list[str]) -> _Sheet:
     sheets = []
     for name in names:
         (cells, about), (numbers, _) = on_all_cores(partial(_load, content, name), kinds)
-        text, words = with_words(cells)
-        if any(_may_hold_thousands(text[name]) for name in words.holding(f"^{THOUSANDS}$")):
+        text, distinct = with_distinct(cells)
+        if any(_may_hold_thousands(text[name]) for name in distinct.holding(f"^{THOUSANDS}$")):
             # The library takes a typed "1.234" for a fraction. Only stored numbers are booleans.
             stored, _ = _load(content, name, "boolean")
             numbers = pl.DataFrame(

@@ -9,23 +9,24 @@ from regprism.reading.frames import conformed, trimmed, with_changed
 
 
 @dataclass(frozen=True)
-class Words:
+class DistinctCells:
     """
-    >>> Words.of(pl.DataFrame({"a": ["x", "x"], "b": ["x", "y"], "c": [1, 2]})).holding("y|1")
+    >>> frame = pl.DataFrame({"a": ["x", "x"], "b": ["x", "y"], "c": [1, 2]})
+    >>> DistinctCells.of(frame).holding("y|1")
     ['b']
     """
 
     cells: pl.DataFrame  # each "cell", with the "name" of its column
 
     @classmethod
-    def of(cls, frame: pl.DataFrame) -> "Words":
-        distinct = frame.select(pl.col(pl.String).unique().implode())
-        cells = pl.concat([pl.Series(dtype=pl.List(pl.String)), *distinct.get_columns()])
-        names = pl.Series(distinct.columns, dtype=pl.String)
+    def of(cls, frame: pl.DataFrame) -> "DistinctCells":
+        each = frame.select(pl.col(pl.String).unique().implode())
+        cells = pl.concat([pl.Series(dtype=pl.List(pl.String)), *each.get_columns()])
+        names = pl.Series(each.columns, dtype=pl.String)
         return cls(pl.DataFrame({"name": names, "cell": cells}).explode("cell"))
 
     @classmethod
-    def joined(cls, parts: Iterable["Words"]) -> "Words":
+    def joined(cls, parts: Iterable["DistinctCells"]) -> "DistinctCells":
         return cls(pl.concat(part.cells for part in parts))
 
     def holding(self, pattern: str) -> list[str]:
@@ -36,10 +37,10 @@ class Words:
         return self.cells["name"].filter(found).unique(maintain_order=True).to_list()
 
 
-def with_words(frame: pl.DataFrame) -> tuple[pl.DataFrame, Words]:
-    """The frame with its text trimmed, and its words. Few columns need any trimming."""
-    words = Words.of(frame)
-    tidy = conformed(words.cells["cell"])
-    untidy = words.columns_of(tidy.ne_missing(words.cells["cell"]))
+def with_distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, DistinctCells]:
+    """The frame with its text trimmed, and its distinct cells. Few columns need any trimming."""
+    distinct = DistinctCells.of(frame)
+    tidy = conformed(distinct.cells["cell"])
+    untidy = distinct.columns_of(tidy.ne_missing(distinct.cells["cell"]))
     changed = trimmed(pl.DataFrame([frame[name] for name in untidy])).to_dict()
-    return with_changed(frame, changed), Words(words.cells.with_columns(cell=tidy))
+    return with_changed(frame, changed), DistinctCells(distinct.cells.with_columns(cell=tidy))

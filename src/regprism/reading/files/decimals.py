@@ -20,21 +20,21 @@ _SAMPLE = 2000
 
 
 @dataclass(frozen=True)
-class Evidence:
+class DecimalEvidence:
     shown: frozenset[str] = frozenset()  # the marks that some cell of a column must be using
     open: str = ""  # a cell such as 1,234, which could be read either way
     lists: bool = False  # the commas part ticked boxes
 
 
 @dataclass(frozen=True)
-class Marks:
+class DecimalMarks:
     of_file: str
     of_columns: Mapping[str, str]
     doubts: Mapping[str, Problem]
     notes: tuple[str, ...] = ()
 
 
-def evidence(text: pl.Series, separator: str) -> Evidence:
+def evidence(text: pl.Series, separator: str) -> DecimalEvidence:
     few = text.gather_every(len(text) // _SAMPLE + 1)
     if few.str.contains(_MARK).all(ignore_nulls=False):
         text = few
@@ -42,11 +42,11 @@ def evidence(text: pl.Series, separator: str) -> Evidence:
         text = text.unique().sort()
     marked = text.filter(text.str.contains(_MARK))
     if marked.is_empty():
-        return Evidence()
+        return DecimalEvidence()
     spread = marked.gather_every(len(marked) // _SAMPLE + 1).unique(maintain_order=True)
     amounts = spread.str.extract(_AMOUNT).drop_nulls()
     if 2 * len(amounts) < len(spread):
-        return Evidence()
+        return DecimalEvidence()
     digits = [re.sub(r"[\s']", "", amount) for amount in amounts]
     undecided = [amount for amount in digits if _EITHER.fullmatch(amount)]
     shown = [
@@ -55,13 +55,13 @@ def evidence(text: pl.Series, separator: str) -> Evidence:
         if not _EITHER.fullmatch(amount)
     ]
     if _are_choices(digits, text, separator):
-        return Evidence(lists=True)
+        return DecimalEvidence(lists=True)
     if 10 * shown.count(None) > len(digits):
-        return Evidence()  # dates or addresses
-    return Evidence(frozenset(filter(None, shown)), next(iter(undecided), ""))
+        return DecimalEvidence()  # dates or addresses
+    return DecimalEvidence(frozenset(filter(None, shown)), next(iter(undecided), ""))
 
 
-def settle(seen: Mapping[str, Evidence], separator: str, file: str) -> Marks:
+def settle(seen: Mapping[str, DecimalEvidence], separator: str, file: str) -> DecimalMarks:
     """Each column's own cells decide for it; failing that, the rest of the file does."""
     commas = [name for name, column in seen.items() if "," in column.shown]
     points = [name for name, column in seen.items() if column.shown == {"."}]
@@ -77,7 +77,7 @@ def settle(seen: Mapping[str, Evidence], separator: str, file: str) -> Marks:
         if column.open and (len(column.shown) == 2 or (undecided and not column.shown)):
             doubts[name] = doubt(name, column.open, file)
     notes = [f"Commas are read as decimal marks in {quoted(commas, 4)}."] if commas else []
-    return Marks(of_file, marks, doubts, tuple(notes))
+    return DecimalMarks(of_file, marks, doubts, tuple(notes))
 
 
 def doubt(name: str, cell: str, file: str) -> Problem:
