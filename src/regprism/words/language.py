@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "languages"
-_NEXT_KEY = re.compile(r"\n\w+ *=|\Z")
+_NEXT_KEY = re.compile(r'\n\w+ = ["\[]')
 _ONLY_LETTERS = bytes(byte if chr(byte).islower() else ord(" ") for byte in range(256))
 
 
@@ -36,8 +36,7 @@ class Language:
             return []
         # Parsing every file whole would take a fifth of a short run, so one key is cut out.
         following = _NEXT_KEY.search(self.text, start + 1)
-        assert following
-        value = tomllib.loads(self.text[start : following.start()])[key]
+        value = tomllib.loads(self.text[start : following.start() if following else None])[key]
         steps = [value] if isinstance(value, str) else value
         return [[part.strip() for part in step.split(",") if part.strip()] for step in steps]
 
