@@ -31,14 +31,16 @@ def open_source(
     sheet: str | int | None = None,
     header_row: int | None = None,
     date_format: str | None = None,
+    file_column: str | None = None,
 ) -> Source:
+    """`file_column` names each row's file, unless it is a column already. Files may then differ."""
     settings = FileSettings(decimal, encoding, sheet, header_row, date_format)
     _check(settings)
     names = data if isinstance(data, list | tuple) and data else [data]
     if all(isinstance(name, str | PathLike) for name in names):
         files = told_apart([file for name in names for file in find_files(name)])
         parts = [_open(file, settings, len(files)) for file in files]
-        stored = parts[0] if len(files) == 1 else chained(parts, files)
+        stored = chained(parts, files, file_column)
         paths = tuple(file.content for file in files if isinstance(file.content, Path))
         stored = replace(stored, paths=paths)
     else:

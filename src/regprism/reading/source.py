@@ -45,6 +45,8 @@ class Source(ABC):
     na_for_gaps: bool = False  # columns of numbers had NA for their gaps, as R writes them
     notes: list[str] = field(default_factory=list)  # reading adds what it meets on the way
     paths: tuple[Path, ...] = ()  # of every file that is read, also through standard input
+    files: tuple[str, ...] = ()  # in order, if a last column was added to name each row's file
+    sheet: str | None = None  # that was read, if a workbook has several
     pandas: bool = False  # results go back as pandas frames
     # Why a column cannot be trusted. `peek` gives a best guess; `collect` and `reduce` refuse.
     doubts: Mapping[str, Problem] = field(default_factory=dict)
