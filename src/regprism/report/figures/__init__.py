@@ -1,12 +1,13 @@
 """Charts drawn with matplotlib: all on one sheet, or one at a time for another format."""
 
 import io
+import logging
 import re
 import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from matplotlib.figure import Figure
 
 from regprism.document import Bars, Chart, Document, HeatMap, Lines, Scatter, Waterfall
 from regprism.progress import tracked
+from regprism.prose import quoted
 from regprism.report.figures.bars import draw_bars, draw_waterfall
 from regprism.report.figures.canvas import SIZE, Canvas
-from regprism.report.figures.fonts import families
+from regprism.report.figures.fonts import fonts_for
 from regprism.report.figures.heatmap import draw_heat_map
 from regprism.report.figures.lines import draw_lines
 from regprism.report.figures.scatter import draw_scatter
@@ -37,7 +39,7 @@ class Sheet(Figure):
     """A figure that a notebook shows even if matplotlib has not been set up there."""
 
     def _repr_png_(self) -> bytes:
-        with _our_style():
+        with _our_style(""):
             return _saved(self, "png", dpi=100)
 
 
@@ -50,7 +52,7 @@ def sheet(document: Document) -> Figure:
 
         with _SETTINGS:
             figure = pyplot.figure(facecolor="white")
-    with _our_style():
+    with _our_style(_text_of(document)):
         figure.set_layout_engine("none")
         _fill(figure, document)
     if figure.canvas.required_interactive_framework:
@@ -72,7 +74,7 @@ def _zoom_with_window(figure: Figure) -> None:
 
 def write_sheet(document: Document, path: Path) -> None:
     """Save the sheet as .png or .svg."""
-    with _our_style():
+    with _our_style(_text_of(document), as_text=path.suffix == ".svg"):
         figure = Figure()
         _fill(figure, document)
         if path.suffix == ".svg":
@@ -84,7 +86,7 @@ def write_sheet(document: Document, path: Path) -> None:
 
 def to_svg(chart: Chart, width: float, salt: str) -> tuple[str, float]:
     """A trimmed chart to inline, and its height in inches. The salt keeps its ids its own."""
-    with _our_style({"svg.hashsalt": salt}):
+    with _our_style(repr(chart), as_text=True, salt=salt):
         figure = _alone(chart, width)
         svg = _svg(figure)
     svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)
@@ -94,16 +96,31 @@ def to_svg(chart: Chart, width: float, salt: str) -> tuple[str, float]:
 
 def to_png(chart: Chart, width: float) -> tuple[bytes, float]:
     """A trimmed chart, and its height in inches."""
-    with _our_style():
+    with _our_style(repr(chart)):
         figure = _alone(chart, width)
         return _saved(figure, "png", dpi=DPI), figure.get_figheight()
 
 
+def _text_of(document: Document) -> str:
+    said = [document.title, document.scope, *document.findings, *document.caveats]
+    return repr([*said, *document.charts])
+
+
 @contextmanager
-def _our_style(extra: dict[str, Any] | None = None) -> Iterator[None]:
-    """Our settings in place of the user's, which come back afterwards."""
+def _our_style(text: str, as_text: bool = False, salt: str = "regprism") -> Iterator[None]:
+    """Our settings in place of the user's, which come back afterwards, with fonts for that text.
+
+    What is kept `as_text` is drawn with the reader's fonts, not with this machine's.
+    """
+    families, lacking = fonts_for(frozenset("" if as_text else text))
+    if lacking:
+        warnings.warn(
+            f"No font on this computer has {quoted(lacking, 3)}, so pictures show boxes there. "
+            "Install a font for that script, or save a web page.",
+            stacklevel=1,
+        )
     ours = {
-        "font.family": families(),
+        "font.family": families,
         "font.size": SIZE,
         "text.color": INK,
         "text.hinting": "no_hinting",  # hinted text is wider than it measures
@@ -112,12 +129,23 @@ def _our_style(extra: dict[str, Any] | None = None) -> Iterator[None]:
         "hatch.linewidth": 0.5,
         "lines.linewidth": 0.9,
         "svg.fonttype": "none",
-        "svg.hashsalt": "regprism",
+        "svg.hashsalt": salt,
         **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
         # A position that is given need not be searched for at each drawing.
         "axes.titley": 1.0,
     }
-    with _SETTINGS, matplotlib.style.context(["default", ours | (extra or {})]):
+    with _SETTINGS, matplotlib.style.context(["default", ours]), _without_remarks_on_fonts():
+        yield
+
+
+@contextmanager
+def _without_remarks_on_fonts() -> Iterator[None]:
+    """matplotlib remarks on each missing glyph, and on each font that has no bold."""
+    log = logging.getLogger("matplotlib.font_manager")
+    with warnings.catch_warnings(), ExitStack() as undo:
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        undo.callback(log.setLevel, log.level)
+        log.setLevel(logging.ERROR)
         yield
 
 
@@ -163,11 +191,9 @@ def _draw(canvas: Canvas, chart: Chart) -> None:
 
 
 def _svg(figure: Figure) -> str:
-    with warnings.catch_warnings():  # the viewer's fonts draw the text, not this machine's
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        svg = _saved(figure, "svg", dpi=DPI, metadata=blank).decode()
-    ours = ", ".join(f"'{family}'" for family in families())
+    blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    svg = _saved(figure, "svg", dpi=DPI, metadata=blank).decode()
+    ours = ", ".join(f"'{family}'" for family in matplotlib.rcParams["font.family"])
     return svg.replace(ours, "Arial, Helvetica, sans-serif")
 
 
