@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 
+import polars as pl
 import pytest
 from conftest import ROOT
 
@@ -13,6 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pl.Config()  # undoes what a page sets
 def test_a_page_runs_and_links(page, examples, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
