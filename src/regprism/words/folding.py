@@ -41,5 +41,5 @@ def unspaced(letter: str) -> bool:
 
 def scripts_of(text: str) -> set[str]:
     """As Unicode names them, in lower case: latin, cyrillic, cjk."""
-    found = {letter for letter in set(text) if letter.isalpha()}
+    found = {letter for letter in set(text) if unicodedata.category(letter) in ("Ll", "Lu", "Lo")}
     return {unicodedata.name(letter, "?").split()[0].lower() for letter in found}

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from regprism.words.folding import fold, letters, unspaced
@@ -11,6 +12,8 @@ from regprism.words.language import Language
 
 PLAIN = 2  # the place of a word that has no degree, such as "satisfied"
 LONGEST_ANSWER = 70  # letters; "neither ... nor" in the wordiest language takes some 60
+MOST_WORDS = 14  # or letters, in a script without spaces
+LIKENESS = 0.85  # lets one letter of four be missing, or two of seven be swapped
 SHORTEST_ROOT = 3  # to which endings are added
 
 # Where each key stands. Only the order matters. Words at PLAIN or -PLAIN take a degree.
@@ -34,7 +37,7 @@ SUBJECTS: dict[str, dict[str, float]] = {
     "liking": {"hate": -4, "dislike": -2, "like": 2, "love": 4},
     "comparison": {"worse": -2, "better": 2},
     "trait": {"negative": -2, "positive": 2},
-    "likelihood": {"unlikely": -2, "likely": 2},
+    "likelihood": {"unlikely": -2, "likely": 2, "almost_certain": 4.5, "certain": 5},
     "certainty": {"no": -2, "yes": 2},
     "importance": {"unimportant": -2, "important": 2, "essential": 5},
     "level": {"low": -2, "high": 2},
@@ -108,6 +111,7 @@ class Grammar:
     def __init__(self, language: Language) -> None:
         self.idle = {*map(letters, language.phrases("idle"))}
         self.prefixes = {*map(letters, language.phrases("opposite"))}
+        self.negations = {*map(letters, language.phrases("not"))}
         self.pieces = {
             spelled: Piece(key, spelled)
             for key in KEYS
@@ -127,6 +131,26 @@ class Grammar:
         answer = _placed([piece.key for piece in pieces]) if pieces else None
         return answer and replace(answer, roots=frozenset(piece.root for piece in pieces))
 
+    def respelled(self, text: str) -> Answer | None:
+        """With each unknown word taken for a slip in typing a known one."""
+        mended = []
+        for word in words_of(text):
+            # Another first letter may make the opposite word.
+            alike = [known for known in self.pieces if known[0] == word[0]]
+            near = len(word) > SHORTEST_ROOT and get_close_matches(word, alike, 1, LIKENESS)
+            mended.append(near[0] if near and word not in self.idle else word)
+        return self.read(" ".join(mended))
+
+    def how_often(self, text: str) -> Answer | None:
+        """The frequency in a sentence, such as "I often walk", if no other word could alter it."""
+        words = words_of(text)
+        for start, end in runs(len(words)):
+            answer = self.read(" ".join(words[start:end]))
+            if answer and answer.subject == "frequency":
+                rest = {self.pieces[w].key for w in words[:start] + words[end:] if w in self.pieces}
+                return answer if rest <= {"yes"} else None
+        return None
+
     def _split(self, words: list[str], shared: str) -> list[Piece]:
         """The fewest pieces that spell it all, wherever its spaces are."""
         text = "".join(words)
@@ -141,10 +165,10 @@ class Grammar:
                 # The "in" of "in agreement" is idle, and that of "insatisfied" is not.
                 if part in self.prefixes and start in breaks and end not in breaks:
                     piece = Piece("opposite", "opposite")
-                elif part in self.pieces:
-                    piece = self.pieces[part]
                 elif part == shared:
                     piece = Piece(_SHARED, part)
+                elif part in self.pieces and not (shared and shared in part):
+                    piece = self.pieces[part]
                 elif part in self.idle and {start, end} <= breaks:
                     piece = Piece("idle", "")
                 else:
@@ -159,6 +183,12 @@ def grammar(language: Language) -> Grammar:
     return Grammar(language)
 
 
+def runs(length: int) -> list[tuple[int, int]]:
+    """Where each run of words starts and ends, from the longest down. None in long texts."""
+    sizes = range(length, 0, -1) if length <= MOST_WORDS else ()
+    return [(start, start + size) for size in sizes for start in range(length - size + 1)]
+
+
 def words_of(answer: str) -> list[str]:
     """
     >>> words_of("Très satisfait(e)"), words_of("satisfecho/a")
@@ -170,6 +200,8 @@ def words_of(answer: str) -> list[str]:
 
 def _placed(keys: list[str]) -> Answer | None:
     keys = _without_yes_or_no(keys)
+    if _SHARED in keys and STEMS.keys() & keys:  # "good value" is "good"
+        keys = [key for key in keys if key != _SHARED]
     stems = _stems(keys)
     degrees = list(dict.fromkeys(key for key in keys if key in DEGREES))
     if stems is None or len(degrees) > 1:
@@ -177,7 +209,9 @@ def _placed(keys: list[str]) -> Answer | None:
     if "neither" in keys or ("neutral" in keys and not degrees and "not" not in keys):
         return Answer(0)
     if len(stems) > 1:
-        return Answer(0) if len(stems) == 2 and stems[0].place == -stems[1].place else None
+        one, other, *more = stems
+        both_ways = one.subject == other.subject and one.place == -other.place
+        return Answer(0) if both_ways and not more else None
     if "neutral" in keys or keys.count("not") > 1:
         return None
     stem = stems[0] if stems else Answer(PLAIN)
@@ -188,7 +222,9 @@ def _placed(keys: list[str]) -> Answer | None:
     if abs(stem.place) != PLAIN:
         return None
     degree, leeway = (DEGREES[degrees[0]], LEEWAY.get(degrees[0], 0)) if degrees else (PLAIN, 0)
-    if "not" in keys and degree > 0:
+    if ("not", "very") in pairwise(keys):
+        degree = DEGREES["not_very"]
+    elif "not" in keys and degree > 0:
         if degrees and keys.index("not") < keys.index(degrees[0]):
             return None  # "Not completely" is no mirror of "completely".
         degree = -degree
@@ -199,7 +235,7 @@ def _placed(keys: list[str]) -> Answer | None:
 
 def _without_yes_or_no(keys: list[str]) -> list[str]:
     """Reads "Yes, often" as "often", and "No, never" as "never"."""
-    if keys[0] in ("no", "not") and keys[1:2] in (["not"], ["never"], ["almost_never"]):
+    if keys[0] in ("no", "not") and {"not", "never", "almost_never"} & {*keys[1:]}:
         return keys[1:]
     if not any(key in STEMS.keys() - {"yes", "no"} or key == _SHARED for key in keys):
         return keys

@@ -26,8 +26,8 @@ class Language:
 
     @cached_property
     def vocabulary(self) -> frozenset[bytes]:
-        """Every word in Latin letters, as a quick sign that a text may be in this language."""
-        return frozenset(latin_words(self.text))
+        """Every quoted word in Latin letters: a quick sign that a text is in this language."""
+        return frozenset(latin_words(" ".join(self.text.split('"')[1::2])))
 
     def steps(self, key: str) -> list[list[str]]:
         """The phrases at each step of a key that holds a sequence, such as the months."""

@@ -7,12 +7,22 @@ from functools import lru_cache
 from itertools import pairwise
 
 from regprism.words.folding import fold, letters, scripts_of, unspaced
-from regprism.words.grammar import DOUBLE_NEGATIVES, PLAIN, Answer, grammar, words_of
+from regprism.words.grammar import (
+    DEGREES,
+    DOUBLE_NEGATIVES,
+    PLAIN,
+    Answer,
+    Grammar,
+    grammar,
+    runs,
+    words_of,
+)
 from regprism.words.language import EN, Language, languages, latin_words
 from regprism.words.lexicon import Lexicon
 
 MOST_ANSWERS = 24  # eleven points in two genders, and a few ways not to answer
-LEAST_SHARING = 3  # answers that grade one unknown word; two might be "College", "Some college"
+LEAST_ALIKE = 3  # answers that show a pattern; two might be "College" and "Some college"
+CENTRAL = 0.5  # places no further out are some kind of middle, such as "fair"
 # These say by themselves which end is good. To agree is good only if the statement is.
 EVALUATIVE = {"satisfaction", "quality", "ease", "liking", "comparison", "trait"}
 # Scales that are not symmetrical, so that a point which nobody chose still has its place.
@@ -118,13 +128,16 @@ def _wordings(answers: list[str]) -> Iterator[dict[str, str]]:
 def _spelled_out(answers: list[str]) -> Iterator[dict[str, str]]:
     """Abbreviations. Single letters alone might be grades or groups."""
     short = {letters(answer) for answer in answers}
-    if len(short) < 3 or not 1 < max(map(len, short)) <= 4:
+    if len(short) < LEAST_ALIKE or not 1 < max(map(len, short)) <= 4:
         return
-    for language in languages():
-        for step in language.steps("abbreviations"):
-            meanings = {letters(a): b for a, _, b in (each.partition("=") for each in step)}
-            if len(short & meanings.keys()) >= 3:
-                yield {answer: meanings.get(letters(answer), answer) for answer in answers}
+    lines = [
+        {letters(a): b for a, _, b in (each.partition("=") for each in step)}
+        for language in languages()
+        for step in language.steps("abbreviations")
+    ]
+    *_, second, best = sorted(lines, key=lambda line: len(short & line.keys()))
+    if len(short & best.keys()) > max(len(short & second.keys()), LEAST_ALIKE - 1):
+        yield {answer: best.get(letters(answer), answer) for answer in answers}
 
 
 def _candidates(answers: Iterable[str]) -> Iterator[Language]:
@@ -138,7 +151,7 @@ def _candidates(answers: Iterable[str]) -> Iterator[Language]:
             yield language
         elif "latin" in language.scripts:
             known = sum(not language.vocabulary.isdisjoint(each) for each in said)
-            if 3 * known >= len(texts):
+            if known >= min(2, len(texts)) and 3 * known >= len(texts):
                 yield language
 
 
@@ -154,26 +167,62 @@ def _is_off_scale(answer: str, lexicon: Lexicon) -> bool:
 def _read(wording: Mapping[str, str], language: Language) -> dict[str, Answer] | None:
     """The answers that are on the scale, if the language explains every one."""
     lexicon = Lexicon((EN, language))
+    rules = grammar(language)
     read = {
-        answer: grammar(language).read(text)
+        answer: rules.read(text)
         for answer, text in wording.items()
         if not lexicon.says(answer, "no_answer") and not lexicon.says(text, "no_answer")
     }
-    unread = [a for a, found in read.items() if not found and not _is_off_scale(a, lexicon)]
-    if len(unread) >= LEAST_SHARING and (shared := _shared_word([wording[a] for a in unread])):
-        read |= {answer: grammar(language).read(wording[answer], shared) for answer in unread}
     known = {answer: found for answer, found in read.items() if found}
-    return known if len(known) > 1 and known.keys() >= {*unread} else None
+    unread = [a for a in read if a not in known and not _is_off_scale(a, lexicon)]
+    if not unread:
+        return known if len(known) > 1 else None
+    texts = {answer: wording[answer] for answer in [*known, *unread]}
+    for reading in _looser_readings(texts, unread, rules):
+        if all(reading.values()):
+            return {answer: found for answer, found in reading.items() if found}
+    return None
 
 
-def _shared_word(answers: list[str]) -> str:
-    """The longest run of whole words in one answer that all the others hold too."""
-    split = [words_of(answer) for answer in answers]
-    texts = ["".join(words) for words in split]
-    words = min(split, key=lambda each: len("".join(each)))
-    units = [part for word in words for part in (word if unspaced(word[0]) else [word])][:12]
-    runs = ("".join(units[a:b]) for b in range(len(units) + 1) for a in range(b))
-    return max((run for run in runs if all(run in text for text in texts)), key=len, default="")
+def _looser_readings(
+    texts: Mapping[str, str], unread: list[str], rules: Grammar
+) -> Iterator[dict[str, Answer | None]]:
+    """Ways to explain words that no file has. Each needs the other answers to bear it out."""
+    spelled = {answer: "".join(words_of(text)) for answer, text in texts.items()}
+    for shared in _shared_words([words_of(texts[answer]) for answer in unread], rules):
+        sharing = [answer for answer in texts if shared in spelled[answer]]
+        if len(sharing) < min(LEAST_ALIKE, len(texts)) or not rules.read(texts[unread[0]], shared):
+            continue
+        reading = {answer: rules.read(text, shared) for answer, text in texts.items()}
+        # Were it in only some of the graded words, it might be a negation that no file has.
+        others = (found for answer, found in reading.items() if found and answer not in sharing)
+        if any(found.side and found.subject != "certainty" for found in others):
+            continue
+        if len(sharing) >= LEAST_ALIKE or _spans_a_scale(reading.values()):
+            yield reading
+    if len(texts) - len(unread) >= max(LEAST_ALIKE, len(unread)):
+        yield {a: (rules.respelled if a in unread else rules.read)(t) for a, t in texts.items()}
+    if len(texts) >= LEAST_ALIKE and rules.how_often(texts[unread[0]]):
+        yield {answer: rules.how_often(text) for answer, text in texts.items()}
+
+
+def _shared_words(answers: list[list[str]], rules: Grammar) -> list[str]:
+    """The runs of words in one answer that all the others hold too, from the longest down."""
+    texts = ["".join(words) for words in answers]
+    shortest = min(answers, key=lambda words: len("".join(words)))
+    units = [part for word in shortest for part in (word if unspaced(word[0]) else [word])]
+    found = ["".join(units[start:end]) for start, end in runs(len(units))]
+    found += [run.removeprefix(each) for run in found for each in rules.prefixes if run != each]
+    return [
+        run
+        for run in sorted({*found} - rules.negations, key=lambda run: (-len(run), run))
+        if all(run in text for text in texts) and not run.isdigit()
+    ]
+
+
+def _spans_a_scale(answers: Iterable[Answer | None]) -> bool:
+    places = [answer.place for answer in answers if answer]
+    return bool(places) and min(places) < -PLAIN and max(places) > PLAIN
 
 
 def _ordered(
@@ -195,14 +244,14 @@ def _ordered(
     two_sided = turn > 0 and (
         not denied or subject == "agreement" or any(a.side < 0 for a in read.values())
     )
-    centred = read if two_sided else _with_a_central_middle(read)
+    centred = _with_a_central_middle(read, two_sided)
     if centred is None:
         return None
     ranked = sorted(centred.items(), key=lambda each: each[1].place)
     if not all(_sure(low, high) for (_, low), (_, high) in pairwise(ranked)):
         return None
     chosen = sorted({answer.place for _, answer in ranked})
-    if len(chosen) < 2:
+    if len(chosen) < 2 or max(map(abs, chosen)) <= CENTRAL:
         return None
     rungs = _rungs(chosen, subject, two_sided and bool(sides))
     return StockScale(
@@ -220,14 +269,16 @@ def _subject(answers: Iterable[Answer]) -> str | None:
     answers = list(answers)
     named = [answer.subject for answer in answers if answer.subject]
     # "Average" and "sometimes" serve as the middle of other scales.
-    outer = [answer.subject for answer in answers if answer.subject and abs(answer.place) > 0.5]
-    subjects = {*(outer or named)} - {"certainty"}
+    outer = [answer.subject for answer in answers if answer.subject and abs(answer.place) > CENTRAL]
+    if not outer:
+        return "degree"
+    subjects = {*outer} - {"certainty"}
     if "calendar" in named:
         never = all(a.subject == "calendar" or a.place == -4 for a in answers)
         return "calendar" if never else None
     if len(subjects) > 1 and not subjects <= EVALUATIVE:
         return None
-    return max(sorted(subjects), key=named.count, default="certainty" if named else "degree")
+    return max(sorted(subjects), key=named.count, default="certainty")
 
 
 def _beside_other_words(answer: Answer) -> Answer:
@@ -237,14 +288,18 @@ def _beside_other_words(answer: Answer) -> Answer:
     return answer
 
 
-def _with_a_central_middle(read: dict[str, Answer]) -> dict[str, Answer] | None:
+def _with_a_central_middle(read: dict[str, Answer], two_sided: bool) -> dict[str, Answer] | None:
     """In "not at all, slightly, neutral, very, extremely", slightly comes before neutral."""
     places = {answer.place for answer in read.values()}
-    above = sorted(place for place in places if place > 0)
-    below = [place for place in places if place < 0]
-    if 0 not in places or not above or above[0] >= 1.5 or len(above) <= len(below):
+    above = sorted(place for place in places if place > CENTRAL)
+    below = sorted(place for place in places if place < -CENTRAL)
+    if 0 not in places or not above or any(place > -PLAIN for place in below):
         return read
-    if len(above) != len(below) + 2 or above[0] > 1:
+    if above[0] > DEGREES["somewhat"]:
+        return read
+    if above[0] == DEGREES["somewhat"]:
+        return read if two_sided or len(above) <= len(below) else None
+    if not below or len(above) != len(below) + 2:
         return None
     return {k: replace(a, place=-0.1) if a.place == above[0] else a for k, a in read.items()}
 
