@@ -10,6 +10,7 @@ import polars as pl
 
 import regprism
 from regprism.codebook.book import Codebook
+from regprism.options.surveys import CodebookOptions
 from regprism.reading.opening import open_source
 
 SCALES = [
@@ -66,7 +67,7 @@ def main() -> None:
     for kind in ("numbers", "words", "mixed"):
         frame, start = wide(kind), time.perf_counter()
         source = open_source(frame)
-        _ = Codebook.of(source, source.names, {}).composites
+        _ = Codebook.of(source, source.names, CodebookOptions.parsed({})).composites
         middle = time.perf_counter()
         regprism.columns(frame)
         print(f"{kind:28}{middle - start:8.2f} s{time.perf_counter() - middle:18.2f} s")

@@ -1,11 +1,10 @@
 """Synthetic surveys for the tests."""
 
-import inspect
-
 import numpy as np
 import polars as pl
 
-import regprism
+from regprism.options.surveys import MetricOptions
+from regprism.reading.opening import open_source
 from regprism.survey.fit.sums import fit_survey
 from regprism.survey.request import Request
 
@@ -38,8 +37,11 @@ def blanked(frame, columns, share, seed=0, value=None):
 
 def request(data, controls=None, **options):
     """A call that explains y by x*."""
-    defaults = {n: each.default for n, each in inspect.signature(regprism.split).parameters.items()}
-    return Request.of(data, "y", "x*", defaults | options, controls)
+    source = open_source(data)
+    parsed = MetricOptions.parsed(
+        {"y": "y", "x": "x*", "controls": controls} | options, source.names
+    )
+    return Request.of(source, parsed, parsed.controls)
 
 
 def fitted(data, controls=None, **options):

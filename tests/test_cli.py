@@ -11,7 +11,6 @@ import pytest
 from surveys import blanked, ratings
 
 import regprism
-from regprism.analyses.signature import options_of
 from regprism.cli import COMMANDS, main
 from regprism.job import ANALYSES
 from regprism.spelling import flag
@@ -120,7 +119,7 @@ def test_a_template_is_refused_before_the_data_are_read(tmp_path, capsys):
 
 
 def test_no_message_hard_codes_a_flag():
-    names = {flag(name) for each in ANALYSES for name in options_of(getattr(regprism, each))}
+    names = {flag(name) for each in ANALYSES for name in getattr(regprism, each).options}
     for file in Path(regprism.__file__).parent.rglob("*.py"):
         tree = ast.parse(file.read_text(encoding="utf-8"))
         docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from regprism.errors import Fix, InputError, Problem
-from regprism.reading.names import assignments, items
+from regprism.options.lists import assignments, items
 from regprism.spelling import Flags, mentioned, words_of
 from regprism.spelling.shells import Shell
 

@@ -1,4 +1,4 @@
-"""Flags, derived from each function's signature and docstring; one call; print or save."""
+"""Flags, derived from each function's options; one call; print or save."""
 
 import argparse
 import gc
@@ -9,13 +9,16 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import regprism
-from regprism.analyses.signature import Option, options_of
 from regprism.errors import InputError
 from regprism.job import ANALYSES
-from regprism.spelling import Flags, flag
+from regprism.spelling import Flags, flag, typed_words
+
+if TYPE_CHECKING:
+    from regprism.analyses.entry import PublicFunction
+    from regprism.options.declaring import Option
 
 COMMANDS = (*ANALYSES, "run", "app")
 APP = "Do all of this in a browser, on this computer."
@@ -56,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             job = [_job(words)] if command == "run" else []
             function, options = opened(*job) if job else (getattr(regprism, command), {})
-            dialect = Flags(frozenset([*options_of(function), "template", "appendix"]))
+            dialect = Flags(frozenset([*function.options, "template", "appendix"]))
             _run([command, *job], function, options, words[len(job) :], dialect)
         else:
             _overview().parse_args([command, *words])
@@ -79,7 +82,7 @@ def _job(words: list[str]) -> str:
 
 def _run(
     command: list[str],
-    function: Callable[..., Any],
+    function: "PublicFunction[..., Any]",
     options: dict[str, Any],
     words: list[str],
     dialect: Flags,
@@ -96,7 +99,7 @@ def _run(
 
         for path in outputs:
             check_destination(path, [Path(file) for file in files], template=saving.get("template"))
-    given = {name: options_of(function)[name].read(each) for name, each in arguments.items()}
+    given = {name: function.options[name].read(each) for name, each in arguments.items()}
     result = function(files if len(files) > 1 else files[0], **options | given)
     paths = {*command[1:], *files, *outputs, saving.get("template")}
     typed = [without_folders(word) if word in paths else word for word in [*command, *words]]
@@ -143,10 +146,8 @@ def _say(text: str) -> None:
 
 
 def _overview() -> Parser:
-    from importlib.metadata import version
-
     parser = Parser(prog="regprism", description=regprism.__doc__)
-    parser.add_argument("--version", action="version", version=f"regprism {version('regprism')}")
+    parser.add_argument("--version", action="version", version=f"regprism {regprism.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in COMMANDS:
         manual = APP if command == "app" else getattr(regprism, command).__doc__
@@ -164,7 +165,9 @@ def _described(command: str, usage: str, function: Callable[..., Any]) -> Parser
     )
 
 
-def _parser(function: Callable[..., Any], given: Mapping[str, Any], dialect: Flags) -> Parser:
+def _parser(
+    function: "PublicFunction[..., Any]", given: Mapping[str, Any], dialect: Flags
+) -> Parser:
     parser = _described(function.__name__, "FILE [options]", function)
     parser.add_argument(
         "data",
@@ -172,8 +175,8 @@ def _parser(function: Callable[..., Any], given: Mapping[str, Any], dialect: Fla
         metavar="FILE",
         help="The data: a file, several alike, or - for standard input.",
     )
-    for name, option in options_of(function).items():
-        text = dialect.text(option.description)
+    for name, option in function.options.items():
+        text = dialect.text(option.help)
         if option.required:
             text += " (required)"
         elif option.default not in (None, (), False):
@@ -210,13 +213,13 @@ def _parser(function: Callable[..., Any], given: Mapping[str, Any], dialect: Fla
     return parser
 
 
-def _flag(option: Option) -> dict[str, Any]:
+def _flag(option: "Option[Any, Any]") -> dict[str, Any]:
     """How argparse should gather an option's words."""
-    if option.types == (bool,):
+    if option.words == "none":
         return {"action": "store_const", "const": []}
     if option.many:
-        return {"nargs": "*" if option.switch else "+", "action": "extend"}
-    words = [*(("yes", "no") if option.switch else ()), *option.choices]
-    shown = {"metavar": "{" + ",".join(words) + "}"} if option.closed else {}
-    bare = {"nargs": "?", "const": []} if option.switch and option.closed else {}
+        return {"nargs": "+" if option.words == "some" else "*", "action": "extend"}
+    choices = typed_words(list(getattr(option, "choices", ())))
+    shown = {"metavar": "{" + ",".join(choices) + "}"} if choices and "," not in choices else {}
+    bare = {"nargs": "?", "const": []} if option.words == "one or none" else {}
     return {"type": lambda word: [word], **shown, **bare}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import polars as pl
 
@@ -23,6 +23,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from regprism.report.exports import Export
+
+    class Frame(pl.DataFrame, Any):  # type: ignore[misc]
+        """A polars frame, or a pandas one if pandas went in."""
+
+else:
+    Frame = pl.DataFrame
 
 # A function stands for a table that is built on first use.
 TableOrRecipe = pl.DataFrame | Callable[[], pl.DataFrame]
@@ -71,7 +77,8 @@ class Tables(Mapping[str, Any]):
 class Result:
     """The answer to one call: `tables` (each also an attribute), `notes`, and a report.
 
-    The functions that it holds must pickle: module-level ones, partials or bound methods.
+    Each analysis has a subclass that declares its tables. The functions that a result holds must
+    pickle: module-level ones, partials or bound methods.
     """
 
     analysis: str
@@ -84,7 +91,7 @@ class Result:
     _inferred: tuple[Mapping[str, Any], ...] = ()  # for each outcome, its guesses as options
     _dialect: Dialect = PYTHON  # in which the notes spell options
     call: str = ""
-    overall: "Result | None" = None  # with `by`, the result for everyone together
+    _overall: "Result | None" = None
 
     @classmethod
     def of(
@@ -102,9 +109,20 @@ class Result:
         in_full = partial(_withholding_nothing, describe, made.as_polars(), said)
         return cls(analysis, made, said, in_full, predict, source.paths)
 
-    def amended(self, **changes: Any) -> "Result":
-        """A copy with those fields changed, in `overall` too."""
-        return replace(self, overall=self.overall and self.overall.amended(**changes), **changes)
+    def amended(self, kind: "type[Result] | None" = None, **changes: Any) -> "Result":
+        """A copy with those fields changed, and of another `kind` if given; `overall` too."""
+        overall = self.overall and self.overall.amended(kind, **changes)
+        fields: dict[str, Any] = {**vars(self), **changes, "_overall": overall}
+        return (kind or type(self))(**fields)
+
+    @classmethod
+    def table_names(cls) -> list[str]:
+        return [name for name, kind in cls.__annotations__.items() if kind is Frame]
+
+    @property
+    def overall(self) -> Self | None:
+        """With `by`, the result for everyone together."""
+        return cast("Self | None", self._overall)
 
     @property
     def notes(self) -> list[str]:
@@ -179,11 +197,14 @@ class Result:
         overall = self.overall._export() if self.overall else None
         return Export(self.analysis, self.tables.as_polars(), self.notes, overall)
 
-    def __getattr__(self, name: str) -> Any:
-        tables = self.__dict__.get("tables", ())  # absent while unpickling
-        if name not in tables:
-            raise AttributeError(f"No table {name!r} here. The tables are: {', '.join(tables)}.")
-        return tables[name]
+    if not TYPE_CHECKING:  # to a type checker there are only the tables that a subclass declares
+
+        def __getattr__(self, name: str) -> Any:
+            tables = self.__dict__.get("tables", ())  # absent while unpickling
+            if name not in tables:
+                known = ", ".join(tables)
+                raise AttributeError(f"No table {name!r} here. The tables are: {known}.")
+            return tables[name]
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]

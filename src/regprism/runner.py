@@ -150,7 +150,7 @@ class Runner(Generic[Labels]):
         whole, whole_inferred = together
         result = self._result(replace(parts, overall=whole), inferred)
         unsegmented = [{**each, "by": None} for each in whole_inferred]
-        return replace(result, overall=self._result(whole, unsegmented))
+        return replace(result, _overall=self._result(whole, unsegmented))
 
     def _fit(
         self, outcomes: Sequence[str], segmented: bool

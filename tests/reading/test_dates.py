@@ -3,11 +3,11 @@ from datetime import date, datetime, time, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from cleaning import cleaning_of
 
 import regprism
 from regprism import InputError
 from regprism.reading.opening import open_source
-from regprism.rows.cleaning import Cleaning
 
 
 def as_read(data, **options):
@@ -16,7 +16,7 @@ def as_read(data, **options):
 
 def as_dates(data, na=None, **options):
     source = open_source(data, **options)
-    return Cleaning.of(source, {"na": na}, []).dates(source.collect(["a"])["a"]).to_list()
+    return cleaning_of(source, na=na).dates(source.collect(["a"])["a"]).to_list()
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_a_spreadsheets_counts_of_days_need_the_name_of_a_date():
 
 def test_a_duration_is_a_number_of_seconds():
     source = open_source(pl.DataFrame({"a": ["55:00:00", "0:01:30"]}))
-    seconds = Cleaning.of(source, {}, []).numbers(source.collect(["a"])["a"])
+    seconds = cleaning_of(source).numbers(source.collect(["a"])["a"])
     assert seconds.values.tolist() == [198_000, 90]
 
 

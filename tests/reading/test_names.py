@@ -4,17 +4,17 @@ from datetime import date, datetime
 
 import polars as pl
 import pytest
+from cleaning import cleaning_of
 
 from regprism import InputError
 from regprism.reading.names import match
 from regprism.reading.opening import open_source
-from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import read_rows
 
 
 def names_in(data, **options):
     source = open_source(data)
-    rows = read_rows(source, Cleaning.of(source, options, []), [], ["a"])
+    rows = read_rows(source, cleaning_of(source, **options), [], ["a"])
     return rows.frame["a"].to_list(), source.notes
 
 
@@ -121,7 +121,7 @@ PEOPLE = pl.DataFrame(
 @pytest.mark.parametrize("named", [[], ["day", "wave", "line"]])
 def test_where(where, rows, named):
     source = open_source(PEOPLE)
-    kept = read_rows(source, Cleaning.of(source, {"where": where}, []), ["paid>0"], named)
+    kept = read_rows(source, cleaning_of(source, where=where), ["paid>0"], named)
     assert kept.positions.tolist() == rows
 
 
@@ -142,7 +142,7 @@ def test_where(where, rows, named):
 def test_where_refuses_what_it_cannot_mean(where, message):
     source = open_source(PEOPLE)
     with pytest.raises(InputError, match=message):
-        read_rows(source, Cleaning.of(source, {"where": where}, []), ["age"])
+        read_rows(source, cleaning_of(source, where=where), ["age"])
 
 
 def test_a_slip_in_where_has_a_fix_that_keeps_the_other_conditions():
@@ -165,14 +165,14 @@ def test_a_code_means_one_name(typed, row):
 
 def test_ordered_categories_with_gaps_are_their_ranks():
     source = open_source(pl.concat([PEOPLE.select("size").shift()] * 50))
-    read = Cleaning.of(source, {}, []).numbers(source.collect(["size"])["size"])
+    read = cleaning_of(source).numbers(source.collect(["size"])["size"])
     assert pl.Series(read.values, nan_to_null=True).to_list() == [None, 1, 2, 3] * 50
 
 
 @pytest.mark.parametrize("times", [1, 500])
 def test_words_and_blanks_are_recoded_alike_in_few_rows_and_many(times):
     source = open_source({"a": ["Yes", None, " yes", "DK", "7", "what"] * times})
-    cleaning = Cleaning.of(source, {"recode": "a=Yes:1,:0", "na": "a=7"}, [])
+    cleaning = cleaning_of(source, recode="a=Yes:1,:0", na="a=7")
     read = cleaning.numbers(source.collect(["a"])["a"])
     assert pl.Series(read.values, nan_to_null=True).to_list() == [1, 0, 1, None, None, None] * times
     assert read.blanked == {("a", "7"): times, ("a", "DK"): times}

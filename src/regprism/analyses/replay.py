@@ -1,15 +1,14 @@
 """The same again, on next month's file."""
 
-from collections.abc import Callable
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from regprism.analyses.entry import spelled_call, without_folders
-from regprism.analyses.signature import options_of, suggestion
+from regprism.analyses.entry import PublicFunction, spelled_call, without_folders
 from regprism.errors import InputError, Problem
 from regprism.job import Job
+from regprism.options.declaring import suggestion
 from regprism.reading.opening import Data
 from regprism.result import Result
 
@@ -45,7 +44,7 @@ def run(job: str | PathLike[str], data: Data, **overrides: Any) -> Result:
     options |= overrides
     if lacking := [
         Problem(f'The job has no "{name}", which {function.__name__} needs.')
-        for name, option in options_of(function).items()
+        for name, option in function.options.items()
         if option.required and name not in options
     ]:
         raise InputError.of(lacking)
@@ -54,11 +53,11 @@ def run(job: str | PathLike[str], data: Data, **overrides: Any) -> Result:
     return result.amended(call=call, _inputs=(*result._inputs, Path(job).expanduser().absolute()))
 
 
-def opened(job: str | PathLike[str]) -> tuple[Callable[..., Result], dict[str, Any]]:
+def opened(job: str | PathLike[str]) -> tuple[PublicFunction[..., Result], dict[str, Any]]:
     """A job's analysis, and its options."""
-    read = Job.read(job, lambda analysis: options_of(_function(analysis)))
+    read = Job.read(job, lambda analysis: _function(analysis).options)
     function = _function(read.analysis)
-    known = options_of(function)
+    known = function.options
     if unknown := [
         Problem(f'The job has the key "{key}", unknown to {read.analysis}.{suggestion(key, known)}')
         for key in read.options
@@ -68,8 +67,8 @@ def opened(job: str | PathLike[str]) -> tuple[Callable[..., Result], dict[str, A
     return function, dict(read.options)
 
 
-def _function(analysis: str) -> Callable[..., Result]:
-    function: Callable[..., Result] = getattr(
+def _function(analysis: str) -> PublicFunction[..., Result]:
+    function: PublicFunction[..., Result] = getattr(
         import_module(f"regprism.analyses.{analysis}"), analysis
     )
     return function

@@ -4,24 +4,41 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from regprism.analyses.signature import Option
 from regprism.app.questions import Ask, Column
 from regprism.errors import InputError
+from regprism.options.columns import (
+    ColumnOption,
+    ColumnsOption,
+    FlaggingOption,
+    GrouperOption,
+    GroupersOption,
+    WeightsOption,
+)
+from regprism.options.declaring import Option
+from regprism.options.scalars import ChoiceOption, SwitchOption
 from regprism.spelling import typed_words
 
 KINDS = ("rating", "yes/no", "quantity", "multi", "category")  # that a user can choose
+ABOUT_COLUMNS = (
+    ColumnOption,
+    ColumnsOption,
+    FlaggingOption,
+    GrouperOption,
+    GroupersOption,
+    WeightsOption,
+)
 GOOD_ENDS = {"low": "lower_is_better", "high": "higher_is_better"}
 
 
 @dataclass(frozen=True)
 class Field:
-    option: Option
+    option: Option[Any, Any]
     ask: Ask | None
     value: Any
 
     @property
     def title(self) -> str:
-        return self.ask.title if self.ask else self.option.name.replace("_", " ").capitalize()
+        return self.ask.title if self.ask else self.option.title
 
     @property
     def hint(self) -> str:
@@ -34,16 +51,19 @@ class Field:
     @property
     def control(self) -> str:
         option = self.option
-        if option.closed:
+        if self.choices:
             return "select"
-        about_columns = self.ask.columns if self.ask else "column" in option.description.lower()
-        if about_columns and not (option.per_column or option.number):
+        if isinstance(option, ABOUT_COLUMNS):
             return "picker"
         return "lines" if option.many else "text"
 
     @property
     def choices(self) -> list[str]:
-        return [*self.option.choices, *(("yes", "no") if self.option.switch else ())]
+        if isinstance(self.option, SwitchOption):
+            return ["yes", "no"]
+        return (
+            typed_words(list(self.option.choices)) if isinstance(self.option, ChoiceOption) else []
+        )
 
     @property
     def default(self) -> str:
@@ -51,7 +71,7 @@ class Field:
 
 
 def fields(
-    options: Mapping[str, Option], asks: Mapping[str, Ask], given: Mapping[str, Any]
+    options: Mapping[str, Option[Any, Any]], asks: Mapping[str, Ask], given: Mapping[str, Any]
 ) -> tuple[list[Field], list[Field]]:
     """Those that are asked for, and the rest."""
     asked = [Field(options[name], ask, given.get(name)) for name, ask in asks.items()]

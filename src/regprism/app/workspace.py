@@ -13,9 +13,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import regprism
 from regprism.analyses.replay import opened
-from regprism.analyses.signature import Option, options_of
 from regprism.app.questions import QUESTIONS, Column, likeliest
 from regprism.errors import InputError
+from regprism.options.declaring import Option
 from regprism.progress import reporting_to, tracked
 from regprism.report.html import to_page
 from regprism.report.saving import DEVICE
@@ -253,8 +253,8 @@ def zipped(folder: Path, path: Path) -> Path:
     return path
 
 
-def options_for(analysis: str) -> dict[str, Option]:
-    return options_of(getattr(regprism, analysis))
+def options_for(analysis: str) -> dict[str, Option[Any, Any]]:
+    return dict(getattr(regprism, analysis).options)
 
 
 def example(name: str) -> Path:

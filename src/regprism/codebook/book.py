@@ -1,10 +1,8 @@
 """The codebook: what some columns of a source mean, with the options that override that."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
 
 from regprism.codebook.column import Column
 from regprism.codebook.kinds import meanings_of
@@ -14,14 +12,15 @@ from regprism.codebook.ranges import A_FACT
 from regprism.codebook.relations import composites
 from regprism.codebook.seen import Seen, all_rows, first_rows
 from regprism.errors import Fix, InputError
+from regprism.options.columns import Flagged
+from regprism.options.surveys import CodebookOptions
 from regprism.prose import quoted
 from regprism.reading.codes import Code
-from regprism.reading.names import PerColumn, assignments, folded, items, match
+from regprism.reading.names import match
 from regprism.reading.source import Array, Source
 from regprism.rows.cleaning import Cleaning
 
 Ends = tuple[float, float]
-DECLARABLE: tuple[Kind, ...] = (*NUMERIC, "multi", "category")
 
 
 @dataclass(frozen=True)
@@ -40,17 +39,18 @@ class Codebook:
         cls,
         source: Source,
         names: Sequence[str],
-        options: Mapping[str, Any],
+        options: CodebookOptions,
         needed: Collection[str] = (),
         outcome: str | None = None,
         controls: Collection[str] = (),
+        nps: bool = False,
     ) -> "Codebook":
         """`needed` are the columns that were asked for by name, as outcome or drivers."""
         cleaning, labels = Cleaning.of(source, options, names), labels_of(source)
-        named = Cleaning.of(source, {**options, "where": None}, ()).na
+        named = Cleaning.of(source, options.but(where=()), ()).na
         bare = {n: [c for c in cleaning.na.get(n, ()) if c not in named.get(n, ())] for n in names}
         declared = _declared(options, source.names)
-        own_scale = _scales(options.get("scale"), source.names, ())
+        own_scale = dict(options.scale.among(source.names))
 
         def judged(seen: Mapping[str, Seen]) -> dict[str, Meaning]:
             columns = [
@@ -80,7 +80,9 @@ class Codebook:
                 seen |= all_rows(source, open_, unsure)
                 meanings = judged(seen)
         na, spared = _na_where_it_belongs(cleaning.na, bare, meanings, seen)
-        scale = _scale_where_it_belongs(options, source, meanings, seen, outcome, controls)
+        scale = _scale_where_it_belongs(
+            options, source, meanings, seen, outcome if nps else None, controls
+        )
         for name, ends in scale.items():
             if name in meanings:
                 meanings[name] = _on_scale(meanings[name], ends)
@@ -131,18 +133,17 @@ def _spares(meanings: Mapping[str, Meaning], name: str) -> bool:
 
 
 def _scale_where_it_belongs(
-    options: Mapping[str, Any],
+    options: CodebookOptions,
     source: Source,
     meanings: Mapping[str, Meaning],
     seen: Mapping[str, Seen],
-    outcome: str | None,
+    nps_outcome: str | None,
     controls: Collection[str],
 ) -> dict[str, Ends]:
     """Bare ends are for the ratings, and for quantities that mostly lie between them."""
-    nps = outcome and str(options.get("levels")).lower() == "nps"
-    named = _scales(options.get("scale"), source.names, ())
-    bare = _scales(options.get("scale"), source.names, [n for n in meanings if n not in controls])
-    scale = {outcome: (0.0, 10.0)} if outcome and nps else {}
+    named = dict(options.scale.among(source.names))
+    bare = dict(options.scale.among(source.names, [n for n in meanings if n not in controls]))
+    scale = {nps_outcome: (0.0, 10.0)} if nps_outcome else {}
     for name, (low, high) in bare.items():
         if name in named or name in scale:
             continue
@@ -162,51 +163,20 @@ def _on_scale(entry: Meaning, ends: Ends) -> Meaning:
     return replace(entry, ends=ends)
 
 
-def _scales(
-    spec: PerColumn | None, names: Sequence[str], bare_for: Sequence[str]
-) -> dict[str, Ends]:
-    given = assignments(spec, names)
-    bare = [end for name, value in given if name is None for end in items(value)]
-    ranges = [(bare_for, bare)] if bare else []
-    ranges += [(match(name, names), items(value)) for name, value in given if name is not None]
-    scales: dict[str, Ends] = {}
-    for columns, ends in ranges:
-        try:
-            low, high = map(float, ends)
-        except (TypeError, ValueError):
-            low = high = math.nan
-        if not low < high:
-            raise InputError(
-                "`scale` takes the lowest and the highest rating, as in 1 5 or 'Q7*=1,5', "
-                f"not {' '.join(map(str, ends))}."
-            )
-        scales |= dict.fromkeys(columns, (low, high))
-    return scales
-
-
-def _declared(options: Mapping[str, Any], names: Sequence[str]) -> dict[str, Kind]:
-    declared: dict[str, Kind] = {}
-    for name, kind in assignments(options.get("kinds"), names):
-        if name is None or folded(kind) not in DECLARABLE:
-            raise InputError(
-                f"`kinds` takes a column and {quoted(DECLARABLE, joiner='or')}, as in "
-                f'age=quantity, not "{kind}".'
-            )
-        declared |= dict.fromkeys(match(name, names), cast(Kind, folded(kind)))
-    return declared | dict.fromkeys(match(options.get("categorical"), names), "category")
+def _declared(options: CodebookOptions, names: Sequence[str]) -> dict[str, Kind]:
+    declared: dict[str, Kind] = dict(options.kinds.among(names))
+    return declared | dict.fromkeys(match(options.categorical, names), "category")
 
 
 def _directions(
-    options: Mapping[str, Any], names: Sequence[str], outcome: str | None
+    options: CodebookOptions, names: Sequence[str], outcome: str | None
 ) -> dict[str, End]:
     """A bare option is about the outcome."""
 
-    def named(given: Any) -> list[str]:
-        if isinstance(given, bool):
-            return [outcome] if given and outcome else []
-        return match(given, names)
+    def named(given: Flagged) -> list[str]:
+        return [outcome] if given.outcomes and outcome else match(given.columns, names)
 
-    low, high = named(options.get("lower_is_better")), named(options.get("higher_is_better"))
+    low, high = named(options.lower_is_better), named(options.higher_is_better)
     if both := [name for name in low if name in high]:
         raise InputError(
             f"{quoted(both)} cannot be in both `lower_is_better` and `higher_is_better`.",

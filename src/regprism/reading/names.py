@@ -1,27 +1,15 @@
 """From the names and patterns that users type to the columns that they mean."""
 
-import csv
 import difflib
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import translate
-from typing import Any
 
 from regprism.errors import InputError
 from regprism.prose import quoted
 
-Names = str | Sequence[str]
-# A mapping of names or patterns to values, or the same as typed in a shell: ["Q7*=0,6"].
-PerColumn = Mapping[str, Any] | Sequence[Any] | str | float
 _DIGITS, _NUMBER = re.compile(r"(\d+)"), re.compile(r"-?\d+(\.\d+)?")
-
-
-def as_list(value: Any) -> list[Any]:
-    """None as no items, and a single name or number as one."""
-    if value is None:
-        return []
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def folded(text: object) -> str:
@@ -31,11 +19,7 @@ def folded(text: object) -> str:
 
 def find(name: object, columns: Sequence[str]) -> str:
     """The one column of that name, whatever its case and padding."""
-    if isinstance(name, list | tuple):
-        if len(name) != 1:
-            raise InputError(f"One column is needed here, not {len(name)}: {quoted(name)}.")
-        (name,) = name
-    found = _named(name, columns)
+    found = named(name, columns)
     if len(found) > 1:
         raise InputError(f'"{name}" could be {quoted(found, joiner="or")}. Type it exactly.')
     if not found:
@@ -43,47 +27,26 @@ def find(name: object, columns: Sequence[str]) -> str:
     return found[0]
 
 
-def match(patterns: Names | None, columns: Sequence[str], taken: Collection[str] = ()) -> list[str]:
+def match(
+    patterns: str | Iterable[str], columns: Sequence[str], taken: Collection[str] = ()
+) -> list[str]:
     """Columns for names, patterns (`*`, `?`) and ranges, in order. Only a name takes `taken`.
 
     >>> match(["q2:q4", "z*"], ["q1", "q2", "q3", "q4", "z1"], taken={"q3"})
     ['q2', 'q4', 'z1']
     """
     chosen: list[str] = []
-    for pattern in as_list(patterns):
-        if _named(pattern, columns):
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        if named(pattern, columns):
             chosen.append(find(pattern, columns))
             continue
         like = _range(pattern, columns) or _like(pattern, columns)
         if not like:
             ends = [end.strip() for end in str(pattern).split(":")]
-            unknown = [end for end in ends if not _named(end, columns)]
+            unknown = [end for end in ends if not named(end, columns)]
             raise _unknown(unknown[0] if len(unknown) == 1 < len(ends) else pattern, columns)
         chosen += [column for column in like if column not in taken]
     return list(dict.fromkeys(chosen))
-
-
-def assignments(spec: PerColumn | None, columns: Sequence[str] = ()) -> list[tuple[Any, Any]]:
-    """(name, value) pairs from a mapping or from `NAME=value` text; a bare value has name None.
-
-    >>> assignments(["Q7*=0,6", 99])
-    [('Q7*', '0,6'), (None, 99)]
-    """
-    if isinstance(spec, Mapping):
-        return list(spec.items())
-    return [
-        pair
-        for item in as_list(spec)
-        for pair in (item.items() if isinstance(item, Mapping) else [_assignment(item, columns)])
-    ]
-
-
-def items(value: Any) -> list[Any]:
-    """The items of a list, or of text with commas. Double quotes keep a comma in an item."""
-    if not isinstance(value, str):
-        return as_list(value)
-    row = next(csv.reader([" ".join(value.split())], skipinitialspace=True))
-    return [item.strip() for item in row if item.strip()]
 
 
 def in_natural_order(names: Iterable[str]) -> list[str]:
@@ -101,16 +64,8 @@ def in_natural_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=key)
 
 
-def _assignment(item: Any, columns: Sequence[str]) -> tuple[Any, Any]:
-    signs = [at for at, sign in enumerate(item) if sign == "="] if isinstance(item, str) else []
-    if not signs:
-        return None, item
-    # A name may itself hold "=".
-    at = next((at for at in signs if _named(item[:at].rstrip("!<>"), columns)), signs[0])
-    return item[:at], item[at + 1 :]
-
-
-def _named(name: object, columns: Sequence[str]) -> list[str]:
+def named(name: object, columns: Sequence[str]) -> list[str]:
+    """The column of just that name, or else those that differ from it in case and spacing."""
     exact = str(name).strip()
     return [exact] if exact in columns else [c for c in columns if folded(c) == folded(name)]
 
@@ -119,7 +74,7 @@ def _range(pattern: object, columns: Sequence[str]) -> list[str]:
     """From one column to another, as the file has them. A name may itself hold a colon."""
     text = str(pattern)
     for colon in re.finditer(":", text):
-        ends = [_named(side, columns) for side in (text[: colon.start()], text[colon.end() :])]
+        ends = [named(side, columns) for side in (text[: colon.start()], text[colon.end() :])]
         if all(len(end) == 1 for end in ends):
             first, last = sorted(columns.index(name) for (name,) in ends)
             return list(columns[first : last + 1])

@@ -35,7 +35,8 @@ def open_source(
 ) -> Source:
     """`file_column` names each row's file, unless it is a column already. Files may then differ."""
     settings = FileSettings(decimal, encoding, sheet, header_row, date_format)
-    _check(settings)
+    if date_format is not None:
+        check_format(date_format)
     names = data if isinstance(data, list | tuple) and data else [data]
     if all(isinstance(name, str | PathLike) for name in names):
         files = told_apart([file for name in names for file in find_files(name)])
@@ -67,24 +68,6 @@ def _of_frame(data: Data) -> Source:
         "The data must be a path, a pandas, polars or Dask frame, or a mapping of names to "
         f"columns, not {type(data).__name__}."
     )
-
-
-def _check(settings: FileSettings) -> None:
-    if settings.decimal not in (None, ".", ","):
-        raise InputError(f'`decimal` must be "." or ",", not "{settings.decimal}".')
-    if settings.header_row is not None and settings.header_row < 1:
-        raise InputError(
-            f"`header_row` counts from 1, so it cannot be {settings.header_row}.",
-            Fix("The names are in the first row", {"header_row": 1}),
-        )
-    if settings.date_format is not None:
-        check_format(settings.date_format)
-    try:
-        "a".encode(settings.encoding or "utf-8")
-    except LookupError:
-        raise InputError(
-            f'There is no encoding "{settings.encoding}". Usual ones are utf-8, cp1252 and utf-16.'
-        ) from None
 
 
 def _refuse_layout(settings: FileSettings, what: str) -> None:

@@ -11,14 +11,16 @@ import numpy as np
 import polars as pl
 
 from regprism.errors import Fix, InputError, Problem
+from regprism.options.by_column import ByColumn, Cell
+from regprism.options.shared import AnalysisOptions, CleaningOptions
 from regprism.prose import counted, quoted
 from regprism.reading import cells
 from regprism.reading.codes import BLANK, Cells, Code, code_of, date_form, number_in, shown
 from regprism.reading.dates import DateForm, dating_of, resembles_a_date, with_years_as_dates
-from regprism.reading.names import PerColumn, assignments, items, match
+from regprism.reading.names import match
 from regprism.reading.source import Array, Source, unnamed
 from regprism.rows.tallies import Tally, reading_notes, stray_problems
-from regprism.rows.where import COMPARISONS, Condition, conditions_of
+from regprism.rows.where import COMPARISONS, Condition, condition_of
 
 MOST_WORDS_TALLIED = 50
 _RUN_TOGETHER = re.compile(r"\d(\s|-|\.\.|;|/)+-?\d|=|^[<>]")
@@ -44,17 +46,14 @@ class Cleaning:
     date_forms: Mapping[str, DateForm] = field(default_factory=dict)  # for codes that are dates
 
     @classmethod
-    def of(cls, source: Source, options: Mapping[str, Any], measured: Sequence[str]) -> "Cleaning":
+    def of(cls, source: Source, options: CleaningOptions, measured: Sequence[str]) -> "Cleaning":
         """Codes given without a column's name apply to the `measured` columns."""
         recode: dict[str, dict[Code, Code | None]] = {}
-        changes = assignments(options.get("recode"), source.names)
-        if len({name is None for name, _ in changes}) > 1:
-            raise InputError("`recode` takes no spaces between pairs: write q4=1:2,2:1.")
-        for name, spec in changes:
-            for column in measured if name is None else match(name, source.names):
-                recode.setdefault(column, {}).update(_changes(spec, source, column))
-        na = codes_by_column(options.get("na"), source, measured)
-        where = conditions_of(options.get("where"), source)
+        for column, pairs in options.recode.among(source.names, measured):
+            recode.setdefault(column, {}).update(_changes(pairs, source, column))
+        na = codes_by_column(options.na, source, measured)
+        filters = options.where if isinstance(options, AnalysisOptions) else ()
+        where = [condition_of(asked, source) for asked in filters]
         typed = {name: [*na.get(name, ()), *recode.get(name, ())] for name in {*na, *recode}}
         for condition in where:
             typed.setdefault(condition.column, []).extend(condition.codes)
@@ -270,15 +269,15 @@ def ranks(column: pl.Series, decimal: str) -> dict[Code, Code | None]:
 
 
 def codes_by_column(
-    spec: PerColumn | None, source: Source, measured: Sequence[str]
+    given: ByColumn[tuple[Cell, ...]], source: Source, measured: Sequence[str]
 ) -> dict[str, list[Code]]:
     """An option such as `na`, resolved to columns. Bare codes apply to `measured`."""
     codes: dict[str, list[Code]] = {}
-    for name, values in assignments(spec, source.names):
+    for name, values in given.pairs:
         columns = measured if name is None else match(name, source.names)
         for column in columns:
-            codes.setdefault(column, []).extend(code_of(v, source, column) for v in items(values))
-        garbled = [v for v in items(values) if isinstance(v, str) and _RUN_TOGETHER.search(v)]
+            codes.setdefault(column, []).extend(code_of(v, source, column) for v in values)
+        garbled = [v for v in values if isinstance(v, str) and _RUN_TOGETHER.search(v)]
         if garbled and all(column.dtype.is_numeric() for column in source.peek(columns)):
             raise InputError(
                 f'"{garbled[0]}" is not a code. List codes with commas, as in Q1=98,99.'
@@ -286,14 +285,11 @@ def codes_by_column(
     return codes
 
 
-def _changes(spec: Any, source: Source, column: str) -> dict[Code, Code | None]:
-    if not isinstance(spec, Mapping):
-        pairs = [str(item).rpartition(":") for item in items(spec)]
-        if not pairs or not all(colon for _, colon, _ in pairs):
-            raise InputError(f'`recode` takes old:new pairs, as in q4=1:2,2:1, not "{spec}".')
-        spec = {old: new.strip() or None for old, _, new in pairs}
+def _changes(
+    pairs: Sequence[tuple[Cell, Cell | None]], source: Source, column: str
+) -> dict[Code, Code | None]:
     changes: dict[Code, Code | None] = {}
-    for old, new in spec.items():
-        target = None if new is None or new != new else code_of(new, source, column)
+    for old, new in pairs:
+        target = None if new is None else code_of(new, source, column)
         changes[code_of(old, source, column)] = str(new) if isinstance(target, str) else target
     return changes

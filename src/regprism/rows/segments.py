@@ -1,19 +1,20 @@
 """`by`: the segment that each row belongs to, named alike in every analysis."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 
 import polars as pl
 
 from regprism.errors import Fix, InputError
-from regprism.reading.names import Names, as_list, find, folded, in_natural_order
+from regprism.options.columns import PERIODS, Grouper
+from regprism.reading.names import find, in_natural_order
 from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.tallies import by_usual_spelling
 
 MAX_SEGMENTS = 1000
-PERIODS = {"year": "%Y", "quarter": "%Y Q%q", "month": "%Y-%m"}
 TOGETHER = Fix("Analyse everyone together", {"by": None})
 JOINER = " / "
 BEFORE_WAVE = " \u25b8 "  # unlike JOINER, it is not met in people's own names
@@ -30,15 +31,15 @@ class Segmenting:
 
     @classmethod
     def of(
-        cls, by: Names | None, source: Source, between: str | None = None
+        cls, by: Sequence[Grouper], source: Source, between: Grouper | None = None
     ) -> "Segmenting | None":
-        parts = list(dict.fromkeys(_column_and_period(each, source) for each in as_list(by)))
+        parts = list(dict.fromkeys(_found(each, source) for each in by))
         if between is not None:
-            if (wave := _column_and_period(between, source)) in parts:
+            if (wave := _found(between, source)) in parts:
                 raise InputError(
                     f'"{between}" cannot be both `between` and `by`.',
                     TOGETHER,
-                    column=wave[0],
+                    column=wave.column,
                 )
             parts.append(wave)
         if not parts:
@@ -74,10 +75,13 @@ class Segmenting:
         return segment, wave
 
     @property
+    def groupers(self) -> list[Grouper]:
+        return list(map(Grouper, self.columns, self.periods))
+
+    @property
     def typed(self) -> list[str]:
         """As the option gives it."""
-        parts = zip(self.columns, self.periods, strict=True)
-        return [f"{name}:{period}" if period else name for name, period in parts]
+        return list(map(str, self.groupers))
 
     def __str__(self) -> str:
         return JOINER.join(self.typed)
@@ -125,8 +129,5 @@ class Segmenting:
             )
 
 
-def _column_and_period(typed: object, source: Source) -> tuple[str, str]:
-    name, _, period = str(typed).rpartition(":")
-    if name and folded(period) in PERIODS and folded(typed) not in map(folded, source.names):
-        return find(name, source.names), folded(period)
-    return find(typed, source.names), ""
+def _found(grouper: Grouper, source: Source) -> Grouper:
+    return Grouper(find(grouper.column, source.names), grouper.period)

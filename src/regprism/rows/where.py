@@ -1,16 +1,16 @@
-"""`where`: its conditions as typed, and a column against a bound."""
+"""`where`: its conditions on the data's columns, and a column against a bound."""
 
 import operator
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
 from regprism.errors import InputError
+from regprism.options.values import Filter
 from regprism.reading.codes import Cells, Code, code_of, shown
 from regprism.reading.dates import DateForm, dating_of, period_of
-from regprism.reading.names import PerColumn, assignments, find, items
+from regprism.reading.names import find
 from regprism.reading.source import Source
 
 COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -61,34 +61,8 @@ class Condition:
         )
 
 
-def conditions_of(spec: PerColumn | None, source: Source) -> list[Condition]:
-    """A sign is part of the name's side, so "age=<25" matches a band of that name."""
-    conditions = []
-    for name, values in assignments(spec, source.names):
-        sign = "="
-        if name is None and (parts := re.fullmatch(r"(.+)([<>])(.+)", str(values))):
-            name, sign, values = parts.groups()
-        elif name not in source.names and (parts := re.fullmatch(r"(.+?)([<>!])=?", str(name))):
-            strict = parts[0] in _keys(spec) and parts[0][-1] in "<>"  # as in {"age>": 18}
-            name, sign = parts[1], parts[2] if strict else f"{parts[2]}="
-        conditions.append(_condition(name, sign, values, source))
-    return conditions
-
-
-def _keys(spec: Any) -> list[Any]:
-    mappings = spec if isinstance(spec, list | tuple) else [spec]
-    return [key for each in mappings if hasattr(each, "keys") for key in each]
-
-
-def _condition(name: Any, sign: str, values: Any, source: Source) -> Condition:
-    given = items(values)
-    if name is None or not given or (sign in COMPARISONS and len(given) > 1):
-        typed = values if name is None else f"{name}{sign}{values}"
-        raise InputError(
-            "`where` takes values, as in NAME=a,b or NAME!=a,b, or one bound, as in NAME>=18; "
-            f'not "{typed}".'
-        )
-    column = find(name, source.names)
+def condition_of(asked: Filter, source: Source) -> Condition:
+    column, sign, given = find(asked.column, source.names), asked.sign, list(asked.values)
     cells = Cells(source.peek([column])[column], source.decimal)
     if cells.column.dtype != pl.String and sign == "=" and len(given) == 1:
         bounded = re.fullmatch(r"([<>]=?) ?(.+)", str(given[0]))  # as in {"age": ">=18"}
@@ -97,5 +71,5 @@ def _condition(name: Any, sign: str, values: Any, source: Source) -> Condition:
     codes = [code_of(value, source, column) for value in given]
     if sign not in COMPARISONS and cells.column.dtype == pl.String:
         codes = list(map(Cells(cells.column.alias("").unique(), source.decimal).as_name, codes))
-    typed = f"{str(name).strip()}{sign}{','.join(map(str, given))}"
+    typed = f"{asked.column}{sign}{','.join(map(str, given))}"
     return Condition(column, tuple(codes), sign, typed)

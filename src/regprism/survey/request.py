@@ -1,12 +1,14 @@
 """What a call on a survey asks: its outcomes, and how the rows are read for each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from regprism.errors import InputError
-from regprism.options.groups import SurveyOptions, labelled, source_of
-from regprism.reading.names import Names, as_list, match
-from regprism.reading.opening import Data
+from regprism.options.columns import Grouper
+from regprism.options.surveys import SurveyOptions
+from regprism.reading.names import match
 from regprism.reading.source import Source
+from regprism.rows.labelling import labelled
 from regprism.survey.plan.choice import choose, parts_played
 from regprism.survey.plan.choice.doubts import refuse_lost_columns, refuse_new_answers
 from regprism.survey.plan.choice.notes import direction_notes
@@ -24,37 +26,32 @@ MAX_OUTCOMES = 200
 class Request:
     source: Source
     outcomes: list[str]  # with `stack`, patterns
-    x: Names | None
-    controls: Names | None
+    controls: Sequence[str]
+    between: Grouper | None
     options: SurveyOptions
     _chosen: dict[str, tuple[Source, Reader, list[str]]] = field(default_factory=dict)
 
     @classmethod
     def of(
         cls,
-        data: Data,
-        y: Names,
-        x: Names | None,
+        source: Source,
         options: SurveyOptions,
-        controls: Names | None = None,
+        controls: Sequence[str] = (),
+        between: Grouper | None = None,
     ) -> "Request":
-        unlabelled = options.copy()
-        unlabelled["labels"] = None  # a job may label a column that is gone
-        source = source_of(data, unlabelled)
-        if options["stack"] is None:
-            refuse_lost_columns(source, x, options)
-        source = labelled(source, options)
-        if options["stack"] is None:
-            outcomes = match(y, source.names, parts_played(source, options))
+        if options.stack is None:
+            refuse_lost_columns(source, options)
+            outcomes = match(options.y, source.names, parts_played(source, options, between))
         else:
-            outcomes = [str(pattern) for pattern in as_list(y)]
+            outcomes = list(options.y)
+        source = labelled(source, options.labels, stacked=options.stack is not None)
         if not 0 < len(outcomes) <= MAX_OUTCOMES:
             raise InputError(f"`y` takes from 1 to {MAX_OUTCOMES} outcomes, not {len(outcomes):,}.")
-        return cls(source, outcomes, x, controls, options)
+        return cls(source, outcomes, controls, between, options)
 
     @property
     def segmented(self) -> bool:
-        return bool(as_list(self.options["by"]))
+        return bool(self.options.by)
 
     def plan(self, outcome: str, segmented: bool, also: Also | None = None) -> tuple[Source, Plan]:
         """The rows' source, stacked if need be, and the plan. A `by` column is never a driver."""
@@ -71,10 +68,11 @@ class Request:
 
     def _choose(self, outcome: str) -> tuple[Source, Reader, list[str]]:
         source, notes = self.source, list[str]()
-        if self.options["stack"] is not None:
-            excluded = as_list(self.options["exclude"])
-            grid, notes = find_grid(source, str(self.options["stack"]), outcome, excluded)
+        if self.options.stack is not None:
+            grid, notes = find_grid(source, self.options.stack, outcome, self.options.exclude)
             source = stack(source, grid)
-        reader, chosen = choose(source, outcome, self.x, self.controls, self.options, self.outcomes)
+        reader, chosen = choose(
+            source, outcome, self.options, self.controls, self.between, self.outcomes
+        )
         names = reader.as_names
         return source.naming(names) if names else source, reader, notes + chosen

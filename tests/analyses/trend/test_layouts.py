@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from trials import analyse, augmented, by_entry, trial, without
 
 from regprism import InputError
-from regprism.trials.book.spec import parse_terms
+from regprism.options.trials import FieldOptions
 
 PLOTS = trial()
 ROW, COL, NUMBER = pl.col("row"), pl.col("col"), pl.int_range(pl.len())
@@ -281,7 +281,7 @@ def test_mistakes_are_named(plots, options, message):
 @given(st.text("rc019-, ²", max_size=12))
 def test_any_terms_are_read_or_refused(text):
     try:
-        degrees = parse_terms(text)
+        degrees = FieldOptions.declared["terms"].parse(text, ())
     except InputError:
         return
     assert all(min(pair) >= 0 < max(pair) for pair in degrees)

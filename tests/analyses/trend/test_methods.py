@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 from trials import analyse, augmented, by_entry, trial, without
 
-from regprism.options.groups import DEFAULTS, FieldOptions
+from regprism.options.trials import FieldOptions
 from regprism.reading.frames import to_pandas
 from regprism.reading.opening import open_source
 from regprism.trials import FieldBook, ModelSpec, TrialMeans
@@ -69,9 +69,10 @@ def test_means_weigh_every_replicate_alike():
 
 
 def test_a_trial_hands_over_its_means_and_their_own_variances():
-    plots, options = without(trial(), 3, 4, 50), dict.fromkeys(FieldOptions.__annotations__)
-    options |= DEFAULTS | {"method": "none", "row": "row", "col": "col"}
-    book = FieldBook.read(open_source(plots), "y", "entry", options)
+    plots = without(trial(), 3, 4, 50)
+    given = {"y": "y", "entry": "entry", "method": "none", "row": "row", "col": "col"}
+    options = FieldOptions.parsed(given, plots.columns)
+    book = FieldBook.read(open_source(plots), options)
     found = TrialMeans.of(book, ModelSpec.of(options), book.every_row, "y", None)
     full = smf.ols("y ~ 0 + C(entry)", to_pandas(plots.drop_nulls())).fit()
     order = np.argsort(found.entries)

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from cleaning import cleaning_of
 
 from regprism import InputError
 from regprism.reading.opening import open_source
-from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import read_rows
 
 FORMS = [(",", ".", ""), (",", ".", ","), ("\t", ".", ","), (";", ",", ""), (";", ",", ".")]
@@ -27,7 +27,7 @@ def test_numbers_survive(tmp_path, separator, decimal, thousands):
         (tmp_path / "a.csv").write_text("\n".join([f"a{separator}b", *lines]), encoding="utf-8")
         try:
             source = open_source(tmp_path / "a.csv")
-            rows = read_rows(source, Cleaning.of(source, {}, []), ["a", "b"]).frame.to_numpy()
+            rows = read_rows(source, cleaning_of(source), ["a", "b"]).frame.to_numpy()
         except InputError as error:
             assert "decimal" in error.options
             continue

@@ -11,9 +11,8 @@ import polars as pl
 
 from regprism.errors import Fix, InputError, Problem
 from regprism.prose import counted, listed, plain, quoted
-from regprism.reading.codes import shown
 from regprism.reading.dates import dating_of
-from regprism.reading.names import Names, folded, in_natural_order, items
+from regprism.reading.names import folded, in_natural_order
 from regprism.rows.segments import Segmenting
 from regprism.survey.fit.sums import Survey
 
@@ -69,7 +68,7 @@ class Tracker:
     compare: tuple[str, str] | None
 
     @classmethod
-    def of(cls, survey: Survey, compare: Names | None) -> "Tracker":
+    def of(cls, survey: Survey, compare: Sequence[str]) -> "Tracker":
         by, groups = survey.recipe.reader.by, survey.recipe.segments
         assert by and groups
         spelled: dict[tuple[int, str], str] = {}
@@ -167,17 +166,16 @@ def _ordered(survey: Survey, by: Segmenting, names: list[str]) -> tuple[list[str
 
 
 def _compared(
-    survey: Survey, by: Segmenting, waves: Sequence[str], compare: Names | None
+    survey: Survey, by: Segmenting, waves: Sequence[str], compare: Sequence[str]
 ) -> tuple[str, str] | None:
-    if compare is None:
+    if not compare:
         return None
     column, latest = by.columns[-1], Fix("Compare the last two", {"compare": list(waves[-2:])})
     labels = survey.recipe.reader.cleaning.value_labels.get(column, {})
     known = {plain(code): w for code, label in labels.items() for w in waves if w == label}
     known |= {folded(wave).replace(" ", ""): wave for wave in waves}
-    typed = [shown(each) for each in items(compare)]
-    keys = [folded(each).replace(" ", "") for each in typed]
-    if unknown := [each for each, key in zip(typed, keys, strict=True) if key not in known]:
+    keys = [folded(each).replace(" ", "") for each in compare]
+    if unknown := [each for each, key in zip(compare, keys, strict=True) if key not in known]:
         near = [difflib.get_close_matches(key, known, n=1) for key in keys]
         meant = list(dict.fromkeys(known[each[0]] for each in near if each))
         raise InputError(
@@ -188,7 +186,8 @@ def _compared(
         )
     if len(keys) != 2 or known[keys[0]] == known[keys[1]]:
         raise InputError(
-            f"`compare` takes two different waves, the earlier first, not {quoted(typed)}.", latest
+            f"`compare` takes two different waves, the earlier first, not {quoted(compare)}.",
+            latest,
         )
     return known[keys[0]], known[keys[1]]
 

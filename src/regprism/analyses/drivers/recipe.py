@@ -9,29 +9,15 @@ import numpy as np
 from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.importance.game import Game
+from regprism.options.by_column import ByColumn
 from regprism.prose import quoted
-from regprism.reading.names import PerColumn, assignments, items, match
+from regprism.reading.names import match
 from regprism.survey.fit.sums import Sums, Survey
 from regprism.survey.plan.recipe import Driver
 
+Blocks = Sequence[tuple[str, Sequence[str]]]  # each group's name, and its columns' patterns
+
 MAX_PLAYERS = 300
-LEAST_RESAMPLES, MAX_RESAMPLES = 2, 100_000
-NO_INTERVALS = Fix("Do without the shares' intervals", {"bootstrap": 0})
-
-
-def check_options(bootstrap: int, max_error: float) -> None:
-    if bootstrap and not LEAST_RESAMPLES <= bootstrap <= MAX_RESAMPLES:
-        raise InputError(
-            f"`bootstrap` must be 0 for no intervals, or from {LEAST_RESAMPLES} to "
-            f"{MAX_RESAMPLES:,} resamples, not {bootstrap}.",
-            Fix("Take the usual number", {"bootstrap": 1000}),
-            NO_INTERVALS,
-        )
-    if not 0 < max_error < 1:
-        raise InputError(
-            f"`max_error` must be between 0 and 1, not {max_error}.",
-            Fix("Allow the usual error", {"max_error": 0.001}),
-        )
 
 
 @dataclass(frozen=True)
@@ -99,7 +85,7 @@ def smaller_sides(sums: Sums) -> Ints:
     return np.minimum(below, sums.n - below)
 
 
-def choose_players(survey: Survey, groups: PerColumn | None) -> tuple[Players, list[str]]:
+def choose_players(survey: Survey, groups: Blocks) -> tuple[Players, list[str]]:
     """The players in the order of the drivers, a group standing where its first member does."""
     drivers = [driver for driver in survey.recipe.drivers if not driver.control]
     group_of, notes = _groups(groups, survey.source.names, [d.name for d in drivers])
@@ -125,15 +111,11 @@ def choose_players(survey: Survey, groups: PerColumn | None) -> tuple[Players, l
 
 
 def _groups(
-    spec: PerColumn | None, columns: Sequence[str], drivers: Sequence[str]
+    groups: Blocks, columns: Sequence[str], drivers: Sequence[str]
 ) -> tuple[dict[str, str], list[str]]:
     group_of: dict[str, str] = {}
     notes = []
-    for key, value in assignments(spec):
-        if key is None or not str(key).strip():
-            raise InputError(f'A group needs a name, as in "price=Q1,Q2", not {value!r}.')
-        group = str(key).strip()
-        patterns = [value] if isinstance(value, str) and value in columns else items(value)
+    for group, patterns in groups:
         named = match(patterns, columns)
         members = [name for name in named if name in drivers]
         if not members:
@@ -151,22 +133,12 @@ def _groups(
     return group_of, notes
 
 
-def scenario_of(lift: PerColumn | None, survey: Survey) -> list[tuple[Driver, float]]:
+def scenario_of(lift: ByColumn[float], survey: Survey) -> list[tuple[Driver, float]]:
     """The ratings that `lift` names, each with its points."""
     drivers = {driver.name: driver for driver in survey.recipe.drivers}
     rated = [name for name, d in drivers.items() if d.meaning.priority and not d.control]
     points: dict[str, float] = {}
-    for key, value in assignments(lift, survey.source.names):
-        try:
-            size = float(value)
-        except (TypeError, ValueError):
-            size = np.nan
-        if not np.isfinite(size):
-            one_point = Fix("Lift it by one point", {"lift": points | {str(value): 1}})
-            raise InputError(
-                f'`lift` takes points for each rating, as in "price=0.5", not {value!r}.',
-                *([one_point] if value in rated else []),
-            )
+    for key, size in lift.pairs:
         named = rated if key is None else match([key], survey.source.names)
         points |= dict.fromkeys([name for name in named if name in rated] or named, size)
     if others := [name for name in points if name not in rated]:

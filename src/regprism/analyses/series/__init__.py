@@ -1,73 +1,46 @@
 """Which entry is best over sites and years?"""
 
 from functools import partial
-from typing import Unpack
 
 from regprism.analyses.entry import public
 from regprism.analyses.series.fit import SeriesFit
 from regprism.analyses.series.fit.trials import StageOne
+from regprism.analyses.series.options import SeriesOptions
 from regprism.analyses.series.predict import predict
 from regprism.analyses.series.recipe import Environment, Season
 from regprism.analyses.series.report import describe
 from regprism.analyses.series.report.labels import SeriesLabels
 from regprism.analyses.series.tables import TABLES, notes
 from regprism.errors import InputError
-from regprism.options.groups import FieldOptions, source_of
 from regprism.parallel import blas_threads
-from regprism.reading.names import Names
-from regprism.reading.opening import Data
-from regprism.result import Result
+from regprism.reading.source import Source
+from regprism.result import Frame, Result
+from regprism.rows.labelling import labelled
 from regprism.runner import Part, Prepared, Runner
 from regprism.trials import ModelSpec, look_alikes
 
 MANY_TRIALS = 200  # up to here the matrices are too small for BLAS's own threads
 
 
-@public
-def series(
-    data: Data,
-    y: Names,
-    *,
-    entry: str,
-    site: str | None = None,
-    year: str | None = None,
-    trial: str | None = None,
-    weights: str | None = None,
-    leave_out: Names | None = None,
-    same_units: bool = False,
-    **options: Unpack[FieldOptions],
-) -> Result:
+class SeriesResult(Result):
+    """The entries over all trials, and in each."""
+
+    model: Frame
+    means: Frame
+    comparisons: Frame
+    cells: Frame
+    trials: Frame
+    variances: Frame
+    correlations: Frame
+    biplot: Frame
+
+
+@public(SeriesOptions, SeriesResult)
+def series(source: Source, options: SeriesOptions) -> Result:
     """Rank the entries over a series of trials, and show where each does well.
 
-    Each trial is analysed as by trend. Their means are then combined, each by its precision.
-
-    Parameters
-    ----------
-    data : path, frame or mapping
-        A row for each plot, or for each entry's mean in each trial.
-    y : str or list of str
-        The trait, or several, by name or pattern.
-    entry : str
-        The column that names the variety.
-    site : str, optional
-        The column that names the site. With the year, it names a trial.
-    year : str, optional
-        The column that names the year or season, or a date's year, as in sown:year.
-    trial : str, optional
-        The column that tells trials apart, where a site has several in a year. One called trial,
-        study or studyName is found unasked.
-    weights : str, optional
-        In a table of means, the column that holds 1 / the error variance of each.
-    leave_out : list of str, optional
-        Trials to leave out, by their names in the table trials, as in 'Kern 2016'.
-    same_units : bool, default False
-        Take a trial as it is, even if its values are many times those of the others.
-
-    Returns
-    -------
-    Result
-        With the tables `model`, `means`, `comparisons`, `cells`, `trials`, `variances`,
-        `correlations` and `biplot`.
+    Each trial is analysed as by trend. Their means are then combined, each by its precision. The
+    data have a row for each plot, or for each entry's mean in each trial.
 
     Examples
     --------
@@ -85,14 +58,13 @@ def series(
 
         regprism series plots.csv --y yield --entry entry --site site --year year --block rep
     """
-    spec, source = ModelSpec.of(options), source_of(data, options)
-    places = {"site": site, "year": year, "trial": trial}
-    season = Season.read(source, y, entry, places, weights, leave_out, options)
+    spec, source = ModelSpec.of(options), labelled(source, options.labels)
+    season = Season.read(source, options)
     stage_one, book = StageOne(season, spec), season.book
 
     def part(trait: str, trials: list[Environment]) -> Part[SeriesLabels]:
         with blas_threads(worth_it=len(trials) > MANY_TRIALS):
-            fit = SeriesFit.of(stage_one, trait, trials, same_units)
+            fit = SeriesFit.of(stage_one, trait, trials, options.same_units)
         labels = SeriesLabels(
             trait=book.labels[trait],
             lower_is_better=fit.direction < 0,

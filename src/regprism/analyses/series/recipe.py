@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
+from regprism.analyses.series.options import SeriesOptions
 from regprism.errors import Fix, InputError
-from regprism.options.groups import FieldOptions
+from regprism.options.columns import Grouper
 from regprism.prose import quoted
-from regprism.reading.names import Names, as_list, find, folded, in_natural_order
+from regprism.reading.names import find, folded, in_natural_order
 from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import read_rows
@@ -56,39 +56,31 @@ class Season:
     notes: list[str]
 
     @classmethod
-    def read(
-        cls,
-        source: Source,
-        y: Names,
-        entry: str,
-        asked: Mapping[str, str | None],  # a column for each of ROLES
-        weights: str | None,
-        leave_out: Names | None,
-        options: FieldOptions,
-    ) -> "Season":
-        roles = {role: Segmenting.of(column, source) for role, column in asked.items()}
+    def read(cls, source: Source, options: SeriesOptions) -> "Season":
+        asked = zip(ROLES, (options.site, options.year, options.trial), strict=True)
+        roles = {role: Segmenting.of([grouper], source) for role, grouper in asked if grouper}
         places = {role: each for role, each in roles.items() if each}
         if not places:
             raise InputError("Name the columns that tell the trials apart, with `site` and `year`.")
-        entry, cleaning = find(entry, source.names), Cleaning.of(source, options, [])
+        entry, cleaning = find(options.entry, source.names), Cleaning.of(source, options, [])
         positions = read_rows(source, cleaning, [], [entry]).positions
         names = {role: each.read(source, cleaning)[positions] for role, each in places.items()}
         notes = []
         for column in filter(TRIAL_COLUMN.fullmatch, source.names):
-            if "trial" not in places and (found := Segmenting.of(column, source)):
+            if "trial" not in places and (found := Segmenting.of([Grouper(column)], source)):
                 own = found.read(source, cleaning)[positions]
                 if _divides(own, pl.DataFrame(names)):
                     places["trial"], names["trial"] = found, own
                     notes.append(f'"{column}" tells apart trials that share a place and time.')
-        by = Segmenting.of(options["by"], source)
-        columns = [typed for each in (*places.values(), by) if each for typed in each.typed]
-        book = FieldBook.read(source, y, entry, {**options, "by": columns})
+        by = Segmenting.of(options.by, source)
+        groupers = tuple(g for each in (*places.values(), by) if each for g in each.groupers)
+        book = FieldBook.read(source, options.but(by=groupers))
         segments = by.read(source, cleaning)[positions] if by else None
-        trials = _without(_trials(book, names, segments), as_list(leave_out), notes)
+        trials = _without(_trials(book, names, segments), options.leave_out, notes)
         _check_size(len(book.entries), len({trial.name for trial in trials}))
         weight = None
-        if weights is not None:
-            name = find(weights, source.names)
+        if options.weights is not None:
+            name = find(options.weights, source.names)
             weight = read_rows(source, cleaning, [name]).frame[name]
         return cls(book, Naming(entry, places, cleaning), trials, weight, by, book.notes + notes)
 
@@ -132,7 +124,9 @@ def _trials(
     return trials
 
 
-def _without(trials: list[Environment], unwanted: list[Any], notes: list[str]) -> list[Environment]:
+def _without(
+    trials: list[Environment], unwanted: Sequence[str], notes: list[str]
+) -> list[Environment]:
     known = {folded(trial.name): trial.name for trial in trials}
     if unknown := [name for name in unwanted if folded(name) not in known]:
         raise InputError(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from operator import call
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +12,10 @@ from regprism.analyses.split.fit import contrasts_for
 from regprism.analyses.split.report import describe
 from regprism.analyses.split.tables import SplitTables, part_names
 from regprism.analyses.survey_report.labels import Labels
-from regprism.options.groups import SurveyOptions
+from regprism.options.surveys import SurveyOptions
 from regprism.parallel import on_all_cores
-from regprism.reading.names import Names
-from regprism.reading.opening import Data
-from regprism.result import Result
+from regprism.reading.source import Source
+from regprism.result import Frame, Result
 from regprism.runner import Part, Prepared, Runner
 from regprism.survey.fit.sums import fit_survey
 from regprism.survey.fit.variances import estimate
@@ -26,29 +25,27 @@ from regprism.survey.tables import prepared
 from regprism.survey.tables.roles import role_cuts, role_tables
 
 
-@public
-def split(data: Data, y: Names, x: Names | None = None, **options: Unpack[SurveyOptions]) -> Result:
+class SplitResult(Result):
+    """`nps` comes with `levels="nps"`, and `differences` with `by`."""
+
+    model: Frame
+    coefficients: Frame
+    levels: Frame
+    indicators: Frame
+    parts: Frame
+    cuts: Frame
+    steps: Frame
+    roles: Frame
+    nps: Frame
+    differences: Frame
+
+
+@public(SurveyOptions, SplitResult)
+def split(source: Source, options: SurveyOptions) -> Result:
     """Show where on the rating scale each driver acts.
 
     Each least-squares coefficient is split exactly into a part for each level of the outcome,
     and into a step for each cut between levels.
-
-    Parameters
-    ----------
-    data : path, glob, frame or mapping
-        A file, a pandas, polars or Dask frame, or a mapping of columns.
-    y : str or list of str
-        The outcome: a rating, a two-valued answer or any number. Several, or a pattern, are
-        analysed one by one.
-    x : list of str, optional
-        The drivers, as names, patterns such as 'Q7*' or ranges such as q6:q18. By default every
-        other rating, yes/no answer and quantity; columns shows which those are.
-
-    Returns
-    -------
-    Result
-        The tables model, coefficients, levels, indicators, parts, cuts, steps and roles; nps with
-        levels="nps"; and differences with by.
 
     Examples
     --------
@@ -64,13 +61,13 @@ def split(data: Data, y: Names, x: Names | None = None, **options: Unpack[Survey
 
         regprism split survey.sav --y overall --x 'Q7*' --weights weight -o report.html
     """
-    request = Request.of(data, y, x, options)
+    request = Request.of(source, options)
     runner = Runner("split", request.source, partial(_prepare, request), describe, predict)
     return runner.run(request.outcomes, request.segmented)
 
 
 def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Labels]:
-    survey, confidence = fit_survey(request, outcome, segmented), request.options["confidence"]
+    survey, confidence = fit_survey(request, outcome, segmented), request.options.confidence
     levels = survey.recipe.levels
     contrasts = contrasts_for(survey.level_values, survey.recipe)
     steps: list[Callable[[], Any]] = [

@@ -1,12 +1,12 @@
 """Which entry is best once the field's trend is taken out?"""
 
 from functools import partial
-from typing import Literal, Unpack
 
 import numpy as np
 import polars as pl
 
 from regprism.analyses.entry import public
+from regprism.analyses.trend.options import TrendOptions
 from regprism.analyses.trend.predict import predict
 from regprism.analyses.trend.report import describe
 from regprism.analyses.trend.report.labels import FieldMap, TrendLabels
@@ -14,44 +14,36 @@ from regprism.analyses.trend.tables import tables
 from regprism.analyses.trend.tables.model import model
 from regprism.analyses.trend.tables.notes import notes_on
 from regprism.errors import InputError
-from regprism.options.groups import FieldOptions, source_of
-from regprism.reading.names import Names
-from regprism.reading.opening import Data
-from regprism.result import Result
+from regprism.reading.source import Source
+from regprism.result import Frame, Result
+from regprism.rows.labelling import labelled
 from regprism.runner import EVERYONE, Part, Prepared, Runner
 from regprism.trials import LARGE_TRIAL, FieldBook, ModelSpec, TrialAnalysis
 
 
-@public
-def trend(
-    data: Data,
-    y: Names,
-    *,
-    entry: str | None = None,
-    random_entries: bool | Literal["auto"] = "auto",
-    **options: Unpack[FieldOptions],
-) -> Result:
+class TrendResult(Result):
+    """`factor_means`, `curves` and `covariates` are there where they apply."""
+
+    model: Frame
+    means: Frame
+    comparisons: Frame
+    anova: Frame
+    variances: Frame
+    terms: Frame
+    plots: Frame
+    variogram: Frame
+    distances: Frame
+    factor_means: Frame
+    curves: Frame
+    covariates: Frame
+
+
+@public(TrendOptions, TrendResult)
+def trend(source: Source, options: TrendOptions) -> Result:
     """Compare the entries of a field trial, with the field's trend taken out.
 
     The trend is a surface of orthogonal polynomials in the rows and columns. The analysis by
     blocks alone is always shown beside it. A numeric factor is split into polynomials too.
-
-    Parameters
-    ----------
-    data : path, frame or mapping
-        The field book, with a row for each plot.
-    y : str or list of str
-        The trait, or several, by name or pattern.
-    entry : str, optional
-        The column that names the variety or treatment. Without it, only the field is mapped.
-    random_entries : bool or "auto", default "auto"
-        Rank the entries by their BLUPs. auto does so under shrink if most entries have one plot.
-
-    Returns
-    -------
-    Result
-        With the tables `model`, `means`, `comparisons`, `anova`, `variances`, `terms`, `plots`,
-        `variogram`, `distances` and, where they apply, `factor_means`, `curves` and `covariates`.
 
     Examples
     --------
@@ -70,8 +62,8 @@ def trend(
 
         regprism trend trial.csv --y yield --row row --col col --entry entry --block rep
     """
-    spec, source = ModelSpec.of(options, random_entries), source_of(data, options)
-    book = FieldBook.read(source, y, entry, options)
+    spec, source = ModelSpec.of(options, options.random_entries), labelled(source, options.labels)
+    book = FieldBook.read(source, options)
     small = max(map(len, book.trials.values())) < LARGE_TRIAL
 
     def prepare(trait: str, segmented: bool) -> Prepared[TrendLabels]:

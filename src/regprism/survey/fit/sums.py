@@ -119,11 +119,11 @@ def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
         source, planned = request.plan(outcome, segmented, EarlySums.of)
         recipe, notes = planned.recipe, list(planned.notes)
         _check_size(planned)
-        rows, sums = _summed(source, planned, recipe, options["seed"])
+        rows, sums = _summed(source, planned, recipe, options.seed)
         everyone = sum(sums[1:], sums[0])
         if not everyone.level_rows.all():
             recipe = _without_empty_levels(recipe, everyone.level_rows, notes)
-            rows, sums = _summed(source, planned, recipe, options["seed"])
+            rows, sums = _summed(source, planned, recipe, options.seed)
             everyone = sum(sums[1:], sums[0])
         if problem := _why_not(everyone, 0):
             raise InputError(f"This cannot be fitted: {problem}. Use fewer drivers, or more rows.")
@@ -131,7 +131,7 @@ def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
         if recipe.segments is None:
             segments = [Segment(EVERYONE, 0, everyone, None, dropped[0])]
         elif recipe.reader.by and not recipe.reader.by.waves:  # which `change` judges itself
-            segments, unfit = _segments(recipe.segments.names, sums, dropped, options["min_n"])
+            segments, unfit = _segments(recipe.segments.names, sums, dropped, options.min_n)
     return Survey(
         **vars(rows),
         everyone=everyone,

@@ -1,36 +1,36 @@
 """Options that were probably meant for the drivers, and would quietly damage the outcome."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from regprism.errors import Fix, Problem
+from regprism.options.by_column import ByColumn, Cell, Span
+from regprism.options.surveys import SurveyOptions
 from regprism.prose import counted, plain
-from regprism.reading.names import assignments, items
 from regprism.rows.tallies import by_column
 from regprism.survey.plan.profile import Profile
 from regprism.survey.plan.reader import Reader, outside_of
 from regprism.survey.plan.remedies import as_typed
 
 
-def ambiguities(reader: Reader, profile: Profile, options: Mapping[str, Any]) -> list[Problem]:
+def ambiguities(reader: Reader, profile: Profile, options: SurveyOptions) -> list[Problem]:
     found = (
-        _bare_codes(reader, profile, options["na"]),
-        _bare_scale(reader, profile, options["scale"]),
-        _shifted_nps(reader, profile, options["levels"]),
+        _bare_codes(reader, profile, options.na),
+        _bare_scale(reader, profile, options.scale),
+        _shifted_nps(reader, profile, options.levels == "nps"),
     )
     return [problem for problem in found if problem]
 
 
-def _bare_and_named(spec: Any) -> tuple[list[Any], dict[str, list[Any]]]:
-    given = dict[Any, list[Any]]()
-    for name, values in assignments(spec):
-        given.setdefault(name, []).extend(items(values))
-    return given.pop(None, []), given
+def _bare_and_named(given: ByColumn[Any]) -> tuple[list[Any], dict[str, list[Any]]]:
+    listed = dict[Any, list[Any]]()
+    for name, values in given.pairs:
+        listed.setdefault(name, []).extend(as_typed(values))
+    return listed.pop(None, []), listed
 
 
-def _bare_codes(reader: Reader, profile: Profile, na: Any) -> Problem | None:
+def _bare_codes(reader: Reader, profile: Profile, na: ByColumn[tuple[Cell, ...]]) -> Problem | None:
     """`na=0` is meant for drivers on 1-5, and must not take the zeros from an outcome on 0-10."""
     outcome = profile.ranges[reader.outcome]
     drivers = [profile.ranges[name] for name in reader.numeric[1:]]
@@ -67,7 +67,7 @@ def _bare_codes(reader: Reader, profile: Profile, na: Any) -> Problem | None:
     return None
 
 
-def _bare_scale(reader: Reader, profile: Profile, scale: Any) -> Problem | None:
+def _bare_scale(reader: Reader, profile: Profile, scale: ByColumn[Span]) -> Problem | None:
     """`scale=(1, 5)` must not take the top half from an outcome on 0-10."""
     bare, named = _bare_and_named(scale)
     past = by_column(profile.found.past_scale)
@@ -88,11 +88,11 @@ def _bare_scale(reader: Reader, profile: Profile, scale: Any) -> Problem | None:
     )
 
 
-def _shifted_nps(reader: Reader, profile: Profile, levels: Any) -> Problem | None:
+def _shifted_nps(reader: Reader, profile: Profile, nps: bool) -> Problem | None:
     """A 0-10 question is often stored as 1 to 11, and would lose its top answer."""
     name = reader.outcome
     lost = profile.found.blanked[name, outside_of(0, 10)]
-    if str(levels).lower() != "nps" or profile.ranges[name].low <= 0 or lost <= 0.15 * profile.n:
+    if not nps or profile.ranges[name].low <= 0 or lost <= 0.15 * profile.n:
         return None
     return Problem(
         f'"{name}" has no 0, and {counted(lost, "value")} outside 0 to 10. It may be stored as 1 '

@@ -1,15 +1,15 @@
 """No-answer codes that would be averaged in as ratings: found, and refused all at once."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from regprism.codebook.scale_ends import End, weigh_ends
 from regprism.codebook.stray_codes import TOP_RATING, standing_apart
 from regprism.errors import InputError
+from regprism.options.surveys import SurveyOptions
 from regprism.prose import grouped
 from regprism.reading.source import Array
 from regprism.rows.tallies import distinct_numbers
@@ -69,9 +69,7 @@ class Ratings:
             self.values[self.values == code] = np.nan
 
 
-def check_codes(
-    reader: Reader, profile: Profile, sample: Answers, options: Mapping[str, Any]
-) -> None:
+def check_codes(reader: Reader, profile: Profile, sample: Answers, options: SurveyOptions) -> None:
     """Stop, with every problem at once, on stray words and on values that are plainly no rating."""
     step = max(len(sample) // EVIDENCE_ROWS, 1)
     every = [_ratings(n, sample.values(n), profile.ranges[n], step) for n in reader.numeric]

@@ -1,6 +1,6 @@
 """What becomes of the drivers' gaps: not applicable, left out, dropped or imputed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from regprism.errors import Fix, InputError
+from regprism.options.surveys import SurveyOptions
 from regprism.prose import listed, quoted
 from regprism.reading.cells import is_no_answer
 from regprism.reading.names import folded
@@ -34,7 +35,7 @@ class Gaps:
     reader: Reader
     profile: Profile
     sample: Answers
-    options: Mapping[str, Any]
+    options: SurveyOptions
     notes: tuple[str, ...] = ()
 
     @property
@@ -43,7 +44,7 @@ class Gaps:
 
     @property
     def most(self) -> float:
-        return MAX_MISSING if self.options["max_missing"] is None else self.options["max_missing"]
+        return MAX_MISSING if self.options.max_missing is None else self.options.max_missing
 
     @property
     def waves(self) -> bool:
@@ -53,7 +54,7 @@ class Gaps:
     def settled(self) -> "Gaps":
         """Without the drivers that have too few answers, overall or in some segment."""
         gaps = self._without_sparse()
-        if self.reader.by and not self.waves and self.options["missing"] != "drop":
+        if self.reader.by and not self.waves and self.options.missing != "drop":
             gaps = gaps._without_unasked()
         if not self.waves:
             near = [
@@ -66,7 +67,7 @@ class Gaps:
         """Drivers that were asked only after some answers to a closed question, and which."""
         reader, found = self.reader, dict[str, str]()
         gappy = [name for name in self.gappy if self.profile.gaps(name) >= LEAST_GROUP]
-        if not gappy or self.waves or self.options["missing"] != "auto":
+        if not gappy or self.waves or self.options.missing != "auto":
             return {}
         spans = self.profile.ranges
         # Not a rating: being asked would then stand in for that rating, and take its credit.
@@ -85,7 +86,7 @@ class Gaps:
 
     def dropped(self) -> tuple[bool, list[str]]:
         """Whether rows with a gap are dropped, and not imputed; and why."""
-        missing, gappy = self.options["missing"], self.gappy
+        missing, gappy = self.options.missing, self.gappy
         if not gappy:
             return True, []
         lost = np.logical_or.reduce([self.sample.gaps(name) for name in gappy])
@@ -137,7 +138,7 @@ class Gaps:
                 asked = each >= np.maximum(1, rows / 10)
                 shares[name] = 1 - each[asked].sum() / max(rows[asked].sum(), 1)
         # Whoever names the drivers and asks for complete rows has said which model they want.
-        chosen = self.options["max_missing"] is None and self.options["missing"] == "drop"
+        chosen = self.options.max_missing is None and self.options.missing == "drop"
         spared = self.reader.named if chosen else ()
         sparse = [n for n, s in shares.items() if (s > self.most and n not in spared) or s == 1]
         if not sparse:
@@ -160,7 +161,7 @@ class Gaps:
     def _without_unasked(self) -> "Gaps":
         """Imputing a question that a whole segment was not asked would invent its results."""
         names, rows, answers = self._answers_by_segment()
-        sizeable, unasked = rows >= max(self.options["min_n"], LEAST_GROUP), {}
+        sizeable, unasked = rows >= max(self.options.min_n, LEAST_GROUP), {}
         for name, each in answers.items():
             if (silent := sizeable & (each < np.maximum(LEAST_ANSWERS, rows / 10))).any():
                 unasked[name] = quoted(compress(names, silent), most=3)

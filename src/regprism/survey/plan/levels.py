@@ -1,24 +1,18 @@
 """The outcome's levels: its own values, or bands of them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from regprism.errors import InputError
+from regprism.options.by_column import Span
+from regprism.options.surveys import Banding, band_name
 from regprism.prose import listed, plain
-from regprism.reading.codes import shown
-from regprism.reading.names import items
 from regprism.reading.source import Array
 
 MOST_UNBANDED = 15
 DEFAULT_BANDS = 5
-MAX_LEVELS = 101
 NPS_GROUPS = ("Detractors", "Passives", "Promoters")
-_NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)"
 
 
 @dataclass(frozen=True)
@@ -30,7 +24,7 @@ class Level:
 
     @property
     def name(self) -> str:
-        return _band_name(*self.spelled)
+        return band_name(*self.spelled)
 
 
 @dataclass(frozen=True)
@@ -60,7 +54,7 @@ class Levels:
 
     def span(self, first: int, last: int) -> str:
         """The name of several levels together."""
-        return _band_name(self.each[first].spelled[0], self.each[last].spelled[1])
+        return band_name(self.each[first].spelled[0], self.each[last].spelled[1])
 
     def only(self, kept: Array) -> "Levels":
         return Levels(tuple(self.each[k] for k in np.flatnonzero(kept)), self.nps)
@@ -74,7 +68,7 @@ def level_of(y: Array, highs: Sequence[float]) -> Array:
 
 
 def choose_levels(
-    spec: Any,
+    spec: Banding | None,
     sample: Array,
     values: Sequence[float] | None,
     ends: tuple[float, float],
@@ -85,17 +79,14 @@ def choose_levels(
 
     With `downwards` the low end is the good one, from which NPS is counted.
     """
-    text = ",".join(map(shown, items(spec))).lower()
-    if text == "nps":
-        bands = _named_bands("0-1,2-3,4-10" if downwards else "0-6,7-8,9-10")
+    if spec == "nps":
+        bands = _bands([(0, 1), (2, 3), (4, 10)] if downwards else [(0, 6), (7, 8), (9, 10)])
         groups = zip(bands, NPS_GROUPS[::-1] if downwards else NPS_GROUPS, strict=True)
         return Levels(tuple(replace(band, label=group) for band, group in groups), nps=True), []
-    if text and not text.isdecimal():
-        return Levels(_named_bands(text)), []
-    count = int(text) if text else DEFAULT_BANDS
-    if not 2 <= count <= MAX_LEVELS:
-        raise InputError(f"`levels` takes from 2 to {MAX_LEVELS} bands, not {count}.")
-    if values is not None and len(values) <= (count if text else MOST_UNBANDED):
+    if isinstance(spec, tuple):
+        return Levels(_bands(spec)), []
+    count = spec or DEFAULT_BANDS
+    if values is not None and len(values) <= (spec or MOST_UNBANDED):
         names = _names(values)
         return Levels(
             tuple(Level(v, v, (names[v], names[v]), labels.get(v, "")) for v in values)
@@ -127,28 +118,8 @@ def _equal_bands(distinct: Array, sample: Array, count: int) -> Levels:
     return Levels(tuple(bands))
 
 
-def _named_bands(text: str) -> tuple[Level, ...]:
-    bands = []
-    for band in text.split(","):
-        ends = re.fullmatch(rf"({_NUMBER})(?:\s*(?:\.\.|-|\u2013|to)\s*({_NUMBER}))?", band)
-        if not ends or float(ends[1]) > float(ends[2] or ends[1]):
-            raise InputError(
-                f'"{band}" is not a band. `levels` takes a number of bands, nps, or bands such as '
-                "1-2,3,4-5 or -2..-1,0,1..2."
-            )
-        low, high = float(ends[1]), float(ends[2] or ends[1])
-        bands.append(Level(low, high, (plain(low), plain(high))))
-    bands.sort(key=lambda level: level.low)
-    if not 2 <= len(bands) <= MAX_LEVELS:
-        raise InputError(f"`levels` takes from 2 to {MAX_LEVELS} bands, not {len(bands)}.")
-    for below, above in pairwise(bands):
-        if above.low <= below.high:
-            raise InputError(f"The bands {below.name} and {above.name} in `levels` overlap.")
-    return tuple(bands)
-
-
-def _band_name(low: str, high: str) -> str:
-    return low if low == high else f"{low}{'..' if '-' in low + high else '-'}{high}"
+def _bands(spans: Sequence[Span]) -> tuple[Level, ...]:
+    return tuple(Level(float(low), float(high), (plain(low), plain(high))) for low, high in spans)
 
 
 def _names(values: Sequence[float], also: Sequence[float] = ()) -> dict[float, str]:

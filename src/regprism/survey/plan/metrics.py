@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
 from regprism.errors import Fix, InputError
+from regprism.options.surveys import Banding, MetricName
 from regprism.prose import plain
 from regprism.reading.source import Array
 from regprism.survey.plan.levels import MOST_UNBANDED, Levels
 from regprism.survey.plan.recipe import Recipe
-
-MetricName = Literal["mean", "top1", "top2", "bottom2", "nps"]
 
 THE_MEAN = Fix("Explain the mean", {"metric": "mean"})
 BOX_SIZES = {"top1": 1, "top2": 2, "bottom2": 2}
@@ -80,7 +79,7 @@ class Metric:
 
 
 @contextmanager
-def levels_for(metric: str, levels: str | int | None) -> Iterator[str | int | None]:
+def levels_for(metric: str, levels: Banding | None) -> Iterator[Banding | None]:
     """NPS implies its own bands. If the outcome cannot have those, the metric must go."""
     if metric != "nps" or levels is not None:
         yield levels

@@ -1,12 +1,11 @@
 """From the profile to the recipe: which drivers stay, what becomes of gaps, and the levels."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from regprism.errors import Fix, InputError
+from regprism.options.surveys import Banding, SurveyOptions
 from regprism.prose import counted, listed, plain, quoted
 from regprism.reading.source import Source
 from regprism.rows.collecting import where_note
@@ -35,10 +34,8 @@ class Plan:
         return len(self.sample) == self.profile.n
 
 
-def plan(
-    source: Source, reader: Reader, options: Mapping[str, Any], also: Also | None = None
-) -> Plan:
-    profile, sample = profile_of(source, reader, options["seed"], also)
+def plan(source: Source, reader: Reader, options: SurveyOptions, also: Also | None = None) -> Plan:
+    profile, sample = profile_of(source, reader, options.seed, also)
     notes = _reading_notes(source, reader, profile)
     if profile.n or profile.found.strays:
         check_codes(reader, profile, sample, options)
@@ -50,7 +47,7 @@ def plan(
     if routed := gaps.routed():
         unused = {name: gaps.codes(name) for name in routed}
         reader = replace(reader, not_applicable={**reader.not_applicable, **unused})
-        profile, sample = profile_of(source, reader, options["seed"])
+        profile, sample = profile_of(source, reader, options.seed)
         gaps = Gaps(reader, profile, sample, options)
         notes.append(
             f"Whether people were asked {quoted(routed)} follows from "
@@ -68,7 +65,7 @@ def plan(
     recipe = Recipe(
         reader=reader,
         drivers=tuple(drivers),
-        levels=_levels(reader, profile, analysed, exact, options["levels"], notes),
+        levels=_levels(reader, profile, analysed, exact, options.levels, notes),
         segments=Groups.seen(profile.found.segments) if reader.by else None,
         design=_design(reader, profile),
         drops=dropping,
@@ -123,7 +120,12 @@ def _driver(
 
 
 def _levels(
-    reader: Reader, profile: Profile, analysed: Answers, exact: bool, spec: Any, notes: list[str]
+    reader: Reader,
+    profile: Profile,
+    analysed: Answers,
+    exact: bool,
+    spec: Banding | None,
+    notes: list[str],
 ) -> Levels:
     name, extent = reader.outcome, profile.ranges[reader.outcome]
     y = analysed.values(name).astype(float)

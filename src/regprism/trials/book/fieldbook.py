@@ -2,24 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from regprism.errors import Fix, InputError
 from regprism.numerics import Bools, Floats, Ints
-from regprism.options.groups import FieldOptions
+from regprism.options.by_column import Cell
+from regprism.options.columns import Flagged
+from regprism.options.trials import FieldOptions
+from regprism.options.values import Filter
 from regprism.prose import counted, listed, quoted
 from regprism.reading import cells
-from regprism.reading.names import Names, as_list, find, folded, in_natural_order, match
+from regprism.reading.names import find, folded, in_natural_order, match
 from regprism.reading.source import InMemory, Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import CleanRows, read_rows
 from regprism.rows.segments import JOINER
+from regprism.rows.where import condition_of
 from regprism.trials.book.names import checks_among, fillers_among, look_alikes
 from regprism.trials.book.plots import read_plots, refusing_times
 from regprism.trials.book.roles import Roles
@@ -44,10 +47,8 @@ class FieldBook:
     notes: list[str]
 
     @classmethod
-    def read(
-        cls, source: Source, y: Names, entry: str | None, options: FieldOptions
-    ) -> "FieldBook":
-        roles = Roles.of(source, y, entry, options)
+    def read(cls, source: Source, options: FieldOptions) -> "FieldBook":
+        roles = Roles.of(source, options)
         cleaning = Cleaning.of(source, options, [*roles.traits, *roles.covariates])
         read = read_plots(source, cleaning, roles)
         plots, notes = read.frame, read.notes
@@ -73,8 +74,8 @@ class FieldBook:
         if unplaced := plots["segment"].null_count():
             notes.append(f'Left out {counted(unplaced, "plot")} without "{roles.by}".')
         marked = partial(_marked, source, cleaning, read)
-        checks = checks_among(names["entry"], options["checks"], marked)
-        lower = _lower_is_better(options["lower_is_better"], source, roles, plots["segment"])
+        checks = checks_among(names["entry"], options.checks, marked)
+        lower = _lower_is_better(options.lower_is_better, source, roles, plots["segment"])
         return cls(
             source,
             roles,
@@ -209,11 +210,11 @@ def _refuse_lost_plot_codes(name: str, values: Floats, cleaning: Cleaning) -> No
 
 
 def _marked(
-    source: Source, cleaning: Cleaning, plots: CleanRows, column: str, values: list[Any]
+    source: Source, cleaning: Cleaning, plots: CleanRows, column: str, values: Sequence[Cell]
 ) -> list[str]:
     """The entries that have one of `values` in that column."""
     name = find(column, source.names)
-    asked = Cleaning.of(source, {"where": {name: values}}, [])
+    asked = replace(cleaning, where=[condition_of(Filter(name, "=", tuple(values)), source)])
     raw = source.collect([name])
     if not (held := asked.kept(raw)).any():
         present = cleaning.text(raw[name]).drop_nulls().unique(maintain_order=True)
@@ -227,13 +228,15 @@ def _marked(
     )
 
 
-def _lower_is_better(given: Any, source: Source, roles: Roles, segments: pl.Series) -> list[str]:
-    if given is True:
+def _lower_is_better(
+    given: Flagged, source: Source, roles: Roles, segments: pl.Series
+) -> list[str]:
+    if given.outcomes:
         return roles.traits
-    if not as_list(given or None):
+    if not given.columns:
         return []
     named = {part for segment in segments.drop_nulls().unique() for part in segment.split(JOINER)}
-    return match(given, list(dict.fromkeys([*source.names, *sorted(named)])))
+    return match(given.columns, list(dict.fromkeys([*source.names, *sorted(named)])))
 
 
 def _without_ontology(name: str) -> str:

@@ -3,13 +3,13 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from regprism.errors import Fix, InputError
+from regprism.options.by_column import Cell
+from regprism.options.values import Mention
 from regprism.prose import quoted
-from regprism.reading.codes import shown
-from regprism.reading.names import as_list, assignments, folded, items
+from regprism.reading.names import folded
 
 FILLER = re.compile(r"(fill(er)?|border|guard|buffer|discard)s?([\W_]*(plot|row))?[\W_]*\d*")
 # Between digits and at either end, a mark means something.
@@ -18,7 +18,9 @@ DIGIT_MARKS = re.compile(r"(?<=\d)[-_/ ]+(?=\d)")
 
 
 def checks_among(
-    entries: Sequence[str], checks: Any, marked: Callable[[str, list[Any]], list[str]]
+    entries: Sequence[str],
+    checks: Sequence[Mention],
+    marked: Callable[[str, Sequence[Cell]], list[str]],
 ) -> list[str]:
     """The entries meant, whatever their case; "a,b" is two unless an entry has that name.
 
@@ -26,12 +28,13 @@ def checks_among(
     """
     spelled = {folded(name): name for name in entries} | {name: name for name in entries}
     names = []
-    for given in [checks] if isinstance(checks, Mapping) else as_list(checks):
-        if not isinstance(given, Mapping) and folded(shown(given)) in spelled:
-            names.append(shown(given))
-            continue
-        for column, values in assignments(given):
-            names += items(shown(values)) if column is None else marked(column, items(values))
+    for mention in checks:
+        if mention.text is not None and folded(mention.text) in spelled:
+            names.append(mention.text)
+        elif mention.column is None:
+            names += mention.values
+        else:
+            names += marked(mention.column, mention.values)
     found = {name: spelled.get(name) or spelled.get(folded(name)) for name in names}
     if unknown := [name for name, entry in found.items() if entry is None]:
         near = [difflib.get_close_matches(folded(name), spelled, n=1) for name in found]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regprism.errors import Fix, InputError
-from regprism.options.groups import FieldOptions
+from regprism.options.trials import FieldOptions
 from regprism.prose import quoted
-from regprism.reading.names import Names, as_list, find, match
+from regprism.reading.names import find, match
 from regprism.reading.source import Source
 from regprism.rows.segments import Segmenting
 
@@ -28,23 +28,23 @@ class Roles:
     by: Segmenting | None
 
     @classmethod
-    def of(cls, source: Source, y: Names, entry: str | None, options: FieldOptions) -> "Roles":
-        names, by = source.names, Segmenting.of(options["by"], source)
-        asked = {"row": options["row"], "col": options["col"]}
+    def of(cls, source: Source, options: FieldOptions) -> "Roles":
+        names, by = source.names, Segmenting.of(options.by, source)
+        asked = {"row": options.row, "col": options.col}
         axes = {key: find(name, names) for key, name in asked.items() if name is not None}
         if len(set(axes.values())) < len(axes):
             raise InputError(
                 "`row` and `col` name the same column.",
                 Fix("The plots lie in a single line", {"col": None}),
             )
-        entries = [] if entry is None else [find(entry, names)]
-        blocks, factors = match(options["block"], names), match(options["factors"], names)
-        main_plot, strips = match(options["main_plot"], names), match(options["strips"], names)
+        entries = [] if options.entry is None else [find(options.entry, names)]
+        blocks, factors = match(options.block, names), match(options.factors, names)
+        main_plot, strips = match(options.main_plot, names), match(options.strips, names)
         treatments = list(dict.fromkeys([*entries, *factors]))
         grouping = [*blocks, *(by.columns if by else ())]
         layout = [*axes.values(), *treatments, *grouping]
-        covariates = match(options["covariates"], names, [*layout, *match(y, names, names)])
-        traits = match(y, names, [*layout, *covariates])
+        covariates = match(options.covariates, names, [*layout, *match(options.y, names, names)])
+        traits = match(options.y, names, [*layout, *covariates])
         if not traits:
             raise InputError("`y` matches no column that is free to be a trait. Name the trait.")
         if both := [name for name in traits if name in (*layout, *covariates)]:
@@ -54,7 +54,7 @@ class Roles:
                 f"{quoted(both)} cannot name the entries or a factor, and also the blocks, trials "
                 "or covariates."
             )
-        if as_list(options["checks"]) and not treatments:
+        if options.checks and not treatments:
             raise InputError("`checks` names entries, so it needs `entry` too.")
         _check_treatments(treatments, factors, main_plot, strips)
         return cls(traits, axes, treatments, factors, main_plot, strips, blocks, covariates, by)

@@ -7,9 +7,9 @@ import numpy as np
 from regprism.analyses.drivers.fit.resampling import Draws, Resampling, ResamplingPlan
 from regprism.analyses.drivers.fit.shapley import ShapleyPlan, ShapleyValues
 from regprism.analyses.drivers.fit.units import choose_units
-from regprism.analyses.drivers.recipe import NO_INTERVALS, Players
+from regprism.analyses.drivers.options import NO_INTERVALS, DriversOptions
+from regprism.analyses.drivers.recipe import Players
 from regprism.errors import InputError
-from regprism.options.groups import SurveyOptions
 from regprism.parallel import on_all_cores
 from regprism.progress import progress, tracked
 from regprism.prose import counted, quoted
@@ -45,10 +45,11 @@ class Fitted:
 
 
 def fit_drivers(
-    survey: Survey, players: Players, resamples: int, max_error: float, options: SurveyOptions
+    survey: Survey, players: Players, options: DriversOptions
 ) -> tuple[list[Fitted], list[str]]:
     """Each segment's fit, and notes on how they were made."""
-    seed, confidence, segments = options["seed"], options["confidence"], survey.segments
+    resamples, max_error = options.bootstrap, options.max_error
+    seed, confidence, segments = options.seed, options.confidence, survey.segments
     plan = ShapleyPlan.of(survey, players, max_error)
     resampled = ResamplingPlan.of(survey, players, resamples)
     work = plan.work + resampled.work

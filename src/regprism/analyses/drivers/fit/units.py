@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from regprism.analyses.drivers.recipe import NO_INTERVALS, Players
+from regprism.analyses.drivers.options import NO_INTERVALS
+from regprism.analyses.drivers.recipe import Players
 from regprism.errors import InputError
 from regprism.numerics import Floats, Ints
 from regprism.numerics.importance.bootstrap import deal_into_blocks, unit_sums

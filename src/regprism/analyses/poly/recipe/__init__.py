@@ -1,21 +1,18 @@
 """What is fitted: the curve that was asked for, and the usable rows of x, y and weights."""
 
-import math
-import numbers
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from regprism.analyses.poly.options import PolyOptions
 from regprism.analyses.poly.recipe.timeline import Timeline
 from regprism.errors import Fix, InputError
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.polynomial import Form
 from regprism.numerics.polynomial.points import Points
-from regprism.options.groups import Options
 from regprism.prose import counted, listed, plain
-from regprism.reading.names import as_list, find
+from regprism.reading.names import find
 from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import CleanRows, read_rows
@@ -34,30 +31,9 @@ class PolyRequest:
     confidence: float
 
     @classmethod
-    def of(
-        cls,
-        degree: int | None,
-        terms: Sequence[int] | None,
-        form: Form,
-        slope: float,
-        confidence: float,
-    ) -> "PolyRequest":
-        if not math.isfinite(slope):
-            raise InputError(f"`slope` must be a finite number, not {slope}.")
-        given = as_list(terms)
-        if terms is not None and not (
-            given and all(isinstance(p, numbers.Integral) and int(p) >= 0 for p in given)
-        ):
-            raise InputError(f"`terms` must be powers, such as 0 2 4, not {terms!r}.")
-        powers = tuple(sorted(set(map(int, given))))
-        highest = max(powers, default=None)
-        if degree is not None and degree < (highest or 0):
-            least = f"{highest}, the highest of the terms," if powers else "0"
-            raise InputError(
-                f"`degree` must be {least} or more, not {degree}.",
-                Fix("Leave the degree open", {"degree": None}),
-            )
-        return cls(highest if degree is None else int(degree), powers, form, slope, confidence)
+    def of(cls, options: PolyOptions) -> "PolyRequest":
+        degree = max(options.terms, default=None) if options.degree is None else options.degree
+        return cls(degree, options.terms, options.form, options.slope, options.confidence)
 
 
 @dataclass(frozen=True)
@@ -87,18 +63,23 @@ class SegmentPoints:
     job_rows: int  # of all the segments
 
 
-def recipe_for(
-    source: Source, y: str, x: str, weights: str | None, request: PolyRequest, options: Options
-) -> PolyRecipe:
-    y, x = find(y, source.names), find(x, source.names)
-    weights = None if weights is None else find(weights, source.names)
-    by = Segmenting.of(options["by"], source)
+def recipe_for(source: Source, options: PolyOptions) -> PolyRecipe:
+    y, x = find(options.y, source.names), find(options.x, source.names)
+    weights = None if options.weights is None else find(options.weights, source.names)
+    by = Segmenting.of(options.by, source)
     for name in (y, x, weights):
         if y == x or (by and name in by.typed):
             raise InputError(f'Column "{name}" has two roles. Give each its own.', column=name)
     y_label, x_label = (source.labels.get(name) or name for name in (y, x))
     return PolyRecipe(
-        y, x, weights, by, request, Cleaning.of(source, options, [y, x]), y_label, x_label
+        y,
+        x,
+        weights,
+        by,
+        PolyRequest.of(options),
+        Cleaning.of(source, options, [y, x]),
+        y_label,
+        x_label,
     )
 
 

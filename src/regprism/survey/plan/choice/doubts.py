@@ -1,8 +1,7 @@
 """What the codebook cannot settle about the columns of a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,31 +9,23 @@ import polars as pl
 from regprism.codebook.book import Codebook
 from regprism.codebook.meaning import NUMERIC
 from regprism.codebook.seen import FEW, all_rows
-from regprism.errors import ACCUMULATING, Fix, InputError, Problem
+from regprism.errors import Fix, InputError, Problem
+from regprism.options.surveys import SurveyOptions
 from regprism.prose import listed, plain, quoted
-from regprism.reading.names import Names, as_list, assignments, folded, in_natural_order, match
+from regprism.reading.names import folded, in_natural_order, match
 from regprism.reading.source import Source
 from regprism.rows.tallies import Tally
 from regprism.survey.plan.reader import Reader, outside_of
 from regprism.survey.plan.remedies import as_typed
 
-BY_COLUMN = ACCUMULATING - {"where"} | {"kinds", "lower_is_better", "higher_is_better"}
 
-
-def refuse_lost_columns(source: Source, x: Names | None, options: Mapping[str, Any]) -> None:
+def refuse_lost_columns(source: Source, options: SurveyOptions) -> None:
     """Drivers that were spelled out with their kinds, as a job does, and that the file lacks."""
-    given = {name: options.get(name) for name in BY_COLUMN} | {"x": x}
-    spelled = {*(name for name, _ in assignments(given["kinds"])), *as_list(given["categorical"])}
-    lost = {n: why for n in as_list(x) if n in spelled and (why := _unknown(n, source.names))}
+    spelled = {*dict(options.kinds.named), *options.categorical}
+    lost = {n: why for n in options.x if n in spelled and (why := _unknown(n, source.names))}
     if not lost:
         return
-    rest = {
-        option: {k: v for k, v in value.items() if k not in lost}
-        if isinstance(value, Mapping)
-        else [each for each in value if each not in lost]
-        for option, value in given.items()
-        if isinstance(value, Mapping | list) and any(name in value for name in lost)
-    }
+    rest = options.without_columns(lost)
     raise InputError(
         " ".join(list(lost.values())[:3]),
         *([Fix("Go on without", rest, replaces=True)] if rest.get("x") else []),
