@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tomllib
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -97,3 +98,10 @@ print([each.code for each in languages() if "text" in vars(each)])
 """
     ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert ran.stdout.strip() == "['en']", ran.stderr
+
+
+def test_the_wheel_holds_every_file():
+    wheel = pytest.importorskip("hatchling.builders.wheel")
+    builder = wheel.WheelBuilder(str(Path(__file__).parents[2]))
+    held = {Path(file.distribution_path) for file in builder.recurse_included_files()}
+    assert {Path(f"regprism/words/languages/{each.code}.toml") for each in languages()} <= held

@@ -193,6 +193,15 @@ def test_a_point_that_nobody_chose_keeps_its_place():
     assert order_of(["Nie", "Selten", "Oft", "Immer"]) == [1, 2, 4, 5]
 
 
+def test_a_whole_scale_that_leans_one_way_gains_no_points():
+    for answers in (
+        ["Very bad", "Bad", "Good", "Excellent", "Outstanding"],
+        ["Strongly disagree", "Disagree", "Moderately agree", "Agree", "Strongly agree"],
+        ["Unimportant", "Neutral", "Important", "Very important", "Essential"],
+    ):
+        assert order_of(answers) == [1, 2, 3, 4, 5]
+
+
 def test_forms_of_one_answer_share_a_point():
     assert order_of(["Insatisfecha", "Satisfecho", "satisfecha", "Satisfecho/a"]) == [1, 2, 2, 2]
 

@@ -327,4 +327,7 @@ def _rungs(chosen: list[float], subject: str, two_sided: bool) -> list[float]:
     added = mirrored - {*chosen}
     lopsided = len({place > 0 for place in added if place}) > 1
     skipped = any(chosen[0] < place < chosen[-1] for place in added)
-    return chosen if lopsided or (skipped and len(added) > 1) else sorted(mirrored)
+    # Five answers are more often a whole scale than six with a hole. "Essential" has no mirror.
+    if lopsided or (skipped and (len(added) > 1 or len(chosen) == 5)):
+        return chosen
+    return chosen if chosen[-1] > DEGREES["extremely"] else sorted(mirrored)
