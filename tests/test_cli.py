@@ -1,9 +1,11 @@
 import ast
 import json
+import os
 import re
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +15,8 @@ from surveys import blanked, ratings
 import regprism
 from regprism.cli import COMMANDS, main
 from regprism.job import ANALYSES
-from regprism.spelling import flag
+from regprism.spelling import Flags, flag
+from regprism.spelling.shells import Shell
 
 
 @pytest.fixture
@@ -99,6 +102,28 @@ def test_the_flags_of_a_fix_can_be_pasted(tmp_path, capsys):
     assert main(call) == 2
     flags = re.search(r"--na .*", capsys.readouterr().err)[0]
     assert main([*call, *shlex.split(flags)]) == 0
+
+
+@pytest.mark.parametrize("shell", [Shell.CMD, Shell.POSIX])
+def test_single_quotes_that_cmd_let_through_get_a_hint(file, capsys, monkeypatch, shell):
+    monkeypatch.setattr("regprism.cli.Flags", partial(Flags, shells=[shell]))
+    for y, hinted in [("'y'", shell is Shell.CMD), ("it's", False)]:
+        assert main(["split", file, "--y", y]) == 2
+        assert ("Use double ones" in capsys.readouterr().err) == hinted
+
+
+def test_a_redirected_report_keeps_every_letter(tmp_path):
+    ratings().rename({"x1": "Jakość"}).write_csv(tmp_path / "a.csv")
+    command = [sys.executable, "-m", "regprism", "split", tmp_path / "a.csv", "--y", "y"]
+    printed = subprocess.check_output(command, env=os.environ | {"LC_ALL": "C.UTF-8"})
+    assert "Jakość".encode() in printed
+
+
+def test_a_run_is_refused_its_own_job_as_an_output(file, tmp_path, capsys):
+    job = regprism.split(file, "y").save(tmp_path / "job.toml")
+    before = job.read_bytes()
+    assert main(["run", str(job), file, "--x", "x1", "-o", str(job)]) == 2
+    assert ("overwrite the input" in capsys.readouterr().err, job.read_bytes()) == (True, before)
 
 
 def test_a_switch_may_name_columns(examples, capsys):

@@ -3,18 +3,21 @@
 import argparse
 import gc
 import inspect
+import io
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeGuard
 
 import regprism
 from regprism.errors import InputError
 from regprism.job import ANALYSES
 from regprism.spelling import Flags, flag, typed_words
+from regprism.spelling.shells import Shell
 
 if TYPE_CHECKING:
     from regprism.analyses.entry import PublicFunction
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 COMMANDS = (*ANALYSES, "run", "app")
 APP = "Do all of this in a browser, on this computer."
+SINGLE_QUOTES = 'In cmd, single quotes are ordinary characters. Use double ones: "like this".'
 
 
 class Parser(argparse.ArgumentParser):
@@ -42,6 +46,10 @@ class Parser(argparse.ArgumentParser):
 def console() -> NoReturn:
     """The whole process. Its imports make many lasting objects, which need no collecting."""
     gc.set_threshold(50_000)
+    warnings.showwarning = lambda message, *_: _say(f"regprism: {message}")
+    for stream in (sys.stdout, sys.stderr):
+        if _is_redirected_on_windows(stream):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = main()
     gc.freeze()
     sys.exit(status)
@@ -67,6 +75,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         from regprism.report.terminal import harmless
 
         _say(f"regprism: {harmless(error.worded(dialect))}")
+        if Shell.CMD in dialect.shells and any(word.startswith("'") for word in words):
+            _say(SINGLE_QUOTES)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -97,8 +107,9 @@ def _run(
     if outputs:
         from regprism.report.saving import check_destination
 
+        inputs = [Path(file).expanduser() for file in [*command[1:], *files]]
         for path in outputs:
-            check_destination(path, [Path(file) for file in files], template=saving.get("template"))
+            check_destination(path, inputs, template=saving.get("template"))
     given = {name: function.options[name].read(each) for name, each in arguments.items()}
     result = function(files if len(files) > 1 else files[0], **options | given)
     paths = {*command[1:], *files, *outputs, saving.get("template")}
@@ -137,6 +148,13 @@ def _print(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):  # a reader such as `head` has had enough
             raise InputError(f"Cannot print to standard output: {error.strerror}.") from error
+
+
+def _is_redirected_on_windows(stream: object) -> TypeGuard[io.TextIOWrapper]:
+    """There Python writes a file or a pipe in a code page, which lacks most letters."""
+    if os.name != "nt" or "PYTHONIOENCODING" in os.environ:
+        return False
+    return type(stream) is io.TextIOWrapper and not stream.isatty()
 
 
 def _say(text: str) -> None:
