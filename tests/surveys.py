@@ -5,8 +5,7 @@ import polars as pl
 
 from regprism.options.surveys import MetricOptions
 from regprism.reading.opening import open_source
-from regprism.survey.fit.sums import fit_survey
-from regprism.survey.request import Request
+from regprism.survey import Request, fit_survey
 
 
 def ratings(n=400, drivers=4, points=5, seed=0):

@@ -5,7 +5,7 @@ from scipy import stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.tools.numdiff import approx_fprime
 
-from regprism.numerics.response import Answers, Halo, Moves, Probit, Sampling
+from regprism.numerics.response import Halo, Marginal, Moves, Probit, Sampling
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,7 @@ def test_a_perfect_split_gives_finite_figures():
 def test_normal_scores_are_the_means_behind_the_answers():
     latent = np.random.default_rng(0).normal(size=200_000)
     given = np.digitize(latent, [-1.9, -1.4, -0.8, 0.1]) + 1.0
-    answers = Answers.of(given, np.ones(len(given)))
+    answers = Marginal.of(given, np.ones(len(given)))
     assert_allclose(answers.normal, [latent[given == v].mean() for v in range(1, 6)], atol=0.02)
     imputed = answers.codes(given.mean() + given.std() * latent, np.ones(len(given), bool))
     assert_allclose(np.bincount(imputed) / len(given), answers.shares, atol=0.005)

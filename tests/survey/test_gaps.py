@@ -13,8 +13,8 @@ from surveys import assert_same, blanked, grid, ratings
 import regprism
 from regprism.numerics import imputation
 from regprism.reading import source
-from regprism.survey.fit import sums
-from regprism.survey.fit.respondents import Respondents
+from regprism.survey.fit import survey as fitting
+from regprism.survey.fit.survey import Respondents
 from regprism.survey.plan import profile
 
 DATA = ratings(600)
@@ -187,8 +187,8 @@ def test_the_first_pass_sums_too_where_it_can(monkeypatch, data, options, passes
 def test_more_gaps_than_can_be_filled_in_good_time_are_refused(monkeypatch):
     data = blanked(DATA, ["x1", "x2"], 0.3)
     gaps = data.select(pl.sum_horizontal(pl.all().is_null())).to_series()
-    monkeypatch.setattr(sums, "MAX_PAIRS_OF_GAPS", (gaps**2).sum())
+    monkeypatch.setattr(fitting, "MAX_PAIRS_OF_GAPS", (gaps**2).sum())
     assert regprism.split(data, "y").model["imputations"][0] == 20
-    monkeypatch.setattr(sums, "MAX_PAIRS_OF_GAPS", (gaps**2).sum() - 1)
+    monkeypatch.setattr(fitting, "MAX_PAIRS_OF_GAPS", (gaps**2).sum() - 1)
     with pytest.raises(regprism.InputError, match="filling them would take too long"):
         regprism.split(data, "y")

@@ -36,8 +36,8 @@ class EmptyCells:
         pattern = missing @ np.random.default_rng(0).integers(2**63, size=missing.shape[1])
         _, pattern, sharing = np.unique(pattern, return_inverse=True, return_counts=True)
         shared = (sharing[pattern] > 3) & (sharing[pattern] * counts**2 > WORTH_SHARING)
-        for each in np.unique(pattern[shared]):
-            rows = np.flatnonzero(pattern == each)
+        for code in np.unique(pattern[shared]):
+            rows = np.flatnonzero(pattern == code)
             self._same.append(firsts[rows, None] + np.arange(counts[rows[0]]))
         counts[shared] = 0
         for count in np.unique(counts[counts > 0]):

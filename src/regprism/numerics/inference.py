@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from regprism.numerics import Floats
+from regprism.numerics import Floats, ratio
+from regprism.numerics.imputation import Pooled
 
 
 def t_quantile(df: ArrayLike, confidence: float) -> Any:
@@ -21,8 +22,8 @@ def t_statistics(
     # The quantile is slow, so it is taken before `df` is broadcast.
     quantile = t_quantile(df, confidence)
     value, error, freedom, reach = (
-        np.ravel(each).astype(float)
-        for each in np.broadcast_arrays(estimate, std_error, df, quantile)
+        np.ravel(figure).astype(float)
+        for figure in np.broadcast_arrays(estimate, std_error, df, quantile)
     )
     t = np.divide(value, error, out=np.full(value.shape, np.nan), where=error > 0)
     return {
@@ -32,6 +33,12 @@ def t_statistics(
         "ci_lower": value - reach * error,
         "ci_upper": value + reach * error,
     }
+
+
+def two_sided(pooled: Pooled) -> Floats:
+    """p-values, without the cost of intervals."""
+    t = ratio(np.abs(pooled.estimate), np.sqrt(pooled.variance), np.nan)
+    return np.asarray(2 * special.stdtr(pooled.df, -t))
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:

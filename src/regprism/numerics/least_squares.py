@@ -109,7 +109,7 @@ def meaning_otherwise(one: Regression, other: Regression) -> list[int]:
     """Predictors that stand in for a redundant one in just one of two fits."""
     differing = np.setxor1d(one.estimable, other.estimable)
     parts = (made_of(other if term in one.estimable else one, term) for term in differing)
-    return sorted({int(part) for each in parts for part in each})
+    return sorted({int(part) for columns in parts for part in columns})
 
 
 def correlations(moments: Moments, predictors: int) -> Floats:

@@ -12,7 +12,7 @@ from regprism.numerics import Floats, Ints, row_products
 BLOCK_ROWS = 8200  # stays in cache; a power of two would make its rows evict each other
 
 
-class Observations(Protocol):
+class WeightedRows(Protocol):
     @property
     def x(self) -> Sequence[Any]: ...  # an array for each predictor
     @property
@@ -56,19 +56,19 @@ class Moments:
         if not (self.n and other.n):
             return self if self.n else other
         weight = self.weight + other.weight
-        apart = (other.origin - self.origin) + (other.offset - self.offset)
-        between = np.outer(apart, apart * (self.weight * other.weight / weight))
+        shift = (other.origin - self.origin) + (other.offset - self.offset)
+        between = np.outer(shift, shift * (self.weight * other.weight / weight))
         return Moments(
             self.n + other.n,
             weight,
             self.squared_weight + other.squared_weight,
             self.origin,
-            self.offset + apart * (other.weight / weight),
+            self.offset + shift * (other.weight / weight),
             self.cross + other.cross + between,
         )
 
 
-def moments_of(rows: Observations, n_levels: int) -> Moments:
+def moments_of(rows: WeightedRows, n_levels: int) -> Moments:
     size = len(rows.x) + n_levels + 1
     origin = np.zeros(size)
     if not len(rows.y):
@@ -85,7 +85,7 @@ def moments_of(rows: Observations, n_levels: int) -> Moments:
     return Moments(len(rows.y), sums[0, 0], float(rows.weight @ rows.weight), origin, offset, cross)
 
 
-def _whole_products(rows: Observations, zero: Floats) -> Any:
+def _whole_products(rows: WeightedRows, zero: Floats) -> Any:
     """Ratings' products are exact in single precision, and twice as fast. None if they are not."""
     if any(column.dtype.kind == "f" for column in rows.x) or (rows.y != np.rint(rows.y)).any():
         return None
@@ -99,7 +99,7 @@ def _whole_products(rows: Observations, zero: Floats) -> Any:
 
 
 def _products(
-    rows: Observations, origin: Floats, root_weight: Floats | None, precision: Any
+    rows: WeightedRows, origin: Floats, root_weight: Floats | None, precision: Any
 ) -> Iterator[Any]:
     for span, block in blocks(rows, origin, precision):
         if root_weight is not None:
@@ -108,7 +108,7 @@ def _products(
 
 
 def blocks(
-    rows: Observations, origin: Floats, precision: Any = float
+    rows: WeightedRows, origin: Floats, precision: Any = float
 ) -> Iterator[tuple[slice, Floats]]:
     """A reused buffer of [1, x, indicators, y] x rows, less `origin`."""
     n, height, first = len(rows.y), len(origin) + 1, len(rows.x) + 1

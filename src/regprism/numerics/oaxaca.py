@@ -11,12 +11,12 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, least_squares
 from regprism.numerics.least_squares import Regression
-from regprism.numerics.moments import Moments, Observations
+from regprism.numerics.moments import Moments, WeightedRows
 from regprism.numerics.sandwich import PINNED
 
 
 @dataclass(frozen=True)
-class Means:
+class MeanContrast:
     """A signed sum of groups' means, for each combination of the responses Z."""
 
     groups: Sequence[Moments]
@@ -28,7 +28,7 @@ class Means:
     def estimates(self) -> Floats:
         return np.asarray(np.dot(self.signs, [_means(g, self.contrasts) for g in self.groups]))
 
-    def scores(self, rows: Observations, group: int) -> Floats:
+    def scores(self, rows: WeightedRows, group: int) -> Floats:
         moments = self.groups[group]
         share = rows.weight / moments.weight
         if self.by_rows:
@@ -48,7 +48,7 @@ class Decomposition:
     contrast: Floats
     within: Regression
     blocks: Floats  # sums x terms, of 0 and 1
-    by_rows: bool  # as in Means, but by HC3
+    by_rows: bool  # as in MeanContrast, but by HC3
 
     @classmethod
     def of(
@@ -81,7 +81,7 @@ class Decomposition:
         unexplained = of_responses @ self.contrast - parts.sum()
         return np.concatenate([of_terms, parts, self.blocks @ parts, [unexplained]])
 
-    def scores(self, rows: Observations, group: int) -> Floats:
+    def scores(self, rows: WeightedRows, group: int) -> Floats:
         """A contribution b d is moved through d by the row's x, and through b by its residual."""
         moments, p, slopes = self.groups[group], self.within.predictors, self.slopes
         x = np.array(rows.x, float) - moments.mean[:p, None]
@@ -102,7 +102,7 @@ def _means(moments: Moments, contrasts: Floats) -> Floats:
     return contrasts @ moments.mean[-contrasts.shape[1] :]
 
 
-def _centred(rows: Observations, moments: Moments, contrasts: Floats) -> Floats:
+def _centred(rows: WeightedRows, moments: Moments, contrasts: Floats) -> Floats:
     values = contrasts[:, rows.level] + contrasts[:, -1:] * rows.y
     return np.asarray(values - _means(moments, contrasts)[:, None])
 

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from regprism.numerics import Bools, Floats, Ints, ratio
-from regprism.numerics.imputation import Pooled
+from regprism.numerics import Bools, Floats, Ints
 from regprism.progress import progress
 
 # Of a term's slope and its higher degrees, each at unit spread. A strong slope is 0.6, and a
@@ -36,12 +35,6 @@ def newton(evaluate: Callable[[Floats], Evaluation], start: Floats, within: floa
     return at
 
 
-def two_sided(pooled: Pooled) -> Floats:
-    """p-values, without the cost of intervals."""
-    t = ratio(np.abs(pooled.estimate), np.sqrt(pooled.variance), np.nan)
-    return np.asarray(2 * special.stdtr(pooled.df, -t))
-
-
 @dataclass(frozen=True)
 class Sampling:
     """The rows' weights, which add up to their effective number, and their clusters."""
@@ -63,12 +56,12 @@ class Sampling:
         if self.member is None:
             return scores
         clusters = int(self.member.max()) + 1
-        totals = np.array([np.bincount(self.member, each) for each in scores])
+        totals = np.array([np.bincount(self.member, figure) for figure in scores])
         return np.asarray(totals * np.sqrt(clusters / max(clusters - 1, 1)))
 
 
 @dataclass(frozen=True)
-class Answers:
+class Marginal:
     """The answers that were given to one question, in order, and the share who gave each."""
 
     values: Floats
@@ -76,17 +69,15 @@ class Answers:
     edges: Floats  # between them, on a standard normal
     mean: float
     spread: float
-    given: Floats  # by row
-    places: Ints  # and their codes
 
     @classmethod
-    def of(cls, given: Floats, weight: Floats) -> "Answers":
+    def of(cls, given: Floats, weight: Floats) -> "Marginal":
         values, places = np.unique(given, return_inverse=True)
         shares = np.bincount(places, weight) / weight.sum()
         edges = special.ndtri(np.cumsum(shares)[:-1].clip(1e-12, 1 - 1e-12))
         mean = values[0] + shares @ (values - values[0])
         spread = np.sqrt(shares @ (values - mean) ** 2) or 1
-        return cls(values, shares, edges, mean, spread, given, places)
+        return cls(values, shares, edges, mean, spread)
 
     @cached_property
     def normal(self) -> Floats:
@@ -100,15 +91,13 @@ class Answers:
 
         An imputed value is a normal draw, which plain rounding would keep from a crowded end.
         """
-        if imputed is None and np.array_equal(values, self.given):
-            return self.places
         codes = np.searchsorted(np.append((self.values[1:] + self.values[:-1]) / 2, np.inf), values)
         if imputed is not None:
             standard = (values[imputed] - self.mean) / self.spread
             codes[imputed] = np.searchsorted(np.append(self.edges, np.inf), standard)
         return codes
 
-    def curve(self, degree: int, printed: bool, way: int) -> "Curve":
+    def basis(self, degree: int, printed: bool, way: int) -> "ScoreBasis":
         """`way` is -1 to count the scores from the high end."""
         scores = way * ((self.values - self.mean) / self.spread if printed else self.normal)
         size = min(degree + 1, len(scores))
@@ -119,11 +108,11 @@ class Answers:
             raised = columns[k - 1] * scores
             columns[k] = raised - columns[:k] @ (self.shares * raised) / squares[:k] @ columns[:k]
             squares[k] = self.shares @ columns[k] ** 2
-        return Curve(self.values, padded[1:], squares[1:] / PRIOR_SDS[: size - 1] ** 2)
+        return ScoreBasis(self.values, padded[1:], squares[1:] / PRIOR_SDS[: size - 1] ** 2)
 
 
 @dataclass(frozen=True)
-class Curve:
+class ScoreBasis:
     """Orthogonal polynomials of an answer's score, each of which leads with a plain power of it."""
 
     values: Floats
@@ -233,8 +222,8 @@ class Probit:
         size, share = len(self.design), self.sampling.weight / self.sampling.weight.sum()
         (before, above, density), jumps = self._at_cuts, np.diff(scores)
         after = before + moves.times(self.parameters[:size])[:, None]  # (lifts, cuts, rows)
-        each, steepness = jumps @ (special.ndtr(after) - above), _density(after) * share
-        estimate, steeper = each @ share, steepness - density * share
+        by_row, steepness = jumps @ (special.ndtr(after) - above), _density(after) * share
+        estimate, steeper = by_row @ share, steepness - density * share
         by_slope = _products(jumps @ steeper, self.design)
         moves.add_sums(jumps @ steepness, by_slope)
         gradient = np.concatenate([by_slope, -jumps * steeper.sum(axis=2)[:, None]], axis=2)
@@ -242,10 +231,12 @@ class Probit:
             [np.vecdot(_products(gradient, c), gradient) for c in self.covariances], 0
         )
         # Who has room to move is a matter of chance too.
-        apart = self.sampling.by_unit(
-            ((each - estimate[..., None]) * share).reshape(-1, len(share))
+        deviations = self.sampling.by_unit(
+            ((by_row - estimate[..., None]) * share).reshape(-1, len(share))
         )
-        return np.array([estimate, variance + np.vecdot(apart, apart).reshape(estimate.shape)])
+        return np.array(
+            [estimate, variance + np.vecdot(deviations, deviations).reshape(estimate.shape)]
+        )
 
     @cached_property
     def _at_cuts(self) -> tuple[Floats, Floats, Floats]:
@@ -257,11 +248,11 @@ class Probit:
 
 def _by_least_squares(design: Floats, precision: Floats, level: Ints, weight: Floats) -> Floats:
     """Parameters to start from, by the levels' normal scores. They save half of Newton's steps."""
-    answers, root = Answers.of(level.astype(float), weight), np.sqrt(weight)
+    answers, root = Marginal.of(level.astype(float), weight), np.sqrt(weight)
     means, variance = design @ weight / weight.sum(), answers.shares @ answers.normal**2
     centred = (design - means[:, None]) * root
     # Cutting into levels takes variance from the scores, and as much from their slopes.
-    links = centred @ (root * answers.normal[answers.places]) / variance
+    links = centred @ (root * answers.normal[level]) / variance
     slopes = np.linalg.solve(centred @ centred.T + np.diag(precision), links)
     unexplained = max(1 - slopes @ links / weight.sum(), 0.1)
     return np.asarray(np.append(slopes, answers.edges + slopes @ means) / unexplained**0.5)
@@ -297,7 +288,9 @@ class _Likelihood:
         curvature[:size, :size] += scaled @ scaled.T
         curvature[size:, :size] = -self._by_cut(lower + both, upper + both) @ self.design.T
         curvature[:size, size:] = curvature[size:, :size].T
-        sums = [np.bincount(self.level, each) for each in (lower, upper, both, self.down, self.up)]
+        sums = [
+            np.bincount(self.level, values) for values in (lower, upper, both, self.down, self.up)
+        ]
         cuts = np.arange(size, len(parameters))
         curvature[cuts, cuts] += sums[0][1:] + sums[1][:-1]
         curvature[cuts[1:], cuts[:-1]] = curvature[cuts[:-1], cuts[1:]] = sums[2][1:-1]

@@ -13,8 +13,8 @@ import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.imputation import Pooled
-from regprism.numerics.inference import benjamini_hochberg
-from regprism.numerics.response import Evaluation, Sampling, newton, two_sided
+from regprism.numerics.inference import benjamini_hochberg, two_sided
+from regprism.numerics.response import Evaluation, Sampling, newton
 from regprism.parallel import on_all_cores
 
 SHARE_BELOW, SHARE_ABOVE = 0.15, 0.30
@@ -71,8 +71,8 @@ def end_slopes(
         covariances.append(np.array([[variances[0], between], [between, variances[1]]]).T)
     mean, covariance = np.mean(slopes, axis=0), np.mean(covariances, axis=0)
     if (m := len(slopes)) > 1:
-        apart = np.array(slopes) - mean
-        covariance += np.einsum("mja,mjb->jab", apart, apart) * (1 + 1 / m) / (m - 1)
+        deviations = np.array(slopes) - mean
+        covariance += np.einsum("mja,mjb->jab", deviations, deviations) * (1 + 1 / m) / (m - 1)
     return EndSlopes(mean[judged], covariance[judged], sampling.df(len(mean) + 1))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from regprism.numerics import Bools, Floats, Ints, row_products
 from regprism.numerics.grouping import adding_matrix
 from regprism.numerics.least_squares import Regression
-from regprism.numerics.moments import Observations, blocks
+from regprism.numerics.moments import WeightedRows, blocks
 
 PINNED = 1e-9  # a row this close to leverage 1 decides a coefficient alone
 MANY_ROWS = 500_000
@@ -46,7 +46,7 @@ def summed_by(groups: Ints, sums: Floats) -> tuple[Ints, Floats]:
 
 def squared_scores(
     fit: Regression,
-    rows: Observations,
+    rows: WeightedRows,
     contrasts: Floats,
     factor: Floats | None = None,
     precision: Any = None,
@@ -98,7 +98,7 @@ def _precision(fit: Regression) -> Any:
     return np.float32 if tame else float
 
 
-def score_totals(fit: Regression, rows: Observations, contrasts: Floats, groups: Ints) -> Totals:
+def score_totals(fit: Regression, rows: WeightedRows, contrasts: Floats, groups: Ints) -> Totals:
     """Scores of the responses that `contrasts` use, by group. Fastest on rows sorted by group."""
     from scipy.sparse import csr_array
 
@@ -147,7 +147,7 @@ def centred_in_strata(
 
 def _weighted_squares(sums: Floats, contrasts: Floats, weights: Floats) -> Floats:
     by_term = np.ascontiguousarray(sums.transpose(2, 1, 0))
-    products = np.array([(each * weights) @ each.T for each in by_term])
+    products = np.array([(term * weights) @ term.T for term in by_term])
     combine = contrasts[:, _used(contrasts)]
     return np.asarray(np.sum((combine @ products) * combine, axis=2))
 
@@ -157,7 +157,7 @@ def _used(contrasts: Floats) -> Bools:
 
 
 def _influences(
-    fit: Regression, rows: Observations, responses: Bools, precision: Any = float
+    fit: Regression, rows: WeightedRows, responses: Bools, precision: Any = float
 ) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
     """For each block: T (terms x rows), the residuals, and the leverage.
 
@@ -174,7 +174,7 @@ def _influences(
     predicted = fit.slopes.T @ centre
     predicted[:, 0] += offset[p:]
     # The intercept at the origin gives the leverage; the one at x = 0 is the one reported.
-    at_origin, at_zero = (constant - each[:p] @ slopes for each in (offset, moments.mean))
+    at_origin, at_zero = (constant - point[:p] @ slopes for point in (offset, moments.mean))
     operator = np.vstack([at_origin, slopes, at_zero, -predicted]).astype(precision)
     first = np.argmax(responses)
     used = slice(first, None) if responses[first:].all() else responses  # a slice copies nothing

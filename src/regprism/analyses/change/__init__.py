@@ -17,11 +17,7 @@ from regprism.parallel import one_blas_thread
 from regprism.reading.source import Source
 from regprism.result import Frame, Result
 from regprism.runner import Part, Prepared, Runner
-from regprism.survey.fit.sums import fit_survey
-from regprism.survey.plan.choice.replay import spelled_out
-from regprism.survey.plan.metrics import Metric, levels_for
-from regprism.survey.request import Request
-from regprism.survey.tables import found, with_adjusted_differences
+from regprism.survey import Request, fit_survey, levels_for, metric_of, outline_of, prepared
 
 
 class ChangeResult(Result):
@@ -72,11 +68,8 @@ def change(source: Source, options: ChangeOptions) -> Result:
 def _prepare(
     request: Request, options: ChangeOptions, outcome: str, segmented: bool
 ) -> Prepared[ChangeLabels]:
-    survey, metric = fit_survey(request, outcome, segmented), options.metric
-    contrast, tracker = (
-        np.array(Metric.of(metric, survey.recipe).contrast),
-        Tracker.of(survey, options.compare),
-    )
+    survey = fit_survey(request, outcome, segmented)
+    metric, tracker = metric_of(options.metric, survey.recipe), Tracker.of(survey, options.compare)
     fitting: dict[str, Waves] = {}
     parts: dict[str, Part[ChangeLabels] | InputError] = {}
     for segment in tracker.cells:
@@ -85,16 +78,12 @@ def _prepare(
         except InputError as error:
             parts[segment] = error
     check_scales(survey, tracker, {pair for each in fitting.values() for pair in each.pairs})
-    labels = ChangeLabels.of(survey.recipe, options.confidence, tracker.in_time)
+    labels = ChangeLabels(outline_of(survey, metric), None, options.confidence, tracker.in_time)
     with one_blas_thread():
-        for segment, fitted in fit(survey, tracker, fitting, contrast).items():
-            made = SegmentTables(survey, fitted, metric, segmented, labels.confidence)
+        for segment, fitted in fit(survey, tracker, fitting, np.array(metric.contrast)).items():
+            made = SegmentTables(survey, fitted, metric.name, segmented, labels.confidence)
             parts[segment] = Part(
                 made.tables(), replace(labels, left_out=list(fitted.waves.small)), made.notes()
             )
-    return Prepared(
-        {segment: partial(found, parts[segment]) for segment in tracker.cells},
-        [*survey.notes, *tracker.notes],
-        partial(with_adjusted_differences, labels.confidence),
-        inferred=spelled_out(survey.recipe, survey.source, imputed=survey.imputations > 0),
-    )
+    in_order = {segment: parts[segment] for segment in tracker.cells}
+    return prepared(survey, in_order, labels.confidence, tracker.notes)

@@ -8,11 +8,9 @@ import numpy as np
 from regprism.analyses.change.recipe import Tracker, Waves
 from regprism.numerics import Bools, Floats
 from regprism.numerics.imputation import Pooled, pool
-from regprism.numerics.oaxaca import Decomposition, Means
+from regprism.numerics.oaxaca import Decomposition, MeanContrast
 from regprism.reading.codes import BLANK
-from regprism.survey.fit.scores import linearised
-from regprism.survey.fit.sums import Survey
-from regprism.survey.plan.recipe import Batch
+from regprism.survey import Batch, Survey, linearised
 
 LEAST_ANSWERS, LEAST_ANSWERED = 5, 0.1  # for a driver to have been asked in a wave
 SOURCES = ("drivers", "make-up", "explained")  # sums of contributions
@@ -25,7 +23,7 @@ Subject = tuple[str, str, str | Pair]  # the segment, what is estimated, and the
 class OnCells:
     """Statistics on some cells, each of which is one wave of one segment."""
 
-    statistic: Means | Decomposition
+    statistic: MeanContrast | Decomposition
     cells: Sequence[Sequence[int]]  # those of each of the statistic's groups
     imputation: int = 0
 
@@ -52,7 +50,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Fitted:
+class ChangeFit:
     """One segment."""
 
     waves: Waves
@@ -62,12 +60,12 @@ class Fitted:
 
 def fit(
     survey: Survey, tracker: Tracker, segments: Mapping[str, Waves], metric: Floats
-) -> dict[str, Fitted]:
+) -> dict[str, ChangeFit]:
     """All segments share the passes over the rows."""
     jobs = {
-        (segment, *key): each
+        (segment, *key): imputed
         for segment, waves in segments.items()
-        for key, each in _jobs(survey, tracker, segment, waves, metric)
+        for key, imputed in _jobs(survey, tracker, segment, waves, metric)
     }
     pooled = _pooled(survey, jobs)
 
@@ -77,13 +75,13 @@ def fit(
         return Change(
             pooled[segment, "total", pair],
             pooled[segment, "split", pair],
-            [each for each in fits if isinstance(each, Decomposition)],
+            [statistic for statistic in fits if isinstance(statistic, Decomposition)],
             (before, after),
             pooled.get((segment, "difference", pair)),
         )
 
     return {
-        segment: Fitted(
+        segment: ChangeFit(
             waves,
             {wave: pooled[segment, "score", wave] for wave in waves.cells},
             {pair: change(segment, pair) for pair in waves.pairs},
@@ -113,19 +111,19 @@ def _jobs(
 def _means(survey: Survey, cells: list[list[int]], signs: list[int], contrasts: Floats) -> OnCells:
     groups = [[survey.sums[cell].moments[0] for cell in group] for group in cells]
     joined = [sum(group[1:], group[0]) for group in groups]
-    return OnCells(Means(joined, signs, contrasts, survey.recipe.design is None), cells)
+    return OnCells(MeanContrast(joined, signs, contrasts, survey.recipe.design is None), cells)
 
 
 def _splits(survey: Survey, before: int, after: int, metric: Floats) -> list[OnCells]:
     recipe, used = survey.recipe, _asked(survey, before) & _asked(survey, after)
     control = np.array([driver.control for driver in recipe.drivers for _ in driver.terms])
     blocks = np.array([~control, control, np.ones_like(control)], float)
-    each = zip(survey.sums[before].moments, survey.sums[after].moments, strict=True)
+    imputations = zip(survey.sums[before].moments, survey.sums[after].moments, strict=True)
     return [
         OnCells(
             Decomposition.of(two, metric, used, blocks, not recipe.design), [[before], [after]], m
         )
-        for m, two in enumerate(each)
+        for m, two in enumerate(imputations)
     ]
 
 
@@ -143,7 +141,7 @@ def _asked(survey: Survey, cell: int) -> Bools:
 
 
 def _pooled(survey: Survey, jobs: Mapping[Subject, list[OnCells]]) -> dict[Subject, Pooled]:
-    flat = [(key, job) for key, each in jobs.items() for job in each]
+    flat = [(key, job) for key, imputed in jobs.items() for job in imputed]
     flat.sort(key=lambda item: item[1].imputation)
     found = linearised(survey, [job for _, job in flat]) if flat else []
     done = list(zip(flat, found, strict=True))
@@ -157,5 +155,5 @@ def _pooled(survey: Survey, jobs: Mapping[Subject, list[OnCells]]) -> dict[Subje
             len(job.statistic.within.estimable) if isinstance(job.statistic, Decomposition) else 0
         )
         freedom[key] = max(df - slopes if df > slopes else df, 1)
-    estimates = {key: [job.statistic.estimates for job in each] for key, each in jobs.items()}
+    estimates = {key: [job.statistic.estimates for job in imputed] for key, imputed in jobs.items()}
     return {k: pool(np.array(estimates[k]), np.array(variances[k]), freedom[k]) for k in jobs}

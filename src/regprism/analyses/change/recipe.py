@@ -14,7 +14,7 @@ from regprism.prose import counted, listed, plain, quoted
 from regprism.reading.dates import dating_of
 from regprism.reading.names import folded, in_natural_order
 from regprism.rows.segments import Segmenting
-from regprism.survey.fit.sums import Survey
+from regprism.survey import Survey
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 # Words for a place in the year, or in a study. Only their order matters.

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from regprism.analyses.change.fit import SOURCES, Change, Fitted, Pair
+from regprism.analyses.change.fit import SOURCES, Change, ChangeFit, Pair
 from regprism.numerics import Floats
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
 from regprism.progress import tracked
 from regprism.prose import grouped, quoted
-from regprism.survey.fit.sums import Survey
+from regprism.survey import Survey
 
 UNEXPLAINED = "Unexplained"
 ROUNDING = 1e-20  # of a variance
@@ -21,23 +21,23 @@ ROUNDING = 1e-20  # of a variance
 @dataclass(frozen=True)
 class SegmentTables:
     survey: Survey
-    fitted: Fitted
+    fitted: ChangeFit
     metric: str
     segmented: bool
     confidence: float
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        each = {"contributions": self._contributions, "sources": self._sources}
-        each["shifts"] = self._shifts
+        builders = {"contributions": self._contributions, "sources": self._sources}
+        builders["shifts"] = self._shifts
         if self.segmented:
-            each["differences"] = self._difference
+            builders["differences"] = self._difference
         changes = list(self.fitted.changes.items())
         by_pair = {
             name: pl.concat(
                 _of_pair(pair, table(change))
                 for pair, change in tracked("Making the tables", changes)
             )
-            for name, table in each.items()
+            for name, table in builders.items()
         }
         waves = {"scores": self._scores(), "changes": self._changes(), "levels": self._levels()}
         return {"model": self._model(), **waves, **by_pair}
@@ -55,9 +55,9 @@ class SegmentTables:
         notes = [f"{why}: {quoted(names, most=40)}." for why, names in alike.items()]
         if self._changes()["p_value"].has_nulls():
             notes.append("Tests are null where nothing varies, or a wave has one sampling unit.")
-        elif any((each.split.variance == 0).any() for each in self.fitted.changes.values()):
+        elif any((change.split.variance == 0).any() for change in self.fitted.changes.values()):
             notes.append("A contribution's test is null where it has no error, as in an exact fit.")
-        if self.segmented and not all(each.difference for each in self.fitted.changes.values()):
+        if self.segmented and not all(change.difference for change in self.fitted.changes.values()):
             notes.append("A difference is null where nobody else answered in those waves.")
         return [*self.fitted.waves.notes, *notes]
 
@@ -144,7 +144,9 @@ class SegmentTables:
     def _contributions(self, change: Change) -> pl.DataFrame:
         recipe, stats = self.survey.recipe, self._split(change)
         count, kept = len(recipe.terms), change.fits[0].within.estimable
-        means = np.mean([[each.mean[:count] for each in fit.groups] for fit in change.fits], axis=0)
+        means = np.mean(
+            [[group.mean[:count] for group in fit.groups] for fit in change.fits], axis=0
+        )
         terms = pl.DataFrame(
             {
                 "term": recipe.terms,

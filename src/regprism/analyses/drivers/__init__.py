@@ -2,29 +2,31 @@
 
 from functools import partial
 
-import numpy as np
-
 from regprism.analyses.drivers.fit import fit_drivers
+from regprism.analyses.drivers.fit.coefficients import METHODS
+from regprism.analyses.drivers.fit.performance import scale_of
 from regprism.analyses.drivers.options import DriversOptions
 from regprism.analyses.drivers.recipe import choose_players, scenario_of
 from regprism.analyses.drivers.report import describe
 from regprism.analyses.drivers.report.labels import DriverLabels
 from regprism.analyses.drivers.tables import tabulate
-from regprism.analyses.drivers.tables.coefficients import METHODS
-from regprism.analyses.drivers.tables.dissatisfiers import Extremes
-from regprism.analyses.drivers.tables.gains import Gains
-from regprism.analyses.drivers.tables.performance import scale_of
 from regprism.analyses.entry import public
-from regprism.parallel import one_blas_thread
+from regprism.progress import tracked
 from regprism.reading.source import Source
 from regprism.result import Frame, Result
 from regprism.runner import Part, Prepared, Runner
-from regprism.survey.fit.sums import fit_survey
-from regprism.survey.plan.metrics import Metric, levels_for
-from regprism.survey.predict import Predictor, predict
-from regprism.survey.request import Request
-from regprism.survey.tables import prepared
-from regprism.survey.tables.roles import role_cuts
+from regprism.survey import (
+    Predictor,
+    Request,
+    by_segment,
+    fit_survey,
+    levels_for,
+    metric_of,
+    outline_of,
+    predict,
+    prepared,
+    role_cuts,
+)
 
 
 class DriversResult(Result):
@@ -75,16 +77,14 @@ def _prepare(
 ) -> Prepared[DriverLabels]:
     survey, confidence = fit_survey(request, outcome, segmented), options.confidence
     players, notes = choose_players(survey, options.groups)
-    metric = Metric.of(options.metric, survey.recipe)
-    explained = survey if metric.name == "mean" else survey.explaining(np.array(metric.contrast))
-    gains = Gains.of(survey, scenario_of(options.lift, survey), confidence)
-    with one_blas_thread():
-        fits, fit_notes = fit_drivers(explained, players, options)
-        extremes = Extremes.of(survey)
-        made = list(tabulate(fits, metric, extremes, gains))
+    metric, scenario = metric_of(options.metric, survey.recipe), scenario_of(options.lift, survey)
+    fits, fit_notes = fit_drivers(survey, metric, players, scenario, options)
     names = ["fitted", *METHODS[1 : -1 if players.has_blocks else None]]
-    predictor = Predictor.of(survey, names, [each.estimates[:, : len(names)] for *_, each in made])
+    slopes = [fit.coefficients.estimates[:, : len(names)] for fit in fits]
+    predictor = Predictor.of(survey, names, slopes)
     scales = {player.name: set(map(scale_of, player.drivers)) for player in players.each}
-    labels = DriverLabels(predictor.recipe, role_cuts(survey), confidence, extremes.levels, scales)
-    parts = [Part(tables, labels, own, predictor) for tables, own, _ in made]
-    return prepared(survey, parts, confidence, [*notes, *fit_notes, *gains.notes])
+    ends = fits[0].dissatisfiers.tails.levels
+    labels = DriverLabels(outline_of(survey, metric), role_cuts(survey), confidence, ends, scales)
+    made = map(tabulate, tracked("Making the tables", fits))
+    parts = [Part(tables, labels, own, predictor) for tables, own in made]
+    return prepared(survey, by_segment(survey, parts), confidence, [*notes, *fit_notes])

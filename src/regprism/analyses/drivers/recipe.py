@@ -7,13 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from regprism.errors import Fix, InputError
-from regprism.numerics import Floats, Ints, least_squares
-from regprism.numerics.importance.game import Game
+from regprism.numerics import Ints
 from regprism.options.by_column import ByColumn
 from regprism.prose import quoted
 from regprism.reading.names import match
-from regprism.survey.fit.sums import Sums, Survey
-from regprism.survey.plan.recipe import Driver
+from regprism.survey import Driver, Survey
 
 Blocks = Sequence[tuple[str, Sequence[str]]]  # each group's name, and its columns' patterns
 
@@ -55,34 +53,6 @@ class Players:
     def has_blocks(self) -> bool:
         """Whether some player has several columns."""
         return max(self.widths) > 1
-
-    def game(self, cross: Floats) -> Game:
-        """From cross-products (sets, n, n) of `terms`, then the responses."""
-        return Game.of(cross, self.widths, len(self.control_terms))
-
-    def cross(self, sums: Sums, cuts: bool = False) -> Floats:
-        """For each imputation: `terms`, the outcome and, if asked, being above each cut."""
-        terms, levels = len(self.terms), len(sums.level_rows)
-        contrasts = np.zeros((terms + (levels if cuts else 1), terms + levels + 1))
-        contrasts[np.arange(terms + 1), np.append(self.terms, -1)] = 1
-        if cuts:
-            above = np.triu(np.ones((levels - 1, levels)), 1)
-            contrasts[terms + 1 :, terms:-1] = above * (smaller_sides(sums) > 0)[:, None]
-        each = []
-        for moments in sums.moments:
-            varying = least_squares.varying(moments)
-            each.append(
-                contrasts[:, varying]
-                @ moments.cross[np.ix_(varying, varying)]
-                @ contrasts.T[varying]
-            )
-        return np.array(each)
-
-
-def smaller_sides(sums: Sums) -> Ints:
-    """For each cut, the rows on the side that has fewer."""
-    below = np.cumsum(sums.level_rows)[:-1]
-    return np.minimum(below, sums.n - below)
 
 
 def choose_players(survey: Survey, groups: Blocks) -> tuple[Players, list[str]]:

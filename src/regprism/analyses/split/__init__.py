@@ -17,12 +17,20 @@ from regprism.parallel import on_all_cores
 from regprism.reading.source import Source
 from regprism.result import Frame, Result
 from regprism.runner import Part, Prepared, Runner
-from regprism.survey.fit.sums import fit_survey
-from regprism.survey.fit.variances import estimate
-from regprism.survey.predict import Predictor, predict
-from regprism.survey.request import Request
-from regprism.survey.tables import prepared
-from regprism.survey.tables.roles import role_cuts, role_tables
+from regprism.survey import (
+    Predictor,
+    Request,
+    by_segment,
+    estimate,
+    fit_roles,
+    fit_survey,
+    metric_of,
+    outline_of,
+    predict,
+    prepared,
+    role_cuts,
+    roles_table,
+)
 
 
 class SplitResult(Result):
@@ -72,17 +80,23 @@ def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Labels
     contrasts = contrasts_for(survey.level_values, survey.recipe)
     steps: list[Callable[[], Any]] = [
         partial(estimate, survey, contrasts.matrix),
-        partial(role_tables, survey),
+        partial(fit_roles, survey),
     ]
     # The roles need only the sample, so they are found while the pass over the rows goes on.
     estimates, judged = (map if survey.whole else on_all_cores)(call, steps)
     predicted = np.r_[contrasts.rows["total"], contrasts.rows["parts"]]
     names = ["fitted", *(f"part_{name}" for name in part_names(levels))]
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])
-    labels = Labels(predictor.recipe, role_cuts(survey), confidence)
+    outline = outline_of(survey, metric_of("mean", survey.recipe))
+    labels = Labels(outline, role_cuts(survey), confidence)
     made = SplitTables(survey, contrasts, estimates, confidence).by_segment()
     parts = [
-        Part(tables | {"roles": roles}, labels, notes + role_notes, predictor)
-        for (tables, notes), (roles, role_notes) in zip(made, judged, strict=True)
+        Part(
+            tables | {"roles": roles_table(survey.recipe, roles)},
+            labels,
+            notes + roles.notes,
+            predictor,
+        )
+        for (tables, notes), roles in zip(made, judged, strict=True)
     ]
-    return prepared(survey, parts, confidence)
+    return prepared(survey, by_segment(survey, parts), confidence)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Floats
-from regprism.survey.plan.metrics import Metric
-from regprism.survey.plan.recipe import Recipe
+from regprism.survey import Recipe, metric_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ def contrasts_for(values: Floats, recipe: Recipe) -> Contrasts:
         "steps": np.diff(values)[:, None] * ((1 - up_to) @ indicators),
     }
     if recipe.levels.nps:
-        named["nps"] = np.array([Metric.of("nps", recipe).contrast])
+        named["nps"] = np.array([metric_of("nps", recipe).contrast])
     ends = np.cumsum([len(rows) for rows in named.values()]).tolist()
     spans = {
         name: slice(end - len(named[name]), end) for name, end in zip(named, ends, strict=True)

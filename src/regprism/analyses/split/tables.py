@@ -12,11 +12,9 @@ from regprism.analyses.split.fit import Contrasts
 from regprism.numerics import Bools, Floats
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
+from regprism.outline import Levels
 from regprism.prose import counted, listed
-from regprism.survey.fit.sums import Segment, Survey
-from regprism.survey.fit.variances import Estimates
-from regprism.survey.plan.levels import Levels
-from regprism.survey.tables.model import model_row, rank_notes
+from regprism.survey import Estimates, Segment, Survey, model_row, rank_notes
 
 INTERCEPT, WITHIN = "Intercept", "within"
 HANDFUL = 10
@@ -83,7 +81,7 @@ class SplitTables:
     @cached_property
     def _statistics(self) -> dict[str, Floats]:
         """Each is segments x terms x contrasts."""
-        each, matrix = [], self.contrasts.matrix
+        tests, matrix = [], self.contrasts.matrix
         for segment, estimates in zip(self.survey.segments, self.estimates, strict=True):
             own, fit = estimates.own, segment.sums.fits[0]
             explained, total = fit.sums_of_squares(matrix)
@@ -93,9 +91,9 @@ class SplitTables:
             estimate, error = own.estimate.copy(), np.sqrt(own.variance) * ~exact
             spread = np.diag(fit.moments.cross)[: fit.predictors, None]
             estimate[1:] *= ~(constant | (exact & (estimate[1:] ** 2 * spread <= 1e-14 * size)))
-            each.append(t_statistics(estimate + 0.0, error, own.df, self.confidence))
-        shape = len(each), self._names.height, len(matrix)
-        return {name: np.reshape([one[name] for one in each], shape) for name in each[0]}
+            tests.append(t_statistics(estimate + 0.0, error, own.df, self.confidence))
+        shape = len(tests), self._names.height, len(matrix)
+        return {name: np.reshape([one[name] for one in tests], shape) for name in tests[0]}
 
     def _of(self, table: str, figure: str) -> Floats:
         return self._statistics[figure][:, :, self.contrasts.rows[table]]
@@ -119,12 +117,12 @@ class SplitTables:
         """With each driver's verdicts, which the intercept lacks."""
         sums = [segment.sums for segment in self.survey.segments]
         slopes = {
-            "correlation": [each.correlations for each in sums],
-            "vif": [np.mean([fit.vif for fit in each.fits], axis=0) for each in sums],
+            "correlation": [segment.correlations for segment in sums],
+            "vif": [np.mean([fit.vif for fit in segment.fits], axis=0) for segment in sums],
             "p_adjusted": list(map(benjamini_hochberg, self._of("total", "p_value")[:, 1:, 0])),
         }
         figures = {
-            name: np.insert(each, 0, np.nan, axis=1).ravel() for name, each in slopes.items()
+            name: np.insert(values, 0, np.nan, axis=1).ravel() for name, values in slopes.items()
         }
         segment, term = np.divmod(np.arange(len(figures["vif"])), self._names.height)
         estimate, error, slope = pl.col("estimate"), pl.col("std_error"), pl.col("place") > 0
@@ -151,7 +149,7 @@ class SplitTables:
         steps = self._of("steps", "estimate") * np.sign(self._of("total", "estimate"))
         margin = self._of("steps", "ci_upper") - self._of("steps", "estimate")
         top = steps.argmax(axis=2, keepdims=True)
-        lead, its_margin = (np.take_along_axis(each, top, axis=2) for each in (steps, margin))
+        lead, its_margin = (np.take_along_axis(figure, top, axis=2) for figure in (steps, margin))
         beaten = lead - steps > np.hypot(its_margin, margin)
         others = steps.shape[2] - 1
         return np.ravel(~beaten & (beaten.sum(axis=2, keepdims=True) == others) & (others > 0))
@@ -183,9 +181,9 @@ class SplitTables:
 
     def _differences(self) -> pl.DataFrame:
         unknown = np.full(self._names.height, np.nan)
-        each = [
-            t_statistics(apart.estimate, np.sqrt(apart.variance), apart.df, self.confidence)
-            for apart in (one.difference or Pooled(unknown, unknown, 1) for one in self.estimates)
+        tests = [
+            t_statistics(gap.estimate, np.sqrt(gap.variance), gap.df, self.confidence)
+            for gap in (one.difference or Pooled(unknown, unknown, 1) for one in self.estimates)
         ]
-        columns = {name: np.concatenate([one[name][1:] for one in each]) for name in each[0]}
-        return pl.concat([self._names[1:]] * len(each), rechunk=True).with_columns(**columns)
+        columns = {name: np.concatenate([one[name][1:] for one in tests]) for name in tests[0]}
+        return pl.concat([self._names[1:]] * len(tests), rechunk=True).with_columns(**columns)

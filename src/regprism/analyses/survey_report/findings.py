@@ -37,10 +37,10 @@ def agreeing(names: pl.Series, one: str, several: str) -> str:
 
 
 def scope(outcome: Outcome[Any], of_outcomes: int = 1) -> str:
-    recipe = outcome.labels.recipe
-    drivers = counted(sum(not driver.control for driver in recipe.drivers), "driver")
+    outline = outcome.labels.outline
+    drivers = counted(sum(not driver.control for driver in outline.drivers), "driver")
     said = counted(int(outcome.model["n"].sum()), "response")
-    said += f", weighted, on {drivers}" if recipe.reader.weights else f" on {drivers}"
+    said += f", weighted, on {drivers}" if outline.weighted else f" on {drivers}"
     if of_outcomes > 1:
         said += f" and {of_outcomes} outcomes"
     if outcome.segments:
@@ -50,21 +50,17 @@ def scope(outcome: Outcome[Any], of_outcomes: int = 1) -> str:
 
 def base(outcome: Outcome[Any]) -> list[str]:
     """Who counts, and how."""
-    model, recipe = outcome.model, outcome.labels.recipe
+    model, outline = outcome.model, outcome.labels.outline
     n, dropped = int(model["n"].sum()), int(model["n_dropped"].sum())
     said = f"The base is all {counted(n, 'response')}"
     if dropped:
         said = f"The base is the {n:,} of {n + dropped:,} responses that have the answers needed"
-    if recipe.reader.weights and "n_effective" in model.columns:
+    if outline.weighted and "n_effective" in model.columns:
         said += f"; weighted, they count for about {model['n_effective'].sum():,.0f}"
     sentences = [f"{said}."]
     if model["imputations"][0]:
         sentences.append("Skipped answers were estimated from the same person's other answers.")
-    design = (
-        ", allowing for the sample's design"
-        if recipe.reader.cluster or recipe.reader.strata
-        else ""
-    )
+    design = ", allowing for the sample's design" if outline.has_design else ""
     sure = f"{100 * outcome.labels.confidence:g}%"
     return [*sentences, f"A result is called clear when it holds with {sure} confidence{design}."]
 

@@ -9,10 +9,9 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 import polars as pl
 
+from regprism.outline import Metric, Outline
 from regprism.prose import listed, plain
 from regprism.runner import EVERYONE, Key, Part, Parts
-from regprism.survey.plan.metrics import Metric
-from regprism.survey.plan.recipe import Recipe
 
 MOST_IN_DETAIL = 12  # segments that get tables of their own
 MOST_LETTERS = 50  # of the outcome's own words
@@ -30,20 +29,20 @@ _STATE = re.compile(r"(dis|un)?(satisfied|happy|likely|pleased|confident)")
 class Labels:
     """What a report needs besides the tables."""
 
-    recipe: Recipe
+    outline: Outline
     role_cuts: tuple[int, int] | None
     confidence: float
 
     @property
     def outcome(self) -> str:
-        label = self.recipe.outcome.label.rstrip("?")
-        nameless = label == "outcome" and self.recipe.outcome.kind == "rating"  # as in a grid
+        label = self.outline.outcome.label.rstrip("?")
+        nameless = label == "outcome" and self.outline.outcome.kind == "rating"  # as in a grid
         return "Overall rating" if nameless else label
 
     @property
     def key(self) -> dict[str, str]:
         """The full questions, by their short labels."""
-        meanings = [self.recipe.outcome, *(driver.meaning for driver in self.recipe.drivers)]
+        meanings = [self.outline.outcome, *(driver.meaning for driver in self.outline.drivers)]
         return {each.label: each.question or each.label for each in meanings}
 
     @property
@@ -61,8 +60,8 @@ class Labels:
 
     def beyond(self, cut: int, end: str) -> tuple[int, int]:
         """The first and last level from a cut to the bad ("low") or the good ("high") end."""
-        below = (end == "low") == (self.recipe.outcome.sign >= 0)
-        return (0, cut) if below else (cut + 1, len(self.recipe.levels) - 1)
+        below = (end == "low") == (self.outline.outcome.sign >= 0)
+        return (0, cut) if below else (cut + 1, len(self.outline.levels) - 1)
 
     def named(self, column: str, *values: str) -> str:
         """Segments or waves in a sentence. A bare code, or a yes, says nothing by itself."""
@@ -71,12 +70,12 @@ class Labels:
 
     def answers(self, first: int, last: int) -> str:
         """The outcome's levels from one to another, in words if there are words and few."""
-        some = self.recipe.levels.each[first : last + 1]
+        some = self.outline.levels.each[first : last + 1]
         if len(some) <= 2 and all(level.label for level in some):
             return listed((level.label for level in some), joiner="or")
         if len(some) <= 2 and all(level.low == level.high for level in some):
             return listed((level.name for level in some), joiner="or")
-        return self.recipe.levels.span(first, last)
+        return self.outline.levels.span(first, last)
 
     def saying(self, first: int, last: int) -> str:
         """What people at those levels do, to follow "those who" or "69%"."""
@@ -86,21 +85,21 @@ class Labels:
 
     def own_words(self, first: int, last: int) -> str:
         """Such as "would not return" or "are satisfied". Empty if the outcome has none."""
-        levels = self.recipe.levels
+        levels = self.outline.levels
         stems = [_DEGREE.sub("", level.label).lower() for level in levels.each]
         if len(levels) == 2 and levels.names == ["0", "1"] and not any(stems):
             stems = ["no", "yes"]
         elif (
             levels.names == list("12345") and not any(stems) and _SATISFACTION.search(self.outcome)
         ):
-            stems = list(_SATISFIED[:: -1 if self.recipe.outcome.sign < 0 else 1])
+            stems = list(_SATISFIED[:: -1 if self.outline.outcome.sign < 0 else 1])
         words = set(stems[first : last + 1])
         if levels.nps:
             return f"are {listed(sorted(words), joiner='or')}"
         # "Satisfied" takes in "very satisfied", so it can only stand for both.
         word = min(words) if len(words) == 1 and stems.count(min(words)) == last + 1 - first else ""
         if len(levels) == 2 and word in _YES | _NO:
-            return _yes_or_no(self.outcome, self.recipe.outcome.question, word in _YES)
+            return _yes_or_no(self.outcome, self.outline.outcome.question, word in _YES)
         if _STATE.fullmatch(word):
             return f"are {word}"
         return word if word in ("agree", "disagree") else ""
@@ -131,13 +130,11 @@ class Figure:
 
     @classmethod
     def of(cls, part: "Part[Own]") -> "Figure":
-        model = shown(part, "model")
-        name = model["metric"][0] if "metric" in model.columns else "mean"
-        return cls(part.labels, Metric.of(name, part.labels.recipe))
+        return cls(part.labels, part.labels.outline.metric)
 
     @property
     def box(self) -> tuple[int, int] | None:
-        levels = self.labels.recipe.levels
+        levels = self.labels.outline.levels
         if self.metric.name == "mean" and len(levels) == 2 and not levels.banded:
             counted = 0 if levels.each[0].label.lower() in _YES else 1
             return counted, counted
@@ -165,7 +162,7 @@ class Figure:
         """Points, for a change of 1 in the tables."""
         if self.metric.name != "mean" or not self.box:
             return 1
-        low, high = (level.low for level in self.labels.recipe.levels.each)
+        low, high = (level.low for level in self.labels.outline.levels.each)
         return (100 if self.box[0] else -100) / (high - low)
 
     @property
@@ -186,7 +183,7 @@ class Figure:
         """A score as it is shown."""
         if self.metric.name != "mean" or not self.box:
             return value
-        return (value - self.labels.recipe.levels.each[1 - self.box[0]].low) * self.unit
+        return (value - self.labels.outline.levels.each[1 - self.box[0]].low) * self.unit
 
     @property
     def axis(self) -> str:
@@ -225,7 +222,7 @@ class Figure:
             return f"{self.score(value)} {self.labels.saying(*self.box)}{about}."
         if self.metric.name == "nps":
             return f"NPS is {self.score(value)}."
-        outcome, levels = self.labels.recipe.outcome, self.labels.recipe.levels.each
+        outcome, levels = self.labels.outline.outcome, self.labels.outline.levels.each
         known = outcome.worded or outcome.ends == (levels[0].low, levels[-1].high)
         ends = outcome.ends if known else None
         scale = f" on a scale of {plain(ends[0])} to {plain(ends[1])}" if ends else ""
@@ -295,8 +292,7 @@ class Outcome(Generic[Own]):
 
     @property
     def by(self) -> str:
-        by = self.labels.recipe.reader.by
-        return by.label if by else ""
+        return self.labels.outline.by
 
     def segment(self, *names: str) -> str:
         return self.labels.named(self.by, *names)
@@ -330,7 +326,7 @@ def shown(part: Part[Own], name: str) -> pl.DataFrame:
 @once
 def roles_told(part: Part[Own]) -> pl.DataFrame:
     """The roles of what can be advised on: a trip's length is nobody's must-have."""
-    rated = [driver.name for driver in part.labels.recipe.drivers if driver.meaning.priority]
+    rated = [driver.name for driver in part.labels.outline.drivers if driver.meaning.priority]
     roles = shown(part, "roles")
     return roles.filter(pl.col("term").is_in(rated)) if rated else roles
 

@@ -34,8 +34,8 @@ def compare(own: Resampled, rest: Resampled, confidence: float) -> dict[str, Flo
     """
     defined = ~np.isnan(own.draws + rest.draws).any(axis=1)
 
-    def spread(apart: Floats) -> Floats:
-        kept = apart if defined.all() else apart[defined]
+    def spread(differences: Floats) -> Floats:
+        kept = differences if defined.all() else differences[defined]
         return kept.std(axis=0, ddof=1) if len(kept) > 1 else own.shares * np.nan
 
     # The draws are already stretched for their degrees of freedom.

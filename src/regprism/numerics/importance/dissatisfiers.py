@@ -22,6 +22,10 @@ class KeyDrivers:
     cumulative_noise: Floats
     key: Bools
 
+    @property
+    def cumulative(self) -> Floats:
+        return self.cumulative_reach - self.cumulative_noise
+
 
 def nearest_tail(shares: Floats) -> int:
     """How many of these ordered shares make up about `TAIL`: at least one, and never all."""

@@ -70,7 +70,7 @@ class Game:
     def with_players(self, players: Ints) -> "Game":
         """Only these players, in this order."""
         starts = self.starts
-        columns = [starts[each] + np.arange(self.widths[each]) for each in players]
+        columns = [starts[player] + np.arange(self.widths[player]) for player in players]
         kept = np.concatenate([*columns, self.columns + np.arange(self.responses)])
         return Game(submatrices(self.correlations, kept), self.widths[players])
 

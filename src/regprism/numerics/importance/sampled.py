@@ -61,13 +61,13 @@ def sampled_shapley(
     Stops at `most_blocks`, even short of `max_error`.
     """
     means: list[Floats] = []
-    wanted, each = LEAST_BLOCKS, block_work(game) * game.sets
-    left = wanted * each
+    wanted, per_block = LEAST_BLOCKS, block_work(game) * game.sets
+    left = wanted * per_block
 
     def creep(work: float) -> None:
         """The bar allows for one round, so it slows towards its end in case there are more."""
         nonlocal left
-        advance(part := left * min(2 * work / (wanted * each), 1))
+        advance(part := left * min(2 * work / (wanted * per_block), 1))
         left -= part
 
     while True:

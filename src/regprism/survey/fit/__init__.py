@@ -1,1 +1,1 @@
-"""Each segment's sums, fits and variances."""
+"""Each segment's sums, the models fitted to them, and their variances."""

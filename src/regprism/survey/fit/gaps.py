@@ -8,10 +8,10 @@ import numpy as np
 from scipy import special
 
 from regprism.numerics import Floats, Ints, least_squares
+from regprism.numerics.grouping import hashed
 from regprism.numerics.imputation import Draw, EmptyCells, posterior_draws
 from regprism.numerics.moments import moments_of
 from regprism.progress import tracked
-from regprism.survey.plan.profile import hashed
 from regprism.survey.plan.recipe import Batch
 
 SETS = 20
@@ -37,7 +37,7 @@ class Imputations(Sequence[Batch]):
     def __getitem__(self, index: slice) -> Sequence[Batch]: ...
     def __getitem__(self, index: int | slice) -> Batch | Sequence[Batch]:
         if isinstance(index, slice):
-            return [self[each] for each in range(self.size)[index]]
+            return [self[k] for k in range(self.size)[index]]
         index, x = range(self.size)[index], list(self.base.x)
         for term, rows, values in self.cells:
             x[term] = x[term].astype(float)
@@ -122,8 +122,8 @@ class Imputer:
             parts = np.flatnonzero(weights).tolist()
             redo = np.flatnonzero(np.isnan(sum(batch.x[t] for t in (term, *parts))))
             sums = [
-                sum((each.x[t][redo] * weights[t] for t in parts), np.full(len(redo), constant))
-                for each in sets
+                sum((imputed.x[t][redo] * weights[t] for t in parts), np.full(len(redo), constant))
+                for imputed in sets
             ]
             cells.append((term, redo, np.array(sums)))
         return replace(sets, cells=tuple(cells))
@@ -169,8 +169,10 @@ def _widths(values: Floats, level: Ints, levels: int) -> Floats:
 def _tied(sample: Batch, x: Floats, levels: int) -> tuple[tuple[int, float, Floats], ...]:
     """Constants, copies and totals. Drawn on their own they would stop being exact."""
     missing = np.isnan(x)
-    answered = [each[~gaps] for each, gaps in zip(x, missing, strict=True)]
-    means = np.array([each[0] + np.mean(each - each[0]) if len(each) else 0 for each in answered])
+    answered = [term[~gaps] for term, gaps in zip(x, missing, strict=True)]
+    means = np.array(
+        [given[0] + np.mean(given - given[0]) if len(given) else 0 for given in answered]
+    )
     # Copies share their gaps, so they stay copies when those are filled with the mean.
     views = [replace(sample, x=list(np.where(missing, means[:, None], x)))]
     complete = np.flatnonzero(~missing.any(axis=0))

@@ -17,12 +17,12 @@ from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import blocks
 from regprism.numerics.sandwich import Totals, stratum_factors, summed_by
 from regprism.survey.fit.scores import scored
-from regprism.survey.fit.sums import Survey
+from regprism.survey.fit.survey import Survey
 from regprism.survey.plan.recipe import Batch, Design
 
 
 @dataclass(frozen=True)
-class Null:
+class NullModel:
     """One segment in one imputation, if only the controls mattered."""
 
     segment: int
@@ -34,7 +34,9 @@ class Null:
     total: Floats  # of the scores: its squared length is what the drivers explain
 
     @classmethod
-    def of(cls, segment: int, imputation: int, fit: Regression, terms: Ints, held: int) -> "Null":
+    def of(
+        cls, segment: int, imputation: int, fit: Regression, terms: Ints, held: int
+    ) -> "NullModel":
         """The controls come first in `terms`."""
         moments, p = fit.moments, fit.predictors
         whiten = np.linalg.inv(np.linalg.cholesky(moments.cross[np.ix_(terms, terms)]))
@@ -94,27 +96,27 @@ def joint_p_values(survey: Survey) -> list[float]:
 
     With no weights, design or imputation it is the classical F test.
     """
-    recipe, nulls = survey.recipe, list[list[Null]]()
+    recipe, nulls = survey.recipe, list[list[NullModel]]()
     controls = [term for driver in recipe.drivers if driver.control for term in driver.terms]
     order = np.array([*controls, *(t for t in range(len(recipe.terms)) if t not in controls)])
     for segment in survey.segments:
         kept = least_squares.independent(segment.sums.moments[0], order)
         held, fits = len(np.intersect1d(kept, controls)), enumerate(segment.sums.fits)
-        nulls.append([Null.of(segment.index, m, fit, kept, held) for m, fit in fits])
+        nulls.append([NullModel.of(segment.index, m, fit, kept, held) for m, fit in fits])
     if recipe.design is None and recipe.reader.weights is None:
         return [_p_value(own, [_classical(null) for null in own], False) for own in nulls]
-    jobs = [null for each in zip(*nulls, strict=True) for null in each]
-    within = [_by_design(recipe.design, *each) for each in scored(survey, jobs, len(order))]
+    jobs = [null for imputed in zip(*nulls, strict=True) for null in imputed]
+    within = [_by_design(recipe.design, *summed) for summed in scored(survey, jobs, len(order))]
     return [_p_value(own, within[k :: len(nulls)], True) for k, own in enumerate(nulls)]
 
 
-def _classical(null: Null) -> Covariance:
+def _classical(null: NullModel) -> Covariance:
     explained, total = null.fit.sums_of_squares(null.fit.only_y)
     error = max(total[0] - explained[0], 0) / null.fit.df
     return Covariance(np.eye(len(null.total)) * error, null.fit.df)
 
 
-def _by_design(design: Design | None, null: Null, spread: NullScores) -> Covariance:
+def _by_design(design: Design | None, null: NullModel, spread: NullScores) -> Covariance:
     groups, counted = spread.totals.merged()
     sums, units = counted[:, :-1], counted[:, -1].astype(int)
     if design and design.clusters is not None:
@@ -136,20 +138,20 @@ def _by_design(design: Design | None, null: Null, spread: NullScores) -> Covaria
     return Covariance(matrix * lost_to_controls, df, own * lost_to_controls**2)
 
 
-def _p_value(nulls: Sequence[Null], within: Sequence[Covariance], by_design: bool) -> float:
+def _p_value(nulls: Sequence[NullModel], within: Sequence[Covariance], by_design: bool) -> float:
     totals, df = np.array([null.total for null in nulls]), within[0].df
     if not (df and totals.size):
         return np.nan
-    matrix = np.mean([each.matrix for each in within], axis=0)
+    matrix = np.mean([covariance.matrix for covariance in within], axis=0)
     if not np.trace(matrix) > 0:
         return 0.0 if totals.any() else np.nan
     if len(nulls) > 1:
-        apart = totals - totals.mean(axis=0)
-        matrix += (1 + 1 / len(nulls)) * apart.T @ apart / (len(nulls) - 1)
+        deviations = totals - totals.mean(axis=0)
+        matrix += (1 + 1 / len(nulls)) * deviations.T @ deviations / (len(nulls) - 1)
         df = float(np.mean(pool(totals, np.array([np.diag(v.matrix) for v in within]), df).df))
     # Satterthwaite's count of the directions in which the scores vary. A unit's product with
     # itself is in the statistic and in the trace alike, so it adds no spread to their ratio.
-    trace, own = np.trace(matrix), min(each.own for each in within)
+    trace, own = np.trace(matrix), min(covariance.own for covariance in within)
     directions = trace**2 / max(np.sum(matrix**2) - own, trace**2 / (4 * len(matrix)))
     f_value = np.sum(totals.mean(axis=0) ** 2) / trace
     return float(special.fdtrc(directions, df * directions if by_design else df, f_value))

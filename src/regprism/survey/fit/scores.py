@@ -15,7 +15,8 @@ from regprism.numerics.sandwich import Totals
 from regprism.progress import tracked
 from regprism.prose import grouped
 from regprism.survey.fit.gaps import Imputations
-from regprism.survey.fit.sums import Survey, add_each
+from regprism.survey.fit.sums import add_pairwise
+from regprism.survey.fit.survey import Survey
 from regprism.survey.plan.recipe import Batch, Design
 
 MAX_TOTAL_CELLS = 250_000_000  # clusters x terms x responses, 8 bytes each
@@ -79,7 +80,9 @@ def scored(
     cells = np.cumsum([min(groups, job.rows) * width for job in jobs])
     passes = grouped(zip(cells // CELLS_PER_PASS, jobs, strict=True))
     for some in tracked("Working out the errors", list(passes.values())):
-        yield from zip(some, survey.reduce(partial(_summed, design, some), add_each), strict=True)
+        yield from zip(
+            some, survey.reduce(partial(_summed, design, some), add_pairwise), strict=True
+        )
 
 
 def _summed(design: Design | None, jobs: Sequence[Summand], sets: Imputations) -> list[Any]:
@@ -147,27 +150,3 @@ def linearised(survey: Survey, jobs: Sequence[Linearised]) -> list[tuple[Floats,
         units, strata = scores.units(design) if design else (scores.rows, len(job.of.segments))
         found.append((scores.variance(design, np.ones((1, 1)))[:, 0], units - strata))
     return found
-
-
-@dataclass(frozen=True)
-class _Mean:
-    segments: tuple[int]
-    mean: float
-    weight: float
-    imputation: int = 0  # the outcome is the same in all
-    size: int = 1
-
-    def scores(self, rows: Batch, segment: int) -> Floats:
-        return np.asarray((rows.y - self.mean) * rows.weight / self.weight)[None]
-
-
-def mean_estimates(survey: Survey) -> list[tuple[float, float, int]]:
-    """For each segment: the outcome's mean, its variance and its degrees of freedom."""
-    each = [(segment.index, segment.sums.moments[0]) for segment in survey.segments]
-    if not (survey.recipe.design or survey.recipe.reader.weights):
-        return [(m.mean[-1], m.cross[-1, -1] / m.n / (m.n - 1), m.n - 1) for _, m in each]
-    jobs = [_Mean((index,), m.mean[-1], m.weight) for index, m in each]
-    return [
-        (job.mean, variance[0] * (1 if survey.recipe.design else (df + 1) / df), df)
-        for job, (variance, df) in zip(jobs, linearised(survey, jobs), strict=True)
-    ]

@@ -1,51 +1,42 @@
-"""From a call's arguments to a Survey: the recipe, each segment's moments, and the sample."""
+"""The second reduction: each segment's moments, and the regressions that follow from them."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import accumulate
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints, least_squares
 from regprism.numerics.least_squares import Regression
 from regprism.numerics.moments import Moments, moments_of
-from regprism.parallel import one_blas_thread
+from regprism.outline import MOST_UNBANDED, level_of
 from regprism.progress import tracked
-from regprism.prose import counted, listed
-from regprism.reading.source import Source
-from regprism.rows.segments import TOGETHER
-from regprism.rows.tallies import by_usual_spelling
-from regprism.runner import EVERYONE
-from regprism.survey.fit.early import EarlySums
-from regprism.survey.fit.gaps import SETS, Imputations, fit_imputer
-from regprism.survey.fit.respondents import Respondents, with_metric
+from regprism.survey.fit.gaps import Imputations
+from regprism.survey.plan.gaps import AFFORDABLE_LOSS
 from regprism.survey.plan.planning import Plan
-from regprism.survey.plan.recipe import Batch, Recipe
-from regprism.survey.request import Request
-
-MAX_MOMENT_CELLS = 100_000_000  # segments x imputations x columns squared
-MAX_PAIRS_OF_GAPS = 200_000_000  # within rows, over the sample
+from regprism.survey.plan.profile import Profile
+from regprism.survey.plan.reader import Answers, Reader
+from regprism.survey.plan.recipe import Batch, Recipe, complete
 
 
 @dataclass(frozen=True)
-class Sums:
-    """The second reduction, for one segment."""
+class SegmentSums:
+    """Of one segment, or of several together."""
 
     moments: tuple[Moments, ...]  # for each imputation; columns are terms, levels and y
     level_rows: Ints
     answered: Ints  # for each term, rows that were not imputed
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: "SegmentSums") -> "SegmentSums":
         moments = tuple(a + b for a, b in zip(self.moments, other.moments, strict=True))
-        return Sums(moments, self.level_rows + other.level_rows, self.answered + other.answered)
+        return SegmentSums(
+            moments, self.level_rows + other.level_rows, self.answered + other.answered
+        )
 
-    def explaining(self, metric: Floats) -> "Sums":
+    def explaining(self, metric: Floats) -> "SegmentSums":
         change = np.eye(len(self.moments[0].cross))
         change[-1, -len(metric) :] = metric
-        return replace(self, moments=tuple(each.transformed(change) for each in self.moments))
+        return replace(self, moments=tuple(moments.transformed(change) for moments in self.moments))
 
     @property
     def n(self) -> int:
@@ -53,7 +44,7 @@ class Sums:
 
     @cached_property
     def fits(self) -> tuple[Regression, ...]:
-        return tuple(least_squares.fit(each, len(self.answered)) for each in self.moments)
+        return tuple(least_squares.fit(moments, len(self.answered)) for moments in self.moments)
 
     @property
     def shares(self) -> Floats:
@@ -63,148 +54,11 @@ class Sums:
     @property
     def correlations(self) -> Floats:
         """Of each term with the outcome."""
-        each = [least_squares.correlations(one, len(self.answered)) for one in self.moments]
-        return np.asarray(np.mean(each, axis=0))
+        imputed = [least_squares.correlations(one, len(self.answered)) for one in self.moments]
+        return np.asarray(np.mean(imputed, axis=0))
 
 
-@dataclass(frozen=True)
-class Segment:
-    name: str  # "" without `by`
-    index: int  # in Batch.segment
-    sums: Sums
-    rest: Sums | None  # everyone else, if they can be fitted
-    n_dropped: int
-
-
-@dataclass(frozen=True)
-class Survey(Respondents):
-    """The rows, with their sums."""
-
-    everyone: Sums  # fixes the levels' values, the cuts and the signs for every segment
-    level_values: Floats  # for a band, the weighted mean of the outcome in it
-    sums: list[Sums]  # of every segment, by its index
-    dropped: list[int]  # rows that each lost
-    segments: tuple[Segment, ...]  # those that can be fitted; without `by`, one for everyone
-    unfit: Mapping[str, InputError]  # the other segments
-    notes: list[str]
-
-    def sample_of(self, segment: Segment) -> Imputations:
-        return self.sample.take(self.sample.base.span(segment.index))
-
-    def rows_of(self, segment: Segment | None = None) -> Batch:
-        """The sampled rows of a segment, or of everyone, as answered: NaN where imputed."""
-        rows = self.sample.base
-        return rows if segment is None else rows.take(rows.span(segment.index))
-
-    def explaining(self, metric: Floats) -> "Survey":
-        """The same survey with `metric @ [levels, y]` for y. The imputations stay as they are."""
-        sums = [each.explaining(metric) for each in self.sums]
-        segments = (
-            replace(each, sums=sums[each.index], rest=each.rest and each.rest.explaining(metric))
-            for each in self.segments
-        )
-        return replace(
-            self,
-            metric=metric,
-            sample=with_metric(self.sample, metric),
-            everyone=self.everyone.explaining(metric),
-            sums=sums,
-            segments=tuple(segments),
-        )
-
-
-def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
-    options, unfit = request.options, dict[str, InputError]()
-    with one_blas_thread():
-        source, planned = request.plan(outcome, segmented, EarlySums.of)
-        recipe, notes = planned.recipe, list(planned.notes)
-        _check_size(planned)
-        rows, sums = _summed(source, planned, recipe, options.seed)
-        everyone = sum(sums[1:], sums[0])
-        if not everyone.level_rows.all():
-            recipe = _without_empty_levels(recipe, everyone.level_rows, notes)
-            rows, sums = _summed(source, planned, recipe, options.seed)
-            everyone = sum(sums[1:], sums[0])
-        if problem := _why_not(everyone, 0):
-            raise InputError(f"This cannot be fitted: {problem}. Use fewer drivers, or more rows.")
-        dropped, segments = _dropped(planned, sums), []
-        if recipe.segments is None:
-            segments = [Segment(EVERYONE, 0, everyone, None, dropped[0])]
-        elif recipe.reader.by and not recipe.reader.by.waves:  # which `change` judges itself
-            segments, unfit = _segments(recipe.segments.names, sums, dropped, options.min_n)
-    return Survey(
-        **vars(rows),
-        everyone=everyone,
-        level_values=_level_values(recipe, everyone),
-        sums=sums,
-        dropped=dropped,
-        segments=tuple(segments),
-        unfit=unfit,
-        notes=notes + _gap_notes(planned, rows, everyone),
-    )
-
-
-def _level_values(recipe: Recipe, everyone: Sums) -> Floats:
-    moments, levels = everyone.moments[0], recipe.levels.each
-    apart = moments.cross[-1, -1 - len(levels) : -1] / moments.weight / everyone.shares
-    means = moments.mean[-1] + apart
-    return np.array([k.low if k.low == k.high else m for k, m in zip(levels, means, strict=True)])
-
-
-def _dropped(planned: Plan, sums: list[Sums]) -> list[int]:
-    if planned.recipe.segments is None:
-        return [planned.profile.kept - sums[0].n]
-    rows = by_usual_spelling(planned.profile.found.segments)
-    return [rows[n] - own.n for n, own in zip(planned.recipe.segments.names, sums, strict=True)]
-
-
-def _check_size(planned: Plan) -> None:
-    recipe = planned.recipe
-    if recipe.segments and recipe.reader.by:
-        recipe.reader.by.check_count(len(recipe.segments.names))
-        cells = (len(recipe.terms) + len(recipe.levels)) ** 2 * (SETS if planned.imputes else 1)
-        if cells * len(recipe.segments.names) > MAX_MOMENT_CELLS:
-            raise InputError(
-                f"{len(recipe.segments.names):,} segments of {len(recipe.terms):,} terms are more "
-                f"than can be held; {MAX_MOMENT_CELLS // cells:,} can. Choose some with `where`.",
-                TOGETHER,
-            )
-    if planned.imputes and planned.profile.n <= len(recipe.terms) + 1:
-        raise InputError(
-            f"This cannot be fitted: {_too_few(planned.profile.n, len(recipe.terms))}."
-        )
-
-
-def _check_gaps(sample: Batch) -> None:
-    """A row's gaps are drawn together, so the work grows with their number squared."""
-    gaps = np.sum([np.isnan(term) for term in sample.x], axis=0)
-    if (pairs := gaps @ gaps) > MAX_PAIRS_OF_GAPS:
-        raise InputError(
-            f"With about {gaps.mean():,.0f} gaps in a row, filling them would take too long; "
-            f"{gaps.mean() * np.sqrt(MAX_PAIRS_OF_GAPS / pairs):,.0f} could be filled. Choose "
-            "fewer drivers with `x`, or leave out the emptiest with `max_missing`."
-        )
-
-
-def _summed(
-    source: Source, planned: Plan, recipe: Recipe, seed: int
-) -> tuple[Respondents, list[Sums]]:
-    sample, imputer = recipe.batch(planned.sample), None
-    count = recipe.segment_count
-    if planned.imputes:
-        _check_gaps(sample)
-        whole = (d for d in recipe.drivers if d.categories and not planned.profile.gaps(d.name))
-        dummies = [term for driver in whole for term in driver.terms]
-        imputer = fit_imputer(sample, dummies, len(recipe.levels), count, planned.profile.n, seed)
-    sets = imputer.complete(sample) if imputer else Imputations(sample)
-    rows = Respondents(source, recipe, imputer, sets, planned.whole, None)
-    if (early := planned.profile.also) and early.serves(planned, recipe):
-        answered = np.full(len(recipe.terms), early.moments.n)
-        return rows, [Sums((early.moments,), early.level_rows, answered)]
-    return rows, rows.reduce(partial(_sums, count, len(recipe.levels)), add_each)
-
-
-def _sums(segments: int, levels: int, sets: Imputations) -> list[Sums]:
+def sums_by_segment(segments: int, levels: int, sets: Imputations) -> list[SegmentSums]:
     spans = [sets.base.span(segment) for segment in range(segments)]
     moments = [
         [moments_of(batch.take(span), levels) for span in tracked("Summing the rows", spans)]
@@ -214,79 +68,58 @@ def _sums(segments: int, levels: int, sets: Imputations) -> list[Sums]:
     for term, rows, _ in sets.cells:
         answered[:, term] -= np.bincount(sets.base.segment[rows], minlength=segments)
     return [
-        Sums(each, np.bincount(sets.base.level[span], minlength=levels), count)
-        for each, span, count in zip(zip(*moments, strict=True), spans, answered, strict=True)
+        SegmentSums(imputed, np.bincount(sets.base.level[span], minlength=levels), count)
+        for imputed, span, count in zip(zip(*moments, strict=True), spans, answered, strict=True)
     ]
 
 
-def add_each(left: list[Any], right: list[Any]) -> list[Any]:
+def add_pairwise(left: list[Any], right: list[Any]) -> list[Any]:
     """A `merge` for lists of things that add."""
     return [a + b for a, b in zip(left, right, strict=True)]
 
 
-def _without_empty_levels(recipe: Recipe, rows: Ints, notes: list[str]) -> Recipe:
-    empty = listed(name for name, n in zip(recipe.levels.names, rows, strict=True) if not n)
-    if recipe.levels.nps or np.count_nonzero(rows) < 2:
-        raise InputError(
-            f'No value of "{recipe.reader.outcome}" falls in {empty}.',
-            Fix("Take the levels from the outcome's own values", {"levels": None}),
-            column=recipe.reader.outcome,
-        )
-    notes.append(f"No row that is analysed falls in level {empty}, so it is left out.")
-    return replace(recipe, levels=recipe.levels.only(rows > 0))
+@dataclass(frozen=True)
+class EarlySums:
+    """Moments taken during the profile, which spare a pass where the usual recipe holds.
 
+    They are of the complete rows, with a term for each driver and a level for each outcome seen.
+    """
 
-def _too_few(rows: int, terms: int) -> str:
-    return f"too few rows ({rows:,}) for {counted(terms, 'term')}, which take {terms + 2:,} or more"
+    values: Floats
+    moments: Moments
+    level_rows: Ints
 
+    @classmethod
+    def of(cls, reader: Reader, answers: Answers, profile: Profile) -> "EarlySums | None":
+        ticks = any(reader.meanings[name].options for name in reader.drivers)
+        if ticks or reader.categorical or reader.not_applicable or reader.by:
+            return None
+        if profile.values is None or len(profile.values) > MOST_UNBANDED:
+            return None
+        rows = complete(answers, list(filter(profile.gaps, reader.drivers)))
+        if len(rows) < (1 - AFFORDABLE_LOSS) * len(answers):
+            return None
+        values, y = np.array(sorted(profile.values)), rows.values(reader.outcome).astype(float)
+        level, x = level_of(y, values.tolist()), list(map(rows.values, reader.drivers))
+        nowhere = np.zeros(len(y), np.int8)
+        batch = Batch(x, y, level, reader.weights_of(rows), nowhere, nowhere, None, rows.row)
+        return cls(values, moments_of(batch, len(values)), np.bincount(level, None, len(values)))
 
-def _why_not(sums: Sums, min_n: int) -> str:
-    if sums.n < max(min_n, 1):
-        return counted(sums.n, "row")
-    terms = int(np.sum(least_squares.varying(sums.moments[0]) < len(sums.answered)))
-    if sums.n < 3 or sums.fits[0].df < 1:
-        return _too_few(sums.n, max(terms, 1))
-    return (
-        "everyone is at one level of the outcome" if np.count_nonzero(sums.level_rows) < 2 else ""
-    )
+    def __add__(self, other: "EarlySums") -> "EarlySums":
+        values = np.union1d(self.values, other.values)
+        left, right = self._with_levels(values), other._with_levels(values)
+        return EarlySums(values, left.moments + right.moments, left.level_rows + right.level_rows)
 
+    def serves(self, planned: Plan, recipe: Recipe) -> bool:
+        all_kept = len(recipe.drivers) == len(planned.profile.ranges) - 1 == len(recipe.terms)
+        levels = [level.high for level in recipe.levels.each]
+        return all_kept and not planned.imputes and np.array_equal(self.values, levels)
 
-def _segments(
-    names: Sequence[str], sums: list[Sums], dropped: list[int], min_n: int
-) -> tuple[list[Segment], dict[str, InputError]]:
-    # Everyone else, by adding up and not by subtracting, which would lose digits.
-    before, after = [None, *accumulate(sums)], [*list(accumulate(sums[::-1]))[::-1], None]
-    segments, problems = [], {}
-    for index, (name, own) in enumerate(zip(tracked("Fitting", names), sums, strict=True)):
-        if problem := _why_not(own, min_n):
-            problems[name] = problem
-            continue
-        others = [each for each in (before[index], after[index + 1]) if each is not None]
-        rest = sum(others[1:], others[0]) if others else None
-        rest = None if rest is None or _why_not(rest, 0) else rest
-        segments.append(Segment(name, index, own, rest, dropped[index]))
-    least = f"segment needs {min_n:,} rows (`min_n`)"
-    if not segments:
-        named = listed(f'"{name}" ({problem})' for name, problem in problems.items())
-        raise InputError(
-            f"No segment can be fitted; a {least}: {named}.",
-            TOGETHER,
-        )
-    return segments, {
-        name: InputError(f"Not fitted, but kept for comparison: {problem}. A {least}.")
-        for name, problem in problems.items()
-    }
-
-
-def _gap_notes(planned: Plan, rows: Respondents, everyone: Sums) -> list[str]:
-    if lost := planned.profile.n - everyone.n:
-        share = lost / planned.profile.n
-        return [f"Left out {counted(lost, 'row')} ({share:.1%}) with a gap in some driver."]
-    if not rows.imputer:
-        return []
-    share = 1 - everyone.answered.mean() / everyone.n
-    sampled = "" if rows.whole else f", from a model of {len(planned.sample):,} random rows"
-    return [
-        f"Filled the drivers' gaps ({share:.1%} of their answers) by multiple imputation, "
-        f"{len(rows.sample)} times over{sampled}. The errors include the doubt that this leaves."
-    ]
+    def _with_levels(self, values: Floats) -> "EarlySums":
+        if len(values) == len(self.values):
+            return self
+        terms = len(self.moments.cross) - len(self.values) - 1
+        at = np.searchsorted(values, self.values)
+        change = np.eye(terms + len(values) + 1)[:, np.r_[:terms, terms + at, -1]]
+        rows = np.bincount(at, self.level_rows, len(values)).astype(int)
+        return replace(self, moments=self.moments.transformed(change), level_rows=rows)

@@ -14,7 +14,7 @@ from regprism.numerics.least_squares import Regression
 from regprism.numerics.sandwich import Totals
 from regprism.prose import counted, quoted
 from regprism.survey.fit.scores import Scores, scored
-from regprism.survey.fit.sums import Segment, Survey
+from regprism.survey.fit.survey import Segment, Survey
 from regprism.survey.plan.recipe import Batch, Design
 
 # Past this, a pass over everyone else for each segment is spared for those that hold little.
@@ -42,7 +42,7 @@ class FitScores:
             "rest": [slice(span.start), slice(span.stop, None)],
             "everyone": [slice(None)],
         }
-        parts = (batch.take(each) for each in spans[self.of])
+        parts = (batch.take(some) for some in spans[self.of])
         return sum((self._of_rows(design, rows) for rows in parts if len(rows)), Scores())
 
     def _of_rows(self, design: Design | None, rows: Batch) -> Scores:
@@ -67,7 +67,7 @@ class Estimates:
 
 
 @dataclass(frozen=True)
-class Shapes:
+class DistinctContrasts:
     """Contrasts, each as a multiple of a distinct shape.
 
     A part is its level's indicator times a number, so its variance need not be summed again.
@@ -79,7 +79,7 @@ class Shapes:
     scale: Floats
 
     @classmethod
-    def of(cls, contrasts: Floats) -> "Shapes":
+    def of(cls, contrasts: Floats) -> "DistinctContrasts":
         centred = contrasts.copy()
         centred[:, :-1] -= contrasts[:, :1]  # the indicators add up to 1, which has no error
         scale = centred[np.arange(len(centred)), np.argmax(np.abs(centred), axis=1)]
@@ -94,21 +94,23 @@ class Shapes:
 
 
 @dataclass
-class Variances:
+class CoefficientVariances:
     """Of one segment's coefficients, or of their differences from everyone else's."""
 
-    each: list[Floats] = field(default_factory=list)  # imputation
+    by_imputation: list[Floats] = field(default_factory=list)
     seen: tuple[int, int] | None = None  # the sampling units that hold its rows, and their strata
     pinned: int = 0
 
 
 def estimate(survey: Survey, contrasts: Floats) -> list[Estimates]:
     """For each segment, the coefficients of each combination of Z's columns."""
-    shapes = Shapes.of(contrasts)
+    shapes = DistinctContrasts.of(contrasts)
     variances = _variances(survey, shapes)
     return [
-        _pooled(survey, each, shapes, variances[each.index, False], variances[each.index, True])
-        for each in survey.segments
+        _pooled(
+            survey, segment, shapes, variances[segment.index, False], variances[segment.index, True]
+        )
+        for segment in survey.segments
     ]
 
 
@@ -125,7 +127,7 @@ def _small_segments(survey: Survey) -> dict[int, Floats]:
     return small
 
 
-def _jobs(survey: Survey, shapes: Shapes, small: Collection[int]) -> Iterator[FitScores]:
+def _jobs(survey: Survey, shapes: DistinctContrasts, small: Collection[int]) -> Iterator[FitScores]:
     only_y = survey.everyone.fits[0].only_y
     for m in range(len(survey.sample)):
         if small:
@@ -136,34 +138,41 @@ def _jobs(survey: Survey, shapes: Shapes, small: Collection[int]) -> Iterator[Fi
                 yield FitScores(m, segment.index, segment.rest.fits[m], only_y, "rest")
 
 
-def _variances(survey: Survey, shapes: Shapes) -> dict[tuple[int, bool], Variances]:
+def _variances(
+    survey: Survey, shapes: DistinctContrasts
+) -> dict[tuple[int, bool], CoefficientVariances]:
     """By a segment's index, and whether they are of its differences."""
-    design, found = survey.recipe.design, defaultdict[tuple[int, bool], Variances](Variances)
+    design, found = (
+        survey.recipe.design,
+        defaultdict[tuple[int, bool], CoefficientVariances](CoefficientVariances),
+    )
     small, width = _small_segments(survey), survey.everyone.fits[0].coefficients.size
     for job, scores in scored(survey, list(_jobs(survey, shapes, small)), width):
         if job.of == "everyone":
-            everyone = Everyone.of(design, scores, job.contrasts)
+            everyone = TotalScores.of(design, scores, job.contrasts)
             continue
         variances = found[job.segment, job.of == "rest"]
         if design and not job.imputation:
             variances.seen = scores.units(design)
         if job.of == "segment":
             variances.pinned = scores.pinned
-            variances.each.append(scores.variance(design, job.contrasts))
+            variances.by_imputation.append(scores.variance(design, job.contrasts))
             totals = Totals(tuple((groups, sums[:, -1:]) for groups, sums in scores.totals.pieces))
             squares = scores.squares[:, [shapes.y]] if np.ndim(scores.squares) else 0.0
             of_y = Scores(squares, totals)
             if job.segment in small:
-                apart = everyone.apart(of_y, variances.each[-1][:, [shapes.y]], small[job.segment])
-                found[job.segment, True].each.append(apart)
+                difference = everyone.of_difference(
+                    of_y, variances.by_imputation[-1][:, [shapes.y]], small[job.segment]
+                )
+                found[job.segment, True].by_imputation.append(difference)
         else:  # follows its segment's job; a cluster's two totals are joined before squaring
             joined = of_y + Scores(scores.squares, -scores.totals)
-            variances.each.append(joined.variance(design, job.contrasts))
+            variances.by_imputation.append(joined.variance(design, job.contrasts))
     return found
 
 
 @dataclass(frozen=True)
-class Everyone:
+class TotalScores:
     """The scores of everyone's slopes, against which each small segment is set.
 
     A segment that holds a share s of the information differs from everyone else by 1 / (1 - s)
@@ -174,7 +183,7 @@ class Everyone:
     partners: Floats  # groups x terms: times a segment's totals, their part of the covariance
 
     @classmethod
-    def of(cls, design: Design | None, scores: Scores, only_y: Floats) -> "Everyone":
+    def of(cls, design: Design | None, scores: Scores, only_y: Floats) -> "TotalScores":
         variance = scores.variance(design, only_y)
         if design is None:
             return cls(variance, np.empty(0))
@@ -186,7 +195,7 @@ class Everyone:
         centred = -means if design.clusters is None else totals - means
         return cls(variance, centred * sandwich.stratum_factors(units)[design.stratum_of, None])
 
-    def apart(self, scores: Scores, variance: Floats, share: Floats) -> Floats:
+    def of_difference(self, scores: Scores, variance: Floats, share: Floats) -> Floats:
         """The variance of a segment's difference from everyone else."""
         covariance = share * scores.squares
         for groups, sums in scores.totals.pieces:
@@ -197,16 +206,22 @@ class Everyone:
 
 
 def _pooled(
-    survey: Survey, segment: Segment, shapes: Shapes, own: Variances, apart: Variances
+    survey: Survey,
+    segment: Segment,
+    shapes: DistinctContrasts,
+    own: CoefficientVariances,
+    differences: CoefficientVariances,
 ) -> Estimates:
     fits = segment.sums.fits
     df, notes = _df(fits[0], own.seen)
-    spread = np.array([fit.shown(each) for fit, each in zip(fits, own.each, strict=True)])
+    spread = np.array(
+        [fit.shown(variance) for fit, variance in zip(fits, own.by_imputation, strict=True)]
+    )
     if not df:
         spread *= np.nan
     coefficients = np.array([fit.coefficients for fit in fits]) @ shapes.contrasts.T
     pooled = pool(coefficients, spread[:, :, shapes.shape_of] * shapes.scale**2, max(df, 1))
-    difference, unlike = _difference(segment, apart, df)
+    difference, unlike = _difference(segment, differences, df)
     if unlike:
         named = quoted(survey.recipe.terms[term] for term in unlike)
         notes.append(f"Differences are null for {named}: a term is lacking on one side.")
@@ -219,17 +234,21 @@ def _pooled(
     return Estimates(pooled, difference, df, clusters, notes)
 
 
-def _difference(segment: Segment, variances: Variances, df: int) -> tuple[Pooled | None, list[int]]:
+def _difference(
+    segment: Segment, variances: CoefficientVariances, df: int
+) -> tuple[Pooled | None, list[int]]:
     """From everyone else, and the terms that do not mean the same on both sides."""
     if segment.rest is None:
         return None, []
     fits, others = segment.sums.fits, segment.rest.fits
-    apart = np.array([a.coefficients - b.coefficients for a, b in zip(fits, others, strict=True)])
-    apart, unlike = apart[:, :, -1:], least_squares.meaning_otherwise(fits[0], others[0])
-    apart[:, np.array(unlike, int) + 1] = np.nan
+    difference = np.array(
+        [a.coefficients - b.coefficients for a, b in zip(fits, others, strict=True)]
+    )
+    difference, unlike = difference[:, :, -1:], least_squares.meaning_otherwise(fits[0], others[0])
+    difference[:, np.array(unlike, int) + 1] = np.nan
     df = min(df, _df(others[0], variances.seen)[0])
-    known = np.where(np.isnan(apart) | (not df), np.nan, variances.each)
-    return pool(apart, known, max(df, 1)), unlike
+    known = np.where(np.isnan(difference) | (not df), np.nan, variances.by_imputation)
+    return pool(difference, known, max(df, 1)), unlike
 
 
 def _df(fit: Regression, seen: tuple[int, int] | None) -> tuple[int, list[str]]:

@@ -1,70 +1,18 @@
 """The outcome's levels: its own values, or bands of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from regprism.options.by_column import Span
-from regprism.options.surveys import Banding, band_name
+from regprism.options.surveys import Banding
+from regprism.outline import MOST_UNBANDED, Level, Levels
 from regprism.prose import listed, plain
 from regprism.reading.source import Array
 
-MOST_UNBANDED = 15
 DEFAULT_BANDS = 5
 NPS_GROUPS = ("Detractors", "Passives", "Promoters")
-
-
-@dataclass(frozen=True)
-class Level:
-    low: float
-    high: float
-    spelled: tuple[str, str]  # its two ends
-    label: str = ""
-
-    @property
-    def name(self) -> str:
-        return band_name(*self.spelled)
-
-
-@dataclass(frozen=True)
-class Levels:
-    each: tuple[Level, ...]
-    nps: bool = False
-
-    def __len__(self) -> int:
-        return len(self.each)
-
-    @property
-    def names(self) -> list[str]:
-        return [level.name for level in self.each]
-
-    @property
-    def banded(self) -> bool:
-        return any(level.low < level.high for level in self.each)
-
-    def of(self, y: Array) -> Array:
-        """Each value's level, from 0."""
-        return level_of(y, [each.high for each in self.each])
-
-    def outside(self, y: Array) -> Array:
-        """The values that fall in no level."""
-        lows, level = np.array([each.low for each in self.each]), self.of(y)
-        return np.asarray(y[(y < lows[level]) | (y > self.each[-1].high)])
-
-    def span(self, first: int, last: int) -> str:
-        """The name of several levels together."""
-        return band_name(self.each[first].spelled[0], self.each[last].spelled[1])
-
-    def only(self, kept: Array) -> "Levels":
-        return Levels(tuple(self.each[k] for k in np.flatnonzero(kept)), self.nps)
-
-
-def level_of(y: Array, highs: Sequence[float]) -> Array:
-    level = np.zeros(len(y), np.int8)
-    for high in highs[:-1]:  # for so few edges, far quicker than a binary search
-        level += (y > high).view(np.int8)
-    return level
 
 
 def choose_levels(

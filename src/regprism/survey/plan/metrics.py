@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 
 from regprism.errors import Fix, InputError
 from regprism.options.surveys import Banding, MetricName
+from regprism.outline import MOST_UNBANDED, Levels, Metric
 from regprism.prose import plain
 from regprism.reading.source import Array
-from regprism.survey.plan.levels import MOST_UNBANDED, Levels
 from regprism.survey.plan.recipe import Recipe
 
 THE_MEAN = Fix("Explain the mean", {"metric": "mean"})
@@ -19,63 +19,49 @@ BOX_SIZES = {"top1": 1, "top2": 2, "bottom2": 2}
 NPS_POINTS = np.array([-100.0] * 7 + [0.0] * 2 + [100.0] * 2)  # of the answers 0 to 10
 
 
-@dataclass(frozen=True)
-class Metric:
-    """The mean of a score that each level of the outcome has. Boxes count from the good end."""
+def metric_of(name: str, recipe: Recipe) -> Metric:
+    """Refuses a metric that the outcome cannot have."""
+    levels, outcome, upright = recipe.levels, recipe.reader.outcome, recipe.outcome.sign >= 0
+    if name == "mean":
+        return Metric(name, (0.0,) * len(levels) + (1.0,), upright)
+    points = _scale_points(levels, recipe.outcome.ends)
+    scores = _scores(name, points, upright)
+    if scores is None:
+        needs = "answers from 0 to 10" if name == "nps" else "a rating scale with room for it"
+        ends = f"{plain(levels.each[0].low)} to {plain(levels.each[-1].high)}"
+        raise InputError(
+            f'"{outcome}" runs from {ends}, and `metric={name!r}` needs {needs}.',
+            THE_MEAN,
+            column=outcome,
+        )
+    within = [scores[(each.low <= points) & (points <= each.high)] for each in levels.each]
+    if any(np.ptp(each) for each in within):
+        raise InputError(
+            f'`metric={name!r}` cuts through one of the `levels` of "{outcome}".',
+            Fix("Let the levels follow the metric", {"levels": None}),
+            THE_MEAN,
+            column=outcome,
+        )
+    contrast = np.array([each[0] for each in within])
+    if not np.ptp(contrast):
+        raise InputError(
+            f'Everyone counts the same towards `metric={name!r}` of "{outcome}".',
+            THE_MEAN,
+            column=outcome,
+        )
+    first, last = np.flatnonzero(contrast == contrast.max())[[0, -1]].tolist()
+    box = None if name == "nps" else (first, last)
+    return Metric(name, (*contrast.tolist(), 0.0), name != "bottom2", box)
 
-    name: str
-    contrast: tuple[float, ...]  # of the levels' indicators and then y; in points out of 100
-    higher_is_better: bool
-    box: tuple[int, int] | None = None  # its first and last level
 
-    @classmethod
-    def of(cls, name: str, recipe: Recipe) -> "Metric":
-        """Refuses a metric that the outcome cannot have."""
-        levels, outcome, upright = recipe.levels, recipe.reader.outcome, recipe.outcome.sign >= 0
-        if name == "mean":
-            return cls(name, (0.0,) * len(levels) + (1.0,), upright)
-        points = _scale_points(levels, recipe.outcome.ends)
-        scores = _scores(name, points, upright)
-        if scores is None:
-            needs = "answers from 0 to 10" if name == "nps" else "a rating scale with room for it"
-            ends = f"{plain(levels.each[0].low)} to {plain(levels.each[-1].high)}"
-            raise InputError(
-                f'"{outcome}" runs from {ends}, and `metric={name!r}` needs {needs}.',
-                THE_MEAN,
-                column=outcome,
-            )
-        within = [scores[(each.low <= points) & (points <= each.high)] for each in levels.each]
-        if any(np.ptp(each) for each in within):
-            raise InputError(
-                f'`metric={name!r}` cuts through one of the `levels` of "{outcome}".',
-                Fix("Let the levels follow the metric", {"levels": None}),
-                THE_MEAN,
-                column=outcome,
-            )
-        contrast = np.array([each[0] for each in within])
-        if not np.ptp(contrast):
-            raise InputError(
-                f'Everyone counts the same towards `metric={name!r}` of "{outcome}".',
-                THE_MEAN,
-                column=outcome,
-            )
-        first, last = np.flatnonzero(contrast == contrast.max())[[0, -1]].tolist()
-        box = None if name == "nps" else (first, last)
-        return cls(name, (*contrast.tolist(), 0.0), name != "bottom2", box)
-
-    @classmethod
-    def supported(cls, recipe: Recipe) -> list["Metric"]:
-        metrics = []
-        for name in get_args(MetricName):
-            try:
-                metrics.append(cls.of(name, recipe))
-            except InputError:
-                continue
-        return metrics
-
-    def values(self, y: Array, level: Array) -> Array:
-        """Each row's score."""
-        return y if self.name == "mean" else np.array(self.contrast)[level]
+def supported_metrics(recipe: Recipe) -> list[Metric]:
+    metrics = []
+    for name in get_args(MetricName):
+        try:
+            metrics.append(metric_of(name, recipe))
+        except InputError:
+            continue
+    return metrics
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import numpy as np
 
 from regprism.errors import Fix, InputError
 from regprism.options.surveys import Banding, SurveyOptions
+from regprism.outline import Levels
 from regprism.prose import counted, listed, plain, quoted
 from regprism.reading.source import Source
 from regprism.rows.collecting import where_note
@@ -13,7 +14,7 @@ from regprism.rows.tallies import blanked_notes, counts
 from regprism.survey.plan.choice import MAX_TERMS
 from regprism.survey.plan.codes import check_codes
 from regprism.survey.plan.gaps import Gaps
-from regprism.survey.plan.levels import Levels, choose_levels
+from regprism.survey.plan.levels import choose_levels
 from regprism.survey.plan.profile import Also, Profile, check_category_count, profile_of
 from regprism.survey.plan.reader import Answers, Reader
 from regprism.survey.plan.recipe import Design, Driver, Groups, Recipe, complete

@@ -11,6 +11,7 @@ import polars as pl
 
 from regprism.codebook.stray_codes import USUAL_CODES
 from regprism.errors import Fix, InputError
+from regprism.numerics.grouping import hashed
 from regprism.prose import counted, plain
 from regprism.reading.codes import Code
 from regprism.reading.source import Array, Source
@@ -232,13 +233,3 @@ def _units(reader: Reader, frame: pl.DataFrame) -> Units:
     absent = {"stratum": pl.lit(""), "cluster": pl.lit(0, pl.UInt64)}
     table = table.with_columns(**{part: absent[part] for part in absent if part not in design})
     return Units((Units((table,)).table(),))
-
-
-def hashed(rows: Array, seed: int) -> Array:
-    """After SplitMix64: a bijection, so no two rows tie."""
-    keys: Array = rows.astype(np.int64, copy=False).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    keys += np.uint64((int(seed) + 1) * 0xD1342543DE82EF95 % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        keys ^= keys >> np.uint64(shift)
-        keys *= np.uint64(factor)
-    return keys

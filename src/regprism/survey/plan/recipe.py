@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from regprism.codebook.meaning import Meaning
+from regprism.outline import Levels
 from regprism.reading.names import in_natural_order
 from regprism.reading.source import Array
 from regprism.rows.tallies import by_usual_spelling
-from regprism.survey.plan.levels import Levels
 from regprism.survey.plan.reader import Answers, Reader
 
 
@@ -64,6 +64,11 @@ class Driver:
         if self.categories:
             return [f"{name}: {category}" for category in self.categories.names[1:]] or [name]
         return [name, f"{name}: used"] if self.kind == "optional" else [name]
+
+    def ratings(self, x: Sequence[Array]) -> Array:
+        """A numeric driver's values in a batch, with NaN for those who did not use it."""
+        values = np.asarray(x[self.terms[0]], float)
+        return np.where(x[self.terms[1]] > 0.5, values, np.nan) if len(self.terms) > 1 else values
 
     def encode(self, answers: Answers) -> list[Array]:
         if self.kind == "multi":

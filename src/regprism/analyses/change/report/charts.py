@@ -151,7 +151,7 @@ def _ratings(step: Step) -> list[Bars]:
 
 def _shifts(step: Step) -> list[Bars]:
     labels, levels = step.part.labels, step.part.table("levels")
-    count = len(labels.recipe.levels)
+    count = len(labels.outline.levels)
     if count < 3:
         return []
     return [

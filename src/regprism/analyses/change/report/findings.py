@@ -79,9 +79,9 @@ def accounted(step: Step) -> str:
     part = drivers["estimate"] / step.row["estimate"]
     if part < 0:
         return f"The drivers point the other way, and do not account for the {step.noun}"
-    ratings, sign = "Differences in the drivers", step.part.labels.recipe.outcome.sign
+    ratings, sign = "Differences in the drivers", step.part.labels.outline.outcome.sign
     if sign and all(
-        d.meaning.kind == "rating" for d in step.part.labels.recipe.drivers if not d.control
+        d.meaning.kind == "rating" for d in step.part.labels.outline.drivers if not d.control
     ):
         better = drivers["estimate"] * step.figure.good > 0
         ratings = f"{'Better' if better else 'Worse'} ratings of the drivers"
@@ -107,7 +107,7 @@ def shift(step: Step) -> str:
             )
     if not said:
         return "No single answer's share differs clearly"
-    text = ", and ".join(said[: len(labels.recipe.levels) - 1])
+    text = ", and ".join(said[: len(labels.outline.levels) - 1])
     return text[0].upper() + text[1:] if labels.in_time else f"For {step.waves[1]}, {text}"
 
 

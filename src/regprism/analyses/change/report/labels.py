@@ -1,14 +1,13 @@
 """What the report needs besides the tables, and the one change that it tells of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from regprism.analyses.survey_report.labels import Figure, Labels, shown
 from regprism.runner import Part
-from regprism.survey.plan.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -16,14 +15,9 @@ class ChangeLabels(Labels):
     in_time: bool  # the waves follow each other, and are not groups side by side
     left_out: Sequence[str] = ()  # as too small
 
-    @classmethod
-    def of(cls, recipe: Recipe, confidence: float, in_time: bool) -> "ChangeLabels":
-        return cls(replace(recipe, design=None), None, confidence, in_time)
-
     @property
     def between(self) -> str:
-        assert self.recipe.reader.by
-        return self.recipe.reader.by.labels[-1]
+        return self.outline.between
 
     @property
     def noun(self) -> str:

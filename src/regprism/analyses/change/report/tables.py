@@ -84,10 +84,10 @@ def _contributions(step: Step) -> Table:
 
 def _levels(step: Step) -> Table:
     labels, levels = step.part.labels, step.part.table("levels")
-    shares = levels["share"].to_numpy().reshape(-1, len(labels.recipe.levels))
+    shares = levels["share"].to_numpy().reshape(-1, len(labels.outline.levels))
     waves = Column(labels.between, levels["wave"].unique(maintain_order=True).to_list(), "text")
     columns = [
         Column(name, shares[:, k], "percent", group="Level")
-        for k, name in enumerate(labels.recipe.levels.names)
+        for k, name in enumerate(labels.outline.levels.names)
     ]
     return Table("Shares of the outcome's levels", [waves, *columns], terminal_rows=4 * BRIEF)

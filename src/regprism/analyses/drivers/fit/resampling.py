@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from regprism.analyses.drivers.fit.shapley import SIDE_WORK, ShapleyValues
-from regprism.analyses.drivers.fit.units import ResamplingUnits, SegmentSums
+from regprism.analyses.drivers.fit.shapley import SIDE_WORK, ShapleyValues, cross_products, game_of
+from regprism.analyses.drivers.fit.units import ResamplingUnits, UnitSums
 from regprism.analyses.drivers.recipe import Players
 from regprism.numerics import Floats, ratio
 from regprism.numerics.importance import bootstrap
@@ -17,9 +17,9 @@ from regprism.numerics.importance.pieces import Advance, triangle
 from regprism.numerics.importance.sampled import ERROR_CONFIDENCE
 from regprism.numerics.importance.shapley import Shapley, is_exact, shapley_nearby, shares, work
 from regprism.numerics.inference import t_quantile
+from regprism.outline import MOST_UNBANDED
 from regprism.parallel import on_all_cores
-from regprism.survey.fit.sums import Segment, Sums, Survey
-from regprism.survey.plan.levels import MOST_UNBANDED
+from regprism.survey import Segment, SegmentSums, Survey
 
 # Resamples, which with their anchor fill whole vectors. Those of a sketch share its orderings.
 MOST_AT_ONCE, MOST_IN_A_SKETCH = 1023, 127
@@ -48,9 +48,9 @@ class ResamplingPlan:
 
     @classmethod
     def of(cls, survey: Survey, players: Players, resamples: int) -> "ResamplingPlan":
-        with_cuts = players.game(players.cross(survey.everyone, cuts=True))
+        with_cuts = game_of(players, cross_products(players, survey.everyone, cuts=True))
         game, small = with_cuts.with_responses([0]), _small(survey)
-        rests = sum(bool(each.rest) for each in survey.segments if each.index not in small)
+        rests = sum(bool(segment.rest) for segment in survey.segments if segment.index not in small)
         repeats = resamples * (len(survey.segments) + rests + bool(small))
         at_cuts = min(resamples, CUT_RESAMPLES)
         if survey.recipe.segments or not 2 < len(survey.recipe.levels) <= MOST_UNBANDED:
@@ -61,18 +61,18 @@ class ResamplingPlan:
         return cls(resamples, at_cuts, exact, exact_cuts, total)
 
 
-class Tally:
+class Replicates:
     """The game of some rows, and how far its Shapley values moved in each resample so far."""
 
     def __init__(self, players: Players, cross: Floats, exact: bool, rng: np.random.Generator):
         self.players, self.exact, self.rng = players, exact, rng.spawn(1)[0]
-        self.anchor = players.game(cross.mean(axis=0, keepdims=True))
+        self.anchor = game_of(players, cross.mean(axis=0, keepdims=True))
         self.batches: list[Floats] = []
 
     def add(self, totals: Floats, advance: Advance) -> None:
         """totals: (resamples, entries) of the units' sums."""
         columns = len(self.players.terms) + self.anchor.responses
-        game = self.players.game(bootstrap.centred(totals[:, : triangle(columns + 1)]))
+        game = game_of(self.players, bootstrap.centred(totals[:, : triangle(columns + 1)]))
         self.batches.append(shapley_nearby(game, self.anchor, self.exact, self.rng, advance))
 
     @cached_property
@@ -90,18 +90,18 @@ class Resampling:
         self.plan, self.survey, self.players, self.units = plan, survey, players, units
         self.rng, self.small = np.random.default_rng([units.seed, 1]), _small(survey)
 
-        def tally(sums: Sums) -> Tally:
-            return Tally(players, players.cross(sums), plan.exact, self.rng)
+        def replicates(sums: SegmentSums) -> Replicates:
+            return Replicates(players, cross_products(players, sums), plan.exact, self.rng)
 
-        self.own = {each.index: tally(each.sums) for each in survey.segments}
+        self.own = {segment.index: replicates(segment.sums) for segment in survey.segments}
         self.rests = {
-            each.index: tally(each.rest)
-            for each in survey.segments
-            if each.rest and each.index not in self.small
+            segment.index: replicates(segment.rest)
+            for segment in survey.segments
+            if segment.rest and segment.index not in self.small
         }
-        self.everyone = tally(survey.everyone)
-        with_cuts = players.cross(survey.everyone, cuts=True)
-        self.cuts = Tally(players, with_cuts, plan.exact_cuts, self.rng)
+        self.everyone = replicates(survey.everyone)
+        with_cuts = cross_products(players, survey.everyone, cuts=True)
+        self.cuts = Replicates(players, with_cuts, plan.exact_cuts, self.rng)
         self.means: dict[int, list[Floats]] = {index: [] for index in self.own}  # of the terms
 
     def run(self, advance: Advance) -> Self:
@@ -126,7 +126,7 @@ class Resampling:
         return self
 
     def _add(
-        self, sums: SegmentSums, counts: Floats, whole: Floats, advance: Advance, segment: int
+        self, sums: UnitSums, counts: Floats, whole: Floats, advance: Advance, segment: int
     ) -> None:
         units, cells = sums[segment]
         totals = (counts if len(units) == counts.shape[1] else counts[:, units]) @ cells
@@ -136,7 +136,7 @@ class Resampling:
             self.rests[segment].add(whole - totals, advance)
 
     def draws(self, segment: Segment, found: ShapleyValues, confidence: float) -> Draws:
-        """Once for each segment, as its tallies are let go."""
+        """Once for each segment, as its replicates are let go."""
         index, strata, own, rest = segment.index, self.units.strata, None, None
         moves, means = self.own.pop(index).moves, np.concatenate(self.means.pop(index))
         inside = np.bincount(self.units_of[index], minlength=len(strata))
@@ -157,7 +157,7 @@ class Resampling:
         return Draws(own, rest, stretch * (means - means.mean(axis=0)), at_cuts)
 
     def _resampled(
-        self, moves: Floats, estimate: Shapley, sums: Sums, df: int, confidence: float
+        self, moves: Floats, estimate: Shapley, sums: SegmentSums, df: int, confidence: float
     ) -> Resampled:
         moves, values = np.asfortranarray(moves[..., 0]), estimate.values[:, 0]
         if estimate.error.any():  # an estimate from sampled orderings carries that error too
@@ -176,11 +176,11 @@ class Resampling:
 def _small(survey: Survey) -> dict[int, float]:
     """The small segments' shares of the weight, by their index."""
     weight = survey.everyone.moments[0].weight
-    parts = {each.index: each.sums.moments[0].weight / weight for each in survey.segments}
+    parts = {segment.index: segment.sums.moments[0].weight / weight for segment in survey.segments}
     return {index: part for index, part in parts.items() if part < SMALL_SEGMENT}
 
 
-def _together(sums: SegmentSums, units: int) -> Floats:
+def _together(sums: UnitSums, units: int) -> Floats:
     """(units, entries), over all segments."""
     if len(sums) == 1 and len(sums[0][0]) == units:
         return sums[0][1]

@@ -10,13 +10,11 @@ from regprism.analyses.drivers.options import NO_INTERVALS
 from regprism.analyses.drivers.recipe import Players
 from regprism.errors import InputError
 from regprism.numerics import Floats, Ints
+from regprism.numerics.grouping import hashed
 from regprism.numerics.importance.bootstrap import deal_into_blocks, unit_sums
 from regprism.numerics.importance.pieces import triangle
 from regprism.prose import counted
-from regprism.survey.fit.gaps import Imputations
-from regprism.survey.fit.sums import Survey, add_each
-from regprism.survey.plan.profile import hashed
-from regprism.survey.plan.recipe import Batch
+from regprism.survey import Batch, Imputations, Survey, add_pairwise
 
 MOST_UNITS = 5000  # that are drawn one by one
 LEAST_BLOCKS, MOST_BLOCKS = 100, 1000
@@ -24,7 +22,7 @@ ROOMY_CELLS = 10_000_000  # sums, of 8 bytes each
 MAX_CELLS = 100_000_000
 
 # For each segment, the units that it has rows in, and their sums within it.
-SegmentSums = list[tuple[Ints, Floats]]
+UnitSums = list[tuple[Ints, Floats]]
 
 
 @dataclass(frozen=True)
@@ -38,14 +36,14 @@ class ResamplingUnits:
     seed: int
     notes: list[str]
 
-    def sums(self, survey: Survey) -> Iterator[SegmentSums]:
+    def sums(self, survey: Survey) -> Iterator[UnitSums]:
         """For each imputation in turn."""
         if survey.whole:
             keys, places = np.unique(self._keys(survey.rows_of()), return_inverse=True)
             for batch in survey.sample:
                 yield self._by_segment(keys, self._summed(batch, places, len(keys)))
             return
-        for sums in survey.reduce(partial(ResamplingUnits._in_every_unit, self), add_each):
+        for sums in survey.reduce(partial(ResamplingUnits._in_every_unit, self), add_pairwise):
             keys = np.flatnonzero(sums[:, 0])
             yield self._by_segment(keys, sums[keys])
 
@@ -67,7 +65,7 @@ class ResamplingUnits:
         columns += [batch.level > cut for cut in range(self.cuts)]
         return unit_sums(columns, self.centre, batch.weight, places, count)
 
-    def _by_segment(self, keys: Ints, sums: Floats) -> SegmentSums:
+    def _by_segment(self, keys: Ints, sums: Floats) -> UnitSums:
         segment, unit = np.divmod(keys, len(self.strata))
         edges = np.searchsorted(segment, np.arange(1, self.segments))
         return list(zip(np.split(unit, edges), np.split(sums, edges), strict=True))

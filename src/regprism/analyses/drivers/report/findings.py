@@ -138,7 +138,7 @@ def reach(part: Part[DriverLabels], end: str) -> str:
     key = extremes(part, end).filter("key")
     if key.is_empty() or not beats_chance(part):
         return f"No driver stands out as a key {'dissatisfier' if end == 'low' else 'enhancer'}"
-    ratings = {d.name for d in part.labels.recipe.drivers if d.meaning.kind == "rating"}
+    ratings = {d.name for d in part.labels.outline.drivers if d.meaning.kind == "rating"}
     names = named(key["label"], "or")
     what = f"rate {names} {'poorly' if end == 'low' else 'highly'}"
     if not ratings.issuperset(key["term"]):
@@ -185,7 +185,7 @@ def _differences(outcome: Outcome[DriverLabels]) -> list[str]:
 def _unsettled(part: Part[DriverLabels]) -> str:
     """Why advice is withheld, and what would settle it."""
     doubted = ranked(part).filter(no_advice=IN_DOUBT)["label"]
-    if conflict := part.labels.recipe.outcome.conflict:
+    if conflict := part.labels.outline.outcome.conflict:
         return conflict
     if doubted.is_empty():
         return ""
@@ -208,7 +208,7 @@ def clear_gains(part: Part[DriverLabels]) -> pl.DataFrame:
 
 def _nps_beside(part: Part[DriverLabels]) -> bool:
     """Whoever bands the outcome as NPS wants to hear of it, whichever figure is explained."""
-    return part.labels.recipe.levels.nps and Figure.of(part).metric.name != "nps"
+    return part.labels.outline.levels.nps and Figure.of(part).metric.name != "nps"
 
 
 def _gain(part: Part[DriverLabels]) -> str:
@@ -236,7 +236,7 @@ def _gain(part: Part[DriverLabels]) -> str:
 
 def _fit(part: Part[DriverLabels]) -> str:
     said = explained(part.table("model")["r_squared_drivers"][0])
-    controls = [driver.label for driver in part.labels.recipe.drivers if driver.control]
+    controls = [driver.label for driver in part.labels.outline.drivers if driver.control]
     return f"{said[:-1]}, beyond what {named(controls)} can." if controls else said
 
 

@@ -20,7 +20,7 @@ class DriverLabels(Labels):
     @property
     def ticks(self) -> bool:
         """Whether the drivers that get advice are yes/no answers, and not ratings."""
-        kinds = {driver.meaning.kind for driver in self.recipe.drivers if driver.meaning.priority}
+        kinds = {driver.meaning.kind for driver in self.outline.drivers if driver.meaning.priority}
         return kinds == {"yes/no"}
 
     @property
@@ -32,7 +32,7 @@ class DriverLabels(Labels):
         """What one driver's gain supposes, to open a sentence."""
         if not self.ticks:
             return f"One point better on {label}"
-        meaning = next(driver.meaning for driver in self.recipe.drivers if driver.name == term)
+        meaning = next(driver.meaning for driver in self.outline.drivers if driver.name == term)
         best = (min if meaning.sign < 0 else max)(meaning.answers, default=None)
         word = "no" if meaning.sign < 0 else "yes"
         return (
@@ -41,10 +41,10 @@ class DriverLabels(Labels):
 
     def people(self, end: str) -> str:
         """Those at the bad ("low") or the good ("high") end of the outcome."""
-        below = (end == "low") == (self.recipe.outcome.sign >= 0)
+        below = (end == "low") == (self.outline.outcome.sign >= 0)
         inner = self.ends[0 if end == "low" else 1]
         words = self.saying(*self.beyond(inner if below else inner - 1, end))
-        return words.removeprefix("are ") if self.recipe.levels.nps else f"those who {words}"
+        return words.removeprefix("are ") if self.outline.levels.nps else f"those who {words}"
 
 
 def beats_chance(part: Part[DriverLabels]) -> bool:
@@ -76,7 +76,7 @@ def gains(part: Part[DriverLabels]) -> pl.DataFrame:
 @once
 def by_cut(part: Part[DriverLabels]) -> dict[str, pl.DataFrame]:
     """The cuts with rows enough on both sides, by the levels on their good side."""
-    levels, table = part.labels.recipe.levels, shown(part, "importance_by_cut")
+    levels, table = part.labels.outline.levels, shown(part, "importance_by_cut")
     table = table.filter(pl.col("n_smaller_side") >= LEAST_PER_SIDE)
     return {
         levels.span(*part.labels.beyond(levels.names.index(str(cut)), "high")): rows

@@ -1,65 +1,50 @@
-"""All the tidy tables of each segment, and the notes that go with them."""
+"""All the tidy tables of one segment, and the notes that go with them."""
 
-from collections.abc import Iterator, Sequence
-
+import numpy as np
 import polars as pl
 
-from regprism.analyses.drivers.fit import Fitted
-from regprism.analyses.drivers.tables.coefficients import Coefficients, readable_coefficients
-from regprism.analyses.drivers.tables.dissatisfiers import Extremes
-from regprism.analyses.drivers.tables.gains import Gains
+from regprism.analyses.drivers.fit import DriversFit
+from regprism.analyses.drivers.fit.coefficients import METHODS
+from regprism.analyses.drivers.fit.dissatisfiers import ENDS, Dissatisfiers
+from regprism.analyses.drivers.fit.gains import Gains
+from regprism.analyses.drivers.fit.importance import Importance
 from regprism.analyses.drivers.tables.importance import (
     by_cut_table,
     differences_table,
     importance_table,
 )
-from regprism.analyses.drivers.tables.performance import Standing, signs
-from regprism.analyses.drivers.tables.priorities import contradictions
-from regprism.analyses.drivers.tables.toplines import toplines
-from regprism.progress import progress
-from regprism.survey.plan.metrics import Metric
-from regprism.survey.tables.model import model_row, rank_notes
-from regprism.survey.tables.roles import role_tables
+from regprism.numerics.inference import t_statistics
+from regprism.survey import model_row, rank_notes, roles_table
+
+INTERCEPT = "Intercept"
 
 
-def tabulate(
-    fits: Sequence[Fitted], metric: Metric, extremes: Extremes, gains: Gains
-) -> Iterator[tuple[dict[str, pl.DataFrame], list[str], Coefficients]]:
-    """The fits explain the metric. Signs, roles, dissatisfiers and gains are of the outcome."""
-    survey, explained = gains.model.survey, fits[0].survey
-    outcome_signs, metric_signs = signs(survey), signs(explained)
-    scores = toplines(explained, metric, fits[0].confidence)
-    against = contradictions(survey, fits[0].confidence)
-    each = zip(fits, survey.segments, role_tables(survey), scores, against, strict=True)
-    with progress("Making the tables", len(fits)) as advance:
-        for fit, segment, roles, topline, contradicted in each:
-            coefficients = readable_coefficients(fit, metric_signs)
-            standing = Standing.of(survey, segment, fit.players, outcome_signs)
-            importance, notes, lines = importance_table(fit, standing, contradicted)
-            model = model_row(explained, fit.segment) | {
-                "mean": segment.sums.moments[0].mean[-1],
-                "r_squared_drivers": fit.shapley.outcome.values.sum(),
-                "ridge_k": coefficients.ridge_k,
-                "p_value": fit.p_value,
-                "clear": fit.beats_chance,
-            }
-            made = {
-                "model": (pl.DataFrame([model | topline | lines]), _rank_notes(fit)),
-                "importance": (importance, notes),
-                "gains": gains.table(segment),
-                "importance_by_cut": by_cut_table(fit),
-                "coefficients": coefficients.table(fit),
-                "dissatisfiers": extremes.table(survey, segment),
-                "roles": roles,
-            }
-            if survey.recipe.segments:
-                made["differences"] = differences_table(fit)
-            notes = [note for _, own in made.values() for note in own]
-            yield {name: table for name, (table, _) in made.items()}, notes, coefficients
-            advance(1)
+def tabulate(fit: DriversFit) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    shared, recipe = fit.importance, fit.importance.survey.recipe
+    importance, notes, lines = importance_table(fit)
+    model = model_row(shared.survey, shared.segment) | {
+        "mean": fit.segment.sums.moments[0].mean[-1],
+        "r_squared_drivers": shared.shapley.outcome.values.sum(),
+        "ridge_k": fit.coefficients.ridge_k,
+        "p_value": shared.p_value,
+        "clear": shared.beats_chance,
+    }
+    made = {
+        "model": (pl.DataFrame([model | fit.topline | lines]), _rank_notes(shared)),
+        "importance": (importance, notes),
+        "gains": (_gains(fit.gains, shared.confidence), fit.gains.notes),
+        "importance_by_cut": by_cut_table(shared),
+        "coefficients": _coefficients(fit),
+        "dissatisfiers": (_dissatisfiers(fit.dissatisfiers), fit.dissatisfiers.notes),
+        "roles": (roles_table(recipe, fit.roles), fit.roles.notes),
+    }
+    if recipe.segments:
+        made["differences"] = differences_table(shared)
+    tables = {name: table for name, (table, _) in made.items()}
+    return tables, [note for _, own in made.values() for note in own]
 
 
-def _rank_notes(fit: Fitted) -> list[str]:
+def _rank_notes(fit: Importance) -> list[str]:
     notes = rank_notes(fit.survey.recipe, fit.segment, "its ols coefficient and role are null")
     if notes:
         notes.append(
@@ -67,3 +52,50 @@ def _rank_notes(fit: Fitted) -> list[str]:
             "figures are null."
         )
     return notes
+
+
+def _gains(gains: Gains, confidence: float) -> pl.DataFrame:
+    pooled, metrics = gains.pooled, [metric.name for metric in gains.metrics]
+    tests = t_statistics(pooled.estimate, np.sqrt(pooled.variance), pooled.df, confidence)
+    lifts = [lift for lift in gains.lifts for _ in metrics]
+    return pl.DataFrame(
+        {
+            "term": pl.Series("", [lift.name for lift in lifts], pl.String),
+            "label": pl.Series("", [lift.label for lift in lifts], pl.String),
+            "metric": pl.Series("", metrics * len(gains.lifts), pl.String),
+            "lift": np.array([lift.size for lift in lifts]),
+            **tests,
+            "clear": tests["p_value"] < 1 - confidence,
+            "share_lifted": np.repeat(gains.share_lifted, len(metrics)),
+        }
+    )
+
+
+def _coefficients(fit: DriversFit) -> tuple[pl.DataFrame, list[str]]:
+    recipe, estimates, notes = fit.importance.survey.recipe, fit.coefficients.estimates, []
+    if fit.importance.players.has_blocks:
+        notes.append(
+            "The shapley coefficients are null: they need a Shapley value for each term, and "
+            "some terms are scored together."
+        )
+    table = {
+        "term": [term for term in (INTERCEPT, *recipe.terms) for _ in METHODS],
+        "label": [label for label in (INTERCEPT, *recipe.term_labels) for _ in METHODS],
+        "method": METHODS * len(estimates),
+        "estimate": estimates.ravel(),
+        "r_squared": np.tile(fit.coefficients.r_squared, len(estimates)),
+    }
+    return pl.DataFrame(table), notes
+
+
+def _dissatisfiers(found: Dissatisfiers) -> pl.DataFrame:
+    tails = found.tails
+    table = {
+        "term": [driver.name for driver in tails.drivers for _ in ENDS],
+        "label": [driver.label for driver in tails.drivers for _ in ENDS],
+        "end": ENDS * len(tails.drivers),
+        **{name: values.ravel() for name, values in found.figures.items()},
+        "threshold": tails.edges[..., 0].T.ravel(),
+        "direction": np.where(tails.upward, "or more", "or less").T.ravel().tolist(),
+    }
+    return pl.DataFrame(table).with_columns(pl.col("key").fill_nan(None).cast(pl.Boolean))

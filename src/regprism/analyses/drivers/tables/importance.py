@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from regprism.analyses.drivers.fit import Fitted
-from regprism.analyses.drivers.recipe import smaller_sides
-from regprism.analyses.drivers.tables.performance import Standing
+from regprism.analyses.drivers.fit import DriversFit
+from regprism.analyses.drivers.fit.importance import Importance
+from regprism.analyses.drivers.fit.shapley import smaller_sides
 from regprism.analyses.drivers.tables.priorities import priorities
 from regprism.numerics import Bools, Floats
-from regprism.numerics.importance import bootstrap, measures
+from regprism.numerics.importance import bootstrap
 from regprism.numerics.importance.comparing import compare
 from regprism.numerics.importance.shapley import shares
 from regprism.numerics.inference import t_statistics
@@ -17,24 +17,20 @@ from regprism.prose import listed, quoted
 ENDS = {1.0: "high", -1.0: "low"}
 
 
-def importance_table(
-    fit: Fitted, standing: Standing, contradicted: Bools
-) -> tuple[pl.DataFrame, list[str], dict[str, float]]:
+def importance_table(drivers: DriversFit) -> tuple[pl.DataFrame, list[str], dict[str, float]]:
     """Also the lines that part the priorities."""
-    game, values = fit.shapley.game, fit.shapley.outcome.values[:, 0]
+    fit, performance = drivers.importance, drivers.performance
+    values, others = fit.shapley.outcome.values[:, 0], fit.measures()
     share, notes = shares(values), []
     share_limits, rank_limits = _intervals(fit, share)
     if np.isnan(share).all():
         notes.append("The drivers explain nothing at all, so their shares are null.")
     if fit.players.controls or fit.players.has_blocks:
-        johnson = np.full(game.players, np.nan)
         notes.append(
             "Johnson's weights are null: they are not defined with controls, groups, or a "
             "driver of several terms."
         )
-    else:
-        johnson = measures.johnson(game).mean(axis=0)
-    advice, lines = priorities(fit, share, share_limits[0], standing, contradicted)
+    advice, lines = priorities(fit, share, share_limits[0], performance, drivers.contradicted)
     first_chance, leads = _leading(fit, values, fit.draws.own.draws if fit.draws.own else None)
     if advice["no_advice"].count():
         notes.append("Where the priority is null, `no_advice` says why.")
@@ -48,23 +44,20 @@ def importance_table(
         "rank_lower": _whole(rank_limits[0]),
         "rank_upper": _whole(rank_limits[1]),
         "error": fit.shapley.outcome.error[:, 0],
-        "sign": _whole(standing.sign),
-        "johnson": johnson,
-        "pratt": measures.pratt(game).mean(axis=0),
-        "first": measures.first(game).mean(axis=0),
-        "last": measures.last(game).mean(axis=0),
-        "mean": standing.mean,
-        "n_answered": _whole(standing.n_answered),
-        "correlation": standing.correlation,
-        "score": standing.score,
-        "better": pl.Series("", [ENDS.get(each) for each in standing.better], pl.String),
+        "sign": _whole(performance.sign),
+        **others,
+        "mean": performance.mean,
+        "n_answered": _whole(performance.n_answered),
+        "correlation": performance.correlation,
+        "score": performance.score,
+        "better": pl.Series("", [ENDS.get(end) for end in performance.better], pl.String),
         "first_chance": first_chance,
         "leads": leads,
         **advice,
     }
     lacking: dict[str, list[str]] = {}
     for figure in ("sign", "correlation", "mean", "score"):
-        if terms := quoted(np.array(_names(fit)["term"])[np.isnan(getattr(standing, figure))]):
+        if terms := quoted(np.array(_names(fit)["term"])[np.isnan(getattr(performance, figure))]):
             lacking.setdefault(terms, []).append(figure)
     notes += [
         f"There is no one {listed(figures, joiner='or')} for {terms}, so that is null."
@@ -73,7 +66,7 @@ def importance_table(
     return pl.DataFrame(table), notes, lines
 
 
-def by_cut_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
+def by_cut_table(fit: Importance) -> tuple[pl.DataFrame, list[str]]:
     cuts, names = fit.shapley.cuts, fit.survey.recipe.levels.names[:-1]
     sides, share, notes = smaller_sides(fit.segment.sums), shares(cuts.values), []
     if not sides.all():
@@ -99,7 +92,7 @@ def by_cut_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
     return pl.DataFrame(table), notes
 
 
-def differences_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
+def differences_table(fit: Importance) -> tuple[pl.DataFrame, list[str]]:
     """Each share less that of everyone else."""
     notes = []
     if fit.draws.own and fit.draws.rest:
@@ -108,17 +101,17 @@ def differences_table(fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
             notes.append("A share that is the same in every resample has a null test.")
     else:
         theirs = shares(fit.shapley.rest.values[:, 0]) if fit.shapley.rest else np.nan
-        apart = shares(fit.shapley.outcome.values[:, 0]) - theirs
-        tests = t_statistics(apart, np.nan, np.inf, fit.confidence)
+        difference = shares(fit.shapley.outcome.values[:, 0]) - theirs
+        tests = t_statistics(difference, np.nan, np.inf, fit.confidence)
     return pl.DataFrame(_names(fit) | tests), notes
 
 
-def _names(fit: Fitted, repeats: int = 1) -> dict[str, list[str]]:
+def _names(fit: Importance, repeats: int = 1) -> dict[str, list[str]]:
     players = [player for player in fit.players.each for _ in range(repeats)]
     return {"term": [p.name for p in players], "label": [p.label for p in players]}
 
 
-def _intervals(fit: Fitted, share: Floats) -> tuple[Floats, Floats]:
+def _intervals(fit: Importance, share: Floats) -> tuple[Floats, Floats]:
     """Of the shares and of the ranks, each (2, players)."""
     draws = (
         fit.draws.own.draws[~np.isnan(fit.draws.own.draws[:, 0])] if fit.draws.own else np.empty(0)
@@ -133,7 +126,7 @@ def _intervals(fit: Fitted, share: Floats) -> tuple[Floats, Floats]:
     )
 
 
-def _leading(fit: Fitted, values: Floats, draws: Floats | None) -> tuple[Floats, Bools]:
+def _leading(fit: Importance, values: Floats, draws: Floats | None) -> tuple[Floats, Bools]:
     """For players x any cuts: the share of resamples in which each is first, and a firm lead."""
     chance = np.full(values.shape, np.nan)
     if draws is not None:

@@ -19,7 +19,7 @@ PER_POINT = "Change in the outcome per point"
 def charts(part: Part[Labels]) -> list[Chart]:
     if ranked(part).is_empty():
         return []
-    steps = [_steps(part)] if len(part.labels.recipe.levels) > 2 else []
+    steps = [_steps(part)] if len(part.labels.outline.levels) > 2 else []
     return [_shares(part), *steps, *role_chart(part.labels, roles_told(part)), _parts(part)]
 
 

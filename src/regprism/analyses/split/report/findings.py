@@ -34,13 +34,13 @@ def ranked(part: Part[Labels]) -> pl.DataFrame:
 
 
 def step_names(labels: Labels) -> list[str]:
-    levels = labels.recipe.levels.names
+    levels = labels.outline.levels.names
     return [f"{low} to {high}" for low, high in pairwise(levels)]
 
 
 def sides(labels: Labels) -> list[str]:
     """The levels below and above each cut in turn, as in "1", "2-5", "1-2", "3-5"..."""
-    levels = labels.recipe.levels
+    levels = labels.outline.levels
     cuts = range(len(levels) - 1)
     return [side for cut in cuts for side in (levels.span(0, cut), levels.span(cut + 1, -1))]
 
@@ -63,10 +63,10 @@ def clearest(part: Part[Labels]) -> str:
 
 def more_of(part: Part[Labels], term: str, label: str) -> str:
     """A term's unit, as the start of a sentence."""
-    kinds = {d.name: d.meaning.kind for d in part.labels.recipe.drivers if not d.categories}
+    kinds = {d.name: d.meaning.kind for d in part.labels.outline.drivers if not d.categories}
     if kinds.get(term) in ("rating", "quantity"):
         return f"One {'point' if kinds[term] == 'rating' else 'unit'} more on {label}"
-    answers = next((d.meaning.answers for d in part.labels.recipe.drivers if d.name == term), {})
+    answers = next((d.meaning.answers for d in part.labels.outline.drivers if d.name == term), {})
     return f"{answers[max(answers)]} on {label}" if answers else label
 
 
@@ -121,7 +121,7 @@ def overlap(outcome: Outcome[Labels]) -> list[str]:
 
 def _signs(part: Part[Labels]) -> str:
     """The paper's question: where on the scale can all the coefficients be believed?"""
-    terms, levels = ranked(part), part.labels.recipe.levels.names
+    terms, levels = ranked(part), part.labels.outline.levels.names
     if terms.is_empty():
         return ""
     at_level, at_side = (

@@ -78,13 +78,13 @@ def _starred(
 
 def _level_names(labels: Labels) -> list[str]:
     """With their words, where there is room."""
-    levels = labels.recipe.levels
+    levels = labels.outline.levels
     worded = [f"{each.name} {each.label}".strip() for each in levels.each]
     return worded if sum(map(len, worded)) <= MOST_HEADING else levels.names
 
 
 def _less_within(labels: Labels) -> str:
-    return ", less what arises within the bands" if labels.recipe.levels.banded else ""
+    return ", less what arises within the bands" if labels.outline.levels.banded else ""
 
 
 def _coefficients(part: Part[Labels]) -> Table:
@@ -133,7 +133,7 @@ def _steps(part: Part[Labels], title: str) -> Table:
 def _levels(part: Part[Labels]) -> Table:
     levels = part.table("levels").with_columns(
         label=pl.when((pl.col("label") != pl.col("level")).any()).then("label"),
-        value=pl.when(part.labels.recipe.levels.banded).then("value"),
+        value=pl.when(part.labels.outline.levels.banded).then("value"),
     )
     return Table.of("Levels of the outcome", levels, LEVELS)
 
@@ -152,7 +152,7 @@ def _parts(part: Part[Labels]) -> Table:
     names = _level_names(part.labels)
     names += part.table("parts")["level"].unique(maintain_order=True)[len(names) :].to_list()
     within = (
-        ' "within" is what arises inside the bands.' if part.labels.recipe.levels.banded else ""
+        ' "within" is what arises inside the bands.' if part.labels.outline.levels.banded else ""
     )
     return Table(
         "Parts: each coefficient split by level",

@@ -1,11 +1,10 @@
-"""The `roles` table, which `split` and `drivers` share."""
+"""The fits behind each driver's role: its slopes at the outcome's two ends, and its bend."""
 
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from regprism.numerics import Bools, Floats, roles
 from regprism.numerics.imputation import pool
@@ -13,30 +12,30 @@ from regprism.numerics.response import Sampling
 from regprism.parallel import one_blas_thread
 from regprism.progress import tracked
 from regprism.prose import quoted
-from regprism.survey.fit.sums import Segment, Survey
+from regprism.survey.fit.response import BENT, ResponseModel, thinned
+from regprism.survey.fit.survey import Segment, Survey
 from regprism.survey.plan.recipe import Batch
-from regprism.survey.tables.response import BENT, ResponseModel, thinned
 
 LEAST_DRIVERS = 3
 LEAST_PER_SIDE = 5
 MOST_ROWS, MOST_ROWS_FOR_BENDS = 20_000, 6000  # the largest at which error rates are measured
 CROWDED = 1 / 3  # the share at one end of a scale past which a bend seldom shows
-FIGURES = ("effect_low", "effect_high", "difference", "std_error", "p_value", "p_adjusted")
-COLUMNS = {
-    **dict.fromkeys(FIGURES, pl.Float64),
-    "role": pl.String,
-    "route": pl.String,
-    "linked": pl.Boolean,
-    **dict.fromkeys(("bend", "bend_std_error", "bend_p_adjusted"), pl.Float64),
-    "bend_visible": pl.Boolean,
-}
 
 
-def role_tables(survey: Survey) -> list[tuple[pl.DataFrame, list[str]]]:
-    """For each segment: a row for each driver but the controls, and notes on what is null."""
+@dataclass(frozen=True)
+class Roles:
+    """Of one segment."""
+
+    judged: list[int]  # the terms that have a role
+    figures: dict[str, Any]  # arrays over those, by their column in `roles`
+    notes: list[str]  # on what is null
+
+
+def fit_roles(survey: Survey) -> list[Roles]:
     model, cuts = ResponseModel(survey, MOST_ROWS_FOR_BENDS), role_cuts(survey)
     with one_blas_thread():
-        return [_table(model, each, cuts) for each in tracked("Finding the roles", survey.segments)]
+        segments = tracked("Finding the roles", survey.segments)
+        return [_roles(model, segment, cuts) for segment in segments]
 
 
 def role_cuts(survey: Survey) -> tuple[int, int] | None:
@@ -50,43 +49,34 @@ def role_cuts(survey: Survey) -> tuple[int, int] | None:
     return len(shares) - 2 - bad, len(shares) - 2 - good
 
 
-def _table(
-    model: ResponseModel, segment: Segment, cuts: tuple[int, int] | None
-) -> tuple[pl.DataFrame, list[str]]:
+def _roles(model: ResponseModel, segment: Segment, cuts: tuple[int, int] | None) -> Roles:
     survey, notes = model.survey, []
     drivers = [driver for driver in survey.recipe.drivers if not driver.control]
     estimable = segment.sums.fits[0].estimable.tolist()
     judged = [d.terms[0] for d in drivers if not d.categories and d.terms[0] in estimable]
-    places = [estimable.index(term) for term in judged]
     ends = _Ends.of(survey, segment, cuts)
     if len(judged) < LEAST_DRIVERS and cuts:
         ends = f"they compare drivers with each other, which takes {LEAST_DRIVERS} numeric ones"
-    found: dict[str, Any] = {}
     if isinstance(ends, str):
-        notes.append(f"Roles are null: {ends}.")
-    else:
-        found = roles.judge(
-            partial(ends.slopes, model, places), partial(_bends, model, segment, judged)
-        )
-        if np.isnan(found["bend"]).any():
-            notes.append("A bend is null for a driver with two values, or with too few rows.")
-        found["bend_visible"] = np.array(
-            [
-                None if np.isnan(bend) else bool(max(model.answers[t].shares[[0, -1]]) < CROWDED)
-                for t, bend in zip(judged, found["bend"], strict=True)
-            ]
-        )
-        if categorical := [driver.name for driver in drivers if driver.categories]:
-            notes.append(f"A categorical driver has no role: {quoted(categorical)}.")
-        if not survey.whole:
-            most = min(MOST_ROWS, len(survey.rows_of()))
-            notes.append(f"Roles come from at most {most:,} rows, drawn at random.")
-    rows = [judged.index(d.terms[0]) if found and d.terms[0] in judged else -1 for d in drivers]
-    table: dict[str, Any] = {"term": [d.name for d in drivers], "label": [d.label for d in drivers]}
-    for name, kind in COLUMNS.items():
-        values = [*found[name].tolist(), None] if found else [None]
-        table[name] = pl.Series(name, [values[row] for row in rows], kind)
-    return pl.DataFrame(table), notes
+        return Roles([], {}, [f"Roles are null: {ends}."])
+    places = [estimable.index(term) for term in judged]
+    figures = roles.judge(
+        partial(ends.slopes, model, places), partial(_bends, model, segment, judged)
+    )
+    figures["bend_visible"] = np.array(
+        [
+            None if np.isnan(bend) else bool(max(model.marginals[t].shares[[0, -1]]) < CROWDED)
+            for t, bend in zip(judged, figures["bend"], strict=True)
+        ]
+    )
+    if np.isnan(figures["bend"]).any():
+        notes.append("A bend is null for a driver with two values, or with too few rows.")
+    if categorical := [driver.name for driver in drivers if driver.categories]:
+        notes.append(f"A categorical driver has no role: {quoted(categorical)}.")
+    if not survey.whole:
+        most = min(MOST_ROWS, len(survey.rows_of()))
+        notes.append(f"Roles come from at most {most:,} rows, drawn at random.")
+    return Roles(judged, figures, notes)
 
 
 @dataclass(frozen=True)
@@ -116,12 +106,12 @@ class _Ends:
         return cls(survey, segment, better, sampling)
 
     def slopes(self, model: ResponseModel, judged: list[int], printed: bool) -> roles.EndSlopes:
-        curves = {} if printed else model.curves(1, printed)
+        bases = {} if printed else model.bases(1, printed)
 
         def terms(rows: Batch) -> Floats:
             x = list(thinned(rows, MOST_ROWS).x)
-            for term, curve in curves.items():
-                x[term] = np.interp(x[term], curve.values, curve.columns[0, :-1])
+            for term, basis in bases.items():
+                x[term] = np.interp(x[term], basis.values, basis.columns[0, :-1])
             return np.array([x[term] for term in self.segment.sums.fits[0].estimable], float)
 
         sets = map(terms, tracked("Finding the roles", self.survey.sample_of(self.segment)))
@@ -133,8 +123,8 @@ def _bends(model: ResponseModel, segment: Segment, judged: list[int], printed: b
     sets = np.full((1, 2, response.size + 1), np.nan)
     if response.size > len(response.columns) and response.can_be_fitted:
         way = model.survey.recipe.outcome.sign
-        each = [(way * fit.parameters, fit.variances) for fit, _ in response.fits()]
-        sets = np.pad(each, [(0, 0), (0, 0), (0, 1)], constant_values=np.nan)
+        imputed = [(way * fit.parameters, fit.variances) for fit, _ in response.fits()]
+        sets = np.pad(imputed, [(0, 0), (0, 0), (0, 1)], constant_values=np.nan)
     # A term that has no square gets the NaN at the end.
     places = np.array([[*response.columns[term], -1][:2] for term in judged]).T
     return roles.Bends(*(pool(sets[:, 0, at], sets[:, 1, at], response.df) for at in places))

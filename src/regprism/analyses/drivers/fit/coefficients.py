@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
-from regprism.analyses.drivers.fit import Fitted
+from regprism.analyses.drivers.fit.importance import Importance
+from regprism.analyses.drivers.fit.shapley import cross_products
 from regprism.analyses.drivers.recipe import Players
 from regprism.numerics import Floats, ratio
 from regprism.numerics.importance import coefficients
 from regprism.numerics.importance.game import SINGULAR, diagonal, partial_out, standardised
 
 METHODS = ("ols", "ridge", "signed", "shapley")
-INTERCEPT = "Intercept"
 
 
 @dataclass(frozen=True)
@@ -23,38 +22,20 @@ class Coefficients:
     r_squared: Floats
     ridge_k: float
 
-    def table(self, fit: Fitted) -> tuple[pl.DataFrame, list[str]]:
-        recipe, notes = fit.survey.recipe, []
-        if fit.players.has_blocks:
-            notes.append(
-                "The shapley coefficients are null: they need a Shapley value for each term, and "
-                "some terms are scored together."
-            )
-        table = pl.DataFrame(
-            {
-                "term": [term for term in (INTERCEPT, *recipe.terms) for _ in METHODS],
-                "label": [label for label in (INTERCEPT, *recipe.term_labels) for _ in METHODS],
-                "method": METHODS * len(self.estimates),
-                "estimate": self.estimates.ravel(),
-                "r_squared": np.tile(self.r_squared, len(self.estimates)),
-            }
-        )
-        return table, notes
 
-
-def readable_coefficients(fitted: Fitted, signs: Floats) -> Coefficients:
+def fit_coefficients(fitted: Importance, signs: Floats) -> Coefficients:
     segment, players, shapley = fitted.segment, fitted.players, fitted.shapley.outcome.values[:, 0]
     sign = signs[players.terms]
     sign[: len(players.control_terms)] = 0
     estimates, fits, penalties = [], [], []
-    for cross, fit in zip(players.cross(segment.sums), segment.sums.fits, strict=True):
+    for cross, fit in zip(cross_products(players, segment.sums), segment.sums.fits, strict=True):
         correlations, spread = standardised(cross), np.sqrt(diagonal(cross))
         rows = fit.moments.effective_n
         slopes, penalty = _standardised_slopes(correlations, players, sign, shapley, rows)
         ols = fit.slopes[players.terms, -1] * spread[:-1] / spread[-1]
         slopes = np.column_stack([ols, slopes])
         c, r = correlations[:-1, :-1], correlations[:-1, -1]
-        fits.append([coefficients.r_squared(c, r, each) for each in slopes.T])
+        fits.append([coefficients.r_squared(c, r, method) for method in slopes.T])
         in_units = np.empty_like(slopes)
         in_units[players.terms] = slopes * ratio(spread[-1:], spread[:-1])[:, None]
         mean = fit.moments.mean

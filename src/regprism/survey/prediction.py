@@ -15,7 +15,7 @@ from regprism.reading.names import find
 from regprism.reading.source import Source
 from regprism.rows.collecting import refuse_infinities, refuse_strays
 from regprism.runner import Parts
-from regprism.survey.fit.sums import Survey
+from regprism.survey.fit.survey import Survey
 from regprism.survey.plan.grid import ITEM, Grid, Stacked, stack
 from regprism.survey.plan.reader import Answers, Tallies
 from regprism.survey.plan.recipe import Recipe
@@ -23,11 +23,11 @@ from regprism.survey.plan.recipe import Recipe
 
 def predict(parts: Parts[Any], new: Source) -> pl.DataFrame:
     """With several outcomes, each column's name starts with its outcome's."""
-    each = {key.outcome: part.model for key, part in parts.done.items()}
+    predictors = {key.outcome: part.model for key, part in parts.done.items()}
     if "outcome" not in parts.keys:
         return pl.DataFrame(parts.first.model(new))
     columns = {}
-    for outcome, predictor in each.items():
+    for outcome, predictor in predictors.items():
         for column in predictor(new):
             own = column.name in predictor.names
             columns[f"{outcome}_{column.name}" if own else column.name] = column
@@ -50,8 +50,8 @@ class Predictor:
         """`coefficients` is (1 + terms) x names for each segment, with the intercept first."""
         source = survey.source
         models = {
-            segment.index: np.nan_to_num(each)
-            for segment, each in zip(survey.segments, coefficients, strict=True)
+            segment.index: np.nan_to_num(model)
+            for segment, model in zip(survey.segments, coefficients, strict=True)
         }
         grid = source.grid if isinstance(source, Stacked) else None
         return cls(replace(survey.recipe, design=None), grid, names, models)

@@ -11,16 +11,16 @@ from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.response import (
     HALO_PRIOR_SD,
     PRIOR_SDS,
-    Answers,
-    Curve,
     Halo,
+    Marginal,
     Moves,
     Probit,
     Sampling,
+    ScoreBasis,
 )
+from regprism.outline import Metric
 from regprism.progress import tracked
-from regprism.survey.fit.sums import Segment, Survey
-from regprism.survey.plan.metrics import Metric
+from regprism.survey.fit.survey import Segment, Survey
 from regprism.survey.plan.recipe import Batch, Driver
 
 # Coefficients for each rating: a bend takes two. In full there is a quartic, which frees all the
@@ -31,12 +31,6 @@ MOST_POINTS = 11  # a driver with more answers has at most a square
 FINE_LEVELS = 20
 CELLS_AT_ONCE = 100_000
 LEAST_SETS, ROOMY_WORK = 5, 5e8  # imputations; and for all of them, rows x columns squared
-
-
-def ratings(driver: Driver, x: Sequence[Floats]) -> Floats:
-    """A numeric driver's values, with NaN for those who did not use it."""
-    values = np.asarray(x[driver.terms[0]], float)
-    return np.where(x[driver.terms[1]] > 0.5, values, np.nan) if len(driver.terms) > 1 else values
 
 
 def thinned(rows: Batch, most: int) -> Batch:
@@ -50,7 +44,7 @@ class ResponseModel:
 
     survey: Survey
     most_rows: int  # of a segment
-    _curves: dict[tuple[int, bool], dict[int, Curve]] = field(default_factory=dict)
+    _bases: dict[tuple[int, bool], dict[int, ScoreBasis]] = field(default_factory=dict)
 
     @cached_property
     def drivers(self) -> dict[int, Driver]:
@@ -58,28 +52,28 @@ class ResponseModel:
         return {d.terms[0]: d for d in self.survey.recipe.drivers if not d.categories}
 
     @cached_property
-    def answers(self) -> dict[int, Answers]:
+    def marginals(self) -> dict[int, Marginal]:
         rows, found = thinned(self.survey.rows_of(), self.most_rows), {}
         for term, driver in self.drivers.items():
-            values = ratings(driver, rows.x)
+            values = driver.ratings(rows.x)
             if (given := ~np.isnan(values)).any():
-                found[term] = Answers.of(values[given], rows.weight[given])
+                found[term] = Marginal.of(values[given], rows.weight[given])
         return found
 
-    def curves(self, degree: int, printed: bool) -> dict[int, Curve]:
-        if (degree, printed) not in self._curves:
-            self._curves[degree, printed] = {
-                term: each.curve(
-                    min(degree, BENT) if len(each.values) > MOST_POINTS else degree,
+    def bases(self, degree: int, printed: bool) -> dict[int, ScoreBasis]:
+        if (degree, printed) not in self._bases:
+            self._bases[degree, printed] = {
+                term: marginal.basis(
+                    min(degree, BENT) if len(marginal.values) > MOST_POINTS else degree,
                     printed,
                     self.drivers[term].meaning.sign or 1,
                 )
-                for term, each in self.answers.items()
-                if len(each.values) > 1
+                for term, marginal in self.marginals.items()
+                if len(marginal.values) > 1
             }
-        return self._curves[degree, printed]
+        return self._bases[degree, printed]
 
-    def of(self, segment: Segment, width: int, printed: bool = False) -> "Response":
+    def of(self, segment: Segment, width: int = FULL, printed: bool = False) -> "Response":
         """With so many coefficients a rating if the rows allow; on normal scores, or as printed."""
         rows = thinned(self.survey.rows_of(segment), self.most_rows)
         level, sampling = rows.level.astype(np.intp), Sampling.of(rows.weight, rows.cluster)
@@ -90,15 +84,15 @@ class ResponseModel:
         terms = segment.sums.fits[0].estimable.tolist()
         most = min(sampling.weight.sum() / ROWS_A_COEFFICIENT, MOST_COEFFICIENTS)
         width = int(np.clip(most / max(len(terms), 1), 1, width))
-        curves = self.curves(min(width, len(PRIOR_SDS)), printed)
+        bases = self.bases(min(width, len(PRIOR_SDS)), printed)
         columns, size = {}, 0
         for term in terms:
-            own = len(curves[term].columns) if term in curves else 1
+            own = len(bases[term].columns) if term in bases else 1
             columns[term], size = np.arange(size, size + own), size + own
-        rated = [t for t in terms if t in curves and self.drivers[t].meaning.priority]
+        rated = [t for t in terms if t in bases and self.drivers[t].meaning.priority]
         haloed = rated if width == FULL and len(rated) > 2 else []
         size += len(haloed)
-        return Response(self, segment, rows, level, sampling, curves, columns, haloed, size)
+        return Response(self, segment, rows, level, sampling, bases, columns, haloed, size)
 
 
 @dataclass(frozen=True)
@@ -110,7 +104,7 @@ class Response:
     rows: Batch
     level: Ints
     sampling: Sampling
-    curves: Mapping[int, Curve]  # by term; any other is a dummy, and enters as it is
+    bases: Mapping[int, ScoreBasis]  # by term; any other is a dummy, and enters as it is
     columns: Mapping[int, Ints]  # of the design, for each term that can be estimated
     haloed: list[int]  # the terms whose halo columns end the design
     size: int
@@ -134,12 +128,12 @@ class Response:
             rows = thinned(sets[index], self.model.most_rows) if len(sets) > 1 else self.rows
             design, codes = np.empty((self.size, len(rows))), {}
             for term, columns in self.columns.items():
-                if curve := self.curves.get(term):
+                if basis := self.bases.get(term):
                     imputed = np.isnan(self.rows.x[term]) if len(sets) > 1 else None
-                    values = ratings(self.model.drivers[term], rows.x)
-                    codes[term] = self.model.answers[term].codes(values, imputed)
-                    design[columns] = curve.columns.take(codes[term], axis=1)
-                    precision[columns] = curve.precision
+                    values = self.model.drivers[term].ratings(rows.x)
+                    codes[term] = self.model.marginals[term].codes(values, imputed)
+                    design[columns] = basis.columns.take(codes[term], axis=1)
+                    precision[columns] = basis.precision
                 else:
                     design[columns] = rows.x[term]
             design[self._halo] = Halo(design[self._slopes]).columns()
@@ -153,7 +147,7 @@ class Response:
         """(lifts, metrics), and the share of rows that each moves. A lift is points by term."""
         rows, share = self.rows, self.sampling.weight / self.sampling.weight.sum()
         totals = [
-            np.bincount(self.level, each.values(rows.y, rows.level) * share) for each in metrics
+            np.bincount(self.level, metric.values(rows.y, rows.level) * share) for metric in metrics
         ]
         scores = np.array(totals) / np.bincount(self.level, share)
         at_once = max(CELLS_AT_ONCE // (len(rows) * len(scores.T)), 1)
@@ -180,10 +174,10 @@ class Response:
         amounts = np.zeros((len(lifts), width, len(self.rows)))
         for at, lift in enumerate(lifts):
             own = [self.columns[term] for term in lift]
-            by = [self.curves[t].moves(points).take(codes[t], axis=1) for t, points in lift.items()]
+            by = [self.bases[t].moves(points).take(codes[t], axis=1) for t, points in lift.items()]
             if self.haloed:
                 places = [self.haloed.index(term) for term in lift]
-                common[at], more = halo.moves(places, np.array([each[0] for each in by]))
+                common[at], more = halo.moves(places, np.array([move[0] for move in by]))
                 own, by = [*own, self._halo[places]], [*by, more]
             used = sum(map(len, own))
             columns[at, :used], amounts[at, :used] = np.concatenate(own), np.concatenate(by)

@@ -1,18 +1,16 @@
-"""The `gains` table: what a better rating would add to each metric."""
+"""Lifts: what a better rating would add to each metric."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-import polars as pl
 
-from regprism.numerics.inference import t_statistics
+from regprism.numerics import Floats
+from regprism.numerics.imputation import Pooled
+from regprism.outline import Metric
 from regprism.prose import listed, plain, quoted
-from regprism.survey.fit.sums import Segment, Survey
-from regprism.survey.plan.metrics import Metric
-from regprism.survey.plan.recipe import Driver
-from regprism.survey.tables.response import FULL, ResponseModel
+from regprism.survey import Driver, ResponseModel, Segment, Survey, supported_metrics
 
 MOST_ROWS = 20_000
 SCENARIO = "scenario"
@@ -28,18 +26,26 @@ class Lift:
 
 @dataclass(frozen=True)
 class Gains:
+    """Of one segment. NaN for a lift that has no slope."""
+
+    lifts: Sequence[Lift]
+    metrics: Sequence[Metric]
+    pooled: Pooled  # (lifts, metrics)
+    share_lifted: Floats
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Lifts:
     """What is lifted and what is measured, which are the same in every segment."""
 
     model: ResponseModel
     lifts: Sequence[Lift]
     metrics: Sequence[Metric]
-    confidence: float
     notes: Sequence[str]
 
     @classmethod
-    def of(
-        cls, survey: Survey, scenario: Sequence[tuple[Driver, float]], confidence: float
-    ) -> "Gains":
+    def of(cls, survey: Survey, scenario: Sequence[tuple[Driver, float]]) -> "Lifts":
         rated = [d for d in survey.recipe.drivers if d.meaning.priority and not d.control]
         lifts, notes = [Lift(d.name, d.label, 1.0, _towards_good([(d, 1.0)])) for d in rated], []
         if scenario:
@@ -54,12 +60,12 @@ class Gains:
         elif len(survey.rows_of()) > MOST_ROWS or not survey.whole:
             most = min(MOST_ROWS, len(survey.rows_of()))
             notes.append(f"Gains come from at most {most:,} of the rows.")
-        model, metrics = ResponseModel(survey, MOST_ROWS), Metric.supported(survey.recipe)
-        return cls(model, lifts, metrics, confidence, notes)
+        model, metrics = ResponseModel(survey, MOST_ROWS), supported_metrics(survey.recipe)
+        return cls(model, lifts, metrics, notes)
 
-    def table(self, segment: Segment) -> tuple[pl.DataFrame, list[str]]:
-        response, notes = self.model.of(segment, FULL), []
-        movable = response.curves.keys() & response.columns if response.can_be_fitted else set()
+    def fit(self, segment: Segment) -> Gains:
+        response, notes = self.model.of(segment), []
+        movable = response.bases.keys() & response.columns if response.can_be_fitted else set()
         known = np.array([movable.issuperset(lift.points) for lift in self.lifts], bool)
         estimate, variance, df = np.full((3, len(self.lifts), len(self.metrics)), np.nan)
         lifted = np.full(len(self.lifts), np.nan)
@@ -72,18 +78,7 @@ class Gains:
         elif not known.all():
             names = quoted(lift.name for lift in compress(self.lifts, ~known))
             notes.append(f"Gains are null for what has no slope of its own: {names}.")
-        tests = t_statistics(estimate, np.sqrt(variance), df, self.confidence)
-        each = [lift for lift in self.lifts for _ in self.metrics]
-        table = {
-            "term": pl.Series("", [lift.name for lift in each], pl.String),
-            "label": pl.Series("", [lift.label for lift in each], pl.String),
-            "metric": pl.Series("", [m.name for m in self.metrics] * len(self.lifts), pl.String),
-            "lift": np.array([lift.size for lift in each]),
-            **tests,
-            "clear": tests["p_value"] < 1 - self.confidence,
-            "share_lifted": np.repeat(lifted, len(self.metrics)),
-        }
-        return pl.DataFrame(table), notes
+        return Gains(self.lifts, self.metrics, Pooled(estimate, variance, df), lifted, notes)
 
 
 def _towards_good(points: Sequence[tuple[Driver, float]]) -> dict[int, float]:

@@ -1,15 +1,14 @@
 """How each driver is rated now, and how it goes with the outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regprism.analyses.drivers.recipe import Players
-from regprism.numerics import Floats, ratio
+from regprism.numerics import Bools, Floats, ratio
 from regprism.numerics.importance.game import SINGULAR, partial_out, standardised
-from regprism.survey.fit.sums import Segment, Survey
-from regprism.survey.plan.recipe import Driver
-from regprism.survey.tables.response import ratings
+from regprism.numerics.inference import two_sided
+from regprism.survey import Driver, Segment, Survey, estimate
 
 NO_CORRELATION = 1e-12
 
@@ -28,7 +27,7 @@ def scale_of(driver: Driver) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Performance:
     """For each player. NaN where a figure has no meaning, as for a categorical or a mixed group."""
 
     sign: Floats
@@ -40,8 +39,8 @@ class Standing:
     score_slopes: Floats  # (terms, players): how the scores move with the terms' means
 
     @classmethod
-    def of(cls, survey: Survey, segment: Segment, players: Players, sign: Floats) -> "Standing":
-        correlations, means = held_equal(survey, segment), _means(survey, segment)
+    def of(cls, survey: Survey, segment: Segment, players: Players, sign: Floats) -> "Performance":
+        correlations, means = partial_correlations(survey, segment), _means(survey, segment)
         figures = np.full((6, len(players.each)), np.nan)
         found = cls(*figures, score_slopes=np.zeros((len(sign), len(players.each))))  # type: ignore[misc]
         for at, player in enumerate(players.each):
@@ -73,17 +72,43 @@ def _shared(signs: set[float]) -> float:
     return (signs - {0}).pop() if len(signs - {0}) == 1 else np.nan
 
 
-def held_equal(survey: Survey, segment: Segment) -> Floats:
+def partial_correlations(survey: Survey, segment: Segment) -> Floats:
     """Each term's correlation with the outcome, once the controls are taken out of both."""
     held = [term for driver in survey.recipe.drivers if driver.control for term in driver.terms]
     if not held:
         return segment.sums.correlations
     terms = len(survey.recipe.terms)
     order = [*held, *range(terms), -1]
-    cross = np.mean([each.cross[np.ix_(order, order)] for each in segment.sums.moments], axis=0)
+    cross = np.mean(
+        [moments.cross[np.ix_(order, order)] for moments in segment.sums.moments], axis=0
+    )
     left = partial_out(standardised(cross), len(held))
     partial = standardised(left)[:-1, -1]
     return np.where(np.diag(left)[:-1] > SINGULAR, partial, np.nan)
+
+
+def contradictions(survey: Survey, confidence: float) -> list[Bools]:
+    """For each segment and term: its coefficient is clearly on the other side of zero from its
+    correlation, as when it only corrects for a stronger driver.
+    """
+    against, suspects = {}, []
+    for segment in survey.segments:
+        fit, correlations = segment.sums.fits[0], partial_correlations(survey, segment)
+        slopes = np.mean([imputed.slopes[:, -1] for imputed in segment.sums.fits], axis=0)
+        against[segment.index] = np.zeros(len(slopes), bool)
+        # Errors by the design take a pass over the rows, which only a near case is worth.
+        noise = (
+            fit.moments.cross[-1, -1] - fit.slopes[:, -1] @ fit.moments.cross[: len(slopes), -1]
+        ) / fit.df
+        if np.any((slopes * correlations < 0) & (slopes**2 > noise * np.diag(fit.inverse))):
+            suspects.append(replace(segment, rest=None))
+    if suspects:
+        only_y = np.eye(len(survey.recipe.levels) + 1)[-1:]
+        found = estimate(replace(survey, segments=tuple(suspects)), only_y)
+        for segment, estimates in zip(suspects, found, strict=True):
+            opposed = estimates.own.estimate[1:, 0] * partial_correlations(survey, segment) < 0
+            against[segment.index] = opposed & (two_sided(estimates.own)[1:, 0] < 1 - confidence)
+    return list(against.values())
 
 
 def _means(survey: Survey, segment: Segment) -> Floats:
@@ -92,7 +117,7 @@ def _means(survey: Survey, segment: Segment) -> Floats:
     for driver in survey.recipe.drivers:
         term = driver.terms[0]
         if driver.kind == "optional" or segment.sums.answered[term] < segment.sums.n:
-            values = ratings(driver, rows.x)
+            values = driver.ratings(rows.x)
             given = ~np.isnan(values)
             means[term] = (
                 np.average(values[given], weights=rows.weight[given]) if given.any() else np.nan

@@ -1,14 +1,26 @@
-"""The columns and notes that `split` and `drivers` have in common."""
+"""The tables, columns and notes that `split` and `drivers` have in common."""
 
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from regprism.numerics import least_squares
 from regprism.prose import quoted
-from regprism.survey.fit.sums import Segment, Survey
-from regprism.survey.plan.metrics import Metric
+from regprism.survey.fit.roles import Roles
+from regprism.survey.fit.survey import Segment, Survey
+from regprism.survey.plan.metrics import metric_of
 from regprism.survey.plan.recipe import Recipe
+
+ROLE_FIGURES = ("effect_low", "effect_high", "difference", "std_error", "p_value", "p_adjusted")
+ROLE_COLUMNS = {
+    **dict.fromkeys(ROLE_FIGURES, pl.Float64),
+    "role": pl.String,
+    "route": pl.String,
+    "linked": pl.Boolean,
+    **dict.fromkeys(("bend", "bend_std_error", "bend_p_adjusted"), pl.Float64),
+    "bend_visible": pl.Boolean,
+}
 
 
 def model_row(survey: Survey, segment: Segment) -> dict[str, Any]:
@@ -24,7 +36,7 @@ def model_row(survey: Survey, segment: Segment) -> dict[str, Any]:
         "imputations": survey.imputations,
     }
     if survey.recipe.levels.nps:
-        row["nps"] = np.array(Metric.of("nps", survey.recipe).contrast[:-1]) @ segment.sums.shares
+        row["nps"] = np.array(metric_of("nps", survey.recipe).contrast[:-1]) @ segment.sums.shares
     return row
 
 
@@ -43,3 +55,14 @@ def rank_notes(recipe: Recipe, segment: Segment, consequence: str) -> list[str]:
     if constant:
         notes.append(f"Constant, so {consequence}: {quoted(constant, most=40)}.")
     return notes
+
+
+def roles_table(recipe: Recipe, roles: Roles) -> pl.DataFrame:
+    """A row for each driver but the controls."""
+    drivers = [driver for driver in recipe.drivers if not driver.control]
+    place = {term: at for at, term in enumerate(roles.judged)}
+    table: dict[str, Any] = {"term": [d.name for d in drivers], "label": [d.label for d in drivers]}
+    for name, kind in ROLE_COLUMNS.items():
+        values = [*roles.figures[name].tolist(), None] if place else [None]
+        table[name] = pl.Series(name, [values[place.get(d.terms[0], -1)] for d in drivers], kind)
+    return pl.DataFrame(table)

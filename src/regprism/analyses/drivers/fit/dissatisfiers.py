@@ -1,23 +1,29 @@
-"""The `dissatisfiers` table: whose failures mark the unhappy, and whose triumphs the happiest."""
+"""Key dissatisfiers: whose failures mark the unhappy, and whose triumphs the happiest."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from regprism.numerics import Bools, Floats
 from regprism.numerics.importance.dissatisfiers import key_drivers, nearest_tail, tails
 from regprism.prose import quoted
-from regprism.survey.fit.sums import Segment, Survey
-from regprism.survey.plan.recipe import Batch, Driver
-from regprism.survey.tables.response import ratings
+from regprism.survey import Batch, Driver, Segment, Survey
 
 ENDS = ("low", "high")
-FIGURES = ("shapley", "reach", "noise", "cumulative", "cumulative_reach", "cumulative_noise")
+FIGURES = ("shapley", "reach", "noise", "cumulative", "cumulative_reach", "cumulative_noise", "key")
 
 
 @dataclass(frozen=True)
-class Extremes:
+class Dissatisfiers:
+    """Of one segment."""
+
+    tails: "Tails"
+    figures: dict[str, Floats]  # each (drivers, ends); `key` is 1 or 0
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Tails:
     """What counts as each end, for the outcome and each driver. The same in every segment."""
 
     drivers: tuple[Driver, ...]  # without the controls
@@ -27,7 +33,7 @@ class Extremes:
     edges: Floats  # (ends, drivers, 2): the last value inside the end, and the first outside
 
     @classmethod
-    def of(cls, survey: Survey) -> "Extremes":
+    def of(cls, survey: Survey) -> "Tails":
         drivers = tuple(driver for driver in survey.recipe.drivers if not driver.control)
         rows, shares = survey.rows_of(), survey.everyone.shares
         way = np.array([0 if driver.categories else driver.meaning.sign for driver in drivers])
@@ -36,18 +42,18 @@ class Extremes:
         judged = (way != 0) & ~(facts & np.any(way[~facts]))
         edges = np.full((2, len(drivers), 2), np.nan)
         for index in np.flatnonzero(judged):
-            values = ratings(drivers[index], rows.x)
+            values = drivers[index].ratings(rows.x)
             given = ~np.isnan(values)
             edges[:, index] = tails(values[given], rows.weight[given])[:: way[index]]
         low, high = nearest_tail(shares) - 1, len(shares) - nearest_tail(shares[::-1])
         levels = (high, low) if survey.recipe.outcome.sign < 0 else (low, high)
         return cls(drivers, judged, levels, np.array([way < 0, way >= 0]), edges)
 
-    def table(self, survey: Survey, segment: Segment) -> tuple[pl.DataFrame, list[str]]:
+    def fit(self, survey: Survey, segment: Segment) -> Dissatisfiers:
         sets, way = survey.sample_of(segment), survey.recipe.outcome.sign
         rows, notes = sets.base, []
         failures = list(zip(*map(self._inside, sets), strict=True))
-        figures = np.full((len(FIGURES) + 1, len(self.drivers), len(ENDS)), np.nan)
+        figures = np.full((len(FIGURES), len(self.drivers), len(ENDS)), np.nan)
         for end, outward in enumerate((-way, way)):
             people = (rows.level - self.levels[end]) * outward >= 0
             if not way:
@@ -58,35 +64,19 @@ class Extremes:
                 )
             else:
                 found = key_drivers(failures[end], people, rows.weight)
-                cumulative = found.cumulative_reach, found.cumulative_noise
-                each = (
-                    found.shapley,
-                    found.reach,
-                    found.noise,
-                    np.subtract(*cumulative),
-                    *cumulative,
-                )
-                figures[:, self.judged, end] = np.array([*each, found.key])[:, self.judged]
+                values = np.array([getattr(found, name) for name in FIGURES])
+                figures[:, self.judged, end] = values[:, self.judged]
         if not self.judged.all():
             names = quoted(self.drivers[index].name for index in np.flatnonzero(~self.judged))
             notes.append(f"What has no bad end to avoid is no dissatisfier (null): {names}.")
         if not survey.whole:
             notes.append(f"Dissatisfiers come from {len(survey.rows_of()):,} random rows.")
-        table = {
-            "term": [driver.name for driver in self.drivers for _ in ENDS],
-            "label": [driver.label for driver in self.drivers for _ in ENDS],
-            "end": ENDS * len(self.drivers),
-            **{name: values.ravel() for name, values in zip(FIGURES, figures, strict=False)},
-            "key": pl.Series(figures[-1].ravel(), nan_to_null=True).cast(pl.Boolean),
-            "threshold": self.edges[..., 0].T.ravel(),
-            "direction": np.where(self.upward, "or more", "or less").T.ravel().tolist(),
-        }
-        return pl.DataFrame(table), notes
+        return Dissatisfiers(self, dict(zip(FIGURES, figures, strict=True)), notes)
 
     def _inside(self, batch: Batch) -> list[Bools]:
         """For each end, (rows, drivers). An imputed value counts as the answer nearest to it."""
         values = np.array(
-            [batch.y * np.nan if d.categories else ratings(d, batch.x) for d in self.drivers]
+            [batch.y * np.nan if d.categories else d.ratings(batch.x) for d in self.drivers]
         ).T
         return [
             np.where(upward, values > middle, values < middle)

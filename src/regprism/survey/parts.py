@@ -1,0 +1,89 @@
+"""What a survey hands on: its segments' parts to the runner, and its outline to the report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from regprism.errors import InputError
+from regprism.numerics.inference import benjamini_hochberg
+from regprism.outline import DriverOutline, Metric, Outline
+from regprism.runner import Labels, Part, Prepared
+from regprism.survey.fit.survey import Survey
+from regprism.survey.plan.choice.replay import spelled_out
+
+
+def outline_of(survey: Survey, metric: Metric) -> Outline:
+    recipe, reader = survey.recipe, survey.recipe.reader
+    drivers = (
+        DriverOutline(d.name, d.meaning, d.control, d.categories.names if d.categories else ())
+        for d in recipe.drivers
+    )
+    return Outline(
+        outcome=recipe.outcome,
+        levels=recipe.levels,
+        metric=metric,
+        drivers=tuple(drivers),
+        weighted=reader.weights is not None,
+        has_design=bool(reader.cluster or reader.strata),
+        by=reader.by.label if reader.by else "",
+        between=reader.by.labels[-1] if reader.by and reader.by.waves else "",
+        where=tuple(condition.typed for condition in reader.cleaning.where),
+        rows=survey.source_rows,
+    )
+
+
+def by_segment(
+    survey: Survey, parts: Sequence[Part[Labels]]
+) -> dict[str, Part[Labels] | InputError]:
+    """From a part for each fitted segment: every segment's, or why it has none."""
+    fitted: dict[str, Part[Labels] | InputError] = dict(survey.unfit)
+    for segment, part in zip(survey.segments, parts, strict=True):
+        if survey.recipe.segments and segment.rest is None:
+            alone = "Too few other rows can be fitted to compare with, so differences are null."
+            part = replace(part, notes=[*part.notes, alone])
+        fitted[segment.name] = part
+    names = survey.recipe.segments.names if survey.recipe.segments else fitted
+    return {name: fitted[name] for name in names}
+
+
+def prepared(
+    survey: Survey,
+    parts: Mapping[str, Part[Labels] | InputError],
+    confidence: float,
+    notes: Sequence[str] = (),
+) -> Prepared[Labels]:
+    """One outcome's parts, by segment. They were fitted in the same passes."""
+    return Prepared(
+        {name: partial(_unless_failed, part) for name, part in parts.items()},
+        [*survey.notes, *notes],
+        partial(_with_adjusted_differences, confidence),
+        inferred=spelled_out(survey.recipe, survey.source, imputed=survey.imputations > 0),
+    )
+
+
+def _unless_failed(part: Part[Labels] | InputError) -> Part[Labels]:
+    if isinstance(part, InputError):
+        raise part
+    return part
+
+
+def _with_adjusted_differences(
+    confidence: float, parts: dict[str, Part[Labels]]
+) -> dict[str, Part[Labels]]:
+    """Every segment's differences from the rest are corrected together."""
+    if not all("differences" in part.tables for part in parts.values()):
+        return parts
+    tables = [part.stored("differences") for part in parts.values()]
+    adjusted = benjamini_hochberg(np.concatenate([table["p_value"].to_numpy() for table in tables]))
+    pieces = np.split(adjusted, np.cumsum([table.height for table in tables])[:-1])
+    tested = (
+        table.hstack([pl.Series("p_adjusted", own), pl.Series("clear", own < 1 - confidence)])
+        for table, own in zip(tables, pieces, strict=True)
+    )
+    return {
+        name: part.with_table("differences", table)
+        for (name, part), table in zip(parts.items(), tested, strict=True)
+    }
