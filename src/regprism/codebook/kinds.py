@@ -24,6 +24,7 @@ from regprism.reading.codes import Code
 from regprism.reading.dates import resembles_a_date
 from regprism.reading.names import folded
 from regprism.reading.source import Source
+from regprism.rows.free_text import is_free_text
 
 MOST_CATEGORIES = 50  # more words than this are free text
 _CATEGORIES = {*vocabulary.CATEGORIES.split(), "id"}
@@ -150,7 +151,8 @@ def _in_words(column: Column, scale: Scale | None) -> Meaning | None:
         multi = column.of_kind("multi", "lists of options")
         return replace(multi, options=options, separator=separator)
     if scale and not numbers and _is_a_rating(seen.words, scale):
-        rating = ratings.in_words(entry, scale, words)
+        answers = [w for w in words if w in scale.places or not is_free_text(w, seen.words[w])]
+        rating = ratings.in_words(entry, scale, answers)
         return replace(rating, recode={**dict.fromkeys(codes), **rating.recode})
     if ticked := two_answers.tick_box(entry, seen):
         return ticked

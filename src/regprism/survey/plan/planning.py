@@ -19,6 +19,7 @@ from regprism.survey.plan.profile import Also, Profile, check_category_count, pr
 from regprism.survey.plan.reader import Answers, Reader
 from regprism.survey.plan.recipe import Design, Driver, Groups, Recipe, complete
 from regprism.survey.plan.remedies import as_typed
+from regprism.survey.plan.stray_text import set_aside
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Plan:
 
 def plan(source: Source, reader: Reader, options: SurveyOptions, also: Also | None = None) -> Plan:
     profile, sample = profile_of(source, reader, options.seed, also)
-    notes = _reading_notes(source, reader, profile)
+    reader, found, stray_notes = set_aside(reader, profile.found)
+    profile = replace(profile, found=found)
+    notes = _reading_notes(source, reader, profile) + stray_notes
     if profile.n or profile.found.strays:
         check_codes(reader, profile, sample, options)
     if not profile.n:

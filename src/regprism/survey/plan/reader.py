@@ -95,6 +95,7 @@ class Reader:
     cluster: str | None
     strata: str | None
     by: Segmenting | None
+    stray_text: Mapping[str, Sequence[str]] = field(default_factory=dict)  # no job may hold it
 
     @property
     def columns(self) -> list[str]:

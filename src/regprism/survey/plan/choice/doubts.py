@@ -14,6 +14,7 @@ from regprism.options.surveys import SurveyOptions
 from regprism.prose import listed, plain, quoted
 from regprism.reading.names import folded, in_natural_order, match
 from regprism.reading.source import Source
+from regprism.rows.free_text import is_personal
 from regprism.rows.tallies import Tally
 from regprism.survey.plan.reader import Reader, outside_of
 from regprism.survey.plan.remedies import as_typed
@@ -93,8 +94,10 @@ def _without_an_order(book: Codebook, name: str, noun: str) -> Problem:
     if len(words) == 1:
         return Problem(f'{noun} "{name}" has only one value, "{words[0]}".', name)
     if not 0 < len(words) <= FEW:
-        held = f"such as {quoted(words[:3])}" if words else book.meanings[name].why
-        return Problem(f'{noun} "{name}" holds no numbers or ratings, but values {held}.', name)
+        held = "many different texts" if words else f"values {book.meanings[name].why}"
+        return Problem(f'{noun} "{name}" holds no numbers or ratings, but {held}.', name)
+    if all(is_personal(word, rows) for word, rows in book.seen[name].words.items()):
+        return Problem(f'{noun} "{name}" holds no numbers or ratings, but free text.', name)
     order = _by_other_ratings(book, name, words)
     fixes = (
         Fix(f'"{each[0]}" is the lowest', {"recode": {name: {w: k for k, w in enumerate(each, 1)}}})

@@ -17,11 +17,12 @@ def spelled_out(recipe: Recipe, source: Source, imputed: bool) -> dict[str, Any]
     recode, na = {}, {}
     for name in (name for name in reader.columns if name not in gone):
         changes = _changes(recipe, source, name)
+        private = reader.stray_text.get(name, ())
         gaps = [
             *reader.cleaning.na.get(name, ()),
             *(old for old in changes if changes[old] is None),
         ]
-        na[name] = as_typed(list(dict.fromkeys(gaps)))
+        na[name] = as_typed([gap for gap in dict.fromkeys(gaps) if gap not in private])
         labels = source.value_labels.get(name, {}) if name in reader.meanings else {}
         words = {
             code: text for code, text in labels.items() if _names_one(text, [*labels.values()])
