@@ -20,6 +20,9 @@ CARRYING = {
     "Not at all likely 0 ": 0,
     "10\nExtremely likely": 10,
     "4 stars": 4,
+    "Muy probable 10": 10,
+    "0 Zeer onwaarschijnlijk": 0,
+    "\u975e\u5e38\u6ee1\u610f5": 5,
     " 3 ": 3,
     "007": 7,
     "12.5%": 12.5,
@@ -38,6 +41,7 @@ CARRYING = {
 NOT_NUMBERS = [
     *("G18", "Q1", "R3", "Wave 2", "4Q16", "NET10", "Scout 66", "7 Up", "3M", "2-row", "1st"),
     *("18-24", "65+", "65 or older", "Under 18", "<5", "2 to 3", "1,5", "1,2,3", "1 2", "10\u00b2"),
+    *("3-Apr", "3. Okt", "More than 5", "At most 5", "Total 5", "Line 3", "Plot 12", "Rep 1"),
     *("5 minutes", "1.5 million", "8:46 PM", "11/12/2016", "inf", "nan", "", "99 - Don't know"),
 ]
 
@@ -74,7 +78,15 @@ def test_a_cell_does_not_depend_on_its_neighbours(texts):
         *("", " ", ".", "-", "NA", "n/a", "BLANK", "Don\u2019t know", "I don't know", "DK/NA"),
         *("Prefer not to say", "99. Refused", "Refusal", "Don't know / Not applicable", "#N/A"),
         *("#DIV/0!", "#NULL!", "N/A - did not use", "Not sure (98)", "Don't know (DO NOT READ)"),
-        *("Wei\u00df nicht", "Keine Angabe", "no_answer"),
+        *(
+            "Wei\u00df nicht",
+            "Keine Angabe",
+            "no_answer",
+            "k.A.",
+            "No s\u00e9",
+            "Nie wiem",
+            "#WERT!",
+        ),
     ],
 )
 def test_no_answer(text):
@@ -86,6 +98,7 @@ def test_no_answer(text):
     [
         *("None", "Other", "No", "Never", "Never used", "Neutral", "None of these", "0", "Nancy"),
         *("Other / don't know", "Missing parts", "Not satisfied", "Neither agree nor disagree"),
+        *("Nose", "KA", "#1", "#metoo"),
     ],
 )
 def test_real_categories(text):

@@ -5,24 +5,29 @@ Each cell is judged alone, so the answer cannot depend on how rows fall into bat
 
 import re
 import unicodedata
+from functools import cache, lru_cache
 
 import polars as pl
 
+from regprism import words
 from regprism.reading.source import unnamed
+from regprism.words.folding import unspaced
 
 # Patterns here run in polars, whose engine takes time linear in the text.
 _CURRENCY = r"(?:(?:US|[ACR]|AU|NZ|CA|HK)?\p{Sc}|USD|EUR|GBP|CHF)"
 _RATING = r"([+-]?[0-9]{1,3})"
+_NO_LETTERS = r"[^\p{L}\p{M}]+"
 _WORDS = r"\p{L}[^0-9]*"
-# Without punctuation between them, only such words tell "Very likely 10" from "Wave 10".
-_SCALE_WORD = (
-    r"(?i)\b(?:very|extremely|not at all|somewhat|slightly|fairly|quite|moderately|strongly"
-    r"|completely|totally|definitely|probably|neither|neutral|(?:un)?likely|(?:dis|un)?satisfied"
-    r"|(?:dis)?agree|(?:un)?important|(?:un)?happy|(?:dis)?like|love|hate|excellent|outstanding"
-    r"|good|fair|average|poor|bad|terrible|(?:un)?acceptable|best|worst|highest|lowest|easy"
-    r"|difficult|never|rarely|sometimes|often|always"
-    r"|sehr|äußerst|überhaupt|(?:un)?zufrieden|(?:un)?wahrscheinlich|très|pas du tout|tout à fait"
-    r"|(?:in)?satisfait|(?:im)?probable|muy|nada|totalmente|(?:in)?satisfecho|muito|molto|zeer)\b"
+# Their words tell "Muy probable 10" from "Ola 10". English has a list of its own, `anchor`.
+_ANCHORING = (
+    "not_at_all",
+    "very",
+    "agree",
+    "disagree",
+    "satisfied",
+    "dissatisfied",
+    "likely",
+    "unlikely",
 )
 _MARKED_RATINGS = (
     rf"^{_RATING} ?(?:[=:)]|[-.] |- ?\p{{Lu}}\p{{Ll}}) ?{_WORDS}$",  # 5 - Very satisfied
@@ -30,7 +35,6 @@ _MARKED_RATINGS = (
     rf"^{_RATING} ?\({_WORDS}\)$",  # 5 (Very satisfied)
     rf"^{_WORDS}[(\[]{_RATING}[)\]]$",  # Very satisfied (5)
     rf"^{_WORDS}= ?{_RATING}$",  # Very satisfied = 5
-    rf"(?i)^{_RATING} ?(?:stars?|points?|out of (?:5|7|10|100))$",
 )
 _BARE_RATINGS = (
     rf"^{_RATING}[ .-]*{_WORDS}$",  # 10 Extremely likely
@@ -38,32 +42,10 @@ _BARE_RATINGS = (
     rf"^{_WORDS}([0-9]{{1,2}}|100)$",  # Extremely likely10
 )
 
-_NO_ANSWER = (
-    r"n/?a|n\.a|nan|null|<na>|nat|dk|dk ?/? ?(?:na|ref)|blank|missing(?: data| values?)?|sysmis"
-    r"|system missing|skipped|unanswered|unsure|refus(?:ed|al)(?: to (?:answer|say))?"
-    r"|declined? to (?:answer|say|state)|no (?:answer|response|reply|opinion|data)"
-    r"|not (?:applicable|answered|asked|stated|sure|specified|recorded|ascertained|available)"
-    r"|(?:do not|don't|dont) (?:know|remember|recall)|(?:does not|doesn't) (?:apply|know)"
-    r"|(?:can't|cannot|can not|unable to) (?:say|choose|rate|remember|recall)"
-    r"|(?:prefer|rather) not(?: to)? (?:say|answer|disclose|respond)|inapplicable"
-    r"|wei(?:ss|ß) nicht|keine angabe|k\.a|ne sai[st] pas|nsp|sans réponse|no sabe|no contesta"
-    r"|ns/nc|não sabe|non so|weet niet"
-)
-# These say "no answer" only beside one of the above: "Never used" alone is a real category.
-_NO_EXPERIENCE = (
-    r"(?:did not|didn't|do not|don't|have not|haven't|never|not) (?:used?|visit(?:ed)?)"
-)
-_ONE_PHRASE = rf"(?:i am |i'm |i'd |i would |i )?(?:{_NO_ANSWER})\.?"
-_ANY_PHRASE = re.compile(rf"{_ONE_PHRASE}|(?:i )?(?:have )?{_NO_EXPERIENCE}(?: \w+){{0,3}}")
-_SAYS_NO_ANSWER = re.compile(_ONE_PHRASE)
-_SPREADSHEET_ERROR = re.compile(
-    r"#(?:n/a|nv|div/0!|value!|wert!|valeur!|ref!|name\?|num!|null!|spill!|calc!|error!|#+)"
-    r"|err:\d{3}|[.?*-]{0,3}"
-)
+_SPREADSHEET_ERROR = re.compile(r"#(?:[^\W\d]+(?:/0)?[!?]|n/?[abdv]|#+)|err:\d{3}|[.?*-]{0,3}")
 _CODE = re.compile(r"^[(\[]?-?\d{1,4}[)\]]? ?[-=:.)]? ?(?=[^\W\d])| ?[(\[]-?\d{1,4}[)\]]$")
 _LONGEST_PHRASE = 120
-_MONTH = "jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sept?|o[ck]t|nov|de[cz]"
-_DAY_AND_MONTH = rf"(?i)^[0-9]{{1,2}}[-.] ?(?:{_MONTH})\.?$"  # what Excel makes of the range 3-4
+_DAY_AND_MONTH = re.compile(r"\d\d?[-.] ?(\w{3,4})\.?")  # what Excel makes of the range 3-4
 NA = "NA"  # a gap as R writes it, and also North America
 
 
@@ -121,24 +103,39 @@ def _amounts(text: pl.Series, decimal: str) -> pl.Series:
     return bare.select(pl.when(value.is_finite()).then(value)).to_series()
 
 
+@lru_cache(maxsize=1 << 12)
 def is_no_answer(text: str) -> bool:
     """Whether a word or a value label says that the respondent gave no answer.
 
     >>> [is_no_answer(word) for word in ("99 - Don't know / Refused", "#DIV/0!", "None", "Other")]
     [True, True, False, False]
     """
-    words = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    if len(words) > _LONGEST_PHRASE:
+    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if len(plain) > _LONGEST_PHRASE:
         return False
-    words = re.sub("[\u2010-\u2015\u2212]", "-", re.sub("[\u2018\u2019`]| \u0301", "'", words))
-    if _SPREADSHEET_ERROR.fullmatch(words):
+    plain = re.sub("[\u2010-\u2015\u2212]", "-", plain)
+    if _SPREADSHEET_ERROR.fullmatch(plain):
         return True
-    words = re.sub(r"\((?:do not read(?: out)?|vol\.?|volunteered|spontaneous)\)", "", words)
-    words = re.sub(r"\bn/a\b", "na", _CODE.sub("", words.strip()).replace("_", " "))
-    if _SAYS_NO_ANSWER.fullmatch(words):
+    plain = _CODE.sub("", re.sub(r"\([^()]*\)", _unless_unprompted, plain).strip())
+    if _is_stock_gap(plain):
         return True
-    phrases = [part for raw in re.split(r"[/,;()\[\]]| or | - ", words) if (part := raw.strip())]
-    return all(map(_ANY_PHRASE.fullmatch, phrases)) and any(map(_SAYS_NO_ANSWER.fullmatch, phrases))
+    parts = re.split(r"(?<!\bn)/|[,;()\[\]]| or | - ", plain.replace("_", " "))
+    others = [part for part in parts if part.strip() and not _is_stock_gap(part)]
+    # "Never used" alone is a real category.
+    return any(map(_is_stock_gap, parts)) and all(
+        words.ANY.mentions(part, "no_experience") for part in others
+    )
+
+
+def _unless_unprompted(aside: re.Match[str]) -> str:
+    return "" if words.ANY.says(aside[0], "unprompted") else aside[0]
+
+
+def _is_stock_gap(text: str) -> bool:
+    """Beyond English the spaces must be right too: a wine's "nose" is not "no sé"."""
+    if words.ENGLISH.says(text, "no_answer"):
+        return True
+    return words.ANY.says(text, "no_answer") and words.ANY.mentions(text, "no_answer")
 
 
 def names_nothing(word: str) -> bool:
@@ -156,19 +153,38 @@ def has_na_for_gaps(column: pl.Series) -> bool:
 
 def _ratings(text: pl.Series) -> pl.Series:
     """The number in each labelled point of a scale."""
-    cell = pl.first()
-    worded = cell.str.replace_all("[0-9]+", " ").str.contains(_SCALE_WORD)
-    rating = pl.coalesce(
-        *(cell.str.extract(pattern) for pattern in _MARKED_RATINGS),
-        *(pl.when(worded).then(cell.str.extract(pattern)) for pattern in _BARE_RATINGS),
-    )
-    values = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
-    hopeful = (text.str.contains(r"\d") & ~text.str.contains(_DAY_AND_MONTH)).arg_true()
+    cell, values = pl.first(), pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
+    hopeful = (text.str.contains(r"\d") & text.str.contains(r"\p{L}")).arg_true()
+    if hopeful.is_empty():
+        return values
     tidy = text.gather(hopeful).to_frame("cell").select(_tidied(cell))
-    values = values.scatter(hopeful, tidy.select(rating.cast(pl.Float64)).to_series())
+    points = "|".join(map(pl.escape_regex, words.ANY.phrases("points")))
+    marked = (*_MARKED_RATINGS, rf"(?i)^{_RATING} ?(?:{points})$")
+    found, bare = tidy.select(
+        pl.coalesce(cell.str.extract(pattern) for pattern in patterns).alias(name)
+        for name, patterns in {"marked": marked, "bare": _BARE_RATINGS}.items()
+    )
+    if (found.is_null() & bare.is_not_null()).any():
+        padded = " " + tidy["cell"].str.to_lowercase().str.replace_all(_NO_LETTERS, " ") + " "
+        found = bare.zip_with(found.is_null() & padded.str.contains_any(_anchors()), found)
+    values = values.scatter(hopeful, found.cast(pl.Float64))
     rated = values.is_not_null().arg_true()
-    unanswered = pl.Series([is_no_answer(label) for label in text.gather(rated)], dtype=pl.Boolean)
-    return values.scatter(rated.filter(unanswered), None)
+    others = [is_no_answer(label) or _is_day_and_month(label) for label in text.gather(rated)]
+    return values.scatter(rated.filter(pl.Series(others, dtype=pl.Boolean)), None)
+
+
+@cache
+def _anchors() -> list[str]:
+    """With a space on each side, but in the scripts that have none between words."""
+    foreign = {phrase for key in _ANCHORING for phrase in words.ANY.phrases(key)}
+    foreign -= {phrase for key in _ANCHORING for phrase in words.ENGLISH.phrases(key)}
+    phrases = pl.Series([*foreign, *words.ANY.phrases("anchor")]).str.to_lowercase()
+    spaced = phrases.str.replace_all(_NO_LETTERS, " ")
+    return [phrase if unspaced(phrase[0]) else f" {phrase} " for phrase in spaced]
+
+
+def _is_day_and_month(text: str) -> bool:
+    return bool((date := _DAY_AND_MONTH.fullmatch(text)) and words.ANY.says(date[1], "months"))
 
 
 def _tidied(cell: pl.Expr) -> pl.Expr:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import polars as pl
 
+from regprism import words
 from regprism.errors import Fix, InputError, Problem
 from regprism.reading import cells
 from regprism.reading.source import unnamed
@@ -49,8 +50,8 @@ _TIME = (
     r"(?::(?P<third>[0-5]\d(?:\.\d+)?))?(?: ?(?P<half>[AaPp])[Mm])?$"
 )
 _ANY_DAY = re.compile(f"(?:{'|'.join(_SHAPES)}){_THEN_CLOCK}")
-_NAMES_A_DATE = re.compile(r"(?i:^day$|(?:^|[ _.])(?:date|datum|fecha|timestamp)\b)|[a-z]Date$")
 _SAMPLE = 200
+_SERIAL_DAYS = 30_000, 60_000
 _DAY = 86_400 * 10**6  # microseconds
 
 
@@ -209,10 +210,14 @@ def strays_in(column: pl.Series, read: pl.Series) -> pl.Series:
 
 def holds_serial_dates(column: pl.Series) -> bool:
     """Whether it is named as a date, and holds a spreadsheet's counts of days from 1982 to 2064."""
-    if not (_NAMES_A_DATE.search(column.name) and column.dtype.is_numeric()):
+    if not column.dtype.is_numeric():
         return False
     days = unnamed(column).cast(pl.Float64).fill_nan(None)
-    return bool(days.count()) and days.is_between(30_000, 60_000).all()
+    if not (days.count() and days.head(_SAMPLE).is_between(*_SERIAL_DAYS).all()):
+        return False
+    lexicon = words.of([column.name])  # "data" is a date only in some languages
+    named = lexicon.mentions(column.name, "date") or lexicon.says(column.name, "day")
+    return named and days.is_between(*_SERIAL_DAYS).all()
 
 
 def from_serial_dates(column: pl.Series) -> pl.Series:

@@ -50,6 +50,16 @@ def open_source(
     return replace(Typed(stored=stored, **stored.described), date_format=date_format)
 
 
+def preview_sheets(path: str | PathLike[str], rows: int = 8) -> dict[str, list[list[str]]]:
+    """Each visible sheet of a workbook, with its first rows as text. Other files have none."""
+    file = find_files(path)[0]
+    if file.kind != "workbook":
+        return {}
+    from regprism.reading.files.sheets import first_rows
+
+    return first_rows(file, rows)
+
+
 def _of_frame(data: Data) -> Source:
     library = {kind.__module__.split(".")[0] for kind in type(data).__mro__}
     if isinstance(data, pl.LazyFrame):

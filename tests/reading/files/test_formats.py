@@ -15,7 +15,7 @@ from PIL import Image
 
 import regprism
 from regprism import InputError
-from regprism.reading.opening import open_source
+from regprism.reading.opening import open_source, preview_sheets
 
 SURVEY = pd.DataFrame({"q1": [1.0, 2, 9, 98, None], "city": ["Oslo", "", "Lima", "Oslo", "x"]})
 SPACES = ("table", "office", "text")
@@ -286,6 +286,46 @@ def test_choosing_a_sheet(tmp_path):
         open_source(path, sheet=0)
     with pytest.raises(InputError, match="is empty"):
         open_source(path, sheet="Empty")
+
+
+def people(rows, start=0):
+    return [["id", "overall", "staff"], *([start + n, "Good", "Poor"] for n in range(rows))]
+
+
+def test_the_largest_table_is_read_and_named(tmp_path):
+    summary = [["region", "n", "mean"], *(["North", 150, 3.2] for _ in range(4))]
+    path = workbook(tmp_path / "a.xlsx", Summary=summary, Answers=people(90), North=people(40))
+    source = open_source(path)
+    assert (source.sheet, source.names) == ("Answers", ("id", "overall", "staff"))
+    assert open_source(workbook(tmp_path / "b.xlsx", Only=people(9))).sheet is None
+
+
+@pytest.mark.parametrize("other", [people(12, 500), [["a", "b"], *[[1, 2]] * 40]])
+def test_two_likely_sheets_ask(tmp_path, other):
+    path = workbook(tmp_path / "a.xlsx", First=other, Second=people(90))
+    with pytest.raises(InputError, match='"Second" and "First"') as refusal:
+        open_source(path)
+    assert [open_source(path, **fix.options).sheet for fix in refusal.value.problems[0].fixes] == [
+        "Second",
+        "First",
+    ]
+
+
+def test_hidden_sheets_and_charts_are_no_rivals(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=Shown!A2:A5"})
+        book.add_chartsheet("Chart").set_chart(chart)
+        for name, rows in (("Shown", people(20)), ("Hidden", people(90, 500))):
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+        sheet.hide()
+    assert open_source(path).sheet == "Shown"
+    assert preview_sheets(path, 2) == {
+        "Chart": [],
+        "Shown": [["id", "overall", "staff"], ["0", "Good", "Poor"]],
+    }
 
 
 def test_opendocument(tmp_path):

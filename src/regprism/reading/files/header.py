@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from regprism import words
 from regprism.errors import Fix, InputError
 from regprism.prose import counted, quoted
 from regprism.reading import cells
@@ -19,14 +20,13 @@ from regprism.reading.frames import distinct_names
 HEAD_ROWS = 200  # the rows that are studied to find the header
 MAX_TITLE_ROWS = 60
 
-_SAYS_NOTHING = ("", "Response", "Open-Ended Response")  # SurveyMonkey's second header row
+_LEAST_ANSWERS = 6  # below a cell, to show that its column repeats a few
 _UNIT = re.compile(
-    r"(?i)[(\[].*[)\]]"
-    r"|\S+ ?(/|\bper\b) ?\S+"
+    r"[(\[].*[)\]]"
+    r"|\S+ ?/ ?\S+"
     r"|(?!.*([^\W\d]{4}|[\u3000-\ud7ff])).*"  # too short for a word
-    r"|[\W\d]*(days|weeks|years|hours|minutes|score|scale|rating|points|stars|count|number|percent"
-    r"|tonnes|grams|inches)\b.{0,16}"
 )
+_LONGEST_UNIT = 24  # letters, as in "days after sowing"
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def find_header(rows: Sequence[Row], file: str, header_row: int | None) -> Heade
     names, notes = distinct_names(given)
     made_up = frozenset(name for name, text in zip(names, given, strict=True) if not text)
     below = rows[top + 1] if body > top + 1 and not is_total(rows[top + 1]) else []
-    labels = _labels(names, below)
+    labels = _labels(names, rows[top], below)
     if titles := [row for row in rows[:top] if any(row)]:
         notes.append(
             f"The column names are in row {top + 1}; left out above them: {shown(titles)}."
@@ -102,6 +102,10 @@ class _Head:
         return max(map(filled, self.rows), default=0)
 
     @cached_property
+    def columns(self) -> list[Row]:
+        return list(zip_longest(*self.rows, fillvalue=""))
+
+    @cached_property
     def numeric(self) -> list[int]:
         """The columns that hold mostly numbers, judged well below any titles."""
         wide = [row for row in self.rows if filled(row) > min(1, self.width - 1)]
@@ -118,10 +122,12 @@ class _Head:
         return not all(map(cells.is_no_answer, under))
 
     def is_heading(self, index: int) -> bool:
-        """Whether a row has words, and only words, where numbers belong."""
-        under = self._in_numeric_columns(index)
-        if any(map(NUMBER.fullmatch, under)) or not self.has_words(index):
+        """Whether a row has words, and only words, where numbers or other answers belong."""
+        under = [cell for at, cell in self._telling(index) if at in self.numeric]
+        if any(map(NUMBER.fullmatch, under)):
             return False
+        if all(map(cells.is_no_answer, under)):
+            return self._holds_no_answers(index)
         return cells.numbers(pl.Series(under)).is_null().all()
 
     def describes_columns(self, index: int) -> bool:
@@ -133,10 +139,44 @@ class _Head:
         if not (asks or self.is_heading(index) or is_total(row)):
             return False
         # An answer comes again further down; a unit or a question does not.
-        words = {(at, cell) for at, cell in enumerate(row) if cell and not NUMBER.fullmatch(cell)}
-        words = {(at, cell) for at, cell in words if not cells.is_no_answer(cell)}
-        again = not all(words.isdisjoint(enumerate(later)) for later in self.rows[index + 1 :])
+        worded = [(at, cell) for at, cell in self._telling(index) if not NUMBER.fullmatch(cell)]
+        again = any(
+            cell in self.columns[at][index + 1 :] and not cells.is_no_answer(cell)
+            for at, cell in worded
+        )
         return not again and not (self._has_id(row) and len(self.numeric) < 2)
+
+    def _holds_no_answers(self, index: int) -> bool:
+        """Whether its cells are strangers to all the columns that repeat a few answers.
+
+        One respondent may be alone in an answer, so a row of one word needs a further sign.
+        """
+        strangers: dict[str, set[str]] = {}
+        for at, cell in self._telling(index):
+            below = [other for other in self.columns[at][index + 1 :] if other]
+            if len(below) >= max(2 * len(set(below)), _LEAST_ANSWERS):
+                if cell in below:
+                    return False
+                strangers[cell] = set(below)
+        elsewhere = {cell for row in self.rows[index + 1 :] for cell in row}
+        if not strangers or any(
+            cell in elsewhere or _is_answer(cell, others) for cell, others in strangers.items()
+        ):
+            return False
+        known = any(words.ANY.says(cell, "subheading") for cell in strangers)
+        return known or len(strangers) > 1 or self._lacks_ids(index)
+
+    def _telling(self, index: int) -> list[tuple[int, str]]:
+        """A row's cells and their places, but for tick boxes, whose heading is their one answer."""
+        found = [(at, cell) for at, cell in enumerate(self.rows[index]) if cell]
+        if not self._lacks_ids(index):
+            return found
+        return [(at, c) for at, c in found if {*self.columns[at][index + 1 :]} - {""} != {c}]
+
+    def _lacks_ids(self, index: int) -> bool:
+        """Whether a row starts empty, where each row below has a cell of its own."""
+        below = [row[0] for row in self.rows[index + 1 : index + 21] if any(row)]
+        return not self.columns[0][index] and all(below) and 2 * len(set(below)) > len(below) > 2
 
     def names_row(self) -> int:
         start = self._after_preamble()
@@ -189,14 +229,44 @@ class _Head:
         return [row[at] for at in self.numeric if at < len(row) and row[at]]
 
 
-def _labels(names: Sequence[str], below: Row) -> dict[str, str]:
+def _is_answer(cell: str, others: set[str]) -> bool:
+    """Whether a cell could be one more answer in a column that holds the others."""
+    carries_number = any(map(str.isdigit, cell)) and cells.numbers(pl.Series([cell])).count()
+    if carries_number or cells.is_no_answer(cell):
+        return True
+    # Such as 65+ beside 18-24.
+    if cell[0].isdigit() and any(other[0].isdigit() for other in others):
+        return True
+    return words.scale([cell, *others]) is not None
+
+
+def _is_unit(text: str) -> bool:
+    named = len(text) <= _LONGEST_UNIT and "?" not in text and words.ANY.mentions(text, "unit")
+    return named or bool(_UNIT.fullmatch(text))
+
+
+def _placeholders(upper: Row, lower: Row) -> set[str]:
+    """What a survey tool writes under each question that has one column, such as Response."""
+    times = Counter(upper)
+    alone = Counter(
+        cell
+        for at, (cell, own) in enumerate(zip(lower, upper, strict=False))
+        if own and times[own] == 1 and all(upper[at + 1 : at + 2])
+    )
+    repeated = {cell for cell, count in alone.items() if count > 1 and not _is_unit(cell)}
+    brief = {cell for cell in repeated if cell.count(" ") < 4 and "?" not in cell}
+    return {"", *brief, *(cell for cell in set(lower) if words.ANY.says(cell, "subheading"))}
+
+
+def _labels(names: Sequence[str], upper: Row, below: Row) -> dict[str, str]:
     """Question text takes the place of a name. A unit says nothing by itself, so it joins it."""
+    idle = _placeholders(upper, below)
     texts = {
         name: " ".join(text.split())
         for name, text in zip(names, below, strict=False)
-        if text not in ("", name) and "ImportId" not in text
+        if text not in idle and text != name and "ImportId" not in text
     }
-    if 2 * sum(bool(_UNIT.fullmatch(text)) for text in texts.values()) < len(texts):
+    if 2 * sum(map(_is_unit, texts.values())) < len(texts):
         return texts
     units = {name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", text) for name, text in texts.items()}
     return {
@@ -214,9 +284,9 @@ def _groups(names: Row, above: Row) -> list[str]:
 
 def _with_groups(names: Row, above: Row, groups: Row) -> list[str]:
     """Empty and repeated names, completed from the row above."""
-    counts, completed = Counter(names), []
+    counts, idle, completed = Counter(names), _placeholders(above, names), []
     for name, upper, group in zip(names, chain(above, repeat("")), groups, strict=False):
-        if name in _SAYS_NOTHING:
+        if name in idle:
             completed.append(upper or name)
         else:
             completed.append(f"{group}, {name}" if group and counts[name] > 1 else name)

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import polars as pl
 
+from regprism import words
 from regprism.prose import counted, quoted
 from regprism.reading import cells
 from regprism.reading.files.distinct import DistinctCells
@@ -18,15 +19,7 @@ NUMBER = re.compile(r"[-+\u2212]?[.,]?\d(?:[\d.,]|[\s'\u2019]\d{3})*(?:[eE][-+]?
 MAX_FOOTER_ROWS = 30
 STRAY_GAP = 10  # blank rows, past which a lone cell is no row of the table
 
-_TOTAL = re.compile(
-    r"(?i)(?:(?:grand|overall|trial|column) )?(?:(?:sub)?totals?|sum|means?|average|avg|median"
-    r"|summe|gesamt|mittelwert|moyenne|totale|totaal|promedio)\b:?"
-)
-# Max and SD are also a person and a state, so these count only below a total or a blank row.
-_STATISTIC = re.compile(
-    r"(?i)(?:n$|count|min(?:imum)?|max(?:imum)?|range|variance|s\.?[de]\.?[dm]?|std|standard"
-    r"|std?\.? ?(?:dev|err)|lsd|hsd|c\.?v|pr|[pf][- ]?(?:value|ratio|prob)|r2|h2|heritability)\b"
-)
+_LEAST_COUNTS = 3  # numbers in columns of words, which no slip of a respondent's explains
 
 
 def filled(row: Row) -> int:
@@ -50,17 +43,33 @@ def find_footer(last: Sequence[Row], first: Sequence[Row]) -> tuple[int, list[st
 
 
 def is_total(row: Row) -> bool:
-    return bool(_TOTAL.fullmatch(_label(row)))
+    return words.ANY.says(_label(row), "total", "subtotal")
 
 
 def without_subtotals(frame: pl.DataFrame, distinct: DistinctCells) -> tuple[pl.Series, list[str]]:
     """The rows to keep. A spreadsheet closes the rows of North with Subtotal or North Total."""
-    for text in (unnamed(frame[name]) for name in distinct.holding("otal$")):
-        closes = text.eq_missing(text.shift() + " Total") & text.is_not_null()
-        closes |= text.str.contains("(?i)^sub[- ]?total$").fill_null(False)
+    cells = distinct.cells["cell"]
+    phrases = [*words.ANY.phrases("total"), *words.ANY.phrases("subtotal")]
+    phrases += [phrase.capitalize() for phrase in phrases if not phrase.isascii()]
+    hopeful = cells.filter(cells.str.contains_any(phrases, ascii_case_insensitive=True))
+    groups = {cell: _group_closed_by(cell) for cell in hopeful.unique()}
+    known = set(cells.filter(cells.is_in(list(filter(None, groups.values())))))
+    groups = {cell: group for cell, group in groups.items() if group == "" or group in known}
+    for name in distinct.columns_of(cells.is_in(list(groups))) if groups else ():
+        text = unnamed(frame[name])
+        group = text.replace_strict(groups, default=None, return_dtype=pl.String)
+        closes = ((group == "") | (group == text.shift())).fill_null(False)
         if count := int(closes.sum()):
             return (~closes).arg_true(), [f"Left out {counted(count, 'row')} of subtotals."]
     return pl.int_range(frame.height, dtype=pl.UInt32, eager=True), []
+
+
+def _group_closed_by(cell: str) -> str | None:
+    """North, for North Total; "" for a bare Subtotal; None for any other cell."""
+    if words.ANY.says(cell, "subtotal"):
+        return ""
+    group, _, last = cell.rpartition(" ")
+    return group if group and words.ANY.says(last, "total", "subtotal") else None
 
 
 def ends_in_sums(frame: pl.DataFrame) -> bool:
@@ -84,7 +93,9 @@ def _is_footer(row: Row, before: Sequence[Row], first: Sequence[Row]) -> bool:
     at = row.index(lead)
     others = [other for other in (*before, *(r for r in first if r != row)) if len(other) > at]
     column = [other[at] for other in others if other[at] and filled(other) > 1]
-    if NUMBER.fullmatch(lead) or (lead in column and not lead.lower().startswith("subtotal")):
+    if _holds_counts(row, [*before, *(other for other in first if other != row)]):
+        return True
+    if NUMBER.fullmatch(lead) or (lead in column and not words.ANY.says(lead, "subtotal")):
         return False  # a value of that column, such as the brand Total
     apart = bool(before) and not any(before[-1])
     if _is_summary(row, before, apart or 2 * sum(map(_is_number, column)) > len(column)):
@@ -106,8 +117,28 @@ def _is_summary(row: Row, before: Sequence[Row], out_of_place: bool) -> bool:
     return out_of_place or any(is_total(other) or not any(other) for other in block)
 
 
+def _holds_counts(row: Row, others: Sequence[Row]) -> bool:
+    """Whether a row has only numbers, most of them in columns that hold none."""
+    if not all(_is_number(cell) for cell in row if cell):
+        return False
+    worded = 0
+    for at in (at for at, cell in enumerate(row) if cell):
+        column = [other[at] for other in others if at < len(other) and other[at]]
+        worded += len(column) > 4 and not any(
+            cell[0].isdigit() or cell[-1].isdigit() for cell in column
+        )
+    return worded >= max(_LEAST_COUNTS, filled(row) / 2)
+
+
 def _names_a_statistic(row: Row) -> bool:
-    return bool(_TOTAL.match(_label(row)) or _STATISTIC.match(_label(row)))
+    """Whether its label starts with such words. N must stand alone."""
+    label = re.findall(r"[^\W_]+", _label(row))
+    starts = ["".join(label[:count]) for count in (1, 2, 3)]
+    return any(
+        words.ANY.says(start, "total", "subtotal", "statistic")
+        for start in starts
+        if len(start) > 1 or len(label) == 1
+    )
 
 
 def _label(row: Row) -> str:

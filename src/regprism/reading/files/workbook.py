@@ -1,36 +1,28 @@
 """Excel and OpenDocument workbooks."""
 
 import re
-import struct
-import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from difflib import get_close_matches
-from functools import partial
-from zipfile import BadZipFile
 
-import fastexcel
 import numpy as np
 import polars as pl
 
-from regprism.errors import Fix, InputError, Problem
-from regprism.parallel import on_all_cores
+from regprism.errors import Fix, Problem
 from regprism.prose import quoted
 from regprism.reading.dates import dating_of
-from regprism.reading.files.distinct import DistinctCells, with_distinct
+from regprism.reading.files.distinct import DistinctCells
 from regprism.reading.files.file import File, FileSettings
 from regprism.reading.files.header import HEAD_ROWS, find_header
 from regprism.reading.files.kinds import (
     CODE,
     LARGEST_EXACT,
-    THOUSANDS,
     WHOLE,
     in_memory,
 )
-from regprism.reading.files.sparse import ScatteredError, closed_up
-from regprism.reading.files.totals import MAX_FOOTER_ROWS, STRAY_GAP, Row, find_footer
-from regprism.reading.files.workbook_extras import merges_in, with_times_as_text
+from regprism.reading.files.sheets import Worksheet, as_rows, read_sheet
+from regprism.reading.files.totals import MAX_FOOTER_ROWS, STRAY_GAP, find_footer
+from regprism.reading.files.workbook_extras import merges_in
 from regprism.reading.frames import unmistakable, with_changed
 from regprism.reading.source import InMemory, unnamed
 
@@ -39,43 +31,21 @@ _STAMP = (
 )
 _MARCH_1900 = datetime(1900, 3, 1)
 _STORED = rf"^{WHOLE}(?:\.[0-9]*[1-9])?$"  # how it spells a number: 05.2 and 5.20 were typed
-_DAMAGE = (fastexcel.FastExcelError, BadZipFile, LookupError, ValueError, struct.error, zlib.error)
-
-
-@dataclass(frozen=True)
-class _Sheet:
-    name: str
-    text: pl.DataFrame
-    numbers: pl.DataFrame
-    first_column: int
 
 
 def read_workbook(file: File, settings: FileSettings) -> InMemory:
-    with file.open() as stream:
-        content = stream.read()  # from bytes the library goes by the contents, not the suffix
-    try:
-        content = with_times_as_text(closed_up(content))
-        sheets = fastexcel.read_excel(content).sheet_names
-        sheet = _first_table(content, _candidates(sheets, settings.sheet, file))
-    except ScatteredError:
-        raise InputError(
-            f"{file} has a sheet whose cells are scattered over thousands of rows and columns. "
-            "Copy the table to a new workbook."
-        ) from None
-    except _DAMAGE as error:
-        raise InputError(
-            f"{file} cannot be read as a workbook ({str(error).splitlines()[0]}). It may be cut "
-            "short, a zip archive, or locked with a password: save a plain copy as .xlsx."
-        ) from error
-    head = _rows(sheet.text.head(HEAD_ROWS + (settings.header_row or 0)))
+    sheet = read_sheet(file, settings.sheet)
+    head = as_rows(sheet.text.head(HEAD_ROWS + (settings.header_row or 0)))
     header = find_header(head, f'Sheet "{sheet.name}" of {file}', settings.header_row)
     rows, notes = _data_rows(sheet.text, header.body)
-    if others := [other for other in sheets if other != sheet.name]:
-        notes.insert(0, f'Sheet "{sheet.name}" was read; `sheet` can choose {quoted(others)}.')
+    if sheet.others:
+        notes.insert(
+            0, f'Sheet "{sheet.name}" was read; `sheet` can choose {quoted(sheet.others)}.'
+        )
     # For each column, the row from which each of its cells is read.
     origins = dict.fromkeys(header.names, rows)
     if any(column.has_nulls() for column in sheet.text[rows]):
-        merged = _merged_origins(content, sheet, header.names, header.body)
+        merged = _merged_origins(sheet, header.names, header.body)
         origins |= {name: origin[rows] for name, origin in merged.items()}
         notes += [f"A merged cell counts in each of its rows: {quoted(merged)}."] if merged else []
     text = pl.DataFrame(
@@ -100,60 +70,9 @@ def read_workbook(file: File, settings: FileSettings) -> InMemory:
     held = in_memory(
         frame, DistinctCells.of(frame), spelled, header, notes, settings.decimal, "", str(file)
     )
-    return replace(held, doubts={**held.doubts, **doubts})
-
-
-def _candidates(sheets: list[str], sheet: str | int | None, file: File) -> list[str]:
-    if sheet is None:
-        return sheets
-    wanted = str(sheet).strip().casefold()
-    named = [name for name in sheets if name.strip().casefold() == wanted]
-    numbered = [name for number, name in enumerate(sheets, 1) if str(number) == wanted]
-    if found := (named + numbered if isinstance(sheet, str) else numbered + named):
-        return found[:1]
-    raise InputError(
-        f'{file} has no sheet "{sheet}". Counting from 1, it has {quoted(sheets, 30)}.',
-        *(Fix(f'Read "{n}"', {"sheet": n}) for n in get_close_matches(str(sheet), sheets, 3, 0)),
+    return replace(
+        held, doubts={**held.doubts, **doubts}, sheet=sheet.name if sheet.others else None
     )
-
-
-def _first_table(content: bytes, names: list[str]) -> _Sheet:
-    """The first visible sheet that is more than a cover page."""
-    kinds: list[fastexcel.DType] = ["string", "float"]
-    sheets = []
-    for name in names:
-        (cells, about), (numbers, _) = on_all_cores(partial(_load, content, name), kinds)
-        text, distinct = with_distinct(cells)
-        if any(_may_hold_thousands(text[name]) for name in distinct.holding(f"^{THOUSANDS}$")):
-            # The library takes a typed "1.234" for a fraction. Only stored numbers are booleans.
-            stored, _ = _load(content, name, "boolean")
-            numbers = pl.DataFrame(
-                [each.set(stored[each.name].is_null(), None) for each in numbers]
-            )
-        first_column = min((each.absolute_index for each in about.selected_columns), default=0)
-        sheets.append(_Sheet(name, text, numbers, first_column))
-        filled = (max(each.count(), _digits_in(text[each.name])) for each in numbers)
-        if about.visible == "visible" and text.width > 1 and any(count > 2 for count in filled):
-            return sheets[-1]
-    return max(sheets, key=lambda sheet: sum(column.count() for column in sheet.text))
-
-
-def _digits_in(text: pl.Series) -> int:
-    return int(text.head(HEAD_ROWS).str.contains(r"^-?[0-9][0-9.,]*$").sum())
-
-
-def _load(
-    content: bytes, name: str, kind: fastexcel.DType
-) -> tuple[pl.DataFrame, fastexcel.ExcelSheet]:
-    """Every cell of a sheet as one type, null where it cannot be."""
-    book = fastexcel.read_excel(content)
-    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind)
-    return sheet.to_polars(), sheet
-
-
-def _may_hold_thousands(text: pl.Series) -> bool:
-    dotted = text.filter(text.str.contains(r"^-?[0-9]*\.[0-9]+$"))
-    return dotted.str.contains(f"^{THOUSANDS}$").all()
 
 
 def _data_rows(text: pl.DataFrame, body: int) -> tuple[pl.Series, list[str]]:
@@ -163,15 +82,13 @@ def _data_rows(text: pl.DataFrame, body: int) -> tuple[pl.Series, list[str]]:
     # The last rows that are used, each with the blank ones above it that show if it is a stray.
     above = (range(max(row - STRAY_GAP, body), row + 1) for row in used.tail(MAX_FOOTER_ROWS))
     last = sorted({row for rows in above for row in rows})
-    footer, notes = find_footer(_rows(text[last, :]), _rows(text.slice(body, HEAD_ROWS)))
+    footer, notes = find_footer(as_rows(text[last, :]), as_rows(text.slice(body, HEAD_ROWS)))
     return used.filter(used < last[-footer]) if footer else used, notes
 
 
-def _merged_origins(
-    content: bytes, sheet: _Sheet, names: Sequence[str], body: int
-) -> dict[str, pl.Series]:
+def _merged_origins(sheet: Worksheet, names: Sequence[str], body: int) -> dict[str, pl.Series]:
     origins: dict[str, list[int]] = {}
-    for column, first, last in merges_in(content, sheet.name):
+    for column, first, last in merges_in(sheet.content, sheet.name):
         if body <= first and 0 <= column - sheet.first_column < len(names):
             name = names[column - sheet.first_column]
             if name not in origins:
@@ -233,7 +150,3 @@ def _as_one(text: pl.Series, numbers: pl.Series, worded: bool) -> pl.Series:
         whole = not (fractional.any() or (np.abs(values) >= LARGEST_EXACT).any())
         return numbers.cast(pl.Int64) if whole else numbers
     return unmistakable(numbers).zip_with(pl.Series(fractional), text) if fractional.any() else text
-
-
-def _rows(text: pl.DataFrame) -> list[Row]:
-    return [[cell or "" for cell in row] for row in text.iter_rows()]
