@@ -9,7 +9,7 @@ from regprism.codebook import vocabulary
 from regprism.codebook.meaning import Kind
 from regprism.codebook.seen import FEW, Seen
 from regprism.codebook.wording import words_of
-from regprism.reading.codes import Cells
+from regprism.reading.codes import StoredCells
 from regprism.reading.names import folded
 from regprism.reading.source import Source
 
@@ -99,7 +99,8 @@ def previews(source: Source) -> dict[str, list[str]]:
 
 def _values_in(frame: pl.DataFrame, start: int) -> dict[str, set[str]]:
     return {
-        each.name: {*Cells(each.unique(), ".").spelled.drop_nulls().head(FEW)} for each in frame
+        each.name: {*StoredCells(each.unique(), ".").spelled.drop_nulls().head(FEW)}
+        for each in frame
     }
 
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from regprism.codebook.distinct import Distinct, numbers_in
 from regprism.reading import cells
-from regprism.reading.codes import BLANK, Cells, Code
+from regprism.reading.codes import BLANK, Code, StoredCells
 from regprism.reading.names import folded
 from regprism.reading.source import Array, Source, unnamed
 from regprism.reading.streams import joined
@@ -51,7 +51,9 @@ class Seen:
         """`cells` as numbers, once changed. Each distinct cell has been read already."""
         if self.places is None:
             stored = (
-                Cells(self.cells, ".").numbers if self.cells.dtype == pl.Duration else self.cells
+                StoredCells(self.cells, ".").numbers
+                if self.cells.dtype == pl.Duration
+                else self.cells
             )
             numbers = stored.cast(pl.Float64).to_numpy()
             scores = numbers.copy()
@@ -106,7 +108,9 @@ Spread = tuple[pl.DataFrame, Array, dict[str, Counter[str | None]]]
 
 def _spread(counted: Sequence[str], frame: pl.DataFrame, start: int) -> Spread:
     keys = np.arange(start, start + frame.height, dtype=np.uint64) * _GOLDEN
-    tallies = {name: _tally(Cells(frame[name], ".").spelled, 10 * MOST_WORDS) for name in counted}
+    tallies = {
+        name: _tally(StoredCells(frame[name], ".").spelled, 10 * MOST_WORDS) for name in counted
+    }
     return (*_lowest(frame, keys), tallies)
 
 
@@ -159,7 +163,9 @@ def _of_numbers(column: pl.Series) -> Seen:
     plain = dtype.is_integer() or dtype.is_float()
     if not (plain or dtype.is_numeric() or dtype in (pl.Boolean, pl.Duration)):
         return Seen(column.name, unnamed(column), np.empty(0), np.empty(0, int))
-    values, counts = distinct_numbers((column if plain else Cells(column, ".").numbers).to_numpy())
+    values, counts = distinct_numbers(
+        (column if plain else StoredCells(column, ".").numbers).to_numpy()
+    )
     blanks = Counter({BLANK: len(column) - int(counts.sum())})
     return Seen(column.name, unnamed(column), values.astype(float), counts, unanswered=blanks)
 

@@ -60,7 +60,7 @@ def date_form(source: Source, column: str, codes: Sequence[Code]) -> DateForm | 
 
 
 @dataclass(frozen=True)
-class Cells:
+class StoredCells:
     """Some cells of one column, read in each way that a code may need."""
 
     column: pl.Series
@@ -110,7 +110,7 @@ class Cells:
         if self.form:
             dates = self.column if self.column.dtype.is_temporal() else self.form.read(self.column)
             asked = self.form.read(pl.Series([shown(code) for code in codes], dtype=pl.String))
-            spelled, wanted = (Cells(each, ".").spelled for each in (dates, asked))
+            spelled, wanted = (StoredCells(each, ".").spelled for each in (dates, asked))
             found |= _among(spelled, wanted.drop_nulls().to_list())
         return found
 

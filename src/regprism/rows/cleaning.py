@@ -15,7 +15,7 @@ from regprism.options.by_column import ByColumn, Cell
 from regprism.options.shared import AnalysisOptions, CleaningOptions
 from regprism.prose import counted, quoted
 from regprism.reading import cells
-from regprism.reading.codes import BLANK, Cells, Code, code_of, date_form, number_in, shown
+from regprism.reading.codes import BLANK, Code, StoredCells, code_of, date_form, number_in, shown
 from regprism.reading.dates import DateForm, dating_of, resembles_a_date, with_years_as_dates
 from regprism.reading.names import match
 from regprism.reading.source import Array, Source, unnamed
@@ -236,8 +236,8 @@ class Cleaning:
             return pl.repeat(names.first(), len(column), dtype=pl.String, eager=True).alias(name)
         return column.replace_strict(distinct.column, names, default=None, return_dtype=pl.String)
 
-    def _cells(self, column: pl.Series) -> Cells:
-        return Cells(column, self.decimal, self.date_forms.get(column.name))
+    def _cells(self, column: pl.Series) -> StoredCells:
+        return StoredCells(column, self.decimal, self.date_forms.get(column.name))
 
 
 def _in_words(changes: Mapping[Code, Code | None]) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from regprism.errors import InputError
 from regprism.options.values import Filter
-from regprism.reading.codes import Cells, Code, code_of, shown
+from regprism.reading.codes import Code, StoredCells, code_of, shown
 from regprism.reading.dates import DateForm, dating_of, period_of
 from regprism.reading.names import find
 from regprism.reading.source import Source
@@ -32,7 +32,7 @@ class Condition:
         """The bound is in seconds, or as on a clock."""
         clock = DateForm("%H:%M", pl.Duration).read(pl.Series([shown(self.codes[0])]))
         bound = clock[0].total_seconds() if clock.count() else self.codes[0]
-        return self.on_numbers(Cells(spans, ".").numbers, bound)
+        return self.on_numbers(StoredCells(spans, ".").numbers, bound)
 
     def on_dates(self, dates: pl.Series, form: DateForm | None) -> pl.Series:
         """A date is compared as finely as the bound is written, so <=2024 takes all of 2024."""
@@ -63,13 +63,15 @@ class Condition:
 
 def condition_of(asked: Filter, source: Source) -> Condition:
     column, sign, given = find(asked.column, source.names), asked.sign, list(asked.values)
-    cells = Cells(source.peek([column])[column], source.decimal)
+    cells = StoredCells(source.peek([column])[column], source.decimal)
     if cells.column.dtype != pl.String and sign == "=" and len(given) == 1:
         bounded = re.fullmatch(r"([<>]=?) ?(.+)", str(given[0]))  # as in {"age": ">=18"}
         if bounded and cells.column.dtype != pl.Enum:
             sign, given = bounded[1], [bounded[2]]
     codes = [code_of(value, source, column) for value in given]
     if sign not in COMPARISONS and cells.column.dtype == pl.String:
-        codes = list(map(Cells(cells.column.alias("").unique(), source.decimal).as_name, codes))
+        codes = list(
+            map(StoredCells(cells.column.alias("").unique(), source.decimal).as_name, codes)
+        )
     typed = f"{asked.column}{sign}{','.join(map(str, given))}"
     return Condition(column, tuple(codes), sign, typed)

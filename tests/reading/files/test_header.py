@@ -63,7 +63,7 @@ def test_question_text_over_words_becomes_labels(read):
 
 def test_a_title_of_two_cells_over_words(read):
     source, rows = read(["Our survey", "Spring 2025", ""], ["A", "B", "C"], *answers())
-    assert (source.names, rows) == (("A", "B", "C"), 40)
+    assert (source.names, source.questions, rows) == (("A", "B", "C"), {}, 40)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import polars as pl
 
 from regprism.codebook.distinct import Distinct
 from regprism.codebook.seen import is_no_answer
-from regprism.reading.codes import Cells
+from regprism.reading.codes import StoredCells
 from regprism.reading.source import Source, unnamed
 from regprism.rows.tallies import distinct_numbers
 
@@ -52,7 +52,7 @@ def _see_all(
 def _see(column: pl.Series, declared: Sequence[float]) -> Contents:
     dtype = column.dtype
     if dtype.is_integer() or dtype.is_float() or dtype == pl.Duration:
-        numbers = Cells(column, ".").numbers if dtype == pl.Duration else column
+        numbers = StoredCells(column, ".").numbers if dtype == pl.Duration else column
         held, rows = distinct_numbers(numbers.to_numpy())
         answered = ~np.isin(held, declared)
         kind, distinct, count = "number", held[answered], int(rows[answered].sum())

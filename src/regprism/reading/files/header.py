@@ -88,8 +88,8 @@ def find_header(rows: Sequence[Row], file: str, header_row: int | None) -> Heade
             f"{'holds' if len(extra) == 1 else 'hold'} no data: {shown(extra)}."
         )
     questions = {name: group for name, group in zip(names, groups, strict=True) if group}
-    if len(above) < len(names) or any(map(NUMBER.fullmatch, above)) or above[0].endswith(":"):
-        questions = {}  # details of the export
+    if _is_title(above, rows[top], given):
+        questions = {}
     return Header(names, made_up, labels, questions, body, tuple(notes))
 
 
@@ -280,6 +280,14 @@ def _groups(names: Row, above: Row) -> list[str]:
     for upper in islice(chain(above, repeat("")), len(names)):
         groups.append(" ".join(upper.split()) or groups[-1])
     return groups[1:]
+
+
+def _is_title(above: Row, row: Row, names: Row) -> bool:
+    """Whether the row above the names is a title or a detail of the export, and names no groups."""
+    if len(above) < len(names) or any(map(NUMBER.fullmatch, above)) or above[0].endswith(":"):
+        return True
+    completes_names = list(row) != list(names)
+    return not completes_names and not above[-1] and all(above[: filled(above)])
 
 
 def _with_groups(names: Row, above: Row, groups: Row) -> list[str]:
