@@ -311,6 +311,12 @@ def test_two_likely_sheets_ask(tmp_path, other):
     ]
 
 
+def test_waves_whose_rows_agree_by_chance_are_no_copies(tmp_path):
+    wave = [["a", "b"], *([n % 3, n % 2] for n in range(30))]
+    with pytest.raises(InputError, match="several sheets"):
+        open_source(workbook(tmp_path / "a.xlsx", Spring=wave, Autumn=wave[:-5]))
+
+
 def test_hidden_sheets_and_charts_are_no_rivals(tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
         chart = book.add_chart({"type": "bar"})

@@ -23,6 +23,7 @@ from regprism.reading.files.workbook_extras import with_times_as_text
 # A summary, a list of codes or a map of the field is smaller beside its data; a wave is seldom so.
 RIVAL_SHARE = 0.2  # of the largest table's cells
 LEAST_RIVAL_ROWS = 10
+COPIED_SHARE = 0.95  # of the rows of an extract from the largest table, in which a few were edited
 
 _DAMAGE = (fastexcel.FastExcelError, BadZipFile, LookupError, ValueError, struct.error, zlib.error)
 
@@ -144,11 +145,17 @@ def _is_rival(table: pl.DataFrame, largest: pl.DataFrame) -> bool:
     if table.height < min(LEAST_RIVAL_ROWS, largest.height):
         return False
     if table.width == largest.width:
-        if table.hash_rows().is_in(largest.hash_rows().implode()).all():
-            return False  # a copy of some of its rows
+        copied = table.hash_rows().is_in(largest.hash_rows().implode()).sum()
+        if copied > COPIED_SHARE * table.height and _are_distinct(table):
+            return False
         if table.row(0) == largest.row(0):
             return True
     return _filled(table) >= RIVAL_SHARE * _filled(largest)
+
+
+def _are_distinct(table: pl.DataFrame) -> bool:
+    """Rows of a few ratings are met again by chance, in any wave."""
+    return table.n_unique() > COPIED_SHARE * table.height
 
 
 def _filled(table: pl.DataFrame) -> int:
