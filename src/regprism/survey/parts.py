@@ -11,6 +11,7 @@ from regprism.errors import InputError
 from regprism.numerics.inference import benjamini_hochberg
 from regprism.outline import DriverOutline, Metric, Outline
 from regprism.runner import Labels, Part, Prepared
+from regprism.survey.census import census_of
 from regprism.survey.fit.survey import Survey
 from regprism.survey.plan.choice.replay import spelled_out
 
@@ -61,6 +62,7 @@ def prepared(
         [*survey.notes, *notes],
         partial(_with_adjusted_differences, confidence),
         inferred=spelled_out(survey.recipe, survey.source, imputed=survey.imputations > 0),
+        census=census_of(survey),
     )
 
 

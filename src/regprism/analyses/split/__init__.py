@@ -11,7 +11,7 @@ from regprism.analyses.entry import public
 from regprism.analyses.split.fit import contrasts_for
 from regprism.analyses.split.report import describe
 from regprism.analyses.split.tables import SplitTables, part_names
-from regprism.analyses.survey_report.labels import Labels
+from regprism.analyses.survey_report.labels import SurveyLabels
 from regprism.options.surveys import SurveyOptions
 from regprism.parallel import on_all_cores
 from regprism.reading.source import Source
@@ -74,7 +74,7 @@ def split(source: Source, options: SurveyOptions) -> Result:
     return runner.run(request.outcomes, request.segmented)
 
 
-def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Labels]:
+def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[SurveyLabels]:
     survey, confidence = fit_survey(request, outcome, segmented), request.options.confidence
     levels = survey.recipe.levels
     contrasts = contrasts_for(survey.level_values, survey.recipe)
@@ -88,7 +88,7 @@ def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Labels
     names = ["fitted", *(f"part_{name}" for name in part_names(levels))]
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])
     outline = outline_of(survey, metric_of("mean", survey.recipe))
-    labels = Labels(outline, role_cuts(survey), confidence)
+    labels = SurveyLabels(outline, role_cuts(survey), confidence)
     made = SplitTables(survey, contrasts, estimates, confidence).by_segment()
     parts = [
         Part(

@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from regprism.analyses.survey_report.findings import ESTIMATES, base, scope
-from regprism.analyses.survey_report.labels import Figure, Outcome, Own
+from regprism.analyses.survey_report.labels import Own
+from regprism.analyses.survey_report.metric import MetricWording
+from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Chart, Document, Table
 from regprism.progress import tracked
 from regprism.prose import listed
@@ -16,7 +18,7 @@ Shown = TypeVar("Shown", Chart, Table)
 
 
 def document(
-    outcome: Outcome[Any], findings: Iterable[str], method: Sequence[str], **fields: Any
+    outcome: OutcomeParts[Any], findings: Iterable[str], method: Sequence[str], **fields: Any
 ) -> Document:
     """Empty findings are left out. The first five are the answer."""
     said = [sentence for sentence in findings if sentence]
@@ -25,7 +27,7 @@ def document(
         scope=scope(outcome),
         findings=said,
         further=further,
-        method=[*base(outcome), *Figure.of(outcome.first).defined, *method],
+        method=[*base(outcome), *MetricWording.of(outcome.first).defined, *method],
         key=outcome.labels.key,
         **fields,
     )
@@ -33,15 +35,15 @@ def document(
 
 def over_outcomes(
     parts: Parts[Own],
-    describe: Callable[[Outcome[Own]], Document],
+    describe: Callable[[OutcomeParts[Own]], Document],
     title: str,
-    summarise: Callable[[list[Outcome[Own]]], tuple[list[list[str]], list[Chart]]],
+    summarise: Callable[[list[OutcomeParts[Own]]], tuple[list[list[str]], list[Chart]]],
 ) -> Document:
     """With several outcomes, their summary is the body and each one's report is the appendix.
 
     A summary is two sentences on each outcome, and pictures of them all.
     """
-    outcomes = Outcome.each(parts)
+    outcomes = OutcomeParts.each(parts)
     first, *others = documents = list(map(describe, tracked("Wording the report", outcomes)))
     if not others:
         return first

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.survey_report.findings import ROLES, agreeing, no_roles
-from regprism.analyses.survey_report.labels import Labels
+from regprism.analyses.survey_report.labels import SurveyLabels
 from regprism.document import HeatMap, Scatter, Series
 
 MOST_ROWS = 13  # of a picture in the body
 
 
-def role_chart(labels: Labels, roles: pl.DataFrame) -> list[Scatter]:
+def role_chart(labels: SurveyLabels, roles: pl.DataFrame) -> list[Scatter]:
     """The chart, if there are roles. It is in the body only if one was shown."""
     if not roles["role"].count():
         return []
@@ -46,7 +46,7 @@ def role_chart(labels: Labels, roles: pl.DataFrame) -> list[Scatter]:
     ]
 
 
-def dots_key(labels: Labels) -> str:
+def dots_key(labels: SurveyLabels) -> str:
     """For a picture of a figure in each segment."""
     return (
         f"Each dot has its {labels.interval}, and the upright line is everyone. Pale dots were not "

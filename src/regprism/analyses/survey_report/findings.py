@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.survey_report.labels import Outcome
+from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.prose import counted, listed
 
 ROLES = {
@@ -36,7 +36,7 @@ def agreeing(names: pl.Series, one: str, several: str) -> str:
     return f"{named(names)} {one if len(names) == 1 else several}" if len(names) else ""
 
 
-def scope(outcome: Outcome[Any], of_outcomes: int = 1) -> str:
+def scope(outcome: OutcomeParts[Any], of_outcomes: int = 1) -> str:
     outline = outcome.labels.outline
     drivers = counted(sum(not driver.control for driver in outline.drivers), "driver")
     said = counted(int(outcome.model["n"].sum()), "response")
@@ -48,7 +48,7 @@ def scope(outcome: Outcome[Any], of_outcomes: int = 1) -> str:
     return f"{said}."
 
 
-def base(outcome: Outcome[Any]) -> list[str]:
+def base(outcome: OutcomeParts[Any]) -> list[str]:
     """Who counts, and how."""
     model, outline = outcome.model, outcome.labels.outline
     n, dropped = int(model["n"].sum()), int(model["n_dropped"].sum())
@@ -65,7 +65,7 @@ def base(outcome: Outcome[Any]) -> list[str]:
     return [*sentences, f"A result is called clear when it holds with {sure} confidence{design}."]
 
 
-def caveats(outcome: Outcome[Any]) -> list[str]:
+def caveats(outcome: OutcomeParts[Any]) -> list[str]:
     if not outcome.everyone:
         return ["The segments could not be analysed together, so there is no overall result."]
     model, said = outcome.model.row(0, named=True), []
@@ -98,7 +98,7 @@ def no_roles(roles: pl.DataFrame) -> str:
     return "No driver was shown to be a must-have or a delighter."
 
 
-def clear_differences(outcome: Outcome[Any]) -> pl.DataFrame:
+def clear_differences(outcome: OutcomeParts[Any]) -> pl.DataFrame:
     """The clearest first."""
     clear = outcome.across("differences").filter("clear")
     if len(outcome.segments) == 2:  # each is the other's rest: tell it once
@@ -106,7 +106,7 @@ def clear_differences(outcome: Outcome[Any]) -> pl.DataFrame:
     return clear.sort("p_value", "term", "segment")
 
 
-def segments_differ(outcome: Outcome[Any]) -> str:
+def segments_differ(outcome: OutcomeParts[Any]) -> str:
     """A headline on whether drivers matter more in some segments than in others."""
     by, clear = outcome.by, clear_differences(outcome)
     if not outcome.across("differences")["p_value"].count():

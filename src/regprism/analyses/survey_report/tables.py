@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from regprism.analyses.survey_report.findings import ARROW_KEY, ROLE_KEY, ROLES
-from regprism.analyses.survey_report.labels import Labels, Outcome, shown
+from regprism.analyses.survey_report.labels import SurveyLabels
+from regprism.analyses.survey_report.parts import OutcomeParts, shown
 from regprism.document import Column, Columns, Format, Table
 
 ARROW = (
@@ -19,12 +20,15 @@ ARROW = (
 
 
 def interval(
-    labels: Labels, lower: str = "ci_lower", upper: str = "ci_upper", format: Format = "number"
+    labels: SurveyLabels,
+    lower: str = "ci_lower",
+    upper: str = "ci_upper",
+    format: Format = "number",
 ) -> Columns:
     return {lower: ("from", format, labels.interval), upper: ("to", format, labels.interval)}
 
 
-def role_table(labels: Labels, roles: pl.DataFrame) -> list[Table]:
+def role_table(labels: SurveyLabels, roles: pl.DataFrame) -> list[Table]:
     """The table, if there are roles."""
     if not roles["role"].count():
         return []
@@ -43,7 +47,7 @@ def role_table(labels: Labels, roles: pl.DataFrame) -> list[Table]:
     return [Table.of("Roles", roles, columns, ROLE_KEY, remark=remark)]
 
 
-def compared(outcome: Outcome[Any], table: str, column: str) -> dict[str, pl.DataFrame]:
+def compared(outcome: OutcomeParts[Any], table: str, column: str) -> dict[str, pl.DataFrame]:
     """For each segment, its terms with that column as `value`, and a `mark` if they differ."""
     return {
         name: part.table("differences")
@@ -54,7 +58,7 @@ def compared(outcome: Outcome[Any], table: str, column: str) -> dict[str, pl.Dat
 
 
 def across_segments(
-    outcome: Outcome[Any], title: str, tables: Mapping[str, pl.DataFrame], format: Format
+    outcome: OutcomeParts[Any], title: str, tables: Mapping[str, pl.DataFrame], format: Format
 ) -> list[Table]:
     """Their sizes, `compared` tables side by side, and their roles if any was shown."""
     sizes: Columns = {

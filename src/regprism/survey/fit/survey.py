@@ -88,6 +88,7 @@ class Survey(Respondents):
     sums: list[SegmentSums]  # of every segment, by its index
     dropped: list[int]  # rows that each lost
     source_rows: int  # before `where`
+    min_group: int  # the fewest people that a report may show
     segments: tuple[Segment, ...]  # those that can be fitted; without `by`, one for everyone
     unfit: Mapping[str, InputError]  # the other segments
     notes: list[str]
@@ -146,6 +147,7 @@ def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
         level_values=_level_values(recipe, everyone),
         sums=sums,
         dropped=dropped,
+        min_group=options.min_group,
         source_rows=planned.profile.rows,
         segments=tuple(segments),
         unfit=unfit,

@@ -1,10 +1,10 @@
 """What the report on a change shows, and in what order."""
 
 from regprism.analyses.change.report import charts, findings, tables
-from regprism.analyses.change.report.labels import ChangeLabels, Step
+from regprism.analyses.change.report.labels import ChangeLabels, Comparison
 from regprism.analyses.survey_report import document, over_outcomes
 from regprism.analyses.survey_report.findings import NO_PROOF
-from regprism.analyses.survey_report.labels import Outcome
+from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Chart, Document
 from regprism.runner import Parts
 
@@ -22,7 +22,7 @@ def _title(labels: ChangeLabels) -> str:
     return "{}: what changed, and why" if labels.in_time else "{}: what lies behind the gap"
 
 
-def _describe(outcome: Outcome[ChangeLabels]) -> Document:
+def _describe(outcome: OutcomeParts[ChangeLabels]) -> Document:
     return document(
         outcome,
         findings.answer(outcome),
@@ -37,6 +37,6 @@ def _describe(outcome: Outcome[ChangeLabels]) -> Document:
     )
 
 
-def _summary(outcomes: list[Outcome[ChangeLabels]]) -> tuple[list[list[str]], list[Chart]]:
-    latest = {each.labels.outcome: Step.each(each.first)[0] for each in outcomes}
+def _summary(outcomes: list[OutcomeParts[ChangeLabels]]) -> tuple[list[list[str]], list[Chart]]:
+    latest = {each.labels.outcome: Comparison.each(each.first)[0] for each in outcomes}
     return [findings.answer(each)[:2] for each in outcomes], charts.by_outcome(latest)

@@ -6,19 +6,19 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.change.report import findings
-from regprism.analyses.change.report.labels import ChangeLabels, Step
+from regprism.analyses.change.report.labels import ChangeLabels, Comparison
 from regprism.analyses.survey_report.charts import MOST_ROWS, dots_key, foremost, side_by_side
-from regprism.analyses.survey_report.labels import Outcome
+from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Bars, Chart, Lines, Series, Waterfall
 
 MOST_STEPS = 8  # drivers in a waterfall
 MOST_EARLIER = 3  # waterfalls in the appendix
 
 
-def charts(outcome: Outcome[ChangeLabels]) -> list[Chart]:
+def charts(outcome: OutcomeParts[ChangeLabels]) -> list[Chart]:
     if not outcome.everyone:
         return []
-    latest, *earlier = Step.each(outcome.everyone)
+    latest, *earlier = Comparison.each(outcome.everyone)
     drawn = [_scores(latest)]
     if latest.row["clear"]:
         drawn += [_waterfall(latest), *_ratings(latest), *_shifts(latest)]
@@ -28,7 +28,7 @@ def charts(outcome: Outcome[ChangeLabels]) -> list[Chart]:
     return drawn + [_waterfall(step, appendix=True) for step in clear]
 
 
-def by_outcome(latest: Mapping[str, Step]) -> list[Chart]:
+def by_outcome(latest: Mapping[str, Comparison]) -> list[Chart]:
     """Only the outcomes that clearly moved."""
     tables = {
         name: step.drivers.with_row_index("rank").with_columns(
@@ -54,15 +54,15 @@ def by_outcome(latest: Mapping[str, Step]) -> list[Chart]:
 
 
 def _with_interval(
-    step: Step, rows: pl.DataFrame, scores: bool, pale: Sequence[bool] = ()
+    step: Comparison, rows: pl.DataFrame, scores: bool, pale: Sequence[bool] = ()
 ) -> Series:
-    figure, values = step.figure, rows["estimate", "ci_lower", "ci_upper"].to_numpy().T
-    values = figure.points(values) if scores else values * figure.unit
+    wording, values = step.wording, rows["estimate", "ci_lower", "ci_upper"].to_numpy().T
+    values = wording.points(values) if scores else values * wording.unit
     lower, upper = np.sort(values[1:], axis=0)
-    return Series(figure.name, values[0], lower=lower, upper=upper, pale=pale)
+    return Series(wording.name, values[0], lower=lower, upper=upper, pale=pale)
 
 
-def _scores(step: Step) -> Chart:
+def _scores(step: Comparison) -> Chart:
     labels, scores = step.part.labels, step.part.table("scores")
     series, title = [_with_interval(step, scores, scores=True)], findings.verdict(step)
     if not labels.in_time:
@@ -73,12 +73,12 @@ def _scores(step: Step) -> Chart:
             caption=caption,
             categories=names,
             series=series,
-            axis=step.figure.axis,
+            axis=step.wording.axis,
             dots=True,
         )
     marks = {
         each.row["after"]: " ▲" if each.rose else " ▼"
-        for each in Step.each(step.part)
+        for each in Comparison.each(step.part)
         if each.row["clear"]
     }
     return Lines(
@@ -87,13 +87,13 @@ def _scores(step: Step) -> Chart:
         categories=[wave + marks.get(wave, "") for wave in scores["wave"]],
         series=series,
         x_axis=labels.between,
-        y_axis=step.figure.axis,
+        y_axis=step.wording.axis,
         zero=False,
     )
 
 
-def _waterfall(step: Step, appendix: bool = False) -> Waterfall:
-    figure, drivers = step.figure, step.drivers
+def _waterfall(step: Comparison, appendix: bool = False) -> Waterfall:
+    wording, drivers = step.wording, step.drivers
     drivers = drivers.sort("clear", descending=True, maintain_order=True)
     most = MOST_STEPS if drivers.height > MOST_STEPS + 1 else drivers.height
     steps = drivers.head(most).sort("along", descending=True)["label", "estimate", "clear"].rows()
@@ -117,19 +117,19 @@ def _waterfall(step: Step, appendix: bool = False) -> Waterfall:
         caption=f"The bars lead from {before} to {after}. {key}",
         remark="The tests of single drivers allow for their number.",
         appendix=appendix,
-        start=(before, figure.points(old)),
-        end=(after, figure.points(new)),
+        start=(before, wording.points(old)),
+        end=(after, wording.points(new)),
         categories=names,
         steps=Series(
             "Contribution",
-            np.array(values) * figure.unit,
+            np.array(values) * wording.unit,
             pale=[any(clear) and not each for each in clear],
         ),
-        axis=figure.axis,
+        axis=wording.axis,
     )
 
 
-def _ratings(step: Step) -> list[Bars]:
+def _ratings(step: Comparison) -> list[Bars]:
     moved = step.drivers.filter("moved").head(MOST_ROWS)
     if moved.is_empty():
         return []
@@ -149,7 +149,7 @@ def _ratings(step: Step) -> list[Bars]:
     ]
 
 
-def _shifts(step: Step) -> list[Bars]:
+def _shifts(step: Comparison) -> list[Bars]:
     labels, levels = step.part.labels, step.part.table("levels")
     count = len(labels.outline.levels)
     if count < 3:
@@ -174,7 +174,7 @@ def _shifts(step: Step) -> list[Bars]:
     ]
 
 
-def _by_segment(outcome: Outcome[ChangeLabels], step: Step) -> list[Chart]:
+def _by_segment(outcome: OutcomeParts[ChangeLabels], step: Comparison) -> list[Chart]:
     rows = findings.differing(outcome, step)
     if rows.is_empty():
         return []
@@ -185,8 +185,8 @@ def _by_segment(outcome: Outcome[ChangeLabels], step: Step) -> list[Chart]:
             appendix=not rows["differs"].any(),
             categories=[outcome.segment(name) for name in rows["segment"]],
             series=[_with_interval(step, rows, scores=False, pale=(~rows["differs"]).to_list())],
-            axis=f"{step.figure.change}, {' to '.join(step.waves)}",
+            axis=f"{step.wording.change}, {' to '.join(step.waves)}",
             dots=True,
-            guide=step.row["estimate"] * step.figure.unit,
+            guide=step.row["estimate"] * step.wording.unit,
         )
     ]

@@ -4,20 +4,22 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.change.report.labels import ChangeLabels, Step
+from regprism.analyses.change.report.labels import ChangeLabels, Comparison
 from regprism.analyses.survey_report.findings import SMALL_BASE, agreeing, named
-from regprism.analyses.survey_report.labels import Outcome, number
+from regprism.analyses.survey_report.metric import number
+from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.prose import listed
 
 MOST_EARLIER = 5
 
 
-def answer(outcome: Outcome[ChangeLabels]) -> list[str]:
+def answer(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
     if not outcome.everyone:
         return [
-            f"{outcome.segment(n)}: {verdict(Step.each(p)[0])}." for n, p in outcome.largest.items()
+            f"{outcome.segment(n)}: {verdict(Comparison.each(p)[0])}."
+            for n, p in outcome.largest.items()
         ]
-    latest, *earlier = Step.each(outcome.everyone)
+    latest, *earlier = Comparison.each(outcome.everyone)
     segments = f"{segments_differ(outcome, latest)}." if outcome.segments else ""
     if not latest.row["clear"]:
         last = [_earlier(step) for step in earlier if step.row["clear"]][:1]
@@ -26,29 +28,29 @@ def answer(outcome: Outcome[ChangeLabels]) -> list[str]:
     return [*first, segments, f"{shift(latest)}.", _context(latest)]
 
 
-def further(outcome: Outcome[ChangeLabels]) -> list[str]:
+def further(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
     if not outcome.everyone:
         return []
-    latest, *earlier = Step.each(outcome.everyone)
+    latest, *earlier = Comparison.each(outcome.everyone)
     clear = [step for step in earlier if step.row["clear"]]
     said = [f"{verdict(step)}. {_sources(step)}" for step in clear[:MOST_EARLIER]]
     return [f"{ratings(latest)}.", *said]
 
 
-def highlights(outcome: Outcome[ChangeLabels]) -> list[tuple[str, str]]:
+def highlights(outcome: OutcomeParts[ChangeLabels]) -> list[tuple[str, str]]:
     if not outcome.everyone:
         return []
-    step = Step.each(outcome.everyone)[0]
-    figure, tiles = step.figure, []
+    step = Comparison.each(outcome.everyone)[0]
+    wording, tiles = step.wording, []
     for wave, score in zip(step.waves, step.scores, strict=True):
-        value, words = figure.highlight(score)
-        tiles.append((value, f"{words}, {wave}" if figure.box or words == "NPS" else wave))
+        value, words = wording.highlight(score)
+        tiles.append((value, f"{words}, {wave}" if wording.box or words == "NPS" else wave))
     judged = f"a clear {step.noun}" if step.row["clear"] else _unclear(step).removeprefix("is ")
-    return [*tiles, (figure.signed(step.row["estimate"]), judged)]
+    return [*tiles, (wording.signed(step.row["estimate"]), judged)]
 
 
-def cautions(outcome: Outcome[ChangeLabels]) -> list[str]:
-    step, labels, said = Step.each(outcome.first)[0], outcome.labels, []
+def cautions(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
+    step, labels, said = Comparison.each(outcome.first)[0], outcome.labels, []
     sizes = dict(step.part.table("scores")["wave", "n"].rows())
     if (least := min(sizes[step.row["before"]], sizes[step.row["after"]])) < SMALL_BASE:
         said.append(f"With {least} responses on one side, only a large {labels.noun} can be seen.")
@@ -57,21 +59,21 @@ def cautions(outcome: Outcome[ChangeLabels]) -> list[str]:
     return said
 
 
-def verdict(step: Step) -> str:
-    figure, (before, after), in_time = step.figure, step.waves, step.part.labels.in_time
-    old, new = figure.scores(*step.scores)
+def verdict(step: Comparison) -> str:
+    wording, (before, after), in_time = step.wording, step.waves, step.part.labels.in_time
+    old, new = wording.scores(*step.scores)
     if not step.row["clear"]:
         at = "in" if in_time else "for"
         both = f"{old} {at} {before}, {new} {at} {after}"
-        return f"The {step.noun} in {figure.object} {_unclear(step)}: {both}"
+        return f"The {step.noun} in {wording.object} {_unclear(step)}: {both}"
     if in_time:
         way = "rose" if step.rose else "fell"
-        return f"{figure.subject} {way} from {old} in {before} to {new} in {after}"
+        return f"{wording.subject} {way} from {old} in {before} to {new} in {after}"
     way = "higher" if step.rose else "lower"
-    return f"{figure.subject} is {way} for {after} ({new}) than for {before} ({old})"
+    return f"{wording.subject} is {way} for {after} ({new}) than for {before} ({old})"
 
 
-def accounted(step: Step) -> str:
+def accounted(step: Comparison) -> str:
     """A headline on the drivers as a whole."""
     drivers = step.source("drivers")
     if not drivers or not drivers["clear"]:
@@ -83,7 +85,7 @@ def accounted(step: Step) -> str:
     if sign and all(
         d.meaning.kind == "rating" for d in step.part.labels.outline.drivers if not d.control
     ):
-        better = drivers["estimate"] * step.figure.good > 0
+        better = drivers["estimate"] * step.wording.good > 0
         ratings = f"{'Better' if better else 'Worse'} ratings of the drivers"
     if part > 1.1:
         return f"{ratings} more than account for the {step.noun}"
@@ -91,7 +93,7 @@ def accounted(step: Step) -> str:
     return f"{ratings} account for {size} of the {step.noun}"
 
 
-def shift(step: Step) -> str:
+def shift(step: Comparison) -> str:
     """Where on the scale people moved."""
     labels, moves = step.part.labels, step.table("shifts").with_row_index("k").filter("clear")
     shares = {(wave, level): share for wave, level, share in step.part.table("levels").rows()}
@@ -111,7 +113,7 @@ def shift(step: Step) -> str:
     return text[0].upper() + text[1:] if labels.in_time else f"For {step.waves[1]}, {text}"
 
 
-def ratings(step: Step) -> str:
+def ratings(step: Comparison) -> str:
     """A headline on the drivers whose own mean was shown to differ."""
     moved, in_time = step.drivers.filter("moved"), step.part.labels.in_time
     up = pl.col("mean_after") > pl.col("mean_before")
@@ -128,7 +130,7 @@ def ratings(step: Step) -> str:
     return "; ".join(said) if in_time else f"For {step.waves[1]}, {'; '.join(said)}"
 
 
-def differing(outcome: Outcome[ChangeLabels], step: Step) -> pl.DataFrame:
+def differing(outcome: OutcomeParts[ChangeLabels], step: Comparison) -> pl.DataFrame:
     """Each segment's own change over the same two waves, and whether it is unlike the rest's."""
     changes = step.within(outcome.across("changes"))
     apart = step.within(outcome.across("differences"))
@@ -137,7 +139,7 @@ def differing(outcome: Outcome[ChangeLabels], step: Step) -> pl.DataFrame:
     )
 
 
-def segments_differ(outcome: Outcome[ChangeLabels], step: Step) -> str:
+def segments_differ(outcome: OutcomeParts[ChangeLabels], step: Comparison) -> str:
     rows, noun = differing(outcome, step), outcome.labels.noun
     by = outcome.by
     if not rows["apart"].count():
@@ -147,48 +149,48 @@ def segments_differ(outcome: Outcome[ChangeLabels], step: Step) -> str:
         return f"The {noun} was not shown to differ by {by}"
     each = clear.head(3)["segment", "estimate"].rows()
     return f"The {noun} differs by {by}: " + listed(
-        f"{step.figure.signed(size)} in {outcome.segment(name)}" for name, size in each
+        f"{step.wording.signed(size)} in {outcome.segment(name)}" for name, size in each
     )
 
 
-def _unclear(step: Step) -> str:
+def _unclear(step: Comparison) -> str:
     return "could not be tested" if step.row["p_value"] is None else "is within chance"
 
 
-def _margin(step: Step) -> str:
+def _margin(step: Comparison) -> str:
     if step.row["p_value"] is None:
         return ""
     low, high = sorted(
-        (step.row["ci_lower"], step.row["ci_upper"]), key=lambda end: end * step.figure.unit
+        (step.row["ci_lower"], step.row["ci_upper"]), key=lambda end: end * step.wording.unit
     )
-    signed = step.figure.signed
+    signed = step.wording.signed
     return f"The true {step.noun} could be anything from {signed(low)} to {signed(high)}."
 
 
-def _earlier(step: Step) -> str:
-    size, (before, after) = step.figure.amount(step.row["estimate"]), step.waves
+def _earlier(step: Comparison) -> str:
+    size, (before, after) = step.wording.amount(step.row["estimate"]), step.waves
     return f"The last clear change was a {step.noun} of {size}, from {before} to {after}."
 
 
-def _context(step: Step) -> str:
+def _context(step: Comparison) -> str:
     """A fall that only undoes a rise is another story than a second fall."""
-    _, *earlier = Step.each(step.part)
+    _, *earlier = Comparison.each(step.part)
     if not (earlier and step.part.labels.in_time and earlier[0].row["clear"]):
         return ""
     last = earlier[0]
     kind = "another" if last.rose == step.rose else "a"
-    size, (before, after) = last.figure.amount(last.row["estimate"]), last.waves
+    size, (before, after) = last.wording.amount(last.row["estimate"]), last.waves
     return f"It follows {kind} {last.noun} of {size}, from {before} to {after}."
 
 
-def _sources(step: Step) -> str:
+def _sources(step: Comparison) -> str:
     rest = step.source("unexplained")
     if rest and rest["clear"] and rest["estimate"] / step.row["estimate"] > 0:
-        return f"{accounted(step)}; {step.figure.amount(rest['estimate'])} is clearly unexplained."
+        return f"{accounted(step)}; {step.wording.amount(rest['estimate'])} is clearly unexplained."
     return f"{accounted(step)}."
 
 
-def _drivers(step: Step) -> str:
+def _drivers(step: Comparison) -> str:
     along = step.drivers.filter(pl.col("along") > 0)
     clear = along.filter("clear")
     if clear.is_empty():
@@ -201,14 +203,14 @@ def _drivers(step: Step) -> str:
             return f"{count} ratings clearly {verb}; the largest part goes with {largest}."
         return f"No one driver stands out firmly; the largest part goes with {largest}."
     top = clear.row(0, named=True)
-    said = f"{_moved(step, top)} accounts for {step.figure.amount(top['estimate'])}"
+    said = f"{_moved(step, top)} accounts for {step.wording.amount(top['estimate'])}"
     if clear.height > 1:
         said += f", with more from {named(clear['label'][1:])}"
     against = step.drivers.filter("clear", pl.col("along") < 0)["label"]
     return f"{said}; {named(against)} pulled the other way." if len(against) else f"{said}."
 
 
-def _moved(step: Step, driver: dict[str, Any]) -> str:
+def _moved(step: Comparison, driver: dict[str, Any]) -> str:
     old, new = number(driver["mean_before"]), number(driver["mean_after"])
     if not step.part.labels.in_time:
         return f"{driver['label']} ({new} against {old})"
@@ -216,12 +218,12 @@ def _moved(step: Step, driver: dict[str, Any]) -> str:
     return f"{driver['label']} ({way} from {old} to {new})"
 
 
-def _make_up(step: Step) -> str:
+def _make_up(step: Comparison) -> str:
     if not (own := step.source("make-up")):
         return ""
     if not own["clear"]:
         return "The sample's make-up was not shown to play a part."
-    size = step.figure.amount(own["estimate"])
+    size = step.wording.amount(own["estimate"])
     if own["estimate"] / step.row["estimate"] > 0:
         return f"A different mix of people in the sample accounts for {size}."
     return f"A different mix of people in the sample hides a further {size}."

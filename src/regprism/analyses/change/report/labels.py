@@ -6,12 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.survey_report.labels import Figure, Labels, shown
+from regprism.analyses.survey_report.labels import SurveyLabels
+from regprism.analyses.survey_report.metric import MetricWording
+from regprism.analyses.survey_report.parts import shown
 from regprism.runner import Part
 
 
 @dataclass(frozen=True)
-class ChangeLabels(Labels):
+class ChangeLabels(SurveyLabels):
     in_time: bool  # the waves follow each other, and are not groups side by side
     left_out: Sequence[str] = ()  # as too small
 
@@ -28,14 +30,14 @@ class ChangeLabels(Labels):
 
 
 @dataclass(frozen=True)
-class Step:
+class Comparison:
     """One row of `changes`, with its rows of the other tables."""
 
     part: Part[ChangeLabels]
     row: dict[str, Any]
 
     @classmethod
-    def each(cls, part: Part[ChangeLabels]) -> "list[Step]":
+    def each(cls, part: Part[ChangeLabels]) -> "list[Comparison]":
         """The latest first or, among groups, the clearest."""
         changes = part.table("changes").reverse()
         if not part.labels.in_time:
@@ -43,8 +45,8 @@ class Step:
         return [cls(part, row) for row in changes.iter_rows(named=True)]
 
     @property
-    def figure(self) -> Figure:
-        return Figure.of(self.part)
+    def wording(self) -> MetricWording:
+        return MetricWording.of(self.part)
 
     @property
     def waves(self) -> tuple[str, str]:
@@ -57,7 +59,7 @@ class Step:
 
     @property
     def rose(self) -> bool:
-        return bool(self.row["estimate"] * self.figure.unit > 0)
+        return bool(self.row["estimate"] * self.wording.unit > 0)
 
     @property
     def noun(self) -> str:

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from regprism.analyses.change.report.labels import ChangeLabels, Step
-from regprism.analyses.survey_report.labels import Outcome
+from regprism.analyses.change.report.labels import ChangeLabels, Comparison
+from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.analyses.survey_report.tables import interval
 from regprism.document import Column, Columns, Table
 
@@ -12,10 +12,10 @@ BRIEF = 15
 STAR = pl.when("clear").then(pl.lit("*")).alias("estimate_mark")
 
 
-def tables(outcome: Outcome[ChangeLabels]) -> list[Table]:
+def tables(outcome: OutcomeParts[ChangeLabels]) -> list[Table]:
     labels, made = outcome.labels, []
     if part := outcome.everyone:
-        latest, *earlier = Step.each(part)
+        latest, *earlier = Comparison.each(part)
         steps = [latest, *(step for step in earlier if step.row["clear"])][:MOST_DETAILED]
         made += [
             _scores(labels, "Scores", part.table("scores")),
@@ -57,7 +57,7 @@ def _changes(labels: ChangeLabels, title: str, changes: pl.DataFrame) -> Table:
     )
 
 
-def _contributions(step: Step) -> Table:
+def _contributions(step: Comparison) -> Table:
     before, after = step.waves
     rows = step.table("contributions").with_columns(
         STAR, mean_after_mark=pl.when("moved").then(pl.lit("*"))
@@ -82,7 +82,7 @@ def _contributions(step: Step) -> Table:
     )
 
 
-def _levels(step: Step) -> Table:
+def _levels(step: Comparison) -> Table:
     labels, levels = step.part.labels, step.part.table("levels")
     shares = levels["share"].to_numpy().reshape(-1, len(labels.outline.levels))
     waves = Column(labels.between, levels["wave"].unique(maintain_order=True).to_list(), "text")

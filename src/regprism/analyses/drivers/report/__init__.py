@@ -4,7 +4,7 @@ from regprism.analyses.drivers.report import charts, findings, tables
 from regprism.analyses.drivers.report.labels import DriverLabels
 from regprism.analyses.survey_report import document, over_outcomes
 from regprism.analyses.survey_report.findings import NO_PROOF
-from regprism.analyses.survey_report.labels import Outcome
+from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Chart, Document
 from regprism.runner import Parts
 
@@ -20,7 +20,7 @@ def describe(parts: Parts[DriverLabels]) -> Document:
     return over_outcomes(parts, _describe, TITLE, _summary)
 
 
-def _describe(outcome: Outcome[DriverLabels]) -> Document:
+def _describe(outcome: OutcomeParts[DriverLabels]) -> Document:
     gain = [GAIN] if findings.clear_gains(outcome.first).height else []
     return document(
         outcome,
@@ -36,7 +36,7 @@ def _describe(outcome: Outcome[DriverLabels]) -> Document:
     )
 
 
-def _summary(outcomes: list[Outcome[DriverLabels]]) -> tuple[list[list[str]], list[Chart]]:
+def _summary(outcomes: list[OutcomeParts[DriverLabels]]) -> tuple[list[list[str]], list[Chart]]:
     said = [
         [f"{findings.leader(o.first)}.", findings.advice(o.first, "fix first")] for o in outcomes
     ]

@@ -22,7 +22,8 @@ from regprism.analyses.survey_report.charts import (
     side_by_side,
 )
 from regprism.analyses.survey_report.findings import ARROW_KEY, clear_differences, segments_differ
-from regprism.analyses.survey_report.labels import Figure, Outcome, roles_told
+from regprism.analyses.survey_report.metric import MetricWording
+from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
 from regprism.analyses.survey_report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
 from regprism.runner import Part
@@ -31,7 +32,7 @@ MOST_LABELLED = 10  # points on the map
 SHARE = "Share of what the drivers explain"
 
 
-def charts(outcome: Outcome[DriverLabels]) -> list[Chart]:
+def charts(outcome: OutcomeParts[DriverLabels]) -> list[Chart]:
     segments = [*_shares_by_segment(outcome), *_scores(outcome)] if outcome.segments else []
     part = outcome.everyone
     if not part or not ranked(part)["share"].count():
@@ -50,7 +51,7 @@ def charts(outcome: Outcome[DriverLabels]) -> list[Chart]:
     ]
 
 
-def by_outcome(outcomes: list[Outcome[DriverLabels]]) -> HeatMap:
+def by_outcome(outcomes: list[OutcomeParts[DriverLabels]]) -> HeatMap:
     mark = pl.when("leads").then(pl.lit("*"))
     tables = {
         o.labels.outcome: ranked(o.first).with_columns(value="share", mark=mark) for o in outcomes
@@ -139,13 +140,13 @@ def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
 
 
 def _gains(part: Part[DriverLabels]) -> list[Bars]:
-    players, figure = ranked(part), Figure.of(part)
+    players, wording = ranked(part), MetricWording.of(part)
     withheld = players.drop_nulls("no_advice")["term"].to_list()
     rows = gains(part).filter(~pl.col("term").is_in(withheld))
     if rows.is_empty():
         return []
     top = rows.head(MOST_ROWS)
-    lower, upper = np.sort(top["ci_lower", "ci_upper"].to_numpy() * figure.unit).T
+    lower, upper = np.sort(top["ci_lower", "ci_upper"].to_numpy() * wording.unit).T
     pale = "" if top["clear"].all() else " Pale bars are within chance."
     names = pl.when(term=SCENARIO).then(pl.format("Scenario: {}", "label")).otherwise("label")
     return [
@@ -158,18 +159,18 @@ def _gains(part: Part[DriverLabels]) -> list[Bars]:
             series=[
                 Series(
                     "Gain",
-                    top["estimate"].to_numpy() * figure.unit,
+                    top["estimate"].to_numpy() * wording.unit,
                     lower=lower,
                     upper=upper,
                     pale=(~top["clear"]).to_list(),
                 )
             ],
-            axis=figure.change,
+            axis=wording.change,
         )
     ]
 
 
-def _shares_by_segment(outcome: Outcome[DriverLabels]) -> list[HeatMap]:
+def _shares_by_segment(outcome: OutcomeParts[DriverLabels]) -> list[HeatMap]:
     """Only the drivers that were shown to differ."""
     terms = clear_differences(outcome)["term"].unique(maintain_order=True)
     if terms.is_empty():
@@ -186,17 +187,17 @@ def _shares_by_segment(outcome: Outcome[DriverLabels]) -> list[HeatMap]:
     ]
 
 
-def _scores(outcome: Outcome[DriverLabels]) -> list[Bars]:
-    figure, title = Figure.of(outcome.first), findings.scores_differ(outcome)
+def _scores(outcome: OutcomeParts[DriverLabels]) -> list[Bars]:
+    wording, title = MetricWording.of(outcome.first), findings.scores_differ(outcome)
     model = outcome.across("model")
     values, *limits = (
-        figure.points(model[f"topline{end}"].to_numpy()) for end in ("", "_lower", "_upper")
+        wording.points(model[f"topline{end}"].to_numpy()) for end in ("", "_lower", "_upper")
     )
     lower, upper = np.sort(limits, axis=0)
     everyone = outcome.everyone.table("model")["topline"][0] if outcome.everyone else None
     return [
         Bars(
-            title=title or f"{figure.subject} was not shown to differ between the segments",
+            title=title or f"{wording.subject} was not shown to differ between the segments",
             caption=dots_key(outcome.labels),
             appendix=not title,
             categories=[
@@ -204,16 +205,16 @@ def _scores(outcome: Outcome[DriverLabels]) -> list[Bars]:
             ],
             series=[
                 Series(
-                    figure.name,
+                    wording.name,
                     values,
                     lower=lower,
                     upper=upper,
                     pale=(~model["topline_clear"]).to_list(),
                 )
             ],
-            axis=figure.axis,
+            axis=wording.axis,
             dots=True,
-            guide=None if everyone is None else figure.points(everyone),
+            guide=None if everyone is None else wording.points(everyone),
         )
     ]
 

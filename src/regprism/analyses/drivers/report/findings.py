@@ -24,7 +24,8 @@ from regprism.analyses.survey_report.findings import (
     role_findings,
     segments_differ,
 )
-from regprism.analyses.survey_report.labels import Figure, Outcome, once, roles_told
+from regprism.analyses.survey_report.metric import MetricWording
+from regprism.analyses.survey_report.parts import OutcomeParts, once, roles_told
 from regprism.prose import listed
 from regprism.runner import Part
 
@@ -35,12 +36,12 @@ MOST_WORDS = 7  # for the score in a sentence on a gain
 IN_DOUBT = "direction in doubt"
 
 
-def answer(outcome: Outcome[DriverLabels]) -> list[str]:
+def answer(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     """The weightiest first: only five are in the body."""
     segments = _segments(outcome) if outcome.segments else []
     if not (part := outcome.everyone):
         return segments
-    topline = Figure.of(part).stated(part.table("model")["topline"][0])
+    topline = MetricWording.of(part).stated(part.table("model")["topline"][0])
     if _nps_beside(part):
         topline = f"{topline.rstrip('.')}, and NPS is {round(part.table('model')['nps'][0])}."
     if not beats_chance(part):
@@ -52,22 +53,22 @@ def answer(outcome: Outcome[DriverLabels]) -> list[str]:
     return [*first, _gain(part), *later, _no_fix(part)]
 
 
-def highlights(outcome: Outcome[DriverLabels]) -> list[tuple[str, str]]:
+def highlights(outcome: OutcomeParts[DriverLabels]) -> list[tuple[str, str]]:
     if not (part := outcome.everyone):
         return []
-    figure = Figure.of(part)
-    tiles = [figure.highlight(part.table("model")["topline"][0])]
+    wording = MetricWording.of(part)
+    tiles = [wording.highlight(part.table("model")["topline"][0])]
     if beats_chance(part):
         for label, share in ranked(part).filter("leads")["label", "share"].rows():
             tiles.append((f"{share:.0%}", f"{label}: share of what is explained"))
         best = pl.concat([gains(part).filter("clear", term=SCENARIO), clear_gains(part)]).head(1)
         for term, label, gain in best["term", "label", "estimate"].rows():
             how = "in the scenario" if term == SCENARIO else f"with {part.labels.lift} on {label}"
-            tiles.append((figure.signed(gain, roughly=True), how))
+            tiles.append((wording.signed(gain, roughly=True), how))
     return tiles if len(tiles) > 1 else []  # alone, it would only repeat the first finding
 
 
-def cautions(outcome: Outcome[DriverLabels]) -> list[str]:
+def cautions(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     part = outcome.first
     if outcome.everyone and not beats_chance(part):
         return caveats(outcome)[:1]
@@ -77,7 +78,7 @@ def cautions(outcome: Outcome[DriverLabels]) -> list[str]:
     return said[:2]
 
 
-def further(outcome: Outcome[DriverLabels]) -> list[str]:
+def further(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     said = _differences(outcome) if outcome.segments else []
     if not (part := outcome.everyone):
         return said
@@ -129,7 +130,7 @@ def advice(part: Part[DriverLabels], priority: str) -> str:
 
 def best_gain(part: Part[DriverLabels]) -> str:
     for term, label, gain in clear_gains(part)["term", "label", "estimate"].rows():
-        size = Figure.of(part).signed(gain, roughly=True)
+        size = MetricWording.of(part).signed(gain, roughly=True)
         return f"{part.labels.lifting(term, label)}: {size}"
     return NO_GAIN
 
@@ -146,10 +147,13 @@ def reach(part: Part[DriverLabels], end: str) -> str:
     return f"Of {part.labels.people(end)}, {key['cumulative_reach'][-1]:.0%} {what}"
 
 
-def scores_differ(outcome: Outcome[DriverLabels]) -> str:
+def scores_differ(outcome: OutcomeParts[DriverLabels]) -> str:
     """A headline on the segments whose score was shown to differ, or nothing."""
-    figure, clear = Figure.of(outcome.first), outcome.across("model").filter("topline_clear")
-    apart = clear.with_columns(up=pl.col("topline_difference") * figure.unit).sort("up")
+    wording, clear = (
+        MetricWording.of(outcome.first),
+        outcome.across("model").filter("topline_clear"),
+    )
+    apart = clear.with_columns(up=pl.col("topline_difference") * wording.unit).sort("up")
     ends = {
         "higher": apart.filter(pl.col("up") > 0).reverse(),
         "lower": apart.filter(pl.col("up") < 0),
@@ -158,11 +162,11 @@ def scores_differ(outcome: Outcome[DriverLabels]) -> str:
         f"{way} in {outcome.segment(*some['segment'])}" for way, some in ends.items() if some.height
     ]
     if len(outcome.segments) == 2 and len(places) == 2:
-        return f"{figure.subject} is {places[0]} than in {outcome.segment(apart['segment'][0])}"
-    return f"{figure.subject} is {', and '.join(places)} than elsewhere" if places else ""
+        return f"{wording.subject} is {places[0]} than in {outcome.segment(apart['segment'][0])}"
+    return f"{wording.subject} is {', and '.join(places)} than elsewhere" if places else ""
 
 
-def _segments(outcome: Outcome[DriverLabels]) -> list[str]:
+def _segments(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     differences, scores = _differences(outcome), scores_differ(outcome)
     if len(differences) == 1:
         return [differences[0], f"{scores}." if scores else ""]
@@ -171,7 +175,7 @@ def _segments(outcome: Outcome[DriverLabels]) -> list[str]:
     return [f"{segments_differ(outcome)}.", f"{scores}." if scores else ""]
 
 
-def _differences(outcome: Outcome[DriverLabels]) -> list[str]:
+def _differences(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     said, clear = [], clear_differences(outcome).head(5)
     for segment, term, label, apart in clear["segment", "term", "label", "estimate"].rows():
         share = outcome.segments[segment].table("importance").filter(term=term)["share"][0]
@@ -208,23 +212,23 @@ def clear_gains(part: Part[DriverLabels]) -> pl.DataFrame:
 
 def _nps_beside(part: Part[DriverLabels]) -> bool:
     """Whoever bands the outcome as NPS wants to hear of it, whichever figure is explained."""
-    return part.labels.outline.levels.nps and Figure.of(part).metric.name != "nps"
+    return part.labels.outline.levels.nps and MetricWording.of(part).metric.name != "nps"
 
 
 def _gain(part: Part[DriverLabels]) -> str:
     """The scenario that was asked for, or else the best single gain."""
-    figure, scenario = Figure.of(part), gains(part).filter(term=SCENARIO)
-    score = figure.object
-    if figure.box and len(score.split()) > MOST_WORDS:
-        score = f"that share, now {figure.score(part.table('model')['topline'][0])},"
+    wording, scenario = MetricWording.of(part), gains(part).filter(term=SCENARIO)
+    score = wording.object
+    if wording.box and len(score.split()) > MOST_WORDS:
+        score = f"that share, now {wording.score(part.table('model')['topline'][0])},"
     if scenario.height and not scenario["clear"][0]:
-        return f"The scenario was not shown to move {figure.object}."
+        return f"The scenario was not shown to move {wording.object}."
     for term, label, gain in pl.concat([scenario, clear_gains(part)])[
         "term", "label", "estimate"
     ].rows():
         lift = "The scenario" if term == SCENARIO else part.labels.lifting(term, label)
-        way = "raise" if gain * figure.unit > 0 else "lower"
-        said = f"{lift} would {way} {score} by about {figure.amount(gain, roughly=True)}"
+        way = "raise" if gain * wording.unit > 0 else "lower"
+        said = f"{lift} would {way} {score} by about {wording.amount(gain, roughly=True)}"
         in_nps = part.table("gains").filter("clear", term=term, metric="nps")["estimate"]
         if _nps_beside(part) and len(in_nps):
             return f"{said} ({in_nps[0]:+.0f} points of NPS)."

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from regprism.analyses.survey_report.labels import Figure, Labels, once, shown
+from regprism.analyses.survey_report.labels import SurveyLabels
+from regprism.analyses.survey_report.metric import MetricWording
+from regprism.analyses.survey_report.parts import once, shown
 from regprism.runner import Part
 
 LEAST_PER_SIDE = 10  # rows, for a cut to be shown
@@ -13,7 +15,7 @@ SCENARIO = "scenario"
 
 
 @dataclass(frozen=True)
-class DriverLabels(Labels):
+class DriverLabels(SurveyLabels):
     ends: tuple[int, int]  # the innermost level of the unhappy, and that of the delighted
     scales: Mapping[str, Set[tuple[float, float]]]  # by player, the ends of its drivers' scales
 
@@ -67,9 +69,9 @@ def advised(part: Part[DriverLabels], priority: str) -> pl.DataFrame:
 @once
 def gains(part: Part[DriverLabels]) -> pl.DataFrame:
     """In the report's metric, the best first. `better` is a gain's size towards the good end."""
-    figure = Figure.of(part)
-    own = shown(part, "gains").filter(metric=figure.metric.name).drop_nulls("estimate")
-    own = own.with_columns(better=pl.col("estimate") * figure.good)
+    wording = MetricWording.of(part)
+    own = shown(part, "gains").filter(metric=wording.metric.name).drop_nulls("estimate")
+    own = own.with_columns(better=pl.col("estimate") * wording.good)
     return own.sort("better", descending=True, maintain_order=True)
 
 

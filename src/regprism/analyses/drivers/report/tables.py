@@ -3,7 +3,8 @@
 import polars as pl
 
 from regprism.analyses.drivers.report.labels import DriverLabels, by_cut, extremes, gains, ranked
-from regprism.analyses.survey_report.labels import Figure, Outcome, shown
+from regprism.analyses.survey_report.metric import MetricWording
+from regprism.analyses.survey_report.parts import OutcomeParts, shown
 from regprism.analyses.survey_report.tables import across_segments, compared, interval, role_table
 from regprism.document import Column, Columns, Table
 from regprism.runner import Part
@@ -31,7 +32,7 @@ EXTREMES: Columns = {
 METHODS = {"ols": "Least squares", "ridge": "Ridge", "signed": "Signed", "shapley": "Shapley"}
 
 
-def tables(outcome: Outcome[DriverLabels]) -> list[Table]:
+def tables(outcome: OutcomeParts[DriverLabels]) -> list[Table]:
     made = []
     if part := outcome.everyone:
         made += [_importance(part), *_gains(part), _measures(part), *_cuts(part)]
@@ -73,12 +74,12 @@ def _importance(
 
 
 def _gains(part: Part[DriverLabels]) -> list[Table]:
-    rows, figure = gains(part), Figure.of(part)
+    rows, wording = gains(part), MetricWording.of(part)
     if rows.is_empty():
         return []
-    ends = pl.col("ci_lower") * figure.unit, pl.col("ci_upper") * figure.unit
+    ends = pl.col("ci_lower") * wording.unit, pl.col("ci_upper") * wording.unit
     rows = rows.with_columns(
-        estimate=pl.col("estimate") * figure.unit,
+        estimate=pl.col("estimate") * wording.unit,
         estimate_mark=pl.when("clear").then(pl.lit("*")),
         ci_lower=pl.min_horizontal(ends),
         ci_upper=pl.max_horizontal(ends),
@@ -89,7 +90,7 @@ def _gains(part: Part[DriverLabels]) -> list[Table]:
         **interval(part.labels),
         "share_lifted": ("With room to improve", "percent"),
     }
-    caption = f"{figure.change} with {part.labels.lift} on the driver. * marks a clear gain."
+    caption = f"{wording.change} with {part.labels.lift} on the driver. * marks a clear gain."
     return [Table.of("Gains", rows, columns, caption, terminal_rows=MOST_EXTREMES)]
 
 

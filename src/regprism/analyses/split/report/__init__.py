@@ -3,7 +3,8 @@
 from regprism.analyses.split.report import charts, findings, tables
 from regprism.analyses.survey_report import document, over_outcomes
 from regprism.analyses.survey_report.findings import NO_PROOF, caveats
-from regprism.analyses.survey_report.labels import Labels, Outcome
+from regprism.analyses.survey_report.labels import SurveyLabels
+from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Chart, Document, Table
 from regprism.runner import Parts
 
@@ -14,11 +15,11 @@ METHOD = (
 )
 
 
-def describe(parts: Parts[Labels]) -> Document:
+def describe(parts: Parts[SurveyLabels]) -> Document:
     return over_outcomes(parts, _describe, TITLE, _summary)
 
 
-def _describe(outcome: Outcome[Labels]) -> Document:
+def _describe(outcome: OutcomeParts[SurveyLabels]) -> Document:
     said, further, drawn, listed = list[str](), list[str](), list[Chart](), list[Table]()
     if everyone := outcome.everyone:
         said = [findings.topline(everyone), findings.clearest(everyone), findings.effect(everyone)]
@@ -47,6 +48,6 @@ def _describe(outcome: Outcome[Labels]) -> Document:
     )
 
 
-def _summary(outcomes: list[Outcome[Labels]]) -> tuple[list[list[str]], list[Chart]]:
+def _summary(outcomes: list[OutcomeParts[SurveyLabels]]) -> tuple[list[list[str]], list[Chart]]:
     said = [[findings.clearest(each.first), findings.effect(each.first)] for each in outcomes]
     return said, charts.by_outcome(outcomes)

@@ -7,7 +7,9 @@ from regprism.analyses.split.report.findings import leading_step, more_of, ranke
 from regprism.analyses.split.report.tables import star_key, stars
 from regprism.analyses.survey_report.charts import MOST_ROWS, foremost, role_chart, side_by_side
 from regprism.analyses.survey_report.findings import ARROW_KEY, clear_differences, segments_differ
-from regprism.analyses.survey_report.labels import Figure, Labels, Outcome, grid, roles_told
+from regprism.analyses.survey_report.labels import SurveyLabels
+from regprism.analyses.survey_report.metric import MetricWording
+from regprism.analyses.survey_report.parts import OutcomeParts, grid, roles_told
 from regprism.analyses.survey_report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Lines, Series
 from regprism.runner import Part
@@ -16,14 +18,14 @@ MOST_PANELS = 8
 PER_POINT = "Change in the outcome per point"
 
 
-def charts(part: Part[Labels]) -> list[Chart]:
+def charts(part: Part[SurveyLabels]) -> list[Chart]:
     if ranked(part).is_empty():
         return []
     steps = [_steps(part)] if len(part.labels.outline.levels) > 2 else []
     return [_shares(part), *steps, *role_chart(part.labels, roles_told(part)), _parts(part)]
 
 
-def by_segment(outcome: Outcome[Labels]) -> list[Chart]:
+def by_segment(outcome: OutcomeParts[SurveyLabels]) -> list[Chart]:
     """Only the drivers that were shown to differ."""
     terms = clear_differences(outcome)["term"].unique(maintain_order=True)
     if terms.is_empty():
@@ -40,7 +42,7 @@ def by_segment(outcome: Outcome[Labels]) -> list[Chart]:
     ]
 
 
-def by_outcome(outcomes: list[Outcome[Labels]]) -> list[Chart]:
+def by_outcome(outcomes: list[OutcomeParts[SurveyLabels]]) -> list[Chart]:
     mark = pl.when("clear").then(pl.lit("*"))
     tables = {
         each.labels.outcome: ranked(each.first).with_columns(value="estimate", mark=mark)
@@ -59,7 +61,7 @@ def by_outcome(outcomes: list[Outcome[Labels]]) -> list[Chart]:
     ]
 
 
-def _steps(part: Part[Labels]) -> Lines:
+def _steps(part: Part[SurveyLabels]) -> Lines:
     terms, labels = ranked(part), part.labels
     estimate, lower, upper = (grid(part, "steps", c) for c in ("estimate", "ci_lower", "ci_upper"))
     some = f" The {MOST_PANELS} clearest drivers are shown." if terms.height > MOST_PANELS else ""
@@ -78,7 +80,7 @@ def _steps(part: Part[Labels]) -> Lines:
     )
 
 
-def _parts(part: Part[Labels]) -> Bars:
+def _parts(part: Part[SurveyLabels]) -> Bars:
     terms = ranked(part).sort("estimate", descending=True, maintain_order=True)
     parts = grid(part, "parts")[terms["row"].to_numpy()]
     names = part.table("parts")["level"].unique(maintain_order=True)
@@ -93,13 +95,13 @@ def _parts(part: Part[Labels]) -> Bars:
     )
 
 
-def _shares(part: Part[Labels]) -> HeatMap:
+def _shares(part: Part[SurveyLabels]) -> HeatMap:
     terms, labels = ranked(part), part.labels
     shares, marks = grid(part, "indicators"), stars(part, "indicators")
     rows = terms.head(MOST_ROWS)["row"].to_numpy()
     title = "How the share of people at each level moves with each driver"
     for row, term, label in terms.filter("clear").head(1)["row", "term", "label"].rows():
-        level = box[0] if (box := Figure.of(part).box) else int(np.argmax(shares[row]))
+        level = box[0] if (box := MetricWording.of(part).box) else int(np.argmax(shares[row]))
         if marks[row, level]:
             way = "more" if shares[row, level] > 0 else "fewer"
             title = f"{more_of(part, term, label)}: {way} people {labels.saying(level, level)}"

@@ -13,46 +13,39 @@ from regprism.analyses.survey_report.findings import (
     role_findings,
     segments_differ,
 )
-from regprism.analyses.survey_report.labels import (
-    Figure,
-    Labels,
-    Outcome,
-    grid,
-    number,
-    once,
-    roles_told,
-    shown,
-)
+from regprism.analyses.survey_report.labels import SurveyLabels
+from regprism.analyses.survey_report.metric import MetricWording, number
+from regprism.analyses.survey_report.parts import OutcomeParts, grid, once, roles_told, shown
 from regprism.prose import listed
 from regprism.runner import Part
 
 
 @once
-def ranked(part: Part[Labels]) -> pl.DataFrame:
+def ranked(part: Part[SurveyLabels]) -> pl.DataFrame:
     """The estimable terms, clearest first. `row` is each one's place in a grid."""
     return shown(part, "coefficients").with_row_index("row").drop_nulls("rank").sort("rank")
 
 
-def step_names(labels: Labels) -> list[str]:
+def step_names(labels: SurveyLabels) -> list[str]:
     levels = labels.outline.levels.names
     return [f"{low} to {high}" for low, high in pairwise(levels)]
 
 
-def sides(labels: Labels) -> list[str]:
+def sides(labels: SurveyLabels) -> list[str]:
     """The levels below and above each cut in turn, as in "1", "2-5", "1-2", "3-5"..."""
     levels = labels.outline.levels
     cuts = range(len(levels) - 1)
     return [side for cut in cuts for side in (levels.span(0, cut), levels.span(cut + 1, -1))]
 
 
-def topline(part: Part[Labels]) -> str:
+def topline(part: Part[SurveyLabels]) -> str:
     model = part.table("model")
     if "nps" in model.columns:
         return f"NPS is {round(model['nps'][0])}."
-    return Figure.of(part).stated(model["mean"][0])
+    return MetricWording.of(part).stated(model["mean"][0])
 
 
-def clearest(part: Part[Labels]) -> str:
+def clearest(part: Part[SurveyLabels]) -> str:
     terms = ranked(part)
     if len(names := terms.filter("clear")["label"]):
         return f"{agreeing(names, 'has a clear link of its', 'have clear links of their')} own."
@@ -61,7 +54,7 @@ def clearest(part: Part[Labels]) -> str:
     return "With the other drivers held equal, none was shown to have a link of its own."
 
 
-def more_of(part: Part[Labels], term: str, label: str) -> str:
+def more_of(part: Part[SurveyLabels], term: str, label: str) -> str:
     """A term's unit, as the start of a sentence."""
     kinds = {d.name: d.meaning.kind for d in part.labels.outline.drivers if not d.categories}
     if kinds.get(term) in ("rating", "quantity"):
@@ -70,17 +63,17 @@ def more_of(part: Part[Labels], term: str, label: str) -> str:
     return f"{answers[max(answers)]} on {label}" if answers else label
 
 
-def effect(part: Part[Labels]) -> str:
+def effect(part: Part[SurveyLabels]) -> str:
     """Of the clearest driver."""
     for term, label, estimate in ranked(part).filter("clear")["term", "label", "estimate"].rows():
-        figure = Figure.of(part)
-        way = "rise" if estimate * figure.unit > 0 else "fall"
-        size = f"a {way} of {figure.amount(estimate)} in {figure.object}"
+        wording = MetricWording.of(part)
+        way = "rise" if estimate * wording.unit > 0 else "fall"
+        size = f"a {way} of {wording.amount(estimate)} in {wording.object}"
         return f"{more_of(part, term, label)} goes with {size}, other things equal."
     return ""
 
 
-def leading_step(part: Part[Labels]) -> str:
+def leading_step(part: Part[SurveyLabels]) -> str:
     """A headline on where one of the clearest drivers acts, or nothing if that was not shown."""
     names, leads = step_names(part.labels), grid(part, "steps", "leads") == 1
     for row, label in ranked(part).filter("clear")["row", "label"].rows():
@@ -89,7 +82,7 @@ def leading_step(part: Part[Labels]) -> str:
     return ""
 
 
-def closing(part: Part[Labels]) -> list[str]:
+def closing(part: Part[SurveyLabels]) -> list[str]:
     """What fills the answer, if there is room."""
     step = leading_step(part)
     return [
@@ -99,11 +92,11 @@ def closing(part: Part[Labels]) -> list[str]:
     ]
 
 
-def further(part: Part[Labels]) -> list[str]:
+def further(part: Part[SurveyLabels]) -> list[str]:
     return [no_roles(roles_told(part)), _signs(part)]
 
 
-def by_segment(outcome: Outcome[Labels]) -> list[str]:
+def by_segment(outcome: OutcomeParts[SurveyLabels]) -> list[str]:
     return [f"{segments_differ(outcome)}."] + [
         f"In {outcome.segment(row['segment'])}, the coefficient of {row['label']} is "
         f"{number(abs(row['estimate']))} {'higher' if row['estimate'] > 0 else 'lower'} than "
@@ -112,14 +105,14 @@ def by_segment(outcome: Outcome[Labels]) -> list[str]:
     ]
 
 
-def overlap(outcome: Outcome[Labels]) -> list[str]:
+def overlap(outcome: OutcomeParts[SurveyLabels]) -> list[str]:
     tangled = ranked(outcome.first).filter("unstable")["label"]
     if tangled.is_empty():
         return []
     return [f"The separate effect of {named(tangled, 'or')} is hard to tell from other drivers'."]
 
 
-def _signs(part: Part[Labels]) -> str:
+def _signs(part: Part[SurveyLabels]) -> str:
     """The paper's question: where on the scale can all the coefficients be believed?"""
     terms, levels = ranked(part), part.labels.outline.levels.names
     if terms.is_empty():

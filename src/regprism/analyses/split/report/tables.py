@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.split.report.findings import sides, step_names
-from regprism.analyses.survey_report.labels import Labels, Outcome, grid, shown
+from regprism.analyses.survey_report.labels import SurveyLabels
+from regprism.analyses.survey_report.parts import OutcomeParts, grid, shown
 from regprism.analyses.survey_report.tables import across_segments, compared, interval, role_table
 from regprism.document import Column, Columns, Table
 from regprism.runner import Part
@@ -23,7 +24,7 @@ LEVELS: Columns = {
 }
 
 
-def tables(part: Part[Labels]) -> list[Table]:
+def tables(part: Part[SurveyLabels]) -> list[Table]:
     return [
         _coefficients(part),
         _steps(part, "Steps: where on the scale each coefficient arises"),
@@ -35,7 +36,7 @@ def tables(part: Part[Labels]) -> list[Table]:
     ]
 
 
-def by_segment(outcome: Outcome[Labels]) -> list[Table]:
+def by_segment(outcome: OutcomeParts[SurveyLabels]) -> list[Table]:
     coefficients = compared(outcome, "coefficients", "estimate")
     return [
         *across_segments(outcome, "Coefficients by segment", coefficients, "number"),
@@ -43,15 +44,15 @@ def by_segment(outcome: Outcome[Labels]) -> list[Table]:
     ]
 
 
-def stars(part: Part[Labels], table: str) -> np.ndarray:
+def stars(part: Part[SurveyLabels], table: str) -> np.ndarray:
     return np.where(grid(part, table, "significant") == 1, "*", "")
 
 
-def star_key(labels: Labels) -> str:
+def star_key(labels: SurveyLabels) -> str:
     return f"A star marks what differs from 0 with {100 * labels.confidence:g}% confidence."
 
 
-def _order(part: Part[Labels], intercept: bool = True) -> np.ndarray:
+def _order(part: Part[SurveyLabels], intercept: bool = True) -> np.ndarray:
     """The terms' rows: as they were given, or the clearest first if there are many."""
     terms = part.table("coefficients").with_row_index("row")
     is_intercept = pl.col("clear").is_null()  # it has no verdicts
@@ -60,13 +61,13 @@ def _order(part: Part[Labels], intercept: bool = True) -> np.ndarray:
     return (terms if intercept else terms.remove(is_intercept))["row"].to_numpy()
 
 
-def _drivers(part: Part[Labels], intercept: bool = True) -> Column:
+def _drivers(part: Part[SurveyLabels], intercept: bool = True) -> Column:
     labels = shown(part, "coefficients")["label"]
     return Column("Driver", labels[_order(part, intercept)].to_list(), "text")
 
 
 def _starred(
-    part: Part[Labels], table: str, headers: Sequence[str], group: str, intercept: bool = True
+    part: Part[SurveyLabels], table: str, headers: Sequence[str], group: str, intercept: bool = True
 ) -> list[Column]:
     rows = _order(part, intercept)
     values, marks = grid(part, table)[rows], stars(part, table)[rows]
@@ -76,18 +77,18 @@ def _starred(
     ]
 
 
-def _level_names(labels: Labels) -> list[str]:
+def _level_names(labels: SurveyLabels) -> list[str]:
     """With their words, where there is room."""
     levels = labels.outline.levels
     worded = [f"{each.name} {each.label}".strip() for each in levels.each]
     return worded if sum(map(len, worded)) <= MOST_HEADING else levels.names
 
 
-def _less_within(labels: Labels) -> str:
+def _less_within(labels: SurveyLabels) -> str:
     return ", less what arises within the bands" if labels.outline.levels.banded else ""
 
 
-def _coefficients(part: Part[Labels]) -> Table:
+def _coefficients(part: Part[SurveyLabels]) -> Table:
     columns: Columns = {
         "label": ("Driver", "text"),
         "estimate": ("Estimate", "number"),
@@ -114,7 +115,7 @@ def _coefficients(part: Part[Labels]) -> Table:
     return Table.of("Coefficients", table[_order(part)], columns, caption)
 
 
-def _steps(part: Part[Labels], title: str) -> Table:
+def _steps(part: Part[SurveyLabels], title: str) -> Table:
     headers = step_names(part.labels)
     if len(headers) > 6:
         headers = [name.replace(" to ", "→") for name in headers]
@@ -130,7 +131,7 @@ def _steps(part: Part[Labels], title: str) -> Table:
     )
 
 
-def _levels(part: Part[Labels]) -> Table:
+def _levels(part: Part[SurveyLabels]) -> Table:
     levels = part.table("levels").with_columns(
         label=pl.when((pl.col("label") != pl.col("level")).any()).then("label"),
         value=pl.when(part.labels.outline.levels.banded).then("value"),
@@ -138,7 +139,7 @@ def _levels(part: Part[Labels]) -> Table:
     return Table.of("Levels of the outcome", levels, LEVELS)
 
 
-def _indicators(part: Part[Labels]) -> Table:
+def _indicators(part: Part[SurveyLabels]) -> Table:
     return Table(
         "Chance of giving each level",
         [_drivers(part), *_starred(part, "indicators", _level_names(part.labels), "Level")],
@@ -148,7 +149,7 @@ def _indicators(part: Part[Labels]) -> Table:
     )
 
 
-def _parts(part: Part[Labels]) -> Table:
+def _parts(part: Part[SurveyLabels]) -> Table:
     names = _level_names(part.labels)
     names += part.table("parts")["level"].unique(maintain_order=True)[len(names) :].to_list()
     within = (
@@ -167,7 +168,7 @@ def _parts(part: Part[Labels]) -> Table:
     )
 
 
-def _cuts(part: Part[Labels]) -> Table:
+def _cuts(part: Part[SurveyLabels]) -> Table:
     cuts = part.table("cuts")
     columns = [
         replace(each, values=[*each.values, fit], marks=[*each.marks, ""], group=f"Cut at {cut}")
