@@ -69,3 +69,9 @@ def test_a_fix_names_its_shell_only_where_the_shells_differ():
     ]
     note = flags.text(mentioned({"na": "$25"}))
     assert note == """--na '$25' (in Windows PowerShell, PowerShell 7) or --na "$25" (in cmd)"""
+
+
+def test_a_fix_that_takes_an_option_away_says_so():
+    flags = Flags({"by"})
+    assert flags.options({"by": None}) == flags.text(mentioned({"by": None})) == "without --by"
+    assert flags.options({"where": [], "seed": 0}) == "without --where, and with --seed 0"

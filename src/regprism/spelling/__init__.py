@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from regprism.prose import plain
+from regprism.prose import listed, plain
 from regprism.spelling.shells import Shell, likely_shells, lines_for
 
 _OPTION_OR_QUOTATION = re.compile(r'"[^"]*"|`(\w+)(?:=([^`]*))?`')
@@ -48,15 +48,19 @@ class Flags:
         if value is None:
             return flag(name)
         try:
-            lines = lines_for(self.shells, words_of({name: ast.literal_eval(value)}))
+            option = {name: ast.literal_eval(value)}
         except (ValueError, SyntaxError, TypeError):
             return found[0]
+        lines = lines_for(self.shells, words_of(option))
         if len(lines) == 1:
-            return "".join(lines.values())
+            return self.options(option)
         return " or ".join(f"{line} (in {shells})" for shells, line in lines.items())
 
     def options(self, options: Mapping[str, Any]) -> str:
-        return self.joined(words_of(options), indent="\n    ")
+        """An option without a value has no flag: it is to be left out."""
+        typed = self.joined(words_of(options), indent="\n    ")
+        gone = listed(flag(name) for name in options if not words_of({name: options[name]}))
+        return ", and with ".join(filter(None, [gone and f"without {gone}", typed]))
 
     def joined(self, words: Sequence[str], indent: str = "\n") -> str:
         """One line for all the shells or, where they differ, a line under the name of each."""
