@@ -151,3 +151,13 @@ def test_no_message_hard_codes_a_flag():
         for node in ast.walk(tree):
             if isinstance(node, ast.Constant) and node not in docstrings:
                 assert not names.intersection(re.findall(r"--[a-z-]+", str(node.value))), file
+
+
+def test_the_appendix_is_printed_only_when_asked_for(examples, capsys):
+    words = ["split", str(examples / "bank.csv"), "--y", "overall"]
+    main(words)
+    body = capsys.readouterr().out
+    main([*words, "--appendix"])
+    assert len(body.splitlines()) <= 65
+    assert "\n--appendix gives" in body
+    assert ("Correlation" in capsys.readouterr().out, "VIF" in body) == (True, False)

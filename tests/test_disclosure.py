@@ -41,7 +41,7 @@ def unpacked(blob):
 
 def everything_shown(result, folder, formats=("html", "xlsx", "pptx")):
     saved = (result.save(folder / f"report.{suffix}", appendix=True) for suffix in formats)
-    return repr(result) + "".join(unpacked(path.read_bytes()) for path in saved)
+    return result.to_text(appendix=True) + "".join(unpacked(path.read_bytes()) for path in saved)
 
 
 def shown(result, column, prefix=""):
@@ -60,7 +60,7 @@ def test_a_lone_person_is_not_everyone_less_the_other_segments(analysis, tmp_pat
     result = getattr(regprism, analysis)(data, "overall", X, by="team", **QUICK[analysis])
     assert shown(result, "segment") == {"Ops", "Sales"}
     assert result.document.tidy()["overall_model"]["n"][0] == 181
-    assert 'withholds 1 small segment and "Works"' in result.document.caveats[-1]
+    assert "withholds 1 small segment and “Works”" in result.document.caveats[-1]
     text = everything_shown(result, tmp_path)
     assert "Legal" not in text
     assert f"{data.filter(team='Works')['overall'].mean():.6f}"[:-1] not in text
@@ -138,7 +138,7 @@ def test_a_driver_that_only_marks_out_a_few_has_no_figure(analysis, answers):
     data = staff(chief=dict(zip(answers, (3, 97), strict=True)))
     result = getattr(regprism, analysis)(data, "overall", [*X, "chief"], **QUICK[analysis])
     assert shown(result, "term") == set(X)
-    assert 'some answers to "chief"' in result.document.caveats[-1]
+    assert "some answers to “chief”" in result.document.caveats[-1]
 
 
 def test_a_rare_answer_of_a_rating_is_no_group():
@@ -194,7 +194,7 @@ def test_a_few_people_in_one_wave_of_a_segment_cannot_be_worked_out():
     scores = result.document.tidy()["scores"]
     assert scores.filter(wave="2023")["segment"].to_list() == ["C"]
     assert scores.height == 7
-    assert '"2023" in "B"' in result.document.caveats[-1]
+    assert "2023 in “B”" in result.document.caveats[-1]
 
 
 def test_where_nothing_is_left_the_report_says_so(tmp_path):

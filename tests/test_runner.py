@@ -111,3 +111,23 @@ def test_a_problem_that_every_outcome_has_is_told_once_and_its_fix_works():
         call("split", coded, "y*")
     assert [problem.column for problem in stopped.value.problems] == ["x2"]
     assert call("split", coded, "y*", **stopped.value.options).model.height == 2
+
+
+@pytest.mark.parametrize("analysis", CALLS)
+def test_the_cover_and_the_base_name_the_filter(analysis):
+    document, data = call(analysis, where="side=South").document, CALLS[analysis][0]
+    said = (
+        f"Only where “side” is “South” ({data.filter(side='South').height} of {data.height} rows)."
+    )
+    assert document.scope.endswith(said)
+    assert document.method[0] == said
+    assert "is all" not in " ".join(document.method)
+    assert "Only where" not in call(analysis).document.scope
+
+
+@pytest.mark.parametrize("analysis", SURVEYS)
+def test_the_body_names_a_segment_or_an_outcome_that_is_missing(analysis):
+    data = SURVEY.with_columns(side=pl.when(ROW < 9).then(pl.lit("Isles")).otherwise("side"), y3=1)
+    assert "Left out: “Isles” (could not be analysed)." in str(call(analysis, data, by="side"))
+    assert "Left out: y3 (could not be analysed)." in str(call(analysis, data, ["y", "y3"]))
+    assert "Left out:" not in str(call(analysis, by="side"))

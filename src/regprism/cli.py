@@ -102,8 +102,8 @@ def _run(
     arguments = vars(_parser(function, options, dialect).parse_args(words))
     outputs, as_json, files = (arguments.pop(name) for name in ("output", "json", "data"))
     saving = {name: arguments.pop(name) for name in ("template", "appendix") if name in arguments}
-    if saving and not any(path.lower().endswith(".pptx") for path in outputs):
-        raise InputError(f"`{next(iter(saving))}` shapes a deck. Add one, as in -o deck.pptx.")
+    if "template" in saving and not any(path.lower().endswith(".pptx") for path in outputs):
+        raise InputError("`template` shapes a deck. Add one, as in -o deck.pptx.")
     if outputs:
         from regprism.report.saving import check_destination
 
@@ -117,7 +117,7 @@ def _run(
     result = result.amended(call=dialect.joined(["regprism", *typed]), _dialect=dialect)
     for path in outputs:
         _say(f"Saved {result.save(path, **saving)}")
-    _print(result.to_json() if as_json else str(result))
+    _print(result.to_json() if as_json else result.to_text(appendix="appendix" in saving))
 
 
 def _serve(words: list[str]) -> None:
@@ -225,7 +225,7 @@ def _parser(
         "--appendix",
         action="store_true",
         default=argparse.SUPPRESS,
-        help="Also put every table in a deck.",
+        help="Also print every table and note, and put them in a deck.",
     )
     parser.add_argument("--json", action="store_true", help="Print JSON in place of the report.")
     return parser

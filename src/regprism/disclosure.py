@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.prose import counted, grouped, quoted
+from regprism.prose import counted, grouped, named
 
 Counts = np.ndarray[Any, np.dtype[np.int64]]
 Flags = np.ndarray[Any, np.dtype[np.bool_]]
@@ -104,14 +104,14 @@ class Suppression:
         small, screens = self.census.small_segments, self.screens
         said = [counted(len(small), "small segment")] if small - {""} else []
         if larger := [name for name in lost if name and name not in small]:
-            said.append(quoted(larger))
-        for waves, names in grouped((quoted(s.waves), n) for n, s in screens.items()).items():
+            said.append(named(larger))
+        for waves, names in grouped((named(s.waves), n) for n, s in screens.items()).items():
             if waves:
-                said.append(f"{waves} in {quoted(names)}" if any(names) else waves)
+                said.append(f"{waves} in {named(names)}" if any(names) else waves)
         drivers = dict.fromkeys(c.driver for each in screens.values() for c in each.categories)
         if drivers:
             where = " within segments" if any(screens) else ""
-            said.append(f"some answers to {quoted(drivers)}{where}")
+            said.append(f"some answers to {named(drivers)}{where}")
         return said
 
 

@@ -40,6 +40,8 @@ class Table:
     terminal_rows: int | None = None  # a terminal shows only the first so many
     appendix: bool = True
     remark: str = ""  # for the analyst
+    printed: bool = False  # a terminal, which has no pictures, counts it to the body
+    tidy: str = ""  # the tidy table that it shows, whose notes stand beside it
 
     @classmethod
     def of(
@@ -146,6 +148,7 @@ class HeatMap(Chart):
     diverging: bool = False  # colours part at zero
     numbers: bool = True  # print the values in the cells; off for a field map
     marks: Sequence[Sequence[str]] = ()  # rows x columns, as in Column; stars on a field map
+    predicted: Sequence[Sequence[bool]] | np.ndarray[Any, Any] = ()  # the cells not measured
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,9 +164,11 @@ class Document:
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
     main_table: str = ""  # the tidy table in a lone .csv; by default the first but "model"
+    about: Mapping[str, str] = field(default_factory=dict)  # what each tidy table holds
     row_tables: Sequence[str] = ()  # the tidy tables that hold the data's own rows
     notes: Sequence[str] = ()  # for the analyst; filled in by Result
-    tidy: Callable[[], Mapping[str, pl.DataFrame]] = dict  # likewise: what a workbook may hold
+    # Likewise: the tidy tables that a workbook may hold.
+    tidy: Callable[[], Mapping[str, pl.DataFrame]] = field(default=dict, repr=False, compare=False)
     call: str = ""  # likewise: the call that reproduces the report
 
     def __post_init__(self) -> None:

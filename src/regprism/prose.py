@@ -24,6 +24,31 @@ def quoted(names: Iterable[object], most: int = 8, joiner: str = "and") -> str:
     return listed((f'"{name}"' for name in names), most, joiner)
 
 
+def set_off(name: object) -> str:
+    """A name of the user's, for a report's sentence or title. A code cannot run into it.
+
+    >>> set_off("Staff were kind"), set_off("L12"), set_off("2024 Q1")
+    ('“Staff were kind”', 'L12', '2024 Q1')
+    """
+    words = str(name).split()
+    is_code = words and all(any(map(str.isdecimal, word)) for word in words)
+    return str(name) if is_code else f"“{name}”"
+
+
+def named(names: Iterable[object], most: int = 8, joiner: str = "and") -> str:
+    """`listed`, with each name set off."""
+    return listed(map(set_off, names), most, joiner)
+
+
+def part_shown(shown: int, count: int, things: str, which: str = "top") -> str:
+    """For the caption of a chart that has room for only so many. Empty if that is all.
+
+    >>> part_shown(13, 33, "drivers"), part_shown(13, 13, "drivers")
+    (' The top 13 of 33 drivers are shown.', '')
+    """
+    return f" The {which} {shown:,} of {count:,} {things} are shown." if count > shown else ""
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """A count with its noun.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -17,7 +17,7 @@ from regprism.progress import progress, reporting_to
 from regprism.reading.frames import to_pandas
 from regprism.reading.opening import Data, open_source
 from regprism.reading.source import Source
-from regprism.spelling import PYTHON, Dialect
+from regprism.spelling import PYTHON, Dialect, Keywords
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -170,20 +170,25 @@ class Result:
         A name without a suffix is a folder of CSVs. A deck takes its size, layouts, fonts and
         colours from `template`, a .pptx or .potx, and with `appendix` also holds every table.
         """
-        from regprism.report.exports import Export
         from regprism.report.saving import save
 
-        document = cache(lambda: self.document)
-        is_report = Path(path).suffix.lower() == ".xlsx"  # and so may withhold what CSVs do not
         return save(
             path,
-            document,
-            Export(self.analysis, document().tidy()) if is_report else self._export(),
+            lambda: self.document,
+            self._export(),
             self._inputs,
             job=lambda: self.job.to_toml(),
             template=template,
             appendix=appendix,
         )
+
+    def to_text(self, appendix: bool = False) -> str:
+        """The report as `print` shows it: its body or, with `appendix`, every table and note."""
+        from regprism.report.terminal import to_text
+
+        option = self._dialect.options({"appendix": True})
+        asked = f"result.to_text({option})" if isinstance(self._dialect, Keywords) else option
+        return to_text(self.document, appendix, asked)
 
     def to_json(self) -> str:
         """Strict JSON of the analysis's name, the tables, the notes and any overall result."""
@@ -210,9 +215,7 @@ class Result:
         return [*super().__dir__(), *self.tables]
 
     def __repr__(self) -> str:
-        from regprism.report.terminal import to_text
-
-        return to_text(self.document)
+        return self.to_text()
 
     def _repr_html_(self) -> str:
         from regprism.report.html import to_fragment

@@ -195,3 +195,23 @@ def test_one_category_of_gaps_is_drawn_without_a_nan(make_document, tmp_path, su
 def test_nothing_collides_for_real_files(shared, analysis, file, options):
     result = getattr(regprism, analysis)(shared / "data" / file, **options)
     assert collisions(result.plot()) == []
+
+
+def test_a_bars_figure_stands_at_its_tip_and_not_at_its_whiskers_end():
+    series = Series("Gain", [0.3, -0.2], lower=[0.1, -0.9], upper=[0.9, 0.4])
+    chart = Bars(title="", categories=["a", "b"], series=[series], axis="")
+    (axes,) = (figure := sheet(holding(chart))).axes
+    placed = {text.get_text().strip(): text.get_position()[0] for text in axes.texts}
+    assert (placed["0.300"], placed["-0.200"]) == (0.3, -0.2)
+    assert not collisions(figure)
+
+
+@pytest.mark.parametrize("numbers", [True, False])
+def test_a_predicted_cell_cannot_pass_for_a_measured_one(numbers):
+    cells = {"values": np.array([[1.0, 2.0]]), "predicted": [[False, True]], "numbers": numbers}
+    chart = HeatMap(title="", rows=["a"], columns=["x", "y"], legend="", **cells)
+    figure = sheet(holding(chart))
+    said = [text.get_text() for text in texts_of(figure)]
+    assert figure.axes[-1].images[0].get_array()[0, :, 3].tolist() == [255, 0]
+    assert "[2.0]" in said if numbers else len(figure.axes[-1].collections[-1].get_offsets()) == 1
+    assert any("predicted" in text for text in said)

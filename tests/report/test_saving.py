@@ -67,7 +67,7 @@ def test_a_folder_gets_every_table_everyones_too_and_the_notes(tmp_path):
         save(tmp_path / "overall_means.csv", DOCUMENT, export),
     ):
         assert pl.read_csv(path).equals(everyone.tables["means"])
-    book = save(tmp_path / "a.xlsx", DOCUMENT, export)
+    book = save(tmp_path / "a.xlsx", replace(DOCUMENT, tidy=export.every_table), export)
     assert pl.read_excel(book, sheet_name="overall_means").equals(everyone.tables["means"])
 
 
@@ -226,10 +226,13 @@ def test_a_file_that_may_hold_the_users_data_is_not_replaced(tmp_path, name, wri
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.json"])
 def test_a_file_of_ours_is_replaced_even_by_one_with_segments(tmp_path, name):
-    before = save(tmp_path / name, DOCUMENT, Export("trend", TABLES)).read_bytes()
+    def saved(tables):
+        document = replace(DOCUMENT, tidy=tables.copy)
+        return save(tmp_path / name, document, Export("trend", tables)).read_bytes()
+
     split = {name: table.with_columns(segment=pl.lit("é")) for name, table in TABLES.items()}
-    assert save(tmp_path / name, DOCUMENT, Export("trend", split)).read_bytes() != before
-    save(tmp_path / name, DOCUMENT, Export("trend", TABLES))
+    assert saved(TABLES) != saved(split)
+    saved(TABLES)
 
 
 @pytest.mark.parametrize(("name", "cause"), [("what?.html", r"hold \?"), ("Con.csv", "device")])

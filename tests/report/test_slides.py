@@ -50,6 +50,8 @@ def test_charts_are_native_and_hold_the_values_and_intervals(deck, awkward):
     assert list(charts[0].series[0].values) == list(share.values)
     above = np.array(charts[0].element.xpath(".//c:plus//c:v/text()"), dtype=float)
     assert share.values + above == pytest.approx(share.upper)
+    (bars,) = charts[0].series  # so each figure stands at its own bar's tip
+    assert bars.points[0].data_label.text_frame.text.startswith(f"{share.values[0]:.0%}")
 
 
 def test_each_embedded_workbook_holds_what_its_chart_shows_and_no_formula(deck):

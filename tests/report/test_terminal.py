@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 from regprism.document import Column, Document, Table
+from regprism.notes import aside
 from regprism.report.terminal import harmless, to_text
 
 
@@ -21,7 +22,8 @@ def test_the_parts_come_in_order_and_text_is_as_typed(awkward):
 
 def test_eleven_levels_and_a_total_stand_side_by_side(make_document):
     names = [f"Satisfaction with the coverage of network {number}" for number in range(6)]
-    lines = to_text(make_document(names, [str(level) for level in range(11)])).splitlines()
+    document = make_document(names, [str(level) for level in range(11)])
+    lines = to_text(document, appendix=True).splitlines()
     assert ["Driver", *map(str, range(11)), "Total"] in [line.split() for line in lines]
     assert max(map(len, lines)) <= 100
 
@@ -35,7 +37,7 @@ def test_a_wide_table_is_folded_and_loses_no_column():
 
 
 def test_a_crowded_report_fits_100_columns(crowded):
-    assert max(map(len, to_text(crowded).splitlines())) <= 100
+    assert max(map(len, to_text(crowded, appendix=True).splitlines())) <= 100
 
 
 def test_wide_and_combining_characters_align():
@@ -68,7 +70,7 @@ def test_printing_and_saving_load_no_renderer():
 
 def test_the_answer_is_five_findings_and_the_appendix_keeps_its_tables(awkward):
     silent = replace(awkward.tables[0], title="Repeated", terminal_rows=0)
-    text = to_text(replace(awkward, tables=[*awkward.tables, silent]))
+    text = to_text(replace(awkward, tables=[*awkward.tables, silent]), appendix=True)
     answer, further = text.split("\n\n")[1:3]
     assert answer.splitlines() == [
         f"- {each}" for each in [*awkward.findings[:5], *awkward.caveats]
@@ -79,3 +81,27 @@ def test_the_answer_is_five_findings_and_the_appendix_keeps_its_tables(awkward):
         "- There is more to say.",
     ]
     assert [title in text for title in ("Parts", "Key to the labels", "Repeated")] == [1, 1, 0]
+
+
+def test_the_body_fits_sixty_lines_and_says_what_it_leaves_to_the_appendix(make_document):
+    document = make_document([f"Driver {number}" for number in range(200)], ["1", "2"])
+    names = ", ".join(f'"a long name {number}"' for number in range(39))
+    notes = [f'Took {names} and "z" as drivers. `x` names others.', aside("Routine.")]
+    text = to_text(replace(document, notes=notes), option="--appendix")
+    assert len(text.splitlines()) <= 60
+    assert "... and 180 more rows" in text
+    assert "Ranking" in text
+    assert '"a long name 2" and 37 more as drivers. `x` names others.' in " ".join(text.split())
+    assert not [said for said in ("Parts", "Routine", "more to say") if said in text]
+    assert text.endswith(
+        "--appendix gives 4 more findings, 1 more table, 1 more note and the method."
+    )
+
+
+def test_a_note_on_a_table_stands_under_it_and_nowhere_else(awkward):
+    ranking, parts = awkward.tables
+    notes = [aside("A part is null.", "parts"), aside("Of no table.", "gone")]
+    document = replace(awkward, tables=[ranking, replace(parts, tidy="parts")], notes=notes)
+    text = to_text(document, appendix=True)
+    assert "* p < 0.05 A part is null." in text
+    assert text.endswith("Notes\n- Of no table.")

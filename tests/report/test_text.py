@@ -35,7 +35,15 @@ def test_names_that_differ_only_at_the_end_stay_apart():
     ]
     assert fit(names[0], 24, 2) == fit(names[1], 24, 2)
     first, second = fit_apart(names, 24, 2, width)
-    assert first != second
+    assert [first, second] == [["…tea"], ["…bus"]]
+
+
+@given(st.lists(st.tuples(*3 * [st.sampled_from(["Ibadan", "Kano", "2019", "2020"])]), min_size=1))
+def test_names_that_differ_anywhere_stay_apart_on_one_line(parts):
+    names = [f"cassava_{a}_advanced_yield_trial_{b}_in_the_wet_season_{c}" for a, b, c in parts]
+    shown = [line for (line,) in fit_apart(names, 20, 1, width)]
+    assert max(map(width, shown)) <= 20
+    assert len(set(shown)) > 1 or len(set(names)) == 1
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,13 @@ from dataclasses import replace
 from random import Random
 from zipfile import ZipFile
 
+import numpy as np
 import polars as pl
 import pytest
 from openpyxl import load_workbook
 
-from regprism.document import Column, Document, Scatter, Series, Table
+from regprism.document import Document, Scatter, Series
+from regprism.notes import aside
 from regprism.report.workbook import tidy, write_workbook
 
 EMPTY = Document(title="T", scope="", findings=[])
@@ -23,45 +25,29 @@ def path(awkward, tmp_path_factory):
     return path
 
 
-def test_the_summary_leads_to_a_sheet_for_each_table(path, awkward):
+def test_the_summary_leads_to_each_table_once_under_its_name(path, awkward):
     book = load_workbook(path)
-    assert book.sheetnames == [
-        "Summary",
-        "Pictures",
-        "1 Ranking",
-        "2 Parts",
-        "3 Key to the labels",
-        "parts",
-        "none",
-        "Chart data",
-    ]
-    cells = [row[0] for row in book["Summary"]]
-    assert {cell.value for cell in cells} >= {*awkward.findings, *awkward.notes, awkward.call}
+    assert book.sheetnames == ["Summary", "Pictures", "parts", "none", "Chart data"]
+    cells = [cell for row in book["Summary"] for cell in row]
+    told = {*awkward.findings, *awkward.notes, awkward.call, awkward.key["=1+1"]}
+    assert {cell.value for cell in cells} >= told
     links = [cell.hyperlink.location for cell in cells if cell.hyperlink]
     assert links == [f"'{name}'!A1" for name in book.sheetnames[1:]]
 
 
-def test_marked_values_are_real_numbers_under_frozen_headers(path, awkward):
-    sheet, column = load_workbook(path)["2 Parts"], awkward.tables[1].columns[1]
-    cells = sheet["B"][4:]
-    assert [cell.value for cell in cells] == pytest.approx(list(column.values), rel=1e-15)
-    assert [cell.number_format.endswith(r"\*") for cell in cells] == list(map(bool, column.marks))
-    assert sheet.freeze_panes == "B5"
-    assert sheet.column_dimensions["A"].width > len("<script>alert(1)</script>")
-
-
-def test_a_row_is_as_tall_as_its_wrapped_name(tmp_path):
-    table = Table("A", [Column("Driver", ["short", "a long question " * 10], "text")])
-    write_workbook(replace(EMPTY, tables=[table]), {}, tmp_path / "a.xlsx")
-    sizes = load_workbook(tmp_path / "a.xlsx")["1 A"].row_dimensions
-    assert sizes[4].height is None  # the default, of 15 points
-    assert sizes[5].height > 2.5 * 15
+def test_a_note_on_a_table_stands_beside_its_link(tmp_path):
+    notes = [aside("A bend is null.", "roles"), aside("Of no sheet.", "gone"), "Weighted."]
+    document = replace(EMPTY, notes=notes, about={"roles": "Who is what."})
+    write_workbook(document, {"roles": pl.DataFrame({"x": [1]})}, tmp_path / "a.xlsx")
+    rows = list(load_workbook(tmp_path / "a.xlsx")["Summary"].values)
+    assert ("roles", "Who is what. A bend is null.") in rows
+    assert [row[0] for row in rows[-3:]] == ["Notes", "Of no sheet.", "Weighted."]
 
 
 def test_no_text_becomes_a_formula(path):
     with ZipFile(path) as book:
         assert not any(b"<f>" in book.read(name) for name in book.namelist() if ".xml" in name)
-    assert load_workbook(path)["1 Ranking"]["A4"].value == "=1+1"
+    assert load_workbook(path)["parts"]["A2"].value == "=1+1"
 
 
 def test_a_tidy_table_reads_back_whole_in_two_readers(path):
@@ -98,16 +84,6 @@ def test_a_table_past_the_row_limit_goes_on_to_more_sheets(tmp_path, monkeypatch
     assert pl.concat(sheets.values()).equals(table)
 
 
-def test_any_title_makes_a_sheet_and_markup_in_a_name_stays_text(tmp_path):
-    columns = [Column("Name", ["<r>a & b</r>"], "text")]
-    titles = ["'[a/b]?*'", "Steps in " + "😀" * 40, "Steps in " + "😀" * 41, ""]
-    document = replace(EMPTY, tables=[Table(title, columns) for title in titles])
-    write_workbook(document, {}, tmp_path / "a.xlsx")
-    sheets = load_workbook(tmp_path / "a.xlsx").worksheets[1:]
-    assert [sheet["A4"].value for sheet in sheets] == ["<r>a & b</r>"] * 4
-    assert max(len(sheet.title.encode("utf-16-le")) for sheet in sheets) <= 2 * 31
-
-
 def test_charts_are_excels_own_and_point_at_their_values(path, awkward):
     book = load_workbook(path)
     bars, stacked = book["Pictures"]._charts
@@ -134,13 +110,19 @@ def test_text_in_a_chart_never_becomes_a_reference(tmp_path):
     assert set(re.findall("<a:t>(.*?)<", xml)) == {"Wow!A1", "=1+1", "Summary!A1", "=Summary!A1"}
 
 
-def test_a_heat_map_is_a_sheet_of_shaded_numbers(awkward, tmp_path):
+def test_a_heat_map_is_shaded_numbers_and_a_predicted_cell_is_bracketed(awkward, tmp_path):
     (heat,) = [chart for chart in awkward.charts if chart.title == "Heat"]
+    predicted = np.eye(*heat.values.shape, dtype=bool)
+    heat = replace(heat, rows=["<r>a & b</r>", *heat.rows[1:]], predicted=predicted)
     write_workbook(replace(EMPTY, charts=[heat]), {}, tmp_path / "a.xlsx")
-    sheet = load_workbook(tmp_path / "a.xlsx")["1 Heat"]
-    (rule,) = sheet.conditional_formatting
-    shaded = [cell.value for row in sheet[str(rule.sqref)] for cell in row]
-    assert shaded == pytest.approx(heat.values.ravel())
+    sheet = load_workbook(tmp_path / "a.xlsx")["Pictures"]
+    cells = [cell for row in sheet["B4:E11"] for cell in row]
+    assert [cell.value for cell in cells] == pytest.approx(heat.values.ravel())
+    assert ["*" in cell.number_format for cell in cells] == list(np.ravel(heat.marks) == "*")
+    assert ["[" in cell.number_format for cell in cells] == list(predicted.ravel())
+    assert [not cell.fill.fill_type for cell in cells] == list(predicted.ravel())
+    assert sheet["A4"].value == "<r>a & b</r>"
+    assert "predicted" in sheet["A2"].value
 
 
 def test_a_workbook_says_when_it_holds_the_datas_rows(path, tmp_path):

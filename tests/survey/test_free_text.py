@@ -37,7 +37,10 @@ def test_stray_text_is_counted_and_the_job_replays_without_it(column, text, tmp_
     job = result.save(tmp_path / "job.toml")
     again = regprism.run(job, data)
     assert f'Treated as missing: stray text in "{column}" (1 cell).' in result.notes
-    assert text not in job.read_text() + repr(result) + result.to_json() + again.to_json()
+    assert (
+        text
+        not in job.read_text() + result.to_text(appendix=True) + result.to_json() + again.to_json()
+    )
     assert SCALE[2] in job.read_text()
     assert result.model["n"][0] == 119
     assert again.coefficients.equals(result.coefficients)

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
+
+import numpy as np
 
 from regprism.document import HeatMap, Table
 from regprism.report.rounding import Rounding, roundings
@@ -45,10 +48,16 @@ def heat_cells(chart: HeatMap) -> list[list[str]]:
     """Each value with its mark. The colour carries the size, so two digits are enough."""
     rounding = Rounding.of(chart.values, chart.format, digits=2)
     marks = chart.marks or [[""] * len(chart.columns)] * len(chart.rows)
+    forms = np.where(np.isnan(measured(chart)) & ~np.isnan(chart.values), "[{}]", "{}").tolist()
     return [
-        [rounding(value) + mark for value, mark in zip(*row, strict=True)]
-        for row in zip(chart.values.tolist(), marks, strict=True)
+        [form.format(rounding(value)) + mark for form, value, mark in zip(*row, strict=True)]
+        for row in zip(forms, chart.values.tolist(), marks, strict=True)
     ]
+
+
+def measured(chart: HeatMap) -> np.ndarray[Any, Any]:
+    """The values that are shaded. A predicted cell is not, so that it cannot pass for one."""
+    return np.where(chart.predicted, np.nan, chart.values) if len(chart.predicted) else chart.values
 
 
 def row_count(table: Table) -> int:

@@ -38,6 +38,7 @@ def _content(
         most = (exhibit.terminal_rows or NOTEBOOK_ROWS) if in_notebook else MOST_ROWS
         return texts | _table(exhibit, most)
 
+    document = outline.annotated(document)
     body, appendix = outline.exhibits(document)
     laid_out = [shown(*each) for each in enumerate(tracked("Drawing the report", body + appendix))]
     sentences = {

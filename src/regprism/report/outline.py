@@ -1,8 +1,10 @@
 """What stands in a report's body, for the client, and what in its appendix."""
 
+from dataclasses import replace
 from datetime import date
 
 from regprism.document import Chart, Column, Document, Table
+from regprism.notes import marked
 from regprism.report.grid import row_count
 from regprism.report.trimming import pictures
 
@@ -28,6 +30,17 @@ def exhibits(document: Document) -> tuple[list[Exhibit], list[Exhibit]]:
     body: list[Exhibit] = [*drawn[: MOST_EXHIBITS - len(listed)], *listed]
     every: list[Exhibit] = [*charts, *tables]
     return body, [each for each in every if not any(each is shown for shown in body)]
+
+
+def annotated(document: Document) -> Document:
+    """With each note on a table moved to the first that shows it."""
+    notes, tables = list(document.notes), []
+    for table in document.tables:
+        shows = row_count(table) and table.tidy
+        own = [note for note in notes if shows and marked(note).table == table.tidy]
+        notes = [note for note in notes if note not in own]
+        tables.append(replace(table, remark=" ".join([table.remark, *own]).strip()))
+    return replace(document, tables=tables, notes=notes)
 
 
 def today() -> str:

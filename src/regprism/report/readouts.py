@@ -1,6 +1,6 @@
 """The figures written on bars, lines and waterfalls, in pictures and in Office alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from regprism.report.rounding import Rounding, floats
 from regprism.report.scales import Array, AxisScale, matrix, totals
 
 MOST_FIGURES = 24
+OVER_WHISKER = 0.27  # inches of a row, for a figure to stand over its interval
 POST = 0.004  # half the width of the mark at a waterfall's start and end, as a share of the axis
 
 
@@ -29,15 +30,22 @@ def row_figures(chart: Bars) -> list[tuple[str, str]]:
 
 def is_joined(chart: Bars) -> bool:
     """Two dots without intervals stand on one line, which leads from the first to the second."""
-    return chart.dots and len(chart.series) == 2 and not _has_intervals(chart)
+    return chart.dots and len(chart.series) == 2 and not has_intervals(chart)
 
 
 def bar_figures(chart: Bars) -> list[list[str]]:
-    """For each series, a figure at the end of each bar, if a few bars stand side by side."""
-    few = len(chart.series) > 1 and matrix(chart).size <= MOST_FIGURES
-    if few and not (chart.stacked or chart.dots or _has_intervals(chart)):
+    """For each series, a figure at the tip of each bar, unless many stand side by side."""
+    few = matrix(chart).size <= MOST_FIGURES and not has_intervals(chart)
+    if (few or len(chart.series) == 1) and not (chart.stacked or chart.dots):
         return _written(matrix(chart), chart)
     return [[] for _ in chart.series]
+
+
+def with_room_at_tips(scale: AxisScale, chart: Bars, share: float) -> AxisScale:
+    """With that share of its length free past the longest bar, on either side of zero."""
+    values, room = np.nan_to_num(matrix(chart)), share * (scale.high - scale.low)
+    low = min(scale.low, values.min() - room) if values.min() < 0 else scale.low
+    return replace(scale, low=low, high=max(scale.high, max(values.max(), 0) + room), spare=(0, 0))
 
 
 def point_figures(chart: Lines) -> tuple[Array, list[str]]:
@@ -49,7 +57,7 @@ def point_figures(chart: Lines) -> tuple[Array, list[str]]:
     return tops, _written(floats([first.values]), chart)[0]
 
 
-def _has_intervals(chart: Bars) -> bool:
+def has_intervals(chart: Bars) -> bool:
     return any(len(series.lower) for series in chart.series)
 
 

@@ -90,7 +90,7 @@ def save(
                 source = None if template is None else Path(template).expanduser()
                 write_deck(document(), draft, source, appendix)
             elif format != ".toml":
-                _write_report(document(), export, draft)
+                _write_report(document(), draft)
             elif job:
                 _write_text(job(), draft)
             else:
@@ -243,7 +243,7 @@ def _write_text(text: str, path: Path) -> None:
     path.write_text(text, encoding="utf-8")
 
 
-def _write_report(document: Document, export: exports.Export, path: Path) -> None:
+def _write_report(document: Document, path: Path) -> None:
     # Each library takes a noticeable time to load, so only the one in use is imported.
     if path.suffix == ".html":
         from regprism.report.html import to_page
@@ -252,7 +252,7 @@ def _write_report(document: Document, export: exports.Export, path: Path) -> Non
     elif path.suffix == ".xlsx":
         from regprism.report.workbook import write_workbook
 
-        write_workbook(document, export.every_table(), path)
+        write_workbook(document, document.tidy(), path)
     else:
         from regprism.report.figures import write_sheet
 

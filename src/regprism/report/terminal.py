@@ -1,32 +1,96 @@
 """A Document as plain text. Every command ends here, so nothing heavy is imported."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 from regprism.document import Document, Table
-from regprism.prose import counted
+from regprism.notes import marked
+from regprism.prose import counted, listed
 from regprism.report import outline
 from regprism.report.grid import Written, folds, row_count, spans, written
 from regprism.report.rounding import without_zero
-from regprism.report.text import visible, width, wrap
+from regprism.report.text import fit, visible, width, wrap
 
 WIDTH = 100
+LINES = 60  # of the body: about two screens
+ROWS = (20, 15, 12, 10, 8, 6, 5)  # to which its tables are cut in turn, until it fits
+MOST_TABLES, MOST_NOTE_LINES, MOST_IN_A_LIST = 4, 4, 3  # in the body
+_LIST = re.compile(r'(?:"[^"]*", ){3,}"[^"]*" and (?:"[^"]*"|([\d,]+) more)')
 # A column of names is wrapped to each of these widths in turn, before the table is folded.
 WIDE_TEXT, NARROW_TEXT, NARROWEST_TEXT = 32, 22, 14
 
 
-def to_text(document: Document) -> str:
-    """The scope, findings, tables and notes, within `WIDTH` columns."""
-    tables = [*document.tables, *outline.key(document)]
-    blocks = [
+def to_text(document: Document, appendix: bool = False, option: str = "The appendix") -> str:
+    """The body within `WIDTH` columns and, if asked, the rest. `option` says how to ask.
+
+    A report without findings is nothing but its tables, and is always whole.
+    """
+    opening = [
         [*_paragraph(document.title), *_paragraph(document.scope)],
         list(_bullets([*document.findings, *document.caveats])),
+    ]
+    if appendix or not document.findings:
+        return _joined([*opening, *_everything(outline.annotated(document))])
+    tables = [table for table in document.tables if _prints(table)]
+    body = [t for t in tables if t is tables[0] or t.printed or not t.appendix][:MOST_TABLES]
+    notes = [_brief(note) for note in document.notes if not marked(note).aside]
+    rest = _rest(document, len(tables) - len(body), option)
+    for rows in ROWS:
+        cut = (list(_table(_at_most(rows, table))) for table in body)
+        text = _joined([*opening, *cut, _section("Notes", notes), _paragraph(rest)])
+        if text.count("\n") < LINES:
+            break
+    return text
+
+
+def _everything(document: Document) -> list[list[str]]:
+    tables = filter(_prints, [*document.tables, *outline.key(document)])
+    return [
         _section("Further findings", document.further),
-        *(list(_table(table)) for table in tables if row_count(table) and table.terminal_rows != 0),
+        *(list(_table(table)) for table in tables),
+        _section("Base and method", document.method),
         _section("Notes", document.notes),
     ]
+
+
+def _at_most(rows: int, table: Table) -> Table:
+    if row_count(table) == rows + 1:  # the line that counts the rest could show it
+        rows += 1
+    return replace(table, terminal_rows=min(table.terminal_rows or rows, rows), remark="")
+
+
+def _prints(table: Table) -> bool:
+    return bool(row_count(table)) and table.terminal_rows != 0
+
+
+def _joined(blocks: Sequence[Sequence[str]]) -> str:
     return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
+
+
+def _brief(note: str) -> str:
+    """With long lists of names cut short, so that what it says of them stays.
+
+    >>> _brief('Took "a", "b", "c", "d", "e" and 9 more as drivers.')
+    'Took "a", "b", "c" and 11 more as drivers.'
+    """
+
+    def shortened(found: re.Match[str]) -> str:
+        names = re.findall('"[^"]*"', found[0])
+        more = len(names) - MOST_IN_A_LIST + int((found[1] or "0").replace(",", ""))
+        return f"{', '.join(names[:MOST_IN_A_LIST])} and {more:,} more" if more > 1 else found[0]
+
+    text = _LIST.sub(shortened, visible(note))
+    lines = fit(text, WIDTH - 2, MOST_NOTE_LINES)
+    return " ".join(lines) if lines[-1].endswith("…") else text
+
+
+def _rest(document: Document, tables: int, option: str) -> str:
+    notes = sum(marked(note).aside for note in document.notes)
+    counts = {"more finding": len(document.further), "more table": tables, "more note": notes}
+    rest = [counted(count, noun) for noun, count in counts.items() if count]
+    return f"{option} gives {listed([*rest, 'the method'])}."
 
 
 def harmless(message: str) -> str:

@@ -3,9 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from os.path import commonprefix
+
+from regprism.prose import grouped
 
 Measure = Callable[[str], float]
 
+_MOST_ROUNDS = 3  # of telling twins apart: names differ in one part, and then in another
+_SHORT_START = 8  # letters
 _BREAKS = re.compile(r"\r\n|[\t\n\r\u2028\u2029]")
 # Control codes, the codes that reverse the text after them, and what XML cannot hold.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -77,9 +82,31 @@ def fit(text: str, room: float, most: int, measure: Measure = width) -> list[str
 
 
 def fit_apart(names: Sequence[str], room: float, most: int, measure: Measure) -> list[list[str]]:
-    """`fit` for each name, on a few more lines if shortening would make two of them alike."""
-    for lines in range(most, most + 6):
-        stacks = [fit(name, room, lines, measure) for name in names]
-        if len(set(map(tuple, stacks))) == len(set(names)):
-            break
+    """`fit` for each name, keeping the part in which it differs from the others.
+
+    >>> fit_apart(["Cassava yield trial Ibadan", "Cassava yield trial Kano"], 12, 1, width)
+    [['…Ibadan'], ['…Kano']]
+    >>> fit_apart(["North field plot 1", "North field plot 2", "South"], 12, 1, width)
+    [['…1'], ['…2'], ['South']]
+    """
+    stacks = [fit(name, room, most, measure) for name in names]
+    cut = [at for at, name in enumerate(names) if len(wrap(name, room, measure)) > most]
+    if len(cut) == len(names) > 1:
+        stacks = [fit(name, room, most, measure) for name in _without_shared_start(names)]
+    for _ in range(_MOST_ROUNDS):
+        twins = grouped((tuple(stack), at) for at, stack in enumerate(stacks))
+        for places in (places for places in twins.values() if len(places) > 1):
+            ends = _without_shared_start([names[at] for at in places])
+            for at, end in zip(places, ends, strict=True):
+                stacks[at] = fit(end, room, most, measure)
     return stacks
+
+
+def _without_shared_start(names: Sequence[str]) -> list[str]:
+    """Up to the last joint that they share, so that a word or a number stays whole if it can."""
+    if len(set(names)) < 2:
+        return list(names)
+    shared = commonprefix([name[:-1] for name in names])  # noqa: RUF071 (names, not paths)
+    joint = re.match(rf".*[\W_](?=.{{0,{_SHORT_START}}}$)", shared)
+    start = joint.end() if joint else len(shared) if len(shared) > _SHORT_START else 0
+    return [f"…{name[start:]}" if start else name for name in names]

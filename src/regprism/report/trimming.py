@@ -41,6 +41,7 @@ def cells_of(chart: HeatMap, rows: slice, columns: slice) -> HeatMap:
         columns=chart.columns[columns],
         values=chart.values[rows, columns],
         marks=[row[columns] for row in chart.marks[rows]],
+        predicted=np.asarray(chart.predicted)[rows, columns] if len(chart.predicted) else (),
     )
 
 
@@ -68,7 +69,11 @@ def _trimmed(chart: Chart) -> Chart:
             return _first_series(replace(chart, panels=True), MOST_PANELS, "panels")
         case Scatter():
             return _thinned(_first_series(chart, len(SERIES), "series"))
+        case HeatMap() if not chart.numbers and np.any(chart.predicted):
+            return _captioned(chart, "A full cell was measured, and a dot is only predicted.")
         case HeatMap() if chart.numbers:
+            if np.any(chart.predicted):
+                chart = _captioned(chart, "Figures in brackets are predicted, not measured.")
             narrow = cells_of(chart, slice(MOST_ROWS), slice(MOST_COLUMNS))
             narrow = _noted(narrow, MOST_ROWS, len(chart.rows), "rows")
             return _noted(narrow, MOST_COLUMNS, len(chart.columns), "columns")

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from regprism.errors import InputError
+from regprism.notes import filtered
 from regprism.prose import counted, listed
 from regprism.reading.source import Array, Source
 from regprism.rows.cleaning import Cleaning
@@ -53,7 +54,9 @@ def where_note(cleaning: Cleaning, kept: int, total: int) -> str:
     conditions = listed(condition.typed for condition in cleaning.where)
     if not kept:
         raise InputError(f"No row meets `where`: {conditions}.")
-    return f"Kept the {kept:,} of {counted(total, 'row')} where {conditions}."
+    rows = f"{kept:,} of {counted(total, 'row')}"
+    words = (each.in_words(cleaning.value_labels.get(each.column, {})) for each in cleaning.where)
+    return filtered(f"Kept the {rows} where {conditions}.", f"Only where {listed(words)} ({rows}).")
 
 
 def refuse_infinities(counts: Mapping[str, int]) -> None:

@@ -2,18 +2,29 @@
 
 import operator
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from regprism.errors import InputError
 from regprism.options.values import Filter
+from regprism.prose import named, set_off
 from regprism.reading.codes import Code, StoredCells, code_of, shown
 from regprism.reading.dates import DateForm, dating_of, period_of
 from regprism.reading.names import find
 from regprism.reading.source import Source
 
 COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+_IN_WORDS = {
+    "=": "",
+    "!=": "not ",
+    "<=": "at most ",
+    ">=": "at least ",
+    "<": "under ",
+    ">": "over ",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,12 @@ class Condition:
     codes: tuple[Code, ...]
     sign: str  # =, != or one of COMPARISONS, which takes one code
     typed: str
+    label: str  # of the column
+
+    def in_words(self, value_labels: Mapping[Any, str]) -> str:
+        """For the report's reader: “Region” is “North” or “South”."""
+        values = (value_labels.get(code) or shown(code) or "blank" for code in self.codes)
+        return f"{set_off(self.label)} is {_IN_WORDS[self.sign]}{named(values, joiner='or')}"
 
     def on_numbers(self, numbers: pl.Series, bound: Code | None) -> pl.Series:
         if not isinstance(bound, float):
@@ -74,4 +91,4 @@ def condition_of(asked: Filter, source: Source) -> Condition:
             map(StoredCells(cells.column.alias("").unique(), source.decimal).as_name, codes)
         )
     typed = f"{asked.column}{sign}{','.join(map(str, given))}"
-    return Condition(column, tuple(codes), sign, typed)
+    return Condition(column, tuple(codes), sign, typed, source.labels.get(column) or column)

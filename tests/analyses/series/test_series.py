@@ -1,7 +1,6 @@
 """Options, awkward series and the report."""
 
 import pickle
-import re
 import runpy
 import tracemalloc
 
@@ -246,7 +245,7 @@ def test_several_traits_and_the_workbooks_sheets(tmp_path):
     assert result.document.findings[0] == "Star beats the checks in every trait."
     assert any('Not analysed: "remark"' in note for note in result.notes)
     names = openpyxl.load_workbook(result.save(tmp_path / "series.xlsx")).sheetnames
-    assert sum(bool(re.search("Entries x (traits|trials)", name)) for name in names) == 3
+    assert names[2:-1] == list(result.tables)
 
 
 def test_a_perfectly_additive_table_is_ranked():

@@ -97,6 +97,6 @@ def test_noise_is_seldom_announced_as_a_link():
 
 
 def test_eleven_levels_fit_100_columns():
-    text = str(regprism.split(ratings(900, points=11).with_columns(pl.col("y") - 1), "y"))
+    text = regprism.split(ratings(900, points=11).with_columns(pl.col("y") - 1), "y").to_text(True)
     assert max(map(len, text.splitlines())) <= 100
     assert text.index("900 responses") < text.index("Together the drivers") < text.index("Parts")

@@ -52,7 +52,7 @@ def base(outcome: OutcomeParts[Any]) -> list[str]:
     """Who counts, and how."""
     model, outline = outcome.model, outcome.labels.outline
     n, dropped = int(model["n"].sum()), int(model["n_dropped"].sum())
-    said = f"The base is all {counted(n, 'response')}"
+    said = f"The base is {counted(n, 'response')}"
     if dropped:
         said = f"The base is the {n:,} of {n + dropped:,} responses that have the answers needed"
     if outline.weighted and "n_effective" in model.columns:

@@ -1,7 +1,6 @@
 """Horizontal bars, stacked bars, dots and waterfalls."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,15 @@ from regprism.report.figures.canvas import (
 )
 from regprism.report.figures.fonts import measure
 from regprism.report.look import INK, MUTED, RULE, WHITE, bar_colours, series_colours
-from regprism.report.readouts import Steps, bar_figures, is_joined, row_figures
+from regprism.report.readouts import (
+    OVER_WHISKER,
+    Steps,
+    bar_figures,
+    has_intervals,
+    is_joined,
+    row_figures,
+    with_room_at_tips,
+)
 from regprism.report.rounding import floats
 from regprism.report.scales import AxisScale, matrix, totals, value_scale
 from regprism.report.text import fit
@@ -42,11 +49,12 @@ def draw_bars(canvas: Canvas, chart: Bars) -> None:
 
     abreast = 1 if chart.stacked else len(chart.series)
     least = (0.06 if chart.dots else 0.13) * abreast
-    scale = value_scale(chart)
+    scale, after = value_scale(chart), row_figures(chart)
     if figures := [figure for own in bar_figures(chart) for figure in own]:
-        least, share = 0.2 * abreast, label_room(figures) / (0.4 * canvas.width)
-        scale = replace(scale, high=scale.high + share * (scale.high - scale.low))
-    axes = _rows(canvas, chart.categories, row_figures(chart), scale, chart.axis, least)
+        least = (OVER_WHISKER if has_intervals(chart) else 0.2) * abreast
+        scale = with_room_at_tips(scale, chart, label_room(figures) / (0.4 * canvas.width))
+        after = [("", mark) for _, mark in after]
+    axes = _rows(canvas, chart.categories, after, scale, chart.axis, least)
     if not chart.dots:
         axes.axvline(0, color=RULE, zorder=3, clip_on=False)
     if chart.guide is not None:
@@ -113,8 +121,14 @@ def _abreast(axes: Axes, chart: Bars) -> None:
         else:
             _rectangles(axes, 0 * places, np.nan_to_num(values), places, thickness, fills)
         for place, value, figure in zip(places, values, figures[index], strict=False):
-            spaced = f"\N{NO-BREAK SPACE}{figure}"
-            axes.text(np.fmax(value, 0), place, spaced, size=SMALL, va="center_baseline")
+            axes.text(
+                np.nan_to_num(value),
+                place,
+                f"\N{NO-BREAK SPACE}{figure}\N{NO-BREAK SPACE}",
+                size=SIZE if count == 1 else SMALL,
+                ha="right" if value < 0 else "left",
+                va="bottom" if len(series.lower) else "center_baseline",
+            )
         if len(series.lower):
             ink = fills if chart.dots else INK
             axes.hlines(places, floats(series.lower), floats(series.upper), ink, lw=1.1, zorder=3)

@@ -133,7 +133,7 @@ class Names:
             return cls(places, [names[at] for at in places], line_height(size) + GAP)
         places = range(0, len(names), math.ceil(line_height(size) / each))
         most = min(3, max(1, int((each - 0.04) / line_height(size))))
-        stacks = [fit(names[at], LONGEST_UPRIGHT, most, inches) for at in places]
+        stacks = fit_apart([names[at] for at in places], LONGEST_UPRIGHT, most, inches)
         depth = max(inches(line) for stack in stacks for line in stack)
         return cls(places, ["\n".join(stack) for stack in stacks], depth + GAP, 90)
 

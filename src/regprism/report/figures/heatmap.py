@@ -18,15 +18,16 @@ from regprism.report.figures.canvas import (
     write_beside,
 )
 from regprism.report.figures.fonts import measure
-from regprism.report.grid import heat_cells
+from regprism.report.grid import heat_cells, measured
 from regprism.report.look import INK, MUTED, RULE, WHITE, Shading, ink_on
 from regprism.report.rounding import without_zero
 from regprism.report.scales import AxisScale
-from regprism.report.text import fit
+from regprism.report.text import fit, fit_apart
 
 WIDEST_CELL = 1.1
 TALLEST_FIELD = 3.6
 KEY_WIDTH = 2.6
+DOT = 0.55  # of a cell, for one that is predicted
 
 
 def draw_heat_map(canvas: Canvas, chart: HeatMap) -> None:
@@ -60,7 +61,7 @@ def _numbers(axes: Axes, chart: HeatMap, shading: Shading, room: float) -> None:
         for cells, size in forms
         if all(measure(size)(cell) <= room for row in cells for cell in row)
     )
-    colours = shading(chart.values)
+    colours = shading(measured(chart))
     for row, texts in enumerate(cells):
         for column, text in enumerate(texts):
             ink = ink_on(colours[row, column])
@@ -69,7 +70,7 @@ def _numbers(axes: Axes, chart: HeatMap, shading: Shading, room: float) -> None:
 
 def _field(canvas: Canvas, chart: HeatMap, shading: Shading) -> None:
     down, across = chart.values.shape
-    names = [fit(name, 1.2, 1, measure(SIZE))[0] for name in chart.rows]
+    names = [line for (line,) in fit_apart(chart.rows, 1.2, 1, measure(SIZE))]
     left = label_room(names) + (LINE + 0.05 if chart.y_axis else 0)
     width = min(canvas.width - left - 0.15, across * 1.4)
     height = min(TALLEST_FIELD, max(down * min(width / across, 0.6), down * 0.1, 0.8))
@@ -81,7 +82,11 @@ def _field(canvas: Canvas, chart: HeatMap, shading: Shading) -> None:
     if len(chart.marks):
         row, column = np.nonzero(np.array(chart.marks) != "")
         axes.scatter(column, row, 90, WHITE, marker="*", edgecolors=INK, lw=0.7, clip_on=False)
-    if np.isnan(chart.values).any():  # left white, a gap would pass for a value near zero
+    if len(chart.predicted):
+        row, column = np.nonzero(np.asarray(chart.predicted) & ~np.isnan(chart.values))
+        size = (DOT * 72 * min(width / across, height / down)) ** 2
+        axes.scatter(column, row, size, shading(chart.values)[row, column] / 255, lw=0)
+    elif np.isnan(chart.values).any():  # left white, a gap would pass for a value near zero
         axes.patch.set(hatch="////", edgecolor=RULE)
     title = fit(chart.y_axis, height + 0.2, 1, measure(SIZE))
     canvas.text(0.02, canvas.y + height / 2, title, rotation=90, va="center", color=MUTED)
@@ -99,8 +104,9 @@ def _shaded(
 ) -> Axes:
     (left, width, height), (down, across) = box, chart.values.shape
     axes = canvas.axes(left, canvas.y, width, height)
-    opacity = np.where(np.isnan(chart.values), 0, 255).astype(np.uint8)
-    axes.imshow(np.dstack([shading(chart.values), opacity]), aspect="auto", interpolation="none")
+    values = measured(chart)
+    opacity = np.where(np.isnan(values), 0, 255).astype(np.uint8)
+    axes.imshow(np.dstack([shading(values), opacity]), aspect="auto", interpolation="none")
     ink = INK if chart.numbers else MUTED
     write_beside(axes, rows.places, rows.texts, ink)
     write_across(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,15 @@ from regprism.report.native.chart import (
     measure,
     rejoined,
 )
-from regprism.report.readouts import Steps, bar_figures, is_joined, row_figures
+from regprism.report.readouts import (
+    OVER_WHISKER,
+    Steps,
+    bar_figures,
+    has_intervals,
+    is_joined,
+    row_figures,
+    with_room_at_tips,
+)
 from regprism.report.rounding import floats
 from regprism.report.scales import AxisScale, value_scale
 from regprism.report.text import fit_apart
@@ -78,7 +85,8 @@ class Lanes:
 def lay_bars(chart: Bars, room: Box) -> list[Drawing]:
     top = legend_room([series.name for series in chart.series], room)
     abreast = 1 if chart.stacked else len(chart.series)
-    lanes = Lanes.of(chart.categories, room, top, least=0.08 * abreast)
+    over_whisker = OVER_WHISKER if has_intervals(chart) and not chart.dots else 0
+    lanes = Lanes.of(chart.categories, room, top, least=max(0.08 * abreast, over_whisker))
     figures = ["  ".join(filter(None, pair)) for pair in row_figures(chart)]
     if chart.stacked:
         figures = [figure and f"Total {figure}" for figure in figures]
@@ -86,7 +94,11 @@ def lay_bars(chart: Bars, room: Box) -> list[Drawing]:
         width = lanes.plot.width - lanes.room_for(figures)
         lanes = replace(lanes, plot=replace(lanes.plot, width=width))
     within = figures if abreast == 1 and not chart.dots else bar_figures(chart)[0]
-    scale = lanes.widened(value_scale(chart), within)
+    scale = value_scale(chart)
+    if any(bar_figures(chart)):
+        scale = with_room_at_tips(scale, chart, lanes.room_for(within) / lanes.plot.width)
+        scale = replace(scale, high=value_scale(chart).high)
+    scale = lanes.widened(scale, within)
     drawings = []
     for first in range(0, len(chart.categories), lanes.each):
         rows = slice(first, first + lanes.each)
@@ -108,21 +120,12 @@ def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: li
     each = zip(chart.series, columns, bar_colours(chart), bar_figures(chart), strict=True)
     for series, values, fills, own in each:
         usual, errors = max(fills, key=fills.count), native.errors(series)
-        tags = [Tag(at, [text], "outEnd") for at, text in enumerate(own) if text]
+        texts = figures if len(columns) == 1 and not chart.stacked else own
+        raised = ["\N{NO-BREAK SPACE}"] if errors else []  # a blank line lifts it over the whisker
+        tags = [Tag(at, [text, *raised], "outEnd") for at, text in enumerate(texts) if text]
         native.traces.append(NativeSeries(values, names, usual, errors, tags=tags, fills=fills))
     if chart.stacked:
         _add_figures(native, names, figures)
-    elif len(columns) == 1:
-        first = chart.series[0]
-        ends: Any = [first.values, first.upper] if len(first.upper) else [first.values]
-        ends = np.fmax.reduce(floats(ends), initial=0)
-        if chart.guide is not None:  # a figure that the line would cross stands after it
-            gaps = (
-                native.plot.width * (chart.guide - ends) / (native.values.high - native.values.low)
-            )
-            crossed = (gaps > 0) & (gaps < np.array([*map(measure(native.size), figures)]) + 0.15)
-            ends = np.where(crossed, chart.guide, ends)
-        _add_figures(native, names, figures, ends)
     if chart.guide is None:
         return Drawing([native])
     frame, plot = native.frame, native.plot
@@ -130,17 +133,10 @@ def _bars(native: NativeChart, chart: Bars, stacks: list[list[str]], figures: li
     return Drawing([native], rule=Box(left, frame.top + plot.top, 0, plot.height))
 
 
-def _add_figures(
-    native: NativeChart, names: CellRange, figures: Sequence[str], ends: Any = 0
-) -> None:
-    """Each row's figure, on an unseen bar that carries it clear of the parts or the interval."""
-    span = native.values.high - native.values.low
-    lengths = ends + np.full(len(figures), span / (25 if native.stacked else 200))
-    tags = [
-        Tag(at, [text], "inBase" if native.stacked else "outEnd")
-        for at, text in enumerate(figures)
-        if text
-    ]
+def _add_figures(native: NativeChart, names: CellRange, figures: Sequence[str]) -> None:
+    """Each row's figure, on an unseen bar that is stacked after its parts."""
+    lengths = np.full(len(figures), (native.values.high - native.values.low) / 25)
+    tags = [Tag(at, [text], "inBase") for at, text in enumerate(figures) if text]
     # Left in the legend under a blank name: LibreOffice would remove another entry in its place.
     native.traces.append(NativeSeries(native.numbers(" ", lengths), names, tags=tags))
 

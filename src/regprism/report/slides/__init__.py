@@ -64,6 +64,7 @@ def write_deck(
     document: Document, path: Path, template: Path | None = None, appendix: bool = False
 ) -> None:
     deck = Deck(open_template(template) if template else house_template(), document.title)
+    every_note, document = document.notes, outline.annotated(document)
     body, others = outline.exhibits(document)
     shown = [ExhibitSlides.of(deck, exhibit) for exhibit in tracked("Laying out the slides", body)]
     keys = [ExhibitSlides.of(deck, table) for table in outline.key(document)]
@@ -75,9 +76,7 @@ def write_deck(
     for spread, count in zip(shown, counts, strict=False):
         spread.add_to(deck, count)
     method, more = _within(document.method or [document.scope], MOST_WORDS - 3)
-    add_notes(
-        deck.bullets("Base and method", method, deck.room, 18), [*more, *document.notes, *call]
-    )
+    add_notes(deck.bullets("Base and method", method, deck.room, 18), [*more, *every_note, *call])
     for spread in keys:
         spread.add_to(deck, counts[-1])
 

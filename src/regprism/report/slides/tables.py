@@ -8,12 +8,12 @@ from typing import Any
 from pptx.oxml import parse_xml
 
 from regprism.document import HeatMap, Table
-from regprism.report.grid import Written, folds, heat_cells, row_count, spans, written
+from regprism.report.grid import Written, folds, heat_cells, measured, row_count, spans, written
 from regprism.report.look import Shading, line_height
 from regprism.report.native.chart import Box, measure, rejoined
 from regprism.report.slides.deck import Deck
 from regprism.report.templating import render
-from regprism.report.text import fit, visible
+from regprism.report.text import fit, fit_apart, visible
 
 MOST_ROWS = 60  # a deck is no place for more; the workbook has them all
 MOST_COLUMNS = 40
@@ -74,13 +74,13 @@ def lay_out(exhibit: Table | HeatMap, room: Box) -> list[list[TableBlock]]:
         columns, paint = written(exhibit, MOST_ROWS)[:MOST_COLUMNS], list[list[str]]()
     else:
         columns, shade = _heat_columns(exhibit), Shading.of(exhibit).under_text
-        paint = [list(map(shade, row)) for row in exhibit.values.tolist()]
+        paint = [list(map(shade, row)) for row in measured(exhibit).tolist()]
     tried = []
     # A heat map's narrow cells may need their long headers turned on end.
     for upright, (size, share, abreast) in product([False, True] if paint else [False], SQUEEZES):
         box = replace(room, width=(room.width + GUTTER) / abreast - GUTTER)
-        measured = [replace(column, header="") for column in columns] if upright else columns
-        least = [_least(column, size, share * box.width) for column in measured]
+        sized = [replace(column, header="") for column in columns] if upright else columns
+        least = [_least(column, size, share * box.width) for column in sized]
         if (abreast > 1 and sum(least) > box.width) or (upright and size > LARGEST_UPRIGHT):
             continue
         blocks = list(_blocks(columns, paint, least, box, size, upright))
@@ -167,7 +167,7 @@ def _heads(columns: list[Written], widths: list[float], size: float, centred: bo
 
 def _upright_head(columns: list[Written], width: float, size: float, most: float) -> Row:
     inches, lines = measure(size, bold=True), max(1, int((width - PADDING) / line_height(size)))
-    stacks = [fit(column.header, most, lines, inches) for column in columns]
+    stacks = fit_apart([column.header for column in columns], most, lines, inches)
     texts = map(rejoined, (column.header for column in columns), stacks)
     height = max(inches(line) for stack in stacks for line in stack) + 0.1
     return Row([TableCell(text, "l", upright=True) for text in texts], height)

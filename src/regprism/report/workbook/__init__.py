@@ -1,6 +1,5 @@
-"""An Excel workbook: a summary, the pictures, the report's tables, then the tidy tables."""
+"""An Excel workbook: a summary with links, the pictures, and each tidy table under its name."""
 
-import re
 from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
@@ -9,22 +8,18 @@ from typing import Any
 import polars as pl
 from xlsxwriter import Workbook
 
-from regprism.document import Column, Document, HeatMap, Table
-from regprism.prose import quoted
-from regprism.report import outline
+from regprism.document import Document
+from regprism.notes import marked
+from regprism.prose import counted, quoted
 from regprism.report.cells import write_text
-from regprism.report.grid import row_count
-from regprism.report.look import BLUE, RULE, Shading
-from regprism.report.native import caption_of
-from regprism.report.text import visible, wrap
+from regprism.report.look import BLUE
+from regprism.report.text import visible
 from regprism.report.trimming import pictures
 from regprism.report.workbook import tidy
 from regprism.report.workbook.charts import Pictures
-from regprism.report.workbook.display import write_display
-from regprism.report.workbook.styles import Styles, height_of
+from regprism.report.workbook.styles import TALLEST_ROW, Styles, height_of
 
-LONGEST_NAME = 31  # of a sheet
-SUMMARY_WIDTH = 90
+NAMES, TEXTS = 28, 90  # the widths of the summary's two columns
 OPTIONS = {
     "in_memory": True,
     "use_zip64": True,
@@ -33,113 +28,98 @@ OPTIONS = {
 
 
 def write_workbook(document: Document, tables: Mapping[str, pl.DataFrame], path: Path) -> None:
-    charts = pictures(document)
-    shaded = [chart for chart in charts if isinstance(chart, HeatMap) and chart.numbers]
-    drawn = [chart for chart in charts if not (isinstance(chart, HeatMap) and chart.numbers)]
-    shown: list[Table | HeatMap] = [*filter(row_count, document.tables), *shaded]
     contents: dict[str, str] = {}  # what each sheet holds, by its name
     book = Workbook(packed := BytesIO(), OPTIONS)  # so that a full disk is a plain OSError
     book.set_properties({"title": visible(document.title)})
     styles, summary = Styles(book), _add_sheet(book, "Summary")
-    if drawn:
+    if charts := pictures(document):
         gallery = _add_sheet(book, "Pictures")
-        contents["Pictures"] = "Pictures"
-    for number, each in enumerate([*shown, *outline.key(document)], 1):
-        sheet = _add_sheet(book, f"{number} {each.title.split(':')[0]}", landscape=True)
-        if isinstance(each, HeatMap):
-            _shade(sheet, write_display(sheet, styles, _as_table(each)), each)
-        else:
-            write_display(sheet, styles, each)
-        contents[sheet.name] = f"{number} {visible(each.title)}"
+        contents[gallery.name] = "The report's charts, which can be edited and copied."
     for name, frame in tables.items():
         for part, start in enumerate(range(0, frame.height or 1, tidy.MOST_ROWS), 1):
-            sheet = _add_sheet(book, f"{name} {part}" if start else name, landscape=True)
-            sheet.set_tab_color(RULE)
+            sheet = _add_sheet(book, f"{name} {part}" if start else name, is_table=True)
             tidy.write_tidy(sheet, styles, frame.slice(start, tidy.MOST_ROWS))
-            which = f", from row {start + 1:,}" if start else ""
-            contents[sheet.name] = f'The tidy table "{name}", unrounded{which}'
-    if drawn:
-        cells = _add_sheet(book, "Chart data", landscape=True)
-        Pictures(book, styles, gallery, cells).write(drawn)
-        contents[cells.name] = "The cells behind the pictures"
-    _write_summary(summary, styles, document, contents)
+            more = f"The same, from row {start + 1:,}."
+            contents[sheet.name] = more if start else _about(document, name, frame)
+    if charts:
+        cells = _add_sheet(book, "Chart data", is_table=True)
+        Pictures(book, styles, gallery, cells).write(charts)
+        contents[cells.name] = "The cells behind the charts."
+    Summary(summary, styles).write(document, contents)
     book.close()
     path.write_bytes(packed.getbuffer())
 
 
-def _add_sheet(book: Any, name: str, landscape: bool = False) -> Any:
-    allowed = re.sub(r"""[\[\]:*?/\\'"]""", "", visible(name))
-    sheet = book.add_worksheet(wrap(allowed, LONGEST_NAME, _excel_length)[0])
+def _add_sheet(book: Any, name: str, is_table: bool = False) -> Any:
+    sheet = book.add_worksheet(name)
     sheet.fit_to_pages(1, 0)
-    if landscape:
+    if is_table:
         sheet.set_landscape()
     else:
         sheet.hide_gridlines(2)
     return sheet
 
 
-def _excel_length(name: str) -> int:
-    return len(name.encode("utf-16-le")) // 2
+def _about(document: Document, name: str, table: pl.DataFrame) -> str:
+    """What a tidy table holds, and the notes that belong beside it."""
+    if name.startswith("overall_"):
+        return f"As {name.removeprefix('overall_')}, without segments."
+    notes = (note for note in document.notes if marked(note).table == name)
+    return " ".join([document.about.get(name, f"{counted(table.height, 'row')}."), *notes])
 
 
-def _write_summary(
-    sheet: Any, styles: Styles, document: Document, contents: Mapping[str, str]
-) -> None:
-    sheet.set_column(0, 0, SUMMARY_WIDTH)
-    title = visible(document.title)
-    write_text(sheet, 0, 0, title, styles.of(bold=True, font_size=16, text_wrap=True))
-    sheet.set_row(0, 1.5 * height_of(title, SUMMARY_WIDTH / 1.6))
-    row = _write_paragraphs(sheet, styles.caption, 1, [document.scope])
-    warning = (
-        f"It holds the rows of the data themselves, in {quoted(document.row_tables)}. "
-        "Delete those sheets if they must not be shared."
-    )
-    sections = {
-        "Findings": [*document.findings, *document.caveats],
-        "Before you pass this workbook on": [warning] if document.row_tables else [],
-        "Further findings": document.further,
-        "Base and method": document.method,
-        "Sheets": list(contents.values()),
-        "Notes": document.notes,
-        "To reproduce this report": document.call.splitlines(),
-    }
-    for heading, paragraphs in sections.items():
-        if not paragraphs:
-            continue
-        write_text(sheet, row + 1, 0, heading, styles.heading)
-        row += 2
-        if heading == "Sheets":
-            link = styles.of(font_color=BLUE, underline=1, text_wrap=True)
-            for name, paragraph in contents.items():
-                sheet.write_url(row, 0, f"internal:'{name}'!A1", link)
-                row = _write_paragraphs(sheet, link, row, [paragraph])
-        else:
-            row = _write_paragraphs(sheet, styles.text, row, paragraphs)
+class Summary:
+    """Fills the first sheet from the top down."""
 
+    def __init__(self, sheet: Any, styles: Styles) -> None:
+        self._sheet, self._styles, self._row = sheet, styles, 0
 
-def _write_paragraphs(sheet: Any, style: Any, first: int, paragraphs: Sequence[str]) -> int:
-    """Returns the first row under them."""
-    for row, paragraph in enumerate(map(visible, paragraphs), first):
-        write_text(sheet, row, 0, paragraph, style)
-        sheet.set_row(row, height_of(paragraph, SUMMARY_WIDTH) + 2)
-    return first + len(paragraphs)
+    def write(self, document: Document, contents: Mapping[str, str]) -> None:
+        self._sheet.set_column(0, 0, NAMES)
+        self._sheet.set_column(1, 1, TEXTS)
+        self._line(document.title, self._styles.of(bold=True, font_size=16, text_wrap=True), 1.6)
+        self._line(document.scope, self._styles.caption)
+        self._section("Findings", [*document.findings, *document.caveats])
+        if document.row_tables:
+            warning = (
+                f"It holds the rows of the data themselves, in {quoted(document.row_tables)}. "
+                "Delete those sheets if they must not be shared."
+            )
+            self._section("Before you pass this workbook on", [warning])
+        self._pairs("Sheets", contents, linked=True)
+        self._section("Further findings", document.further)
+        self._section("Base and method", document.method)
+        self._pairs("Key to the labels", {k: full for k, full in document.key.items() if k != full})
+        self._section("Notes", [n for n in document.notes if marked(n).table not in contents])
+        self._section("To reproduce this report", document.call.splitlines())
 
+    def _section(self, heading: str, paragraphs: Sequence[str]) -> None:
+        if paragraphs:
+            self._heading(heading)
+        for paragraph in paragraphs:
+            self._line(paragraph, self._styles.text)
 
-def _as_table(chart: HeatMap) -> Table:
-    marks = list(zip(*chart.marks, strict=True)) or [()] * len(chart.columns)
-    columns = [
-        Column(name, values, chart.format, own, chart.x_axis)
-        for name, values, own in zip(chart.columns, chart.values.T, marks, strict=True)
-    ]
-    names = Column(chart.y_axis, chart.rows, "text")
-    return Table(chart.title, [names, *columns], caption_of(chart), remark=chart.remark)
+    def _pairs(self, heading: str, pairs: Mapping[str, str], linked: bool = False) -> None:
+        link = self._styles.of(font_color=BLUE, underline=1, text_wrap=True)
+        if pairs:
+            self._heading(heading)
+        for name, text in pairs.items():
+            if linked:
+                self._sheet.write_url(self._row, 0, f"internal:'{name}'!A1", link)
+            write_text(self._sheet, self._row, 0, name, link if linked else self._styles.text)
+            write_text(self._sheet, self._row, 1, text, self._styles.text)
+            self._advance(max(height_of(visible(name), NAMES), height_of(visible(text), TEXTS)))
 
+    def _heading(self, text: str) -> None:
+        self._row += 1
+        self._line(text, self._styles.heading, 1.2)
 
-def _shade(sheet: Any, top: int, chart: HeatMap) -> None:
-    shading = Shading.of(chart)
-    stops = {"min": shading.low, "mid": (shading.low + shading.high) / 2, "max": shading.high}
-    scale: dict[str, Any] = {"type": "3_color_scale"}
-    for name, value in stops.items():
-        scale |= {f"{name}_type": "num", f"{name}_value": value}
-        scale[f"{name}_color"] = shading.under_text(value)
-    sheet.conditional_format(top, 1, top + len(chart.rows) - 1, len(chart.columns), scale)
+    def _line(self, text: str, style: Any, zoom: float = 1) -> None:
+        """Across both columns, in type that is so many times the usual size."""
+        self._sheet.merge_range(self._row, 0, self._row, 1, "", style)
+        write_text(self._sheet, self._row, 0, text, style)
+        self._advance(zoom * height_of(visible(text), (NAMES + TEXTS) / zoom))
+
+    def _advance(self, height: float) -> None:
+        self._sheet.set_row(self._row, min(height + 2, TALLEST_ROW))
+        self._row += 1

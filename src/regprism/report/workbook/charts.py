@@ -1,19 +1,25 @@
-"""The sheet of pictures: Excel's own charts, laid out as on slides, and field maps as images."""
+"""The sheet of pictures: Excel's own charts, heat maps as shaded cells, and field maps."""
 
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
+import numpy as np
+
 from regprism.document import Bars, Chart, HeatMap
 from regprism.report.cells import write_text
-from regprism.report.look import FAINT, INK, MUTED, RULE
+from regprism.report.grid import measured
+from regprism.report.look import FAINT, INK, MUTED, RULE, Shading
 from regprism.report.native import caption_of, lay_out
 from regprism.report.native.chart import Box, CellRange, Drawing, NativeChart, NativeSeries
+from regprism.report.rounding import Rounding
 from regprism.report.scales import AxisScale
+from regprism.report.trimming import MOST_COLUMNS
 from regprism.report.workbook.styles import Styles, height_of
 
 WIDTH, HEIGHT = 10.0, 5.0  # inches
-COLUMN = 150  # in digits: a little wider, so that every chart lies within it
+NAMES, CELL, CELLS = 42, 12, 9  # in digits, a first column and those of a heat map; and how many
+PAGE = NAMES + CELLS * CELL  # a little wider than a chart
 PIXELS = 96  # in an inch
 ROW = 18  # points
 PAGE_ROWS = 58
@@ -32,16 +38,17 @@ class Pictures:
         self._row = self._cells_row = 0
 
     def write(self, charts: Sequence[Chart]) -> None:
-        self._sheet.set_column(0, 0, COLUMN)
+        self._sheet.set_column(0, 0, NAMES)
+        self._sheet.set_column(1, MOST_COLUMNS, CELL)
         self._sheet.set_default_row(ROW)
         self._cells.set_column(0, 40, 16)
         breaks = [0]
         for chart in charts:
             first = self._row
-            self._paragraph(chart.title, self._styles.heading, COLUMN / 1.35)
+            self._paragraph(chart.title, self._styles.heading, PAGE / 1.35)
             self._paragraph(f"{caption_of(chart)} {chart.remark}".strip(), self._styles.caption)
             if isinstance(chart, HeatMap):
-                self._image(chart)
+                (self._shaded if chart.numbers else self._image)(chart)
             else:
                 rows = len(chart.categories) if isinstance(chart, Bars) else 0
                 for drawing in lay_out(chart, Box(0, 0, WIDTH, max(HEIGHT, 1.5 + 0.25 * rows))):
@@ -50,13 +57,35 @@ class Pictures:
                 breaks.append(first)
         self._sheet.set_h_pagebreaks(breaks[1:])
 
-    def _paragraph(self, text: str, style: Any, width: float = COLUMN) -> None:
+    def _paragraph(self, text: str, style: Any, width: float = PAGE) -> None:
         self._sheet.set_row(self._row, 1.25 * height_of(text, width))
+        self._sheet.merge_range(self._row, 0, self._row, CELLS, "", style)
         write_text(self._sheet, self._row, 0, text, style)
         self._row += 1
 
     def _pass(self, inches: float) -> None:
         self._row += int(inches * 72 / ROW) + 2
+
+    def _shaded(self, chart: HeatMap) -> None:
+        """Real numbers: marks and brackets are part of a cell's format."""
+        sheet, styles, shade = self._sheet, self._styles, Shading.of(chart).under_text
+        corner = " / ".join(filter(None, [chart.y_axis, chart.x_axis]))
+        for place, name in enumerate([corner, *chart.columns]):
+            write_text(sheet, self._row, place, name, styles.header("center" if place else "left"))
+        sheet.set_row(self._row, max(ROW, *(height_of(name, CELL) for name in chart.columns)))
+        form, shaded = Rounding.of(chart.values, chart.format, digits=2).excel, measured(chart)
+        for row, name in enumerate(chart.rows):
+            self._row += 1
+            write_text(sheet, self._row, 0, name, styles.text)
+            sheet.set_row(self._row, max(ROW, height_of(name, NAMES)))
+            for place in np.flatnonzero(~np.isnan(chart.values[row])).tolist():
+                colour = shade(shaded[row, place])
+                before, after = ("", "") if colour else ("[", "]")
+                after += chart.marks[row][place] if chart.marks else ""
+                look = {"bg_color": colour} if colour else {}
+                style = styles.of(num_format=_between(form, before, after), align="center", **look)
+                sheet.write_number(self._row, place + 1, chart.values[row, place], style)
+        self._row += 2
 
     def _image(self, chart: HeatMap) -> None:
         from regprism.report.figures import to_png
@@ -81,6 +110,11 @@ class Pictures:
         self._pass(max(native.frame.bottom for native in drawing.charts))
         if drawing.key:
             self._paragraph("   ".join(drawing.key), self._styles.text)
+
+
+def _between(number_format: str, before: str, after: str) -> str:
+    start, end = ("".join(f"\\{char}" for char in text) for text in (before, after))
+    return f"{start}{number_format}{end};{start}-{number_format}{end}"
 
 
 def _offset(box: Box) -> dict[str, Any]:
