@@ -75,6 +75,9 @@ def test_options_are_frozen_and_travel():
         {"cluster": ["a", "b"]},
         {"title": ["a"]},
         {"encoding": "klingon"},
+        {"encoding": "hex"},
+        {"decimal": ";"},
+        {"header_row": 0},
         {"progress": 1},
     ],
 )

@@ -120,7 +120,7 @@ def test_the_mean_of_a_measurement_gains_its_slope():
         ("y", {"metric": "top1", "levels": "nps"}, "cuts through"),
         ("y", {"lift": {"x1": 1, "w": 1}}, 'and not "w"'),
         ("y", {"lift": {"x1": 1, "x7": 1}, "controls": "x7"}, 'and not "x7"'),
-        ("y", {"lift": ["x1"]}, "takes points"),
+        ("y", {"lift": ["x1"]}, "a number for each column"),
     ],
 )
 def test_what_cannot_be_had_is_refused_with_a_fix(survey, outcome, options, message):

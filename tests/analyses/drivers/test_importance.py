@@ -175,7 +175,7 @@ def test_the_result_pickles_and_repeats(ratings):
         ({"bootstrap": -1}, "`bootstrap` must be 0"),
         ({"bootstrap": 10**9}, "100,000"),
         ({"max_error": 0}, "`max_error` must be"),
-        ({"groups": ["x1,x2"]}, "needs a name"),
+        ({"groups": ["x1,x2"]}, "a name for each group"),
         ({"groups": {"a": ["x1", "x2"], "b": "x2,x3"}}, '"x2" is in the groups "a" and "b"'),
         ({"groups": {"a": "x9"}}, 'no column "x9"'),
         ({"groups": {"a": "y"}}, "holds none of the drivers"),

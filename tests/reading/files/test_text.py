@@ -231,9 +231,8 @@ def test_refusals_name_the_cause(read, content, message):
 
 def test_options(read):
     assert column(read("a,b\ncaf\u00e9,1\n".encode("cp1252"), encoding="cp1252")) == ["caf\u00e9"]
-    for option in ({"encoding": "hex"}, {"decimal": ";"}, {"sheet": 1}):
-        with pytest.raises(InputError, match=next(iter(option))):
-            read(CLEAN, **option)
+    with pytest.raises(InputError, match="sheet"):
+        read(CLEAN, sheet=1)
 
 
 @pytest.mark.parametrize(
@@ -264,7 +263,7 @@ def test_the_header_row_can_be_named(read):
     with pytest.raises(InputError) as refusal:
         read("0.5,1.5\n1,2\n3,4\n")
     assert read("0.5,1.5\n1,2\n3,4\n", **refusal.value.options).names == ("0.5", "1.5")
-    for row in (0, 2, 99):
+    for row in (2, 99):
         with pytest.raises(InputError, match="`header_row`"):
             read("Title\n\n" + CLEAN, header_row=row)
 

@@ -1,6 +1,6 @@
 """What `series` takes beyond the options of every trial."""
 
-from regprism.options.columns import ColumnOption, GrouperOption
+from regprism.options.columns import ColumnOption, GroupersOption
 from regprism.options.declaring import required
 from regprism.options.scalars import SwitchOption
 from regprism.options.trials import FieldOptions
@@ -11,13 +11,13 @@ class SeriesOptions(FieldOptions):
     entry: ColumnOption[str | None] = required(
         ColumnOption("Entries", "The column that names the variety.")
     )
-    site: GrouperOption = GrouperOption(
+    site: GroupersOption = GroupersOption(
         "Sites", "The column that names the site. With the year, it names a trial."
     )
-    year: GrouperOption = GrouperOption(
+    year: GroupersOption = GroupersOption(
         "Years", "The column that names the year or season, or a date's year.", example="sown:year"
     )
-    trial: GrouperOption = GrouperOption(
+    trial: GroupersOption = GroupersOption(
         "Trials",
         "The column that tells trials apart, where a site has several in a year. One called trial, "
         "study or studyName is found unasked.",

@@ -58,7 +58,7 @@ class Season:
     @classmethod
     def read(cls, source: Source, options: SeriesOptions) -> "Season":
         asked = zip(ROLES, (options.site, options.year, options.trial), strict=True)
-        roles = {role: Segmenting.of([grouper], source) for role, grouper in asked if grouper}
+        roles = {role: Segmenting.of(groupers, source) for role, groupers in asked}
         places = {role: each for role, each in roles.items() if each}
         if not places:
             raise InputError("Name the columns that tell the trials apart, with `site` and `year`.")
