@@ -16,7 +16,7 @@ from regprism.numerics.polynomial.curve import LagrangeCurve
 from regprism.numerics.polynomial.error_model import ErrorModel, degree_given_errors, error_model
 from regprism.numerics.polynomial.fit import PolynomialFit, fit_polynomial
 from regprism.numerics.polynomial.formulas import Formula, formulas
-from regprism.numerics.polynomial.optimum import TurningPoint, turns
+from regprism.numerics.polynomial.optimum import Optimum, optimum_of_any_shape, polynomial_optimum
 from regprism.numerics.polynomial.points import Points
 from regprism.numerics.polynomial.subsets import Subset, best_hierarchical, best_subset
 from regprism.progress import progress
@@ -119,12 +119,13 @@ class PolyModel:
         return *self.curve.at(x, self.errors.covariance), t_quantile(self.errors.df, confidence)
 
     @cached_property
-    def turns(self) -> list[TurningPoint]:
-        if max(self.fit.powers) < 2:
-            return []
+    def optimum(self) -> Optimum:
         request = self.recipe.request
-        scaled = self.errors.covariance * t_quantile(self.errors.df, request.confidence) ** 2
-        return turns(self.curve, self.points.levels, request.slope, scaled)
+        given = self.curve, self.points, self.errors, request.slope, request.confidence
+        by_polynomial = polynomial_optimum(*given)
+        if request.degree is not None or self.recipe.timeline:
+            return by_polynomial
+        return optimum_of_any_shape(by_polynomial, self.fit, *given)
 
     @cached_property
     def hierarchical(self) -> Subset:

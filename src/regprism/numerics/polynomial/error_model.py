@@ -129,9 +129,9 @@ def _under_likeliest_spread(fit: PolynomialFit, points: Points) -> tuple[int, Po
         pilots, level = {1, fit.degree}, UNEVEN_IN_CHOICE
     rivals, costs = [(fit, points)], [0.0]
     for spread in filter(None, (VarianceFunction.of(points, pilot, level) for pilot in pilots)):
-        reweighted = _reweighted(points, spread)
-        rivals.append((fit_polynomial(reweighted, None), reweighted))
-        costs.append(np.log(points.weights / reweighted.weights).sum() + np.log(count))
+        even = reweighted(points, spread)
+        rivals.append((fit_polynomial(even, None), even))
+        costs.append(np.log(points.weights / even.weights).sum() + np.log(count))
     scores = [
         count * np.log(rival.rss or 1e-300) + penalty(count, rival.degree) for rival, _ in rivals
     ]
@@ -151,7 +151,7 @@ def _is_noise_free(fit: PolynomialFit) -> bool:
     return fit.rss <= NOISE_FREE * float(fit.sums_of_squares[1:].sum())
 
 
-def _reweighted(points: Points, spread: VarianceFunction | None) -> Points:
+def reweighted(points: Points, spread: VarianceFunction | None) -> Points:
     return replace(points, weights=points.weights / spread.at(points.x)) if spread else points
 
 
@@ -165,7 +165,7 @@ def _ar1_fits(
         rows = np.flatnonzero((points.x >= stretch[0]) & (points.x <= stretch[-1]))
         rows = rows[:: len(rows) // (2 * SAMPLE) + 1]
         few = Points(points.x[rows], points.y[rows], points.weights[rows])
-        screened = AR1Fits.of(_reweighted(few, spread), degree)
+        screened = AR1Fits.of(reweighted(few, spread), degree)
         if not screened or screened.likelihood_ratio(degree) <= CORRELATED:
             return None
-    return AR1Fits.of(_reweighted(points.by_level, spread), degree)
+    return AR1Fits.of(reweighted(points.by_level, spread), degree)

@@ -1,76 +1,143 @@
-"""Where a curve's slope passes a given value, and how far from there it might.
+"""The best x, and what the data show of it: from the polynomial, or from curves that level off."""
 
-The limits enclose the x at which the slope is not shown to differ from that value. For a quadratic
-they are Fieller's.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from regprism.numerics import Bools, Floats
+from regprism.numerics.inference import t_quantile
 from regprism.numerics.polynomial.curve import LagrangeCurve
+from regprism.numerics.polynomial.dose_response import (
+    PARAMETERS,
+    RESOLUTION,
+    DoseCurve,
+    DoseResponse,
+    dose_response,
+    doses_show_turn,
+    rss_ratio,
+)
+from regprism.numerics.polynomial.error_model import CORRELATED, ErrorModel, reweighted
+from regprism.numerics.polynomial.fit import PolynomialFit, penalty
+from regprism.numerics.polynomial.points import SAMPLE, Points
+from regprism.numerics.polynomial.turns import TurningPoint, slope_signs, turns
 
-GRID = 400
-OUTWARDS = np.geomspace(1e-3, 1e4, 60)  # beyond the data, in lengths of their range
-FLAT = 1e-11  # a slope this small beside height / range is rounding
+Verdict = Literal["optimum", "plateau", "still gains", "never gains", "uncertain"]
+
+MOST_DOSES = 12  # a trial seldom has more
+FEWEST_REPLICATES = 1.5  # on average: two, with some plots lost
 
 
 @dataclass(frozen=True)
-class TurningPoint:
-    x: float
-    lower: float  # NaN where the data set no limit
-    upper: float
-    is_maximum: bool
-    is_clear: bool  # the slope is shown to be above the value on one side, and below on the other
+class Optimum:
+    turns: list[TurningPoint]
+    verdict: Verdict | None  # None where there is no cost, and nothing turns
+    curve: DoseCurve | None = None  # if not the polynomial
 
 
-def turns(
-    curve: LagrangeCurve, levels: Floats, slope: float, scaled_covariance: Floats
-) -> list[TurningPoint]:
-    """Those within the data. The terms' covariance is scaled by the square of t."""
-    low, high = levels[0], levels[-1]
-    spread = levels[:: len(levels) // GRID + 1]
-    inside = np.union1d(np.linspace(low, high, GRID), spread)
-    grid = np.hstack([low - (high - low) * OUTWARDS[::-1], inside, high + (high - low) * OUTWARDS])
-
-    def excess(x: Floats) -> Floats:
-        return curve.slopes(x)[0] - slope
-
-    def shown(x: Floats) -> Floats:
-        """The sign of the excess where that is shown, and otherwise 0."""
-        values, terms = curve.slopes(x)
-        is_shown = (values - slope) ** 2 > (scaled_covariance @ terms * terms).sum(axis=0)
-        return np.where(is_shown, np.sign(values - slope), 0)
-
-    def crossing(side: int, start: float, end: float) -> float:
-        return _edge(lambda x: side * excess(x) <= 0, start, end)
-
-    def limit(x: float, beyond: Floats, signs: Floats) -> tuple[float, float]:
-        if not len(found := np.flatnonzero(signs)):
-            return np.nan, 0
-        before = beyond[found[0] - 1] if found[0] else x
-        return _edge(lambda at: shown(at) != 0, before, beyond[found[0]]), signs[found[0]]
-
-    with np.errstate(over="ignore", invalid="ignore"):  # far out, nothing is shown
-        excesses, signs, found = excess(inside), shown(grid), []
-        steep = np.abs(excesses) > FLAT * np.abs(curve.heights).max() / (high - low)
-        places, rising = inside[steep], excesses[steep] > 0
-        for k in np.flatnonzero(rising[1:] != rising[:-1]):
-            side = 1 if rising[k] else -1
-            x = crossing(side, places[k], places[k + 1])
-            lower, left = limit(x, grid[grid < x][::-1], signs[grid < x][::-1])
-            upper, right = limit(x, grid[grid > x], signs[grid > x])
-            is_clear = (left, right) == (side, -side) or bool(np.isnan(scaled_covariance).any())
-            found.append(TurningPoint(x, lower, upper, side > 0, is_clear))
-    return found
+def polynomial_optimum(
+    curve: LagrangeCurve, points: Points, errors: ErrorModel, slope: float, confidence: float
+) -> Optimum:
+    if len(curve.nodes) == 1:
+        return Optimum([], "uncertain" if slope else None)
+    scaled = errors.covariance * t_quantile(errors.df, confidence) ** 2
+    found = turns(curve, points.levels, slope, scaled) if len(curve.nodes) > 2 else []
+    wanted = [turn for turn in found if not slope or turn.is_maximum == (slope > 0)]
+    if any(turn.is_clear and not turn.is_local for turn in wanted):
+        return Optimum(found, "optimum")
+    if not slope:
+        return Optimum(found, "uncertain" if found else None)
+    gains = math.copysign(1, slope) * slope_signs(curve, np.linspace(*points.ends), slope, scaled)
+    if gains[-1] > 0 and all(turn.is_local for turn in wanted):
+        return Optimum(found, "still gains")
+    return Optimum(found, "never gains" if (gains < 0).all() else "uncertain")
 
 
-def _edge(holds: Callable[[Floats], Bools], start: float, end: float) -> float:
-    """The first place from `start` at which something holds, as it does at `end`."""
-    for _ in range(6):
-        places = np.linspace(start, end, 257)
-        first = int(np.append(holds(places[1:-1]), True).argmax())
-        start, end = places[first], places[first + 1]
-    return float(end)
+def optimum_of_any_shape(
+    by_polynomial: Optimum,
+    fit: PolynomialFit,
+    curve: LagrangeCurve,
+    points: Points,
+    errors: ErrorModel,
+    slope: float,
+    confidence: float,
+) -> Optimum:
+    """A polynomial must fall as it rose, so on a plateau it finds a peak, and puts it too high."""
+    levels = len(points.levels)
+    is_trial = PARAMETERS <= levels <= MOST_DOSES and len(points) >= FEWEST_REPLICATES * levels
+    may_level_off = PARAMETERS + 1 < levels <= (SAMPLE if by_polynomial.turns else MOST_DOSES)
+    is_exact = fit.rss <= points.rounding and fit.degree < PARAMETERS
+    if is_exact or (not slope and fit.degree < 2):
+        return by_polynomial
+    if not (is_trial or may_level_off):
+        return by_polynomial
+    points = reweighted(points, errors.spread)
+    response = dose_response(points, slope, confidence)
+    # A bend that the polynomial misses looks like a time series. In a real one, both miss.
+    if errors.autocorrelation and not is_trial and _runs_on(response.curve, points):
+        return by_polynomial
+    rss = response.rss if is_trial else response.plateau_rss
+    if rss <= _rival_rss(fit, curve, points, confidence):
+        return _of_doses(response, points, slope)
+    if not is_trial:
+        return by_polynomial
+    checked = [
+        turn
+        if doses_show_turn(points, turn.x, slope, 1 if turn.is_maximum else -1, confidence)
+        else replace(turn, is_clear=False)
+        for turn in by_polynomial.turns
+    ]
+    stands = by_polynomial.verdict != "optimum" or any(
+        turn.is_clear and not turn.is_local for turn in checked
+    )
+    return Optimum(checked, by_polynomial.verdict if stands else "uncertain")
+
+
+def _rival_rss(
+    fit: PolynomialFit, curve: LagrangeCurve, points: Points, confidence: float
+) -> float:
+    """The most that a dose curve may leave, if it is to fit about as well as the polynomial."""
+    means, n = points.by_level, len(points)
+    fitted = curve.at(means.x, np.eye(len(fit.powers)))[0]
+    rss = points.pure_error + means.weights @ (means.y - fitted) ** 2
+    total = rss + means.weights @ (fitted - np.average(fitted, weights=means.weights)) ** 2
+    simpler = math.exp(max(penalty(n, fit.degree) - penalty(n, PARAMETERS - 1), 0) / n)
+    return float((rss + RESOLUTION * total) * simpler * rss_ratio(n, confidence))
+
+
+def _runs_on(curve: DoseCurve, points: Points) -> bool:
+    """Whether neighbouring residuals are alike."""
+    means = points.by_level
+    residuals = (means.y - curve.at(means.x)) * np.sqrt(means.weights)
+    lag = residuals[1:] @ residuals[:-1]
+    return bool(lag > math.sqrt(CORRELATED / len(means)) * (residuals @ residuals))
+
+
+def _of_doses(response: DoseResponse, points: Points, slope: float) -> Optimum:
+    (low, high), verdict = points.ends, _verdict(response, points, slope)
+    if not low < response.x < high and verdict in ("still gains", "never gains"):
+        return Optimum([], verdict if slope else None)
+    x = min(max(response.x, low), high)
+    # Nothing is known below the lowest dose, but there is no dose below 0.
+    lower = response.lower if response.lower > low else 0.0 if low == 0 else math.nan
+    turn = TurningPoint(
+        x,
+        min(lower, x),
+        max(response.upper, x) if response.upper < math.inf else math.nan,
+        y=float(response.curve.at(np.array(x))),
+        is_maximum=response.sign > 0,
+        is_clear=verdict == "optimum",
+        is_local=False,
+    )
+    return Optimum([turn], verdict, response.curve)
+
+
+def _verdict(response: DoseResponse, points: Points, slope: float) -> Verdict:
+    low, high = points.ends
+    if low < response.lower and response.upper < high and (slope or response.falls):
+        return "optimum"
+    if response.first_step_loses:
+        return "never gains"
+    if not slope and response.bends and low < response.lower and response.x < high:
+        return "plateau"
+    return "still gains" if response.last_step_gains else "uncertain"

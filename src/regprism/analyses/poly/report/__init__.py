@@ -37,6 +37,11 @@ def _method(parts: Parts[PolyLabels]) -> Iterator[str]:
     yield f"A polynomial was fitted to {counted(sum(model['n']), 'row')} by least squares."
     if labels.chosen:
         yield "Its degree was chosen from the same data, so the intervals are a little narrow."
+    if (parts.table("optimum")["curve"] != "polynomial").any():
+        yield (
+            "A response may level off, which a polynomial cannot. So the optimum comes from the "
+            "best of four response curves, and its limits allow for any of them that fits."
+        )
     if model["uneven_spread"].any() or model["autocorrelation"].count():
         yield "The intervals allow for scatter that is uneven, or that runs on between neighbours."
     yield f"The curve says little about values of {labels.x} beyond those observed."

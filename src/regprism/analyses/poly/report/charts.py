@@ -7,11 +7,13 @@ import polars as pl
 
 from regprism.analyses.poly.report import findings
 from regprism.analyses.poly.report.labels import PolyLabels
+from regprism.analyses.poly.report.optimum import FOREMOST, optima
 from regprism.analyses.poly.report.tables import ESTIMATE
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
 from regprism.runner import Part, Parts
 
 MOST_SEGMENTS_DRAWN = 6
+NO_POINT = ("still gains", "never gains")  # verdicts whose sentence names no turn
 Drawn = Mapping[str, Part[PolyLabels]]  # by segment
 
 
@@ -31,21 +33,26 @@ def _curves(drawn: Drawn, parts: Parts[PolyLabels]) -> Scatter:
     labels, series, caption = parts.first.labels, [], {}
     for name, part in drawn.items():
         points, curve = part.labels.drawn["points"], part.labels.drawn["curve"]
-        x, fitted, *band = curve.to_numpy().T
+        x, fitted, *band = curve.select("x", "fitted", "ci_lower", "ci_upper").to_numpy().T
         lower, upper = band if curve["ci_lower"].count() else ((), ())
         series.append(Series(name or "Observed", points["y"].to_numpy(), points["x"].to_numpy()))
-        series.append(Series(name or "Fitted", fitted, x, lower, upper, line=True))
+        series.append(Series(name or "Polynomial", fitted, x, lower, upper, line=True))
+        if "dose_curve" in curve.columns and not parts.keys:
+            shape = part.table("optimum")["curve"][0]
+            series.append(Series(f"{shape} curve", curve["dose_curve"].to_numpy(), x, line=True))
+            caption["shape"] = f"The {shape} curve fits best of four response curves."
         if len(lower):
-            caption["band"] = f"The band is the curve's {100 * labels.confidence:g}% interval."
+            caption["band"] = f"The band is the polynomial's {100 * labels.confidence:g}% interval."
         if points.height < part.table("model")["n"][0]:
             caption["sample"] = "The points are a sample of the rows."
     if len(drawn) < len(parts.done):
         caption["segments"] = f"The first {len(drawn)} of {len(parts.done):,} segments are drawn."
     title, guide = findings.segments_headline(parts), None
     if not parts.keys:
-        title = [*findings.optima(parts.first, limits=False), findings.headline(parts.first)][0]
-        turns = parts.first.table("optimum").sort(*findings.FOREMOST)["x"]
-        if len(turns):
+        told = optima(parts.first, limits=False)
+        title = [*told, findings.headline(parts.first)][0]
+        turns = parts.first.table("optimum").sort(*FOREMOST)["x"]
+        if len(turns) and told and parts.first.table("model")["verdict"][0] not in NO_POINT:
             guide, caption["guide"] = turns[0], "The upright line marks that point."
     return Scatter(
         title=title,

@@ -1,18 +1,16 @@
 """What a fit says, in sentences."""
 
-import math
 from collections.abc import Iterator
-from typing import Any
 
 import polars as pl
 
 from regprism.analyses.poly.report.labels import PolyLabels
-from regprism.prose import counted, listed, p_is, plain
+from regprism.analyses.poly.report.optimum import optima, optima_by_segment, places
+from regprism.prose import counted, listed, p_is
 from regprism.runner import Part, Parts
 
 SHAPES = {1: "straight line", 2: "quadratic", 3: "cubic", 4: "quartic"}
 MOST_SEGMENTS_TOLD = 4
-FOREMOST = (~pl.col("clear"), "local", "kind")  # the order in which turns are told
 
 
 def findings(part: Part[PolyLabels]) -> Iterator[str]:
@@ -31,14 +29,15 @@ def segment_findings(parts: Parts[PolyLabels]) -> Iterator[str]:
     if len(parts.done) <= MOST_SEGMENTS_TOLD:
         yield from (f"{key.segment}: {_in_brief(part)}" for key, part in parts.done.items())
     else:
+        yield from optima_by_segment(parts)
         yield f"{segments_headline(parts)}."
 
 
 def highlights(part: Part[PolyLabels]) -> Iterator[tuple[str, str]]:
     labels, model = part.labels, part.table("model").row(0, named=True)
     for turn in part.table("optimum").filter("clear", ~pl.col("local")).head(1).to_dicts():
-        point = "optimum" if labels.slope and turn["kind"] == "maximum" else turn["kind"]
-        yield str(_places(turn, part)[0]), f"{labels.x} at the {point}"
+        point = "optimum" if labels.slope and model["verdict"] == "optimum" else turn["kind"]
+        yield str(places(turn, part)[0]), f"{labels.x} at the {point}"
     if model["degree"] and model["r_squared"] is not None:
         yield _percent(model["r_squared"]), "of the variation explained"
 
@@ -46,31 +45,6 @@ def highlights(part: Part[PolyLabels]) -> Iterator[tuple[str, str]]:
 def caveats(parts: Parts[PolyLabels]) -> Iterator[str]:
     if parts.table("model")["autocorrelation"].count():
         yield "Neighbouring values move together, so the curve is less certain than it may look."
-
-
-def optima(part: Part[PolyLabels], limits: bool = True) -> list[str]:
-    """The clearest and highest turn or, for a peak or a trough, one of each kind."""
-    labels = part.labels
-    turns = part.table("optimum").sort(*FOREMOST)
-    turns = turns.unique("kind", maintain_order=True).head(1 if labels.slope else 2)
-    sentences: list[str] = []
-    for turn in turns.iter_rows(named=True):
-        if sentences and (turn["local"] or not turn["clear"]):
-            break
-        at, lower, upper = _places(turn, part)
-        where = f"{labels.x} = {at}"
-        if limits and turn["clear"] and lower:
-            where += f" ({100 * labels.confidence:g}% limits {lower} to {upper})"
-        peak = turn["kind"] == "maximum"
-        if labels.slope:
-            point, change = ("optimum", "falls") if peak else ("least net return", "rises")
-            sentence = f"The {point} is at {where}, where the slope {change} to {labels.slope:g}"
-        elif turn["local"]:
-            sentence = f"The curve has a local {'peak' if peak else 'trough'} at {where}"
-        else:
-            sentence = f"The curve of {labels.y} {'peaks' if peak else 'is lowest'} at {where}"
-        sentences.append(sentence if turn["clear"] else f"{sentence}, but that turn may be chance")
-    return sentences
 
 
 def headline(part: Part[PolyLabels]) -> str:
@@ -121,18 +95,6 @@ def _simplest(part: Part[PolyLabels]) -> Iterator[str]:
         yield f"The simplest model does not survive a shift of {part.labels.x}."
     elif best["skips_powers"]:
         yield f"The simplest model survives a shift of {part.labels.x}, over a like range."
-
-
-def _places(turn: dict[str, Any], part: Part[PolyLabels]) -> list[str | None]:
-    """A turn and its limits, to a hundredth of x's range, or finer if they lie closer."""
-    if "time" in turn:
-        return [turn["time"], turn["time_lower"], turn["time_upper"]]
-    model, values = part.table("model"), [turn["x"], turn["x_lower"], turn["x_upper"]]
-    size = (model["x_max"][0] - model["x_min"][0]) / 100
-    if None not in values and values[2] > values[1]:
-        size = min(size, (values[2] - values[1]) / 2)
-    digits = -math.floor(math.log10(size))
-    return [None if x is None else plain(round(x, digits)) for x in values]
 
 
 def _in_brief(part: Part[PolyLabels]) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from regprism.analyses.poly.report.labels import PolyLabels
-from regprism.document import Columns, Table
+from regprism.analyses.poly.report.optimum import FOREMOST, in_a_cell
+from regprism.document import Columns, Format, Table
 from regprism.runner import Parts
 
 TERMINAL_ROWS = 48
@@ -26,6 +27,7 @@ OPTIMUM: Columns = {
     "time": ("Date or time", "text"),
     "y": ("y", "precise"),
     "clear": ("Clear", "text"),
+    "curve": ("Curve", "text"),
 }
 ANOVA: Columns = {
     "source": ("Source", "text"),
@@ -52,8 +54,11 @@ def tables(parts: Parts[PolyLabels]) -> Iterator[Table]:
         return Table.of(title, tidy, shown, caption, terminal_rows=TERMINAL_ROWS)
 
     if parts.keys:
+        if model["verdict"].count():
+            yield _optimum_by_segment(parts)
         yield table("The fit in each segment", model, MODEL)
     if (turns := parts.table("optimum")).height:
+        turns = turns.drop("curve") if (turns["curve"] == "polynomial").all() else turns
         yield table(f"Where the slope is {labels.slope:g}", turns, OPTIMUM)
     coefficients = parts.table("coefficients").with_columns(ESTIMATE, pl.col("power").cast(str))
     mean = "" if parts.keys else f" ({model['x_mean'][0]:.12g})"
@@ -101,3 +106,31 @@ def tables(parts: Parts[PolyLabels]) -> Iterator[Table]:
             {"form": ("Form", "text"), "equation": ("Equation", "text")},
             f"With {labels.x} in cell A2, each gives the fitted value.",
         )
+
+
+def _optimum_by_segment(parts: Parts[PolyLabels]) -> Table:
+    labels, model = parts.first.labels, parts.table("model")
+    turns = parts.table("optimum").filter(~pl.col("local")).sort(*FOREMOST)
+    rows = model.select("segment", "verdict").join(
+        turns.unique("segment", keep="first"), "segment", "left", maintain_order="left"
+    )
+    has_point = pl.col("verdict").is_in(["optimum", "plateau", "uncertain"])
+    rows = rows.select(
+        "segment",
+        pl.when(has_point).then(pl.exclude("segment", "verdict")),
+        finding=pl.Series([in_a_cell(verdict, labels) for verdict in rows["verdict"]]),
+    )
+    level = f"{100 * labels.confidence:g}%"
+    at = "time" if "time" in rows.columns else "x"
+    format: Format = "text" if at == "time" else "number"
+    columns: Columns = {
+        "segment": (labels.by, "text"),
+        "finding": ("Finding", "text"),
+        at: (labels.x, format),
+        f"{at}_lower": (f"{level} from", format),
+        f"{at}_upper": (f"{level} to", format),
+        "y": (f"{labels.y} there", "number"),
+    }
+    title = f"The optimum of {labels.x} in each {labels.by}"
+    caption = "A blank limit is one that the data do not set."
+    return Table.of(title, rows, columns, caption, terminal_rows=TERMINAL_ROWS, appendix=False)

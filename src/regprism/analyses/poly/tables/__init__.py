@@ -15,6 +15,14 @@ from regprism.result import Tables
 
 CURVE_POINTS = 200
 MOST_POINTS_DRAWN = 4000
+KINDS = {True: "maximum", False: "minimum"}
+OPTIMUM = {
+    **dict.fromkeys(["x", "x_lower", "x_upper", "y"], float),
+    "kind": str,
+    "clear": bool,
+    "local": bool,
+    "curve": str,
+}
 
 
 def summary(model: PolyModel) -> pl.DataFrame:
@@ -40,7 +48,8 @@ def summary(model: PolyModel) -> pl.DataFrame:
         "df_tests": float(errors.df),
     }
     counted_in = {"x_unit": timeline.unit, "x_origin": timeline.start} if timeline else {}
-    return _judged(pl.DataFrame([row | counted_in]), model)
+    verdict = pl.lit(model.optimum.verdict, pl.String)
+    return _judged(pl.DataFrame([row | counted_in]), model).with_columns(verdict=verdict)
 
 
 def coefficients(model: PolyModel) -> pl.DataFrame:
@@ -69,28 +78,18 @@ def anova(model: PolyModel) -> pl.DataFrame:
 
 
 def optimum(model: PolyModel) -> pl.DataFrame:
-    turns, timeline = model.turns, model.recipe.timeline
-    places = np.array([(turn.x, turn.lower, turn.upper) for turn in turns]).reshape(-1, 3).T
-    rivals = np.append(places[0], model.points.ends)
-    y = _along(model, rivals)["fitted"] if turns else rivals
-    gains = y - model.recipe.request.slope * rivals
-    best = np.where([turn.is_maximum for turn in turns], gains.max(), gains.min())
-    table = pl.DataFrame(
-        {
-            **dict(zip(["x", "x_lower", "x_upper"], places, strict=True)),
-            "y": y[:-2],
-            "kind": pl.Series(
-                ["maximum" if t.is_maximum else "minimum" for t in turns], dtype=pl.String
-            ),
-            "clear": pl.Series([turn.is_clear for turn in turns], dtype=pl.Boolean),
-            "local": gains[:-2] != best,
-        }
-    )
+    found, timeline = model.optimum, model.recipe.timeline
+    curve = found.curve.shape if found.curve else "polynomial"
+    rows = [
+        (t.x, t.lower, t.upper, t.y, KINDS[t.is_maximum], t.is_clear, bool(t.is_local), curve)
+        for t in found.turns
+    ]
+    table = pl.DataFrame(rows, OPTIMUM, orient="row")
     if timeline is None:
         return table
     return table.with_columns(
-        pl.Series(name, [timeline.moment(x) for x in values], pl.String)
-        for name, values in zip(["time", "time_lower", "time_upper"], places, strict=True)
+        pl.Series(f"time{end}", [timeline.moment(x) for x in table[f"x{end}"]], pl.String)
+        for end in ("", "_lower", "_upper")
     )
 
 
@@ -124,7 +123,9 @@ def fitted(model: PolyModel, rows: Ints | slice = slice(None)) -> pl.DataFrame:
 
 def curve(model: PolyModel) -> pl.DataFrame:
     x = np.linspace(*model.points.ends, CURVE_POINTS)
-    return pl.DataFrame({"x": x, **_along(model, x)})
+    dose_curve = model.optimum.curve
+    other = {"dose_curve": dose_curve.at(x)} if dose_curve else {}
+    return pl.DataFrame({"x": x, **_along(model, x), **other})
 
 
 def points(model: PolyModel) -> pl.DataFrame:

@@ -54,8 +54,6 @@ def notes(model: PolyModel) -> Iterator[str]:
         )
     if model.recipe.timeline and model.recipe.timeline.is_too_old_for_excel:
         yield "Excel keeps dates before 1900 as text. For the equations, type them as 1880-06-30."
-    if model.recipe.request.slope and not model.turns:
-        yield f"Within the data, the curve's slope never passes {model.recipe.request.slope:g}."
     if len(fit.powers) <= fit.degree:
         yield (
             f"Of the {model.recipe.request.form} form, only {counted(len(fit.powers), 'power')} "
