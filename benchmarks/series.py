@@ -1,6 +1,6 @@
 """series beside lme4: the error of predicted cells in real series, and speed.
 
-    python benchmarks/series.py [accuracy] [speed]
+    python benchmarks/series.py [accuracy] [speed] [programme]
 
 The real series are read from ../shared, and skipped if it is absent.
 """
@@ -8,6 +8,7 @@ The real series are read from ../shared, and skipped if it is absent.
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -51,18 +52,45 @@ def whole(*arguments, **options):
     return dict(regprism.series(*arguments, **options).tables)
 
 
+def beside_lme4(job, file, target):
+    ours = seconds(
+        lambda: whole(file, "yield", entry="gen", site="loc", year="year", block="block"), 2
+    )
+    run = shutil.which("Rscript") and subprocess.run(
+        ["Rscript", "-e", LME4, file], capture_output=True, text=True
+    )
+    theirs = float(run.stdout) if run and not run.returncode else None
+    compare(job, ours, "lme4, one stage", theirs, target)
+
+
 def speed():
     if (file := SHARED / "data" / "trials" / "george.wheat.csv").exists():
-        ours = seconds(
-            lambda: whole(file, "yield", entry="gen", site="loc", year="year", block="block"), 2
-        )
-        run = shutil.which("Rscript") and subprocess.run(
-            ["Rscript", "-e", LME4, file], capture_output=True, text=True
-        )
-        theirs = float(run.stdout) if run and not run.returncode else None
-        compare("series, 14,000 plots in 103 trials", ours, "lme4, one stage", theirs, 5)
+        beside_lme4("series, 14,000 plots in 103 trials", file, 5)
+
+
+def synthetic_programme(entries=4000, sites=25, years=8):
+    """Each entry stays up to three years, and is in about 18 trials, on one or two plots."""
+    rng = np.random.default_rng(0)
+    first = np.arange(entries) * years // entries
+    age = np.arange(years) - first[:, None]
+    stays = (age >= 0) & (age < rng.integers(1, 4, (entries, 1)))
+    entry, site, year = np.nonzero(stays[:, None] & (rng.random((entries, sites, years)) < 0.39))
+    y = 50 + 5 * rng.normal(size=(sites, years))[site, year] + 0.3 * first[entry]
+    y += 2 * rng.normal(size=entries)[entry] + rng.normal(size=len(entry))
+    y += rng.normal(size=(entries, sites))[entry, site] + rng.normal(size=age.shape)[entry, year]
+    cells = pl.DataFrame({"gen": entry, "loc": site, "year": 2015 + year, "yield": y})
+    second = cells.filter(rng.random(cells.height) < 2 / 3)
+    plots = pl.concat([cells.with_columns(block=1), second.with_columns(block=2)])
+    return plots.with_columns(pl.col("yield") + 2 * rng.normal(size=plots.height))
+
+
+def programme():
+    plots = synthetic_programme()
+    with tempfile.TemporaryDirectory() as folder:
+        plots.write_csv(file := Path(folder) / "programme.csv")
+        beside_lme4(f"series, {plots.height:,} plots of 4,000 entries in 200 trials", file, 12)
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["accuracy", "speed"]:
-        {"accuracy": accuracy, "speed": speed}[name]()
+    for name in sys.argv[1:] or ["accuracy", "speed", "programme"]:
+        {"accuracy": accuracy, "speed": speed, "programme": programme}[name]()

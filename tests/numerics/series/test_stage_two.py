@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize
 
-from regprism.numerics.series import TwoWay, cells, components, patterns
+from regprism.numerics.series import TwoWay, batches, equations, patterns
 from regprism.numerics.series.cells import predict_cells
 from regprism.numerics.series.components import estimate_components
+from regprism.numerics.series.equations import EntryTerms
 
 SITE, YEAR = np.arange(9) // 3, np.arange(9) % 3
 
@@ -61,7 +62,9 @@ def test_so_they_do_in_small_series_where_some_are_zero(seed):
 
 
 def test_effects_and_their_errors_solve_hendersons_equations(monkeypatch):
-    monkeypatch.setattr(components, "BATCH_NUMBERS", 200)
+    monkeypatch.setattr(batches, "BATCH_NUMBERS", 200)
+    monkeypatch.setattr(batches, "FEWEST_SHARED", 0)
+    monkeypatch.setattr(equations, "MOST_HELD", 0)
     means = table()
     found, (entry, _) = estimate_components(means), np.nonzero(means.sown)
     rest, x = dense(means, [0, *found.assumed[1:]])
@@ -79,6 +82,54 @@ def test_effects_and_their_errors_solve_hendersons_equations(monkeypatch):
     assert found.pair_variance(np.array([3]), np.array([4])) == pytest.approx(pair @ inverse @ pair)
 
 
+def related():
+    """Two covariates, five families and five entries that stand alone; their dense model."""
+    rng, plain = np.random.default_rng(4), table()
+    terms = EntryTerms(rng.normal(size=(25, 2)), np.arange(25) % 6 - 1)
+    family = np.where(terms.families < 0, 5 + np.arange(25), terms.families)
+    worth = terms.covariates @ [2, -1] + 2 * np.cos(2 * family)
+    means = TwoWay(plain.values + worth[:, None], plain.errors, plain.groupings)
+    entry = np.nonzero(means.sown)[0]
+
+    def model(variances):
+        genetic = variances[0] * np.eye(25) + variances[1] * np.equal.outer(family, family)
+        rest, x = dense(means, [0, *variances[2:]])
+        return genetic, rest, np.hstack([x, terms.covariates[entry]]), np.eye(25)[entry]
+
+    return means, terms, model
+
+
+def test_with_covariates_and_families_the_variances_maximise_the_likelihood():
+    means, terms, model = related()
+
+    def deviance(variances):
+        (genetic, rest, x, z), y = model(variances), means.values[means.sown]
+        w = np.linalg.inv(rest + z @ genetic @ z.T)
+        left = y - x @ np.linalg.solve(x.T @ w @ x, x.T @ w @ y)
+        return np.linalg.slogdet(x.T @ w @ x)[1] - np.linalg.slogdet(w)[1] + left @ w @ left
+
+    found = estimate_components(means, terms)
+    best = optimize.minimize(deviance, np.ones(5), bounds=[(1e-8, None)] * 5)
+    assert found.sources == ["entry", "family", "site", "year", "trial"]
+    assert_allclose(found.variances, best.x, rtol=0.01, atol=0.005)
+
+
+def test_and_their_effects_solve_hendersons_equations():
+    means, terms, model = related()
+    found = estimate_components(means, terms)
+    genetic, rest, x, z = model(found.assumed)
+    design, w = np.hstack([x, z]), np.linalg.inv(rest)
+    inverse = np.linalg.inv(design.T @ w @ design + np.pad(np.linalg.inv(genetic), (11, 0)))
+    solution = inverse @ design.T @ w @ means.values[means.sown]
+    overall = np.hstack([np.full((25, 9), 1 / 9), terms.covariates, np.eye(25)])
+    assert_allclose(found.trial_effects.mean() + found.entry_effects, overall @ solution)
+    assert_allclose(found.slopes, solution[9:11])
+    assert_allclose(found.slope_errors**2, inverse.diagonal()[9:11])
+    assert_allclose(
+        np.diag(found.own) + found.shared @ found.shared.T, overall @ inverse @ overall.T
+    )
+
+
 def test_a_grouping_that_the_trials_cannot_separate_is_left_out():
     means = table()
     groupings = {"site": np.arange(9), "year": np.zeros(9, int), "zone": SITE, "same": SITE}
@@ -87,7 +138,7 @@ def test_a_grouping_that_the_trials_cannot_separate_is_left_out():
 
 
 def test_cells_are_the_conditional_means_under_their_covariance(monkeypatch):
-    monkeypatch.setattr(cells, "BATCH_NUMBERS", 200)
+    monkeypatch.setattr(batches, "BATCH_NUMBERS", 200)
     means = table()
     found = predict_cells(means, estimate_components(means))
     (entry, trial), y = np.nonzero(means.sown), means.values[means.sown]

@@ -1,18 +1,19 @@
 """Each entry's value in each trial, borrowing from the trials that behave alike.
 
-An entry's values have a free covariance, which an inverse-Wishart prior draws towards that of the
-variance components. EM follows a path of ever weaker priors, and entries that were kept out of the
-fit decide how the path's covariances are mixed.
+About what is expected of its kind, an entry's values have a free covariance, which an
+inverse-Wishart prior draws towards that of the variance components. EM follows a path of ever
+weaker priors, and entries that were kept out of the fit decide how its covariances are mixed.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from regprism.numerics import Floats, Ints
 from regprism.numerics.series import TwoWay
+from regprism.numerics.series.batches import EntryBatch, entry_batches, over_batches
 from regprism.numerics.series.components import Components
 from regprism.progress import progress
 
@@ -22,8 +23,6 @@ FOLDS = 5
 RESAMPLES = 200
 ENOUGH_CELLS = 1200  # kept out in all, after which no further fold is tried
 MOST_WORK = 3e9  # the sum of each entry's trials cubed; past it, a sample of entries is learnt from
-BATCH_NUMBERS = 1 << 21
-PADDING = 1.3
 
 
 @dataclass(frozen=True)
@@ -33,46 +32,22 @@ class CellPredictions:
     covariance: Floats  # trials x trials, of an entry's values without their known errors
 
 
-@dataclass(frozen=True)
-class _Batch:
-    """Entries with about as many trials, padded with a trial that stands apart from all."""
-
-    entries: Ints
-    trials: Ints  # entries x places
-    values: Floats
-    errors: Floats
-    pairs: Ints  # entries x places x places, into a flat matrix of trials and the padding
-
-    @progress("Predicting each entry in each trial")
-    def solved(self, covariance: Floats, levels: Floats) -> tuple[Floats, Floats]:
-        """Each entry's inverse covariance, and that times its residuals."""
-        own = np.pad(covariance, (0, 1)).take(self.pairs)
-        np.einsum("eii->ei", own)[:] += self.errors
-        inverse = np.linalg.inv(own)
-        residuals = self.values - np.append(levels, 0)[self.trials]
-        return inverse, (inverse @ residuals[..., None])[..., 0]
-
-    def by_trial(self, values: Floats, size: int) -> Floats:
-        spread = np.zeros((len(values), size))
-        np.put_along_axis(spread, self.trials, values, axis=1)
-        return spread
-
-
 def predict_cells(means: TwoWay, components: Components, seed: int = 0) -> CellPredictions:
-    rng = np.random.default_rng(seed)
+    rng, expectations = np.random.default_rng(seed), components.expectations[:, None]
+    means = replace(means, values=means.values - expectations)
     plain, scales = _of_components(means, components), _scales(means)
     centre = plain * np.outer(scales, scales)
     levels = components.trial_effects - means.levels
 
     def candidates(entries: Ints) -> list[Floats]:
-        return [plain, centre, *_path(list(_batches(means, entries)), centre, levels)]
+        return [plain, centre, *_path(list(entry_batches(means, entries)), centre, levels)]
 
     # An entry in one trial says nothing of how trials go together.
     learnt = rng.permutation(np.flatnonzero(means.n_trials > 1))
     learnt = learnt[np.cumsum(means.n_trials[learnt] ** 3.0) <= MOST_WORK]
     scores, scored = [], 0
     for fold in (np.s_[k::FOLDS] for k in range(min(FOLDS, len(learnt)))):
-        kept_out = list(_batches(means, learnt[fold]))
+        kept_out = list(entry_batches(means, learnt[fold]))
         scores.append([_misses(kept_out, c, levels) for c in candidates(np.delete(learnt, fold))])
         if (scored := scored + means.n_trials[learnt[fold]].sum()) >= ENOUGH_CELLS:
             break
@@ -83,14 +58,14 @@ def predict_cells(means: TwoWay, components: Components, seed: int = 0) -> CellP
     covariance = np.tensordot(shares, candidates(learnt), 1)
     estimates, variances = _conditional(means, covariance, levels)
     variances[~means.sown] *= max(shares @ standardised.sum(axis=1) / scored, 1)
-    return CellPredictions(estimates + means.levels, variances, covariance)
+    return CellPredictions(estimates + means.levels + expectations, variances, covariance)
 
 
 def _of_components(means: TwoWay, components: Components) -> Floats:
-    entry, *others, trial = components.assumed
-    covariance: Floats = entry + trial * np.eye(means.values.shape[1])
-    for name, variance in zip(components.sources[1:-1], others, strict=True):
-        covariance += variance * np.equal.outer(means.groupings[name], means.groupings[name])
+    variances = dict(zip(components.sources, components.assumed, strict=True))
+    covariance: Floats = variances["entry"] + variances["trial"] * np.eye(means.values.shape[1])
+    for name, group in means.groupings.items():
+        covariance += variances.get(name, 0) * np.equal.outer(group, group)
     return covariance
 
 
@@ -117,7 +92,7 @@ def _scales(means: TwoWay) -> Floats:
     return scales
 
 
-def _path(batches: list[_Batch], centre: Floats, levels: Floats) -> Iterator[Floats]:
+def _path(batches: list[EntryBatch], centre: Floats, levels: Floats) -> Iterator[Floats]:
     """The covariance under each prior in turn."""
     entries, covariance = sum(len(batch.entries) for batch in batches), centre
     least = np.linalg.inv(centre)  # steadies the level of a trial that these entries miss
@@ -130,62 +105,60 @@ def _path(batches: list[_Batch], centre: Floats, levels: Floats) -> Iterator[Flo
         yield covariance
 
 
-def _sums(batches: Iterable[_Batch], covariance: Floats, levels: Floats) -> tuple[Floats, ...]:
+@progress("Predicting each entry in each trial")
+def _solved(batch: EntryBatch, covariance: Floats, levels: Floats) -> tuple[Floats, Floats]:
+    """Each entry's inverse covariance, and that times its residuals."""
+    own = batch.own_pairs(covariance)
+    np.einsum("eii->ei", own)[:] += batch.errors
+    inverse = np.linalg.inv(own)
+    return inverse, (inverse @ (batch.values - batch.own(levels))[..., None])[..., 0]
+
+
+def _sums(batches: list[EntryBatch], covariance: Floats, levels: Floats) -> tuple[Floats, ...]:
     """Over entries: the inverse covariance, that times the residuals, and its square."""
-    size = len(levels) + 1
-    precision, totals, squares = np.zeros(size * size), np.zeros(size), np.zeros((size, size))
-    for batch in batches:
-        inverse, weighted = batch.solved(covariance, levels)
-        precision += np.bincount(batch.pairs.ravel(), inverse.ravel(), size * size)
-        spread = batch.by_trial(weighted, size)
-        totals += spread.sum(axis=0)
-        squares += spread.T @ spread
-    return precision.reshape(size, size)[:-1, :-1], totals[:-1], squares[:-1, :-1]
+
+    def of_batch(batch: EntryBatch) -> tuple[Floats, ...]:
+        inverse, weighted = _solved(batch, covariance, levels)
+        spread = batch.by_trial(weighted)
+        return batch.total_of_pairs(inverse), spread.sum(axis=0), spread.T @ spread
+
+    sums = np.zeros(covariance.shape), np.zeros(len(levels)), np.zeros(covariance.shape)
+    for parts in over_batches(of_batch, batches):
+        for total, part in zip(sums, parts, strict=True):
+            total += part
+    return sums
 
 
-def _misses(batches: list[_Batch], covariance: Floats, levels: Floats) -> Floats:
+def _misses(batches: list[EntryBatch], covariance: Floats, levels: Floats) -> Floats:
     """Predicting each cell from its entry's others: the squared misses, plain and standardised."""
-    sums = []
-    for batch in batches:
-        inverse, weighted = batch.solved(covariance, levels)
+
+    def of_batch(batch: EntryBatch) -> list[Floats]:
+        inverse, weighted = _solved(batch, covariance, levels)
         precision = inverse.diagonal(axis1=1, axis2=2)
         squares = (weighted / precision) ** 2
-        sums.append([squares.sum(axis=1), (squares * precision).sum(axis=1)])
-    return np.hstack(sums)
+        return [squares.sum(axis=1), (squares * precision).sum(axis=1)]
+
+    return np.hstack(list(over_batches(of_batch, batches)))
 
 
 def _conditional(means: TwoWay, covariance: Floats, levels: Floats) -> tuple[Floats, Floats]:
-    everyone = np.arange(len(means.values))
-    precision, totals, _ = _sums(_batches(means, everyone), covariance, levels)
+    batches = list(entry_batches(means, np.arange(len(means.values))))
+    precision, totals, _ = _sums(batches, covariance, levels)
     levels = levels + np.linalg.solve(precision, totals)
-    estimates, variances = np.empty((2, *means.values.shape))
-    padded = np.pad(covariance, ((0, 1), (0, 0)))
-    for batch in _batches(means, everyone):
-        inverse, weighted = batch.solved(covariance, levels)
+    padded, errors_known = np.pad(covariance, ((0, 1), (0, 0))), means.errors.any()
+
+    def of_batch(batch: EntryBatch) -> tuple[Floats, Floats]:
+        inverse, weighted = _solved(batch, covariance, levels)
         shared = padded[batch.trials]
-        estimates[batch.entries] = (weighted[:, None] @ shared)[:, 0]
-        variances[batch.entries] = covariance.diagonal() - (inverse @ shared * shared).sum(axis=1)
-        if not means.errors.any():
-            # Nothing divides a cell's own part into real and error, so half is taken for each.
-            own = 1 / inverse.diagonal(axis1=1, axis2=2)
-            estimates[batch.entries] -= batch.by_trial(own * weighted / 2, len(padded))[:, :-1]
-            variances[batch.entries] += batch.by_trial(own / 4, len(padded))[:, :-1]
+        estimates = (weighted[:, None] @ shared)[:, 0]
+        variances = covariance.diagonal() - np.einsum("ept,ept->et", inverse @ shared, shared)
+        if errors_known:
+            return estimates, variances
+        # Nothing divides a cell's own part into real and error, so half is taken for each.
+        own = 1 / inverse.diagonal(axis1=1, axis2=2)
+        return estimates - batch.by_trial(own * weighted / 2), variances + batch.by_trial(own / 4)
+
+    estimates, variances = np.empty((2, *means.values.shape))
+    for batch, found in zip(batches, over_batches(of_batch, batches), strict=True):
+        estimates[batch.entries], variances[batch.entries] = found
     return estimates + levels, variances.clip(min=0) + ~means.sown / precision.diagonal()
-
-
-def _batches(means: TwoWay, entries: Ints) -> Iterator[_Batch]:
-    trials = means.values.shape[1]
-    counts = means.n_trials[entries]
-    entries, counts = entries[np.argsort(counts, kind="stable")], np.sort(counts)
-    start = 0
-    while start < len(entries):
-        alike = int(np.searchsorted(counts, PADDING * counts[start] + 2, "right"))
-        end = min(alike, start + max(BATCH_NUMBERS // (counts[alike - 1] * trials), 1))
-        rows = entries[start:end, None]
-        places = np.argsort(~means.sown[rows[:, 0]], axis=1, kind="stable")[:, : counts[end - 1]]
-        real = means.sown[rows, places]
-        index = np.where(real, places, trials)
-        values, errors = means.centred[rows, places], np.where(real, means.errors[rows, places], 1)
-        pairs = index[:, :, None] * (trials + 1) + index[:, None, :]
-        yield _Batch(rows[:, 0], index, values, errors, pairs)
-        start = end

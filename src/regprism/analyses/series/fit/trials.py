@@ -13,6 +13,7 @@ from regprism.progress import tracked_map
 from regprism.trials import ModelSpec, TrialMeans
 
 POOLED_DF = 2  # what the other trials' error is worth, beside a trial's own
+FEWEST_SHARED_PLOTS = 400  # without a trend, a smaller trial is too little work for threads
 FEWEST_DF = 4  # in all the trials together, for their errors to count as known
 
 
@@ -35,8 +36,8 @@ class StageOne:
                     self.done[key] = error
             return self.done[key]
 
-        # Without a trend, a trial is too little work for threads to share.
-        over = on_all_cores if book.roles.axes else map
+        is_large = sum(len(trial.rows) for trial in trials) >= FEWEST_SHARED_PLOTS * len(trials)
+        over = on_all_cores if book.roles.axes or is_large else map
         return tracked_map("Analysing each trial", analysed, trials, over)
 
 

@@ -1,0 +1,88 @@
+"""Entries side by side, each on its own trials alone: most of a large series is not sown."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics.series import TwoWay
+from regprism.parallel import on_all_cores
+
+Out = TypeVar("Out")
+
+BATCH_NUMBERS = 1 << 18  # entries x places x places: about what a core's cache holds
+FEWEST_SHARED = 1 << 18  # such numbers in all the batches, for threads to pay
+PADDING = 1.15  # the most places of a batch, over the fewest trials of its entries
+
+
+@dataclass(frozen=True, eq=False)
+class EntryBatch:
+    """Entries with about as many trials. Spare places hold a trial that stands apart from all."""
+
+    entries: Ints
+    n_trials: int  # of the series; also the number of the spare trial
+    trials: Ints  # entries x places
+    values: Floats  # less the trial's level; 0 in a spare place
+    errors: Floats  # 1 in a spare place
+
+    @property
+    def sown(self) -> Bools:
+        return self.trials < self.n_trials
+
+    def own(self, by_trial: Floats) -> Floats:
+        """From a value for each trial, to entries x places."""
+        return np.append(by_trial, 0)[self.trials]
+
+    def own_pairs(self, matrix: Floats) -> Floats:
+        """From trials x trials, to entries x places x places."""
+        return np.pad(matrix, (0, 1)).take(self._pairs)
+
+    def by_trial(self, values: Floats) -> Floats:
+        """From entries x places, to entries x trials."""
+        spread = np.zeros((len(values), self.n_trials + 1))
+        np.put_along_axis(spread, self.trials, values, axis=1)
+        return spread[:, :-1]
+
+    def total(self, values: Floats) -> Floats:
+        """From entries x places, to the sum in each trial."""
+        return np.bincount(self.trials.ravel(), values.ravel(), self.n_trials + 1)[:-1]
+
+    def total_of_pairs(self, values: Floats) -> Floats:
+        """From entries x places x places, to the sum in each pair of trials."""
+        size = self.n_trials + 1
+        sums = np.bincount(self._pairs.ravel(), values.ravel(), size * size)
+        return sums.reshape(size, size)[:-1, :-1]
+
+    @property
+    def _pairs(self) -> Ints:
+        return self.trials[:, :, None] * (self.n_trials + 1) + self.trials[:, None, :]
+
+
+def entry_batches(means: TwoWay, entries: Ints) -> Iterator[EntryBatch]:
+    trials = means.values.shape[1]
+    numbers = max(BATCH_NUMBERS, 8 * trials**2)  # each batch also costs a trials x trials sum
+    counts = means.n_trials[entries]
+    entries, counts = entries[np.argsort(counts, kind="stable")], np.sort(counts)
+    start = 0
+    while start < len(entries):
+        alike = int(np.searchsorted(counts, PADDING * counts[start] + 2, "right"))
+        widest = counts[alike - 1]
+        end = min(alike, start + numbers // (widest * max(widest, trials // 8)))
+        rows = entries[start:end, None]
+        places = np.argsort(~means.sown[rows[:, 0]], axis=1, kind="stable")[:, : counts[end - 1]]
+        sown = means.sown[rows, places]
+        yield EntryBatch(
+            rows[:, 0],
+            trials,
+            np.where(sown, places, trials),
+            means.centred[rows, places],
+            np.where(sown, means.errors[rows, places], 1),
+        )
+        start = end
+
+
+def over_batches(work: Callable[[EntryBatch], Out], batches: Sequence[EntryBatch]) -> Iterator[Out]:
+    numbers = sum(batch.trials.size * batch.trials.shape[1] for batch in batches)
+    return on_all_cores(work, batches) if numbers >= FEWEST_SHARED else map(work, batches)
