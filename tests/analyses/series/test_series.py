@@ -100,7 +100,8 @@ def test_a_balanced_table_of_means_gives_the_analysis_of_variance():
 def test_weights_carry_trends_means_over():
     each = regprism.trend(PLOTS, "y", entry="entry", block="rep", by=["site", "year"]).means
     two_steps = regprism.series(each, "unshrunk", entry="entry", site="segment", weights="weight")
-    one_step = run(site=None, year=None, trial=["site", "year"])
+    named = PLOTS.with_columns(trial=pl.concat_str("site", "year"))
+    one_step = run(named, site=None, year=None, trial="trial")
     assert by_entry(two_steps, "estimate") == pytest.approx(
         by_entry(one_step, "estimate"), abs=0.03
     )
@@ -242,7 +243,10 @@ def test_the_traits_of_a_long_book_are_not_mixed():
 def test_several_traits_and_the_workbooks_sheets(tmp_path):
     data = PLOTS.with_columns(rust=40 - pl.col("y"), remark=pl.lit("tall"))
     result = run(data, ["y", "rust", "remark"], checks=["C1", "C2"], lower_is_better=["rust"])
-    assert result.document.findings[0] == "Star beats the checks in every trait."
+    assert result.document.findings[:2] == [  # and no overall winner
+        "Only Star clearly beats the checks in y (higher is better).",
+        "Only Star clearly beats the checks in rust (lower is better).",
+    ]
     assert any('Not analysed: "remark"' in note for note in result.notes)
     names = openpyxl.load_workbook(result.save(tmp_path / "series.xlsx")).sheetnames
     assert names[2:-1] == list(result.tables)

@@ -70,6 +70,9 @@ def series(source: Source, options: SeriesOptions) -> Result:
             lower_is_better=fit.direction < 0,
             confidence=spec.confidence,
             failed=list(fit.failed),
+            missing_years=sorted(
+                {trial.year or "" for trial in trials} - {trial.year or "" for trial in fit.trials}
+            ),
             look_alikes=look_alikes(fit.entries),
             spatial=spec.method != "none" and bool(book.roles.axes),
         )

@@ -47,13 +47,14 @@ class EntryBatch:
 
     def total(self, values: Floats) -> Floats:
         """From entries x places, to the sum in each trial."""
-        return np.bincount(self.trials.ravel(), values.ravel(), self.n_trials + 1)[:-1]
+        sums = np.bincount(self.trials.ravel(), values.ravel(), self.n_trials + 1)
+        return np.asarray(sums[:-1], float)
 
     def total_of_pairs(self, values: Floats) -> Floats:
         """From entries x places x places, to the sum in each pair of trials."""
         size = self.n_trials + 1
         sums = np.bincount(self._pairs.ravel(), values.ravel(), size * size)
-        return sums.reshape(size, size)[:-1, :-1]
+        return np.asarray(sums.reshape(size, size)[:-1, :-1], float)
 
     @property
     def _pairs(self) -> Ints:

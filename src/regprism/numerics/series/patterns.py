@@ -20,6 +20,14 @@ def stability(means: TwoWay, trial_effects: Floats) -> tuple[Floats, Floats]:
     return slope, np.sqrt(ratio(squares, (means.n_trials - 1) * enough, np.nan))
 
 
+def equal_swings(instability: Floats, df: Ints) -> float:
+    """The p-value of the greatest ratio of two entries' variances, adjusted for all their pairs."""
+    least, most = instability.argmin(), instability.argmax()
+    with np.errstate(divide="ignore"):
+        p_value = special.fdtrc(df[most], df[least], (instability[most] / instability[least]) ** 2)
+    return float(p_value * len(df) * (len(df) - 1))
+
+
 def agreement(means: TwoWay, trial_effects: Floats) -> tuple[Floats, Floats]:
     """By trial: the correlation with its entries' average elsewhere, and its p-value."""
     own = np.where(means.sown, means.values - trial_effects, 0).T

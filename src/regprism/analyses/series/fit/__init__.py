@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from regprism.analyses.series.fit.guards import check_links, check_units
+from regprism.analyses.series.fit.terms import entry_terms, first_years
 from regprism.analyses.series.fit.trials import StageOne, error_variances
 from regprism.analyses.series.recipe import Environment
 from regprism.errors import InputError, Problem
 from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics.inference import t_statistics
 from regprism.numerics.series import TwoWay
 from regprism.numerics.series.cells import CellPredictions, predict_cells
 from regprism.numerics.series.components import Components, estimate_components
+from regprism.numerics.series.equations import EntryTerms
 from regprism.progress import progress
 from regprism.prose import quoted
 from regprism.runner import why_failed
@@ -31,6 +35,8 @@ class SeriesFit:
     table: TwoWay
     plots: Ints  # entries x trials
     raw_means: Floats  # by entry, of its plots
+    first_years: Floats | None  # by entry, where the progress over years is fitted
+    terms: EntryTerms
     components: Components
     cells: CellPredictions
     direction: int  # -1 where lower is better
@@ -72,21 +78,23 @@ class SeriesFit:
         if not same_units:
             check_units(table, names)
         check_links(table, names)
-        with progress("Combining the trials"):
-            components = estimate_components(table)
-            cells = predict_cells(table, components, spec.seed)
         entries = [name for name, has in zip(book.entries, sown, strict=True) if has]
+        checks = np.isin(entries, book.checks)
+        first = first_years(table, [trial.year for trial in kept], checks)
+        terms = entry_terms(checks, first, [None for name in entries])
+        with progress("Combining the trials"):
+            components = estimate_components(table, terms, ~checks)
+            cells = predict_cells(table, components, spec.seed)
         direction = -1 if book.is_lower_better(trait, kept[0].rows[0]) else 1
         ranking = Ranking(
             entries=entries,
             estimates=components.trial_effects.mean() + components.entry_effects,
             covariance=components,
             df=table.df,
-            checks=np.isin(entries, book.checks),
+            checks=checks,
             direction=direction,
             spread=float(np.nanstd(table.values)),
             spec=spec,
-            strict_order=np.argsort(-direction * components.entry_effects, kind="stable"),
         )
         return cls(
             entries,
@@ -99,12 +107,32 @@ class SeriesFit:
             table,
             plots[sown],
             totals[sown] / plots[sown].sum(axis=1),
+            first,
+            terms,
             components,
             cells,
             ranking.direction,
             spec.confidence,
             ranking,
         )
+
+    @cached_property
+    def without_progress(self) -> Components:
+        """The usual model, whose variance among entries holds the progress too."""
+        if self.first_years is None:
+            return self.components
+        terms = replace(self.terms, covariates=self.terms.covariates[:, :-1])
+        with progress("Combining the trials"):
+            return estimate_components(self.table, terms)
+
+    @property
+    def genetic_gain(self) -> dict[str, float]:
+        """The statistics of the progress for each year of first entry; NaN if it is not fitted."""
+        gain = error = np.nan
+        if self.first_years is not None:
+            gain, error = self.components.slopes[-1], self.components.slope_errors[-1]
+        df = min(self.table.df, max(int((~self.checks).sum()) - 2, 1))
+        return {k: float(v[0]) for k, v in t_statistics(gain, error, df, self.confidence).items()}
 
 
 def _too_few(kept: Sequence[Environment], errors: dict[str, InputError]) -> InputError:

@@ -5,13 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from regprism.errors import Fix, InputError
-from regprism.numerics import Floats
+from regprism.numerics import Bools, Floats
 from regprism.numerics.series import TwoWay
 from regprism.prose import counted, quoted
 
 # A failed crop can yield a twentieth of the usual, and a change of unit is a factor of 100 or more.
 OTHER_UNITS = 30
 DOUBTFUL_UNITS = 7
+# A smaller change, such as inches for centimetres, shows only where the other trials are alike.
+FEWEST_TO_COMPARE = 4  # trials
+LEAST_FOLD = 1.8  # pounds for kilograms are 2.2
+ROBUST_SDS = 4
+WIDEST = 1.5  # relative spread, over the usual: a poor site spreads its entries more
+MAD_TO_SD = 1.4826
 
 
 def scale_ratios(table: TwoWay) -> Floats:
@@ -22,6 +28,20 @@ def scale_ratios(table: TwoWay) -> Floats:
     if sizes.shape[1] == 2:
         spread = sizes[1] / sizes[1, middle]
     return np.where(np.log(spread) * np.log(level) >= np.log(level) ** 2 / 2, level, 1)
+
+
+def doubtful_units(values: Floats) -> tuple[Floats, Bools]:
+    """Each trial's median over the other trials', and whether that looks like a change of unit."""
+    low, median, high = np.nanquantile(values, [0.1, 0.5, 0.9], axis=0)
+    if (median <= 0).any():
+        return np.full(len(median), np.nan), np.zeros(len(median), bool)
+    logs, width = np.log(median), (high - low) / median
+    others = np.where(np.eye(len(logs), dtype=bool), np.nan, logs)
+    usual = np.nanmedian(others, axis=1)
+    scatter = MAD_TO_SD * np.nanmedian(np.abs(others - usual[:, None]), axis=1)
+    is_far = np.abs(logs - usual) > np.maximum(np.log(LEAST_FOLD), ROBUST_SDS * scatter)
+    is_doubtful = is_far & (width < WIDEST * np.median(width)) & (len(logs) >= FEWEST_TO_COMPARE)
+    return np.exp(logs - usual), is_doubtful
 
 
 def check_units(table: TwoWay, names: Sequence[str]) -> None:

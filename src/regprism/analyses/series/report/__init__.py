@@ -33,13 +33,18 @@ def describe(parts: Parts[SeriesLabels]) -> Document:
         drawn[2:2] = [
             charts.ranking(view, name) for name, view in [*segments.items()][:MOST_RANKINGS]
         ]
+    listings[:0] = [
+        tables.ahead_of_checks(view, name)
+        for name, view in views.items()
+        if view.checks and view.standing("ahead").height > findings.NAMED
+    ]
     traits = dict.fromkeys(view.labels.trait for view in views.values())
     return Document(
         title=f"Series of trials: {listed(traits, 2)}",
         scope=_scope(first),
         findings=said,
         highlights=findings.highlights(first) if "segment" not in whole.keys else (),
-        caveats=list(findings.caveats(first))[:2],
+        caveats=list(findings.caveats(list(views.values()))),
         method=list(_method(first)),
         charts=drawn,
         tables=listings,
@@ -53,7 +58,7 @@ def _scope(view: SeriesView) -> str:
     if model["n_years"]:
         scope += f", at {counted(model['n_sites'], 'site')}" if model["n_sites"] else ""
         scope += f" over {counted(model['n_years'], 'year')}"
-    return f"{scope}."
+    return f"{scope}. {findings.named_checks(view)}".strip()
 
 
 def _method(view: SeriesView) -> Iterator[str]:
@@ -69,8 +74,13 @@ def _method(view: SeriesView) -> Iterator[str]:
         "An entry's mean is what to expect in new trials like these. It allows for which trials "
         "the entry was in, and is drawn towards the average where the evidence is thin."
     )
-    if (checks := view.means["check"].sum()) > 1:
-        yield f"Entries are measured against the average of the {checks:,} checks."
+    if model["genetic_gain"] is not None:
+        yield "That average allows for the year in which the entry joined the trials."
+    if len(view.checks) > 1:
+        yield (
+            f"Entries are measured against the average of the {len(view.checks):,} checks, which "
+            "are not drawn towards the other entries."
+        )
     yield (
         f"A lead is called clear at {100 * view.labels.confidence:g}% confidence. Two entries "
         f"usually need to differ by {view.number(model['lsd'])} for that."

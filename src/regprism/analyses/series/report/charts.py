@@ -13,6 +13,7 @@ from regprism.prose import counted
 RANKED = 20
 MAPPED = 14  # entries in a heat map
 NUMBERED = 14  # columns whose cells have room for a figure
+LABELLED_LEADERS = 13  # in the picture of stability
 LABELLED = 5  # entries in the biplot
 MOST_RAYS_LABELLED = 14
 VARIED = 0.1  # correlations that differ by less make a picture of one colour
@@ -30,17 +31,13 @@ def charts(view: SeriesView) -> Iterator[Chart]:
 
 def ranking(view: SeriesView, segment: str = "") -> Bars:
     shown, labels = view.leaders(RANKED), view.labels
-    part = (
-        f"The best {shown.height} of {view.means.height:,}. "
-        if shown.height < view.means.height
-        else ""
-    )
     low, high = shown["ci_lower"].to_numpy(), shown["ci_upper"].to_numpy()
     pale = (shown["standing"] != "ahead").to_list()
     return Bars(
         title=f"{segment}: {findings.headline(view)}".removeprefix(": "),
-        caption=f"{part}Expected in new trials like these, with {100 * labels.confidence:g}% "
-        f"intervals. Pale ones do not clearly beat {view.benchmark} (the line).",
+        caption=f"{view.part_shown(shown)}Expected in new trials like these, with "
+        f"{100 * labels.confidence:g}% intervals. Pale ones do not clearly beat "
+        f"{view.benchmark} (the line).",
         categories=shown["entry"].to_list(),
         series=[Series(labels.trait, shown["estimate"].to_numpy(), (), low, high, pale=pale)],
         axis=labels.trait,
@@ -52,7 +49,8 @@ def ranking(view: SeriesView, segment: str = "") -> Bars:
 
 def entries_by_traits(views: Mapping[str, SeriesView]) -> HeatMap:
     first = next(iter(views.values()))
-    entries = first.leaders(MAPPED).select("entry")
+    shown = first.leaders(MAPPED)
+    entries = shown.select("entry")
     columns = [
         entries.join(view.means, "entry", how="left", maintain_order="left").select(
             "advantage", MARK
@@ -61,14 +59,19 @@ def entries_by_traits(views: Mapping[str, SeriesView]) -> HeatMap:
     ]
     return HeatMap(
         title=f"How the leaders in {first.labels.trait} fare in every trait",
-        caption=f"Above 0 is better than {first.benchmark}; * marks a clear difference.",
-        rows=entries["entry"].to_list(),
+        caption=f"{first.part_shown(shown)}Above 0 is better than {first.benchmark}; * marks a "
+        "clear difference.",
+        rows=_marked(shown),
         columns=[view.labels.trait for view in views.values()],
         values=np.column_stack([each["advantage"].to_numpy() for each in columns]),
         marks=np.column_stack([each["standing"].to_list() for each in columns]).tolist(),
         legend="Advantage, in standard deviations of the entries",
         diverging=True,
     )
+
+
+def _marked(shown: pl.DataFrame) -> list[str]:
+    return [f"{name} (check)" if check else name for name, check in shown["entry", "check"].rows()]
 
 
 def _groups(view: SeriesView, points: pl.DataFrame, x: str, y: str, labelled: int) -> list[Series]:
@@ -100,7 +103,7 @@ def _stability(view: SeriesView, title: str) -> Scatter:
         caption=f"Best is {side} and to the left. The line marks {view.benchmark}. Entries in "
         "fewer than three trials are not shown.",
         series=_groups(
-            view, means.drop_nulls("instability"), "instability", "estimate", findings.LEADERS + 3
+            view, means.drop_nulls("instability"), "instability", "estimate", LABELLED_LEADERS
         ),
         x_axis="Swing from trial to trial (standard deviation)",
         y_axis=view.labels.trait,
@@ -115,7 +118,7 @@ def _entries_by_trials(view: SeriesView) -> HeatMap:
     unsown = cells["observed"].is_null().to_numpy().reshape(shape)
     values = cells["difference"].to_numpy().reshape(shape)
     leader = shown.sort("check", maintain_order=True).row(0, named=True)
-    caption = f"Estimated {view.labels.trait} of the best entries."
+    caption = f"{view.part_shown(shown)}Estimated {view.labels.trait}; {view.better} is better."
     if unsown.any():
         caption += f" Where one was not sown{' (p)' if numbers else ''}, it is predicted."
     led, trials_in = leader["trials_led"], counted(leader["n_trials"], "trial")
@@ -123,7 +126,7 @@ def _entries_by_trials(view: SeriesView) -> HeatMap:
     return HeatMap(
         title=f"As measured, {leader['entry']} did better than {view.benchmark} in {record}",
         caption=caption,
-        rows=shown["entry"].to_list(),
+        rows=_marked(shown),
         columns=trials,
         values=values,
         marks=np.where(unsown, "p", "").tolist() if numbers else (),

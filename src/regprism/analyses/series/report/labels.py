@@ -18,6 +18,7 @@ class SeriesLabels:
     lower_is_better: bool
     confidence: float
     failed: list[str]  # trials
+    missing_years: list[str]  # in which no trial could be analysed
     look_alikes: list[str]  # entries whose names differ only in case or punctuation
     spatial: bool  # a trend was taken out
 
@@ -42,20 +43,49 @@ class SeriesView:
     def trials(self) -> pl.DataFrame:
         return self.part.table("trials")
 
+    @cached_property
+    def checks(self) -> list[str]:
+        return self.means.filter("check")["entry"].to_list()
+
     @property
     def benchmark(self) -> str:
-        checks = self.means["check"].sum()
-        return "the checks" if checks > 1 else "the check" if checks else "the average entry"
+        if len(self.checks) == 1:
+            return f"the check {self.checks[0]}"
+        return "the checks" if self.checks else "the average entry"
+
+    @property
+    def better(self) -> str:
+        return "lower" if self.labels.lower_is_better else "higher"
+
+    @property
+    def best(self) -> str:
+        return "lowest" if self.labels.lower_is_better else "highest"
 
     def standing(self, standing: str) -> pl.DataFrame:
         return self.means.filter(standing=standing)
 
     def leaders(self, count: int) -> pl.DataFrame:
         """So many of the best entries, some of their places going to the best checks."""
-        checks = self.means.filter("check").head(count // 4)
-        others = self.means.filter(~pl.col("check")).head(count - checks.height)
-        return pl.concat([others, checks]).sort("rank")
+        if self.means.height <= count:
+            return self.means
+        others = self.means.filter(~pl.col("check"))
+        checks = self.means.filter("check").head(max(count // 4, count - others.height))
+        return pl.concat([others.head(count - checks.height), checks]).sort("rank")
 
-    def number(self, value: float) -> str:
-        """To the digits that the precision warrants."""
-        return f"{value:,.{min(max(1 - math.floor(math.log10(self.model['sed'])), 0), 8)}f}"
+    def part_shown(self, shown: pl.DataFrame) -> str:
+        """Which part of the entries those leaders are; empty if they are all."""
+        if shown.height == self.means.height:
+            return ""
+        checks, all_checks = int(shown["check"].sum()), len(self.checks)
+        others, all_others = shown.height - checks, self.means.height - all_checks
+        if not all_checks:
+            return f"The best {others} of {all_others:,} entries. "
+        some = f"the best {checks} of {all_checks:,} checks"
+        of_checks = self.benchmark if checks == all_checks else some
+        of_others = "All" if others == all_others else f"The best {others} of"
+        return f"{of_others} {all_others:,} candidates, and {of_checks}. "
+
+    def number(self, value: float, error: float | None = None) -> str:
+        """To the digits that its error warrants, or else the error of a difference."""
+        digits = 1 - math.floor(math.log10(error or self.model["sed"]))
+        return f"{value:,.{min(max(digits, 0), 8)}f}"

@@ -8,6 +8,7 @@ from regprism.analyses.series.report.labels import MARK, SeriesView
 from regprism.document import Column, Columns, Table
 
 TERMINAL_ROWS = 15
+MOST_AHEAD = 12  # as many as a slide holds
 MEANS: Columns = {
     "entry": ("Entry", "text"),
     "rank": ("Rank", "integer"),
@@ -33,6 +34,7 @@ VARIANCES: Columns = {
     "source": ("Source", "text"),
     "variance": ("Variance", "number"),
     "std_error": ("SE", "number"),
+    "given_progress": ("Given the progress over years", "number"),
 }
 
 
@@ -62,6 +64,25 @@ def tables(view: SeriesView, name: str) -> Iterator[Table]:
         [Column("Entry", entries, "text"), *map(Column, trials, values.T)],
         "Each entry's estimated value in each trial, whether it was sown there or not.",
         terminal_rows=0,
+    )
+
+
+def ahead_of_checks(view: SeriesView, name: str) -> Table:
+    """For the body: those that the findings can only count."""
+    ahead, level = view.standing("ahead"), f"{100 * view.labels.confidence:g}%"
+    columns: Columns = {
+        **{key: MEANS[key] for key in ("entry", "n_trials", "estimate", "percent_of_checks")},
+        "difference": ("Difference", "number"),
+        "difference_ci_lower": (f"{level} from", "number"),
+        "difference_ci_upper": (f"{level} to", "number"),
+    }
+    part = f"The best {MOST_AHEAD} of {ahead.height:,}; the table of entries has them all. "
+    return Table.of(
+        f"Entries that clearly beat {view.benchmark} in {name or view.labels.trait}",
+        ahead.head(MOST_AHEAD),
+        columns,
+        f"{part * (ahead.height > MOST_AHEAD)}{view.better.capitalize()} is better.",
+        appendix=False,
     )
 
 

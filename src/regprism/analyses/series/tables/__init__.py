@@ -8,7 +8,7 @@ import polars as pl
 
 from regprism.analyses.series.fit import SeriesFit
 from regprism.analyses.series.tables.entries import cells, comparisons, means
-from regprism.analyses.series.tables.trials import biplot, correlations, trials
+from regprism.analyses.series.tables.trials import biplot, correlations, out_of_scale, trials
 from regprism.numerics.inference import t_quantile
 from regprism.prose import counted, grouped, listed, quoted
 
@@ -29,18 +29,26 @@ def model(fit: SeriesFit) -> pl.DataFrame:
         "lsd": sed * t_quantile(fit.table.df, fit.confidence),
         "df_residual": fit.table.df,
     }
-    return pl.DataFrame([row])
+    gain = fit.genetic_gain
+    row |= {"genetic_gain": gain.pop("estimate")}
+    row |= {f"genetic_gain_{name}": value for name, value in gain.items()}
+    return pl.DataFrame([row]).with_columns(
+        genetic_gain_clear=pl.col("genetic_gain_p_value").fill_nan(None) < 1 - fit.confidence
+    )
 
 
 def variances(fit: SeriesFit) -> pl.DataFrame:
-    parts, table = fit.components, fit.table
-    sources = ["entry", *(f"entry:{name}" for name in parts.sources[1:])]
-    rows = list(zip(sources, parts.variances, parts.std_errors, strict=True))
+    parts, table = fit.without_progress, fit.table
+    sources = [name if name in ("entry", "family") else f"entry:{name}" for name in parts.sources]
+    rows = list(
+        zip(sources, parts.variances, parts.std_errors, fit.components.variances, strict=True)
+    )
     if table.errors.any():
         error = (table.errors * fit.plots)[table.sown].mean()
-        df = sum(each.df for each in fit.results if each.df > 0)
-        rows.append(("error", error, error * math.sqrt(2 / df)))
-    return pl.DataFrame(rows, ["source", "variance", "std_error"], orient="row")
+        df = sum(result.df for result in fit.results if result.df > 0)
+        rows.append(("error", error, error * math.sqrt(2 / df), error))
+    found = pl.DataFrame(rows, ["source", "variance", "std_error", "given_progress"], orient="row")
+    return found.drop("given_progress") if fit.first_years is None else found
 
 
 def notes(fit: SeriesFit) -> Iterator[str]:
@@ -51,11 +59,21 @@ def notes(fit: SeriesFit) -> Iterator[str]:
         yield (
             "The values are taken as means whose errors are not known, so entry:trial includes the "
             "error, and each trial's sed, cv and heritability are null. In the cells, half of what "
-            "the other trials cannot predict is taken as error. If the errors are known, give "
-            "1 / variance in `weights`."
+            "the other trials cannot predict is taken as error, and no entry is called ahead or "
+            "behind at a site. If the errors are known, give 1 / variance in `weights`."
         )
     elif len(borrowed := trial_names[fit.borrowed_errors]):
         yield f"Nothing measures the error in {quoted(borrowed)}, so the usual trial's is assumed."
+    if len(strays := trial_names[out_of_scale(fit)[1]]):
+        yield (
+            f"The values in {quoted(strays)} are far from those of the other trials, as if in "
+            "other units. They were used as they are: convert them in the file, or use `leave_out`."
+        )
+    if fit.first_years is not None:
+        yield (
+            "Entries joined in different years, so each is drawn towards what is expected of its "
+            "first year. The table model has that progress, as genetic_gain."
+        )
     if len(remarked := trial_names[[bool(each.notes) for each in fit.results]]):
         yield f"The table trials has a note on {quoted(remarked, most=4)}."
     merged = [

@@ -7,11 +7,14 @@ from regprism.analyses.series.fit import SeriesFit
 from regprism.analyses.series.tables.trials import places
 from regprism.numerics import Bools, Floats
 from regprism.numerics.inference import t_quantile
-from regprism.numerics.series.patterns import stability
+from regprism.numerics.series.patterns import equal_swings, stability
 
 STATISTICS = ["estimate", "std_error", "p_value", "ci_lower", "ci_upper"]
 MEANS = ["entry", "n_trials", "raw_mean", *STATISTICS, "rank", "slope", "instability", "check"]
 MEANS += ["^difference.*$", "advantage", "standing", "trials_led", "ahead_at", "behind_at"]
+MEANS += ["near_best"]
+LEADERS = 10  # candidates, among which the steadiest is named
+ENOUGH_TRIALS = 5  # for a swing to be compared, if any leader has so many
 
 
 def means(fit: SeriesFit) -> pl.DataFrame:
@@ -27,21 +30,26 @@ def means(fit: SeriesFit) -> pl.DataFrame:
         "level": ~clear,
     }
     slope, instability = stability(fit.table, parts.trial_effects)
+    varied, swings_differ = _steadiness(fit, instability)
     leads = fit.direction * (fit.table.values - ranking.benchmark @ fit.cells.estimates)
     table = ranking.means(
         n_trials=fit.table.n_trials,
         raw_mean=fit.raw_means,
         slope=slope,
         instability=instability,
-        advantage=fit.direction * difference["estimate"] / np.sqrt(parts.assumed[0]),
+        advantage=fit.direction * difference["estimate"] / np.sqrt(parts.genetic_variance),
         standing=np.array(list(standings))[np.argmax(list(standings.values()), axis=0)],
         trials_led=(leads > 0).sum(axis=1),
         ahead_at=ahead_at,
         behind_at=behind_at,
         near_best=~ranking.differ(np.full(len(everyone), ranking.order[0]), everyone),
+        varied=varied,
+        varied_clear=varied.is_not_null() & swings_differ,
+        first_year=np.nan if fit.first_years is None else fit.first_years,
     )
     optional = {"percent_of_checks": fit.checks.any(), "letters": table["letters"].count()}
-    return table.select(*MEANS, "near_best", *(name for name, has in optional.items() if has))
+    optional["first_year"] = fit.first_years is not None
+    return table.select(*MEANS, *(name for name, has in optional.items() if has), "^varied.*$")
 
 
 def comparisons(fit: SeriesFit) -> pl.DataFrame:
@@ -65,6 +73,27 @@ def cells(fit: SeriesFit) -> pl.DataFrame:
     )
 
 
+def _steadiness(fit: SeriesFit, instability: Floats) -> tuple[pl.Series, bool]:
+    """Which leader varied least and which most, and whether they differ beyond chance.
+
+    A swing over few trials is often the least or the greatest by luck, so those do not compete.
+    """
+    order, counts = fit.ranking.order, fit.table.n_trials
+    leaders, verdicts = (
+        order[~fit.checks[order]][:LEADERS],
+        pl.Series([None] * len(order), dtype=pl.String),
+    )
+    if not len(leaders):
+        return verdicts, False
+    fewest = max(min(ENOUGH_TRIALS, counts[leaders].max()), np.median(counts[leaders]) / 2)
+    rivals = leaders[(counts[leaders] >= fewest) & np.isfinite(instability[leaders])]
+    if len(rivals) < 2 or not np.ptp(instability[rivals]):
+        return verdicts, False
+    is_clear = equal_swings(instability[rivals], counts[rivals] - 1) < 1 - fit.confidence
+    least, most = rivals[instability[rivals].argmin()], rivals[instability[rivals].argmax()]
+    return verdicts.scatter(int(least), "least").scatter(int(most), "most"), bool(is_clear)
+
+
 def _cell_differences(fit: SeriesFit) -> tuple[Floats, Floats]:
     """Each cell less the benchmark in its trial, and the standard error of that."""
     weights, estimates, variances = fit.ranking.benchmark, fit.cells.estimates, fit.cells.variances
@@ -75,13 +104,16 @@ def _cell_differences(fit: SeriesFit) -> tuple[Floats, Floats]:
 def _by_site(fit: SeriesFit) -> list[list[str | None]]:
     """For each entry, the sites at which it is clearly ahead, and those at which it is behind.
 
-    The error rate is shared among the entry's sites. Errors within a site are taken to move
-    together, which is the cautious side.
+    Only trials that measured their own error can show that. The error rate is shared among the
+    entry's sites. Errors within a site are taken to move together, which is the cautious side.
     """
+    measured = fit.table.sown & ~np.array(fit.borrowed_errors)
     sites, site = np.unique([trial.site or trial.name for trial in fit.trials], return_inverse=True)
     adding = np.eye(len(sites))[site]
-    lead, error = ((each * fit.table.sown) @ adding for each in _cell_differences(fit))
-    tried = (fit.table.sown @ adding > 0).sum(axis=1, keepdims=True)
+    lead, error = ((each * measured) @ adding for each in _cell_differences(fit))
+    if "site" in fit.components.sources:  # years repeat, so a site's lead must outlast their luck
+        error = np.sqrt(error**2 + fit.components.variances[-1] * (measured @ adding))
+    tried = (measured @ adding > 0).sum(axis=1, keepdims=True).clip(min=1)
     reach = error * t_quantile(fit.table.df, 1 - (1 - fit.confidence) / tried)
     return [
         [
