@@ -160,4 +160,4 @@ def test_the_appendix_is_printed_only_when_asked_for(examples, capsys):
     main([*words, "--appendix"])
     assert len(body.splitlines()) <= 65
     assert "\n--appendix gives" in body
-    assert ("Correlation" in capsys.readouterr().out, "VIF" in body) == (True, False)
+    assert ("Cut at 1" in capsys.readouterr().out, "Cut at 1" in body) == (True, False)

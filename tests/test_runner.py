@@ -116,13 +116,12 @@ def test_a_problem_that_every_outcome_has_is_told_once_and_its_fix_works():
 @pytest.mark.parametrize("analysis", CALLS)
 def test_the_cover_and_the_base_name_the_filter(analysis):
     document, data = call(analysis, where="side=South").document, CALLS[analysis][0]
-    said = (
-        f"Only where “side” is “South” ({data.filter(side='South').height} of {data.height} rows)."
-    )
+    kept = data.filter(side="South").height
+    said = f"Only where “side” is “South” ({kept} of {data.height} rows)."
     assert document.scope.endswith(said)
     assert document.method[0] == said
     assert "is all" not in " ".join(document.method)
-    assert "Only where" not in call(analysis).document.scope
+    assert "Only where" not in call(analysis, by="side").document.scope
 
 
 @pytest.mark.parametrize("analysis", SURVEYS)

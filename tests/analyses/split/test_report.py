@@ -73,17 +73,14 @@ def test_a_step_is_singled_out_only_if_it_clearly_leads():
     assert "step" not in " ".join(regprism.split(survey(60), "y").document.findings)
 
 
-def test_the_papers_three_tables_are_in_the_body():
+def test_the_papers_three_tables_are_in_the_appendix():
     tables = regprism.split(survey(), "y", by="region").document.tables
-    assert [each.title.split()[0] for each in tables if not each.appendix] == [
-        "Chance",
-        "Parts:",
-        "Cuts:",
-    ]
+    titles = {each.title.split()[0] for each in tables if each.appendix}
+    assert titles > {"Chance", "Parts:", "Cuts:"}
 
 
 def test_the_nps_slope_cannot_be_taken_for_a_gain():
     data = survey().with_columns(y=2 * pl.col("y") - pl.int_range(1200) % 2)
     document = regprism.split(data, "y", levels="nps").document
-    assert "not what a fix would gain" in document.tables[0].caption
+    assert "not what a fix would gain" in document.tables[1].caption
     assert not any("points" in said for said in document.findings)

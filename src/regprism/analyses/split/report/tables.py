@@ -26,8 +26,8 @@ LEVELS: Columns = {
 
 def tables(part: Part[SurveyLabels]) -> list[Table]:
     return [
-        _coefficients(part),
         _steps(part, "Steps: where on the scale each coefficient arises"),
+        _coefficients(part),
         *role_table(part.labels, shown(part, "roles")),
         _levels(part),
         _indicators(part),
@@ -145,7 +145,6 @@ def _indicators(part: Part[SurveyLabels]) -> Table:
         [_drivers(part), *_starred(part, "indicators", _level_names(part.labels), "Level")],
         "The change in the share of people at each level, per point of the driver. A negative "
         f"figure means that fewer people end up there. {star_key(part.labels)}",
-        appendix=False,
     )
 
 
@@ -164,7 +163,6 @@ def _parts(part: Part[SurveyLabels]) -> Table:
         ],
         "The figures of the table before, each times its level's value. A row adds up to the "
         f"coefficient.{within} {star_key(part.labels)}",
-        appendix=False,
     )
 
 
@@ -183,5 +181,4 @@ def _cuts(part: Part[SurveyLabels]) -> Table:
         [Column("Driver", [*_drivers(part).values, "R²"], "text"), *columns],
         f"Each pair adds up to the coefficient{_less_within(part.labels)}. R² is how well the "
         f"drivers account for that side's share of the outcome. {star_key(part.labels)}",
-        appendix=False,
     )
