@@ -1,11 +1,11 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: app demo test lint bench
+.PHONY: app demo test lint bench installer windows
 
 demo: .venv/with-base
 	@echo "examples/bank.csv is synthetic: it was made to give the tables of Lipovetsky (2012)."
-	$(BIN)/regprism split examples/bank.csv --y overall
+	$(BIN)/regprism split examples/bank.csv --y overall --appendix
 
 app: .venv/with-app
 	$(BIN)/regprism app
@@ -33,6 +33,16 @@ bench: .venv/with-bench
 	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/limits.py
+
+installer: build/tools
+	build/tools/bin/python windows/build.py
+
+# `make windows TESTS=tests` also runs those tests under Wine.
+windows: installer
+	build/tools/bin/python windows/wine.py $(TESTS)
+
+build/tools:
+	$(PYTHON) -m venv $@ && $@/bin/python -m pip install -q uv distlib || { rm -rf $@; exit 1; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
