@@ -45,7 +45,7 @@ class Table:
 
     @classmethod
     def of(
-        cls, title: str, tidy: pl.DataFrame, columns: Columns, caption: str = "", **fields: Any
+        cls, title: str, tidy: pl.DataFrame, columns: Columns, /, caption: str = "", **fields: Any
     ) -> "Table":
         """Those columns of a tidy table that are there and hold a value.
 

@@ -42,10 +42,11 @@ def test_the_verdicts_are_columns(seed):
 def test_only_real_links_are_called_clear_and_starred():
     result = regprism.split(survey(), "y")
     assert finding(result, "clear link") == "staff and wait have clear links of their own."
-    assert finding(result, "One point").startswith(
-        "One point more on staff goes with a rise of 0.39"
+    assert finding(result, "one point") == (
+        "People who rate “staff” one point higher are 0.39 higher on “y”, all else "
+        "equal. That compares people; it is not what a fix would gain."
     )
-    assert "a fall of" in finding(regprism.split(survey(), "y", "wait"), "One point")
+    assert "lower on “y”" in finding(regprism.split(survey(), "y", "wait"), "one point")
     (table,) = (each for each in result.document.tables if each.title == "Coefficients")
     stars = dict(zip(table.columns[0].values, table.columns[1].marks, strict=True))
     assert (stars["staff"], stars["wait"], stars["logo"]) == ("*", "*", "")
@@ -66,11 +67,43 @@ def test_a_segments_difference_is_told_the_right_way_round():
     assert "not shown to differ" in finding(alike, "by region")
 
 
-def test_a_step_is_singled_out_only_if_it_clearly_leads():
+def test_the_answer_leads_with_where_each_driver_acts():
     result = regprism.split(survey(), "y")
-    assert finding(result, "step") == "staff acts most on the step from 2 to 3."
+    staff, wait = (finding(result, f"of the effect of “{name}”") for name in ("staff", "wait"))
+    assert set(result.document.findings[:2]) == {staff, wait}
+    assert "from turning 2s into 3s (at least 41%)" in staff
+    assert staff.endswith("clearly more than from any other step.")
+    assert "turning 3s into 2s" in wait
     assert result.steps.filter("leads", term="staff")["cut"].to_list() == ["2"]
-    assert "step" not in " ".join(regprism.split(survey(60), "y").document.findings)
+    assert "any other step" not in " ".join(regprism.split(survey(60), "y").document.findings)
+
+
+@pytest.mark.parametrize(("shift", "levels"), [(0, None), (-3, None), (0, "1-2,3,4-5")])
+def test_a_shares_limit_is_fiellers(shift, levels):
+    data = survey(400).drop("region").with_columns(y=pl.col("y") + shift)
+    result = regprism.split(data, "y", levels=levels)
+    x, y = sm.add_constant(data.drop("y").to_numpy()), data["y"].to_numpy()
+    tops = [float(name[-1] if levels else name) for name in result.levels["level"][:-1]]
+    steps = np.diff(result.levels["value"].to_numpy()) * (y[:, None] > tops)
+    limits = result.steps.filter(term="staff")["share_at_least"]
+    for step, limit in zip(steps.T, limits, strict=True):
+        fit = sm.OLS(step - limit * steps.sum(axis=1), x).fit(cov_type="HC3", use_t=True)
+        assert fit.tvalues[-1] > 0
+        assert fit.pvalues[-1] / 2 == pytest.approx(0.05 / len(tops), rel=1e-6)
+
+
+def test_under_noise_no_step_is_named_and_a_limit_is_seldom_too_high():
+    """Segments are the replicates. `even` moves a uniform outcome, so each step has a quarter."""
+    rng, replicates, n = np.random.default_rng(0), 200, 300
+    even, noise = rng.integers(0, 2, (2, replicates * n))
+    y = np.where(rng.random(len(even)) < 0.3, 1 + 4 * even, rng.integers(1, 6, len(even)))
+    data = {"y": y, "even": even, "noise": noise, "run": np.arange(len(y)) // n}
+    named = regprism.split(data, "y", ["even", "noise"], by="run").steps.filter("largest")
+    real = named.filter(term="even")
+    assert named.height - real.height <= 0.08 * replicates
+    assert real.height > 0.9 * replicates
+    assert (real["share_at_least"] > 0.25).mean() <= 0.08
+    assert real["leads"].mean() <= 0.02
 
 
 def test_the_papers_three_tables_are_in_the_appendix():

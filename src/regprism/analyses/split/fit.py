@@ -28,6 +28,7 @@ def contrasts_for(values: Floats, recipe: Recipe) -> Contrasts:
         "cuts": np.stack([up_to @ parts, (1 - up_to) @ parts], axis=1).reshape(-1, levels + 1),
         "steps": np.diff(values)[:, None] * ((1 - up_to) @ indicators),
     }
+    named["between"] = parts.sum(axis=0, keepdims=True) if recipe.levels.banded else y
     if recipe.levels.nps:
         named["nps"] = np.array([metric_of("nps", recipe).contrast])
     ends = np.cumsum([len(rows) for rows in named.values()]).tolist()

@@ -9,9 +9,11 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.split.fit import Contrasts
+from regprism.notes import aside
 from regprism.numerics import Bools, Floats
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
+from regprism.numerics.step_shares import covariances_with_total, least_shares
 from regprism.outline import Levels
 from regprism.prose import counted, listed
 from regprism.survey import Estimates, Segment, Survey, model_row, rank_notes
@@ -19,6 +21,7 @@ from regprism.survey import Estimates, Segment, Survey, model_row, rank_notes
 INTERCEPT, WITHIN = "Intercept", "within"
 HANDFUL = 10
 HIGH_VIF = 10
+LEAST_SHARE = 0.01  # that a step must surely have to be named: less would read "at least 0%"
 
 
 def part_names(levels: Levels) -> list[str]:
@@ -44,16 +47,19 @@ class SplitTables:
         cuts, sides = levels.names[:-1], self.contrasts.matrix[self.contrasts.rows["cuts"]]
         explained = [np.mean([f.r_squared(sides) for f in s.sums.fits], axis=0) for s in segments]
         each_side = {"cut": np.repeat(cuts, 2).tolist(), "side": ["lower", "upper"] * len(cuts)}
+        coefficients = self._coefficients()
         tables = {
             "model": pl.DataFrame(list(map(self._model, segments, self.estimates))),
-            "coefficients": self._coefficients(),
+            "coefficients": coefficients,
             "levels": self._levels(),
             "indicators": self._estimates("indicators", {"level": levels.names}),
             "parts": self._signed(self._estimates("parts", {"level": part_names(levels)})),
             "cuts": self._signed(self._estimates("cuts", each_side)).with_columns(
                 r_squared=np.repeat(explained, self._names.height, axis=0).ravel()
             ),
-            "steps": self._estimates("steps", {"cut": cuts}).with_columns(leads=self._leading()),
+            "steps": self._estimates("steps", {"cut": cuts}).with_columns(
+                leads=self._leading(), **self._step_shares(coefficients["clear"])
+            ),
         }
         if levels.nps:
             tables["nps"] = self._estimates("nps", {})
@@ -66,14 +72,17 @@ class SplitTables:
         notes = rank_notes(recipe, segment, "its figures are null") + self.estimates[k].notes
         by_level = list(zip(recipe.levels.names, segment.sums.level_rows.tolist(), strict=True))
         if thin := [f"{name} ({counted(n, 'row')})" for name, n in by_level if 0 < n < HANDFUL]:
-            notes.append(f"Few people gave {listed(thin, 15)}: the errors there are rough.")
+            rough = f"Few people gave {listed(thin, 15)}: the errors there are rough."
+            notes.append(aside(rough, "steps"))
         if empty := [name for name, n in by_level if not n]:
-            notes.append(f"Nobody gave {listed(empty, 15)}: its figures are 0, with null tests.")
+            unused = f"Nobody gave {listed(empty, 15)}: its figures are 0, with null tests."
+            notes.append(aside(unused, "levels"))
         if 0 in self.survey.level_values:
-            notes.append(
+            zero = (
                 "A level valued 0 has parts of exactly 0, with null tests. The steps do not depend "
                 "on where the scale starts."
             )
+            notes.append(aside(zero, "parts"))
         if (self._of("total", "std_error")[k] == 0).any():
             notes.append("The drivers fit the outcome exactly, so its tests are null.")
         return notes
@@ -153,6 +162,25 @@ class SplitTables:
         beaten = lead - steps > np.hypot(its_margin, margin)
         others = steps.shape[2] - 1
         return np.ravel(~beaten & (beaten.sum(axis=2, keepdims=True) == others) & (others > 0))
+
+    def _step_shares(self, clear: pl.Series) -> dict[str, Floats | Bools]:
+        """For a clear driver. Its largest step is named only if that surely has some share."""
+        steps, errors = self._of("steps", "estimate"), self._of("steps", "std_error")
+        variance = self._of("between", "std_error") ** 2
+        sides = self._of("cuts", "std_error").reshape(*steps.shape, 2) ** 2
+        covariances = covariances_with_total(self.survey.level_values, sides, variance)
+        shape, between = self._statistics["estimate"].shape[1:], self.contrasts.rows["between"]
+        df = np.array([np.broadcast_to(each.own.df, shape)[:, between] for each in self.estimates])
+        least = least_shares(steps, errors**2, covariances, variance, df, self.confidence)
+        total = steps.sum(axis=2, keepdims=True)
+        known = clear.fill_null(False).to_numpy().reshape(total.shape) & (total != 0)
+        shares = steps / np.where(known, total, np.nan)
+        top = np.arange(steps.shape[2]) == np.nan_to_num(shares).argmax(axis=2, keepdims=True)
+        return {
+            "share": shares.ravel(),
+            "share_at_least": np.where(known, least, np.nan).ravel(),
+            "largest": np.ravel(known & top & (least >= LEAST_SHARE) & (steps.shape[2] > 1)),
+        }
 
     def _signed(self, table: pl.DataFrame) -> pl.DataFrame:
         """Whether each slope has the sign of its driver's correlation with the outcome."""

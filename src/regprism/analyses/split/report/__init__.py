@@ -2,17 +2,18 @@
 
 from regprism.analyses.split.report import charts, findings, tables
 from regprism.analyses.survey_report import document, over_outcomes
-from regprism.analyses.survey_report.findings import NO_PROOF, caveats
+from regprism.analyses.survey_report.findings import NO_PROOF, caveats, role_findings
 from regprism.analyses.survey_report.labels import SurveyLabels
-from regprism.analyses.survey_report.parts import OutcomeParts
-from regprism.document import Chart, Document, Table
-from regprism.runner import Parts
+from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
+from regprism.document import MOST_FINDINGS, Chart, Document, Table
+from regprism.runner import Part, Parts
 
 TITLE = "{}: where each driver acts"
 METHOD = (
-    "Each driver's effect comes from one regression, with the other drivers held equal, and is "
-    "split exactly by the levels of the outcome (Lipovetsky, 2012)."
+    "A driver's effect is the gap between people one point apart on it, with the other drivers "
+    "held equal. It is split exactly by the levels of the outcome (Lipovetsky, 2012)."
 )
+AT_LEAST = "“At least” is a share's lower limit. It allows for having picked the largest step."
 
 
 def describe(parts: Parts[SurveyLabels]) -> Document:
@@ -21,33 +22,40 @@ def describe(parts: Parts[SurveyLabels]) -> Document:
 
 def _describe(outcome: OutcomeParts[SurveyLabels]) -> Document:
     said, further, drawn, listed = list[str](), list[str](), list[Chart](), list[Table]()
+    headline, *details = findings.by_segment(outcome) if outcome.segments else [""]
+    cautions = caveats(outcome) + findings.overlap(outcome)
     if everyone := outcome.everyone:
-        said = [findings.topline(everyone), findings.clearest(everyone), findings.effect(everyone)]
-        further, drawn, listed = (
-            findings.further(everyone),
-            charts.charts(everyone),
-            tables.tables(everyone),
-        )
+        said, further = _answer(everyone, headline), findings.further(everyone)
+        drawn, listed = charts.charts(everyone), tables.tables(everyone)
+        cautions += findings.close_calls(everyone)
     if outcome.segments:
-        headline, *details = findings.by_segment(outcome)
-        said, further = [*said, headline], details + further
         drawn[2:2] = charts.by_segment(outcome)
         listed += tables.by_segment(outcome)
-    if everyone:
-        said += findings.closing(everyone)
     return document(
         outcome,
-        said,
-        [METHOD, NO_PROOF],
+        said or [headline],
+        [METHOD, *([AT_LEAST] if findings.placed(outcome.first).height else []), NO_PROOF],
         title=TITLE.format(outcome.labels.outcome),
-        caveats=caveats(outcome) + findings.overlap(outcome),
-        further=further,
+        caveats=cautions,
+        further=[*details, *further],
         charts=drawn,
         tables=listed,
         main_table="parts",
+        about=tables.ABOUT,
     )
 
 
+def _answer(part: Part[SurveyLabels], on_segments: str) -> list[str]:
+    """Where the drivers act comes first, and fills what the other findings leave."""
+    roles = role_findings(roles_told(part))
+    others = [*roles[:1], on_segments, findings.effect(part), findings.topline(part)]
+    where = findings.places(part, MOST_FINDINGS - sum(map(bool, others)))
+    return [*(where or [findings.clearest(part), findings.unplaced(part)]), *others, *roles[1:]]
+
+
 def _summary(outcomes: list[OutcomeParts[SurveyLabels]]) -> tuple[list[list[str]], list[Chart]]:
-    said = [[findings.clearest(each.first), findings.effect(each.first)] for each in outcomes]
+    said = [
+        [*findings.places(each.first, 1), findings.clearest(each.first), ""][:2]
+        for each in outcomes
+    ]
     return said, charts.by_outcome(outcomes)

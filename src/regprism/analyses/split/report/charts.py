@@ -3,7 +3,16 @@
 import numpy as np
 import polars as pl
 
-from regprism.analyses.split.report.findings import leading_step, more_of, ranked, step_names
+from regprism.analyses.split.report.findings import (
+    NO_GAIN,
+    clearest,
+    comparing,
+    placed,
+    ranked,
+    step_names,
+    told,
+    where,
+)
 from regprism.analyses.split.report.tables import star_key, stars
 from regprism.analyses.survey_report.charts import MOST_ROWS, foremost, role_chart, side_by_side
 from regprism.analyses.survey_report.findings import ARROW_KEY, clear_differences, segments_differ
@@ -12,17 +21,20 @@ from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import OutcomeParts, grid, roles_told
 from regprism.analyses.survey_report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Lines, Series
+from regprism.prose import part_shown, set_off
 from regprism.runner import Part
 
 MOST_PANELS = 8
-PER_POINT = "Change in the outcome per point"
+PER_POINT = "Gap in the outcome between people one point apart"
 
 
 def charts(part: Part[SurveyLabels]) -> list[Chart]:
     if ranked(part).is_empty():
         return []
-    steps = [_steps(part)] if len(part.labels.outline.levels) > 2 else []
-    return [_shares(part), *steps, *role_chart(part.labels, roles_told(part)), _parts(part)]
+    roles = role_chart(part.labels, roles_told(part))
+    if len(part.labels.outline.levels) < 3:
+        return [_effects(part), *roles, _parts(part)]
+    return [*_step_shares(part), _steps(part), _effects(part), *roles, _levels(part), _parts(part)]
 
 
 def by_segment(outcome: OutcomeParts[SurveyLabels]) -> list[Chart]:
@@ -35,7 +47,8 @@ def by_segment(outcome: OutcomeParts[SurveyLabels]) -> list[Chart]:
             compared(outcome, "coefficients", "estimate"),
             terms.head(MOST_ROWS),
             title=segments_differ(outcome),
-            caption=f"What goes with one point more on the driver, other things equal. {ARROW_KEY}",
+            caption=f"All else equal. {ARROW_KEY} Drivers with no clear difference are left out."
+            + part_shown(MOST_ROWS, len(terms), "drivers that differ", "clearest"),
             legend=PER_POINT,
             diverging=True,
         )
@@ -53,10 +66,35 @@ def by_outcome(outcomes: list[OutcomeParts[SurveyLabels]]) -> list[Chart]:
             tables,
             foremost(tables),
             title="How each outcome moves with each driver",
-            caption="What goes with one point more on the driver, other things equal, on each "
-            "outcome's own scale. * marks a clear link.",
+            caption="All else equal, on each outcome's own scale. * marks a clear link."
+            + part_shown(MOST_ROWS, max(map(len, tables.values())), "drivers", "clearest"),
             legend=PER_POINT,
             diverging=True,
+        )
+    ]
+
+
+def _step_shares(part: Part[SurveyLabels]) -> list[HeatMap]:
+    """Only where the errors allow: a share of an effect that may be 0 could be anything."""
+    terms = placed(part)
+    if terms.is_empty():
+        return []
+    rows, count = terms.head(MOST_ROWS)["row"].to_numpy(), ranked(part).height
+    marks = np.where(grid(part, "steps", "leads")[rows] == 1, "*", "")
+    starred = " * marks a step that clearly leads." if marks.any() else ""
+    return [
+        HeatMap(
+            title=where(part.labels, told(part)[0]),
+            caption="Each row shares out one driver's effect by the step that people cross."
+            + starred
+            + part_shown(len(rows), count, "drivers", "clearest"),
+            rows=terms.head(MOST_ROWS)["label"].to_list(),
+            columns=step_names(part.labels),
+            values=grid(part, "steps", "share")[rows],
+            marks=marks.tolist(),
+            format="percent",
+            legend="Share of the driver's effect",
+            x_axis=f"Step of {set_off(part.labels.outcome)}",
         )
     ]
 
@@ -64,19 +102,36 @@ def by_outcome(outcomes: list[OutcomeParts[SurveyLabels]]) -> list[Chart]:
 def _steps(part: Part[SurveyLabels]) -> Lines:
     terms, labels = ranked(part), part.labels
     estimate, lower, upper = (grid(part, "steps", c) for c in ("estimate", "ci_lower", "ci_upper"))
-    some = f" The {MOST_PANELS} clearest drivers are shown." if terms.height > MOST_PANELS else ""
     return Lines(
-        title=leading_step(part) or "Where on the scale each driver acts",
+        title="Where on the scale each driver acts, and how surely",
         caption="Each point is the part of a driver's effect that comes from people crossing that "
-        f"step, with its {labels.interval}. Steps are larger where more people stand.{some}",
+        f"step, with its {labels.interval}. Steps are larger where more people stand."
+        + part_shown(MOST_PANELS, terms.height, "drivers", "clearest"),
         categories=step_names(labels),
         series=[
             Series(label, estimate[row], lower=lower[row], upper=upper[row])
             for row, label in terms.head(MOST_PANELS)["row", "label"].rows()
         ],
-        x_axis=f"Step of {labels.outcome}",
-        y_axis=PER_POINT,
+        x_axis=f"Step of {set_off(labels.outcome)}",
+        y_axis="Part of the effect",
         panels=True,
+    )
+
+
+def _effects(part: Part[SurveyLabels]) -> Bars:
+    terms, wording = ranked(part), MetricWording.of(part)
+    top = terms.head(MOST_ROWS).sort(pl.col("estimate") * wording.unit, descending=True)
+    lower, upper = np.sort(top["ci_lower", "ci_upper"].to_numpy() * wording.unit).T
+    values, pale = top["estimate"].to_numpy() * wording.unit, (~top["clear"]).to_list()
+    return Bars(
+        title=clearest(part).rstrip("."),
+        caption=f"Each driver's whole effect, all else equal, with its {part.labels.interval}."
+        + (" Pale bars are within chance." if any(pale) else "")
+        + f" {NO_GAIN}"
+        + part_shown(MOST_ROWS, terms.height, "drivers", "clearest"),
+        categories=top["label"].to_list(),
+        series=[Series("Effect", values, lower=lower, upper=upper, pale=pale)],
+        axis=f"Gap in {wording.object} between people one point apart",
     )
 
 
@@ -95,7 +150,7 @@ def _parts(part: Part[SurveyLabels]) -> Bars:
     )
 
 
-def _shares(part: Part[SurveyLabels]) -> HeatMap:
+def _levels(part: Part[SurveyLabels]) -> HeatMap:
     terms, labels = ranked(part), part.labels
     shares, marks = grid(part, "indicators"), stars(part, "indicators")
     rows = terms.head(MOST_ROWS)["row"].to_numpy()
@@ -103,13 +158,13 @@ def _shares(part: Part[SurveyLabels]) -> HeatMap:
     for row, term, label in terms.filter("clear").head(1)["row", "term", "label"].rows():
         level = box[0] if (box := MetricWording.of(part).box) else int(np.argmax(shares[row]))
         if marks[row, level]:
-            way = "more" if shares[row, level] > 0 else "fewer"
-            title = f"{more_of(part, term, label)}: {way} people {labels.saying(level, level)}"
-    some = f" The {MOST_ROWS} clearest drivers are shown." if terms.height > MOST_ROWS else ""
+            way = "more" if shares[row, level] > 0 else "less"
+            title = f"{comparing(part, term, label)} {labels.saying(level, level)} {way} often"
+    some = part_shown(MOST_ROWS, terms.height, "drivers", "clearest")
     return HeatMap(
         title=title,
         caption="How many more or fewer give each answer where the driver is one "
-        f"point higher, other things equal. {star_key(labels)}{some}",
+        f"point higher, all else equal. {star_key(labels)}{some}",
         rows=terms.head(MOST_ROWS)["label"].to_list(),
         columns=[labels.answers(k, k) for k in range(shares.shape[1])],
         values=100 * shares[rows],

@@ -15,6 +15,18 @@ from regprism.runner import Part
 
 MOST_UNSORTED = 16  # terms; a slide shows only the top of a longer table
 MOST_HEADING = 50  # letters, over all the levels
+ABOUT = {
+    "model": "The base, the score and how much the drivers explain.",
+    "coefficients": "The ordinary regression: each driver's whole effect.",
+    "levels": "How many gave each answer.",
+    "indicators": "How the share who give each answer moves with each driver (Table 1).",
+    "parts": "Each coefficient split by level (Table 2 of the paper).",
+    "cuts": "The parts summed below and above each level (Table 3).",
+    "steps": "Where on the scale each driver acts, and each step's share of its effect.",
+    "roles": "Which drivers are must-haves, and which delighters.",
+    "nps": "The gap in NPS between people one point apart on a driver.",
+    "differences": "Each segment's coefficients against everyone else's.",
+}
 LEVELS: Columns = {
     "level": ("Level", "text"),
     "label": ("Answer", "text"),
@@ -26,7 +38,7 @@ LEVELS: Columns = {
 
 def tables(part: Part[SurveyLabels]) -> list[Table]:
     return [
-        _steps(part, "Steps: where on the scale each coefficient arises"),
+        replace(_steps(part, "Steps: where on the scale each coefficient arises"), tidy="steps"),
         _coefficients(part),
         *role_table(part.labels, shown(part, "roles")),
         _levels(part),
@@ -112,7 +124,7 @@ def _coefficients(part: Part[SurveyLabels]) -> Table:
             " The NPS slope compares people one unit apart. It is not what a fix would gain: "
             "those at the top of the scale cannot rise."
         )
-    return Table.of("Coefficients", table[_order(part)], columns, caption)
+    return Table.of("Coefficients", table[_order(part)], columns, caption, tidy="coefficients")
 
 
 def _steps(part: Part[SurveyLabels], title: str) -> Table:
@@ -136,7 +148,7 @@ def _levels(part: Part[SurveyLabels]) -> Table:
         label=pl.when((pl.col("label") != pl.col("level")).any()).then("label"),
         value=pl.when(part.labels.outline.levels.banded).then("value"),
     )
-    return Table.of("Levels of the outcome", levels, LEVELS)
+    return Table.of("Levels of the outcome", levels, LEVELS, tidy="levels")
 
 
 def _indicators(part: Part[SurveyLabels]) -> Table:
@@ -163,6 +175,7 @@ def _parts(part: Part[SurveyLabels]) -> Table:
         ],
         "The figures of the table before, each times its level's value. A row adds up to the "
         f"coefficient.{within} {star_key(part.labels)}",
+        tidy="parts",
     )
 
 
