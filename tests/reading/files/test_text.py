@@ -55,6 +55,7 @@ SAME = {
     "group names": "Who,Answers,,\n" + CLEAN,
     "repeated group names": "Who,Answers,Answers,Answers\n" + CLEAN,
     "units": HEAD + ",stars,t/ha,$\n" + BODY,
+    "no units": HEAD + ",-,-,\n" + BODY,
     "qualtrics": HEAD + QUESTIONS + IMPORT_IDS + BODY,
     "blank rows": CLEAN.replace("Bo", "\n,,,\n  \nBo") + "\n,,,\n",
     "empty last column": CLEAN.replace("\n", ",\n"),
@@ -97,6 +98,9 @@ def test_only_what_was_left_out_gets_a_note(read):
     assert not read(CLEAN).notes
     assert "Survey 2024" in read(SAME["title"]).notes[0]
     assert "Total 15" in read(SAME["total"]).notes[0]
+    assert read(CLEAN + "\nCall me on 555 0100,,,\n").notes == [
+        "Left out below the data: 1 row of notes, counts or stray cells."
+    ]
     assert "sums" in read(SAME["unlabelled sums"]).notes[0]
 
 

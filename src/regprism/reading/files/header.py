@@ -135,6 +135,8 @@ class _Head:
         row = self.rows[index]
         if any("ImportId" in cell for near in self.rows[index : index + 2] for cell in near[:1]):
             return True
+        if {*row} - {""} == {"-"}:  # no column has a unit
+            return True
         asks = 2 * sum(cell.endswith("?") for cell in row) > max(filled(row), 2)
         if not (asks or self.is_heading(index) or is_total(row)):
             return False

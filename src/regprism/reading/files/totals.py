@@ -39,7 +39,12 @@ def find_footer(last: Sequence[Row], first: Sequence[Row]) -> tuple[int, list[st
     while end and _is_footer(last[end - 1], last[: end - 1], first):
         end -= 1
     dropped = [row for row in last[end:] if any(row)]
-    return len(last) - end, [f"Left out below the data: {shown(dropped)}."] if dropped else []
+    # Any other row may be a respondent's own words, which no report quotes.
+    totals = [row for row in dropped if _names_a_statistic(row)]
+    what = [shown(totals)] if totals else []
+    if others := len(dropped) - len(totals):
+        what.append(f"{counted(others, 'row')} of notes, counts or stray cells")
+    return len(last) - end, [f"Left out below the data: {'; '.join(what)}."] if what else []
 
 
 def is_total(row: Row) -> bool:
