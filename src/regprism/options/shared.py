@@ -96,3 +96,7 @@ class DirectionOptions(CleaningOptions):
         "Lower is better",
         "The columns whose low end is the good one. Alone, it means the outcome or every trait.",
     )
+    higher_is_better: FlaggingOption = FlaggingOption(
+        "Higher is better",
+        "The columns whose high end is the good one. Alone, it means the outcome or every trait.",
+    )

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from regprism.errors import Fix, InputError
 from regprism.options.by_column import ChoiceByColumnOption, CodesOption, ScaleOption, Span
-from regprism.options.columns import ColumnOption, ColumnsOption, FlaggingOption, WeightsOption
+from regprism.options.columns import ColumnOption, ColumnsOption, WeightsOption
 from regprism.options.declaring import Option, positional, required
 from regprism.options.lists import items
 from regprism.options.scalars import ChoiceOption, NumberOption, TextOption, WholeOption
@@ -64,10 +64,6 @@ def _band(text: str) -> Span:
 class CodebookOptions(DirectionOptions):
     categorical: ColumnsOption = ColumnsOption(
         "Codes for categories", "Columns whose numbers are codes for categories."
-    )
-    higher_is_better: FlaggingOption = FlaggingOption(
-        "Higher is better",
-        "The columns whose high end is the good one. Alone, it means the outcome.",
     )
     kinds: ChoiceByColumnOption[DeclaredKind] = ChoiceByColumnOption(
         "Kinds of column",

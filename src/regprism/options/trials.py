@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
 
 from regprism.errors import Fix, InputError
+from regprism.options.by_column import ChoiceByColumnOption
 from regprism.options.columns import ColumnOption, ColumnsOption
 from regprism.options.declaring import Option, required
-from regprism.options.lists import Names, as_list
+from regprism.options.lists import Names, as_list, items
 from regprism.options.scalars import ChoiceOption, SwitchOption
 from regprism.options.shared import AnalysisOptions, DirectionOptions
 from regprism.options.values import EntriesOption
+
+Value = TypeVar("Value")
 
 Degrees = tuple[int, int]  # in the rows, and in the columns
 
@@ -53,6 +57,36 @@ def _degrees(word: str) -> tuple[range, range]:
     return range(row, last_row + 1), range(col, last_col + 1)
 
 
+class ChoiceByTraitOption(ChoiceByColumnOption[Value]):
+    """A bare choice is for every trait that is not named."""
+
+    takes = "str or mapping"
+
+    def parse_one(self, name: str | None, raw: Any, columns: Sequence[str]) -> Value:
+        return super().parse_one(name or "", raw, columns)
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """Which doubtful values are kept out of the fit."""
+
+    level: str = "none"  # or "impossible", or "suspect" for the milder ones too
+    records: frozenset[int] = frozenset()  # rows of the data, from 1
+
+
+class SetAsideOption(Option[str | int | Sequence[str | int], SetAside]):
+    takes, words = "str or list of int", "some"
+    levels = ("none", "impossible", "suspect")
+
+    def parse(self, raw: Any, columns: Sequence[str]) -> SetAside:
+        given = [str(item).lower() for each in as_list(raw) for item in items(each)]
+        levels = {item for item in given if item in self.levels}
+        records = [item for item in given if item not in self.levels]
+        if len(levels) > 1 or not all(re.fullmatch("[1-9][0-9]{0,17}", each) for each in records):
+            self.refuse('"impossible", "suspect", "none" or records of the table suspects', raw)
+        return SetAside(levels.pop() if levels else "none", frozenset(map(int, records)))
+
+
 class FieldOptions(DirectionOptions, AnalysisOptions):
     y: ColumnsOption = required(
         ColumnsOption("Traits", "The trait, or several.", may_be_empty=False), kw_only=False
@@ -78,6 +112,11 @@ class FieldOptions(DirectionOptions, AnalysisOptions):
         "Checks",
         "The entries that the others are measured against, by name or by a column.",
         example={"entryType": "check"},
+    )
+    family: ColumnOption[str | None] = ColumnOption(
+        "Families",
+        "The column of families, or of other groups of entries. What relatives share then counts "
+        "as theirs, and not as the field's.",
     )
     covariates: ColumnsOption = ColumnsOption(
         "Covariates", "Numeric columns to adjust for, such as a plant count."
@@ -110,6 +149,31 @@ class FieldOptions(DirectionOptions, AnalysisOptions):
         "Terms of the trend",
         "The terms to fit, or those among which Federer's method selects.",
         example=["r1", "c2", "r1c1", "c3-c10"],
+    )
+    set_aside: SetAsideOption = SetAsideOption(
+        "Doubtful values to set aside",
+        "impossible leaves out the values that cannot be right; suspect, the outliers too; none "
+        "keeps all. Or give the records to leave out, from the table suspects.",
+        default="impossible",
+        example=[60, 114],
+    )
+    transform: ChoiceByTraitOption[Literal["none", "sqrt", "log", "logit"]] = ChoiceByTraitOption(
+        "Scale of the analysis",
+        "Analyse every trait, or those named, on another scale: sqrt, log or logit. Results come "
+        "back in the trait's units.",
+        {
+            "none": "As recorded",
+            "sqrt": "Square roots, for counts",
+            "log": "Logarithms, for amounts that vary many times over",
+            "logit": "Logits, for percentages",
+        },
+        example={"severity": "logit"},
+    )
+    blanks: ChoiceByTraitOption[Literal["zero", "missing"]] = ChoiceByTraitOption(
+        "Blank cells",
+        "Whether a blank is zero or missing, in every trait or in those named.",
+        {"zero": "There was none", "missing": "It was not recorded"},
+        example={"lodged": "zero"},
     )
     all_pairs: SwitchOption = SwitchOption(
         "Compare every pair",

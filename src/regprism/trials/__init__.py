@@ -4,23 +4,30 @@ its entries are ranked. This is the only way in."""
 from regprism.trials.book.fieldbook import FieldBook
 from regprism.trials.book.names import look_alikes
 from regprism.trials.book.plots import read_plots
+from regprism.trials.book.questions import read_field_book
 from regprism.trials.book.roles import Roles
 from regprism.trials.book.spec import ModelSpec, term_name
-from regprism.trials.fit.analysis import LARGE_TRIAL, TrialAnalysis, degree_name
+from regprism.trials.book.traits import Trait
+from regprism.trials.fit.analysis import CONTROL, LARGE_TRIAL, TrialAnalysis, degree_name
 from regprism.trials.fit.stage_one import TrialMeans
+from regprism.trials.fit.suspects import suspects_table
 from regprism.trials.ranking import MOST_PAIRED, Ranking
 
 __all__ = [
+    "CONTROL",
     "LARGE_TRIAL",
     "MOST_PAIRED",
     "FieldBook",
     "ModelSpec",
     "Ranking",
     "Roles",
+    "Trait",
     "TrialAnalysis",
     "TrialMeans",
     "degree_name",
     "look_alikes",
+    "read_field_book",
     "read_plots",
+    "suspects_table",
     "term_name",
 ]

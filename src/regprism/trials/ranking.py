@@ -1,6 +1,6 @@
 """The entries in order, and the tables of their means and differences, for one trial or many."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.letters import letters
+from regprism.numerics.field.transformation import Transformation
 from regprism.numerics.inference import benjamini_hochberg, t_quantile, t_statistics
 from regprism.trials.book.spec import ModelSpec
 
@@ -27,7 +28,10 @@ class EntryCovariance(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking:
-    """One trait's estimates. Every array is by entry, in the order of `entries`."""
+    """One trait's estimates. Every array is by entry, in the order of `entries`.
+
+    Estimates and verdicts are on the scale of the analysis. The tables are in the trait's units.
+    """
 
     entries: list[str]
     estimates: Floats  # NaN where the design cannot tell
@@ -37,14 +41,12 @@ class Ranking:
     direction: int  # -1 where lower is better
     spread: float  # of the trait, beside which a difference may be mere rounding
     spec: ModelSpec
+    transformation: Transformation = field(default_factory=Transformation)
     alike: Bools | None = None  # those among which a test of them all showed no difference
-    strict_order: Ints | None = None  # given this, no two entries tie
 
     @cached_property
     def order(self) -> Ints:
         """Best first, and the unknown last."""
-        if self.strict_order is not None:
-            return self.strict_order
         return np.argsort(self._scores(self.estimates), kind="stable")
 
     @cached_property
@@ -65,7 +67,7 @@ class Ranking:
     def against_benchmark(self) -> dict[str, Floats]:
         """The statistics of each entry's difference from it."""
         errors = np.sqrt(self.covariance.contrast_variance(self.benchmark))
-        return self._statistics(self.estimates - self._level, errors)
+        return self._differences(self.estimates, self._level, errors)
 
     @property
     def is_ahead(self) -> Bools:
@@ -75,8 +77,6 @@ class Ranking:
         return np.asarray(clear & (self.direction * difference["estimate"] > 0))
 
     def ranks(self, values: Floats) -> pl.Series:
-        if self.strict_order is not None:
-            return pl.Series(np.argsort(self.strict_order) + 1)
         scores = self._scores(values)
         ranks = np.where(np.isnan(scores), np.nan, np.searchsorted(np.sort(scores), scores) + 1)
         return pl.Series(ranks, nan_to_null=True).cast(pl.Int64)
@@ -90,19 +90,34 @@ class Ranking:
             apart &= ~(self.alike[first] & self.alike[second])
         return np.asarray(apart)
 
+    def changes_leader(self, entry: str, shift: float, shares: Floats) -> bool | None:
+        """Whether another would rank first if that share of a shift were added to the entry."""
+        if np.isnan(shift) or self.known.sum() < 2:
+            return None
+        leader, second = self.order[:2]
+        place = self._places.get(entry)
+        if place is None:
+            moved = np.nanmean(self.estimates) + np.median(shares) * shift
+        else:
+            moved = self.estimates[place] + shares[place] * shift
+        if place == leader:
+            return bool(self.direction * (moved - self.estimates[second]) < 0)
+        return bool(self.direction * (moved - self.estimates[leader]) > 0)
+
     def means(self, **own: Any) -> pl.DataFrame:
         """A row for each entry, best first, with an analysis's `own` columns last."""
-        difference = dict(self.against_benchmark)
-        level = self._level if self.checks.any() and self._level > 0 else np.nan
+        difference, confidence = dict(self.against_benchmark), self.spec.confidence
+        back = self.transformation.back
+        level = float(back(self._level)) if self.checks.any() else np.nan
         columns = {
             "entry": self.entries,
-            **self._statistics(self.estimates, self.errors),
+            **self.transformation.statistics(self.estimates, self.errors, self.df, confidence),
             "rank": self.ranks(self.estimates),
             "letters": self._letters(),
             "check": self.checks,
             "difference": difference.pop("estimate"),
             **{f"difference_{name}": values for name, values in difference.items()},
-            "percent_of_checks": 100 * self.estimates / level,
+            "percent_of_checks": 100 * back(self.estimates) / (level if level > 0 else np.nan),
         }
         return pl.DataFrame(columns | own)[self.order]
 
@@ -123,18 +138,25 @@ class Ranking:
             rows, others = np.divmod(np.sort(rows * len(order) + others), max(len(order), 1))
         first, second = order[rows], order[others]
         errors = np.sqrt(self.covariance.pair_variance(first, second))
-        statistics = self._statistics(self.estimates[first] - self.estimates[second], errors)
+        statistics = self._differences(self.estimates[first], self.estimates[second], errors)
         names, adjusted = pl.Series(self.entries), benjamini_hochberg(statistics["p_value"])
         return pl.DataFrame(
             {"entry": names[first], "other": names[second], **statistics, "p_adjusted": adjusted}
         )
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.entries)}
+
     @property
     def _level(self) -> float:
         return float(self.benchmark @ np.nan_to_num(self.estimates))
 
-    def _statistics(self, estimates: Floats, errors: Floats) -> dict[str, Floats]:
-        return t_statistics(estimates, errors, self.df, self.spec.confidence)
+    def _differences(
+        self, first: Floats, second: Floats | float, errors: Floats
+    ) -> dict[str, Floats]:
+        slope = self.transformation.slope_between(first, second)
+        return t_statistics(slope * (first - second), slope * errors, self.df, self.spec.confidence)
 
     def _scores(self, values: Floats) -> Floats:
         """Least is best. Means that differ only by rounding tie."""

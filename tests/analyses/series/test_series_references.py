@@ -23,7 +23,7 @@ def test_a_table_of_means_has_lme4s_variances(shared):
     table = table.with_columns(year=pl.col("trial").str.head(4), site=pl.col("trial").str.slice(5))
     wanted = reference(shared, "series_of_means")
     wanted["entry:trial"] = wanted.pop("Residual")
-    found = regprism.series(table, "y", entry="entry", site="site", year="year")
+    found = regprism.series(table, "y", entry="entry", site="site", year="year", set_aside="none")
     assert variances(found) == pytest.approx(wanted, rel=1e-3)
 
 

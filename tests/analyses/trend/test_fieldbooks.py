@@ -80,7 +80,7 @@ def test_a_text_trait_in_a_long_field_book_stops_no_other():
     ],
 )
 def test_shared_positions_are_traced_to_their_column(plots, fix):
-    with pytest.raises(InputError, match="share a position") as refusal:
+    with pytest.raises(InputError, match=r"share a position|are from 2 sites") as refusal:
         analyse(plots)
     assert refusal.value.options == fix
 

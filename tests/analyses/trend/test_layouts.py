@@ -224,12 +224,6 @@ def test_a_field_without_noise_gives_the_true_effects(method):
     assert np.ptp(by_entry(analyse(plots, method=method)) - truth) < 1e-3
 
 
-def moved(**place):
-    return PLOTS.with_columns(
-        **{key: pl.when(NUMBER == 0).then(pl.lit(to)).otherwise(key) for key, to in place.items()}
-    )
-
-
 def field(row, col):
     plots = {"row": row, "col": col, "y": np.sin(np.arange(len(row)))}
     return pl.DataFrame(plots).with_columns(entry=NUMBER % 7, plot=NUMBER)
@@ -238,16 +232,13 @@ def field(row, col):
 @pytest.mark.parametrize(
     ("plots", "options", "message"),
     [
-        (moved(col=2), {"block": "rep"}, r"2 plots share .* row 1, column 2 \(G\d+ and G\d+\)"),
-        (moved(row=12), {"block": "rep"}, "row 12, column 1 .* Correct the coordinates"),
-        (
-            pl.concat([RESTARTING, RESTARTING[30].with_columns(entry=pl.lit("new"))]),
-            {"block": "rep"},
-            'in "rep" 2: row 1, column 7',
-        ),
         (RESTARTING, {}, "`by`.*`block`"),
-        (moved(row=1_000_000), {}, '"row" jumps from 12 to 1000000'),
-        (moved(row="edge"), {}, 'holds "edge"'),
+        (
+            PLOTS.with_columns(row=pl.col("row").replace(12, 10**6)),
+            {},
+            '"row" jumps from 11 to 1000000',
+        ),
+        (PLOTS.with_columns(row=pl.format("edge {} of", "row")), {}, 'holds "edge 1 of"'),
         (field(np.arange(2001), 1), {}, "2,001 different values"),
         (field(np.arange(200), np.arange(200)), {}, "40,000 positions"),
         (field(*np.indices((40, 30)).reshape(2, -1)), {"block": "plot"}, "1,200 blocks"),

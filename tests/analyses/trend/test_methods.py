@@ -151,7 +151,7 @@ def test_the_terms_of_shrink_add_up_to_its_surface():
     assert 0 < shrinkage["r1"] < 0.05 < 0.8 < shrinkage["r11c7"] <= 1
 
 
-def test_unreplicated_entries_are_random_and_checks_stay_fixed():
+def test_unreplicated_entries_are_random_and_replicated_checks_hardly_move():
     plots = augmented()
     result = analyse(plots, checks=["c0", "C1"])
     assert 0.6 < result.model["heritability"][0] < 0.9

@@ -63,12 +63,12 @@ def test_what_the_trend_gained_or_cost_is_called_so(soil, options, verdict, word
 
 
 def test_an_outlier_is_starred_and_its_entry_named():
-    plots = trial().with_columns(y=pl.col("y") + 30 * (pl.int_range(pl.len()) == 20))
-    result, place = analyse(plots, block="rep"), f"{plots['entry'][20]} in row 3, column 5"
+    plots = trial().with_columns(y=pl.col("y") + 15 * (pl.int_range(pl.len()) == 20))
+    result, place = analyse(plots, block="rep"), f"{plots['entry'][20]} in block 1, row 3, column 5"
     (chart,) = (each for each in result.document.charts if "star" in each.caption)
     assert chart.marks[2][4] == "*" and sum(row.count("*") for row in chart.marks) == 1
     assert place in " ".join(result.document.further) and place in " ".join(result.notes)
-    assert result.document.caveats[0].startswith(plots["entry"][20])
+    assert result.document.caveats[0].startswith("First place rests on a doubtful value")
 
 
 @pytest.mark.parametrize(("sign", "verb"), [(1, "rises"), (-1, "falls")])
@@ -90,7 +90,7 @@ def test_the_selection_sheet_gives_each_trait_its_direction_and_a_short_name():
     assert (cells["", "Entry"][0], cells["", "Entry"][-1]) == ("G7", "G3")
     assert (cells["y", "Rank"][0], cells["rust (lower is better)", "Rank"][-1]) == (1, 1)
     assert {"Adjusted mean", "BLUP", "% of checks", "Letters"} < {header for _, header in cells}
-    assert "CO_321" not in str(replace(document, call=""))
+    assert "CO_321" not in str(replace(document, call="", tidy={}))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import read_rows
 from regprism.rows.segments import JOINER, Segmenting
 from regprism.runner import EVERYONE
-from regprism.trials import FieldBook
+from regprism.trials import FieldBook, read_field_book
 
 ROLES = ("site", "year", "trial")
 SHORT_NAME = 8  # a trial's own name, if longer, stands without its site and year
@@ -73,8 +73,8 @@ class Season:
                     places["trial"], names["trial"] = found, own
                     notes.append(f'"{column}" tells apart trials that share a place and time.')
         by = Segmenting.of(options.by, source)
-        groupers = tuple(g for each in (*places.values(), by) if each for g in each.groupers)
-        book = FieldBook.read(source, options.but(by=groupers))
+        groupers = [grouper for each in places.values() for grouper in each.groupers]
+        book = read_field_book(source, options, groupers)
         segments = by.read(source, cleaning)[positions] if by else None
         trials = _without(_trials(book, names, segments), options.leave_out, notes)
         _check_size(len(book.entries), len({trial.name for trial in trials}))

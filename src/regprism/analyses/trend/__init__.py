@@ -2,12 +2,12 @@
 
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from regprism.analyses.entry import public
 from regprism.analyses.trend.options import TrendOptions
 from regprism.analyses.trend.predict import predict
+from regprism.analyses.trend.recipe import refuse_several_trials
 from regprism.analyses.trend.report import describe
 from regprism.analyses.trend.report.labels import FieldMap, TrendLabels
 from regprism.analyses.trend.tables import tables
@@ -18,7 +18,7 @@ from regprism.reading.source import Source
 from regprism.result import Frame, Result
 from regprism.rows.labelling import labelled
 from regprism.runner import EVERYONE, Part, Prepared, Runner
-from regprism.trials import LARGE_TRIAL, FieldBook, ModelSpec, TrialAnalysis
+from regprism.trials import LARGE_TRIAL, FieldBook, ModelSpec, Trait, TrialAnalysis, read_field_book
 
 
 class TrendResult(Result):
@@ -27,6 +27,7 @@ class TrendResult(Result):
     model: Frame
     means: Frame
     comparisons: Frame
+    suspects: Frame
     anova: Frame
     variances: Frame
     terms: Frame
@@ -63,7 +64,8 @@ def trend(source: Source, options: TrendOptions) -> Result:
         regprism trend trial.csv --y yield --row row --col col --entry entry --block rep
     """
     spec, source = ModelSpec.of(options, options.random_entries), labelled(source, options.labels)
-    book = FieldBook.read(source, options)
+    book = read_field_book(source, options)
+    refuse_several_trials(book)
     small = max(map(len, book.trials.values())) < LARGE_TRIAL
 
     def prepare(trait: str, segmented: bool) -> Prepared[TrendLabels]:
@@ -71,7 +73,7 @@ def trend(source: Source, options: TrendOptions) -> Result:
         if book.roles.by and not segmented and not _may_be_pooled(book):
             raise InputError("They are taken as separate trials.")
         fits = {name: partial(_part, book, spec, rows, trait) for name, rows in trials.items()}
-        return Prepared(fits, book.notes, parallel=small)
+        return Prepared(fits, book.notes, parallel=small, inferred=book.inferred)
 
     replay = partial(predict, book.roles, book.cleaning)
     runner = Runner("trend", source, prepare, describe, replay, outcome_column="trait")
@@ -80,22 +82,24 @@ def trend(source: Source, options: TrendOptions) -> Result:
 
 def _part(book: FieldBook, spec: ModelSpec, rows: pl.Series, trait: str) -> Part[TrendLabels]:
     analysis = TrialAnalysis.of(book, spec, rows, trait)
-    row = model(analysis)
+    row, about = model(analysis), Trait.of(book, trait, rows[0])
     trial, columns = analysis.trial, book.roles.treatments
     labels = TrendLabels(
         trait=book.labels[trait],
         treatments={name: book.labels[name] for name in columns},
-        levels=trial.levels,
+        levels=trial.crossed_levels,
+        controls=trial.controls,
         doses={columns[k]: doses.tolist() for k, doses in trial.doses.items()},
         strata=[(each.why, [columns[k] for k in each.source]) for each in trial.strata],
         confidence=spec.confidence,
         lower_is_better=analysis.lower_is_better,
         unreplicated=analysis.fitted.unreplicated,
         field=_field_map(analysis) if trial.located else None,
-        worst_plot=trial.place(int(np.nan_to_num(np.abs(analysis.fit.standardized)).argmax())),
+        offered=about.offered,
         traits=book.labels,
     )
-    return Part(tables(analysis, row), labels, notes_on(analysis, row, book.checks), analysis)
+    notes = [*notes_on(analysis, row, book.checks), *about.notes]
+    return Part(tables(analysis, row), labels, notes, analysis)
 
 
 def _field_map(analysis: TrialAnalysis) -> FieldMap:
@@ -105,4 +109,4 @@ def _field_map(analysis: TrialAnalysis) -> FieldMap:
 
 
 def _may_be_pooled(book: FieldBook) -> bool:
-    return book.plots.height < LARGE_TRIAL and book.is_one_field
+    return book.plots.height < LARGE_TRIAL and book.is_one_field and not book.is_long

@@ -42,13 +42,15 @@ def _predict(analysis: TrialAnalysis, new: pl.DataFrame) -> Floats:
     predicted = looked_up(roles.treatment_keys, means) - ground
     if not roles.blocks:
         predicted += fit.block_effects[0][0]
-    for level in range(len(roles.blocks)):
+    for level, keys in enumerate(trial.block_keys if roles.blocks else ()):
         effects = fit.block_effects[level][design.blocks[level]]
-        predicted += looked_up(roles.block_keys[: level + 1], effects)
+        predicted += looked_up(keys, effects)
     centres = trial.covariate_means + covariates
     for key, centre, slope in zip(roles.covariate_keys, centres, fit.slopes, strict=True):
         predicted += slope * (new[key].to_numpy() - centre)
-    return np.asarray(predicted + _surface(analysis, new) if trial.located else predicted)
+    return analysis.transformation.back(
+        predicted + (_surface(analysis, new) if trial.located else 0)
+    )
 
 
 def _surface(analysis: TrialAnalysis, new: pl.DataFrame) -> Floats:

@@ -20,6 +20,8 @@ class TrialDesign:
     covariates: Floats  # plots x covariates, centred
     field: Field
     strata: Sequence[Ints] = ()  # further errors: each plot's main plot, strip, or the like
+    fixed_blocks: int = 1  # how many of `blocks` are fixed: two in a Latin square
+    family: Ints | None = None  # by entry: random entries of one family share an effect
 
     @property
     def replication(self) -> Ints:

@@ -23,6 +23,18 @@ def outliers(fit: TrialFit) -> Bools:
     return np.asarray(fit.standardized**2 > df * t**2 / (df - 1 + t**2))
 
 
+def deletion_residuals(fit: TrialFit, own_errors: bool) -> Floats:
+    """Each plot less what all the others predict for it.
+
+    That is exact if the residuals are the plots' `own_errors`, and otherwise for even leverage.
+    """
+    if own_errors:
+        squares = fit.standardized**2 * fit.residual_variance
+        return np.asarray(squares / np.where(fit.residuals == 0, np.nan, fit.residuals))
+    inflation = len(fit.residuals) / fit.residual_df
+    return np.asarray(fit.standardized * np.sqrt(fit.residual_variance * inflation))
+
+
 @dataclass(frozen=True)
 class Variogram:
     """By rows apart and columns apart, from 0."""

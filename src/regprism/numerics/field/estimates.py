@@ -22,7 +22,8 @@ class MixedFit:
     fit: TrialFit
     unshrunk: TrialFit  # with every entry fixed, at the same variances
     parameters: Floats
-    genetic_variance: float = np.nan
+    genetic_variance: float = np.nan  # between and within families together
+    family_variance: float = np.nan
     heritability: float = np.nan
 
 
@@ -35,18 +36,20 @@ def fit_mixed(model: MixedModel, contrasts: Mapping[str, Floats] | None = None) 
             fit = _with_fixed_entries(model, correction, contrasts or {})
             return MixedFit(fit, fit, parameters)
         fit, heritability = _with_random_entries(model, correction)
-    genetic_variance = solution.variance * np.exp(parameters[-1])
+    field = len(parameters) - (1 if model.family is None else 2)  # the rest are genetic
+    *between, within = solution.variance * np.exp(parameters[field:])
     deviance, penalty, variance = solution.deviance, solution.penalty, solution.variance
-    uncertainty = correction.uncertainty[:-1, :-1]
+    uncertainty = correction.uncertainty[: field + 1, : field + 1]  # the error variance is first
     del correction, solution  # the next fits need the memory
     fit = replace(fit, test=_genetic_test(model, deviance, penalty))
     all_fixed = replace(model, random=np.zeros_like(model.random))
     unshrunk = replace(fit, comparable=np.zeros_like(fit.comparable))
     if all_fixed.fixed.residual_df:
-        solution = replace(all_fixed.regression().solve(parameters[:-1]), variance=variance)
+        solution = replace(all_fixed.regression().solve(parameters[:field]), variance=variance)
         correction = Correction.of(solution, count - 1, uncertainty)
         unshrunk = replace(fit, **_entries(all_fixed, solution, correction.covariance()))
-    return MixedFit(fit, unshrunk, parameters, genetic_variance, heritability)
+    family_variance = between[0] if between else np.nan
+    return MixedFit(fit, unshrunk, parameters, within + sum(between), family_variance, heritability)
 
 
 def _with_fixed_entries(
@@ -74,9 +77,17 @@ def _with_random_entries(model: MixedModel, correction: Correction) -> tuple[Tri
     solution, start = correction.solution, model.spans["entries"].start
     inverse, ratio = solution.inverse[start:, start:], np.exp(solution.parameters[-1])
     covariance, random = square_of(inverse), np.flatnonzero(model.random)
-    own = covariance.diagonal()[random]
+    own, total = covariance.diagonal()[random], ratio
+    if model.family is not None:
+        start, span = model.spans["family"].start, model.spans["family"]
+        inverse = (
+            solution.inverse[span.stop :, start:] + solution.inverse[span, start:][model.family]
+        )
+        covariance, sizes = inverse @ inverse.T, np.bincount(model.family[random])
+        unrelated = 1 - sizes @ (sizes - 1) / len(random) / (len(random) - 1)  # of the pairs
+        total += unrelated * np.exp(solution.parameters[-2])
     shared = model.random @ covariance @ model.random / len(random)
-    heritability = 1 - (own.sum() - shared) / (len(random) - 1) / ratio
+    heritability = 1 - (covariance.diagonal()[random].sum() - shared) / (len(random) - 1) / total
 
     moves = inverse @ solution.shifts[:, start:].T
     covariance += moves @ correction.uncertainty @ moves.T
@@ -97,7 +108,12 @@ def _genetic_test(model: MixedModel, deviance: float, penalty: float) -> Test:
     # Student's t for its root, in place of the normal, allows for few repeated plots.
     units = min([len(model.design.y), *(codes.max() + 1 for codes in model.design.strata)])
     repeats = max(units - len(groups), 1)
-    return Test(p_value=float(special.stdtr(repeats, -np.sqrt(ratio))) if ratio > 0 else 1.0)
+    if ratio <= 0:
+        return Test(p_value=1.0)
+    p_value = special.stdtr(repeats, -np.sqrt(ratio))
+    if model.family is not None:  # a quarter of the time, both variances are above 0
+        p_value += special.fdtrc(2, repeats, ratio / 2) / 4
+    return Test(p_value=float(p_value))
 
 
 def _entries(model: MixedModel, solution: Solution, covariance: Floats) -> dict[str, Any]:
@@ -105,8 +121,11 @@ def _entries(model: MixedModel, solution: Solution, covariance: Floats) -> dict[
     count = len(model.random)
     first, every = count - len(covariance), np.zeros((count, count))
     np.multiply(covariance, solution.variance, out=every[first:, first:])
+    effects = np.append(np.zeros(first), solution.coefficients[model.spans["entries"]])
+    if model.family is not None:
+        effects += solution.coefficients[model.spans["family"]][model.family]
     return {
-        "effects": np.append(np.zeros(first), solution.coefficients[model.spans["entries"]]),
+        "effects": effects,
         "covariance": every,
         "comparable": model.fixed.with_entries.comparable(model.group_of_entry),
     }
@@ -115,7 +134,7 @@ def _entries(model: MixedModel, solution: Solution, covariance: Floats) -> dict[
 def _read(model: MixedModel, correction: Correction, covariance: Floats) -> TrialFit:
     spans, solution = model.spans, correction.solution
     found = {name: solution.coefficients[span] for name, span in spans.items()}
-    replicates, slopes, terms = model.fixed.by_part(found["fixed"])
+    *replicates, slopes, terms = model.fixed.by_part(found["fixed"])
     errors = np.sqrt(solution.variance * correction.variances(spans["fixed"]))
     sizes = {
         name: solution.variance * float(np.exp(solution.parameters[span][0]))
@@ -123,7 +142,7 @@ def _read(model: MixedModel, correction: Correction, covariance: Floats) -> Tria
         if name in model.groupings
     }
     blocks = [name for name in sizes if name.startswith("block")]
-    strata = [name for name in sizes if name not in blocks]
+    strata = [name for name in sizes if name.startswith("stratum")]
 
     residuals, standardized, surface, floor = _by_plot(model, solution)
     surface += model.bowl_columns @ found["bowl"]
@@ -132,9 +151,9 @@ def _read(model: MixedModel, correction: Correction, covariance: Floats) -> Tria
         **_entries(model, solution, covariance),
         df=model.fixed.residual_df,
         test=Test(),
-        block_effects=[np.nan_to_num(replicates), *(found[name] for name in blocks)],
+        block_effects=[*map(np.nan_to_num, replicates), *(found[name] for name in blocks)],
         slopes=np.nan_to_num(slopes),
-        slope_errors=model.fixed.by_part(errors)[1],
+        slope_errors=model.fixed.by_part(errors)[-2],
         surface=surface,
         residuals=residuals + sum(found[name][model.groupings[name]] for name in strata),
         standardized=standardized,

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from regprism.numerics import Floats, Ints
+from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.design import group_means, indicators
 from regprism.numerics.orthogonal import orthonormal_basis
 
@@ -18,7 +18,18 @@ ALIASED = 1e-8
 
 @dataclass(frozen=True)
 class Factorial:
-    levels: Ints  # the combinations that were sown x factors
+    """Its shares and contrasts have a column for each treatment that was sown, controls too."""
+
+    levels: Ints  # the crossed combinations that were sown x factors
+    controls: Bools  # by treatment: it stands outside the cross
+
+    @classmethod
+    def of(cls, levels: Ints) -> "Factorial":
+        """From treatments x factors. A control shares no level with any other treatment."""
+        alone = np.all([np.bincount(codes)[codes] == 1 for codes in levels.T], axis=0)
+        controls = alone & (not alone.all())
+        crossed = [np.unique(codes, return_inverse=True)[1] for codes in levels[~controls].T]
+        return cls(np.transpose(crossed), controls)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -59,7 +70,25 @@ class Factorial:
 
     def shares(self, source: FactorSet) -> Floats:
         """The source's levels x the combinations: means that weigh the other factors evenly."""
-        return group_means(self._filled, combined(self._every[:, source].T))
+        return self._padded(group_means(self._filled, combined(self._every[:, source].T)))
+
+    @property
+    def control_shares(self) -> Floats:
+        """Each control, and then the mean of all the combinations x the treatments."""
+        own = np.flatnonzero(self.controls)[:, None] == np.arange(len(self.controls))
+        return np.vstack([own, self.shares((0,)).mean(axis=0)])
+
+    def entry_shares(self, entry: Ints) -> Floats:
+        """Every level of the first factor x the treatments, given each treatment's level."""
+        shares = np.zeros((entry.max() + 1, len(entry)))
+        shares[np.unique(entry[~self.controls])] = self.shares((0,))
+        shares[entry[self.controls], self.controls] = 1
+        return shares
+
+    def _padded(self, rows: Floats) -> Floats:
+        padded = np.zeros((len(rows), len(self.controls)))
+        padded[:, ~self.controls] = rows
+        return padded
 
     def contrasts(self, source: FactorSet) -> Floats:
         """Contrasts x combinations: what the source adds to all that do not contain it."""
@@ -70,13 +99,13 @@ class Factorial:
                 else np.full((1, count), count**-0.5)
                 for k, count in enumerate(self.shape)
             )
-            return reduce(np.kron, parts)[:, self._sown]
+            return self._padded(reduce(np.kron, parts)[:, self._sown])
         # Whatever does not contain it lacks one of its factors.
         everything = range(len(self.shape))
         others = [tuple(k for k in everything if k != lacking) for lacking in source]
         explained = _span(self._columns(others, self.levels))
         own = self._columns([source], self.levels)
-        return _span(own - explained @ (explained.T @ own)).T
+        return self._padded(_span(own - explained @ (explained.T @ own)).T)
 
     def degrees(self, factor: int, doses: Floats) -> Floats:
         """From degree 1 up x combinations: a numeric factor's orthogonal polynomials."""

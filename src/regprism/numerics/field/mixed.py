@@ -58,8 +58,14 @@ class MixedModel:
     @cached_property
     def fixed(self) -> FixedModel:
         """The fixed entries, replicates, covariates and terms."""
-        entry, replicates = self.group_of_entry[self.design.entry], self.design.blocks[:1]
-        return FixedModel(replace(self.design, entry=entry, blocks=replicates), self.terms)
+        design = self.design
+        entry, replicates = self.group_of_entry[design.entry], design.blocks[: design.fixed_blocks]
+        return FixedModel(replace(design, entry=entry, blocks=replicates), self.terms)
+
+    @property
+    def family(self) -> Ints | None:
+        """By entry. Fixed entries take up their families' effects."""
+        return self.design.family if self.random.any() else None
 
     @cached_property
     def bowl(self) -> list[Term]:
@@ -72,8 +78,10 @@ class MixedModel:
     @cached_property
     def groupings(self) -> dict[str, Ints]:
         """The random terms that give each plot one effect, but for the entries."""
-        blocks, strata = enumerate(self.design.blocks[1:], 1), enumerate(self.design.strata)
-        return {f"block{k}": codes for k, codes in blocks} | {f"stratum{k}": c for k, c in strata}
+        design = self.design
+        groupings = {f"block{k}": c for k, c in enumerate(design.blocks[design.fixed_blocks :])}
+        groupings |= {f"stratum{k}": codes for k, codes in enumerate(design.strata)}
+        return groupings | ({} if self.family is None else {"family": self.family[design.entry]})
 
     @cached_property
     def cells(self) -> Ints:

@@ -3,27 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from regprism import words
 from regprism.errors import Fix, InputError
 from regprism.numerics import Bools, Floats, Ints
-from regprism.options.by_column import Cell
-from regprism.options.columns import Flagged
+from regprism.options.columns import Grouper
 from regprism.options.trials import FieldOptions
-from regprism.options.values import Filter
 from regprism.prose import counted, listed, quoted
 from regprism.reading import cells
-from regprism.reading.names import find, folded, in_natural_order, match
-from regprism.reading.source import InMemory, Source
+from regprism.reading.names import in_natural_order
+from regprism.reading.source import InMemory, Source, unnamed
 from regprism.rows.cleaning import Cleaning
-from regprism.rows.collecting import CleanRows, read_rows
-from regprism.rows.segments import JOINER
-from regprism.rows.where import condition_of
-from regprism.trials.book.names import checks_among, fillers_among, look_alikes
+from regprism.rows.collecting import read_rows
+from regprism.rows.segments import JOINER, Segmenting
+from regprism.trials.book.by_trait import ByTrait, directions_of
+from regprism.trials.book.names import fillers_among, look_alikes
 from regprism.trials.book.plots import read_plots, refusing_times
 from regprism.trials.book.roles import Roles
 
@@ -32,9 +32,10 @@ ONTOLOGY_ID = re.compile(r"\s*\|\s*[A-Za-z]\w*:\d+$")  # as in "plant height|CO_
 MOST_GROUPS = 100  # of a column that is offered as `by` or `block`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FieldBook:
     source: Source
+    options: FieldOptions
     roles: Roles
     cleaning: Cleaning
     plots: pl.DataFrame  # as from `read_plots`
@@ -42,20 +43,24 @@ class FieldBook:
     names: Mapping[str, list[str]]  # of the entries, factors and blocks, by key, in natural order
     doses: Mapping[str, Floats]  # the names as numbers, of the factors that are all numbers
     traits: Mapping[str, Floats | InputError]  # one that cannot be read spoils no other
-    checks: list[str]
-    lower_is_better: list[str]  # traits; in a long field book, segments
     notes: list[str]
+    checks: list[str] = field(default_factory=list)
+    families: Mapping[str, str] = field(default_factory=dict)  # by entry, if it has one
+    inspected: dict[tuple[str, str], Any] = field(default_factory=dict, init=False)  # `Trait.of`
 
     @classmethod
-    def read(cls, source: Source, options: FieldOptions) -> "FieldBook":
-        roles = Roles.of(source, options)
+    def read(
+        cls, source: Source, options: FieldOptions, places: Sequence[Grouper] = ()
+    ) -> "FieldBook":
+        """`places` tell trials apart, as `by` does. `read_field_book` completes it."""
+        roles = Roles.of(source, options.but(by=(*places, *options.by)))
         cleaning = Cleaning.of(source, options, [*roles.traits, *roles.covariates])
         read = read_plots(source, cleaning, roles)
         plots, notes = read.frame, read.notes
         traits: dict[str, Floats | InputError] = {}
         for name in roles.traits:
             try:
-                traits[name], said = _trait(source, cleaning, name)
+                traits[name], said = _read_trait(source, cleaning, name)
                 notes += said
             except InputError as error:
                 traits[name] = error
@@ -73,21 +78,17 @@ class FieldBook:
                 )
         if unplaced := plots["segment"].null_count():
             notes.append(f'Left out {counted(unplaced, "plot")} without "{roles.by}".')
-        marked = partial(_marked, source, cleaning, read)
-        checks = checks_among(names["entry"], options.checks, marked)
-        lower = _lower_is_better(options.lower_is_better, source, roles, plots["segment"])
         return cls(
-            source,
-            roles,
-            cleaning,
-            plots,
-            read.positions,
-            names,
-            doses,
-            traits,
-            checks,
-            lower,
-            notes,
+            source=source,
+            options=options,
+            roles=roles,
+            cleaning=cleaning,
+            plots=plots,
+            positions=read.positions,
+            names=names,
+            doses=doses,
+            traits=traits,
+            notes=notes,
         )
 
     @property
@@ -96,7 +97,7 @@ class FieldBook:
 
     @cached_property
     def fillers(self) -> list[str]:
-        return [] if self.roles.factors else fillers_among(self.entries, self.checks)
+        return [] if self.roles.factors else fillers_among(self.entries, self.checks, self.lexicon)
 
     def is_filler(self, entry: Floats) -> Bools:
         """By the entries' `numbers`."""
@@ -153,22 +154,54 @@ class FieldBook:
         if len(rows) == self.plots.height or raw[trait].dtype != pl.String:
             raise whole
         own = InMemory(names=(trait,), frame=raw[self.positions[rows]])
-        return _trait(own, replace(self.cleaning, where=()), trait)[0]
+        return _read_trait(own, replace(self.cleaning, where=()), trait)[0]
 
-    def sown(self, rows: pl.Series, trait: str) -> pl.DataFrame:
-        """Those rows of `plots`, with the trait in `y`."""
-        y = pl.Series(self.values(trait, rows.to_numpy()), nan_to_null=True)
-        return self.plots[rows].with_columns(y=y)
+    def text(self, column: str) -> pl.Series:
+        """Any column of the source, by plot."""
+        return unnamed(read_rows(self.source, self.cleaning, [], [column]).frame[column])
+
+    @property
+    def unused(self) -> list[str]:
+        """The columns that no option names."""
+        roles = self.roles
+        used = {*roles.traits, *roles.described.values(), *(roles.by.columns if roles.by else ())}
+        return [name for name in self.source.names if name not in used]
+
+    @cached_property
+    def lexicon(self) -> words.Lexicon:
+        return words.of(self.source.names)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether each row holds one of several traits, which `by` names."""
+        return self.long_traits is not None
+
+    @cached_property
+    def directions(self) -> ByTrait[int]:
+        options = self.options
+        return directions_of(options.lower_is_better, options.higher_is_better, self.trait_names)
 
     def is_lower_better(self, trait: str, row: int) -> bool:
-        segment = (self.plots["segment"][row] or "").split(JOINER)
-        return not {*map(folded, self.lower_is_better)}.isdisjoint(map(folded, [trait, *segment]))
+        segment = (self.plots["segment"][int(row)] or "").split(JOINER)
+        return self.directions.get(*segment, trait) == -1
+
+    def sets_aside(self, row: int, impossible: bool) -> bool:
+        """Whether `set_aside` takes a doubtful value."""
+        asked = self.options.set_aside
+        if asked.level == "suspect" or (asked.level == "impossible" and impossible):
+            return True
+        return int(self.positions[row]) + 1 in asked.records
+
+    @property
+    def inferred(self) -> dict[str, str | None]:
+        """For a job: records mean nothing in another file."""
+        asked = self.options.set_aside
+        level = None if asked.level == "none" else asked.level
+        return {"set_aside": level} if asked.records else {}
 
     def separating(self, rows: Ints, groups: Ints) -> list[str]:
         """The unused columns of a few values that tell apart the rows within each group."""
-        roles = self.roles
-        used = {*roles.traits, *roles.described.values(), *(roles.by.columns if roles.by else ())}
-        free = self.source.peek([name for name in self.source.names if name not in used])
+        free = self.source.peek(self.unused)
         if free.height <= self.positions[rows].max():
             return []
         counts = {}
@@ -179,6 +212,33 @@ class FieldBook:
                 counts[column.name] = values.n_unique()
         return sorted(counts, key=counts.__getitem__)
 
+    @cached_property
+    def long_traits(self) -> pl.Series | None:
+        """In a long field book, the trait that each row holds, as `by` names it."""
+        by, says = Segmenting.of(self.options.by, self.source), self.lexicon.mentions
+        if not by:
+            return None
+        traits = [grouper for grouper in self.options.by if says(grouper.column, "trait")]
+        if not (traits or any(says(name, "value") for name in self.roles.traits)):
+            return None
+        naming = Segmenting.of(traits, self.source) or by
+        return naming.read(self.source, self.cleaning)[self.positions].fill_null("")
+
+    @cached_property
+    def trait_names(self) -> list[str]:
+        """All that an option may call a trait."""
+        segments = self.plots["segment"].drop_nulls().unique()
+        parts = {part for segment in segments for part in segment.split(JOINER)} - {""}
+        return list(dict.fromkeys([*self.source.names, *sorted(parts)]))
+
+    def said_of(self, column: str) -> str:
+        """What the file says of it. A label that the user gives changes no number."""
+        label = "" if column in self.source.renamed else self.source.labels.get(column, "")
+        return f"{column} {label or ''}"
+
+    def long_name(self, row: int) -> str:
+        return "" if self.long_traits is None else str(self.long_traits[int(row)]).lower()
+
 
 def _amounts(levels: list[str], decimal: str) -> dict[str, float]:
     """Least first, if they are all different numbers."""
@@ -188,7 +248,7 @@ def _amounts(levels: list[str], decimal: str) -> dict[str, float]:
     return {levels[k]: values[k] for k in np.argsort(values)}
 
 
-def _trait(source: Source, cleaning: Cleaning, name: str) -> tuple[Floats, list[str]]:
+def _read_trait(source: Source, cleaning: Cleaning, name: str) -> tuple[Floats, list[str]]:
     read = read_rows(source, cleaning, [name])
     values = refusing_times(read.frame[name]).to_numpy()
     _refuse_lost_plot_codes(name, values, cleaning)
@@ -207,36 +267,6 @@ def _refuse_lost_plot_codes(name: str, values: Floats, cleaning: Cleaning) -> No
             Fix("That is a real value", {"recode": {name: {code: code for code in codes}}}),
             column=name,
         )
-
-
-def _marked(
-    source: Source, cleaning: Cleaning, plots: CleanRows, column: str, values: Sequence[Cell]
-) -> list[str]:
-    """The entries that have one of `values` in that column."""
-    name = find(column, source.names)
-    asked = replace(cleaning, where=[condition_of(Filter(name, "=", tuple(values)), source)])
-    raw = source.collect([name])
-    if not (held := asked.kept(raw)).any():
-        present = cleaning.text(raw[name]).drop_nulls().unique(maintain_order=True)
-        raise InputError(
-            f'`checks` names {quoted(values, joiner="or")} in "{name}", which holds '
-            f"{quoted(present)}.",
-            column=name,
-        )
-    return in_natural_order(
-        plots.frame["entry"].filter(held[plots.positions]).drop_nulls().unique()
-    )
-
-
-def _lower_is_better(
-    given: Flagged, source: Source, roles: Roles, segments: pl.Series
-) -> list[str]:
-    if given.outcomes:
-        return roles.traits
-    if not given.columns:
-        return []
-    named = {part for segment in segments.drop_nulls().unique() for part in segment.split(JOINER)}
-    return match(given.columns, list(dict.fromkeys([*source.names, *sorted(named)])))
 
 
 def _without_ontology(name: str) -> str:

@@ -5,22 +5,20 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from regprism import words
 from regprism.errors import Fix, InputError
-from regprism.options.by_column import Cell
-from regprism.options.values import Mention
+from regprism.options.values import Filter, Mention
 from regprism.prose import quoted
 from regprism.reading.names import folded
 
-FILLER = re.compile(r"(fill(er)?|border|guard|buffer|discard)s?([\W_]*(plot|row))?[\W_]*\d*")
+NOT_LETTERS = re.compile(r"[\W_]|\d+$")  # a filler may be numbered
 # Between digits and at either end, a mark means something.
 IDLE_MARKS = re.compile(r"(?<=[^\W\d_])[\W_]+(?=[^\W_])|(?<=\d)[\W_]+(?=[^\W\d_])|\.$")
 DIGIT_MARKS = re.compile(r"(?<=\d)[-_/ ]+(?=\d)")
 
 
 def checks_among(
-    entries: Sequence[str],
-    checks: Sequence[Mention],
-    marked: Callable[[str, Sequence[Cell]], list[str]],
+    entries: Sequence[str], checks: Sequence[Mention], marked: Callable[[Filter], list[str]]
 ) -> list[str]:
     """The entries meant, whatever their case; "a,b" is two unless an entry has that name.
 
@@ -34,7 +32,7 @@ def checks_among(
         elif mention.column is None:
             names += mention.values
         else:
-            names += marked(mention.column, mention.values)
+            names += marked(Filter(mention.column, "=", mention.values))
     found = {name: spelled.get(name) or spelled.get(folded(name)) for name in names}
     if unknown := [name for name, entry in found.items() if entry is None]:
         near = [difflib.get_close_matches(folded(name), spelled, n=1) for name in found]
@@ -46,13 +44,22 @@ def checks_among(
     return list(dict.fromkeys(filter(None, found.values())))
 
 
-def fillers_among(entries: Sequence[str], checks: Sequence[str]) -> list[str]:
+def fillers_among(
+    entries: Sequence[str], checks: Sequence[str], lexicon: words.Lexicon
+) -> list[str]:
     """Plots that only fill the field may be harvested, but are no candidates.
 
-    >>> fillers_among(["FILL", "Filler 2", "Fillmore", "guard-row", "Border", "G1"], ["Border"])
+    >>> entries = ["FILL", "Filler 2", "Fillmore", "guard-row", "Border", "G1"]
+    >>> fillers_among(entries, ["Border"], words.ENGLISH)
     ['FILL', 'Filler 2', 'guard-row']
     """
-    fillers = [name for name in entries if FILLER.fullmatch(name.lower()) and name not in checks]
+
+    def letters(text: str) -> str:
+        return NOT_LETTERS.sub("", text.casefold())
+
+    units = ["", *lexicon.phrases("plot"), *lexicon.phrases("row")]
+    known = {letters(word + unit) for word in lexicon.phrases("filler") for unit in units}
+    fillers = [name for name in entries if letters(name) in known and name not in checks]
     return fillers if len(fillers) < len(entries) - 1 else []
 
 

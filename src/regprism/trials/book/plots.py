@@ -11,11 +11,14 @@ from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import CleanRows, read_rows
 from regprism.trials.book.roles import Roles
 
+MOST_SLIPS = 0.25  # of the plots: more wrong coordinates than this are no slips
+
 
 def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> CleanRows:
     """Under the keys of `roles`, with `segment`.
 
-    `row` and `col` are numbers; `row_label` and `col_label` are as in the file.
+    `row` and `col` are numbers; `row_label` and `col_label` are as in the file. Where some
+    cells are no position, `row_unread` or `col_unread` holds them.
     """
     peeked = source.peek(list(roles.axes.values()))
     written = [name for name in roles.axes.values() if not peeked[name].dtype.is_numeric()]
@@ -43,7 +46,9 @@ def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> CleanRows:
             label = position = pl.Series(np.ones(len(positions)))
         elif roles.axes[key] in written:
             label = words.frame[roles.axes[key]]
-            position = _positions(label.alias(""), roles.axes[key], cleaning.decimal)
+            position, unread = _positions(label.alias(""), roles.axes[key], cleaning.decimal)
+            if unread.count():
+                columns[f"{key}_unread"] = unread
             if cells.numbers(label.alias(""), cleaning.decimal).equals(position):
                 label = position
         else:
@@ -69,25 +74,35 @@ def _whole_if_all_are(labels: pl.Series) -> pl.Series:
     return labels.cast(pl.Int64) if ((values % 1 == 0) & (abs(values) < 2**53)).all() else labels
 
 
-def _positions(labels: pl.Series, name: str, decimal: str) -> pl.Series:
-    """Coordinates as people write them: 7, R07, or a letter as in a spreadsheet."""
+def _positions(labels: pl.Series, name: str, decimal: str) -> tuple[pl.Series, pl.Series]:
+    """Coordinates as people write them: 7, R07, or a letter as in a spreadsheet.
+
+    The form that reads most cells is taken. With them come the cells that it cannot read.
+    """
     gaps = [word for word in labels.drop_nulls().unique() if cells.is_no_answer(word)]
     upper = labels.replace(gaps, None).str.to_uppercase() if gaps else labels.str.to_uppercase()
     numbers = cells.numbers(upper, decimal)
-    unread = upper.filter(~numbers.is_finite().fill_null(False)).drop_nulls()
-    if unread.is_empty():
-        return numbers
-    if upper.str.contains("^[A-Z]{1,2}$").all():
-        places = {
+    readings = [numbers.set(~numbers.is_finite(), None)]
+    if readings[0].count() < upper.count():
+        letters = {
             word: sum((ord(letter) - ord("@")) * 26**k for k, letter in enumerate(word[::-1]))
-            for word in unread.unique()
+            for word in upper.filter(upper.str.contains("^[A-Z]{1,2}$")).unique()
         }
-        return upper.replace_strict(places, default=None, return_dtype=pl.Float64)
-    prefixes = upper.drop_nulls().str.extract(r"^([^0-9]+)[0-9]{1,15}$")
-    if not prefixes.has_nulls() and prefixes.n_unique() == 1:
-        return upper.str.extract("([0-9]+)$").cast(pl.Float64)
-    odd = labels.filter(upper.is_in(unread.implode())).unique(maintain_order=True)
-    raise InputError(
+        readings.append(upper.replace_strict(letters, default=None, return_dtype=pl.Float64))
+        prefixes = upper.str.extract(r"^([^0-9]+)[0-9]{1,15}$")
+        usual = prefixes.eq_missing(prefixes.drop_nulls().mode().sort().first())
+        numbered = upper.str.extract("([0-9]{1,15})$").cast(pl.Float64)
+        readings.append(numbered.set(~usual | prefixes.is_null(), None))
+    positions = max(readings, key=pl.Series.count)
+    unread = labels.set(upper.is_null() | positions.is_not_null(), None)
+    if unread.count() > MOST_SLIPS * upper.count():
+        raise unreadable(name, unread)
+    return positions, unread
+
+
+def unreadable(name: str, unread: pl.Series) -> InputError:
+    odd = unread.drop_nulls().unique(maintain_order=True)
+    return InputError(
         f'Column "{name}" should give positions in the field, as in 7, R07 or G, but holds '
         f"{quoted(odd, most=4)}. Correct those cells, or give each its number with `recode`.",
         column=name,

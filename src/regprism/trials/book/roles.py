@@ -25,7 +25,7 @@ class Roles:
     strips: list[str]
     blocks: list[str]
     covariates: list[str]
-    by: Segmenting | None
+    by: Segmenting | None  # what tells the trials apart
 
     @classmethod
     def of(cls, source: Source, options: FieldOptions) -> "Roles":

@@ -30,6 +30,7 @@ class MethodFit:
     random: Bools  # by entry
     unshrunk: TrialFit | None = None  # with random entries: the same model with them fixed
     genetic_variance: float = np.nan
+    family_variance: float = np.nan  # part of it
     heritability: float = np.nan
     trend: Trend | None = None  # under shrink
     selected: federer.Selected | None = None
@@ -47,6 +48,7 @@ def fit_trial(
     asked = spec.random_entries
     if asked == "auto":
         asked = thin and spec.method == "shrink" and not trial.factorial
+        asked |= design.family is not None and spec.method != "federer"
     if design.replication.max() == 1:
         return _unreplicated(trial, method, terms, bool(asked)), None
     random = ~checks if asked and (~checks).sum() > 1 else fixed
@@ -129,6 +131,7 @@ def _fit(
         random=random,
         unshrunk=mixed.unshrunk if random.any() else None,
         genetic_variance=mixed.genetic_variance,
+        family_variance=mixed.family_variance,
         heritability=mixed.heritability,
         trend=Trend.of(model, mixed.parameters) if shrink else None,
     )
@@ -141,7 +144,7 @@ def _blocks_only(
     if not (required or model.fixed.residual_df):
         return None
     _with_error(model.fixed)
-    if len(design.blocks) == 1 and not (design.strata or contrasts):
+    if len(design.blocks) == design.fixed_blocks and not (design.strata or contrasts):
         return model.fixed.fit()
     return fit_mixed(model, contrasts).fit
 
@@ -174,10 +177,13 @@ def _unreplicated(trial: Trial, method: str, terms: Sequence[Term], asked: bool)
             "repeated checks, or check that `entry` names the variety and not the plot.",
             *fixes,
         )
-    field_only = replace(design, entry=np.zeros_like(design.entry))
+    # Families are replicated, though their entries are not.
+    family = np.zeros(count, int) if design.family is None else design.family
+    field_only = replace(design, entry=np.zeros_like(design.entry), family=None)
     _with_error(FixedModel(replace(field_only, blocks=design.blocks[:1])))
-    fitted = _fit(field_only, method, terms, np.zeros(1, bool), {})
-    effects = fitted.fit.residuals[np.argsort(design.entry)]
+    random = np.full(family.max() + 1, design.family is not None)
+    fitted = _fit(replace(field_only, entry=family[design.entry]), method, terms, random, {})
+    effects = fitted.fit.residuals[np.argsort(design.entry)] + fitted.fit.effects[family]
     fit = replace(fitted.fit, effects=effects, comparable=np.ones(count, bool))
     return _without_errors(replace(fitted, fit=fit))
 

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regprism.numerics import Bools
 from regprism.prose import counted, listed, plain, quoted
+from regprism.trials.layout.places import WIDE_GAP
 from regprism.trials.layout.trial import Trial
 
-WIDE_GAP = 10  # steps between lines: more than an alley, so perhaps a slip
-MOST_OUTLIERS_NAMED = 8
 STRATA = {
     "together": "The plots of a level of {} lie together, as in a split plot, so they count as one "
     "whole plot.",
@@ -22,15 +20,16 @@ STRATA = {
 }
 
 
-def notes_on_plots(trial: Trial, outliers: Bools) -> Iterator[str]:
+def notes_on_plots(trial: Trial) -> Iterator[str]:
     roles = trial.roles
     for why, count in trial.dropped.items():
         yield f"Left out {counted(count, 'plot')} {why}."
-    if trial.samples > len(trial.rows):
+    yield from (slip.note for slip in trial.slips)
+    if len(trial.samples) > len(trial.rows):
         same = "position and entry" if trial.located else "block and treatments"
         yield (
-            f"Averaged {trial.samples:,} rows into {counted(len(trial.rows), 'plot')}: rows with "
-            f"the same {same} are samples of one plot, not replicates."
+            f"Averaged {len(trial.samples):,} rows into {counted(len(trial.rows), 'plot')}: rows "
+            f"with the same {same} are samples of one plot, not replicates."
         )
     if roles.axes and not trial.located:
         yield "No plot has a position, so no trend is taken out."
@@ -50,10 +49,3 @@ def notes_on_plots(trial: Trial, outliers: Bools) -> Iterator[str]:
         if strata := [each for each in trial.strata if each.why == why and each.df > 0]:
             sources = quoted(dict.fromkeys(roles.source_name(each.source) for each in strata))
             yield f"{sentence.format(sources)} The error includes {listed(s.name for s in strata)}."
-    if count := int(outliers.sum()):
-        flagged = np.flatnonzero(outliers)[:MOST_OUTLIERS_NAMED].tolist()
-        named = [f"{trial.design.y[plot]:g} ({trial.place(plot)})" for plot in flagged]
-        yield (
-            f"Flagged {counted(count, 'plot')} as outlying, and kept in the analysis: "
-            f"{'; '.join(named)}{'; and more' if count > len(named) else ''}."
-        )

@@ -1,37 +1,63 @@
-"""Rows that share a place: samples of one plot, coordinates that restart, or a mistake."""
+"""Where the plots lie: samples of one plot, coordinates that restart, and slips."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy import special
 
 from regprism.errors import Fix, InputError
-from regprism.numerics import Floats, Ints
+from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.factorial import combined
-from regprism.numerics.field.grid import Field, PlotGrid
-from regprism.prose import listed
+from regprism.numerics.field.grid import Axis, Field, PlotGrid
+from regprism.prose import counted, listed, plain, quoted
 from regprism.trials.book.fieldbook import FieldBook
+from regprism.trials.book.plots import MOST_SLIPS, unreadable
 from regprism.trials.book.roles import Roles
 
 MAX_BLOCKS = 1_000
-RESTART_SHARE = 0.25  # of the plots share a position, if coordinates restart rather than slip
+WIDE_GAP = 10  # steps between lines: more than an alley
+MOST_STRAYS = 2  # plots past such a gap: more are a field of their own
 UNLIKE_SAMPLES = 1e-4  # a p-value
 
 Numbers = dict[str, Floats]  # as FieldBook.numbers, with `y` and the book's `rows`
 
 
-def by_plot(rows: Numbers, book: FieldBook, located: bool) -> Numbers:
-    """Several plants or samples of one plot become their mean.
+class Slip(NamedTuple):
+    """Plots that are left out because their coordinates are wrong."""
+
+    rows: Ints  # of the book
+    cause: str
+    note: str
+
+
+def unread_slips(book: FieldBook, rows: Ints) -> Iterator[Slip]:
+    for key, name in book.roles.axes.items():
+        if f"{key}_unread" in book.plots.columns:
+            unread = book.plots[f"{key}_unread"][rows]
+            if unread.count() > max(MOST_SLIPS * len(rows), MOST_STRAYS):
+                raise unreadable(name, unread)
+            if len(found := rows[unread.is_not_null().to_numpy()]):
+                cells = quoted(unread.drop_nulls().unique(maintain_order=True), most=4)
+                entries = _entries(book, found)
+                said = f'Left out {counted(len(found), "plot")} whose "{name}" is {cells}{entries}.'
+                yield Slip(found, "unreadable position", said)
+
+
+def by_plot(rows: Numbers, book: FieldBook, located: bool) -> tuple[Numbers, Ints]:
+    """Several plants or samples of one plot become their mean. With them, each row's plot.
 
     Without coordinates a plot is known only if blocks and factors say all that was done to it.
     """
-    roles, y = book.roles, rows["y"]
+    roles, y, own = book.roles, rows["y"], np.arange(len(rows["y"]))
     if not (located or (roles.factors and roles.blocks and np.ptp(rows[roles.block_keys[-1]]))):
-        return rows
+        return rows, own
     keys = [*(roles.axes if located else ()), *roles.naming]
     plot = combined([np.unique(rows[key], return_inverse=True)[1] for key in keys])
     sizes = np.bincount(plot)
     if len(sizes) == len(y) or not (located or sizes[sizes > 1].sum() > len(y) / 2):
-        return rows
+        return rows, own
     means = {key: np.bincount(plot, rows[key]) / sizes for key in ("y", *roles.covariate_keys)}
     # Samples differ no more within plots than between them. Different traits or dates do.
     between, within = sizes @ (means["y"] - y.mean()) ** 2, ((y - means["y"][plot]) ** 2).sum()
@@ -43,38 +69,76 @@ def by_plot(rows: Numbers, book: FieldBook, located: bool) -> Numbers:
             *_apart(book, rows["rows"].astype(int), plot),
         )
     first = np.sort(np.unique(plot, return_index=True)[1])
-    return {key: means[key][plot[first]] if key in means else rows[key][first] for key in rows}
+    plots = {key: means[key][plot[first]] if key in means else rows[key][first] for key in rows}
+    return plots, np.argsort(plot[first])[plot]
 
 
-def field_of(plots: Numbers, book: FieldBook, replicate: Ints) -> Field:
+def field_of(plots: Numbers, replicate: Ints) -> Field:
+    """Coordinates restart in each replicate if too many plots share a position for slips."""
     row, col = plots["row"], plots["col"]
-    grids = [whole := PlotGrid.of(row, col, np.arange(len(row)))]
-    if len(_sharing(whole)) > RESTART_SHARE * len(row) and replicate.max() < MAX_BLOCKS:
-        grids = [
-            PlotGrid.of(row, col, np.flatnonzero(replicate == k))
-            for k in range(replicate.max() + 1)
-        ]
+    whole = PlotGrid.of(row, col, np.arange(len(row)))
+    if _are_slips(_sharing(whole), whole) or replicate.max() >= MAX_BLOCKS:
+        return Field([whole])
+    members = (np.flatnonzero(replicate == code) for code in range(replicate.max() + 1))
+    return Field([PlotGrid.of(row, col, own) for own in members])
+
+
+def placing_slips(plots: Numbers, book: FieldBook, replicate: Ints) -> Iterator[Slip]:
+    """Plots that share a position, of which nothing says which is right, or lie far off."""
+    grids, rows = field_of(plots, replicate).grids, plots["rows"].astype(int)
     for grid in grids:
         if len(clashing := _sharing(grid)):
-            rows, roles = plots["rows"].astype(int), book.roles
-            said = _clash(book.plots[rows[clashing]], roles, len(grids) > 1)
-            if len(clashing) <= RESTART_SHARE * len(grid.plots):
-                raise InputError(f"{said} Correct the coordinates.")
-            places = combined([whole.cells, replicate]) if len(grids) > 1 else whole.cells
-            restarting = [
-                Fix(f'Coordinates restart in each "{name}"', {"block": [name, *roles.blocks]})
-                for name in book.separating(rows, whole.cells)[:1]
-            ]
-            fixes = [*_apart(book, rows, places), *restarting]
-            # Separate trials repeat their entries. Replicates hold each once.
-            if 2 * len(np.unique(plots["entry"])) > whole.size:
-                fixes.reverse()
-            raise InputError(
-                f"{said} If the file holds several trials, name their column in `by`. If "
-                "coordinates restart in each replicate, name that column first in `block`.",
-                *fixes,
-            )
-    return Field(grids)
+            said = _clash(book.plots[rows[clashing]], book.roles, len(grids) > 1)
+            if not _are_slips(clashing, grid):
+                raise _not_one_field(said, plots, book, replicate if len(grids) > 1 else None)
+            yield Slip(rows[clashing], "shared position", f"{said} They are left out.")
+    for key, name in book.roles.axes.items():
+        if (far := _strays(plots[key])).any():
+            at = listed(map(plain, np.unique(plots[key][far])))
+            said = f'Left out {counted(far.sum(), "plot")} whose "{name}" is {at}'
+            said += f"{_entries(book, rows[far])}, far from all the others."
+            yield Slip(rows[far], "distant position", said)
+
+
+def _are_slips(clashing: Ints, grid: PlotGrid) -> bool:
+    return len(clashing) <= max(MOST_SLIPS * len(grid.plots), MOST_STRAYS)
+
+
+def _strays(positions: Floats) -> Bools:
+    """The one or two plots that lie beyond a wide gap, at either end."""
+    axis, ordered = Axis(np.unique(positions)), np.sort(positions)
+    if len(axis) < 3 or len(positions) * MOST_SLIPS < MOST_STRAYS:
+        return np.zeros(len(positions), bool)
+    low, high = ordered[MOST_STRAYS], ordered[-1 - MOST_STRAYS]
+    gaps = np.flatnonzero(np.diff(axis.positions) > WIDE_GAP * axis.step)
+    before, after = axis.positions[gaps], axis.positions[gaps + 1]
+    below, above = before[after <= low].max(initial=-np.inf), after[before >= high]
+    return np.asarray((positions <= below) | (positions >= above.min(initial=np.inf)))
+
+
+def _entries(book: FieldBook, rows: Ints) -> str:
+    return f" ({listed(book.plots['entry'][rows], most=3)})" if book.roles.treatments else ""
+
+
+def _not_one_field(
+    said: str, plots: Numbers, book: FieldBook, replicate: Ints | None
+) -> InputError:
+    rows = plots["rows"].astype(int)
+    whole = PlotGrid.of(plots["row"], plots["col"], np.arange(len(rows)))
+    places = whole.cells if replicate is None else combined([whole.cells, replicate])
+    restarting = [
+        Fix(f'Coordinates restart in each "{name}"', {"block": [name, *book.roles.blocks]})
+        for name in book.separating(rows, whole.cells)[:1]
+    ]
+    fixes = [*_apart(book, rows, places), *restarting]
+    # Separate trials repeat their entries. Replicates hold each once.
+    if 2 * len(np.unique(plots["entry"])) > whole.size:
+        fixes.reverse()
+    return InputError(
+        f"{said} If the file holds several trials, name their column in `by`. If coordinates "
+        "restart in each replicate, name that column first in `block`.",
+        *fixes,
+    )
 
 
 def _sharing(grid: PlotGrid) -> Ints:

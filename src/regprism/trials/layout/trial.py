@@ -1,6 +1,6 @@
 """One trait in one trial: which plots count, and how they lie."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,10 +15,20 @@ from regprism.numerics.field.grid import Axis, Field, PlotGrid
 from regprism.prose import counted, listed, plain, quoted
 from regprism.trials.book.fieldbook import FieldBook
 from regprism.trials.book.roles import Roles
-from regprism.trials.layout.places import MAX_BLOCKS, Numbers, by_plot, field_of
+from regprism.trials.book.traits import Trait
+from regprism.trials.layout.places import (
+    MAX_BLOCKS,
+    Numbers,
+    Slip,
+    by_plot,
+    field_of,
+    placing_slips,
+    unread_slips,
+)
 from regprism.trials.layout.strata import Randomisation, Stratum
 
 MIN_PLOTS = 4
+NO_LEVEL = "none"  # of a factor that is left blank for the control
 LARGEST_VALUE = 1e100  # so that squares stay finite
 MAX_CELLS = 20_000  # rows x columns, empty cells too
 MAX_EFFECTS = 5_000  # entries, blocks, whole plots and empty cells together
@@ -32,71 +42,89 @@ class Trial:
     roles: Roles
     book_plots: pl.DataFrame
     rows: Ints  # there, of the plots analysed, in the file's order
-    design: TrialDesign
+    values: Floats  # by plot, in the trait's units
+    design: TrialDesign  # on the scale of the analysis
     located: bool  # otherwise the field is a line of plots in no order, and has no trend
     levels: list[list[str]]  # of each treatment, by code
     treatments: Sequence[Ints]  # each plot's level of each
-    doses: dict[int, Floats]  # the levels as numbers, of the treatments that have them
+    block_keys: list[list[str]]  # what names a block, for each of the design's `blocks`
+    doses: dict[int, Floats]  # the crossed levels as numbers, of the treatments that have them
     factorial: Factorial | None  # with several treatments, or doses
     strata: list[Stratum]  # they are in `design` only after `with_strata`
     absent: list[str]  # entries that have no plot to analyse
     covariate_means: Floats
-    dropped: dict[str, int]  # rows, by why
-    samples: int  # the rows that these plots are the means of
+    n_sown: int  # rows
+    dropped: dict[str, int]  # those with a gap, and fillers, by why
+    slips: list[Slip]
+    samples: Ints  # the rows of the book that these plots are the means of
+    plot_of_sample: Ints
 
     @classmethod
-    def of(cls, book: FieldBook, rows: Ints, trait: str) -> "Trial":
+    def of(cls, book: FieldBook, rows: Ints, trait: str, aside: Collection[int] = ()) -> "Trial":
+        """From those rows of the book, less those that are set `aside`."""
         roles = book.roles
         sown = {key: values[rows] for key, values in book.numbers.items()}
         sown |= {"y": book.values(trait, rows), "rows": rows.astype(float)}
+        sown |= _with_blank_controls(sown, book)
         measured = ~np.isnan(sown["y"])
         located = bool(roles.axes and np.isfinite(sown["row"] + sown["col"])[measured].any())
-        usable, dropped = _usable(sown, book, trait, located)
-        plots = by_plot(usable, book, located)
-        y, kept = plots["y"], plots["rows"].astype(int)
-        if len(y) < MIN_PLOTS:
-            raise _too_few(len(y), dropped)
-        if np.abs(y).max() > LARGEST_VALUE or np.ptp(y) < 1 / LARGEST_VALUE:
-            problem = "is the same in every plot" if np.ptp(y) == 0 else "is too large or too small"
-            raise InputError(f'"{trait}" {problem} ({plain(y.max())}), so it cannot be analysed.')
+        slips = list(unread_slips(book, rows[measured]))
+        usable, dropped = _usable(sown, book, trait, located, aside, slips)
+        plots, plot_of_sample = by_plot(usable, book, located)
+        if located and (found := list(placing_slips(plots, book, _blocks(plots, roles)[0][0]))):
+            misplaced = np.isin(plots["rows"], np.concatenate([slip.rows for slip in found]))
+            kept = ~misplaced[plot_of_sample]
+            usable, slips = {key: own[kept] for key, own in usable.items()}, slips + found
+            plots, plot_of_sample = by_plot(usable, book, located)
+        _check_values(plots["y"], trait, dropped)
 
-        levels, treatments, doses = [], [], {}
+        levels, treatments, amounts = [], [], {}
         for number, key in enumerate(roles.treatment_keys):
             present, codes = np.unique(plots[key].astype(int), return_inverse=True)
-            levels.append([book.names[key][code] for code in present])
+            levels.append([[*book.names[key], NO_LEVEL][code] for code in present])
             treatments.append(codes)
-            if key in book.doses and len(present) > 2:
-                doses[number] = book.doses[key][present]
-        blocks = [np.zeros(len(y), int)]
-        for key in roles.block_keys:  # block 1 of one replicate is not block 1 of the next
-            blocks.append(combined([blocks[-1], plots[key].astype(int)]))
-        blocks = blocks[1:] or blocks
+            if key in book.doses:
+                amounts[number] = np.append(book.doses[key], np.nan)[present]
+        y = Trait.of(book, trait, int(rows[0])).transformation.forward(plots["y"])
+        blocks, block_keys = _blocks(plots, roles)
         covariates = np.array([plots[key] for key in roles.covariate_keys]).reshape(-1, len(y)).T
         means = covariates.mean(axis=0)
         # Rounding must not leave a constant covariate with a spread.
         centred = np.where(np.ptp(covariates, axis=0) > 0, covariates - means, 0.0)
         line = PlotGrid.of(np.zeros(len(y)), np.arange(len(y), dtype=float), np.arange(len(y)))
-        field = field_of(plots, book, blocks[0]) if located else Field([line])
+        field = field_of(plots, blocks[0]) if located else Field([line])
         design = TrialDesign(y, combined(treatments), blocks, centred, field)
+        if len(blocks) == 2 and len(block_keys[1]) == 1 and _are_complete(blocks[1], design.entry):
+            design = replace(design, fixed_blocks=2)
         _check_size(design, roles, located)
-        factorial = _factorial(design, treatments, roles) if len(levels) > 1 or doses else None
-        strata = Randomisation(roles, treatments, design, field if located else None).strata()
+        factorial, doses = None, {}
+        if len(levels) > 1 or len(amounts.get(0, ())) > 2:
+            factorial = _factorial(design, treatments, roles)
+            crossed = ~factorial.controls[design.entry]
+            doses = {k: own[np.unique(treatments[k][crossed])] for k, own in amounts.items()}
+        elif book.families:
+            design = replace(design, family=_families(levels[0], book.families))
         lost = np.setdiff1d(sown["entry"][~np.isnan(sown["entry"])], plots["entry"]).astype(int)
         return cls(
             roles=roles,
             book_plots=book.plots,
-            rows=kept,
+            rows=plots["rows"].astype(int),
+            values=plots["y"],
             design=design,
             located=located,
             levels=levels,
             treatments=treatments,
-            doses=doses,
+            block_keys=block_keys,
+            doses={k: own for k, own in doses.items() if len(own) > 2 and not np.isnan(own).any()},
             factorial=factorial,
-            strata=strata,
+            strata=Randomisation(roles, treatments, design, field if located else None).strata(),
             absent=[book.entries[k] for k in lost if book.entries[k] not in book.fillers],
             covariate_means=means,
+            n_sown=len(rows),
             dropped=dropped,
-            samples=len(usable["y"]),
+            slips=slips,
+            samples=usable["rows"].astype(int),
+            plot_of_sample=plot_of_sample,
         )
 
     def with_strata(self, strata: list[Stratum]) -> "Trial":
@@ -119,22 +147,27 @@ class Trial:
 
     @property
     def raw_means(self) -> Floats:
-        return np.bincount(self.treatments[0], self.design.y) / self.replication
+        return np.bincount(self.treatments[0], self.values) / self.replication
+
+    @cached_property
+    def crossed_levels(self) -> list[list[str]]:
+        """`levels`, less those of a factorial's controls."""
+        if not self.factorial:
+            return self.levels
+        crossed = ~self.factorial.controls[self.design.entry]
+        both = zip(self.levels, self.treatments, strict=True)
+        return [[names[code] for code in np.unique(codes[crossed])] for names, codes in both]
+
+    @property
+    def controls(self) -> list[str]:
+        """The entries that stand outside a factorial's cross."""
+        crossed = set(self.crossed_levels[0])
+        return [name for name in self.entries if name not in crossed]
 
     @property
     def restarts(self) -> bool:
         """Whether each replicate has coordinates of its own."""
         return len(self.design.field.grids) > 1
-
-    def place(self, plot: int) -> str:
-        """A plot in words: what it was given, and where it lies."""
-        named, roles = self.plots.row(plot, named=True), self.roles
-        blocks = " / ".join(named[key] for key in roles.block_keys)
-        where = [f"block {blocks}"] if blocks and (self.restarts or not self.located) else []
-        if self.located:
-            where.append(f"row {named['row_label']}, column {named['col_label']}")
-        treatment = ":".join(named[key] for key in roles.treatment_keys)
-        return " in ".join(filter(None, [treatment, ", ".join(where)]))
 
     def lines(self) -> tuple[list[str], list[str], list[int]]:
         """The names of the field's rows and columns, and each plot's cell, counted row by row.
@@ -156,8 +189,24 @@ class Trial:
         return rows, cols, (i * len(cols) + j).tolist()
 
 
+def _with_blank_controls(sown: Numbers, book: FieldBook) -> Numbers:
+    """An untreated control has no dose or timing. Its blank is a level, past those with names."""
+    filled = {}
+    for key in book.roles.treatment_keys[1:]:
+        entry, blank = sown["entry"], np.isnan(sown[key])
+        untreated = blank & ~np.isin(entry, entry[~blank]) & (not blank.all())
+        if len(np.unique(entry[untreated & ~np.isnan(entry)])) == 1:
+            filled[key] = np.where(untreated, len(book.names[key]), sown[key])
+    return filled
+
+
 def _usable(
-    sown: Numbers, book: FieldBook, trait: str, located: bool
+    sown: Numbers,
+    book: FieldBook,
+    trait: str,
+    located: bool,
+    aside: Collection[int],
+    slips: Sequence[Slip],
 ) -> tuple[Numbers, dict[str, int]]:
     needed = {"y": trait, **book.roles.described}
     unfit = {
@@ -167,13 +216,54 @@ def _usable(
     }
     if book.fillers:
         unfit[f"of fillers ({quoted(book.fillers, most=3)})"] = book.is_filler(sown["entry"])
-    kept, dropped = np.ones(len(sown["y"]), bool), {}
+    # These have notes of their own.
+    kept = ~np.isin(sown["rows"], [*aside, *(row for slip in slips for row in slip.rows)])
+    dropped = {}
     for why, found in unfit.items():
         if count := int((kept & found).sum()):
             kept, dropped[why] = kept & ~found, count
     if kept.sum() < MIN_PLOTS:
         raise _too_few(int(kept.sum()), dropped)
     return {key: values[kept] for key, values in sown.items()}, dropped
+
+
+def _check_values(y: Floats, trait: str, dropped: dict[str, int]) -> None:
+    if len(y) < MIN_PLOTS:
+        raise _too_few(len(y), dropped)
+    if np.abs(y).max() > LARGEST_VALUE or np.ptp(y) < 1 / LARGEST_VALUE:
+        problem = "is the same in every plot" if np.ptp(y) == 0 else "is too large or too small"
+        raise InputError(f'"{trait}" {problem} ({plain(y.max())}), so it cannot be analysed.')
+
+
+def _blocks(plots: Numbers, roles: Roles) -> tuple[list[Ints], list[list[str]]]:
+    """Each level of blocks by plot, and the keys that name it.
+
+    Block 1 of one replicate is not block 1 of the next. But where the last two columns meet in
+    single plots, as rows and columns do, they are crossed.
+    """
+
+    def codes(keys: Sequence[str]) -> Ints:
+        return combined([np.zeros(len(plots["y"]), int), *(plots[key].astype(int) for key in keys)])
+
+    keys = roles.block_keys
+    naming = [keys[: level + 1] for level in range(len(keys))] or [[]]
+    if len(keys) > 1 and codes(keys).max() + 1 == len(plots["y"]):
+        across = [*keys[:-2], keys[-1]]
+        if 2 * (codes(across).max() + 1) <= len(plots["y"]):
+            naming[-1] = across
+    return [codes(own) for own in naming], naming
+
+
+def _are_complete(blocks: Ints, treatment: Ints) -> bool:
+    """Whether each block has room for every treatment: random effects would recover nothing."""
+    return bool(np.median(np.bincount(blocks)) > treatment.max())
+
+
+def _families(entries: Sequence[str], families: Mapping[str, str]) -> Ints | None:
+    """An entry without a family is one by itself. None unless some are related, and some not."""
+    names = [f"of {families[name]}" if name in families else f"is {name}" for name in entries]
+    found, codes = np.unique(names, return_inverse=True)
+    return codes if 1 < len(found) < len(entries) else None
 
 
 def _too_few(count: int, dropped: dict[str, int]) -> InputError:
@@ -188,10 +278,12 @@ def _factorial(design: TrialDesign, treatments: Sequence[Ints], roles: Roles) ->
     def without(name: str) -> Fix:
         kept = [each for each in roles.treatments if each != name]
         options = {
-            "factors": [each for each in roles.factors if each != name],
-            "main_plot": [each for each in roles.main_plot if each != name],
-            "strips": [] if name in roles.strips else roles.strips,
+            "factors": [each for each in roles.factors if each != name] or None,
         }
+        if name in roles.main_plot:
+            options["main_plot"] = [each for each in roles.main_plot if each != name] or None
+        if name in roles.strips:
+            options["strips"] = None
         entry = {"entry": kept[0] if kept else None} if name == roles.treatments[0] else {}
         return Fix(f'Leave "{name}" out', options | entry)
 
@@ -203,14 +295,14 @@ def _factorial(design: TrialDesign, treatments: Sequence[Ints], roles: Roles) ->
                 why = f'never changes within a "{roles.blocks[0]}", so it is confounded with them'
             raise InputError(f'"{name}" {why}, and cannot be tested.', without(name), column=name)
     first = np.unique(design.entry, return_index=True)[1]
-    factorial = Factorial(np.transpose(treatments)[first])
+    factorial = Factorial.of(np.transpose(treatments)[first])
     if (count := int(np.prod(factorial.shape, dtype=float))) > MAX_COMBINATIONS:
         raise InputError(
             f"The levels of {quoted(roles.treatments)} make {count:,} combinations, and the limit "
             f"is {MAX_COMBINATIONS:,}. A measured amount belongs in `covariates`.",
             without(roles.treatments[-1]),
         )
-    if not factorial.is_connected:
+    if min(factorial.shape) < 2 or not factorial.is_connected:
         raise InputError(
             f"{quoted(roles.treatments)} are not crossed: too few of their combinations have a "
             "plot for their effects to be told apart.",

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from regprism.analyses.trend.report import charts, findings, tables
 from regprism.analyses.trend.report.labels import TrendLabels, TrialView
 from regprism.analyses.trend.report.method import method, scope
+from regprism.analyses.trials_report.suspects import SuspectsView
 from regprism.document import MOST_FINDINGS, Chart, Document, Table
 from regprism.prose import listed
 from regprism.runner import Key, Parts
@@ -28,6 +29,13 @@ def describe(parts: Parts[TrendLabels]) -> Document:
     if parts.overall and len(parts.overall.done) == 1 < len(every):
         together = TrialView(parts.overall.first, "All plots")
         content["findings"].insert(0, _led(together, findings.in_brief(together)))
+    suspects = SuspectsView.of(
+        (view.trait, key.segment, view.part.table("suspects")) for key, view in views.items()
+    )
+    content["findings"][1:1] = suspects.findings()
+    content["caveats"][:0] = suspects.caveats()
+    content["further"] += suspects.further()
+    content["tables"] += suspects.tables()
     if parts.failed:
         called = every[0].labels.traits
         failed = listed((parts.name(Key(called[y], segment)) for y, segment in parts.failed), 3)
@@ -46,7 +54,7 @@ def describe(parts: Parts[TrendLabels]) -> Document:
         scope=scope(every, len(plots), sum(plots.values())),
         method=list(method(every)),
         main_table="means" if every[0].labels.treatments else "plots",
-        row_tables=["plots"],
+        row_tables=["plots", "suspects"],
         **content,
     )
 

@@ -116,7 +116,8 @@ def _by_entry(view: TrialView, column: str) -> tuple[dict[str, Any], str]:
     if column == first:
         return {"": view.means_of(column)["estimate"].to_numpy()}, "Adjusted means"
     means = view.means_of(first, column)["estimate"].to_numpy().reshape(len(entries), -1)
-    best = {name: means[entries.index(name)] for name in view.ranked["entry"][:SHOWN_CURVES]}
+    ranked = [name for name in view.ranked["entry"] if name in entries]
+    best = {name: means[entries.index(name)] for name in ranked[:SHOWN_CURVES]}
     which = "each" if len(best) == len(entries) else f"the best {len(best)} of {len(entries)}:"
     return best, f"Adjusted means for {which} {view.labels.treatments[first]}"
 

@@ -9,6 +9,8 @@ import polars as pl
 from regprism.analyses.trend.report.labels import TrialView
 from regprism.prose import counted, listed, p_is, plain
 
+CONTROL = "control vs rest"
+
 
 def findings(view: TrialView) -> list[str]:
     if not view.has_entries:
@@ -25,11 +27,6 @@ def further(view: TrialView) -> Iterator[str]:
     best = view.ranked.head(1).to_dicts()
     if view.has_entries and best[0]["blocks_only_rank"] not in (None, 1):
         yield f"Blocks alone would put {best[0]['entry']} at rank {best[0]['blocks_only_rank']}."
-    if count := view.model["n_outliers"]:
-        yield (
-            f"Check the record of {counted(count, 'outlying plot')}, kept in the analysis: "
-            f"{'the worst is ' if count > 1 else ''}{view.labels.worst_plot}."
-        )
 
 
 def caveats(view: TrialView) -> Iterator[str]:
@@ -37,9 +34,8 @@ def caveats(view: TrialView) -> Iterator[str]:
         return
     if view.labels.unreplicated:
         yield "Without replication, nothing shows how much of this ranking is chance."
-    best = view.ranked["entry"][0]
-    if view.model["n_outliers"] and best in view.plots.filter("outlier")["entry"]:
-        yield f"{best} has a plot far from what the others predict, so its mean is less sure."
+    if view.labels.offered:
+        yield f"The values of {view.trait} are skewed, so these tests and limits are rough."
 
 
 def highlights(view: TrialView) -> Iterator[tuple[str, str]]:
@@ -123,6 +119,18 @@ def _treatments(view: TrialView) -> list[str]:
     if view.labels.unreplicated:
         return [_best(view)]
     names, said = view.labels.treatments, []
+    if view.labels.controls:
+        test, means = view.tests[CONTROL], view.means_of(CONTROL)
+        *controls, rest = (
+            f"{name} ({view.number(mean)})" for name, mean in means["level", "estimate"].iter_rows()
+        )
+        verb = "differs" if test["significant"] else "is not shown to differ"
+        said.append(
+            (
+                test["significant"],
+                f"The control, {listed(controls)}, {verb} from {rest} ({_p(test)}).",
+            )
+        )
     for column in names:
         test = view.tests[column]
         said.append((test["significant"], f"{effect(view, column)} ({_p(test)})."))

@@ -28,14 +28,15 @@ class FieldMap:
 class TrendLabels:
     trait: str  # as it should be shown
     treatments: Mapping[str, str]  # likewise, by column; the entries come first
-    levels: Sequence[Sequence[str]]  # of each
+    levels: Sequence[Sequence[str]]  # of each, without the controls
+    controls: Sequence[str]  # entries that stand outside the cross of the factors
     doses: Mapping[str, Sequence[float]]  # by column: its levels as numbers
     strata: Sequence[tuple[str, Sequence[str]]]  # why each is there, and its treatments' columns
     confidence: float
     lower_is_better: bool
     unreplicated: bool
     field: FieldMap | None
-    worst_plot: str  # where the largest residual lies
+    offered: str | None  # a transformation, for a skewed trait
     traits: Mapping[str, str]  # what every trait is called, by column
 
 

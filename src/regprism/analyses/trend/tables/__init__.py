@@ -11,12 +11,13 @@ from regprism.analyses.trend.tables.model import variances
 from regprism.result import TableOrRecipe
 from regprism.trials import TrialAnalysis
 
-VERDICTS = {"entries_differ": pl.Boolean, "precision": pl.String}
+VERDICTS = {"entries_differ": pl.Boolean, "precision": pl.String, "transform": pl.String}
 
 
 def tables(analysis: TrialAnalysis, row: Mapping[str, Any]) -> dict[str, TableOrRecipe]:
     """`row` is that of `model`. The other tables are built on first use."""
-    trial, wanted = analysis.trial, [entries.means, entries.comparisons, treatments.anova]
+    trial, wanted = analysis.trial, [entries.means, entries.comparisons, entries.suspects]
+    wanted.append(treatments.anova)
     if trial.factorial:
         wanted.append(treatments.factor_means)
     if trial.doses:

@@ -56,15 +56,18 @@ def plots(analysis: TrialAnalysis) -> pl.DataFrame:
     columns["entry"] = pl.col("entry") if roles.treatments else pl.lit(None, pl.String)
     if len(roles.treatments) > 1:
         columns["treatment"] = pl.concat_str(roles.treatment_keys, separator=":")
+    slope, back = analysis.transformation.slope, analysis.transformation.inverse
+    residuals = fit.residuals + analysis.check_luck[trial.treatments[0]]
+    of_factors = analysis.combinations.estimates[design.entry]
+    of_factors = of_factors - analysis.means.estimates[trial.treatments[0]]
     columns |= {
-        "y": design.y,
-        "trend": analysis.ground - ground,
-        "surface": surface - analysis.means.plot_weights @ surface,
-        "covariate_effect": (design.covariates - covariates) @ fit.slopes,
-        "factor_effect": analysis.combinations.estimates[design.entry]
-        - analysis.means.estimates[trial.treatments[0]],
-        "fitted": design.y - fit.residuals,
-        "residual": fit.residuals,
+        "y": trial.values,
+        "trend": slope * (analysis.ground - ground),
+        "surface": slope * (surface - analysis.means.plot_weights @ surface),
+        "covariate_effect": slope * (design.covariates - covariates) @ fit.slopes,
+        "factor_effect": slope * of_factors,
+        "fitted": back(design.y - residuals),
+        "residual": slope * residuals,
         "standardized": fit.standardized,
         "outlier": analysis.outliers,
     }
@@ -78,7 +81,8 @@ def plots(analysis: TrialAnalysis) -> pl.DataFrame:
 def covariates(analysis: TrialAnalysis) -> pl.DataFrame:
     fit = analysis.fit
     slopes = np.where(np.isnan(fit.slope_errors), np.nan, fit.slopes)
-    statistics = t_statistics(slopes, fit.slope_errors, fit.df, analysis.spec.confidence)
+    slopes, errors = analysis.transformation.slope * np.array([slopes, fit.slope_errors])
+    statistics = t_statistics(slopes, errors, fit.df, analysis.spec.confidence)
     return pl.DataFrame({"term": analysis.roles.covariates, **statistics})
 
 

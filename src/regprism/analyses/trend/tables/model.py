@@ -14,24 +14,26 @@ WORTH_HAVING = 1.1  # an efficiency; as far below 1, precision was lost
 def model(analysis: TrialAnalysis) -> dict[str, Any]:
     trial, spec, fitted, means = analysis.trial, analysis.spec, analysis.fitted, analysis.means
     fit, y, (least, most) = fitted.fit, trial.design.y, means.sed_range()
-    effective = analysis.effective_variance
+    effective, transformation = analysis.effective_variance, analysis.transformation
+    slope = transformation.slope
     row = {
         "n": len(y),
-        "n_dropped": sum(trial.dropped.values()),
+        "n_dropped": trial.n_sown - len(trial.samples),
         "n_entries": len(trial.entries),
         "method": fitted.method,
         "random_entries": bool(fitted.random.any()),
-        "mean": y.mean(),
+        "transform": None if transformation.kind == "none" else transformation.kind,
+        "mean": trial.values.mean(),
         "r_squared": 1 - (fit.residuals**2).mean() / y.var(),
         "f_value": fit.test.f_value,
         "df": float(fit.test.df),
         "df_residual": float(np.nan_to_num(fit.test.denominator_df, nan=fit.residual_df)),
         "p_value": fit.test.p_value,
         "entries_differ": analysis.is_significant(fit.test.p_value),
-        "sed": means.sed,
-        "sed_min": least,
-        "sed_max": most,
-        "lsd": means.sed * t_quantile(fit.df, spec.confidence),
+        "sed": slope * means.sed,
+        "sed_min": slope * least,
+        "sed_max": slope * most,
+        "lsd": slope * means.sed * t_quantile(fit.df, spec.confidence),
         "cv": analysis.cv,
         "residual_variance": fit.residual_variance,
         "effective_variance": effective,
@@ -42,19 +44,23 @@ def model(analysis: TrialAnalysis) -> dict[str, Any]:
     if fitted.selected:
         row["naive_p_value"] = fitted.selected.naive_p_value
         row["inflation"] = fitted.selected.inflation
-    return row | _gain(analysis, effective) | {"n_outliers": int(analysis.outliers.sum())}
+    aside = sum(suspect.set_aside for suspect in analysis.suspects)
+    counts = {"n_outliers": int(analysis.outliers.sum()), "n_set_aside": aside}
+    return row | _gain(analysis, effective) | counts
 
 
 def variances(analysis: TrialAnalysis) -> pl.DataFrame:
     roles, fit = analysis.roles, analysis.fit
-    found = {
-        ":".join(roles.blocks[: level + 1]): variance
-        for level, variance in enumerate(fit.block_variances, 1)
-    }
+    trial, family = analysis.trial, analysis.fitted.family_variance
+    random_blocks = trial.block_keys[trial.design.fixed_blocks :]
+    names = (":".join(roles.naming[key] for key in keys) for keys in random_blocks)
+    found = dict(zip(names, fit.block_variances, strict=False))
     strata = (stratum.name for stratum in analysis.trial.strata if stratum.df > 0)
     rows = [*found.items(), *zip(strata, fit.stratum_variances, strict=True)]
     if not np.isnan(genetic := analysis.shrunken.genetic_variance):
-        rows.insert(0, (roles.treatments[0], genetic))
+        rows.insert(0, (roles.treatments[0], genetic - np.nan_to_num(family)))
+    if not np.isnan(family):
+        rows.insert(0, ("family", family))
     rows.append(("error", fit.residual_variance))
     return pl.DataFrame(rows, {"source": pl.String, "variance": pl.Float64}, orient="row")
 
@@ -74,7 +80,7 @@ def _gain(analysis: TrialAnalysis, effective: float) -> dict[str, Any]:
     return {
         "efficiency": efficiency,
         "precision": precision,
-        "blocks_only_sed": before,
+        "blocks_only_sed": analysis.transformation.slope * before,
         "blocks_only_p_value": p_value,
         "blocks_only_residual_variance": variance,
         "blocks_only_effective_variance": variance if plots_own else effective * efficiency,

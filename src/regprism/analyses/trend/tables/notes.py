@@ -25,7 +25,19 @@ def _design(analysis: TrialAnalysis) -> Iterator[str]:
         yield "Without `row` and `col` there is no trend to take out, and positions are null."
     if len(roles.blocks) > 1:
         kind = "random" if analysis.fit.block_variances else "fixed"
-        yield f'"{roles.blocks[0]}" is fixed, and {quoted(roles.blocks[1:])} within it is {kind}.'
+        first, *inner = roles.blocks
+        if len(trial.block_keys[-1]) < len(roles.blocks):
+            yield (
+                f"{quoted(roles.blocks[-2:])} meet in single plots, so they are crossed, as in a "
+                f"Latin square. The second is {kind}."
+            )
+        else:
+            yield f'"{first}" is fixed, and {quoted(inner)} within it is {kind}.'
+    if trial.controls:
+        yield (
+            f"{quoted(trial.controls)} shares no level with the other treatments, so it is a "
+            "control: it is tested against them, and left out of the factors' tests."
+        )
     if len(roles.treatments) > 1 and not (trial.located or trial.strata):
         yield (
             "Every combination is taken as randomised to its own plot. If a factor was applied to "
@@ -49,12 +61,14 @@ def _entries(analysis: TrialAnalysis) -> Iterator[str]:
             "and blocks-only figures are null."
         )
     elif fitted.random.any():
-        why = ", because most have a single plot" if analysis.spec.random_entries == "auto" else ""
-        checks = "The checks are" if analysis.checks.any() else "`checks` keeps checks"
+        why = "they have families" if trial.design.family is not None else "most have a single plot"
+        why = f", because {why}" if analysis.spec.random_entries == "auto" else ""
         yield (
             f"Entries are random{why}: their estimates are BLUPs, and the p-value is a likelihood "
-            f"ratio test for genetic variance, without an F value. {checks} fixed."
+            f"ratio test for genetic variance, without an F value."
         )
+        if analysis.checks.any():
+            yield "The checks are shrunk too, but towards their own mean where that stands apart."
     elif trial.factorial:
         yield "With factors, BLUPs, heritability and genetic variance are null."
     if trial.absent:

@@ -8,8 +8,8 @@ import polars as pl
 
 from regprism.numerics.field.factorial import FactorSet
 from regprism.numerics.field.means import AdjustedMeans
-from regprism.numerics.inference import t_quantile, t_statistics
-from regprism.trials import TrialAnalysis, degree_name
+from regprism.numerics.inference import t_quantile
+from regprism.trials import CONTROL, TrialAnalysis, degree_name
 
 CURVE_POINTS = 25
 HIGHEST_DRAWN = 3  # degree
@@ -36,22 +36,36 @@ def anova(analysis: TrialAnalysis) -> pl.DataFrame:
 
 def factor_means(analysis: TrialAnalysis) -> pl.DataFrame:
     """A level of an interaction is its factors' levels, joined by colons."""
-    assert analysis.trial.factorial
-    parts = []
-    for source in analysis.trial.factorial.sources:
-        means, df = _means(analysis, source)
-        levels = product(*(analysis.trial.levels[number] for number in source))
-        scores = pl.Series(means.estimates).rank("min", descending=not analysis.lower_is_better)
-        columns = {
-            "source": analysis.roles.source_name(source),
-            "level": [":".join(level) for level in levels],
-            **t_statistics(means.estimates, means.errors, df, analysis.spec.confidence),
-            "sed": means.sed,
-            "lsd": means.sed * t_quantile(df, analysis.spec.confidence),
-            "rank": scores.cast(pl.Int64),
-        }
-        parts.append(pl.DataFrame(columns))
+    trial, parts = analysis.trial, []
+    assert trial.factorial
+    for source in trial.factorial.sources:
+        levels = product(*(trial.crossed_levels[number] for number in source))
+        name = analysis.roles.source_name(source)
+        parts.append(_rows(analysis, name, list(map(":".join, levels)), *_means(analysis, source)))
+    if trial.controls:
+        means = analysis.combinations.averaged(trial.factorial.control_shares)
+        parts.append(
+            _rows(analysis, CONTROL, [*trial.controls, "the rest"], means, analysis.fit.df)
+        )
     return pl.concat(parts)
+
+
+def _rows(
+    analysis: TrialAnalysis, source: str, levels: list[str], means: AdjustedMeans, df: float
+) -> pl.DataFrame:
+    transformation, confidence = analysis.transformation, analysis.spec.confidence
+    ranks = pl.Series(means.estimates).rank("min", descending=not analysis.lower_is_better)
+    sed = transformation.slope * means.sed
+    return pl.DataFrame(
+        {
+            "source": source,
+            "level": levels,
+            **transformation.statistics(means.estimates, means.errors, df, confidence),
+            "sed": sed,
+            "lsd": sed * t_quantile(df, confidence),
+            "rank": ranks.cast(pl.Int64),
+        }
+    )
 
 
 def curves(analysis: TrialAnalysis) -> pl.DataFrame:
@@ -69,8 +83,10 @@ def _curves(analysis: TrialAnalysis, dose: int) -> Iterator[pl.DataFrame]:
     degree = max([*degrees, 2 if analysis.roles.source_name((0, dose)) in shown else 1])
     means = _means(analysis, (0, dose) if dose else (0,))[0].estimates.reshape(-1, len(doses))
     grid = np.linspace(doses.min(), doses.max(), CURVE_POINTS)
-    for entry, own in zip(analysis.trial.entries if dose else [""], means, strict=True):
-        fitted = np.polynomial.Polynomial.fit(doses, own, degree)(grid)
+    for entry, own in zip(analysis.trial.crossed_levels[0] if dose else [""], means, strict=True):
+        fitted = analysis.transformation.back(
+            np.polynomial.Polynomial.fit(doses, own, degree)(grid)
+        )
         yield pl.DataFrame(
             {"source": name, "entry": entry, "degree": degree, "dose": grid, "estimate": fitted}
         )

@@ -1,0 +1,1 @@
+"""What the reports of `trend` and `series` share."""
