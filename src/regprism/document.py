@@ -5,7 +5,7 @@ A report's body is for the client. What is for the analyst goes in remarks, note
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -28,6 +28,7 @@ class Column:
     format: Format = "number"
     marks: Sequence[str] = ()  # a short mark after each value, such as "*"; see the caption
     group: str = ""  # a heading shared with neighbouring columns
+    decimals: int | None = None  # of a "number" whose precision is known
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,13 @@ class Table:
     remark: str = ""  # for the analyst
     printed: bool = False  # a terminal, which has no pictures, counts it to the body
     tidy: str = ""  # the tidy table that it shows, whose notes stand beside it
+
+    def rounded(self, decimals: int, *headers: str) -> "Table":
+        """With so many decimals in those columns."""
+        columns = [
+            replace(c, decimals=decimals) if c.header in headers else c for c in self.columns
+        ]
+        return replace(self, columns=columns)
 
     @classmethod
     def of(

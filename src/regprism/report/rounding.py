@@ -86,8 +86,11 @@ class Rounding:
 def roundings(columns: Sequence[Column]) -> list[Rounding]:
     """One for each column. Neighbours share their decimals, unless far apart in size."""
     chosen: list[Rounding] = []
-    for format, members in groupby(columns, lambda column: column.format):
+    for (format, decimals), members in groupby(columns, lambda one: (one.format, one.decimals)):
         run = list(members)
+        if decimals is not None:
+            chosen += [Rounding(format, decimals)] * len(run)
+            continue
         if format not in ("number", "percent"):
             chosen += [Rounding.of((), format)] * len(run)
             continue
