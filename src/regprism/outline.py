@@ -72,10 +72,14 @@ class Metric:
     contrast: tuple[float, ...]  # of the levels' indicators and then y; in points out of 100
     higher_is_better: bool
     box: tuple[int, int] | None = None  # its first and last level
+    scale: tuple[tuple[float, float], ...] = ()  # each answer, and its score; none for the mean
 
-    def values(self, y: Array, level: Array) -> Array:
-        """Each row's score."""
-        return y if self.name == "mean" else np.array(self.contrast)[level]
+    def values(self, y: Array) -> Array:
+        """Each row's score, also for an answer that no row of the fit gave."""
+        if not self.scale:
+            return y
+        answers, scores = np.array(self.scale).T
+        return np.asarray(scores[np.searchsorted(answers[:-1], y)])
 
 
 @dataclass(frozen=True)

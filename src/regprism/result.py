@@ -57,8 +57,12 @@ class Tables(Mapping[str, Any]):
     def with_table(self, name: str, table: TableOrRecipe) -> "Tables":
         return Tables({**self._tables, name: table}, self._pandas)
 
+    def like_these(self, table: pl.DataFrame) -> Any:
+        """A table as the user gets it."""
+        return to_pandas(table) if self._pandas else table.fill_nan(None)
+
     def __getitem__(self, name: str) -> Any:
-        return to_pandas(self.stored(name)) if self._pandas else self.stored(name).fill_nan(None)
+        return self.like_these(self.stored(name))
 
     def __contains__(self, name: object) -> bool:
         return name in self._tables
@@ -92,6 +96,7 @@ class Result:
     _dialect: Dialect = PYTHON  # in which the notes spell options
     call: str = ""
     _overall: "Result | None" = None
+    _scenario: Callable[[Any], pl.DataFrame] | None = None  # what a subclass offers as `scenario`
 
     @classmethod
     def of(

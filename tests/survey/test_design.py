@@ -13,6 +13,7 @@ from surveys import assert_same, blanked, fitted, grid, ratings, weights
 
 import regprism
 from regprism.survey.fit import scores, variances
+from regprism.survey.fit.toplines import SegmentMeans
 from regprism.survey.plan import profile
 
 ROW = pl.int_range(600)
@@ -170,16 +171,17 @@ def test_a_metric_is_explained_as_if_it_were_the_outcome(monkeypatch, sampled):
     options = {"weights": "w", "cluster": "psu", "by": "g"}
     top = fitted(DATA, **options).explaining(np.array([0, 0, 0, 1.0, 1, 0]))
     plain = fitted(DATA.with_columns(y=pl.col("y") > 3), **options)
-    assert_allclose(scores.mean_estimates(top), scores.mean_estimates(plain))
+    one, other = (variances.estimate(s, s.everyone.fits[0].only_y)[0].own for s in (top, plain))
+    assert_allclose([one.estimate, one.variance], [other.estimate, other.variance])
     for one, other in zip(top.segments, plain.segments, strict=True):
         assert_allclose(one.rest.fits[0].slopes[:, -1], other.rest.fits[0].slopes[:, -1])
 
 
 @pytest.mark.parametrize("weighted", [None, "one"])
 def test_a_plain_mean_has_its_usual_error(weighted):
-    ((mean, variance, df),) = scores.mean_estimates(
-        fitted(DATA.with_columns(one=1), weights=weighted)
-    )
+    survey, scoring = fitted(DATA.with_columns(one=1), weights=weighted), lambda rows: [rows.y]
+    means = SegmentMeans.of(survey, scoring)
+    mean, variance, df = np.ravel([means.mean, *means.variances(survey, scoring)])
     assert (mean, variance, df) == pytest.approx((DATA["y"].mean(), DATA["y"].var() / 600, 599))
 
 

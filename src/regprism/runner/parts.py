@@ -33,6 +33,7 @@ class Part(Generic[Labels]):
     labels: Labels  # plain data: what its report needs besides the tables
     notes: Sequence[str] = ()
     model: Any = None  # what `predict` needs
+    scenario: Callable[[Any], pl.DataFrame] | None = None  # a table for another supposition
 
     def __post_init__(self) -> None:
         if not isinstance(self.tables, Tables):
@@ -114,6 +115,10 @@ class Parts(Generic[Labels]):
         return self.stacked(
             {k: self.done[k].stored(name) for k in tracked("Making the tables", having)}
         )
+
+    def scenario(self, supposed: Any) -> pl.DataFrame:
+        """Every part's, end to end."""
+        return self.stacked({k: p.scenario(supposed) for k, p in self.done.items() if p.scenario})
 
     def stacked(self, tables: Mapping[Key, pl.DataFrame]) -> pl.DataFrame:
         """One table from each part's, led by the columns that tell them apart."""

@@ -92,7 +92,9 @@ class Runner(Generic[Labels]):
             self.predict and partial(self.predict, parts),
         )
         reported = partial(report, self.describe, parts, self.source.notes, last)
-        return replace(result, _describe=reported, _inferred=tuple(inferred))
+        return replace(
+            result, _describe=reported, _scenario=parts.scenario, _inferred=tuple(inferred)
+        )
 
 
 def _attempt(work: Callable[[], Out]) -> Out | InputError:

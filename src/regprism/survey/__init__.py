@@ -5,12 +5,12 @@ This is the only way in. A `Request` becomes a `Survey` by `fit_survey`, and the
 
 from regprism.survey.fit.gaps import Imputations
 from regprism.survey.fit.joint import joint_p_values
-from regprism.survey.fit.response import ResponseModel
+from regprism.survey.fit.response import FittedResponse, ResponseModel
 from regprism.survey.fit.roles import Roles, fit_roles, role_cuts
 from regprism.survey.fit.scores import linearised
 from regprism.survey.fit.sums import SegmentSums, add_pairwise
 from regprism.survey.fit.survey import Segment, Survey, fit_survey
-from regprism.survey.fit.toplines import toplines
+from regprism.survey.fit.toplines import Toplines, outcome_scores, toplines
 from regprism.survey.fit.variances import Estimates, estimate
 from regprism.survey.parts import by_segment, outline_of, prepared
 from regprism.survey.plan.metrics import levels_for, metric_of, supported_metrics
@@ -23,6 +23,7 @@ __all__ = [
     "Batch",
     "Driver",
     "Estimates",
+    "FittedResponse",
     "Imputations",
     "Predictor",
     "Recipe",
@@ -32,6 +33,7 @@ __all__ = [
     "Segment",
     "SegmentSums",
     "Survey",
+    "Toplines",
     "add_pairwise",
     "by_segment",
     "estimate",
@@ -42,6 +44,7 @@ __all__ = [
     "linearised",
     "metric_of",
     "model_row",
+    "outcome_scores",
     "outline_of",
     "predict",
     "prepared",

@@ -15,6 +15,9 @@ from regprism.survey.census import census_of
 from regprism.survey.fit.survey import Survey
 from regprism.survey.plan.choice.replay import spelled_out
 
+# The tables that may set a segment against everyone else, and how those columns' names start.
+COMPARED = {"differences": "", "ratings": "", "model": "topline_"}
+
 
 def outline_of(survey: Survey, metric: Metric) -> Outline:
     recipe, reader = survey.recipe, survey.recipe.reader
@@ -75,17 +78,28 @@ def _unless_failed(part: Part[Labels] | InputError) -> Part[Labels]:
 def _with_adjusted_differences(
     confidence: float, parts: dict[str, Part[Labels]]
 ) -> dict[str, Part[Labels]]:
-    """Every segment's differences from the rest are corrected together."""
+    """Every segment's differences from the rest are corrected together, family by family.
+
+    A family's verdicts stand only if its best p-value also passes among the families' best. So
+    alike segments are told apart no more often, however many things a report compares.
+    """
     if not all("differences" in part.tables for part in parts.values()):
         return parts
-    tables = [part.stored("differences") for part in parts.values()]
-    adjusted = benjamini_hochberg(np.concatenate([table["p_value"].to_numpy() for table in tables]))
-    pieces = np.split(adjusted, np.cumsum([table.height for table in tables])[:-1])
-    tested = (
-        table.hstack([pl.Series("p_adjusted", own), pl.Series("clear", own < 1 - confidence)])
-        for table, own in zip(tables, pieces, strict=True)
-    )
-    return {
-        name: part.with_table("differences", table)
-        for (name, part), table in zip(parts.items(), tested, strict=True)
+    first = next(iter(parts.values()))
+    families = {
+        name: [part.stored(name)[f"{prefix}p_value"].to_numpy() for part in parts.values()]
+        for name, prefix in COMPARED.items()
+        if name in first.tables and f"{prefix}p_value" in first.stored(name).columns
     }
+    within = [benjamini_hochberg(np.concatenate(p_values)) for p_values in families.values()]
+    floors = benjamini_hochberg(np.array([np.fmin.reduce(p, initial=np.nan) for p in within]))
+    for (name, p_values), adjusted, floor in zip(families.items(), within, floors, strict=True):
+        pieces = np.split(np.maximum(adjusted, floor), np.cumsum(list(map(len, p_values)))[:-1])
+        for segment, own in zip(parts, pieces, strict=True):
+            verdicts = [
+                pl.Series(f"{COMPARED[name]}p_adjusted", own),
+                pl.Series(f"{COMPARED[name]}clear", own < 1 - confidence),
+            ]
+            part = parts[segment]
+            parts[segment] = part.with_table(name, part.stored(name).hstack(verdicts))
+    return parts

@@ -9,7 +9,6 @@ from regprism.numerics import least_squares
 from regprism.prose import quoted
 from regprism.survey.fit.roles import Roles
 from regprism.survey.fit.survey import Segment, Survey
-from regprism.survey.plan.metrics import metric_of
 from regprism.survey.plan.recipe import Recipe
 
 ROLE_FIGURES = ("effect_low", "effect_high", "difference", "std_error", "p_value", "p_adjusted")
@@ -23,21 +22,20 @@ ROLE_COLUMNS = {
 }
 
 
-def model_row(survey: Survey, segment: Segment) -> dict[str, Any]:
+def model_row(survey: Survey, segment: Segment, scores: dict[str, Any]) -> dict[str, Any]:
+    """`scores` are the segment's `outcome_scores`."""
     fits = segment.sums.fits
     r_squared = float(np.mean([fit.r_squared(fit.only_y) for fit in fits]))
-    row = {
+    return {
         "n": segment.sums.n,
         "n_dropped": segment.n_dropped,
         "n_effective": fits[0].moments.effective_n,
         "r_squared": r_squared,
         "adj_r_squared": 1 - (1 - r_squared) * (segment.sums.n - 1) / fits[0].df,
-        "mean": fits[0].moments.mean[-1],
+        "mean": scores["mean"],
         "imputations": survey.imputations,
+        **scores,
     }
-    if survey.recipe.levels.nps:
-        row["nps"] = np.array(metric_of("nps", survey.recipe).contrast[:-1]) @ segment.sums.shares
-    return row
 
 
 def rank_notes(recipe: Recipe, segment: Segment, consequence: str) -> list[str]:

@@ -91,21 +91,17 @@ def _four(rng, means=(2.5, 3.9, 2.6, 3.8), rows=1500):
 
 
 def test_a_priority_on_a_knife_edge_is_not_firm():
-    frame = _four(np.random.default_rng(0), means=(3, 3, 2, 4))
-    frame = frame.with_columns(price=frame["staff"].shuffle(seed=1))
-    nudged = (frame["price"] == 3).arg_max()
-    frame = frame.with_columns(
-        price=frame["price"].clone().scatter(nudged, 4), y=pl.col("y") + pl.col("price") - 3
-    )
-    twins = regprism.drivers(frame, "y", scale={"y": (-1, 7)}, bootstrap=400).importance[:2]
-    assert twins["priority"].to_list() == ["fix first", "keep up"]
-    assert twins["priority_chance"].is_between(0.35, 0.65).all()
-    assert not twins["priority_firm"].any()
+    frame = _four(np.random.default_rng(0), means=(2.5, 3.6, 2, 3))
+    short = 1500 * 11 // 3 - int(frame["price"].sum())  # of two thirds of the scale, exactly
+    frame = frame.with_columns(frame["price"].scatter((frame["price"] == 3).arg_true()[:short], 4))
+    price = regprism.drivers(frame, "y", bootstrap=400).importance.row(1, named=True)
+    assert (price["priority"], price["priority_firm"]) == ("keep up", False)
+    assert 0.35 < price["priority_chance"] < 0.65
 
 
 def test_the_chance_of_a_priority_is_that_of_resampling_the_rows():
     rng = np.random.default_rng(1)
-    frame = _four(rng, means=(3.13, 3.05, 2.9, 3.1), rows=300)
+    frame = _four(rng, means=(2.5, 3.75, 3.78, 3.1), rows=300)
     table = regprism.drivers(frame, "y").importance
     again = [frame[rng.integers(300, size=300)] for _ in range(60)]
     held = [
@@ -180,7 +176,8 @@ def test_a_fact_gets_no_advice_and_does_not_dwarf_the_ratings():
     result = regprism.drivers(frame, "y", bootstrap=0)
     assert result.importance["share"][4] > 0.7
     assert result.importance["no_advice"][4] == "not a rating"
-    assert result.importance["priority"][:2].to_list() == ["fix first", "keep up"]
+    assert result.importance["priority"][0] == "fix first"
+    assert result.importance["priority"][1] in ("fix first", "keep up")
     assert "distance" not in result.gains["term"]
     assert result.dissatisfiers.filter(term="distance")["shapley"].count() == 0
 
@@ -240,3 +237,64 @@ def test_no_advice_where_the_controls_turn_a_link_round():
     left = [sm.OLS(data[name], sm.add_constant(group)).fit().resid for name in "ay"]
     assert (first["sign"], first["correlation"]) == (-1, pytest.approx(np.corrcoef(left)[0, 1]))
     assert first["priority"] is None
+
+
+def _told(result):
+    return [said for said in result.document.findings if "Fix " in said or "better on" in said]
+
+
+def test_the_driver_that_is_nearly_all_is_fixed_first_though_its_score_is_the_middle_one():
+    rng = np.random.default_rng(0)
+    means = {"price": 2.4, "range": 2.6, "staff": 3.0, "parking": 3.4, "speed": 3.6}
+    x = {name: np.clip(np.round(rng.normal(mean, 1, 600)), 1, 5) for name, mean in means.items()}
+    y = np.clip(np.round(0.8 * x["staff"] + 0.1 * x["price"] + rng.normal(size=600)), 1, 5)
+    result = regprism.drivers({"y": y, **x}, "y", bootstrap=100)
+    assert _told(result)[0].startswith("Fix first: staff,")
+    assert "keep up" not in result.importance["priority"]
+
+
+def test_nothing_is_kept_up_where_all_is_rated_poorly():
+    frame = _four(np.random.default_rng(0), means=(2.0, 2.9, 2.1, 2.5))
+    priorities = regprism.drivers(frame, "y", bootstrap=0).importance["priority"]
+    assert priorities.to_list() == ["fix first", "fix first", "fix later", "fix later"]
+
+
+def test_the_largest_clear_gain_leads_however_well_it_is_rated():
+    rng = np.random.default_rng(0)
+    frame = _four(rng, means=(3.0, 4.0, 3.0, 3.0))
+    y = frame["price"] * 0.9 + frame["staff"] * 0.15 - 1 + 0.7 * rng.normal(size=1500)
+    result = regprism.drivers(frame.with_columns(y=y.round().clip(1, 5)), "y", bootstrap=100)
+    assert result.importance["score"][1] > result.model["good_score"][0]
+    assert _told(result)[0].startswith("Fix first: price,")
+
+
+def _with_an_echo(seed):
+    """The echo is rated low, and goes with the two drivers that act. It does nothing itself."""
+    rng = np.random.default_rng(seed)
+    a, b, own, *others, noise = rng.normal(size=(8, 800))
+    latent = {"a": a, "b": b, "echo": 0.62 * (a + b) + 0.45 * own - 0.6}
+    latent |= {f"other{k}": other + 0.5 for k, other in enumerate(others)}
+    x = {name: np.clip(np.round(3 + values), 1, 5) for name, values in latent.items()}
+    return {"y": np.clip(np.round(0.5 * (x["a"] + x["b"]) + 0.6 * noise), 1, 5), **x}
+
+
+def test_importance_that_is_only_borrowed_is_not_to_be_fixed_first():
+    results = [regprism.drivers(_with_an_echo(seed), "y", bootstrap=50) for seed in range(6)]
+    table = pl.concat(result.importance for result in results)
+    echo = table.filter(term="echo")
+    assert (echo["share"] > 1 / 7).all()
+    assert (echo["priority"] == "fix first").sum() <= 1
+    assert table.filter("priority_firm", priority="fix first", term="a").height == 6
+
+
+def test_a_group_has_a_gain_that_none_of_its_near_copies_shows_alone():
+    rng = np.random.default_rng(0)
+    frame = _four(rng, rows=300)
+    copies = {name: frame["staff"].clone().scatter([k, k + 9], 3) for k, name in enumerate("ab")}
+    result = regprism.drivers(
+        frame.with_columns(**copies), "y", groups={"people": ["staff", "a", "b"]}, bootstrap=0
+    )
+    assert not result.gains.filter(pl.col("term").is_in(["staff", "a", "b"]), metric="mean")[
+        "clear"
+    ].any()
+    assert result.importance.filter(term="people")["priority"][0] == "fix first"

@@ -1,5 +1,7 @@
 """Metrics, toplines and gains."""
 
+import pickle
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,9 +9,11 @@ import statsmodels.api as sm
 from polars.testing import assert_frame_equal
 from simulations import BENT, CEILING, ELEVEN, World, gain_errors, net_promoter
 from statsmodels.stats.proportion import proportion_confint
+from surveys import blanked
 
 import regprism
 from regprism import InputError
+from regprism.numerics.response import Probit
 
 WORLD = World(CEILING, ELEVEN, bent=BENT)
 
@@ -128,3 +132,39 @@ def test_what_cannot_be_had_is_refused_with_a_fix(survey, outcome, options, mess
     with pytest.raises(InputError, match=message) as refusal:
         regprism.drivers(survey, outcome, **options)
     assert regprism.drivers(survey, outcome, **{**options, **refusal.value.options}).gains.height
+
+
+def test_the_largest_of_equal_gains_is_expected_to_be_near_their_truth(ratings):
+    def gains(rows, seed):
+        frame = ratings(rows, [0.1] * 10, seed)
+        return regprism.drivers(frame, "y", scale=(1, 5), bootstrap=0).gains.filter(metric="mean")
+
+    truth, runs = gains(20_000, 99)["estimate"].mean(), [gains(150, seed) for seed in range(15)]
+    measured, expected = (np.mean([g[c].max() for g in runs]) for c in ("estimate", "expected"))
+    assert 0.9 < expected / truth < 1.6 < 2 < measured / truth
+
+
+def test_a_true_leader_keeps_its_gain_and_reports_show_what_is_expected(ratings):
+    result = regprism.drivers(ratings(600, [0.7, 0, 0, 0, 0, 0]), "y", bootstrap=0)
+    gains = result.gains.filter(metric="mean")
+    assert 0.95 < gains["expected"][0] / gains["estimate"][0] < 1
+    assert gains["expected"].is_between(gains["ci_lower"], gains["ci_upper"]).all()
+    (bars,) = (chart for chart in result.document.charts if "One point better" in chart.title)
+    assert sorted(bars.series[0].values) == sorted(gains["expected"])
+    assert f"about {gains['expected'][0]:.2f}." in " ".join(result.document.findings)
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "half", "weights": "w", "missing": "impute"}])
+def test_another_scenario_needs_no_fit_and_equals_one(survey, monkeypatch, options):
+    frame = blanked(survey, ["x1"], 0.2).with_columns(half=np.arange(800) % 2)
+    lift, call = {"x1": 0.5, "x2": 1}, {"y": "y", "x": "x*", "bootstrap": 0, **options}
+    asked = regprism.drivers(frame, lift=lift, **call).gains.filter(term="scenario")
+    result = pickle.loads(pickle.dumps(regprism.drivers(frame, **call)))
+    monkeypatch.delattr(Probit, "fit")
+    assert_frame_equal(result.scenario(lift), asked)
+    figures = ["estimate", "std_error", "expected"]
+    assert_frame_equal(result.scenario({"x3": 1})[figures], result.gains.filter(term="x3")[figures])
+    assert (result.scenario(0)["expected"] == 0).all()
+    assert result.scenario({}).is_empty()
+    with pytest.raises(InputError, match='and not "w"'):
+        result.scenario({"w": 1})

@@ -38,7 +38,7 @@ def test_the_answer_names_the_leader_the_fix_and_the_gain_in_the_metric():
     assert document.findings[0] == f"{(data['y'] >= 4).mean():.0%} give 4 or 5 for y."
     assert document.findings[1].startswith("staff matters most")
     assert document.findings[2].startswith("Fix first: staff,")
-    gain = result.gains.filter(term="staff", metric="top2")["estimate"][0]
+    gain = result.gains.filter(term="staff", metric="top2")["expected"][0]
     assert document.findings[3].endswith(
         f"raise the share who give 4 or 5 by about {gain:.0f} points."
     )
@@ -58,9 +58,7 @@ def test_twins_are_not_told_apart():
     twins = survey(400, means=dict.fromkeys("abcd", 3.2), slopes={"a": 0.4, "b": 0.4})
     document = drivers(twins).document
     assert "no clear leader" in document.findings[1]
-    assert not any(
-        "Fix " in text for text in (*document.findings, *(c.title for c in document.charts))
-    )
+    assert finding(document, "Fix ").startswith(("Fix first: a and b,", "Fix first: b and a,"))
 
 
 @pytest.mark.parametrize(("usual_wait", "fix"), [(4.1, "wait"), (1.9, "staff")])
@@ -123,5 +121,5 @@ def test_bands_of_nps_bring_it_into_the_answer():
     result = drivers(data, levels="nps")
     nps = 100 * ((data["y"] >= 9).mean() - (data["y"] <= 6).mean())
     assert result.document.findings[0].endswith(f"NPS is {round(nps)}.")
-    gain = result.gains.filter(term="staff", metric="nps")["estimate"][0]
+    gain = result.gains.filter(term="staff", metric="nps")["expected"][0]
     assert f"(+{gain:.0f} points of NPS)" in finding(result.document, "One point better")

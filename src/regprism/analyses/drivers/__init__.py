@@ -1,16 +1,19 @@
 """Key drivers: which matter most, and which to fix first."""
 
 from functools import partial
+from typing import cast
 
 from regprism.analyses.drivers.fit import fit_drivers
 from regprism.analyses.drivers.fit.coefficients import METHODS
 from regprism.analyses.drivers.fit.performance import scale_of
 from regprism.analyses.drivers.options import DriversOptions
-from regprism.analyses.drivers.recipe import choose_players, scenario_of
+from regprism.analyses.drivers.recipe import choose_players, rated_drivers, scenario_of
 from regprism.analyses.drivers.report import describe
 from regprism.analyses.drivers.report.labels import DriverLabels
 from regprism.analyses.drivers.tables import tabulate
+from regprism.analyses.drivers.tables.gains import scenario_table
 from regprism.analyses.entry import public
+from regprism.options.lists import PerColumn
 from regprism.progress import tracked
 from regprism.reading.source import Source
 from regprism.result import Frame, Result
@@ -35,11 +38,23 @@ class DriversResult(Result):
     model: Frame
     importance: Frame
     gains: Frame
+    ratings: Frame
     importance_by_cut: Frame
     coefficients: Frame
     dissatisfiers: Frame
     roles: Frame
     differences: Frame
+
+    def scenario(self, lift: PerColumn) -> Frame:
+        """The rows that `gains` would have for that `lift`, without fitting again.
+
+        >>> import regprism
+        >>> result = regprism.drivers("examples/bank.csv", "overall")
+        >>> result.scenario({"service": 0.5, "atms": 1})["metric"].to_list()
+        ['mean', 'top1', 'top2', 'bottom2']
+        """
+        assert self._scenario
+        return cast(Frame, self.tables.like_these(self._scenario(lift)))
 
 
 @public(DriversOptions, DriversResult)
@@ -77,7 +92,9 @@ def _prepare(
 ) -> Prepared[DriverLabels]:
     survey, confidence = fit_survey(request, outcome, segmented), options.confidence
     players, notes = choose_players(survey, options.groups)
-    metric, scenario = metric_of(options.metric, survey.recipe), scenario_of(options.lift, survey)
+    metric, ratings = metric_of(options.metric, survey.recipe), rated_drivers(survey.recipe.drivers)
+    columns = list(survey.source.names)
+    scenario = scenario_of(options.lift, ratings, columns)
     fits, fit_notes = fit_drivers(survey, metric, players, scenario, options)
     names = ["fitted", *METHODS[1 : -1 if players.has_blocks else None]]
     slopes = [fit.coefficients.estimates[:, : len(names)] for fit in fits]
@@ -85,6 +102,9 @@ def _prepare(
     scales = {player.name: set(map(scale_of, player.drivers)) for player in players.each}
     ends = fits[0].dissatisfiers.tails.levels
     labels = DriverLabels(outline_of(survey, metric), role_cuts(survey), confidence, ends, scales)
-    made = map(tabulate, tracked("Making the tables", fits))
-    parts = [Part(tables, labels, own, predictor) for tables, own in made]
+    parts = []
+    for fit in tracked("Making the tables", fits):
+        tables, own = tabulate(fit)
+        another = partial(scenario_table, fit.gain_model, ratings, columns)
+        parts.append(Part(tables, labels, own, predictor, scenario=another))
     return prepared(survey, by_segment(survey, parts), confidence, [*notes, *fit_notes])

@@ -103,13 +103,19 @@ def _groups(
     return group_of, notes
 
 
-def scenario_of(lift: ByColumn[float], survey: Survey) -> list[tuple[Driver, float]]:
-    """The ratings that `lift` names, each with its points."""
-    drivers = {driver.name: driver for driver in survey.recipe.drivers}
-    rated = [name for name, d in drivers.items() if d.meaning.priority and not d.control]
+def rated_drivers(drivers: Sequence[Driver]) -> list[Driver]:
+    """Those that one can advise on, and lift."""
+    return [driver for driver in drivers if driver.meaning.priority and not driver.control]
+
+
+def scenario_of(
+    lift: ByColumn[float], ratings: Sequence[Driver], columns: Sequence[str]
+) -> list[tuple[Driver, float]]:
+    """The `ratings` that `lift` names among the data's `columns`, each with its points."""
+    rated = {driver.name: driver for driver in ratings}
     points: dict[str, float] = {}
     for key, size in lift.pairs:
-        named = rated if key is None else match([key], survey.source.names)
+        named = list(rated) if key is None else match([key], columns)
         points |= dict.fromkeys([name for name in named if name in rated] or named, size)
     if others := [name for name in points if name not in rated]:
         kept = {name: size for name, size in points.items() if name in rated}
@@ -119,4 +125,4 @@ def scenario_of(lift: ByColumn[float], survey: Survey) -> list[tuple[Driver, flo
             Fix("Leave that out of the scenario", {"lift": kept or None}),
             column=others[0],
         )
-    return [(drivers[name], size) for name, size in points.items()]
+    return [(rated[name], size) for name, size in points.items()]

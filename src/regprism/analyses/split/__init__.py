@@ -25,6 +25,7 @@ from regprism.survey import (
     fit_roles,
     fit_survey,
     metric_of,
+    outcome_scores,
     outline_of,
     predict,
     prepared,
@@ -89,7 +90,8 @@ def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Survey
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])
     outline = outline_of(survey, metric_of("mean", survey.recipe))
     labels = SurveyLabels(outline, role_cuts(survey), confidence)
-    made = SplitTables(survey, contrasts, estimates, confidence).by_segment()
+    scores = outcome_scores(survey)
+    made = SplitTables(survey, contrasts, estimates, scores, confidence).by_segment()
     parts = [
         Part(
             tables | {"roles": roles_table(survey.recipe, roles)},

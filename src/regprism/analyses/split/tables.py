@@ -33,6 +33,7 @@ class SplitTables:
     survey: Survey
     contrasts: Contrasts
     estimates: Sequence[Estimates]  # for each of the survey's segments
+    scores: Sequence[dict[str, Any]]  # likewise
     confidence: float
 
     def by_segment(self) -> Iterator[tuple[dict[str, pl.DataFrame], list[str]]]:
@@ -49,7 +50,7 @@ class SplitTables:
         each_side = {"cut": np.repeat(cuts, 2).tolist(), "side": ["lower", "upper"] * len(cuts)}
         coefficients = self._coefficients()
         tables = {
-            "model": pl.DataFrame(list(map(self._model, segments, self.estimates))),
+            "model": pl.DataFrame(list(map(self._model, segments, self.estimates, self.scores))),
             "coefficients": coefficients,
             "levels": self._levels(),
             "indicators": self._estimates("indicators", {"level": levels.names}),
@@ -201,8 +202,10 @@ class SplitTables:
             }
         )
 
-    def _model(self, segment: Segment, estimates: Estimates) -> dict[str, Any]:
-        row = model_row(self.survey, segment) | {"df": estimates.df}
+    def _model(
+        self, segment: Segment, estimates: Estimates, scores: dict[str, Any]
+    ) -> dict[str, Any]:
+        row = model_row(self.survey, segment, scores) | {"df": estimates.df}
         if estimates.clusters is not None:
             row["n_clusters"] = estimates.clusters
         return row

@@ -39,7 +39,7 @@ def agreeing(names: pl.Series, one: str, several: str) -> str:
 def scope(outcome: OutcomeParts[Any], of_outcomes: int = 1) -> str:
     outline = outcome.labels.outline
     drivers = counted(sum(not driver.control for driver in outline.drivers), "driver")
-    said = counted(int(outcome.model["n"].sum()), "response")
+    said = counted(_on_the_topline(outcome.model), "response")
     said += f", weighted, on {drivers}" if outline.weighted else f" on {drivers}"
     if of_outcomes > 1:
         said += f" and {of_outcomes} outcomes"
@@ -51,10 +51,13 @@ def scope(outcome: OutcomeParts[Any], of_outcomes: int = 1) -> str:
 def base(outcome: OutcomeParts[Any]) -> list[str]:
     """Who counts, and how."""
     model, outline = outcome.model, outcome.labels.outline
-    n, dropped = int(model["n"].sum()), int(model["n_dropped"].sum())
+    n, fitted = _on_the_topline(model), int(model["n"].sum())
+    dropped = fitted + int(model["n_dropped"].sum()) - n
     said = f"The base is {counted(n, 'response')}"
     if dropped:
         said = f"The base is the {n:,} of {n + dropped:,} responses that have the answers needed"
+    if fitted < n:
+        said += f". What drives the score is found among the {fitted:,} who answered every driver"
     if outline.weighted and "n_effective" in model.columns:
         said += f"; weighted, they count for about {model['n_effective'].sum():,.0f}"
     sentences = [f"{said}."]
@@ -63,6 +66,10 @@ def base(outcome: OutcomeParts[Any]) -> list[str]:
     design = ", allowing for the sample's design" if outline.has_design else ""
     sure = f"{100 * outcome.labels.confidence:g}%"
     return [*sentences, f"A result is called clear when it holds with {sure} confidence{design}."]
+
+
+def _on_the_topline(model: pl.DataFrame) -> int:
+    return int(model["n_topline" if "n_topline" in model.columns else "n"].sum())
 
 
 def caveats(outcome: OutcomeParts[Any]) -> list[str]:

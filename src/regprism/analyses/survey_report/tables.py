@@ -63,7 +63,7 @@ def across_segments(
     """Their sizes, `compared` tables side by side, and their roles if any was shown."""
     sizes: Columns = {
         "segment": ("Segment", "text"),
-        "n": ("Responses", "integer"),
+        "n_topline": ("Responses", "integer"),
         "mean": ("Mean outcome", "number"),
         "r_squared": ("R²", "percent"),
     }

@@ -1,12 +1,12 @@
 """The response model of a survey, from its sample of rows. Roles and gains are read from it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from regprism.numerics import Floats, Ints
+from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.response import (
     HALO_PRIOR_SD,
@@ -20,6 +20,7 @@ from regprism.numerics.response import (
 )
 from regprism.outline import Metric
 from regprism.progress import tracked
+from regprism.reading.source import Array
 from regprism.survey.fit.survey import Segment, Survey
 from regprism.survey.plan.recipe import Batch, Driver
 
@@ -43,7 +44,7 @@ class ResponseModel:
     """An answer has the same score in every segment."""
 
     survey: Survey
-    most_rows: int  # of a segment
+    most_rows: int  # of a segment; under 2**15, so that an answer's code is small
     _bases: dict[tuple[int, bool], dict[int, ScoreBasis]] = field(default_factory=dict)
 
     @cached_property
@@ -92,16 +93,34 @@ class ResponseModel:
         rated = [t for t in terms if t in bases and self.drivers[t].meaning.priority]
         haloed = rated if width == FULL and len(rated) > 2 else []
         size += len(haloed)
-        return Response(self, segment, rows, level, sampling, bases, columns, haloed, size)
+        answers = self._answers(segment, rows, terms, bases, size)
+        return Response(answers, rows.y, level, sampling, bases, columns, haloed, size)
+
+    def _answers(
+        self, segment: Segment, rows: Batch, terms: list[int], coded: Collection[int], size: int
+    ) -> list[dict[int, Array]]:
+        """For as many imputations as can be afforded."""
+
+        def column(term: int, batch: Batch, imputed: Bools | None = None) -> Array:
+            if term not in coded:
+                return batch.x[term]
+            values = self.drivers[term].ratings(batch.x)
+            return self.marginals[term].codes(values, imputed).astype(np.int16)
+
+        given, sets = {term: column(term, rows) for term in terms}, self.survey.sample_of(segment)
+        gaps = {term: np.isnan(rows.x[term]) for term, _, _ in sets.cells if term in given}
+        affordable = int(ROOMY_WORK / len(rows) / max(size, 1) ** 2)
+        count = min(len(sets), max(affordable, LEAST_SETS))
+        filled = (thinned(sets[index], self.most_rows) for index in range(count))
+        return [given | {t: column(t, batch, gaps[t]) for t in gaps} for batch in filled]
 
 
 @dataclass(frozen=True)
 class Response:
     """One segment's rows, ready to be fitted in each imputation."""
 
-    model: ResponseModel
-    segment: Segment
-    rows: Batch
+    answers: Sequence[Mapping[int, Array]]  # by imputation and term: codes, or a dummy's values
+    y: Floats
     level: Ints
     sampling: Sampling
     bases: Mapping[int, ScoreBasis]  # by term; any other is a dummy, and enters as it is
@@ -117,61 +136,50 @@ class Response:
     def can_be_fitted(self) -> bool:
         return self.df > 0 and bool(self.level.any())
 
-    def fits(self) -> Iterator[tuple[Probit, dict[int, Ints]]]:
-        """For each imputation: the fit, and by term each row's answer as a code."""
-        affordable = int(ROOMY_WORK / len(self.rows) / max(self.size, 1) ** 2)
-        sets, start = self.model.survey.sample_of(self.segment), None
-        precision = np.full(self.size, PRIOR_SDS[0] ** -2)
+    def fits(self) -> Iterator[Probit]:
+        """For each imputation."""
+        precision, start = np.full(self.size, PRIOR_SDS[0] ** -2), None
         precision[self._halo] = HALO_PRIOR_SD**-2
-        count = min(len(sets), max(affordable, LEAST_SETS))
-        for index in tracked("Fitting each imputation", range(count)):
-            rows = thinned(sets[index], self.model.most_rows) if len(sets) > 1 else self.rows
-            design, codes = np.empty((self.size, len(rows))), {}
-            for term, columns in self.columns.items():
-                if basis := self.bases.get(term):
-                    imputed = np.isnan(self.rows.x[term]) if len(sets) > 1 else None
-                    values = self.model.drivers[term].ratings(rows.x)
-                    codes[term] = self.model.marginals[term].codes(values, imputed)
-                    design[columns] = basis.columns.take(codes[term], axis=1)
-                    precision[columns] = basis.precision
-                else:
-                    design[columns] = rows.x[term]
-            design[self._halo] = Halo(design[self._slopes]).columns()
-            probit = Probit.fit(design, precision, self.level, self.sampling, start)
+        for term in self.bases.keys() & self.columns:
+            precision[self.columns[term]] = self.bases[term].precision
+        for answers in tracked("Fitting each imputation", self.answers):
+            probit = Probit.fit(self.design(answers), precision, self.level, self.sampling, start)
             start = probit.parameters
-            yield probit, codes
+            yield probit
 
-    def gains(
-        self, lifts: Sequence[Mapping[int, float]], metrics: Sequence[Metric]
-    ) -> tuple[Pooled, Floats]:
-        """(lifts, metrics), and the share of rows that each moves. A lift is points by term."""
-        rows, share = self.rows, self.sampling.weight / self.sampling.weight.sum()
-        totals = [
-            np.bincount(self.level, metric.values(rows.y, rows.level) * share) for metric in metrics
-        ]
-        scores = np.array(totals) / np.bincount(self.level, share)
-        at_once = max(CELLS_AT_ONCE // (len(rows) * len(scores.T)), 1)
-        gains, lifted = [], []
-        for probit, codes in self.fits():
-            halo = Halo(probit.design[self._slopes])
-            for start in range(0, len(lifts), at_once):
-                moves = self._moves(halo, codes, lifts[start : start + at_once])
-                gains.append(probit.gains(moves, scores))
-                lifted.append(moves.amounts.any(axis=1) @ share)
-        estimates, variances = np.hstack(gains).reshape(2, -1, len(lifts), len(metrics))
-        moved = np.concatenate(lifted).reshape(-1, len(lifts)).mean(axis=0)
-        return pool(estimates, variances, self.df), moved
+    def fitted(self) -> "FittedResponse":
+        parameters, covariances = [], np.zeros(())
+        for probit in self.fits():
+            parameters.append(probit.parameters)
+            covariances = covariances + probit.covariances / len(self.answers)
+        return FittedResponse(self, parameters, covariances)
 
-    def _moves(
-        self, halo: Halo, codes: Mapping[int, Ints], lifts: Sequence[Mapping[int, float]]
+    def design(self, answers: Mapping[int, Array]) -> Floats:
+        """(columns, rows), of one imputation."""
+        design = np.empty((self.size, len(self.y)))
+        for term, columns in self.columns.items():
+            basis = self.bases.get(term)
+            design[columns] = basis.columns.take(answers[term], axis=1) if basis else answers[term]
+        design[self._halo] = self.halo(design).columns()
+        return design
+
+    def halo(self, design: Floats) -> Halo:
+        return Halo(design[self._slopes])
+
+    def distance(self, term: int, points: float) -> float:
+        """How far a lift moves a rating on average, as it stops at the scale's end."""
+        values = self.bases[term].values
+        moved = np.append((values + points).clip(values[0], values[-1]) - values, 0)
+        return float(np.average(moved[self.answers[0][term]], weights=self.sampling.weight))
+
+    def moves(
+        self, halo: Halo, codes: Mapping[int, Array], lifts: Sequence[Mapping[int, float]]
     ) -> Moves:
         """For each lift: its ratings' own columns, then their halo columns, then padding."""
-        width = FULL * max(map(len, lifts))
-        columns, common = (
-            np.zeros((len(lifts), width), np.intp),
-            np.zeros((len(lifts), len(self.rows))),
-        )
-        amounts = np.zeros((len(lifts), width, len(self.rows)))
+        width = max(sum(len(self.columns[t]) + bool(self.haloed) for t in lift) for lift in lifts)
+        columns = np.zeros((len(lifts), width), np.intp)
+        amounts = np.zeros((len(lifts), width, len(self.y)))
+        common = np.zeros((len(lifts), len(self.y)))
         for at, lift in enumerate(lifts):
             own = [self.columns[term] for term in lift]
             by = [self.bases[t].moves(points).take(codes[t], axis=1) for t, points in lift.items()]
@@ -190,3 +198,33 @@ class Response:
     @cached_property
     def _slopes(self) -> Ints:
         return np.array([self.columns[term][0] for term in self.haloed], np.intp)
+
+
+@dataclass(frozen=True)
+class FittedResponse:
+    """All that any gain needs. It is small enough for a result to keep."""
+
+    response: Response
+    parameters: Sequence[Floats]  # for each imputation
+    covariances: Floats  # as a Probit's, averaged over them
+
+    def gains(
+        self, lifts: Sequence[Mapping[int, float]], metrics: Sequence[Metric]
+    ) -> tuple[Pooled, Floats]:
+        """(lifts, metrics), and the share of rows that each moves. A lift is points by term."""
+        response, sampling = self.response, self.response.sampling
+        share = sampling.weight / sampling.weight.sum()
+        totals = [np.bincount(response.level, m.values(response.y) * share) for m in metrics]
+        scores = np.array(totals) / np.bincount(response.level, share)
+        at_once = max(CELLS_AT_ONCE // (len(share) * len(scores.T)), 1)
+        gains, lifted = [], []
+        for answers, parameters in zip(response.answers, self.parameters, strict=True):
+            probit = Probit(response.design(answers), sampling, parameters, self.covariances)
+            halo = response.halo(probit.design)
+            for start in tracked("Finding the gains", range(0, len(lifts), at_once)):
+                moves = response.moves(halo, answers, lifts[start : start + at_once])
+                gains.append(probit.gains(moves, scores))
+                lifted.append(moves.amounts.any(axis=1) @ share)
+        estimates, variances = np.hstack(gains).reshape(2, -1, len(lifts), len(metrics))
+        moved = np.concatenate(lifted).reshape(-1, len(lifts)).mean(axis=0)
+        return pool(estimates, variances, response.df), moved

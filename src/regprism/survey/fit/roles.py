@@ -123,7 +123,7 @@ def _bends(model: ResponseModel, segment: Segment, judged: list[int], printed: b
     sets = np.full((1, 2, response.size + 1), np.nan)
     if response.size > len(response.columns) and response.can_be_fitted:
         way = model.survey.recipe.outcome.sign
-        imputed = [(way * fit.parameters, fit.variances) for fit, _ in response.fits()]
+        imputed = [(way * fit.parameters, fit.variances) for fit in response.fits()]
         sets = np.pad(imputed, [(0, 0), (0, 0), (0, 1)], constant_values=np.nan)
     # A term that has no square gets the NaN at the end.
     places = np.array([[*response.columns[term], -1][:2] for term in judged]).T

@@ -16,7 +16,7 @@ from regprism.progress import tracked
 from regprism.prose import grouped
 from regprism.survey.fit.gaps import Imputations
 from regprism.survey.fit.sums import add_pairwise
-from regprism.survey.fit.survey import Survey
+from regprism.survey.fit.survey import Respondents, Survey
 from regprism.survey.plan.recipe import Batch, Design
 
 MAX_TOTAL_CELLS = 250_000_000  # clusters x terms x responses, 8 bytes each
@@ -67,7 +67,7 @@ AnySummand = TypeVar("AnySummand", bound=Summand)
 
 
 def scored(
-    survey: Survey, jobs: Sequence[AnySummand], width: int
+    survey: Respondents, jobs: Sequence[AnySummand], width: int
 ) -> Iterator[tuple[AnySummand, Any]]:
     """In as few passes over the rows as memory allows, if a job totals `width` scores."""
     design = survey.recipe.design
@@ -137,16 +137,18 @@ def _of_rows(design: Design | None, rows: Batch, scores: Floats) -> Scores:
     return Scores(squares, totals, rows=len(rows))
 
 
-def linearised(survey: Survey, jobs: Sequence[Linearised]) -> list[tuple[Floats, int]]:
+def linearised(
+    survey: Survey, jobs: Sequence[Linearised], over: Respondents | None = None
+) -> list[tuple[Floats, int]]:
     """Each job's variances, and the degrees of freedom before any slope is counted.
 
     Jobs come sorted by imputation, and each has rows. A cluster's totals are joined over a job's
-    segments before they are squared, as a panel needs.
+    segments before they are squared, as a panel needs. `over` is other rows than the fit's.
     """
     design, found = survey.recipe.design, []
     width = max((job.size for job in jobs), default=1)
     sized = [_LinearisedSummand(job, sum(survey.sums[k].n for k in job.segments)) for job in jobs]
-    for job, scores in scored(survey, sized, width):
+    for job, scores in scored(over or survey, sized, width):
         units, strata = scores.units(design) if design else (scores.rows, len(job.of.segments))
         found.append((scores.variance(design, np.ones((1, 1)))[:, 0], units - strata))
     return found

@@ -83,6 +83,7 @@ class Segment:
 class Survey(Respondents):
     """The rows, with their sums."""
 
+    base: Respondents  # all who gave the outcome, with their gaps: the base of a topline
     everyone: SegmentSums  # fixes the levels' values, the cuts and the signs for every segment
     level_values: Floats  # for a band, the weighted mean of the outcome in it
     sums: list[SegmentSums]  # of every segment, by its index
@@ -124,6 +125,7 @@ class Survey(Respondents):
 
 def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
     options, unfit = request.options, dict[str, InputError]()
+    complete = options.missing == "drop"
     with one_blas_thread():
         source, planned = request.plan(outcome, segmented, EarlySums.of)
         recipe, notes = planned.recipe, list(planned.notes)
@@ -143,6 +145,7 @@ def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
             segments, unfit = _segments(recipe.segments.names, sums, dropped, options.min_n)
     return Survey(
         **vars(rows),
+        base=_base(planned, rows, complete),
         everyone=everyone,
         level_values=_level_values(recipe, everyone),
         sums=sums,
@@ -151,8 +154,16 @@ def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
         source_rows=planned.profile.rows,
         segments=tuple(segments),
         unfit=unfit,
-        notes=notes + _gap_notes(planned, rows, everyone),
+        notes=notes + _gap_notes(planned, rows, everyone, complete),
     )
+
+
+def _base(planned: Plan, rows: Respondents, complete: bool) -> Respondents:
+    """Rows that the fit could do without still count, unless `complete` ones were asked for."""
+    if complete or not rows.recipe.drops:
+        return replace(rows, imputer=None, sample=Imputations(rows.sample.base))
+    recipe = replace(rows.recipe, drops=())
+    return replace(rows, recipe=recipe, sample=Imputations(recipe.batch(planned.sample)))
 
 
 def _level_values(recipe: Recipe, everyone: SegmentSums) -> Floats:
@@ -269,10 +280,13 @@ def _segments(
     }
 
 
-def _gap_notes(planned: Plan, rows: Respondents, everyone: SegmentSums) -> list[str]:
+def _gap_notes(
+    planned: Plan, rows: Respondents, everyone: SegmentSums, complete: bool
+) -> list[str]:
     if lost := planned.profile.n - everyone.n:
         share = lost / planned.profile.n
-        return [f"Left out {counted(lost, 'row')} ({share:.1%}) with a gap in some driver."]
+        left = f"Left out {counted(lost, 'row')} ({share:.1%}) with a gap in some driver."
+        return [left if complete else f"{left} They still count in the topline."]
     if not rows.imputer:
         return []
     share = 1 - everyone.answered.mean() / everyone.n

@@ -51,7 +51,8 @@ def metric_of(name: str, recipe: Recipe) -> Metric:
         )
     first, last = np.flatnonzero(contrast == contrast.max())[[0, -1]].tolist()
     box = None if name == "nps" else (first, last)
-    return Metric(name, (*contrast.tolist(), 0.0), name != "bottom2", box)
+    scale = tuple(zip(points.tolist(), scores.tolist(), strict=True))
+    return Metric(name, (*contrast.tolist(), 0.0), name != "bottom2", box, scale)
 
 
 def supported_metrics(recipe: Recipe) -> list[Metric]:

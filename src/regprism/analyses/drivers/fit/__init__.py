@@ -1,77 +1,91 @@
 """Every fit of `drivers`, segment by segment."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from regprism.analyses.drivers.fit.coefficients import Coefficients, fit_coefficients
 from regprism.analyses.drivers.fit.dissatisfiers import Dissatisfiers, Tails
-from regprism.analyses.drivers.fit.gains import Gains, Lifts
+from regprism.analyses.drivers.fit.gains import (
+    GainModel,
+    Gains,
+    Lift,
+    Scenario,
+    fit_gains,
+    gain_notes,
+)
 from regprism.analyses.drivers.fit.importance import Importance, fit_importance
 from regprism.analyses.drivers.fit.performance import Performance, contradictions, signs
+from regprism.analyses.drivers.fit.ratings import rating_scores, tabulated
 from regprism.analyses.drivers.options import DriversOptions
-from regprism.analyses.drivers.recipe import Players
+from regprism.analyses.drivers.recipe import Players, rated_drivers
 from regprism.numerics import Bools
 from regprism.outline import Metric
 from regprism.parallel import one_blas_thread
 from regprism.progress import tracked
-from regprism.survey import (
-    Driver,
-    Roles,
-    Segment,
-    Survey,
-    fit_roles,
-    toplines,
-)
+from regprism.survey import Roles, Survey, Toplines, fit_roles, outcome_scores, toplines
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DriversFit:
     """Of one segment. Importance and coefficients explain the metric, and the rest the outcome."""
 
-    segment: Segment
-    topline: dict[str, Any]
+    metric: Metric
+    scores: dict[str, Any]  # of the outcome
+    topline: dict[str, Any]  # of the metric
+    ratings: Toplines  # each one's mean, and then its top box
     importance: Importance
     coefficients: Coefficients
     performance: Performance
     contradicted: Bools  # for each term
-    gains: Gains
+    gain_model: GainModel
+    gains: Gains  # of one point on each rating
+    group_gains: Gains  # and on all the ratings of each group
+    scenario: Gains
     dissatisfiers: Dissatisfiers
     roles: Roles
 
 
 def fit_drivers(
-    survey: Survey,
-    metric: Metric,
-    players: Players,
-    scenario: Sequence[tuple[Driver, float]],
-    options: DriversOptions,
+    survey: Survey, metric: Metric, players: Players, scenario: Scenario, options: DriversOptions
 ) -> tuple[list[DriversFit], list[str]]:
     """Each segment's fits, and notes on how they were made."""
     explained = survey if metric.name == "mean" else survey.explaining(np.array(metric.contrast))
-    lifts, confidence = Lifts.of(survey, scenario), options.confidence
+    groups = [
+        Lift.by_one(player.name, player.label, player.drivers)
+        for player in players.each
+        if len(rated_drivers(player.drivers)) == len(player.drivers) > 1
+    ]
+    of_ratings, fits = partial(rating_scores, tabulated(survey.recipe.drivers)), []
     with one_blas_thread():
         importance, notes = fit_importance(explained, players, options)
-        tails, roles = Tails.of(survey), fit_roles(survey)
-        scores, against = (
-            toplines(explained, metric, confidence),
-            contradictions(survey, confidence),
+        scores, scored = (
+            outcome_scores(survey),
+            toplines(survey, metric, of_ratings, options.confidence),
         )
+        gains = fit_gains(survey, options.confidence)
+        contradicted = contradictions(survey, options.confidence)
+        tails, roles = Tails.of(survey), fit_roles(survey)
         outcome_signs, metric_signs = signs(survey), signs(explained)
-        fits = [
-            DriversFit(
-                segment,
-                scores[k],
-                importance[k],
-                fit_coefficients(importance[k], metric_signs),
-                Performance.of(survey, segment, players, outcome_signs),
-                against[k],
-                lifts.fit(segment),
-                tails.fit(survey, segment),
-                roles[k],
+        for k, segment in enumerate(tracked("Fitting", survey.segments)):
+            (topline, ratings), (model, singles) = scored[k], gains[k]
+            fit = DriversFit(
+                metric=metric,
+                scores=scores[k],
+                topline=topline,
+                ratings=ratings,
+                importance=importance[k],
+                coefficients=fit_coefficients(importance[k], metric_signs),
+                performance=Performance.of(survey, segment, players, outcome_signs),
+                contradicted=contradicted[k],
+                gain_model=model,
+                gains=singles,
+                group_gains=model.gains(groups),
+                scenario=model.gains([Lift.of(scenario)] if scenario else []),
+                dissatisfiers=tails.fit(survey, segment),
+                roles=roles[k],
             )
-            for k, segment in enumerate(tracked("Finding the gains", survey.segments))
-        ]
-    return fits, [*notes, *lifts.notes]
+            fits.append(fit)
+    return fits, [*notes, *gain_notes(survey, scenario)]

@@ -1,19 +1,25 @@
-"""Lifts: what a better rating would add to each metric."""
+"""Gains: what a better rating would add to each metric, and how much of that is luck."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
 
+from regprism.analyses.drivers.recipe import rated_drivers
 from regprism.numerics import Floats
 from regprism.numerics.imputation import Pooled
+from regprism.numerics.inference import t_quantile
+from regprism.numerics.shrinkage import posterior_means
 from regprism.outline import Metric
-from regprism.prose import listed, plain, quoted
-from regprism.survey import Driver, ResponseModel, Segment, Survey, supported_metrics
+from regprism.progress import tracked
+from regprism.prose import listed, plain
+from regprism.survey import Driver, FittedResponse, ResponseModel, Survey, supported_metrics
 
 MOST_ROWS = 20_000
 SCENARIO = "scenario"
+
+Scenario = Sequence[tuple[Driver, float]]  # ratings, and their points towards the good end
 
 
 @dataclass(frozen=True)
@@ -23,64 +29,109 @@ class Lift:
     size: float
     points: Mapping[int, float]  # by term, in its own direction
 
+    @classmethod
+    def by_one(cls, name: str, label: str, drivers: Sequence[Driver]) -> "Lift":
+        return cls(name, label, 1.0, _towards_good([(driver, 1.0) for driver in drivers]))
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Lift":
+        label = listed(f"{driver.label} {points:+g}" for driver, points in scenario)
+        return cls(SCENARIO, label, np.nan, _towards_good(scenario))
+
 
 @dataclass(frozen=True)
 class Gains:
-    """Of one segment. NaN for a lift that has no slope."""
+    """In one segment. NaN for a lift that has no slope."""
 
     lifts: Sequence[Lift]
     metrics: Sequence[Metric]
     pooled: Pooled  # (lifts, metrics)
+    expected: Floats  # likewise, with the luck of the sample taken out
     share_lifted: Floats
-    notes: list[str]
 
 
 @dataclass(frozen=True)
-class Lifts:
-    """What is lifted and what is measured, which are the same in every segment."""
+class GainModel:
+    """One segment's fit, which gives the gains of any lift."""
 
-    model: ResponseModel
-    lifts: Sequence[Lift]
+    fit: FittedResponse | None  # None with too few rows
     metrics: Sequence[Metric]
-    notes: Sequence[str]
+    confidence: float
+    luck: Mapping[int, Floats] = field(default_factory=dict)  # by term: in a point that it moves
 
-    @classmethod
-    def of(cls, survey: Survey, scenario: Sequence[tuple[Driver, float]]) -> "Lifts":
-        rated = [d for d in survey.recipe.drivers if d.meaning.priority and not d.control]
-        lifts, notes = [Lift(d.name, d.label, 1.0, _towards_good([(d, 1.0)])) for d in rated], []
-        if scenario:
-            label = listed(f"{driver.label} {points:+g}" for driver, points in scenario)
-            lifts.append(Lift(SCENARIO, label, np.nan, _towards_good(scenario)))
-            moves = listed(f'"{driver.name}" by {plain(points)}' for driver, points in scenario)
-            notes.append(f"The scenario, whose lift is null, moves {moves} towards the good end.")
-        if not lifts:
-            notes.append(
-                "There are no gains: no driver is a rating. `scale` makes one of a quantity."
-            )
-        elif len(survey.rows_of()) > MOST_ROWS or not survey.whole:
-            most = min(MOST_ROWS, len(survey.rows_of()))
-            notes.append(f"Gains come from at most {most:,} of the rows.")
-        model, metrics = ResponseModel(survey, MOST_ROWS), supported_metrics(survey.recipe)
-        return cls(model, lifts, metrics, notes)
-
-    def fit(self, segment: Segment) -> Gains:
-        response, notes = self.model.of(segment), []
-        movable = response.bases.keys() & response.columns if response.can_be_fitted else set()
-        known = np.array([movable.issuperset(lift.points) for lift in self.lifts], bool)
-        estimate, variance, df = np.full((3, len(self.lifts), len(self.metrics)), np.nan)
-        lifted = np.full(len(self.lifts), np.nan)
-        if known.any():
-            points = [lift.points for lift in compress(self.lifts, known)]
-            gain, lifted[known] = response.gains(points, self.metrics)
+    def gains(self, lifts: Sequence[Lift]) -> Gains:
+        estimate, variance, df = np.full((3, len(lifts), len(self.metrics)), np.nan)
+        lifted = np.full(len(lifts), np.nan)
+        movable = self.fit.response.bases.keys() & self.fit.response.columns if self.fit else set()
+        known = np.array([movable.issuperset(lift.points) for lift in lifts], bool)
+        if self.fit and known.any():
+            points = [lift.points for lift in compress(lifts, known)]
+            gain, lifted[known] = self.fit.gains(points, self.metrics)
             estimate[known], variance[known], df[known] = gain.estimate, gain.variance, gain.df
-        if self.lifts and not response.can_be_fitted:
-            notes.append("Gains are null: there are too few rows or clusters.")
-        elif not known.all():
-            names = quoted(lift.name for lift in compress(self.lifts, ~known))
-            notes.append(f"Gains are null for what has no slope of its own: {names}.")
-        return Gains(self.lifts, self.metrics, Pooled(estimate, variance, df), lifted, notes)
+        pooled = Pooled(estimate, variance, df)
+        return self._less_luck(Gains(lifts, self.metrics, pooled, estimate, lifted))
+
+    def shrunk(self, singles: Gains) -> tuple["GainModel", Gains]:
+        """From the gains of one point on each rating: a model that knows their luck, and them."""
+        pooled, good = singles.pooled, [1 if m.higher_is_better else -1 for m in self.metrics]
+        known = np.all(pooled.variance > 0, axis=1)
+        if not (self.fit and known.any()):
+            return self, singles
+        expected = pooled.estimate.copy()
+        errors = np.sqrt(pooled.variance[known])
+        expected[known] = good * posterior_means(good * pooled.estimate[known], errors)
+        luck = (pooled.estimate - self._within_limits(expected, pooled))[known]
+        by_term = {
+            term: own / self.fit.response.distance(term, points)
+            for lift, own in zip(compress(singles.lifts, known), luck, strict=True)
+            for term, points in lift.points.items()
+        }
+        model = replace(self, luck=by_term)
+        return model, model._less_luck(singles)
+
+    def _less_luck(self, gains: Gains) -> Gains:
+        """A lift has each of its ratings' luck, in proportion to how far it moves them."""
+        if not (self.fit and self.luck):
+            return gains
+        expected = gains.pooled.estimate.copy()
+        for own, lift in zip(expected, gains.lifts, strict=True):
+            for term in lift.points.keys() & self.luck:
+                own -= self.luck[term] * self.fit.response.distance(term, lift.points[term])
+        return replace(gains, expected=self._within_limits(expected, gains.pooled))
+
+    def _within_limits(self, expected: Floats, pooled: Pooled) -> Floats:
+        """What the other ratings suggest never overrules a gain's own interval."""
+        reach = t_quantile(pooled.df, self.confidence) * np.sqrt(pooled.variance)
+        return np.asarray(np.clip(expected, pooled.estimate - reach, pooled.estimate + reach))
 
 
-def _towards_good(points: Sequence[tuple[Driver, float]]) -> dict[int, float]:
+def fit_gains(survey: Survey, confidence: float) -> list[tuple[GainModel, Gains]]:
+    """For each segment: its model, and the gains of one point on each rating."""
+    singles = [Lift.by_one(d.name, d.label, [d]) for d in rated_drivers(survey.recipe.drivers)]
+    responses, metrics = ResponseModel(survey, MOST_ROWS), supported_metrics(survey.recipe)
+    found = []
+    for segment in tracked("Finding the gains", survey.segments):
+        response = responses.of(segment) if singles else None
+        fit = response.fitted() if response and response.can_be_fitted else None
+        model = GainModel(fit, metrics, confidence)
+        found.append(model.shrunk(model.gains(singles)))
+    return found
+
+
+def gain_notes(survey: Survey, scenario: Scenario) -> list[str]:
+    """Those that hold in every segment."""
+    if not rated_drivers(survey.recipe.drivers):
+        return ["There are no gains: no driver is a rating. `scale` makes one of a quantity."]
+    notes = []
+    if scenario:
+        moves = listed(f'"{driver.name}" by {plain(points)}' for driver, points in scenario)
+        notes.append(f"The scenario, whose lift is null, moves {moves} towards the good end.")
+    if len(survey.rows_of()) > MOST_ROWS or not survey.whole:
+        most = min(MOST_ROWS, len(survey.rows_of()))
+        notes.append(f"Gains come from at most {most:,} of the rows.")
+    return notes
+
+
+def _towards_good(points: Scenario) -> dict[int, float]:
     """Upwards, where the good end is in doubt."""
     return {driver.terms[0]: by * (driver.meaning.sign or 1) for driver, by in points}

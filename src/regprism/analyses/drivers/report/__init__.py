@@ -1,7 +1,7 @@
 """What the report on key drivers shows, and in what order."""
 
 from regprism.analyses.drivers.report import charts, findings, tables
-from regprism.analyses.drivers.report.labels import DriverLabels
+from regprism.analyses.drivers.report.labels import DriverLabels, recommended
 from regprism.analyses.survey_report import document, over_outcomes
 from regprism.analyses.survey_report.findings import NO_PROOF
 from regprism.analyses.survey_report.parts import OutcomeParts
@@ -21,7 +21,7 @@ def describe(parts: Parts[DriverLabels]) -> Document:
 
 
 def _describe(outcome: OutcomeParts[DriverLabels]) -> Document:
-    gain = [GAIN] if findings.clear_gains(outcome.first).height else []
+    gain = [GAIN] if recommended(outcome.first).height else []
     return document(
         outcome,
         findings.answer(outcome),
@@ -38,6 +38,7 @@ def _describe(outcome: OutcomeParts[DriverLabels]) -> Document:
 
 def _summary(outcomes: list[OutcomeParts[DriverLabels]]) -> tuple[list[list[str]], list[Chart]]:
     said = [
-        [f"{findings.leader(o.first)}.", findings.advice(o.first, "fix first")] for o in outcomes
+        [f"{findings.leader(o.first)}.", "".join(findings.first_advice(o.first)[:1])]
+        for o in outcomes
     ]
     return said, [charts.by_outcome(outcomes)]

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from regprism.analyses.drivers.report import findings
+from regprism.analyses.drivers.report import findings, ratings
 from regprism.analyses.drivers.report.labels import (
     SCENARIO,
     DriverLabels,
@@ -12,6 +12,7 @@ from regprism.analyses.drivers.report.labels import (
     extremes,
     gains,
     ranked,
+    recommended,
 )
 from regprism.analyses.drivers.report.tables import CUTS_CAPTION, MOST_EXTREMES
 from regprism.analyses.survey_report.charts import (
@@ -33,16 +34,23 @@ SHARE = "Share of what the drivers explain"
 
 
 def charts(outcome: OutcomeParts[DriverLabels]) -> list[Chart]:
-    segments = [*_shares_by_segment(outcome), *_scores(outcome)] if outcome.segments else []
+    segments: list[Chart] = []
+    if outcome.segments:
+        segments = [
+            *_shares_by_segment(outcome),
+            *_scores(outcome),
+            *ratings.chart_by_segment(outcome),
+        ]
     part = outcome.everyone
     if not part or not ranked(part)["share"].count():
         return segments
     if not beats_chance(part):
-        return [_importance(part), *segments]
+        return [_importance(part), *ratings.chart(part), *segments]
     return [
         _importance(part),
-        *_priorities(part),
         *_gains(part),
+        *_priorities(part),
+        *ratings.chart(part),
         *segments,
         *role_chart(part.labels, roles_told(part)),
         *_cuts(part),
@@ -116,8 +124,9 @@ def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
     return [
         Scatter(
             title=findings.priority(part),
-            caption="The lines mark the average importance and the middle rating. Only coloured "
-            f"drivers are firmly in an upper corner.{some}",
+            caption="The lines mark the average importance, and where a rating counts as good. "
+            "Coloured drivers have a firm priority. To fix first, one must bring a clear gain, "
+            f"and the largest gain comes first however it is rated.{some}",
             remark="priority_chance gives the share of resamples in which each priority holds.",
             format="percent",
             series=[
@@ -132,7 +141,7 @@ def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
             ],
             x_axis="Mean rating" if alike else "Rating, from 0 (worst) to 100 (best)",
             y_axis=SHARE,
-            x_guide=low + (high - low) * model["middle_score"],
+            x_guide=low + (high - low) * model["good_score"],
             y_guide=model["average_share"],
             corners=("Fix first", "Keep up", "Fix later", "Fine as it is"),
         )
@@ -153,13 +162,14 @@ def _gains(part: Part[DriverLabels]) -> list[Bars]:
         Bars(
             title=findings.best_gain(part),
             caption=f"What goes with {part.labels.lift} on one driver, the others staying as they "
-            f"are. Lines show the {part.labels.interval}.{pale}{_top(rows.height)}",
+            f"are, less the luck of this sample. Lines show the {part.labels.interval}.{pale}"
+            f"{_top(rows.height)}",
             appendix=not top["clear"].any(),
             categories=top.select(names).to_series().to_list(),
             series=[
                 Series(
                     "Gain",
-                    top["estimate"].to_numpy() * wording.unit,
+                    top["expected"].to_numpy() * wording.unit,
                     lower=lower,
                     upper=upper,
                     pale=(~top["clear"]).to_list(),
@@ -201,7 +211,8 @@ def _scores(outcome: OutcomeParts[DriverLabels]) -> list[Bars]:
             caption=dots_key(outcome.labels),
             appendix=not title,
             categories=[
-                f"{outcome.segment(name)} (n = {n:,})" for name, n in model["segment", "n"].rows()
+                f"{outcome.segment(name)} (n = {n:,})"
+                for name, n in model["segment", "n_topline"].rows()
             ],
             series=[
                 Series(
@@ -257,7 +268,7 @@ def _reach(part: Part[DriverLabels], end: str) -> list[Bars]:
             caption=f"* marks the drivers that together best tell {people} from the rest. "
             f"{how.capitalize()} means in about the driver's {extreme} 15% of answers.",
             # Where no gain is clear, what marks out the unhappy is the best that can be offered.
-            appendix=end == "high" or findings.clear_gains(part).height > 0,
+            appendix=end == "high" or recommended(part).height > 0,
             format="percent",
             categories=[
                 f"{label} *" if key else label for label, key in rows["label", "key"].rows()

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from regprism.analyses.drivers.report import ratings
 from regprism.analyses.drivers.report.labels import (
     SCENARIO,
     DriverLabels,
@@ -10,6 +11,7 @@ from regprism.analyses.drivers.report.labels import (
     extremes,
     gains,
     ranked,
+    recommended,
 )
 from regprism.analyses.survey_report.findings import (
     ESTIMATES,
@@ -25,7 +27,7 @@ from regprism.analyses.survey_report.findings import (
     segments_differ,
 )
 from regprism.analyses.survey_report.metric import MetricWording
-from regprism.analyses.survey_report.parts import OutcomeParts, once, roles_told
+from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
 from regprism.prose import listed
 from regprism.runner import Part
 
@@ -38,7 +40,7 @@ IN_DOUBT = "direction in doubt"
 
 def answer(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     """The weightiest first: only five are in the body."""
-    segments = _segments(outcome) if outcome.segments else []
+    segments = [*_segments(outcome), ratings.headline(outcome)] if outcome.segments else []
     if not (part := outcome.everyone):
         return segments
     topline = MetricWording.of(part).stated(part.table("model")["topline"][0])
@@ -46,11 +48,11 @@ def answer(outcome: OutcomeParts[DriverLabels]) -> list[str]:
         topline = f"{topline.rstrip('.')}, and NPS is {round(part.table('model')['nps'][0])}."
     if not beats_chance(part):
         return [topline, f"{CHANCE}.", *segments]
-    first = [_unsettled(part), topline, f"{leader(part)}.", advice(part, "fix first")]
+    first = [_unsettled(part), topline, f"{leader(part)}.", *first_advice(part)]
     later = [*segments, *role_findings(roles_told(part)), advice(part, "keep up")]
-    if clear_gains(part).is_empty() and gains(part).filter(term=SCENARIO).is_empty():
-        return [*first, *later, _extremes(part, "low"), _no_fix(part), _gain(part)]
-    return [*first, _gain(part), *later, _no_fix(part)]
+    if recommended(part).is_empty() and gains(part).filter(term=SCENARIO).is_empty():
+        return [*first, *later, _extremes(part, "low"), _no_fix(part), _no_gain(part)]
+    return [*first, *later, _no_fix(part)]
 
 
 def highlights(outcome: OutcomeParts[DriverLabels]) -> list[tuple[str, str]]:
@@ -61,8 +63,8 @@ def highlights(outcome: OutcomeParts[DriverLabels]) -> list[tuple[str, str]]:
     if beats_chance(part):
         for label, share in ranked(part).filter("leads")["label", "share"].rows():
             tiles.append((f"{share:.0%}", f"{label}: share of what is explained"))
-        best = pl.concat([gains(part).filter("clear", term=SCENARIO), clear_gains(part)]).head(1)
-        for term, label, gain in best["term", "label", "estimate"].rows():
+        best = pl.concat([gains(part).filter("clear", term=SCENARIO), recommended(part)]).head(1)
+        for term, label, gain in best["term", "label", "expected"].rows():
             how = "in the scenario" if term == SCENARIO else f"with {part.labels.lift} on {label}"
             tiles.append((wording.signed(gain, roughly=True), how))
     return tiles if len(tiles) > 1 else []  # alone, it would only repeat the first finding
@@ -73,16 +75,16 @@ def cautions(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     if outcome.everyone and not beats_chance(part):
         return caveats(outcome)[:1]
     said = caveats(outcome)
-    if clear_gains(part).height:
+    if recommended(part).height:
         said.append(ESTIMATES)
     return said[:2]
 
 
 def further(outcome: OutcomeParts[DriverLabels]) -> list[str]:
-    said = _differences(outcome) if outcome.segments else []
+    said = [*_differences(outcome), *ratings.differences(outcome)] if outcome.segments else []
     if not (part := outcome.everyone):
         return said
-    said.append(_fit(part))
+    said += [f"{spread}." if (spread := ratings.spread(part)) else "", _fit(part)]
     if beats_chance(part):
         said += [
             _harmful(part),
@@ -117,19 +119,31 @@ def priority(part: Part[DriverLabels]) -> str:
     return NO_FIX
 
 
+def first_advice(part: Part[DriverLabels]) -> list[str]:
+    """What to fix and what that would gain. Whichever names the largest clear gain comes first."""
+    fix, scenario = advice(part, "fix first"), _scenario(part)
+    if recommended(part).is_empty():
+        return [said for said in (fix, scenario) if said]
+    term, label, size = recommended(part)["term", "label", "expected"].row(0)
+    gain = _would(part, term, part.labels.lifting(term, label), size)
+    if fix and advised(part, "fix first")["term"][0] == term:
+        return [fix, scenario or gain]
+    return [said for said in (gain, fix, scenario) if said]
+
+
 def advice(part: Part[DriverLabels], priority: str) -> str:
     names = advised(part, priority)["label"]
-    why = "which matters and is" if len(names) == 1 else "which matter and are"
-    rated = "lower" if priority == "fix first" else "better"
-    return (
-        f"{priority.capitalize()}: {named(names)}, {why} among the {rated} rated."
-        if len(names)
-        else ""
-    )
+    if names.is_empty():
+        return ""
+    matter = "matters" if len(names) == 1 else "matter"
+    why = f"{'is' if len(names) == 1 else 'are'} rated well"
+    if priority == "fix first":
+        why = "would bring a clear gain"
+    return f"{priority.capitalize()}: {named(names)}, which {matter} and {why}."
 
 
 def best_gain(part: Part[DriverLabels]) -> str:
-    for term, label, gain in clear_gains(part)["term", "label", "estimate"].rows():
+    for term, label, gain in recommended(part)["term", "label", "expected"].rows():
         size = MetricWording.of(part).signed(gain, roughly=True)
         return f"{part.labels.lifting(term, label)}: {size}"
     return NO_GAIN
@@ -139,10 +153,10 @@ def reach(part: Part[DriverLabels], end: str) -> str:
     key = extremes(part, end).filter("key")
     if key.is_empty() or not beats_chance(part):
         return f"No driver stands out as a key {'dissatisfier' if end == 'low' else 'enhancer'}"
-    ratings = {d.name for d in part.labels.outline.drivers if d.meaning.kind == "rating"}
+    rated = {d.name for d in part.labels.outline.drivers if d.meaning.kind == "rating"}
     names = named(key["label"], "or")
     what = f"rate {names} {'poorly' if end == 'low' else 'highly'}"
-    if not ratings.issuperset(key["term"]):
+    if not rated.issuperset(key["term"]):
         what = f"are at the {'bad' if end == 'low' else 'good'} end of {names}"
     return f"Of {part.labels.people(end)}, {key['cumulative_reach'][-1]:.0%} {what}"
 
@@ -201,41 +215,34 @@ def _no_fix(part: Part[DriverLabels]) -> str:
     return f"{NO_FIX}." if judged and advised(part, "fix first").is_empty() else ""
 
 
-@once
-def clear_gains(part: Part[DriverLabels]) -> pl.DataFrame:
-    """Of single drivers that may be advised on."""
-    withheld = part.table("importance").drop_nulls("no_advice")["term"].to_list()
-    return gains(part).filter(
-        "clear", pl.col("better") > 0, ~pl.col("term").is_in([SCENARIO, *withheld])
-    )
-
-
 def _nps_beside(part: Part[DriverLabels]) -> bool:
     """Whoever bands the outcome as NPS wants to hear of it, whichever figure is explained."""
     return part.labels.outline.levels.nps and MetricWording.of(part).metric.name != "nps"
 
 
-def _gain(part: Part[DriverLabels]) -> str:
-    """The scenario that was asked for, or else the best single gain."""
-    wording, scenario = MetricWording.of(part), gains(part).filter(term=SCENARIO)
-    score = wording.object
+def _scenario(part: Part[DriverLabels]) -> str:
+    for clear, size in gains(part).filter(term=SCENARIO)["clear", "expected"].rows():
+        if clear:
+            return _would(part, SCENARIO, "The scenario", size)
+        return f"The scenario was not shown to move {MetricWording.of(part).object}."
+    return ""
+
+
+def _would(part: Part[DriverLabels], term: str, lift: str, gain: float) -> str:
+    wording = MetricWording.of(part)
+    score, way = wording.object, "raise" if gain * wording.unit > 0 else "lower"
     if wording.box and len(score.split()) > MOST_WORDS:
         score = f"that share, now {wording.score(part.table('model')['topline'][0])},"
-    if scenario.height and not scenario["clear"][0]:
-        return f"The scenario was not shown to move {wording.object}."
-    for term, label, gain in pl.concat([scenario, clear_gains(part)])[
-        "term", "label", "estimate"
-    ].rows():
-        lift = "The scenario" if term == SCENARIO else part.labels.lifting(term, label)
-        way = "raise" if gain * wording.unit > 0 else "lower"
-        said = f"{lift} would {way} {score} by about {wording.amount(gain, roughly=True)}"
-        in_nps = part.table("gains").filter("clear", term=term, metric="nps")["estimate"]
-        if _nps_beside(part) and len(in_nps):
-            return f"{said} ({in_nps[0]:+.0f} points of NPS)."
-        return f"{said}."
-    return (
-        f"{NO_GAIN}." if gains(part).height and part.table("importance")["priority"].count() else ""
-    )
+    said = f"{lift} would {way} {score} by about {wording.amount(gain, roughly=True)}"
+    in_nps = part.table("gains").filter("clear", term=term, metric="nps")["expected"]
+    if _nps_beside(part) and len(in_nps):
+        return f"{said} ({in_nps[0]:+.0f} points of NPS)."
+    return f"{said}."
+
+
+def _no_gain(part: Part[DriverLabels]) -> str:
+    judged = gains(part).height and part.table("importance")["priority"].count()
+    return f"{NO_GAIN}." if judged else ""
 
 
 def _fit(part: Part[DriverLabels]) -> str:

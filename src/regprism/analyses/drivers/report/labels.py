@@ -61,9 +61,9 @@ def ranked(part: Part[DriverLabels]) -> pl.DataFrame:
 
 @once
 def advised(part: Part[DriverLabels], priority: str) -> pl.DataFrame:
-    """The players that firmly have that priority, with most room for gain first."""
+    """The players that firmly have that priority, with the most to gain first."""
     firm = ranked(part).filter("priority_firm", priority=priority)
-    return firm.sort("room", descending=True, maintain_order=True)
+    return firm.sort("clear_gain", "room", descending=True, nulls_last=True, maintain_order=True)
 
 
 @once
@@ -71,8 +71,21 @@ def gains(part: Part[DriverLabels]) -> pl.DataFrame:
     """In the report's metric, the best first. `better` is a gain's size towards the good end."""
     wording = MetricWording.of(part)
     own = shown(part, "gains").filter(metric=wording.metric.name).drop_nulls("estimate")
-    own = own.with_columns(better=pl.col("estimate") * wording.good)
+    own = own.with_columns(better=pl.col("expected") * wording.good)
     return own.sort("better", descending=True, maintain_order=True)
+
+
+@once
+def recommended(part: Part[DriverLabels]) -> pl.DataFrame:
+    """The clear gains of single drivers that may be advised on, the largest first."""
+    return gains(part).filter("recommended")
+
+
+@once
+def best_rated(part: Part[DriverLabels]) -> pl.DataFrame:
+    """The ratings, those that most people rate well first."""
+    ratings = shown(part, "ratings")
+    return ratings.sort("top2", descending=True, nulls_last=True, maintain_order=True)
 
 
 @once

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from regprism.analyses.drivers.report import ratings
 from regprism.analyses.drivers.report.labels import DriverLabels, by_cut, extremes, gains, ranked
 from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import OutcomeParts, shown
@@ -35,12 +36,19 @@ METHODS = {"ols": "Least squares", "ridge": "Ridge", "signed": "Signed", "shaple
 def tables(outcome: OutcomeParts[DriverLabels]) -> list[Table]:
     made = []
     if part := outcome.everyone:
-        made += [_importance(part), *_gains(part), _measures(part), *_cuts(part)]
+        made += [
+            _importance(part),
+            *_gains(part),
+            *ratings.table(part),
+            _measures(part),
+            *_cuts(part),
+        ]
         made += role_table(part.labels, shown(part, "roles"))
         made += [*_extremes(part, "low"), *_extremes(part, "high"), _coefficients(part)]
     if outcome.segments:
         shares = compared(outcome, "importance", "share")
         made += across_segments(outcome, "Importance by segment", shares, "percent")
+        made += ratings.tables_by_segment(outcome)
         made += [_importance(p, f"Importance in {name}", 5) for name, p in outcome.largest.items()]
     return made
 
@@ -65,8 +73,8 @@ def _importance(
         "priority": ("Priority", "text"),
     }
     caption = (
-        "A share is the driver's part of R². Priority sets it against the average share, and the "
-        "rating against the middle one; ? marks one that is not firm."
+        "A share is the driver's part of R². Priority follows from that, the rating and the gain; "
+        "? marks one that is not firm."
     )
     if (players["better"] == "low").any():
         caption += " (-) Here a lower value is better."
@@ -79,19 +87,28 @@ def _gains(part: Part[DriverLabels]) -> list[Table]:
         return []
     ends = pl.col("ci_lower") * wording.unit, pl.col("ci_upper") * wording.unit
     rows = rows.with_columns(
+        expected=pl.col("expected") * wording.unit,
         estimate=pl.col("estimate") * wording.unit,
-        estimate_mark=pl.when("clear").then(pl.lit("*")),
+        expected_mark=pl.when("clear").then(pl.lit("*")),
         ci_lower=pl.min_horizontal(ends),
         ci_upper=pl.max_horizontal(ends),
     )
     columns: Columns = {
         "label": ("Driver", "text"),
-        "estimate": ("Gain", "number"),
+        "expected": ("Gain", "number"),
+        "estimate": ("As measured", "number"),
         **interval(part.labels),
         "share_lifted": ("With room to improve", "percent"),
     }
-    caption = f"{wording.change} with {part.labels.lift} on the driver. * marks a clear gain."
-    return [Table.of("Gains", rows, columns, caption, terminal_rows=MOST_EXTREMES)]
+    caption = (
+        f"{wording.change} with {part.labels.lift} on the driver. * marks a clear gain. The gain "
+        "is what was measured, less the luck of this sample."
+    )
+    return [
+        Table.of(
+            "Gains", rows, columns, caption, printed=True, tidy="gains", terminal_rows=MOST_EXTREMES
+        )
+    ]
 
 
 def _cuts(part: Part[DriverLabels]) -> list[Table]:

@@ -6,14 +6,16 @@ import polars as pl
 from regprism.analyses.drivers.fit import DriversFit
 from regprism.analyses.drivers.fit.coefficients import METHODS
 from regprism.analyses.drivers.fit.dissatisfiers import ENDS, Dissatisfiers
-from regprism.analyses.drivers.fit.gains import Gains
 from regprism.analyses.drivers.fit.importance import Importance
+from regprism.analyses.drivers.fit.ratings import box_size, tabulated
+from regprism.analyses.drivers.tables.gains import gains_table
 from regprism.analyses.drivers.tables.importance import (
     by_cut_table,
     differences_table,
     importance_table,
 )
-from regprism.numerics.inference import t_statistics
+from regprism.notes import aside
+from regprism.prose import quoted
 from regprism.survey import model_row, rank_notes, roles_table
 
 INTERCEPT = "Intercept"
@@ -22,8 +24,10 @@ INTERCEPT = "Intercept"
 def tabulate(fit: DriversFit) -> tuple[dict[str, pl.DataFrame], list[str]]:
     shared, recipe = fit.importance, fit.importance.survey.recipe
     importance, notes, lines = importance_table(fit)
-    model = model_row(shared.survey, shared.segment) | {
-        "mean": fit.segment.sums.moments[0].mean[-1],
+    withheld = importance["no_advice"].is_not_null()
+    players = zip(shared.players.each, withheld, strict=True)
+    advised = {driver.name for player, no in players if not no for driver in player.drivers}
+    model = model_row(shared.survey, shared.segment, fit.scores) | {
         "r_squared_drivers": shared.shapley.outcome.values.sum(),
         "ridge_k": fit.coefficients.ridge_k,
         "p_value": shared.p_value,
@@ -32,7 +36,8 @@ def tabulate(fit: DriversFit) -> tuple[dict[str, pl.DataFrame], list[str]]:
     made = {
         "model": (pl.DataFrame([model | fit.topline | lines]), _rank_notes(shared)),
         "importance": (importance, notes),
-        "gains": (_gains(fit.gains, shared.confidence), fit.gains.notes),
+        "gains": gains_table(fit, advised),
+        "ratings": _ratings(fit),
         "importance_by_cut": by_cut_table(shared),
         "coefficients": _coefficients(fit),
         "dissatisfiers": (_dissatisfiers(fit.dissatisfiers), fit.dissatisfiers.notes),
@@ -54,21 +59,26 @@ def _rank_notes(fit: Importance) -> list[str]:
     return notes
 
 
-def _gains(gains: Gains, confidence: float) -> pl.DataFrame:
-    pooled, metrics = gains.pooled, [metric.name for metric in gains.metrics]
-    tests = t_statistics(pooled.estimate, np.sqrt(pooled.variance), pooled.df, confidence)
-    lifts = [lift for lift in gains.lifts for _ in metrics]
-    return pl.DataFrame(
-        {
-            "term": pl.Series("", [lift.name for lift in lifts], pl.String),
-            "label": pl.Series("", [lift.label for lift in lifts], pl.String),
-            "metric": pl.Series("", metrics * len(gains.lifts), pl.String),
-            "lift": np.array([lift.size for lift in lifts]),
-            **tests,
-            "clear": tests["p_value"] < 1 - confidence,
-            "share_lifted": np.repeat(gains.share_lifted, len(metrics)),
-        }
-    )
+def _ratings(fit: DriversFit) -> tuple[pl.DataFrame, list[str]]:
+    recipe, found = fit.importance.survey.recipe, fit.ratings
+    drivers, means, boxes = tabulated(recipe.drivers), slice(0, None, 2), slice(1, None, 2)
+    table = {
+        "term": pl.Series("", [driver.name for driver in drivers], pl.String),
+        "label": pl.Series("", [driver.label for driver in drivers], pl.String),
+        "n": found.n[means].astype(int),
+        "mean": found.mean[means],
+        "top2": found.mean[boxes],
+    }
+    if recipe.segments:
+        table |= {"difference": found.difference[boxes], "p_value": found.p_value[boxes]}
+    notes: list[str] = []
+    if short := [driver.name for driver in drivers if box_size(driver) == 1]:
+        notes.append(
+            aside(f"On so short a scale, top2 is the best answer: {quoted(short)}.", "ratings")
+        )
+    if measured := [driver.name for driver in drivers if not box_size(driver)]:
+        notes.append(aside(f"A measurement has a null top2: {quoted(measured)}.", "ratings"))
+    return pl.DataFrame(table), notes
 
 
 def _coefficients(fit: DriversFit) -> tuple[pl.DataFrame, list[str]]:

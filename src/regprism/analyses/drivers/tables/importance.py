@@ -30,7 +30,7 @@ def importance_table(drivers: DriversFit) -> tuple[pl.DataFrame, list[str], dict
             "Johnson's weights are null: they are not defined with controls, groups, or a "
             "driver of several terms."
         )
-    advice, lines = priorities(fit, share, share_limits[0], performance, drivers.contradicted)
+    advice, lines = priorities(drivers, share, share_limits[0])
     first_chance, leads = _leading(fit, values, fit.draws.own.draws if fit.draws.own else None)
     if advice["no_advice"].count():
         notes.append("Where the priority is null, `no_advice` says why.")
