@@ -100,7 +100,7 @@ def places():
 
 def units():
     """Each trial of the real series in turn is divided by 2.54."""
-    from regprism.analyses.series.fit.guards import doubtful_units
+    from regprism.analyses.series.fit.guards import TrialScales
 
     named = total = 0
     for file in sorted(DATA.glob("series/*.csv")):
@@ -109,8 +109,10 @@ def units():
         )
         values = table.drop("entry").to_numpy().astype(float)
         count = values.shape[1]
-        caught = [doubtful_units(values / (1 + 1.54 * row))[1] @ row for row in np.eye(count)]
-        named, total = named + doubtful_units(values)[1].sum(), total + count
+        caught = [
+            TrialScales.of(values / (1 + 1.54 * row)).is_doubtful @ row for row in np.eye(count)
+        ]
+        named, total = named + TrialScales.of(values).is_doubtful.sum(), total + count
         print(f"{file.stem:<28} {np.mean(caught):.0%} of {count} converted trials are named")
     print(f"As they are, {named} of {total} real trials are named")
 

@@ -70,7 +70,7 @@ class Table:
         for name, (header, format, *group) in columns.items():
             if name in values and values[name].count():
                 marks = [mark or "" for mark in values.get(f"{name}_mark", ())]
-                shown.append(Column(header, values[name].to_list(), format, marks, *group))
+                shown.append(Column(header, values[name].to_list(), format, marks, "".join(group)))
         return cls(title, shown, caption, **fields)
 
 

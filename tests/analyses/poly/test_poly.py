@@ -178,7 +178,7 @@ def test_by_fits_each_segment_and_names_those_it_cannot():
     predicted = result.predict({"x": [7, 0, 0], "g": ["B", "a", "c"]})
     assert predicted["fitted"].to_list() == pytest.approx([fit().fitted["fitted"][0]] * 2 + [None])
     assert "segment" in predicted["note"][2]
-    assert "b: The curve of y peaks" in str(result)
+    assert "“b”: The curve of “y” peaks" in str(result)
 
 
 @pytest.mark.parametrize(

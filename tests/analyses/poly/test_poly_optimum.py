@@ -136,7 +136,7 @@ def test_a_plateau_is_no_peak(x, sign):
     result = trials(curve, 30, x=x)
     assert result.optimum.filter("clear")["segment"].n_unique() <= 3
     assert (result.model["verdict"] == "plateau").sum() >= 25
-    assert result.document.findings[0].startswith("Overall: The curve of y levels off at about")
+    assert result.document.findings[0].startswith("Overall: “y” levels off at about")
 
 
 def test_nor_is_the_top_of_an_s_shaped_response():
@@ -179,4 +179,4 @@ def test_the_body_gives_each_groups_optimum():
     assert shown["Finding"] == ["still pays at the top", "never pays", *["clear optimum"] * 4]
     assert shown["x"][:2] == [None, None]
     assert shown["x"][2:] == pytest.approx([truth for _, truth in RESPONSES.values()], abs=10)
-    assert 'In "A": still pays at the top.' in document.findings
+    assert "In “A”: still pays at the top." in document.findings

@@ -66,11 +66,11 @@ def test_the_report_leads_with_the_decision(sign):
         "check",
     ]
     first, local, best, *_ = result.document.findings
-    assert first.startswith("Only Star clearly beats the checks")
-    assert local == "Local is shown to beat the checks only at A."
-    assert best.startswith("Star ranks first") and "clearly ahead of every other" in best
+    assert first.startswith("Only “Star” clearly beats the checks")
+    assert local == "“Local” is shown to beat the checks only at “A”."
+    assert best.startswith("“Star” ranks first") and "clearly ahead of every other" in best
     assert result.document.charts[0].categories[0] == "Star"
-    assert "Star did better than the checks in all 8 trials" in result.document.charts[2].title
+    assert "“Star” did better than the checks in all 8 trials" in result.document.charts[2].title
     assert result.means.sort("instability")["entry"][-1] == "Local"
     assert by_entry(result, "letters")["Star"] == "a"
 
@@ -100,8 +100,7 @@ def test_a_balanced_table_of_means_gives_the_analysis_of_variance():
 def test_weights_carry_trends_means_over():
     each = regprism.trend(PLOTS, "y", entry="entry", block="rep", by=["site", "year"]).means
     two_steps = regprism.series(each, "unshrunk", entry="entry", site="segment", weights="weight")
-    named = PLOTS.with_columns(trial=pl.concat_str("site", "year"))
-    one_step = run(named, site=None, year=None, trial="trial")
+    one_step = run(site=None, year=None, trial=["site", "year"])
     assert by_entry(two_steps, "estimate") == pytest.approx(
         by_entry(one_step, "estimate"), abs=0.03
     )
@@ -111,7 +110,7 @@ def test_a_noisy_trial_counts_for_little_and_is_named():
     noise = pl.Series(np.random.default_rng(1).normal(0, 8, PLOTS.height))
     result = run(changed(PLOTS, FIRST, pl.col("y") + noise))
     assert result.trials.filter("noisy")["trial"].to_list() == ["A 2023"]
-    assert "A 2023 was too noisy" in result.document.findings[-1]
+    assert "“A 2023” was too noisy" in result.document.findings[-1]
     without = run(leave_out="a 2023")
     assert by_entry(result, "estimate")["Star"] - by_entry(result, "estimate")["Dud"] == (
         pytest.approx(np.ptp(without.means["estimate"].to_numpy()), abs=0.3)
@@ -229,7 +228,7 @@ def test_segments_come_with_an_overall_result():
     assert_frame_equal(result.overall.means, run().means)
     north = result.means.filter(segment="true").drop("segment")
     assert_frame_equal(north, run(where="site=A,B").means)
-    assert any(each.startswith("true: ") for each in result.document.findings)
+    assert any(each.startswith("“true”: ") for each in result.document.findings)
 
 
 def test_the_traits_of_a_long_book_are_not_mixed():
@@ -244,8 +243,8 @@ def test_several_traits_and_the_workbooks_sheets(tmp_path):
     data = PLOTS.with_columns(rust=40 - pl.col("y"), remark=pl.lit("tall"))
     result = run(data, ["y", "rust", "remark"], checks=["C1", "C2"], lower_is_better=["rust"])
     assert result.document.findings[:2] == [  # and no overall winner
-        "Only Star clearly beats the checks in y (higher is better).",
-        "Only Star clearly beats the checks in rust (lower is better).",
+        "Only “Star” clearly beats the checks in “y” (higher is better).",
+        "Only “Star” clearly beats the checks in “rust” (lower is better).",
     ]
     assert any('Not analysed: "remark"' in note for note in result.notes)
     names = openpyxl.load_workbook(result.save(tmp_path / "series.xlsx")).sheetnames

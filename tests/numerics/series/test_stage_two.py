@@ -114,7 +114,9 @@ def test_with_covariates_and_families_the_variances_maximise_the_likelihood():
     assert_allclose(found.variances, best.x, rtol=0.01, atol=0.005)
 
 
-def test_and_their_effects_solve_hendersons_equations():
+@pytest.mark.parametrize("whole", [True, False])
+def test_and_their_effects_solve_hendersons_equations(whole, monkeypatch):
+    monkeypatch.setattr(batches.EntryBatch, "_is_mostly_sown", whole)
     means, terms, model = related()
     found = estimate_components(means, terms)
     genetic, rest, x, z = model(found.assumed)

@@ -33,6 +33,7 @@ class SeriesResult(Result):
     variances: Frame
     correlations: Frame
     biplot: Frame
+    suspects: Frame
 
 
 @public(SeriesOptions, SeriesResult)
@@ -69,7 +70,9 @@ def series(source: Source, options: SeriesOptions) -> Result:
             trait=book.labels[trait],
             lower_is_better=fit.direction < 0,
             confidence=spec.confidence,
-            failed=list(fit.failed),
+            failed=[name for name in fit.failed if name not in fit.unrecorded],
+            unrecorded=fit.unrecorded,
+            is_skewed=fit.is_skewed,
             missing_years=sorted(
                 {trial.year or "" for trial in trials} - {trial.year or "" for trial in fit.trials}
             ),
@@ -85,7 +88,7 @@ def series(source: Source, options: SeriesOptions) -> Result:
             raise unread
         segments = season.trials_by_segment(segmented)
         fits = {name: partial(part, trait, trials) for name, trials in segments.items()}
-        return Prepared(fits, season.notes)
+        return Prepared(fits, season.notes, inferred=book.inferred)
 
     runner = Runner("series", source, prepare, describe, predict, outcome_column="trait")
     return runner.run(book.roles.traits, season.by is not None)

@@ -40,10 +40,25 @@ class EntryBatch:
         return np.pad(matrix, (0, 1)).take(self._pairs)
 
     def by_trial(self, values: Floats) -> Floats:
-        """From entries x places, to entries x trials."""
-        spread = np.zeros((len(values), self.n_trials + 1))
-        np.put_along_axis(spread, self.trials, values, axis=1)
-        return spread[:, :-1]
+        """From entries x ... x places, to entries x ... x trials."""
+        spread = np.zeros((*values.shape[:-1], self.n_trials + 1))
+        spread[np.arange(len(values))[:, None], ..., self.trials] = np.moveaxis(values, -1, 1)
+        return spread[..., :-1]
+
+    def times(self, values: Floats, matrix: Floats) -> Floats:
+        """Entries x rows x places, times each entry's part of a trials x trials matrix."""
+        if not self._is_mostly_sown:
+            return values @ self.own_pairs(matrix)
+        whole = self.by_trial(values).reshape(-1, self.n_trials) @ np.pad(matrix, [(0, 0), (0, 1)])
+        whole = whole.reshape(*values.shape[:2], -1)
+        return whole[np.arange(len(values))[:, None], :, self.trials].transpose(0, 2, 1)
+
+    def total_of_products(self, left: Floats, right: Floats) -> Floats:
+        """Of two arrays of entries x rows x places: the sum of left' right, trials x trials."""
+        if not self._is_mostly_sown:
+            return self.total_of_pairs(left.transpose(0, 2, 1) @ right)
+        left, right = (self.by_trial(side).reshape(-1, self.n_trials) for side in (left, right))
+        return left.T @ right
 
     def total(self, values: Floats) -> Floats:
         """From entries x places, to the sum in each trial."""
@@ -55,6 +70,11 @@ class EntryBatch:
         size = self.n_trials + 1
         sums = np.bincount(self._pairs.ravel(), values.ravel(), size * size)
         return np.asarray(sums.reshape(size, size)[:-1, :-1], float)
+
+    @property
+    def _is_mostly_sown(self) -> bool:
+        """Then one product over all trials is quicker than gathering each entry's pairs."""
+        return 2 * len(self.trials.T) > self.n_trials
 
     @property
     def _pairs(self) -> Ints:

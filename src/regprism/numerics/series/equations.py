@@ -37,7 +37,9 @@ class EntryTerms:
         return int(self.families.max()) + 1
 
     def design(self, family_sd: float) -> Any:
-        """Sparse, entries x (covariates, then families scaled to effects of variance 1)."""
+        """Entries x covariates; then, and sparse, families scaled to effects of variance 1."""
+        if not self.n_families:
+            return self.covariates
         from scipy import sparse
 
         members = np.flatnonzero(self.families >= 0)
@@ -147,7 +149,7 @@ class SeriesEquations:
 
         normal = _Normal(*self._gathered(absorb, summed=3))
         crossed = design.T @ normal.with_level
-        among = (design.T @ (design * normal.with_level.sum(axis=1)[:, None])).toarray()
+        among = design.T @ (design * normal.with_level.sum(axis=1)[:, None])
         matrix = np.block([[normal.matrix, crossed.T], [crossed, among + np.diag(is_family)]])
         root = np.linalg.inv(np.linalg.cholesky(matrix)).T
         covariance = root @ root.T
@@ -162,10 +164,13 @@ class SeriesEquations:
             absorbed = held.get(batch) or self._absorbed(batch, variances)
             residuals = batch.values - batch.own(outer[:trials]) - offsets[batch.entries, None]
             own_u = u[batch.entries[:, None], batch.trials % trials]
-            fitted = batch.own_pairs(covariance[:trials, :trials])
-            fitted += own_u[:, :, None]
-            fitted += own_u[:, None, :]
-            return self._derivatives(absorbed, residuals, fitted, family_sums[batch.entries])
+            gain, of_trials = absorbed.gain, covariance[:trials, :trials]
+            through = batch.times(gain, of_trials) + gain @ own_u[..., None]
+            through += gain.sum(axis=2, keepdims=True) * own_u[:, None]
+            fitted = batch.own(of_trials.diagonal()) + 2 * own_u
+            return self._derivatives(
+                absorbed, residuals, through, fitted, family_sums[batch.entries]
+            )
 
         sums = _Derivatives(*self._gathered(differentiate, summed=5))
         if terms.n_families:
@@ -217,9 +222,18 @@ class SeriesEquations:
         return np.append(0, np.repeat(np.arange(last - len(sizes), last), sizes)).astype(int)
 
     def _derivatives(
-        self, absorbed: _Absorbed, residuals: Floats, fitted: Floats, family_sums: Floats
+        self,
+        absorbed: _Absorbed,
+        residuals: Floats,
+        through: Floats,
+        fitted: Floats,
+        family_sums: Floats,
     ) -> _Derivatives:
-        """`fitted` is the covariance of each entry's fitted values; `family_sums` are of P y."""
+        """`family_sums` are of P y.
+
+        With C the covariance of an entry's fitted values, `through` is gain @ C, and `fitted` is
+        C's diagonal.
+        """
         batch, z, gain, w = absorbed.batch, absorbed.z, absorbed.gain, absorbed.weights
         source = np.eye(len(self.sources))[self._sources_of(batch)].T
         whitened = absorbed.whiten(residuals[:, None])[:, 0]  # P y
@@ -227,12 +241,11 @@ class SeriesEquations:
         working = (source * sums[:, None]) @ absorbed.indicators  # V_k P y, for each variance k
         working[:, -1] = whitened
         # tr(P V_k) comes from the errors of prediction.
-        through = gain @ fitted
         errors = absorbed.inverse + through @ gain.transpose(0, 2, 1)
         traces = (1 - errors.diagonal(axis1=1, axis2=2)) / absorbed.sd**2
         expected = source @ traces.sum(axis=0)
         left = np.einsum("eqp,eqp->ep", errors @ z - 2 * through, z)
-        expected[-1] = (w - w**2 * (left + fitted.diagonal(axis1=1, axis2=2))).sum()
+        expected[-1] = (w - w**2 * (left + fitted)).sum()
         if self.terms.n_families:
             alone = self._alone[batch.entries]
             working[:, 1] = (family_sums + alone * sums[:, 0])[:, None]
@@ -254,10 +267,10 @@ class SeriesEquations:
 
 def _normal_equations(absorbed: _Absorbed) -> _Normal:
     batch, weights = absorbed.batch, absorbed.weights
-    explained = (absorbed.z * weights[:, None]).transpose(0, 2, 1) @ absorbed.gain
+    explained = batch.total_of_products(absorbed.z * weights[:, None], absorbed.gain)
     of_y, of_ones = absorbed.whiten(np.stack([batch.values, batch.sown], axis=1)).transpose(1, 0, 2)
     return _Normal(
-        np.diag(batch.total(weights)) - batch.total_of_pairs(explained),
+        np.diag(batch.total(weights)) - explained,
         batch.total(of_y),
         np.log(weights[batch.sown]).sum() + np.linalg.slogdet(absorbed.inverse)[1].sum(),
         batch.by_trial(of_ones),

@@ -7,17 +7,30 @@ from regprism.analyses.poly.report.findings import caveats, findings, highlights
 from regprism.analyses.poly.report.labels import PolyLabels
 from regprism.analyses.poly.report.tables import tables
 from regprism.document import Document
-from regprism.prose import counted
+from regprism.prose import counted, set_off
 from regprism.runner import Parts
+
+ABOUT = {
+    "model": "The degree, how well the curve fits, and the verdict on its optimum.",
+    "coefficients": "The same polynomial in every form, with tests.",
+    "anova": "What each degree adds, and any lack of fit.",
+    "optimum": "Where the curve turns or levels off, with limits.",
+    "selection": "The fewest powers that each form needs.",
+    "equations": "Formulas to paste into a spreadsheet.",
+    "fitted": "Each row, with its fitted value and residual.",
+}
 
 
 def describe(parts: Parts[PolyLabels]) -> Document:
     labels, model = parts.first.labels, parts.table("model")
     low, high = min(model["x_min"]), max(model["x_max"])
-    scope = f"{counted(sum(model['n']), 'row')}, with {labels.x} from {low:.10g} to {high:.10g}"
+    scope = f"{counted(sum(model['n']), 'row')}, with {set_off(labels.x)}"
+    scope += f" from {low:.10g} to {high:.10g}"
     scope += f" {labels.unit}" if labels.unit else ""
-    scope += f", weighted by {labels.weights}" if labels.weights else ""
-    scope += f", in {counted(model.height, 'segment')} of {labels.by}" if parts.keys else ""
+    scope += f", weighted by {set_off(labels.weights)}" if labels.weights else ""
+    scope += (
+        f", in {counted(model.height, 'segment')} of {set_off(labels.by)}" if parts.keys else ""
+    )
     return Document(
         title=f"Polynomial of {labels.y} on {labels.x}",
         scope=f"{scope}.",
@@ -29,6 +42,7 @@ def describe(parts: Parts[PolyLabels]) -> Document:
         tables=list(tables(parts)),
         row_tables=["fitted"],
         main_table="coefficients",
+        about=ABOUT,
     )
 
 
@@ -44,4 +58,4 @@ def _method(parts: Parts[PolyLabels]) -> Iterator[str]:
         )
     if model["uneven_spread"].any() or model["autocorrelation"].count():
         yield "The intervals allow for scatter that is uneven, or that runs on between neighbours."
-    yield f"The curve says little about values of {labels.x} beyond those observed."
+    yield f"The curve says little about values of {set_off(labels.x)} beyond those observed."

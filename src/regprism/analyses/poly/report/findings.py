@@ -6,7 +6,7 @@ import polars as pl
 
 from regprism.analyses.poly.report.labels import PolyLabels
 from regprism.analyses.poly.report.optimum import optima, optima_by_segment, places
-from regprism.prose import counted, listed, p_is
+from regprism.prose import counted, listed, p_is, set_off
 from regprism.runner import Part, Parts
 
 SHAPES = {1: "straight line", 2: "quadratic", 3: "cubic", 4: "quartic"}
@@ -27,7 +27,9 @@ def segment_findings(parts: Parts[PolyLabels]) -> Iterator[str]:
     if parts.overall:
         yield f"Overall: {_in_brief(parts.overall.first)}"
     if len(parts.done) <= MOST_SEGMENTS_TOLD:
-        yield from (f"{key.segment}: {_in_brief(part)}" for key, part in parts.done.items())
+        yield from (
+            f"{set_off(key.segment)}: {_in_brief(part)}" for key, part in parts.done.items()
+        )
     else:
         yield from optima_by_segment(parts)
         yield f"{segments_headline(parts)}."
@@ -49,7 +51,12 @@ def caveats(parts: Parts[PolyLabels]) -> Iterator[str]:
 
 def headline(part: Part[PolyLabels]) -> str:
     labels, model = part.labels, part.table("model").row(0, named=True)
-    y, x, highest, share = labels.y, labels.x, max(labels.powers), model["r_squared"]
+    y, x, highest, share = (
+        set_off(labels.y),
+        set_off(labels.x),
+        max(labels.powers),
+        model["r_squared"],
+    )
     if share is None:
         return f"There is no variation in {y}"
     if not highest:
@@ -69,7 +76,8 @@ def headline(part: Part[PolyLabels]) -> str:
 def segments_headline(parts: Parts[PolyLabels]) -> str:
     labels = parts.first.labels
     degrees = listed(sorted(set(parts.table("model")["degree"])), joiner="or")
-    return f"For each {labels.by}, {labels.y} is fitted by a curve of degree {degrees}"
+    by, y = set_off(labels.by), set_off(labels.y)
+    return f"For each {by}, {y} is fitted by a curve of degree {degrees}"
 
 
 def fewest_terms(part: Part[PolyLabels]) -> str:
@@ -92,9 +100,9 @@ def _simplest(part: Part[PolyLabels]) -> Iterator[str]:
     if simplest.height < part.table("selection")["form"].n_unique():
         yield f"{fewest_terms(part)}."
     if not best["shift_invariant"]:
-        yield f"The simplest model does not survive a shift of {part.labels.x}."
+        yield f"The simplest model does not survive a shift of {set_off(part.labels.x)}."
     elif best["skips_powers"]:
-        yield f"The simplest model survives a shift of {part.labels.x}, over a like range."
+        yield f"The simplest model survives a shift of {set_off(part.labels.x)}, over a like range."
 
 
 def _in_brief(part: Part[PolyLabels]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from regprism.analyses.poly.report.labels import PolyLabels
-from regprism.prose import grouped, plain, quoted
+from regprism.prose import grouped, named, plain, set_off
 from regprism.runner import Part, Parts
 
 FOREMOST = (~pl.col("clear"), "local", "kind")  # the order in which turns are told
@@ -34,11 +34,11 @@ def optima(part: Part[PolyLabels], limits: bool = True) -> list[str]:
     turns = part.table("optimum").sort(*FOREMOST)
     low, high = (f"{model[end]:.10g} {labels.unit}".strip() for end in ("x_min", "x_max"))
     if labels.slope and model["verdict"] == "still gains":
-        return [f"More {labels.x} still pays at {high}, the most that was tried"]
+        return [f"More {set_off(labels.x)} still pays at {high}, the most that was tried"]
     if labels.slope and model["verdict"] == "never gains":
-        return [f"No level of {labels.x} that was tried above {low} pays for itself"]
+        return [f"No level of {set_off(labels.x)} that was tried above {low} pays for itself"]
     if turns.is_empty():
-        unknown = f"The data do not show which level of {labels.x} pays best"
+        unknown = f"The data do not show which level of {set_off(labels.x)} pays best"
         return [unknown] if labels.slope else []
     first = turns.row(0, named=True)
     if first["curve"] != "polynomial" and not first["clear"]:
@@ -53,7 +53,11 @@ def optima_by_segment(parts: Parts[PolyLabels]) -> Iterator[str]:
     if model["verdict"].count():
         pairs = model.select("verdict", "segment").iter_rows()
         for words, names in grouped((in_a_cell(v, labels), name) for v, name in pairs).items():
-            where = f"every {labels.by}" if len(names) == model.height else quoted(names, most=5)
+            where = (
+                f"every {set_off(labels.by)}"
+                if len(names) == model.height
+                else named(names, most=5)
+            )
             yield f"In {where}: {words}."
 
 
@@ -80,7 +84,7 @@ def _turn(turn: dict[str, Any], part: Part[PolyLabels], limits: bool) -> str:
         return f"The {point} is at {where}, where the slope {change} to {labels.slope:g}"
     if turn["local"]:
         return f"The curve has a local {'peak' if peak else 'trough'} at {where}"
-    return f"The curve of {labels.y} {'peaks' if peak else 'is lowest'} at {where}"
+    return f"The curve of {set_off(labels.y)} {'peaks' if peak else 'is lowest'} at {where}"
 
 
 def _without_turn(turn: dict[str, Any], part: Part[PolyLabels], limits: bool) -> list[str]:
@@ -89,7 +93,7 @@ def _without_turn(turn: dict[str, Any], part: Part[PolyLabels], limits: bool) ->
     where = _where(turn, part, limits)
     if model["verdict"] == "plateau":
         back = "fall" if turn["kind"] == "maximum" else "rise"
-        return [f"The curve of {labels.y} levels off at about {where}, and is not shown to {back}"]
+        return [f"{set_off(labels.y)} levels off at about {where}, and is not shown to {back}"]
     if not labels.slope:
         return []
     if turn["x"] == model["x_max"]:
@@ -101,7 +105,11 @@ def _without_turn(turn: dict[str, Any], part: Part[PolyLabels], limits: bool) ->
 
 def _where(turn: dict[str, Any], part: Part[PolyLabels], limits: bool) -> str:
     at, lower, upper = places(turn, part)
-    where, level = f"{part.labels.x} = {at}", f"{100 * part.labels.confidence:g}% limits"
+    x = part.labels.x  # the sign of equality sets one word off well enough
+    where, level = (
+        f"{set_off(x) if ' ' in x else x} = {at}",
+        f"{100 * part.labels.confidence:g}% limits",
+    )
     if not limits or not (lower or upper):
         return where
     if lower and upper:

@@ -7,9 +7,11 @@ import polars as pl
 from regprism.analyses.poly.report.labels import PolyLabels
 from regprism.analyses.poly.report.optimum import FOREMOST, in_a_cell
 from regprism.document import Columns, Format, Table
+from regprism.prose import set_off
 from regprism.runner import Parts
 
 TERMINAL_ROWS = 48
+PRINTED = ("optimum", "coefficients", "anova")
 ESTIMATE = pl.when("negligible").then(0.0).otherwise("estimate").alias("estimate")
 MODEL: Columns = {
     "n": ("Rows", "integer"),
@@ -49,17 +51,21 @@ SELECTION: Columns = {
 def tables(parts: Parts[PolyLabels]) -> Iterator[Table]:
     labels, model = parts.first.labels, parts.table("model")
 
-    def table(title: str, tidy: pl.DataFrame, columns: Columns, caption: str = "") -> Table:
+    def table(
+        title: str, tidy: pl.DataFrame, columns: Columns, caption: str = "", of: str = ""
+    ) -> Table:
         shown: Columns = {"segment": (labels.by, "text"), **columns}
-        return Table.of(title, tidy, shown, caption, terminal_rows=TERMINAL_ROWS)
+        return Table.of(
+            title, tidy, shown, caption, terminal_rows=TERMINAL_ROWS, tidy=of, printed=of in PRINTED
+        )
 
     if parts.keys:
         if model["verdict"].count():
             yield _optimum_by_segment(parts)
-        yield table("The fit in each segment", model, MODEL)
+        yield table("The fit in each segment", model, MODEL, of="model")
     if (turns := parts.table("optimum")).height:
         turns = turns.drop("curve") if (turns["curve"] == "polynomial").all() else turns
-        yield table(f"Where the slope is {labels.slope:g}", turns, OPTIMUM)
+        yield table(f"Where the slope is {labels.slope:g}", turns, OPTIMUM, of="optimum")
     coefficients = parts.table("coefficients").with_columns(ESTIMATE, pl.col("power").cast(str))
     mean = "" if parts.keys else f" ({model['x_mean'][0]:.12g})"
     forms: Columns = {form: (form.replace("_", " "), "precise") for form in coefficients["form"]}
@@ -69,9 +75,10 @@ def tables(parts: Parts[PolyLabels]) -> Iterator[Table]:
         "One curve in every form: the coefficients",
         coefficients.pivot("form", index=rows, values="estimate"),
         by_form,
-        f"Raw terms are powers of {labels.x}, and centered ones are powers of its "
+        f"Raw terms are powers of {set_off(labels.x)}, and centered ones are powers of its "
         f"distance from its mean{mean}. Orthogonal terms are uncorrelated with each other. A "
         "demeaned term has its own mean taken away. To compute with, use the equations.",
+        of="coefficients",
     )
     if not model["perfect"].all():
         errors = coefficients.pivot("form", index=rows, values="std_error")
@@ -91,6 +98,7 @@ def tables(parts: Parts[PolyLabels]) -> Iterator[Table]:
         parts.table("anova").with_columns(pl.col("f_value").round_sig_figs(4)),
         ANOVA,
         "Each degree is what it adds to those before it.",
+        of="anova",
     )
     yield table(
         "The best subset of powers in each form",
@@ -98,13 +106,15 @@ def tables(parts: Parts[PolyLabels]) -> Iterator[Table]:
         SELECTION,
         "The constant is always kept, and a lower BIC is better. Tests of a subset that was "
         "chosen from the same data are optimistic.",
+        of="selection",
     )
     if (equations := parts.table("equations").drop_nulls("equation")).height:
         yield table(
             "Equations for a spreadsheet",
             equations,
             {"form": ("Form", "text"), "equation": ("Equation", "text")},
-            f"With {labels.x} in cell A2, each gives the fitted value.",
+            f"With {set_off(labels.x)} in cell A2, each gives the fitted value.",
+            of="equations",
         )
 
 
@@ -131,6 +141,6 @@ def _optimum_by_segment(parts: Parts[PolyLabels]) -> Table:
         f"{at}_upper": (f"{level} to", format),
         "y": (f"{labels.y} there", "number"),
     }
-    title = f"The optimum of {labels.x} in each {labels.by}"
+    title = f"The optimum of {set_off(labels.x)} in each {set_off(labels.by)}"
     caption = "A blank limit is one that the data do not set."
     return Table.of(title, rows, columns, caption, terminal_rows=TERMINAL_ROWS, appendix=False)

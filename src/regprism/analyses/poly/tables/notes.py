@@ -6,6 +6,7 @@ import polars as pl
 
 from regprism.analyses.poly.fit import PolyModel
 from regprism.analyses.poly.tables.equations import equations
+from regprism.notes import aside
 from regprism.numerics.polynomial.anova import df_lack_of_fit
 from regprism.numerics.polynomial.fit import MAX_CHOSEN_DEGREE, highest_degree_tried
 from regprism.prose import counted, listed
@@ -41,19 +42,26 @@ def notes(model: PolyModel) -> Iterator[str]:
             "to measure, the standard errors, tests, intervals and BIC are null."
         )
     elif df_lack_of_fit(fit, model.points) and model.points.repeats_agree:
-        yield f'Rows with the same "{x}" have the same "{y}", so lack of fit has no test.'
+        yield aside(
+            f'Rows with the same "{x}" have the same "{y}", so lack of fit has no test.', "anova"
+        )
     if "orthogonal_integer" not in fit.estimates:
-        yield (
+        yield aside(
             f'There is no orthogonal_integer form: it needs values of "{x}" that are equally '
-            f"spaced and equally {'weighted' if model.recipe.weights else 'replicated'}."
+            f"spaced and equally {'weighted' if model.recipe.weights else 'replicated'}.",
+            "coefficients",
         )
     if unwritten := equations(model).filter(pl.col("equation").is_null())["form"].to_list():
-        yield (
+        yield aside(
             f"No equation is given in the {listed(unwritten, joiner='or')} form: a spreadsheet "
-            "has too few digits, or too little room, to get the fitted values from it."
+            "has too few digits, or too little room, to get the fitted values from it.",
+            "equations",
         )
     if model.recipe.timeline and model.recipe.timeline.is_too_old_for_excel:
-        yield "Excel keeps dates before 1900 as text. For the equations, type them as 1880-06-30."
+        yield aside(
+            "Excel keeps dates before 1900 as text. For the equations, type them as 1880-06-30.",
+            "equations",
+        )
     if len(fit.powers) <= fit.degree:
         yield (
             f"Of the {model.recipe.request.form} form, only {counted(len(fit.powers), 'power')} "

@@ -5,43 +5,37 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
-from regprism.analyses.series.fit.guards import check_links, check_units
-from regprism.analyses.series.fit.terms import entry_terms, first_years
-from regprism.analyses.series.fit.trials import StageOne, error_variances
+from regprism.analyses.series.fit.guards import TrialScales, check_links, check_units
+from regprism.analyses.series.fit.table import SeriesTable
+from regprism.analyses.series.fit.trials import StageOne
 from regprism.analyses.series.recipe import Environment
 from regprism.errors import InputError, Problem
-from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics.field.transformation import Transformation
 from regprism.numerics.inference import t_statistics
-from regprism.numerics.series import TwoWay
 from regprism.numerics.series.cells import CellPredictions, predict_cells
 from regprism.numerics.series.components import Components, estimate_components
-from regprism.numerics.series.equations import EntryTerms
 from regprism.progress import progress
 from regprism.prose import quoted
 from regprism.runner import why_failed
-from regprism.trials import Ranking, TrialMeans
+from regprism.trials import FieldBook, Ranking, Trait, TrialMeans, suspects_table
+
+MOST_CELLS_REFITTED = 20_000  # past it, a suspect's weight is judged without a new fit
 
 
 @dataclass(frozen=True)
-class SeriesFit:
-    entries: list[str]
-    checks: Bools
-    trials: list[Environment]  # those that could be analysed
-    results: list[TrialMeans]
-    borrowed_errors: list[bool]  # by trial: it had no error of its own
+class SeriesFit(SeriesTable):
     failed: dict[str, str]  # why, by trial
+    unrecorded: list[str]  # those of them without any value
     n_rows: int
-    table: TwoWay
-    plots: Ints  # entries x trials
-    raw_means: Floats  # by entry, of its plots
-    first_years: Floats | None  # by entry, where the progress over years is fitted
-    terms: EntryTerms
     components: Components
     cells: CellPredictions
-    direction: int  # -1 where lower is better
-    confidence: float
     ranking: Ranking
+    cell_scale: Transformation  # from a value in one trial to the trait's units
+    scales: TrialScales
+    about: Trait
+    suspects: pl.DataFrame
 
     @classmethod
     def of(
@@ -49,72 +43,62 @@ class SeriesFit:
     ) -> "SeriesFit":
         book, spec = stage_one.season.book, stage_one.spec
         attempts = list(zip(trials, stage_one.of(trait, trials), strict=True))
-        errors = {trial.name: each for trial, each in attempts if isinstance(each, InputError)}
-        kept = [trial for trial, each in attempts if isinstance(each, TrialMeans)]
-        results = [each for _, each in attempts if isinstance(each, TrialMeans)]
+        errors = {trial.name: found for trial, found in attempts if isinstance(found, InputError)}
+        kept = [trial for trial, found in attempts if isinstance(found, TrialMeans)]
         if len(kept) < 2:
             raise _too_few(kept, errors)
-
-        place = {name: k for k, name in enumerate(book.entries)}
-        values = np.full((len(place), len(kept)), np.nan)
-        variances, plots, totals = (
-            np.zeros(values.shape),
-            np.zeros(values.shape, int),
-            np.zeros(len(place)),
-        )
-        own_errors, borrowed = error_variances(results)
-        for trial, (each, own) in enumerate(zip(results, own_errors, strict=True)):
-            known = np.isfinite(each.estimates)
-            rows = np.array([place[name] for name in each.entries])[known]
-            values[rows, trial], variances[rows, trial] = each.estimates[known], own[known]
-            plots[rows, trial] = each.n[known]
-            totals[rows] += (each.n * each.raw_means)[known]
-        sown = plots.sum(axis=1) > 0
-        groupings = {
-            role: np.unique([getattr(trial, role) or "" for trial in kept], return_inverse=True)[1]
-            for role in ("site", "year")
-        }
-        table, names = TwoWay(values[sown], variances[sown], groupings), [t.name for t in kept]
+        results = [found for _, found in attempts if isinstance(found, TrialMeans)]
+        gathered = SeriesTable.gathered(book, kept, results)
+        table, names = gathered.table, [trial.name for trial in kept]
+        about = Trait.of(book, trait, kept[0].rows[0])
+        is_skewed = about.offered is not None or about.transformation.kind != "none"
+        scales = TrialScales.of(about.transformation.inverse(table.values), is_skewed)
         if not same_units:
-            check_units(table, names)
+            check_units(scales, names)
         check_links(table, names)
-        entries = [name for name, has in zip(book.entries, sown, strict=True) if has]
-        checks = np.isin(entries, book.checks)
-        first = first_years(table, [trial.year for trial in kept], checks)
-        terms = entry_terms(checks, first, [None for name in entries])
         with progress("Combining the trials"):
-            components = estimate_components(table, terms, ~checks)
+            components = estimate_components(table, gathered.terms, ~gathered.checks)
             cells = predict_cells(table, components, spec.seed)
-        direction = -1 if book.is_lower_better(trait, kept[0].rows[0]) else 1
+        estimates = components.trial_effects.mean() + components.entry_effects
+        restoring, plots = about.transformation.restoring, gathered.plots
         ranking = Ranking(
-            entries=entries,
-            estimates=components.trial_effects.mean() + components.entry_effects,
+            entries=gathered.entries,
+            estimates=estimates,
             covariance=components,
             df=table.df,
-            checks=checks,
-            direction=direction,
+            checks=gathered.checks,
+            direction=-1 if book.is_lower_better(trait, kept[0].rows[0]) else 1,
             spread=float(np.nanstd(table.values)),
             spec=spec,
+            transformation=restoring(estimates, plots.sum(axis=1), gathered.raw_mean),
         )
         return cls(
-            entries,
-            ranking.checks,
-            kept,
-            results,
-            borrowed,
-            {name: why_failed(error) for name, error in errors.items()},
-            sum(len(trial.rows) for trial in trials),
-            table,
-            plots[sown],
-            totals[sown] / plots[sown].sum(axis=1),
-            first,
-            terms,
-            components,
-            cells,
-            ranking.direction,
-            spec.confidence,
-            ranking,
+            **vars(gathered),
+            failed={name: why_failed(error) for name, error in errors.items()},
+            unrecorded=[t.name for t in trials if t.name in errors and _is_blank(book, trait, t)],
+            n_rows=sum(len(trial.rows) for trial in trials),
+            components=components,
+            cells=cells,
+            ranking=ranking,
+            cell_scale=restoring(table.values, plots, gathered.raw_mean),
+            scales=scales,
+            about=about,
+            suspects=_suspects(stage_one, trait, gathered, components, ranking),
         )
+
+    @property
+    def direction(self) -> int:
+        """-1 where lower is better."""
+        return self.ranking.direction
+
+    @property
+    def is_skewed(self) -> bool:
+        """And not transformed. Then entries differ most where values are high, as a rule."""
+        return self.about.offered is not None
+
+    @property
+    def confidence(self) -> float:
+        return self.ranking.spec.confidence
 
     @cached_property
     def without_progress(self) -> Components:
@@ -130,9 +114,46 @@ class SeriesFit:
         """The statistics of the progress for each year of first entry; NaN if it is not fitted."""
         gain = error = np.nan
         if self.first_years is not None:
-            gain, error = self.components.slopes[-1], self.components.slope_errors[-1]
+            slope, parts = self.ranking.transformation.slope, self.components
+            gain, error = slope * parts.slopes[-1], slope * parts.slope_errors[-1]
         df = min(self.table.df, max(int((~self.checks).sum()) - 2, 1))
         return {k: float(v[0]) for k, v in t_statistics(gain, error, df, self.confidence).items()}
+
+
+def _suspects(
+    stage_one: StageOne, trait: str, series: SeriesTable, components: Components, ranking: Ranking
+) -> pl.DataFrame:
+    found = [(k, suspect) for k, result in enumerate(series.results) for suspect in result.suspects]
+
+    def leader_if_reversed(place: int) -> str:
+        (k, suspect), results = found[place], list(series.results)
+        try:
+            results[k] = stage_one.with_reversed(trait, series.trials[k], suspect.book_row)
+            other = SeriesTable.gathered(stage_one.season.book, series.trials, results)
+            check_links(other.table, [trial.name for trial in other.trials])
+        except InputError:
+            return ""  # nobody leads without that value
+        effects = estimate_components(other.table, other.terms).entry_effects
+        return other.entries[int(np.argmax(ranking.direction * effects))]
+
+    reliability = (1 - components.own / components.assumed[0]).clip(min=0)
+    table = suspects_table(
+        [suspect for _, suspect in found],
+        ranking,
+        reliability / series.table.n_trials,
+        leader_if_reversed if series.table.n_trials.sum() <= MOST_CELLS_REFITTED else None,
+    )
+    return table.with_columns(
+        pl.Series(column, [getattr(series.trials[k], name) for k, _ in found], pl.String)
+        for column, name in (("trial", "name"), ("site", "site"), ("year", "year"))
+    )
+
+
+def _is_blank(book: FieldBook, trait: str, trial: Environment) -> bool:
+    try:
+        return bool(np.isnan(book.values(trait, trial.rows.to_numpy())).all())
+    except InputError:
+        return False
 
 
 def _too_few(kept: Sequence[Environment], errors: dict[str, InputError]) -> InputError:

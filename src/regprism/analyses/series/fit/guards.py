@@ -1,6 +1,7 @@
 """Trials that cannot be combined."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,9 +21,26 @@ WIDEST = 1.5  # relative spread, over the usual: a poor site spreads its entries
 MAD_TO_SD = 1.4826
 
 
-def scale_ratios(table: TwoWay) -> Floats:
-    """How large each trial's values are beside the usual; 1 unless its spread says the same."""
-    sizes = np.sqrt([np.nanmean(table.values**2, axis=0), np.nanvar(table.values, axis=0)])
+@dataclass(frozen=True)
+class TrialScales:
+    """By trial: how large its values are beside the usual, and whether that looks like a unit."""
+
+    times_usual: Floats
+    is_doubtful: Bools
+
+    @classmethod
+    def of(cls, values: Floats, is_skewed: bool = False) -> "TrialScales":
+        """From entries x trials. A skewed trait, such as a disease, varies manyfold by nature."""
+        sizes, (medians, stands_apart) = _size_ratios(values), _median_ratios(values)
+        least = OTHER_UNITS if is_skewed else DOUBTFUL_UNITS
+        is_extreme = (sizes >= least) | (sizes <= 1 / OTHER_UNITS)
+        is_doubtful = is_extreme if is_skewed else is_extreme | stands_apart
+        return cls(np.where(is_extreme, sizes, medians), is_doubtful)
+
+
+def _size_ratios(values: Floats) -> Floats:
+    """Of the root mean squares; 1 unless the trial's spread says the same."""
+    sizes = np.sqrt([np.nanmean(values**2, axis=0), np.nanvar(values, axis=0)])
     middle = np.argsort(sizes[0])[(sizes.shape[1] - 1) // 2]
     level, spread = sizes[0] / sizes[0, middle], sizes[1] / np.median(sizes[1])
     if sizes.shape[1] == 2:
@@ -30,8 +48,8 @@ def scale_ratios(table: TwoWay) -> Floats:
     return np.where(np.log(spread) * np.log(level) >= np.log(level) ** 2 / 2, level, 1)
 
 
-def doubtful_units(values: Floats) -> tuple[Floats, Bools]:
-    """Each trial's median over the other trials', and whether that looks like a change of unit."""
+def _median_ratios(values: Floats) -> tuple[Floats, Bools]:
+    """Each trial's median over the other trials', and whether it stands apart from them."""
     low, median, high = np.nanquantile(values, [0.1, 0.5, 0.9], axis=0)
     if (median <= 0).any():
         return np.full(len(median), np.nan), np.zeros(len(median), bool)
@@ -40,13 +58,14 @@ def doubtful_units(values: Floats) -> tuple[Floats, Bools]:
     usual = np.nanmedian(others, axis=1)
     scatter = MAD_TO_SD * np.nanmedian(np.abs(others - usual[:, None]), axis=1)
     is_far = np.abs(logs - usual) > np.maximum(np.log(LEAST_FOLD), ROBUST_SDS * scatter)
-    is_doubtful = is_far & (width < WIDEST * np.median(width)) & (len(logs) >= FEWEST_TO_COMPARE)
-    return np.exp(logs - usual), is_doubtful
+    stands_apart = is_far & (width < WIDEST * np.median(width)) & (len(logs) >= FEWEST_TO_COMPARE)
+    return np.exp(logs - usual), stands_apart
 
 
-def check_units(table: TwoWay, names: Sequence[str]) -> None:
-    ratios = scale_ratios(table)
-    if len(odd := np.flatnonzero(np.abs(np.log(ratios)) >= np.log(OTHER_UNITS))):
+def check_units(scales: TrialScales, names: Sequence[str]) -> None:
+    ratios = scales.times_usual
+    is_refused = scales.is_doubtful & (np.abs(np.log(ratios)) >= np.log(OTHER_UNITS))
+    if len(odd := np.flatnonzero(is_refused)):
         ratio, strays = ratios[odd[0]], [names[k] for k in odd.tolist()]
         factor = float(f"{max(ratio, 1 / ratio):.2g}")
         times = f"{factor:,.0f} times {'larger' if ratio > 1 else 'smaller'}"

@@ -1,20 +1,15 @@
-"""Stage one: each trial's means and their errors, gathered in a table of entries x trials."""
+"""Stage one: each trial's means and their errors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from regprism.analyses.series.recipe import Environment, Season
 from regprism.errors import InputError
-from regprism.numerics import Floats
 from regprism.parallel import on_all_cores
 from regprism.progress import tracked_map
 from regprism.trials import ModelSpec, TrialMeans
 
-POOLED_DF = 2  # what the other trials' error is worth, beside a trial's own
 FEWEST_SHARED_PLOTS = 400  # without a trend, a smaller trial is too little work for threads
-FEWEST_DF = 4  # in all the trials together, for their errors to count as known
 
 
 @dataclass(frozen=True)
@@ -40,20 +35,7 @@ class StageOne:
         over = on_all_cores if book.roles.axes or is_large else map
         return tracked_map("Analysing each trial", analysed, trials, over)
 
-
-def error_variances(results: Sequence[TrialMeans]) -> tuple[list[Floats], list[bool]]:
-    """Each trial's, steadied by the others', and whether it had none of its own.
-
-    They are all 0 if the series says too little about its errors.
-    """
-    by_plot = [each.variances * each.n for each in results]
-    known = [np.isfinite(own) & (each.df > 0) for own, each in zip(by_plot, results, strict=True)]
-    measured = [k for k, own in enumerate(known) if own.any()]
-    if sum(results[k].df for k in measured) < FEWEST_DF:
-        return [np.zeros(len(each.n)) for each in results], [True] * len(results)
-    typical = np.median([by_plot[k][known[k]].mean() for k in measured])
-    errors = []
-    for each, own, has in zip(results, by_plot, known, strict=True):
-        trust = 1 - POOLED_DF / (each.df + POOLED_DF)
-        errors.append(np.where(has, trust * own + (1 - trust) * typical, typical) / each.n)
-    return errors, [not each.any() for each in known]
+    def with_reversed(self, trait: str, trial: Environment, row: int) -> TrialMeans:
+        """With that row of the book kept if it was set aside, and set aside if it was kept."""
+        season = self.season
+        return TrialMeans.of(season.book, self.spec, trial.rows, trait, season.weights, row)

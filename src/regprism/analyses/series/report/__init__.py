@@ -4,11 +4,23 @@ from collections.abc import Iterator
 
 from regprism.analyses.series.report import charts, findings, tables
 from regprism.analyses.series.report.labels import SeriesLabels, SeriesView
+from regprism.analyses.trials_report.suspects import SuspectsView
 from regprism.document import Document
-from regprism.prose import counted, listed
+from regprism.prose import counted, listed, set_off
 from regprism.runner import Parts
 
 MOST_RANKINGS = 6  # of further traits and segments
+ABOUT = {
+    "model": "The size of the series, its precision, and the progress over years.",
+    "means": "Each entry's mean, rank and standing, best first.",
+    "comparisons": "The differences between pairs of entries.",
+    "cells": "Each entry's value in each trial, measured and estimated.",
+    "trials": "Each trial's mean, precision, weight and agreement with the others.",
+    "variances": "How much entries differ overall, and by site, year and trial.",
+    "correlations": "How alike each pair of trials ranks the entries.",
+    "biplot": "The places of entries and trials on the two main patterns.",
+    "suspects": "Values to check in the field book, and whether each was set aside.",
+}
 
 
 def describe(parts: Parts[SeriesLabels]) -> Document:
@@ -29,26 +41,35 @@ def describe(parts: Parts[SeriesLabels]) -> Document:
         drawn += map(charts.ranking, others[:MOST_RANKINGS])
         listings.insert(0, tables.entries_by_traits(views))
     if segments:
-        said[2:2] = [f"{name}: {findings.in_brief(view)}" for name, view in segments.items()]
+        said[2:2] = [
+            f"{set_off(name)}: {findings.in_brief(view)}" for name, view in segments.items()
+        ]
         drawn[2:2] = [
             charts.ranking(view, name) for name, view in [*segments.items()][:MOST_RANKINGS]
         ]
-    listings[:0] = [
+    listings[1:1] = [
         tables.ahead_of_checks(view, name)
         for name, view in views.items()
         if view.checks and view.standing("ahead").height > findings.NAMED
     ]
+    suspects = SuspectsView.of(
+        (view.labels.trait, "", view.part.table("suspects")) for view in views.values()
+    )
+    said[1:1] = suspects.findings()
     traits = dict.fromkeys(view.labels.trait for view in views.values())
     return Document(
         title=f"Series of trials: {listed(traits, 2)}",
         scope=_scope(first),
         findings=said,
         highlights=findings.highlights(first) if "segment" not in whole.keys else (),
-        caveats=list(findings.caveats(list(views.values()))),
+        caveats=[*suspects.caveats(), *findings.caveats(list(views.values()))],
+        further=list(suspects.further()),
         method=list(_method(first)),
         charts=drawn,
-        tables=listings,
+        tables=[*listings, *suspects.tables()],
         main_table="means",
+        about=ABOUT,
+        row_tables=["suspects"],
     )
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from regprism.analyses.series.report import findings
 from regprism.analyses.series.report.labels import MARK, SeriesView
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
-from regprism.prose import counted
+from regprism.prose import counted, set_off
 
 RANKED = 20
 MAPPED = 14  # entries in a heat map
@@ -34,7 +34,9 @@ def ranking(view: SeriesView, segment: str = "") -> Bars:
     low, high = shown["ci_lower"].to_numpy(), shown["ci_upper"].to_numpy()
     pale = (shown["standing"] != "ahead").to_list()
     return Bars(
-        title=f"{segment}: {findings.headline(view)}".removeprefix(": "),
+        title=f"{set_off(segment)}: {findings.headline(view)}"
+        if segment
+        else findings.headline(view),
         caption=f"{view.part_shown(shown)}Expected in new trials like these, with "
         f"{100 * labels.confidence:g}% intervals. Pale ones do not clearly beat "
         f"{view.benchmark} (the line).",
@@ -58,7 +60,7 @@ def entries_by_traits(views: Mapping[str, SeriesView]) -> HeatMap:
         for view in views.values()
     ]
     return HeatMap(
-        title=f"How the leaders in {first.labels.trait} fare in every trait",
+        title=f"How the leaders in {first.trait} fare in every trait",
         caption=f"{first.part_shown(shown)}Above 0 is better than {first.benchmark}; * marks a "
         "clear difference.",
         rows=_marked(shown),
@@ -118,18 +120,17 @@ def _entries_by_trials(view: SeriesView) -> HeatMap:
     unsown = cells["observed"].is_null().to_numpy().reshape(shape)
     values = cells["difference"].to_numpy().reshape(shape)
     leader = shown.sort("check", maintain_order=True).row(0, named=True)
-    caption = f"{view.part_shown(shown)}Estimated {view.labels.trait}; {view.better} is better."
-    if unsown.any():
-        caption += f" Where one was not sown{' (p)' if numbers else ''}, it is predicted."
+    caption = f"{view.part_shown(shown)}Estimated {view.trait}; {view.better} is better."
     led, trials_in = leader["trials_led"], counted(leader["n_trials"], "trial")
     record = f"all {trials_in}" if led == leader["n_trials"] > 1 else f"{led} of {trials_in}"
+    name = set_off(leader["entry"])
     return HeatMap(
-        title=f"As measured, {leader['entry']} did better than {view.benchmark} in {record}",
+        title=f"As measured, {name} did better than {view.benchmark} in {record}",
         caption=caption,
         rows=_marked(shown),
         columns=trials,
         values=values,
-        marks=np.where(unsown, "p", "").tolist() if numbers else (),
+        predicted=unsown,
         numbers=numbers,
         legend=f"Difference from {view.benchmark}",
         diverging=True,

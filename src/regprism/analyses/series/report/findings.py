@@ -4,14 +4,14 @@ import difflib
 from collections.abc import Iterator, Mapping, Sequence
 
 from regprism.analyses.series.report.labels import SeriesView
-from regprism.prose import counted, grouped, listed
+from regprism.prose import counted, grouped, listed, named, set_off
 
 NAMED = 3  # entries or trials, in one sentence
 CHECKS_NAMED = 12
 
 
 def findings(view: SeriesView) -> list[str]:
-    steps = (_decision, _in_places, _best, _progress, _steadiest, _trials, _no_progress)
+    steps = (_decision, _in_places, _best, _progress, _trials, _steadiest, _no_progress)
     return [sentence for step in steps for sentence in step(view)]
 
 
@@ -28,8 +28,8 @@ def caveats(views: Sequence[SeriesView]) -> Iterator[str]:
     """Each once, and with its traits unless it holds for them all."""
     found = grouped((said, view.labels.trait) for view in views for said in _caveats(view))
     for said, traits in found.items():
-        whose = f"In {listed(dict.fromkeys(traits), NAMED)}: " if len(traits) < len(views) else ""
-        yield f"{whose}{said}"
+        is_of_all = len(traits) == len(views)
+        yield said if is_of_all else f"{named(dict.fromkeys(traits), NAMED)}: {said}"
 
 
 def _caveats(view: SeriesView) -> Iterator[str]:
@@ -38,41 +38,59 @@ def _caveats(view: SeriesView) -> Iterator[str]:
         times = strays["times_usual"][0] if strays.height == 1 else None
         size = f"about {times:.2g} times" if times and times < 100 else "far from"
         yield (
-            f"Values at {listed(strays['trial'], NAMED)} are {size} those elsewhere, as if in "
+            f"Values at {named(strays['trial'], NAMED)} are {size} those elsewhere, as if in "
             "other units. They were used as they are."
         )
-    if years := view.labels.missing_years:
-        yield f"There are no results for {listed(years)}."
-    if failed := view.labels.failed:
-        yield f"The results leave out {listed(failed, NAMED)}, which could not be analysed."
+    if view.labels.is_skewed:
+        yield "The values are skewed, so the tests and limits are rough."
+    unrecorded, failed, years = (
+        view.labels.unrecorded,
+        view.labels.failed,
+        view.labels.missing_years,
+    )
+    no_year = f", which leaves no result for {named(years)}" if years else ""
+    if unrecorded:
+        trials = view.model["n_trials"] + len(unrecorded) + len(failed)
+        where = (
+            named(unrecorded)
+            if len(unrecorded) < NAMED
+            else f"{len(unrecorded)} of {trials} trials"
+        )
+        yield f"Nothing was recorded in {where}{'' if failed else no_year}."
+    if failed:
+        yield f"{named(failed, NAMED)} could not be analysed{no_year}."
     if alike := view.labels.look_alikes:
         twin = difflib.get_close_matches(alike[0], alike[1:], n=1, cutoff=0)[0]
-        yield f"Names such as {alike[0]} and {twin} are kept apart, but may be one entry."
+        yield f"Names such as {named([alike[0], twin])} are kept apart, but may be one entry."
     if view.model["n_years"] == 1:
         yield "All the trials are from one year; another year may rank the entries differently."
 
 
 def named_checks(view: SeriesView) -> str:
     if len(view.checks) == 1:
-        return f"The check is {view.checks[0]}."
-    return f"The checks are {listed(sorted(view.checks), CHECKS_NAMED)}." if view.checks else ""
+        return f"The check is {set_off(view.checks[0])}."
+    return f"The checks are {named(sorted(view.checks), CHECKS_NAMED)}." if view.checks else ""
 
 
 def headline(view: SeriesView) -> str:
     ahead = view.standing("ahead")["entry"]
-    trait = f"{view.labels.trait} ({view.better} is better)"
+    trait = f"{view.trait} ({view.better} is better)"
     if ahead.is_empty():
         return f"No entry is shown to beat {view.benchmark} in {trait}"
     if len(ahead) == 1:
-        return f"Only {ahead[0]} clearly beats {view.benchmark} in {trait}"
-    who = listed(ahead) if len(ahead) <= NAMED else f"{len(ahead):,} entries"
+        return f"Only {set_off(ahead[0])} clearly beats {view.benchmark} in {trait}"
+    who = named(ahead) if len(ahead) <= NAMED else f"{len(ahead):,} entries"
     return f"{who} clearly beat {view.benchmark} in {trait}"
 
 
 def in_brief(view: SeriesView) -> str:
     """For a report on several traits or segments."""
     ahead = view.standing("ahead")["entry"]
-    return f"{headline(view)}, led by {ahead[0]}." if len(ahead) > NAMED else f"{headline(view)}."
+    return (
+        f"{headline(view)}, led by {set_off(ahead[0])}."
+        if len(ahead) > NAMED
+        else f"{headline(view)}."
+    )
 
 
 def across_traits(views: Mapping[str, SeriesView]) -> Iterator[str]:
@@ -80,14 +98,14 @@ def across_traits(views: Mapping[str, SeriesView]) -> Iterator[str]:
     yield from map(in_brief, views.values())
     first = next(iter(views.values()))
     yield from (*_best(first), *_progress(first))
-    yield from (f"In {first.labels.trait}, {sentence}" for sentence in _in_places(first))
+    yield from (f"In {first.trait}, {sentence}" for sentence in _in_places(first))
 
 
 def steadiness(view: SeriesView) -> str | None:
     varied = view.means.drop_nulls("varied").sort("varied")
     if varied.is_empty():
         return None
-    least, most = varied["entry"]
+    least, most = map(set_off, varied["entry"])
     sentence = f"Among the best, {least} varied least between trials, and {most} most"
     return sentence if varied["varied_clear"][0] else f"{sentence}, which may be chance"
 
@@ -105,14 +123,16 @@ def _decision(view: SeriesView) -> Iterator[str]:
     if ahead.height <= NAMED:
         yield f"{headline(view)}, by {listed(each.lstrip('+-') for each in leads)}."
     else:
-        named = (f"{name} ({lead})" for name, lead in zip(shown["entry"], leads, strict=True))
-        yield f"{headline(view)}, led by {listed(named)}."
+        leaders = (
+            f"{set_off(name)} ({lead})" for name, lead in zip(shown["entry"], leads, strict=True)
+        )
+        yield f"{headline(view)}, led by {listed(leaders)}."
 
 
 def _in_places(view: SeriesView) -> Iterator[str]:
     local = view.standing("ahead in places")
     if local.height:
-        first, sites = local["entry"][0], listed(local["ahead_at"][0].split("; "), 2)
+        first, sites = set_off(local["entry"][0]), named(local["ahead_at"][0].split("; "), 2)
         if local.height == 1:
             yield f"{first} is shown to beat {view.benchmark} only at {sites}."
         else:
@@ -124,11 +144,13 @@ def _in_places(view: SeriesView) -> Iterator[str]:
 
 def _best(view: SeriesView) -> Iterator[str]:
     best, close = view.means.row(0, named=True), view.means["near_best"].sum() - 1
-    first = f"{best['entry']}{' (a check)' * best['check']} ranks first, with the {view.best} "
-    first += f"{view.labels.trait} ({view.number(best['estimate'])})"
+    first = (
+        f"{set_off(best['entry'])}{' (a check)' * best['check']} ranks first, with the {view.best} "
+    )
+    first += f"{view.trait} ({view.number(best['estimate'])})"
     if close:
         others = view.means.slice(1).filter("near_best")["entry"]
-        who = listed(others, joiner="or") if close <= 2 else counted(int(close), "other")
+        who = named(others, joiner="or") if close <= 2 else counted(int(close), "other")
         who = "any other entry" if close == view.means.height - 1 else who
         yield f"{first}, but is not clearly ahead of {who}."
     else:
@@ -136,7 +158,7 @@ def _best(view: SeriesView) -> Iterator[str]:
 
 
 def _progress(view: SeriesView) -> Iterator[str]:
-    model, trait = view.model, view.labels.trait
+    model, trait = view.model, view.trait
     if not model["genetic_gain_clear"]:
         return
     gain = model["genetic_gain"]
@@ -150,7 +172,7 @@ def _progress(view: SeriesView) -> Iterator[str]:
 
 def _no_progress(view: SeriesView) -> Iterator[str]:
     if view.model["genetic_gain_clear"] is False:
-        yield f"Newer entries are not shown to differ from older ones in {view.labels.trait}."
+        yield f"Newer entries are not shown to differ from older ones in {view.trait}."
 
 
 def _steadiest(view: SeriesView) -> Iterator[str]:
@@ -162,8 +184,8 @@ def _trials(view: SeriesView) -> Iterator[str]:
     said = []
     if noisy := view.trials.filter("noisy").sort("weight")["trial"].to_list():
         verb = "were" if len(noisy) > 1 else "was"
-        said.append(f"{listed(noisy, 2)} {verb} too noisy to count for much")
+        said.append(f"{named(noisy, 2)} {verb} too noisy to count for much")
     if contrary := view.trials.filter("contrary")["trial"].to_list():
-        said.append(f"{listed(contrary, 2)} ranked the entries against the other trials")
+        said.append(f"{named(contrary, 2)} ranked the entries against the other trials")
     if said:
         yield f"{'; '.join(said)}."

@@ -7,8 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from regprism.prose import set_off
 from regprism.runner import Part
 
+MOST_DECIMALS = 8
 MARK = pl.col("standing").replace_strict({"ahead": "*", "behind": "*"}, default="")
 
 
@@ -17,7 +19,9 @@ class SeriesLabels:
     trait: str
     lower_is_better: bool
     confidence: float
-    failed: list[str]  # trials
+    failed: list[str]  # trials that could not be analysed
+    unrecorded: list[str]  # and those without a value
+    is_skewed: bool  # and not transformed
     missing_years: list[str]  # in which no trial could be analysed
     look_alikes: list[str]  # entries whose names differ only in case or punctuation
     spatial: bool  # a trend was taken out
@@ -50,8 +54,13 @@ class SeriesView:
     @property
     def benchmark(self) -> str:
         if len(self.checks) == 1:
-            return f"the check {self.checks[0]}"
+            return f"the check {set_off(self.checks[0])}"
         return "the checks" if self.checks else "the average entry"
+
+    @property
+    def trait(self) -> str:
+        """As a sentence has it."""
+        return set_off(self.labels.trait)
 
     @property
     def better(self) -> str:
@@ -85,7 +94,9 @@ class SeriesView:
         of_others = "All" if others == all_others else f"The best {others} of"
         return f"{of_others} {all_others:,} candidates, and {of_checks}. "
 
+    def decimals(self, error: float | None = None) -> int:
+        """What an error warrants; by default, that of a difference between entries."""
+        return min(max(1 - math.floor(math.log10(error or self.model["sed"])), 0), MOST_DECIMALS)
+
     def number(self, value: float, error: float | None = None) -> str:
-        """To the digits that its error warrants, or else the error of a difference."""
-        digits = 1 - math.floor(math.log10(error or self.model["sed"]))
-        return f"{value:,.{min(max(digits, 0), 8)}f}"
+        return f"{value:,.{self.decimals(error)}f}"

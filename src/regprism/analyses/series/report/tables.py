@@ -6,6 +6,7 @@ import polars as pl
 
 from regprism.analyses.series.report.labels import MARK, SeriesView
 from regprism.document import Column, Columns, Table
+from regprism.prose import set_off
 
 TERMINAL_ROWS = 15
 MOST_AHEAD = 12  # as many as a slide holds
@@ -40,23 +41,25 @@ VARIANCES: Columns = {
 
 def tables(view: SeriesView, name: str) -> Iterator[Table]:
     """`name` tells this trait or segment from any others."""
-    suffix = f", {name}" if name else ""
+    suffix, decimals = f", {name}" if name else "", view.decimals()
     yield Table.of(
         f"Entries{suffix}",
         view.means,
         MEANS,
         f"The standing is against {view.benchmark}. A slope above 1 gains more than most from a "
         "high-scoring trial. Instability is the entry's swing from trial to trial.",
+        tidy="means",
         terminal_rows=TERMINAL_ROWS,
-    )
+    ).rounded(decimals, "Mean", "SE", "Instability")
     yield Table.of(
         f"Trials{suffix}",
         view.trials,
         TRIALS,
         "Agreement is the correlation with the other trials. A usual trial has a weight of 1.",
+        tidy="trials",
         terminal_rows=TERMINAL_ROWS,
-    )
-    yield Table.of(f"Variances{suffix}", view.part.table("variances"), VARIANCES)
+    ).rounded(decimals, "Mean", "SED")
+    yield Table.of(f"Variances{suffix}", view.part.table("variances"), VARIANCES, tidy="variances")
     trials, entries = view.trials["trial"], view.means["entry"].to_list()
     values = view.part.table("cells")["estimate"].to_numpy().reshape(len(entries), len(trials))
     yield Table(
@@ -64,6 +67,7 @@ def tables(view: SeriesView, name: str) -> Iterator[Table]:
         [Column("Entry", entries, "text"), *map(Column, trials, values.T)],
         "Each entry's estimated value in each trial, whether it was sown there or not.",
         terminal_rows=0,
+        tidy="cells",
     )
 
 
@@ -78,12 +82,12 @@ def ahead_of_checks(view: SeriesView, name: str) -> Table:
     }
     part = f"The best {MOST_AHEAD} of {ahead.height:,}; the table of entries has them all. "
     return Table.of(
-        f"Entries that clearly beat {view.benchmark} in {name or view.labels.trait}",
+        f"Entries that clearly beat {view.benchmark} in {set_off(name or view.labels.trait)}",
         ahead.head(MOST_AHEAD),
         columns,
         f"{part * (ahead.height > MOST_AHEAD)}{view.better.capitalize()} is better.",
         appendix=False,
-    )
+    ).rounded(view.decimals(), "Mean", "Difference", f"{level} from", f"{level} to")
 
 
 def entries_by_traits(views: Mapping[str, SeriesView]) -> Table:
@@ -93,7 +97,9 @@ def entries_by_traits(views: Mapping[str, SeriesView]) -> Table:
     for view in views.values():
         own = entries.join(view.means, "entry", how="left", maintain_order="left")
         marks = own.select(MARK).to_series()
-        columns.append(Column(view.labels.trait, own["estimate"].to_list(), marks=marks.to_list()))
+        header = view.labels.trait + " (lower is better)" * view.labels.lower_is_better
+        values = own["estimate"].to_list()
+        columns.append(Column(header, values, marks=marks.to_list(), decimals=view.decimals()))
     benchmark = next(iter(views.values())).benchmark
-    caption = f"* marks a clear difference from {benchmark}."
+    caption = f"In the order of the first trait. * marks a clear difference from {benchmark}."
     return Table("Entries x traits", columns, caption, terminal_rows=TERMINAL_ROWS)

@@ -31,13 +31,14 @@ def means(fit: SeriesFit) -> pl.DataFrame:
     }
     slope, instability = stability(fit.table, parts.trial_effects)
     varied, swings_differ = _steadiness(fit, instability)
+    lead = ranking.estimates - ranking.benchmark @ ranking.estimates
     leads = fit.direction * (fit.table.values - ranking.benchmark @ fit.cells.estimates)
     table = ranking.means(
         n_trials=fit.table.n_trials,
         raw_mean=fit.raw_means,
         slope=slope,
-        instability=instability,
-        advantage=fit.direction * difference["estimate"] / np.sqrt(parts.genetic_variance),
+        instability=instability * ranking.transformation.slope,
+        advantage=fit.direction * lead / np.sqrt(parts.genetic_variance),
         standing=np.array(list(standings))[np.argmax(list(standings.values()), axis=0)],
         trials_led=(leads > 0).sum(axis=1),
         ahead_at=ahead_at,
@@ -58,17 +59,20 @@ def comparisons(fit: SeriesFit) -> pl.DataFrame:
 
 def cells(fit: SeriesFit) -> pl.DataFrame:
     order, trials = fit.ranking.order, len(fit.trials)
+    scale, estimates = fit.cell_scale, fit.cells.estimates[order]
+    benchmark = fit.ranking.benchmark @ fit.cells.estimates
+    errors = np.sqrt(fit.cells.variances[order]) * scale.slope_at(estimates)
     where = places(fit)[np.tile(np.arange(trials), len(order))]
     return pl.DataFrame(
         {
             "entry": pl.Series(fit.entries)[np.repeat(order, trials)],
             "site": where["site"],
             "year": where["year"],
-            "observed": fit.table.values[order].ravel(),
-            "estimate": fit.cells.estimates[order].ravel(),
-            "std_error": np.sqrt(fit.cells.variances[order]).ravel(),
+            "observed": scale.back(fit.table.values[order]).ravel(),
+            "estimate": scale.back(estimates).ravel(),
+            "std_error": errors.ravel(),
             "trial": where["trial"],
-            "difference": _cell_differences(fit)[0][order].ravel(),
+            "difference": (scale.back(estimates) - scale.back(benchmark)).ravel(),
         }
     )
 
@@ -83,7 +87,7 @@ def _steadiness(fit: SeriesFit, instability: Floats) -> tuple[pl.Series, bool]:
         order[~fit.checks[order]][:LEADERS],
         pl.Series([None] * len(order), dtype=pl.String),
     )
-    if not len(leaders):
+    if not len(leaders) or fit.is_skewed:
         return verdicts, False
     fewest = max(min(ENOUGH_TRIALS, counts[leaders].max()), np.median(counts[leaders]) / 2)
     rivals = leaders[(counts[leaders] >= fewest) & np.isfinite(instability[leaders])]
@@ -107,7 +111,7 @@ def _by_site(fit: SeriesFit) -> list[list[str | None]]:
     Only trials that measured their own error can show that. The error rate is shared among the
     entry's sites. Errors within a site are taken to move together, which is the cautious side.
     """
-    measured = fit.table.sown & ~np.array(fit.borrowed_errors)
+    measured = fit.table.sown & ~np.array(fit.borrowed_errors) & (not fit.is_skewed)
     sites, site = np.unique([trial.site or trial.name for trial in fit.trials], return_inverse=True)
     adding = np.eye(len(sites))[site]
     lead, error = ((each * measured) @ adding for each in _cell_differences(fit))

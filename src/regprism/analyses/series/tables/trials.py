@@ -4,8 +4,6 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.series.fit import SeriesFit
-from regprism.analyses.series.fit.guards import DOUBTFUL_UNITS, doubtful_units, scale_ratios
-from regprism.numerics import Bools, Floats
 from regprism.numerics.series import patterns
 
 LITTLE_WEIGHT = 0.5  # of the usual trial's
@@ -16,19 +14,12 @@ def places(fit: SeriesFit) -> pl.DataFrame:
     return pl.DataFrame(rows, dict.fromkeys(["site", "year", "trial"], pl.String), orient="row")
 
 
-def out_of_scale(fit: SeriesFit) -> tuple[Floats, Bools]:
-    """Each trial's values over the usual, and whether they seem to be in other units."""
-    times_usual, is_doubtful = doubtful_units(fit.table.values)
-    return times_usual, is_doubtful | (scale_ratios(fit.table) >= DOUBTFUL_UNITS)
-
-
 def trials(fit: SeriesFit) -> pl.DataFrame:
     table, where = fit.table, places(fit)
     entries = table.sown.sum(axis=0)
     weight = (table.sown / (fit.components.assumed[-1] + table.errors)).sum(axis=0) / entries
     weight /= np.median(weight)
     agreement, p_value = patterns.agreement(table, fit.components.trial_effects)
-    times_usual, is_doubtful = out_of_scale(fit)
     own = {
         name: np.array([getattr(each, name) for each in fit.results], float)
         for name in ("sed", "cv", "heritability")
@@ -38,20 +29,20 @@ def trials(fit: SeriesFit) -> pl.DataFrame:
             "site": where["site"],
             "year": where["year"],
             "n": fit.plots.sum(axis=0),
-            "mean": table.levels,
+            "mean": np.nanmean(fit.cell_scale.back(table.values), axis=0),
             **own,
             "agreement": agreement,
             "trial": where["trial"],
             "n_entries": entries,
-            "effect": fit.components.trial_effects,
+            "effect": fit.cell_scale.back(fit.components.trial_effects),
             "weight": weight,
             "noisy": weight < LITTLE_WEIGHT,
             "contrary": (agreement < 0) & (p_value < (1 - fit.confidence) / len(fit.trials)),
-            "out_of_scale": is_doubtful,
+            "out_of_scale": fit.scales.is_doubtful,
             "note": pl.Series(
                 [" ".join(each.notes) or None for each in fit.results], dtype=pl.String
             ),
-            "times_usual": times_usual,
+            "times_usual": fit.scales.times_usual,
         }
     )
 
