@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 from regprism.errors import InputError
+from regprism.options.columns import GrouperOption
 from regprism.options.declaring import Option, suggestion
 from regprism.options.shared import ReadingOptions
 from regprism.parallel import refuse_fork
 from regprism.progress import progress, reporting_to
+from regprism.reading.names import folded
 from regprism.reading.opening import Data, open_source
 from regprism.reading.source import Source
 from regprism.result import Result
@@ -21,6 +23,7 @@ Parsed = TypeVar("Parsed", bound=ReadingOptions)
 Returned = TypeVar("Returned", bound=Result, covariant=True)
 
 NOT_OPTIONS = ("data", "progress")  # neither can be typed, or stored in a job
+FILE = "file"  # as the column that groups the rows, it names each row's file
 DATA = "A file or several alike, a pandas, polars or Dask frame, or a mapping of columns."
 
 
@@ -83,9 +86,19 @@ def _analysed(
     given: Mapping[str, Any],
 ) -> Result:
     early = parser.parsed(given)  # a senseless value is refused before a long read
+    by_file = any(
+        isinstance(option, GrouperOption) and folded(given[name]) == FILE
+        for name, option in parser.declared.items()
+    )
     with reporting_to(early.progress), progress(f"Running {analyse.__name__}"):
         source = open_source(
-            data, early.decimal, early.encoding, early.sheet, early.header_row, early.date_format
+            data,
+            early.decimal,
+            early.encoding,
+            early.sheet,
+            early.header_row,
+            early.date_format,
+            file_column=FILE if by_file else None,
         )
         return analyse(source, parser.parsed(given, source.names))
 

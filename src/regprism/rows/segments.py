@@ -15,6 +15,7 @@ from regprism.rows.cleaning import Cleaning
 from regprism.rows.tallies import by_usual_spelling
 
 MAX_SEGMENTS = 1000
+MAX_SEGMENT_WAVES = 5000  # filling gaps takes memory as their square
 TOGETHER = Fix("Analyse everyone together", {"by": None})
 JOINER = " / "
 BEFORE_WAVE = " \u25b8 "  # unlike JOINER, it is not met in people's own names
@@ -113,6 +114,15 @@ class Segmenting:
         return {name: found[name.lower()] for name in in_natural_order(usual)}
 
     def check_count(self, count: int) -> None:
+        if self.waves and len(self.columns) > 1:
+            if count > MAX_SEGMENT_WAVES:
+                raise InputError(
+                    f'"{self}" makes more than {MAX_SEGMENT_WAVES:,} segments x waves, the most '
+                    "that can be compared. Choose some with `where`, or take longer waves.",
+                    TOGETHER,
+                    column=self.columns[0],
+                )
+            return
         if count > MAX_SEGMENTS and self.waves:
             raise InputError(
                 f'"{self}" has more than {MAX_SEGMENTS:,} different values, the most that can be '

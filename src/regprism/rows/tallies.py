@@ -54,7 +54,7 @@ def _alike(tally: Tally) -> Iterator[tuple[tuple[str, ...], list[str], str]]:
         yield values, columns, counted(sum(sum(held[name].values()) for name in columns), "cell")
 
 
-def counts(names: pl.Series, most: int = 2000) -> Counter[str]:
+def counts(names: pl.Series, most: int = 6000) -> Counter[str]:
     """Rows by name. `most` lies past every limit, so that an id is refused and not tallied."""
     rows = names.alias("name").drop_nulls().value_counts()
     return Counter(dict(rows.top_k(most, by=["count", "name"]).iter_rows()))

@@ -1,6 +1,7 @@
 """The scores, the changes and their split, against statsmodels and sums made by hand."""
 
 import datetime
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oaxaca import OaxacaBlinder
 from surveys import assert_same, blanked, weights
 from trackers import DRIVERS, coverage, drawn, tracker
@@ -54,16 +56,83 @@ def test_a_panel_has_the_paired_test():
     assert row["p_value"][0] == pytest.approx(test.pvalue)
 
 
-def test_a_contributions_error_is_the_delta_methods_by_clusters():
-    def parts(w):
-        terms = sm.add_constant(np.column_stack([X, LATER]))
-        slopes = np.linalg.solve(terms.T * w @ terms, terms.T * w @ Y)[1:-1]
-        return slopes * (np.average(X[LATER], 0, w[LATER]) - np.average(X[~LATER], 0, w[~LATER]))
+def coefficients(y, x, w):
+    """Of the columns of x, and last of the mark for the later wave."""
+    terms = sm.add_constant(np.column_stack([x, LATER]))
+    return np.linalg.solve(terms.T * w @ terms, terms.T * w @ y)[1:]
 
-    w, unit = DATA["w"].to_numpy(), DATA["person"].to_numpy() // 8
+
+@pytest.mark.parametrize("controls", [[], ["keen", "age"]], ids=str)
+def test_contributions_and_their_errors_are_the_delta_methods_by_clusters(controls):
+    data = DATA.with_columns(age=X[:, 0] + LATER + np.arange(800) % 7, unit=pl.col("person") // 8)
+    c = data[["keen", "age"]].to_numpy().astype(float)[:, : len(controls)]
+
+    def parts(w):
+        *slopes, unexplained = coefficients(Y, np.column_stack([X, c]), w)
+        make_up = coefficients(Y, c, w)[:-1] * coefficients(c, c[:, :0], w)[-1]
+        return np.array([*(slopes[:5] * coefficients(X, c, w)[-1]), *make_up, unexplained])
+
+    w, unit = data["w"].to_numpy(), data["unit"].to_numpy()
     nudged = np.array([(parts(w * (1 + 1e-6 * (unit == k))) - parts(w)) / 1e-6 for k in range(50)])
-    table = change(DATA.with_columns(unit=unit), weights="w", cluster="unit").contributions
-    assert_allclose(table["std_error"][:-1], np.sqrt(50 * nudged.var(axis=0, ddof=1)), rtol=1e-4)
+    table = change(data, weights="w", cluster="unit", controls=controls).contributions
+    assert_allclose(table["estimate"], parts(w), atol=1e-12)
+    assert_allclose(table["std_error"], np.sqrt(50 * nudged.var(axis=0, ddof=1)), rtol=1e-4)
+
+
+def test_the_make_up_is_statsmodels_split_by_the_controls_alone():
+    regions = np.column_stack([REGIONS == "east", REGIONS == "west"])
+    peer = OaxacaBlinder(Y, np.column_stack([~LATER, regions]) * 1.0, 0, hasconst=False, swap=False)
+    rest, make_up, _ = peer.two_fold().params
+    sources = dict(change(controls="region").sources["source", "estimate"].rows())
+    assert sources["make-up"] == pytest.approx(make_up)
+    assert sources["drivers"] + sources["unexplained"] == pytest.approx(rest)
+
+
+def test_a_control_keeps_its_part_from_a_driver_that_copies_it():
+    table = change(DATA.with_columns(copy=pl.col("x1") * 10), controls="copy").contributions
+    assert table["term"].to_list() == [*DRIVERS[1:], "copy", "Unexplained"]
+    assert table["estimate"].sum() == pytest.approx(Y[LATER].mean() - Y[~LATER].mean())
+
+
+def test_every_pair_of_groups_is_tested_and_all_are_adjusted_together():
+    shop = np.arange(800) // 50
+    result = change(DATA.with_columns(shop=shop), between="shop")
+    pairs = list(combinations(range(16), 2))
+    assert result.changes["before", "after"].rows() == [(str(a), str(b)) for a, b in pairs]
+    means, spreads = (each(Y.reshape(16, 50), axis=1) for each in (np.mean, np.var))
+    sd = np.sqrt(spreads / 49 * 50 + np.maximum(0.7 * spreads.mean() - spreads, 0))
+    tests = [
+        stats.ttest_ind_from_stats(means[a], sd[a], 50, means[b], sd[b], 50).pvalue
+        for a, b in pairs
+    ]
+    assert_allclose(result.changes["p_value"], tests)
+    assert_allclose(result.changes["p_adjusted"], multipletests(tests, method="fdr_bh")[1])
+    explained = result.changes.sort("p_value")["explained"]
+    assert explained[:45].count() == explained.count() == 45
+    assert any("Only the clearest gaps" in note for note in result.notes)
+
+
+def test_a_small_group_in_which_all_agree_is_no_surer_for_that():
+    """With 9 in 10 content, that befalls one group of 30 in 24."""
+    shop = np.repeat(["a", "b", "c"], [385, 385, 30])
+    content = (np.arange(800) % 10 > 0) | (shop == "c")
+    data = DATA.with_columns(shop=shop, y=np.where(content, 4 + Y % 2, 1 + Y % 3))
+    assert not change(data, between="shop", metric="top2").changes["clear"].any()
+
+
+def test_a_hundred_stores_in_twelve_months():
+    data = tracker(2400).with_columns(
+        store=pl.col("person") % 100, month=pl.int_range(4800) // 400 + 1
+    )
+    result = regprism.change(
+        data, "y", "x1", between="month", by="store", min_n=4, compare=[11, 12]
+    )
+    assert (result.scores.height, result.differences["estimate"].count()) == (1200, 100)
+    own, rest = (
+        np.diff(data.filter(rows).group_by("month").agg(pl.mean("y")).sort("month")["y"])[-1]
+        for rows in (pl.col("store") == 77, pl.col("store") != 77)
+    )
+    assert result.differences.filter(segment="77")["estimate"][0] == pytest.approx(own - rest)
 
 
 @pytest.mark.parametrize(
@@ -91,9 +160,13 @@ def test_nps():
     assert_allclose(result.scores["estimate"], [score[~LATER].mean(), score[LATER].mean()])
 
 
-def test_compare_turns_the_change_round():
-    forward, back = change().contributions, change(compare=["w2", "W1"]).contributions
-    assert back["before", "after"].row(0) == ("W2", "W1")
+def test_compare_keeps_waves_in_order_of_time_and_groups_as_they_are_named():
+    assert change(compare=["w2", "W1"]).contributions.equals(change().contributions)
+    forward, back = (
+        change(between="region", compare=pair).contributions
+        for pair in (["east", "west"], ["west", "east"])
+    )
+    assert back["before", "after"].row(0) == ("west", "east")
     assert_allclose(back["estimate"], -forward["estimate"])
     assert_allclose(back["std_error"], forward["std_error"])
 

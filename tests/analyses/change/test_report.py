@@ -31,8 +31,8 @@ def test_a_fall_is_told_with_its_cause_and_drawn_to_the_later_score():
     assert not dict(zip(chart.categories, chart.steps.pale, strict=True))["x1"]
 
 
-def test_the_other_way_round_it_is_a_rise():
-    assert " rose from " in report(ONE_FALLS, compare=["W2", "W1"]).findings[0]
+def test_a_fall_is_a_fall_whichever_wave_is_named_first():
+    assert " fell from " in report(ONE_FALLS, compare=["W2", "W1"]).findings[0]
 
 
 def test_a_change_within_chance_says_so_first_and_tells_no_story():
@@ -48,13 +48,25 @@ def test_what_no_driver_accounts_for_is_called_unexplained():
     assert "clearly unexplained" in said
 
 
-def test_a_change_in_who_answered_is_put_down_to_the_sample():
-    rng, data = np.random.default_rng(0), tracker(1500, shifts=[0] * 5, drift=0)
-    young = pl.Series(rng.random(3000) < np.where(data["wave"] == "W2", 0.7, 0.2))
-    data = data.with_columns(young=young, y=(pl.col("y") - young).clip(1, 5))
-    said = report(data, controls="young").findings
-    assert any("mix of people in the sample accounts for" in each for each in said)
-    assert "not shown to account" in said[1]
+def resampled(data):
+    """The keen rate everything higher, and the later wave has far fewer of them."""
+    return data.filter((pl.col("keen") != LATER) | (pl.col("person") % 6 == 0))
+
+
+def test_a_change_in_who_answered_is_put_down_to_the_sample_and_not_to_the_ratings():
+    document = report(resampled(tracker(4000, shifts=[0] * 5, drift=0)), controls="keen")
+    assert document.findings[1].startswith("A different mix of people in the sample")
+    assert "not shown to account for any more" in document.findings[2]
+    (chart,) = waterfalls(document)
+    assert (chart.title, chart.categories[0]) == (document.findings[1][:-1], "Sample make-up")
+    assert chart.start[1] + sum(chart.steps.values) == pytest.approx(chart.end[1])
+
+
+def test_a_rating_that_truly_fell_is_named_beside_a_change_in_who_answered():
+    data = resampled(tracker(4000, shifts=[-0.7, 0, 0, 0, 0], drift=0))
+    said = report(data, controls="keen").findings
+    assert said[2].startswith("Worse ratings")
+    assert said[3].startswith("x1 (") and "lower, like for like" in said[3]
 
 
 def test_groups_are_higher_or_lower_and_do_not_rise():
@@ -74,10 +86,16 @@ def test_only_a_segment_that_moved_otherwise_is_named():
     assert "The change was not shown to differ by area." in alike.findings
 
 
-def test_among_many_groups_the_clearest_gap_is_told():
-    brand = (
-        pl.when(LATER).then(pl.format("Shop {}", pl.col("person") % 2)).otherwise(pl.lit("Best"))
-    )
-    said = report(ONE_FALLS.with_columns(brand=brand), between="brand").findings[0]
-    assert said.startswith("y is lower for Shop 0 (")
-    assert "than for Best" in said
+def test_among_groups_the_clearest_gap_is_told_though_they_are_no_neighbours():
+    brand = pl.when(pl.col("person") % 3 == 0).then(pl.lit("Middle"))
+    brand = brand.when(LATER).then(pl.lit("Worst")).otherwise(pl.lit("Best"))
+    said = report(ONE_FALLS.with_columns(brand=brand), between="brand").findings
+    assert said[0].startswith("y is lower for Worst (") and "than for Best" in said[0]
+    assert any("all 3 pairs this is the clearest" in each for each in said)
+
+
+def test_random_groups_seldom_differ():
+    rng = np.random.default_rng(0)
+    groups = (ONE_FALLS[:200].with_columns(shop=rng.permutation(200) % 4) for _ in range(30))
+    results = [regprism.change(data, "y", DRIVERS, between="shop") for data in groups]
+    assert sum(r.changes["clear"].any() or r.contributions["moved"].any() for r in results) <= 4

@@ -7,13 +7,15 @@ import numpy as np
 
 from regprism.analyses.change.fit import fit
 from regprism.analyses.change.options import ChangeOptions
-from regprism.analyses.change.recipe import Tracker, Waves, check_scales
+from regprism.analyses.change.recipe import Tracker, Waves
+from regprism.analyses.change.recipe.scales import check_scales
 from regprism.analyses.change.report import describe
 from regprism.analyses.change.report.labels import ChangeLabels
 from regprism.analyses.change.tables import SegmentTables
 from regprism.analyses.entry import public
 from regprism.errors import InputError
 from regprism.parallel import one_blas_thread
+from regprism.reading.names import match
 from regprism.reading.source import Source
 from regprism.result import Frame, Result
 from regprism.runner import Part, Prepared, Runner
@@ -37,8 +39,9 @@ class ChangeResult(Result):
 def change(source: Source, options: ChangeOptions) -> Result:
     """Test whether a score moved between waves, and show which drivers account for it.
 
-    A driver contributes its slope times the change in its mean. With what is unexplained, the
-    contributions add up to the change (a pooled Oaxaca-Blinder split).
+    The sample's make-up, by `controls`, comes first. Then a driver contributes its slope times the
+    change in its mean. With what is unexplained, the contributions add up to the change (a pooled
+    Oaxaca-Blinder split).
 
     Examples
     --------
@@ -60,30 +63,35 @@ def change(source: Source, options: ChangeOptions) -> Result:
     """
     with levels_for(options.metric, options.levels) as levels:
         request = Request.of(source, options.but(levels=levels), options.controls, options.between)
-        prepare = partial(_prepare, request, options)
+        prepare = partial(_prepare, request, source, options)
         runner = Runner("change", request.source, prepare, describe)
         return runner.run(request.outcomes, request.segmented)
 
 
 def _prepare(
-    request: Request, options: ChangeOptions, outcome: str, segmented: bool
+    request: Request, opened: Source, options: ChangeOptions, outcome: str, segmented: bool
 ) -> Prepared[ChangeLabels]:
     survey = fit_survey(request, outcome, segmented)
-    metric, tracker = metric_of(options.metric, survey.recipe), Tracker.of(survey, options.compare)
+    metric, tracker = metric_of(options.metric, survey.recipe), Tracker.of(survey, opened, options)
     fitting: dict[str, Waves] = {}
     parts: dict[str, Part[ChangeLabels] | InputError] = {}
     for segment in tracker.cells:
         try:
-            fitting[segment] = tracker.waves_of(survey, segment, options.min_n)
+            fitting[segment] = tracker.waves_of(survey, segment)
         except InputError as error:
             parts[segment] = error
-    check_scales(survey, tracker, {pair for each in fitting.values() for pair in each.pairs})
-    labels = ChangeLabels(outline_of(survey, metric), None, options.confidence, tracker.in_time)
+    order, steps = tracker.order, {pair for each in fitting.values() for pair in each.steps}
+    labels = ChangeLabels(
+        outline_of(survey, metric), None, options.confidence, order.in_time, tracker.newer
+    )
     with one_blas_thread():
+        check_scales(survey, tracker, steps, match(options.unreversed, survey.source.names))
         for segment, fitted in fit(survey, tracker, fitting, np.array(metric.contrast)).items():
-            made = SegmentTables(survey, fitted, metric.name, segmented, labels.confidence)
-            parts[segment] = Part(
-                made.tables(), replace(labels, left_out=list(fitted.waves.small)), made.notes()
-            )
+            made = SegmentTables(survey, tracker, fitted, metric.name, segmented, labels.confidence)
+            tables, own = made.tables(), replace(labels, left_out=list(fitted.waves.small))
+            parts[segment] = Part(tables, own, made.notes(tables))
     in_order = {segment: parts[segment] for segment in tracker.cells}
-    return prepared(survey, in_order, labels.confidence, tracker.notes)
+    ready = prepared(survey, in_order, labels.confidence, tracker.notes)
+    if not (order.in_time and order.sure):
+        return ready
+    return replace(ready, inferred={**ready.inferred, "order": list(order.names)})

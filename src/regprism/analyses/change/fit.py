@@ -1,43 +1,45 @@
 """Each wave's score, each change and its split, with errors that follow the design."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import combinations
 
 import numpy as np
 
-from regprism.analyses.change.recipe import Tracker, Waves
-from regprism.numerics import Bools, Floats
+from regprism.analyses.change.recipe import Pair, Tracker, Waves
+from regprism.numerics import Bools, Floats, ratio
 from regprism.numerics.imputation import Pooled, pool
-from regprism.numerics.oaxaca import Decomposition, MeanContrast
+from regprism.numerics.oaxaca import Decomposition, MeanContrast, RestContrast, rough_means
+from regprism.prose import grouped
 from regprism.reading.codes import BLANK
 from regprism.survey import Batch, Survey, linearised
 
 LEAST_ANSWERS, LEAST_ANSWERED = 5, 0.1  # for a driver to have been asked in a wave
 SOURCES = ("drivers", "make-up", "explained")  # sums of contributions
+MOST_EXPLAINED = 45  # gaps among groups: every pair of ten
+# Among many groups, a small one in which all agree would be the clearest by luck. So a group's
+# variance is at least this share of the usual. At 0.5, skewed ratings gave 7% of false gaps.
+LEAST_SPREAD = 0.7
+SEGMENTS_AT_ONCE = 50  # whose differences share a job; more would widen every job's totals
 
-Pair = tuple[str, str]
-Subject = tuple[str, str, str | Pair]  # the segment, what is estimated, and the wave or waves
+Subject = tuple[str, str | tuple[str, ...], str | Pair]  # what, in which segments, of which waves
 
 
 @dataclass(frozen=True)
 class OnCells:
     """Statistics on some cells, each of which is one wave of one segment."""
 
-    statistic: MeanContrast | Decomposition
-    cells: Sequence[Sequence[int]]  # those of each of the statistic's groups
+    statistic: MeanContrast | RestContrast | Decomposition
+    segments: Sequence[int]  # the cells, which are the statistic's groups
     imputation: int = 0
-
-    @property
-    def segments(self) -> list[int]:
-        return [cell for group in self.cells for cell in group]
 
     @property
     def size(self) -> int:
         return len(self.statistic.estimates)
 
     def scores(self, rows: Batch, segment: int) -> Floats:
-        group = next(k for k, cells in enumerate(self.cells) if segment in cells)
-        return self.statistic.scores(rows, group)
+        return self.statistic.scores(rows, self.segments.index(segment))
 
 
 @dataclass(frozen=True)
@@ -55,76 +57,125 @@ class ChangeFit:
 
     waves: Waves
     scores: Mapping[str, Pooled]
-    changes: Mapping[Pair, Change]
+    changes: Mapping[Pair, Change]  # among many groups, only the clearest
+    allowances: Floats  # for each wave, what its gaps' variances gain from LEAST_SPREAD
 
 
 def fit(
     survey: Survey, tracker: Tracker, segments: Mapping[str, Waves], metric: Floats
 ) -> dict[str, ChangeFit]:
-    """All segments share the passes over the rows."""
-    jobs = {
-        (segment, *key): imputed
-        for segment, waves in segments.items()
-        for key, imputed in _jobs(survey, tracker, segment, waves, metric)
-    }
-    pooled = _pooled(survey, jobs)
+    """All segments share the passes over the rows. The outcome is never imputed."""
+    pairs, asked = _pairs(survey, tracker, segments, metric), cache(partial(_asked, survey))
+    with_shares = np.vstack([metric, np.eye(len(metric))[:-1]])
+    jobs: dict[Subject, list[OnCells]] = {}
+    for segment, waves in segments.items():
+        for wave, cell in waves.cells.items():
+            jobs["score", segment, wave] = [_means(survey, [cell], [1], metric[None])]
+        for pair in pairs[segment]:
+            cells = [waves.cells[wave] for wave in pair]
+            used = asked(cells[0]) & asked(cells[1])
+            jobs["total", segment, pair] = [_means(survey, cells, [-1, 1], with_shares)]
+            jobs["split", segment, pair] = _splits(survey, cells, used, metric)
+    contrasted = list(_differences(survey, tracker, pairs, metric))
+    jobs |= {("differences", names, pair): [job] for names, pair, job in contrasted}
+    pooled, lone = _pooled(survey, jobs)
+    differences = {}
+    for names, pair, job in contrasted:
+        found = pooled["differences", names, pair]
+        for at, name in enumerate(names):
+            own = {tracker.cells[name][wave] for wave in pair}
+            untested = lone & (own if len(job.segments) > 4 else {*job.segments})
+            variance = found.variance[[at]] * (np.nan if untested else 1)
+            differences[name, pair] = Pooled(found.estimate[[at]], variance, found.df)
 
     def change(segment: str, pair: Pair) -> Change:
-        fits = [job.statistic for job in jobs[segment, "split", pair]]
-        before, after = (_asked(survey, segments[segment].cells[wave]) for wave in pair)
+        fits = [job.statistic for job in jobs["split", segment, pair]]
+        before, after = (asked(segments[segment].cells[wave]) for wave in pair)
         return Change(
-            pooled[segment, "total", pair],
-            pooled[segment, "split", pair],
+            pooled["total", segment, pair],
+            pooled["split", segment, pair],
             [statistic for statistic in fits if isinstance(statistic, Decomposition)],
             (before, after),
-            pooled.get((segment, "difference", pair)),
+            differences.get((segment, pair)),
         )
 
     return {
         segment: ChangeFit(
             waves,
-            {wave: pooled[segment, "score", wave] for wave in waves.cells},
-            {pair: change(segment, pair) for pair in waves.pairs},
+            {wave: pooled["score", segment, wave] for wave in waves.cells},
+            {pair: change(segment, pair) for pair in pairs[segment]},
+            _allowances(survey, waves, metric) * (tracker.every_pair and len(waves.cells) > 2),
         )
         for segment, waves in segments.items()
     }
 
 
-def _jobs(
-    survey: Survey, tracker: Tracker, segment: str, waves: Waves, metric: Floats
-) -> Iterator[tuple[tuple[str, str | Pair], list[OnCells]]]:
-    """By what they estimate. The outcome is never imputed, so its means take one job."""
-    for wave, cell in waves.cells.items():
-        yield ("score", wave), [_means(survey, [[cell]], [1], metric[None])]
-    with_shares = np.vstack([metric, np.eye(len(metric))[:-1]])
-    others = [cells for name, cells in tracker.cells.items() if name != segment]
-    for pair in waves.pairs:
-        own = [[waves.cells[wave]] for wave in pair]
-        yield ("total", pair), [_means(survey, own, [-1, 1], with_shares)]
-        yield ("split", pair), _splits(survey, own[0][0], own[1][0], metric)
-        rest = [[cells[wave] for cells in others if wave in cells] for wave in pair]
-        rest = [[cell for cell in group if survey.sums[cell].n] for group in rest]
-        if all(sum(survey.sums[cell].n for cell in group) > 1 for group in rest):
-            yield ("difference", pair), [_means(survey, own + rest, [-1, 1, 1, -1], metric[None])]
+def _pairs(
+    survey: Survey, tracker: Tracker, segments: Mapping[str, Waves], metric: Floats
+) -> dict[str, Sequence[Pair]]:
+    """Those to explain in each segment. Of groups: its own clearest, and everyone's."""
+    if not tracker.every_pair:
+        return {segment: waves.steps for segment, waves in segments.items()}
+    everyones, pairs = _clearest(survey, tracker.order.names, tracker.cells.values(), metric), {}
+    for segment, waves in segments.items():
+        chosen = everyones | _clearest(survey, list(waves.cells), [waves.cells], metric)
+        pairs[segment] = [pair for pair in combinations(waves.cells, 2) if pair in chosen]
+    return dict(pairs)
 
 
-def _means(survey: Survey, cells: list[list[int]], signs: list[int], contrasts: Floats) -> OnCells:
-    groups = [[survey.sums[cell].moments[0] for cell in group] for group in cells]
-    joined = [sum(group[1:], group[0]) for group in groups]
-    return OnCells(MeanContrast(joined, signs, contrasts, survey.recipe.design is None), cells)
+def _clearest(
+    survey: Survey, groups: Sequence[str], segments: Collection[Mapping[str, int]], metric: Floats
+) -> set[Pair]:
+    parts = ([survey.sums[s[name]].moments[0] for s in segments if name in s] for name in groups)
+    mean, variance, usual = rough_means([sum(each[1:], each[0]) for each in parts], metric)
+    variance = np.maximum(variance, LEAST_SPREAD * usual)
+    one, other = np.triu_indices(len(groups), 1)
+    clarity = ratio((mean[one] - mean[other]) ** 2, variance[one] + variance[other])
+    chosen = np.argsort(-clarity, kind="stable")[:MOST_EXPLAINED]
+    return {(groups[one[k]], groups[other[k]]) for k in chosen}
 
 
-def _splits(survey: Survey, before: int, after: int, metric: Floats) -> list[OnCells]:
-    recipe, used = survey.recipe, _asked(survey, before) & _asked(survey, after)
+def _allowances(survey: Survey, waves: Waves, metric: Floats) -> Floats:
+    groups = [survey.sums[cell].moments[0] for cell in waves.cells.values()]
+    _, variance, usual = rough_means(groups, metric)
+    return np.maximum(LEAST_SPREAD * usual - variance, 0)
+
+
+def _means(survey: Survey, cells: list[int], signs: list[int], contrasts: Floats) -> OnCells:
+    groups = [survey.sums[cell].moments[0] for cell in cells]
+    return OnCells(MeanContrast(groups, signs, contrasts, not survey.recipe.design), cells)
+
+
+def _splits(survey: Survey, cells: list[int], used: Bools, metric: Floats) -> list[OnCells]:
+    recipe, (before, after) = survey.recipe, cells
     control = np.array([driver.control for driver in recipe.drivers for _ in driver.terms])
-    blocks = np.array([~control, control, np.ones_like(control)], float)
     imputations = zip(survey.sums[before].moments, survey.sums[after].moments, strict=True)
     return [
-        OnCells(
-            Decomposition.of(two, metric, used, blocks, not recipe.design), [[before], [after]], m
-        )
+        OnCells(Decomposition.of(two, metric, used, control, not recipe.design), cells, m)
         for m, two in enumerate(imputations)
     ]
+
+
+def _differences(
+    survey: Survey, tracker: Tracker, pairs: Mapping[str, Iterable[Pair]], metric: Floats
+) -> Iterator[tuple[tuple[str, ...], Pair, OnCells]]:
+    """For each pair, the segments whose change can be set against everyone else's."""
+    for pair, having in grouped((pair, name) for name in pairs for pair in pairs[name]).items():
+        places = [
+            (name, wave == pair[1], own[wave])
+            for wave in pair
+            for name, own in tracker.cells.items()
+            if wave in own and survey.sums[own[wave]].n
+        ]
+        segment, later, cells = (np.array(each) for each in zip(*places, strict=True))
+        moments = [survey.sums[cell].moments[0] for cell in cells]
+        rows = np.array([later, ~later]) * [each.n for each in moments]
+        names = [name for name in having if (rows @ (segment != name)).min() > 1]
+        for start in range(0, len(names), SEGMENTS_AT_ONCE):
+            some = tuple(names[start : start + SEGMENTS_AT_ONCE])
+            own = segment[:, None] == np.array(some)
+            contrast = RestContrast.of(moments, later, own, metric, not survey.recipe.design)
+            yield some, pair, OnCells(contrast, cells.tolist())
 
 
 def _asked(survey: Survey, cell: int) -> Bools:
@@ -140,20 +191,24 @@ def _asked(survey: Survey, cell: int) -> Bools:
     return asked
 
 
-def _pooled(survey: Survey, jobs: Mapping[Subject, list[OnCells]]) -> dict[Subject, Pooled]:
+def _pooled(
+    survey: Survey, jobs: Mapping[Subject, list[OnCells]]
+) -> tuple[dict[Subject, Pooled], set[int]]:
+    """And the cells that lie within one sampling unit, which seem to have no error at all."""
     flat = [(key, job) for key, imputed in jobs.items() for job in imputed]
     flat.sort(key=lambda item: item[1].imputation)
     found = linearised(survey, [job for _, job in flat]) if flat else []
     done = list(zip(flat, found, strict=True))
-    # A wave within one sampling unit seems to have no error at all, in whatever it enters.
-    lone = [job.cells[0] for (key, job), (_, df) in done if key[1] == "score" and df < 1]
+    lone = {job.segments[0] for (key, job), (_, df) in done if key[0] == "score" and df < 1}
     variances: dict[Subject, list[Floats]] = {key: [] for key in jobs}
     freedom = {}
     for (key, job), (variance, df) in done:
-        variances[key].append(variance * np.nan if any(c in lone for c in job.cells) else variance)
+        tested = key[0] == "differences" or lone.isdisjoint(job.segments)
+        variances[key].append(variance if tested else variance * np.nan)
         slopes = (
             len(job.statistic.within.estimable) if isinstance(job.statistic, Decomposition) else 0
         )
         freedom[key] = max(df - slopes if df > slopes else df, 1)
     estimates = {key: [job.statistic.estimates for job in imputed] for key, imputed in jobs.items()}
-    return {k: pool(np.array(estimates[k]), np.array(variances[k]), freedom[k]) for k in jobs}
+    pooled = {k: pool(np.array(estimates[k]), np.array(variances[k]), freedom[k]) for k in jobs}
+    return pooled, lone

@@ -12,6 +12,7 @@ METHOD = (
     "A driver contributes the change in its rating, times how much the outcome moves with it, the "
     "other drivers held equal. With what is unexplained, the contributions add up exactly."
 )
+MAKE_UP = "The mix of people in the sample is allowed for first, and the drivers share the rest."
 
 
 def describe(parts: Parts[ChangeLabels]) -> Document:
@@ -23,10 +24,11 @@ def _title(labels: ChangeLabels) -> str:
 
 
 def _describe(outcome: OutcomeParts[ChangeLabels]) -> Document:
+    controlled = any(driver.control for driver in outcome.labels.outline.drivers)
     return document(
         outcome,
         findings.answer(outcome),
-        [METHOD, NO_PROOF],
+        [f"{MAKE_UP} {METHOD}" if controlled else METHOD, NO_PROOF],
         title=_title(outcome.labels).format(outcome.labels.outcome),
         highlights=findings.highlights(outcome),
         caveats=findings.cautions(outcome),

@@ -102,18 +102,17 @@ def _waterfall(step: Comparison, appendix: bool = False) -> Waterfall:
     together, told = step.source("drivers"), float(drivers["estimate"].sum())
     if together and not np.isclose(together["estimate"], told):
         steps.append(("Withheld", together["estimate"] - told, False))
-    for name, label in (("make-up", "Sample make-up"), ("unexplained", "Unexplained")):
-        if source := step.source(name):
-            steps.append((label, source["estimate"], source["clear"]))
+    if make_up := step.source("make-up"):
+        steps.insert(0, ("Sample make-up", make_up["estimate"], make_up["clear"]))
+    if rest := step.source("unexplained"):
+        steps.append(("Unexplained", rest["estimate"], rest["clear"]))
     names, values, clear = zip(*steps, strict=True)
     key = "Pale ones are not clear by themselves."
     if not any(clear):
         key = "No single one is clear by itself, so read their sizes as a guide."
     (before, after), (old, new) = step.waves, step.scores
     return Waterfall(
-        title=f"{before} to {after}: {findings.accounted(step)}"
-        if appendix
-        else findings.accounted(step),
+        title=f"{before} to {after}: {findings.cause(step)}" if appendix else findings.cause(step),
         caption=f"The bars lead from {before} to {after}. {key}",
         remark="The tests of single drivers allow for their number.",
         appendix=appendix,
@@ -133,15 +132,18 @@ def _ratings(step: Comparison) -> list[Bars]:
     moved = step.drivers.filter("moved").head(MOST_ROWS)
     if moved.is_empty():
         return []
-    before, after = step.waves
+    (before, after), earlier = step.waves, moved["mean_before"].to_numpy()
+    caption = f"Only drivers with a clear {step.part.labels.noun} are shown."
+    if step.at_one_mix:
+        caption += f" The ratings of {after} are adjusted to the mix of people in {before}."
     return [
         Bars(
             title=findings.ratings(step),
-            caption=f"Only drivers with a clear {step.part.labels.noun} are shown.",
+            caption=caption,
             categories=moved["label"].to_list(),
             series=[
-                Series(before, moved["mean_before"].to_numpy(), muted=True),
-                Series(after, moved["mean_after"].to_numpy()),
+                Series(before, earlier, muted=True),
+                Series(after, earlier + moved["net_change"].to_numpy()),
             ],
             axis="Mean rating",
             dots=True,

@@ -23,9 +23,11 @@ def answer(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
     segments = f"{segments_differ(outcome, latest)}." if outcome.segments else ""
     if not latest.row["clear"]:
         last = [_earlier(step) for step in earlier if step.row["clear"]][:1]
+        last = last if outcome.labels.in_time else [_among_groups(latest)]
         return [f"{verdict(latest)}.", _margin(latest), segments, *last]
-    first = [f"{verdict(latest)}.", _sources(latest), _drivers(latest), _make_up(latest)]
-    return [*first, segments, f"{shift(latest)}.", _context(latest)]
+    first = [f"{verdict(latest)}.", _make_up(latest), _sources(latest), _drivers(latest)]
+    context = _context(latest) if outcome.labels.in_time else _among_groups(latest)
+    return [*first, segments, f"{shift(latest)}.", context]
 
 
 def further(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
@@ -33,7 +35,10 @@ def further(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
         return []
     latest, *earlier = Comparison.each(outcome.everyone)
     clear = [step for step in earlier if step.row["clear"]]
-    said = [f"{verdict(step)}. {_sources(step)}" for step in clear[:MOST_EARLIER]]
+    said = [
+        " ".join(filter(None, (f"{verdict(step)}.", _make_up(step), _sources(step))))
+        for step in clear[:MOST_EARLIER]
+    ]
     return [f"{ratings(latest)}.", *said]
 
 
@@ -54,6 +59,9 @@ def cautions(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
     sizes = dict(step.part.table("scores")["wave", "n"].rows())
     if (least := min(sizes[step.row["before"]], sizes[step.row["after"]])) < SMALL_BASE:
         said.append(f"With {least} responses on one side, only a large {labels.noun} can be seen.")
+    if labels.newer:
+        latest, (before, after) = labels.wave(labels.newer[-1]), step.waves
+        said.append(f"This compares {before} with {after}, but the file has the newer {latest}.")
     if small := step.part.labels.left_out:
         said.append(f"There are too few answers to show {labels.named(labels.between, *small)}.")
     return said
@@ -73,11 +81,17 @@ def verdict(step: Comparison) -> str:
     return f"{wording.subject} is {way} for {after} ({new}) than for {before} ({old})"
 
 
-def accounted(step: Comparison) -> str:
+def cause(step: Comparison) -> str:
+    """A headline on the make-up where that is most of the change, or else on the drivers."""
+    return _make_up(step).removesuffix(".") if step.mostly_make_up else _accounted(step)
+
+
+def _accounted(step: Comparison) -> str:
     """A headline on the drivers as a whole."""
     drivers = step.source("drivers")
     if not drivers or not drivers["clear"]:
-        return f"Together the drivers were not shown to account for the {step.noun}"
+        more = "any more of " if step.mostly_make_up else ""
+        return f"Together the drivers were not shown to account for {more}the {step.noun}"
     part = drivers["estimate"] / step.row["estimate"]
     if part < 0:
         return f"The drivers point the other way, and do not account for the {step.noun}"
@@ -87,10 +101,14 @@ def accounted(step: Comparison) -> str:
     ):
         better = drivers["estimate"] * step.wording.good > 0
         ratings = f"{'Better' if better else 'Worse'} ratings of the drivers"
+    return f"{ratings} {_accounting(part, 'account')} the {step.noun}"
+
+
+def _accounting(part: float, verb: str) -> str:
     if part > 1.1:
-        return f"{ratings} more than account for the {step.noun}"
-    size = "about all" if part > 0.95 else f"about {max(5 * round(20 * part), 1)}%"
-    return f"{ratings} account for {size} of the {step.noun}"
+        return f"more than {verb} for"
+    size = "all" if part > 0.95 else f"{max(5 * round(20 * part), 1)}%"
+    return f"{verb} for about {size} of"
 
 
 def shift(step: Comparison) -> str:
@@ -116,7 +134,7 @@ def shift(step: Comparison) -> str:
 def ratings(step: Comparison) -> str:
     """A headline on the drivers whose own mean was shown to differ."""
     moved, in_time = step.drivers.filter("moved"), step.part.labels.in_time
-    up = pl.col("mean_after") > pl.col("mean_before")
+    up = pl.col("net_change") > 0
     if moved.is_empty():
         return f"No single driver's rating {'changed' if in_time else 'differs'} clearly"
     said = []
@@ -175,7 +193,7 @@ def _earlier(step: Comparison) -> str:
 def _context(step: Comparison) -> str:
     """A fall that only undoes a rise is another story than a second fall."""
     _, *earlier = Comparison.each(step.part)
-    if not (earlier and step.part.labels.in_time and earlier[0].row["clear"]):
+    if not (earlier and earlier[0].row["clear"]):
         return ""
     last = earlier[0]
     kind = "another" if last.rose == step.rose else "a"
@@ -183,11 +201,20 @@ def _context(step: Comparison) -> str:
     return f"It follows {kind} {last.noun} of {size}, from {before} to {after}."
 
 
+def _among_groups(step: Comparison) -> str:
+    clear = step.part.table("changes")["clear"]
+    if len(clear) == 1:
+        return ""
+    tally = f"{clear.sum():,} {'is' if clear.sum() == 1 else 'are'}" if clear.any() else "none is"
+    return f"Of the gaps between all {len(clear):,} pairs this is the clearest, and {tally} clear."
+
+
 def _sources(step: Comparison) -> str:
     rest = step.source("unexplained")
     if rest and rest["clear"] and rest["estimate"] / step.row["estimate"] > 0:
-        return f"{accounted(step)}; {step.wording.amount(rest['estimate'])} is clearly unexplained."
-    return f"{accounted(step)}."
+        size = step.wording.amount(rest["estimate"])
+        return f"{_accounted(step)}; {size} is clearly unexplained."
+    return f"{_accounted(step)}."
 
 
 def _drivers(step: Comparison) -> str:
@@ -211,6 +238,9 @@ def _drivers(step: Comparison) -> str:
 
 
 def _moved(step: Comparison, driver: dict[str, Any]) -> str:
+    if step.at_one_mix:
+        way = "higher" if driver["net_change"] > 0 else "lower"
+        return f"{driver['label']} ({number(abs(driver['net_change']))} {way}, like for like)"
     old, new = number(driver["mean_before"]), number(driver["mean_after"])
     if not step.part.labels.in_time:
         return f"{driver['label']} ({new} against {old})"
@@ -223,7 +253,7 @@ def _make_up(step: Comparison) -> str:
         return ""
     if not own["clear"]:
         return "The sample's make-up was not shown to play a part."
-    size = step.wording.amount(own["estimate"])
-    if own["estimate"] / step.row["estimate"] > 0:
-        return f"A different mix of people in the sample accounts for {size}."
-    return f"A different mix of people in the sample hides a further {size}."
+    mix, part = "A different mix of people in the sample", own["estimate"] / step.row["estimate"]
+    if part > 0:
+        return f"{mix} {_accounting(part, 'accounts')} the {step.noun}."
+    return f"{mix} hides a further {step.wording.amount(own['estimate'])}."

@@ -15,6 +15,7 @@ from regprism.runner import Part
 @dataclass(frozen=True)
 class ChangeLabels(SurveyLabels):
     in_time: bool  # the waves follow each other, and are not groups side by side
+    newer: Sequence[str]  # the waves after the two that were asked for
     left_out: Sequence[str] = ()  # as too small
 
     @property
@@ -38,8 +39,8 @@ class Comparison:
 
     @classmethod
     def each(cls, part: Part[ChangeLabels]) -> "list[Comparison]":
-        """The latest first or, among groups, the clearest."""
-        changes = part.table("changes").reverse()
+        """Those that are explained: the latest first or, among groups, the clearest."""
+        changes = part.table("changes").drop_nulls("explained").reverse()
         if not part.labels.in_time:
             changes = changes.sort("p_value", nulls_last=True, maintain_order=True)
         return [cls(part, row) for row in changes.iter_rows(named=True)]
@@ -79,6 +80,16 @@ class Comparison:
         rows = self.table("contributions").filter(source="drivers")
         rows = rows.with_columns(along=pl.col("estimate") / self.row["estimate"])
         return rows.sort(pl.col("estimate").abs(), descending=True, maintain_order=True)
+
+    @property
+    def at_one_mix(self) -> bool:
+        """The drivers' changes are net of the sample's make-up."""
+        return self.source("make-up") is not None
+
+    @property
+    def mostly_make_up(self) -> bool:
+        own = self.source("make-up")
+        return bool(own and own["clear"] and own["estimate"] / self.row["estimate"] > 0.5)
 
     def source(self, name: str) -> dict[str, Any] | None:
         return next(self.table("sources").filter(source=name).iter_rows(named=True), None)

@@ -8,6 +8,7 @@ from regprism.analyses.survey_report.tables import interval
 from regprism.document import Column, Columns, Table
 
 MOST_DETAILED = 3  # changes whose contributions are listed
+MOST_GAPS = 200  # between groups that are listed
 BRIEF = 15
 STAR = pl.when("clear").then(pl.lit("*")).alias("estimate_mark")
 
@@ -52,20 +53,27 @@ def _changes(labels: ChangeLabels, title: str, changes: pl.DataFrame) -> Table:
     }
     remark = "The tests allow for their number, but the latest change in time stands alone."
     caption = "* marks a clear change."
+    if not labels.in_time:
+        caption = "The clearest come first. * marks a clear gap."
+        if changes.height > MOST_GAPS:
+            caption += f" These are {MOST_GAPS} of {changes.height:,}."
+        changes = changes.sort("p_value", nulls_last=True, maintain_order=True).head(MOST_GAPS)
     return Table.of(
         title, changes.with_columns(STAR), columns, caption, remark=remark, terminal_rows=4 * BRIEF
     )
 
 
 def _contributions(step: Comparison) -> Table:
-    before, after = step.waves
+    (before, after), moved = step.waves, "net_change" if step.at_one_mix else "mean_after"
     rows = step.table("contributions").with_columns(
-        STAR, mean_after_mark=pl.when("moved").then(pl.lit("*"))
+        pl.when(step.row["clear"]).then(STAR).alias("estimate_mark"),
+        pl.when("moved").then(pl.lit("*")).alias(f"{moved}_mark"),
     )
     columns: Columns = {
         "label": ("Driver", "text"),
         "mean_before": (before, "number", "Mean"),
         "mean_after": (after, "number", "Mean"),
+        "net_change": ("Like for like", "number"),
         "slope": ("Slope", "number"),
         "estimate": ("Contribution", "number"),
         **interval(step.part.labels),
@@ -74,6 +82,10 @@ def _contributions(step: Comparison) -> Table:
         "A contribution is the slope times the change in the mean. They add up to the change in "
         "the score. * marks a mean that clearly moved, or a clear contribution."
     )
+    if step.at_one_mix:
+        caption += " A driver's change is like for like: at the same mix of people."
+    else:
+        rows = rows.drop("net_change")
     if not step.row["clear"]:
         caption += " This change is not clear, so there may be nothing to explain."
     largest = rows.sort(pl.col("estimate").abs(), descending=True, maintain_order=True)
