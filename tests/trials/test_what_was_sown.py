@@ -165,7 +165,7 @@ def test_a_factorial_may_have_a_control(doses, untreated):
         -np.diff(sums) / sums[-1] * error
     )
     assert by_entry(result) == pytest.approx(by_entry(result, "raw_mean"))
-    assert any(finding.startswith("The control, none") for finding in result.document.findings)
+    assert any(finding.startswith("The control, “none”") for finding in result.document.findings)
 
 
 YEARS = network().rename({"site": "year"})

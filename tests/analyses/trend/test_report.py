@@ -75,8 +75,8 @@ def test_an_outlier_is_starred_and_its_entry_named():
 def test_a_dose_leads_the_findings_and_is_drawn_for_each_entry(sign, verb):
     plots = split_plot().with_columns(y=pl.col("y") + sign * pl.col("dose") / 10)
     document = analyse(plots, block="rep", factors="dose", labels={"dose": "Nitrogen"}).document
-    assert document.findings[0].startswith(f"As Nitrogen goes from 0 to 120, y {verb}")
-    assert "entries are not shown to differ" in " ".join(document.findings)
+    assert document.findings[0].startswith(f"As “Nitrogen” goes from 0 to 120, “y” {verb}")
+    assert "“entry” are not shown to differ" in " ".join(document.findings)
     curves = [series for series in document.charts[0].series if series.line]
     assert sorted(series.name for series in curves) == ["G1", "G2", "G3"]
     assert all(sign * (each.values[-1] - each.values[0]) > 9 for each in curves)
@@ -112,3 +112,58 @@ def test_the_body_is_short_and_says_nothing_to_the_analyst(plots, options):
     said = [*document.findings, *document.caveats, *document.method, document.scope]
     said += [f"{each.title} {each.caption}" for each in shown]
     assert not re.search(r'[`"]|--|null|REML|notes', " ".join(said))
+
+
+def body(document):
+    return {table.title: table for table in document.tables if not table.appendix}
+
+
+def cells(table):
+    return {column.header: column for column in table.columns}
+
+
+def test_with_factors_each_traits_tests_and_means_are_in_the_body():
+    plots = split_plot().with_columns(b=1000 * pl.col("y") + 50 * pl.col("dose"))
+    result = analyse(plots, ["y", "b"], block="rep", factors="dose", method="none")
+    tables = body(result.document)
+    tests, wanted = cells(tables["Which effects are shown"]), result.anova.filter(source="dose")
+    assert tests["dose"].values == wanted["p_value"].to_list() and tests["dose"].marks == ["", "*"]
+    assert {"entry", "entry x dose", "dose, line"} < tests.keys()
+    means = cells(tables["Adjusted means of each treatment"])
+    assert (means["y"].decimals, means["b"].decimals) == (2, 0)
+    assert result.document.findings[0].startswith("No effect of “entry” or “dose” on “y”")
+
+
+def test_the_body_names_the_checks_and_who_beats_them():
+    plots, options = PLOTS.with_columns(b=-pl.col("y")), {"checks": ["G1", "G2"], "block": "rep"}
+    several = analyse(plots, ["y", "b"], **options)
+    assert several.document.scope.endswith("The checks are G1 and G2.")
+    listed = cells(body(several.document)["The entries that clearly beat the checks"])
+    for trait, names in zip("yb", listed["Entries, best first"].values, strict=True):
+        wanted = several.means.filter("beats_checks", trait=trait, check=False)["entry"]
+        assert re.findall(r"G\d+", names) == wanted.to_list() != []
+    alone = analyse(plots, checks="G3", block="rep")
+    (table,) = (t for title, t in body(alone.document).items() if "beat the checks" in title)
+    assert table.columns[0].values == alone.means.filter("beats_checks")["entry"].to_list()
+
+
+@pytest.mark.parametrize(("lower", "words"), [(False, "highe(st|r)"), (True, "lowe(st|r)")])
+def test_every_finding_on_entries_shows_which_way_it_counts(lower, words):
+    options = {"checks": "G1", "lower_is_better": lower, "method": "none"}
+    alone, several = (analyse(PLOTS, y, **options).document for y in ("y", ["y", "stand"]))
+    said = [*alone.findings[:3], *several.findings, alone.charts[0].title, alone.highlights[0][1]]
+    assert all(re.search(words, sentence) for sentence in said)
+
+
+def test_a_tables_seds_are_all_of_unshrunk_means():
+    result = analyse(augmented(), checks=["C0", "C1"])
+    (table,) = (table for table in result.document.tables if table.title == "What the trend gained")
+    after, before = cells(table)["SED"].values
+    assert (before / after) ** 2 == pytest.approx(result.model["efficiency"][0])
+
+
+def test_a_chart_of_some_entries_says_how_many():
+    worst = analyse(PLOTS, method="none").means["entry"][-1]
+    chart = analyse(PLOTS, method="none", checks=worst).document.charts[0]
+    assert chart.caption.startswith("The 18 highest of 24 entries and 1 check from further down")
+    assert len(chart.categories) == 19

@@ -96,7 +96,7 @@ def _part(book: FieldBook, spec: ModelSpec, rows: pl.Series, trait: str) -> Part
         unreplicated=analysis.fitted.unreplicated,
         field=_field_map(analysis) if trial.located else None,
         offered=about.offered,
-        traits=book.labels,
+        has_families=trial.design.family is not None,
     )
     notes = [*notes_on(analysis, row, book.checks), *about.notes]
     return Part(tables(analysis, row), labels, notes, analysis)

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from regprism.document import Columns, Table
-from regprism.prose import counted, listed
+from regprism.prose import counted, named, set_off
 
 IN_BODY = 8  # rows
 SHOWN: Columns = {
@@ -53,8 +53,8 @@ class SuspectsView:
         misplaced = self.rows.filter(MISPLACED)
         if count := misplaced["record"].n_unique():
             trials = misplaced["trial"].drop_nulls().unique(maintain_order=True)
-            where = f" in {listed(trials, 2)}" if len(trials) else ""
-            entries = listed(misplaced["entry"].unique(maintain_order=True), 3)
+            where = f" in {named(trials, 2)}" if len(trials) else ""
+            entries = named(filter(None, misplaced["entry"].unique(maintain_order=True)), 3)
             said = "was left out: its" if count == 1 else "were left out: their"
             whose = f" ({entries})" if entries else ""
             yield f"{counted(count, 'plot')}{where}{whose} {said} coordinates cannot be right."
@@ -95,15 +95,17 @@ class SuspectsView:
             SHOWN,
             "A record is a row of the data, counted from 1 below the names.",
             terminal_rows=IN_BODY,
+            tidy="suspects",
             appendix=not grave or rows.height > IN_BODY,
         )
 
 
 def _named(row: Mapping[str, Any]) -> str:
-    """As in "yield 51.6 for L03 in B (about 5.2 expected)"."""
-    said = " ".join(filter(None, [row["trait"], f"{row['value']:g}"]))
-    said += f" for {row['entry']}" if row["entry"] else ""
-    said += f" in {where}" if (where := row["trial"] or row["place"]) else ""
+    """As in: 51.6 in “yield” for L03 at “Hill” (about 5.2 expected)."""
+    said = f"{row['value']:g} in {set_off(row['trait'])}"
+    said += f" for {set_off(row['entry'])}" if row["entry"] else ""
+    if row["trial"] or row["place"]:
+        said += f" at {set_off(row['trial'])}" if row["trial"] else f" in {row['place']}"
     about = _rounded(row["expected"])
     return f"{said} (about {about} expected)" if about else said
 

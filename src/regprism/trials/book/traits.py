@@ -9,6 +9,7 @@ import numpy as np
 
 from regprism import words
 from regprism.errors import Fix, InputError
+from regprism.notes import aside
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.factorial import combined
 from regprism.numerics.field.screening import Outlier, Screen
@@ -46,11 +47,12 @@ class Trait:
             return []
         margin = self.transformation.margin
         ends = f", with {margin:.3g} added to keep its ends finite" if margin else ""
-        return [
+        note = (
             f"The trait was analysed under `transform={self.transformation.kind!r}`{ends}. Means "
             "and differences are in its own units, an SED holds near the mean, and variances "
             "stay on the scale of the analysis."
-        ]
+        )
+        return [aside(note, "means")]
 
 
 def _inspect(book: FieldBook, column: str, long_name: str) -> Trait:
@@ -62,8 +64,8 @@ def _inspect(book: FieldBook, column: str, long_name: str) -> Trait:
     outliers = {int(rows[outlier.place]): outlier for outlier in screen.outliers()}
     if column in book.cleaning.recode:  # the user has vouched for these
         outliers = {r: o for r, o in outliers.items() if screen.y[o.place] not in LOST_PLOT_CODES}
-    aside = [o.place for row, o in outliers.items() if book.sets_aside(row, o.impossible)]
-    y = screen.y if len(aside) == len(rows) else np.delete(screen.y, aside)
+    gone = [o.place for row, o in outliers.items() if book.sets_aside(row, o.impossible)]
+    y = screen.y if len(gone) == len(rows) else np.delete(screen.y, gone)
     kind, said = kinds.get(*names), [*names[:-1], book.said_of(column)]
     transformation = _transformation(kind or "none", names[0], said, y, book.lexicon, kinds)
     return Trait(transformation, None if kind else _suited(screen, said, book.lexicon), outliers)

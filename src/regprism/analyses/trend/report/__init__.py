@@ -17,6 +17,21 @@ Shown = TypeVar("Shown", Chart, Table)
 IN_FULL, IN_BODY, PICTURED = 2, 3, 12  # of several analyses
 LONGEST_TITLE = 45
 WIDEST_SHEET = 60  # traits or trials
+ABOUT = {
+    "model": "Each analysis as a whole: its test, precision and heritability.",
+    "means": "Each entry's adjusted mean, BLUP and rank, best first.",
+    "comparisons": "The differences between pairs of entries.",
+    "suspects": "Doubtful values: where each lies, and whether it was set aside.",
+    "anova": "The test of each treatment and interaction.",
+    "factor_means": "The mean of each level, and of each combination.",
+    "curves": "Points along each entry's response to a dose.",
+    "covariates": "The slope of each covariate.",
+    "variances": "The variance of entries, blocks, whole plots and error.",
+    "terms": "The field's trend, as polynomials in its rows and columns.",
+    "plots": "Each plot: its value, trend, fitted value and residual.",
+    "variogram": "How unlike the residuals are, by rows and columns apart.",
+    "distances": "The same, by distance alone.",
+}
 
 
 def describe(parts: Parts[TrendLabels]) -> Document:
@@ -36,10 +51,6 @@ def describe(parts: Parts[TrendLabels]) -> Document:
     content["caveats"][:0] = suspects.caveats()
     content["further"] += suspects.further()
     content["tables"] += suspects.tables()
-    if parts.failed:
-        called = every[0].labels.traits
-        failed = listed((parts.name(Key(called[y], segment)) for y, segment in parts.failed), 3)
-        content["caveats"].append(f"Could not be analysed: {failed}.")
     plots = {key.segment: 0 for key in views}
     for key, view in views.items():
         plots[key.segment] = max(plots[key.segment], view.model["n"])
@@ -54,6 +65,7 @@ def describe(parts: Parts[TrendLabels]) -> Document:
         scope=scope(every, len(plots), sum(plots.values())),
         method=list(method(every)),
         main_table="means" if every[0].labels.treatments else "plots",
+        about=ABOUT,
         row_tables=["plots", "suspects"],
         **content,
     )
@@ -63,7 +75,7 @@ def _alone(view: TrialView) -> dict[str, Any]:
     return {
         "findings": [_led(view, sentence) for sentence in findings.findings(view)],
         "highlights": list(findings.highlights(view))[:3],
-        "caveats": list(findings.caveats(view)),
+        "caveats": list(findings.caveats([view])),
         "further": list(findings.further(view)),
         "charts": [*charts.leading(view), *charts.supporting(view)],
         "tables": [*tables.means(view), *tables.details(view)],
@@ -79,24 +91,26 @@ def _side_by_side(views: Mapping[Key, TrialView]) -> dict[str, Any]:
         said = [*findings.over_all(every, noun), *said]
     further = [_led(view, each) for view in every[:PICTURED] for each in findings.further(view)]
     drawn: list[Chart] = []
-    shown = [*_sheets(views), tables.overview(every)]
+    shown = [*_sheets(views), *tables.against_checks(every), tables.overview(every)]
+    if crossed := [view for view in every if view.is_factorial and view.has_entries]:
+        shown[:0] = [tables.tests(crossed), tables.main_effects(crossed)]
     for place, view in enumerate(every[:PICTURED]):
         leading = list(charts.leading(view))
         drawn += _named(view, leading[:1], appendix=place >= IN_BODY)
         if len(every) <= IN_FULL:
             further += [_led(view, sentence) for sentence in findings.findings(view)[1:]]
             drawn += _named(view, [*leading[1:], *charts.supporting(view)])
-            shown += _named(view, [*tables.means(view), *tables.details(view)])
+            details = [*tables.means(view), *tables.details(view)]
+            shown += _named(view, [replace(table, printed=False) for table in details])
         elif view.has_entries:
             drawn += _named(view, charts.trend(view))
             shown += _named(view, (replace(t, terminal_rows=3) for t in tables.means(view)))
     if len(every) > IN_FULL:
         drawn += charts.efficiencies(every)
-    caveats = [_led(view, each) for view in every for each in findings.caveats(view)]
     return {
         "findings": said,
-        "caveats": caveats[:1],
-        "further": [*caveats[1:], *further],
+        "caveats": list(findings.caveats(every)),
+        "further": further,
         "charts": drawn,
         "tables": shown,
     }
@@ -115,22 +129,16 @@ def _sheets(views: Mapping[Key, TrialView]) -> list[Table]:
         for name, sheet in sheets.items()
         if len(sheet) > 1
     ]
-    if len(sheets) == len(shown) == 1:
+    if len(sheets) == len(shown) == 1 and not any(view.is_factorial for view in views.values()):
         shown.insert(0, tables.leaders(*sheets.values()))
     return shown
 
 
 def _led(view: TrialView, sentence: str) -> str:
-    return f"{view.name}: {sentence}" if view.name else sentence
+    """A sentence that already tells its trait needs no more."""
+    tells = view.name == view.trait and view.subject in sentence
+    return f"{view.name}: {sentence}" if view.name and not tells else sentence
 
 
 def _named(view: TrialView, shown: Iterable[Shown], appendix: bool = True) -> list[Shown]:
-    """A title that already tells its trait needs no more."""
-    return [
-        replace(
-            each,
-            title=each.title if view.name == view.trait in each.title else _led(view, each.title),
-            appendix=appendix,
-        )
-        for each in shown
-    ]
+    return [replace(each, title=_led(view, each.title), appendix=appendix) for each in shown]

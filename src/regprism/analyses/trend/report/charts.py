@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.analyses.trend.report.findings import effect
+from regprism.analyses.trend.report.findings import effect, first_place
 from regprism.analyses.trend.report.labels import TrialView
 from regprism.document import Bars, Chart, HeatMap, Lines, Scatter, Series
-from regprism.prose import counted
+from regprism.prose import counted, part_shown, set_off
 
 SHOWN_ENTRIES, SHOWN_CHECKS, SHOWN_CURVES = 18, 6, 6
 LONGEST_LETTERS = 6  # on a chart
@@ -21,7 +21,7 @@ def leading(view: TrialView) -> Iterator[Chart]:
     if not view.has_entries:
         yield from trend(view)
         return
-    columns = sorted(view.labels.treatments, key=lambda name: not view.tests[name]["significant"])
+    columns = sorted(view.labels.treatments, key=lambda name: view.tests[name]["p_value"] or 0)
     for column in columns:
         if column in view.labels.doses:
             yield _curves(view, column)
@@ -43,7 +43,7 @@ def trend(view: TrialView) -> Iterator[Chart]:
             view,
             "trend",
             legend=f"Trend in {view.trait}",
-            title=f"The best and the worst ground differ by {view.number(reach)} in {view.trait}",
+            title=f"The best and the worst ground differ by {view.number(reach)} in {view.subject}",
             caption="What each place adds or takes away, by its block and the trend. It is "
             "taken out of the means.",
         )
@@ -54,7 +54,7 @@ def efficiencies(views: Sequence[TrialView]) -> Iterator[Chart]:
     gains = dict(sorted(((k, v) for k, v in gains.items() if v), key=lambda each: -each[1]))
     if gains:
         yield Bars(
-            title=f"The trend matters most in {next(iter(gains))}",
+            title=f"The trend matters most in {set_off(next(iter(gains)))}",
             caption="At 2, blocks alone would need twice the plots to be as precise. Left of the "
             "line, fitting the trend cost precision.",
             categories=list(gains),
@@ -71,17 +71,17 @@ def _means(view: TrialView) -> Chart:
     shown = ranked.with_columns(name=name).filter(
         (place < SHOWN_ENTRIES) | (check & (check.cum_sum() <= SHOWN_CHECKS))
     )
-    caption = (
-        "Every entry" if shown.height == ranked.height else f"The best of {ranked.height:,} entries"
-    )
+    caption = "Every entry"
+    if shown.height < ranked.height:
+        more = shown.height - SHOWN_ENTRIES
+        caption = f"The {SHOWN_ENTRIES} {view.best_end} of {ranked.height:,} entries"
+        caption += f" and {counted(more, 'check')} from further down" if more else ""
     if not view.labels.unreplicated:
         caption += f", with {view.labels.confidence * 100:g}% intervals"
-    title = (
-        f"{shown['entry'][0]} ranks first for {view.trait}, at {view.number(shown['estimate'][0])}"
-    )
+    title = f"{set_off(shown['entry'][0])} ranks first in {view.subject}, {first_place(view)}"
     marks, pale = [], []
     if model["entries_differ"] is False:
-        title = f"The {view.tested} are not shown to differ in {view.trait}"
+        title = f"The {view.tested} are not shown to differ in {view.subject}"
     elif model["entries_differ"] and all(
         0 < len(x or "") <= LONGEST_LETTERS for x in shown["letters"]
     ):
@@ -111,19 +111,18 @@ def _means(view: TrialView) -> Chart:
 
 
 def _by_entry(view: TrialView, column: str) -> tuple[dict[str, Any], str]:
-    """The best entries' means at each level of a treatment, and which entries those are."""
+    """The best entries' means at each level of a treatment, and a sentence if those are a part."""
     first, entries = next(iter(view.labels.treatments)), view.labels.levels[0]
     if column == first:
-        return {"": view.means_of(column)["estimate"].to_numpy()}, "Adjusted means"
+        return {"": view.means_of(column)["estimate"].to_numpy()}, ""
     means = view.means_of(first, column)["estimate"].to_numpy().reshape(len(entries), -1)
     ranked = [name for name in view.ranked["entry"] if name in entries]
     best = {name: means[entries.index(name)] for name in ranked[:SHOWN_CURVES]}
-    which = "each" if len(best) == len(entries) else f"the best {len(best)} of {len(entries)}:"
-    return best, f"Adjusted means for {which} {view.labels.treatments[first]}"
+    return best, part_shown(len(best), len(entries), view.levels_of(first), view.best_end)
 
 
 def _curves(view: TrialView, column: str) -> Chart:
-    curves, (means, which) = (
+    curves, (means, part) = (
         view.part.table("curves").filter(source=column),
         _by_entry(view, column),
     )
@@ -135,9 +134,10 @@ def _curves(view: TrialView, column: str) -> Chart:
             Series(name, curve["estimate"].to_numpy(), curve["dose"].to_numpy(), line=True)
         )
     shape = {1: "straight line", 2: "parabola", 3: "cubic curve"}[curves["degree"][0]]
+    scale = " on the scale of the analysis" if view.model["transform"] else ""
     return Scatter(
         title=effect(view, column),
-        caption=f"{which}, with the {shape} that fits them best.",
+        caption=f"Adjusted means, with the {shape} that fits them best{scale}.{part}",
         series=series,
         x_axis=view.labels.treatments[column],
         y_axis=view.trait,
@@ -145,10 +145,10 @@ def _curves(view: TrialView, column: str) -> Chart:
 
 
 def _profiles(view: TrialView, column: str) -> Chart:
-    means, which = _by_entry(view, column)
+    means, part = _by_entry(view, column)
     return Lines(
         title=effect(view, column),
-        caption=f"{which}. Lines that run parallel respond alike.",
+        caption=f"Adjusted means. Lines that run parallel respond alike.{part}",
         categories=view.means_of(column)["level"].to_list(),
         series=[Series(entry, values) for entry, values in means.items()],
         x_axis=view.labels.treatments[column],
@@ -164,7 +164,7 @@ def _raw(view: TrialView) -> Chart:
         view,
         "y",
         legend=f"{view.trait}, as recorded",
-        title=f"As recorded, {view.trait} runs from {least} to {most}",
+        title=f"As recorded, {view.subject} runs from {least} to {most}",
         caption="Each cell is a plot, where it lies in the field.",
         appendix=view.has_entries,
     )
@@ -172,9 +172,11 @@ def _raw(view: TrialView) -> Chart:
 
 def _residuals(view: TrialView) -> Chart:
     flagged, caption = view.plots["outlier"].to_list(), "What is left after entries and trend."
-    title = f"No plot's {view.trait} stands out"
+    title = f"No plot stands out in {view.subject}"
     if count := sum(flagged):
-        title = f"{counted(count, 'plot')} {'stand' if count > 1 else 'stands'} out in {view.trait}"
+        title = (
+            f"{counted(count, 'plot')} {'stand' if count > 1 else 'stands'} out in {view.subject}"
+        )
         caption += " A star marks an outlier, which was kept."
     return _map(
         view,
@@ -200,7 +202,7 @@ def _ranks(view: TrialView) -> Iterator[Chart]:
     top = moves.row(0, named=True)
     before, after = moves["blocks_only_rank"].to_numpy(), moves["rank"].to_numpy()
     yield Scatter(
-        title=f"{top['entry']} moves most: from rank {top['blocks_only_rank']} to {top['rank']}",
+        title=f"{set_off(top['entry'])} moves most: from rank {before[0]} to {after[0]}",
         caption="Entries below the line do better once they are adjusted. The winner and the "
         "largest movers are named.",
         series=[Series("Entries", after, x=before, labels=names)],

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from regprism.prose import set_off
 from regprism.runner import Part
 
 
@@ -37,7 +38,7 @@ class TrendLabels:
     unreplicated: bool
     field: FieldMap | None
     offered: str | None  # a transformation, for a skewed trait
-    traits: Mapping[str, str]  # what every trait is called, by column
+    has_families: bool
 
 
 @dataclass(frozen=True)
@@ -89,24 +90,56 @@ class TrialView:
     @property
     def tested(self) -> str:
         """What the entries' test compares. That of random entries leaves out the checks."""
+        if self.factors:
+            return self.levels_of(next(iter(self.labels.treatments)))
         return "new entries" if self.model["random_entries"] and self.has_checks else "entries"
 
     @property
     def is_factorial(self) -> bool:
         return "factor_means" in self.part.tables
 
+    @property
+    def subject(self) -> str:
+        """The trait, as a sentence names it."""
+        return set_off(self.trait)
+
+    @property
+    def best_end(self) -> str:
+        return "lowest" if self.labels.lower_is_better else "highest"
+
+    @property
+    def heading(self) -> str:
+        """Over its column, beside other traits or trials."""
+        return f"{self.name} (lower is better)" if self.labels.lower_is_better else self.name
+
+    @property
+    def checks(self) -> list[str]:
+        return sorted(self.ranked.filter("check")["entry"]) if self.has_checks else []
+
+    @property
+    def candidates(self) -> pl.DataFrame:
+        return self.ranked.filter(~pl.col("check"))
+
+    @property
+    def has_verdicts_on_checks(self) -> bool:
+        return self.has_checks and bool(self.candidates["beats_checks"].count())
+
+    def called(self, column: str) -> str:
+        """A treatment, as a sentence names it."""
+        return set_off(self.labels.treatments[column])
+
     def levels_of(self, column: str) -> str:
-        named = column in self.factors or column in self.labels.doses
-        return f"levels of {self.labels.treatments[column]}" if named else "entries"
+        named = self.factors or column in self.labels.doses
+        return f"levels of {self.called(column)}" if named else "entries"
 
     def means_of(self, *columns: str) -> pl.DataFrame:
         return self.part.table("factor_means").filter(source=":".join(columns))
 
     @cached_property
-    def _decimals(self) -> int:
-        return 1 - int(np.floor(np.log10(self.plots["y"].to_numpy().std() / 3)))
+    def decimals(self) -> int:
+        """As many as the trait's spread warrants."""
+        return max(1 - int(np.floor(np.log10(self.plots["y"].to_numpy().std() / 3))), 0)
 
     def number(self, value: float) -> str:
-        """To the precision that the trait's spread warrants."""
-        decimals = self._decimals
-        return f"{value:,.{max(decimals, 0)}f}" if -7 < decimals < 7 else f"{value:.4g}"
+        plain = self.decimals < 7 and abs(value) < 1e9
+        return f"{value:z,.{self.decimals}f}" if plain else f"{value:.4g}"

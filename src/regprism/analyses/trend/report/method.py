@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from regprism.analyses.trend.report.labels import TrialView
-from regprism.prose import counted, listed
+from regprism.prose import counted, listed, named, set_off
 
 TRENDS = {
     "shrink": "A smooth surface over the field's rows and columns was estimated along with the "
@@ -13,6 +13,8 @@ TRENDS = {
     "fixed": "Polynomial terms in the field's rows and columns were taken out of the means.",
     "none": "No trend across the field was fitted.",
 }
+MOST_CHECKS = 40
+SCALES = {"sqrt": "square roots", "log": "logarithms", "logit": "logits"}
 STRATA = {
     "declared": "The levels of {} were applied to whole plots, and are judged by how those vary.",
     "together": "The levels of {} lie on whole plots, and are judged by how those vary.",
@@ -23,14 +25,31 @@ STRATA = {
 
 
 def scope(views: Sequence[TrialView], trials: int, plots: int) -> str:
-    first = views[0]
-    if len(views) > 1:
-        traits = counted(len({view.trait for view in views}), "trait")
-        return f"{traits} on {counted(plots, 'plot')} in {counted(trials, 'trial')}."
-    said, field = counted(plots, "plot"), first.labels.field
+    checks = _checks(views)
+    return _extent(views, trials, plots) + (f" {_named_checks(checks, 3)}" if checks else "")
+
+
+def _checks(views: Sequence[TrialView]) -> list[str]:
+    return sorted({name for view in views for name in view.checks})
+
+
+def _named_checks(checks: Sequence[str], most: int) -> str:
+    return f"The {'checks are' if len(checks) > 1 else 'check is'} {named(checks, most)}."
+
+
+def _extent(views: Sequence[TrialView], trials: int, plots: int) -> str:
+    first, said = views[0], counted(plots, "plot")
+    traits = len({view.trait for view in views})
+    if traits > 1:
+        said = f"{traits:,} traits on {said}"
+    if trials > 1 or len({tuple(map(len, view.labels.levels)) for view in views}) > 1:
+        return f"{said} in {trials:,} trials." if trials > 1 else f"{said}."
+    field = first.labels.field
     if first.is_factorial:
         treatments = zip(first.labels.treatments.values(), first.labels.levels, strict=True)
-        said += f" with {listed(f'{len(levels)} levels of {name}' for name, levels in treatments)}"
+        sizes = (f"{len(levels)} levels of {set_off(name)}" for name, levels in treatments)
+        said += f" with {listed(sizes)}"
+        said += ", and a control" if first.labels.controls else ""
     elif first.labels.treatments:
         said += f" of {counted(first.model['n_entries'], 'entry', 'entries')}"
     if field:
@@ -52,12 +71,20 @@ def method(views: Sequence[TrialView]) -> Iterator[str]:
         )
     else:
         yield "An adjusted mean is what an entry would have given, had it been sown on every plot."
+    if any(view.labels.has_families and view.model["random_entries"] for view in views):
+        yield "An entry's BLUP includes what it shares with its family."
+    for kind, scale in SCALES.items():
+        if traits := dict.fromkeys(view.trait for view in views if view.model["transform"] == kind):
+            yield f"The tests of {named(traits)} are on {scale}. Means are in the recorded units."
+    if len(checks := _checks(views)) > 4:
+        yield _named_checks(checks, MOST_CHECKS)
     for why, sentence in STRATA.items():
         columns = (name for reason, names in labels.strata if reason == why for name in names)
         if names := dict.fromkeys(labels.treatments[name] for name in columns):
-            yield sentence.format(listed(names))
+            yield sentence.format(named(names))
     if len(views) == 1 and first.model["n_dropped"]:
-        yield f"Left out: {counted(first.model['n_dropped'], 'plot')}, lost, incomplete or fillers."
+        count = counted(first.model["n_dropped"], "plot")
+        yield f"Left out as lost, incomplete, mistyped or fillers: {count}."
     if not labels.unreplicated:
         level = 100 * (1 - labels.confidence)
         yield f"Differences are tested at the {level:.3g}% level."

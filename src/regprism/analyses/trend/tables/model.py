@@ -34,6 +34,8 @@ def model(analysis: TrialAnalysis) -> dict[str, Any]:
         "sed_min": slope * least,
         "sed_max": slope * most,
         "lsd": slope * means.sed * t_quantile(fit.df, spec.confidence),
+        "unshrunk_sed": slope * analysis.unshrunk.sed,
+        "unshrunk_lsd": slope * analysis.unshrunk.sed * t_quantile(fit.df, spec.confidence),
         "cv": analysis.cv,
         "residual_variance": fit.residual_variance,
         "effective_variance": effective,

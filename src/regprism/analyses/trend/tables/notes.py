@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from regprism.notes import aside
 from regprism.numerics.field.federer import RESAMPLES
 from regprism.prose import listed, quoted
 from regprism.trials import MOST_PAIRED, TrialAnalysis, term_name
 
 
 def notes_on(analysis: TrialAnalysis, model: Mapping[str, Any], checks: Sequence[str]) -> list[str]:
+    trial = analysis.trial
     notes = [*analysis.notes, *_design(analysis), *_entries(analysis)]
     notes += [*_method(analysis, model), *_undefined(analysis, model)]
-    if absent := [name for name in checks if name not in analysis.trial.entries]:
+    if absent := [name for name in checks if name not in trial.entries]:
         notes.append(f"There is no plot of the check {quoted(absent, joiner='or')}.")
     return notes
 
@@ -22,7 +24,10 @@ def notes_on(analysis: TrialAnalysis, model: Mapping[str, Any], checks: Sequence
 def _design(analysis: TrialAnalysis) -> Iterator[str]:
     trial, roles = analysis.trial, analysis.roles
     if not trial.located:
-        yield "Without `row` and `col` there is no trend to take out, and positions are null."
+        yield aside(
+            "Without `row` and `col` there is no trend to take out, and positions are null.",
+            "plots",
+        )
     if len(roles.blocks) > 1:
         kind = "random" if analysis.fit.block_variances else "fixed"
         first, *inner = roles.blocks
@@ -32,11 +37,14 @@ def _design(analysis: TrialAnalysis) -> Iterator[str]:
                 f"Latin square. The second is {kind}."
             )
         else:
-            yield f'"{first}" is fixed, and {quoted(inner)} within it is {kind}.'
+            yield aside(
+                f'"{first}" is fixed, and {quoted(inner)} within it is {kind}.', "variances"
+            )
     if trial.controls:
-        yield (
+        yield aside(
             f"{quoted(trial.controls)} shares no level with the other treatments, so it is a "
-            "control: it is tested against them, and left out of the factors' tests."
+            "control: it is tested against them, and left out of the factors' tests.",
+            "anova",
         )
     if len(roles.treatments) > 1 and not (trial.located or trial.strata):
         yield (
@@ -63,20 +71,27 @@ def _entries(analysis: TrialAnalysis) -> Iterator[str]:
     elif fitted.random.any():
         why = "they have families" if trial.design.family is not None else "most have a single plot"
         why = f", because {why}" if analysis.spec.random_entries == "auto" else ""
-        yield (
+        yield aside(
             f"Entries are random{why}: their estimates are BLUPs, and the p-value is a likelihood "
-            f"ratio test for genetic variance, without an F value."
+            f"ratio test for genetic variance, without an F value.",
+            "means",
         )
         if analysis.checks.any():
-            yield "The checks are shrunk too, but towards their own mean where that stands apart."
+            yield aside(
+                "The checks are shrunk too, but towards their own mean where that stands apart.",
+                "means",
+            )
     elif trial.factorial:
-        yield "With factors, BLUPs, heritability and genetic variance are null."
+        yield aside("With factors, BLUPs, heritability and genetic variance are null.", "model")
     if trial.absent:
         yield f"The mean is null for {quoted(trial.absent)}: no plot has a usable value."
     if analysis.means.known.sum() > MOST_PAIRED:
-        yield f"With over {MOST_PAIRED} entries, letters are null."
+        yield aside(f"With over {MOST_PAIRED} entries, letters are null.", "means")
         if not analysis.spec.all_pairs:
-            yield "Comparisons are with the best entry and any checks. `all_pairs` gives them all."
+            yield aside(
+                "Comparisons are with the best entry and any checks. `all_pairs` gives them all.",
+                "comparisons",
+            )
 
 
 def _method(analysis: TrialAnalysis, model: Mapping[str, Any]) -> Iterator[str]:
@@ -95,7 +110,9 @@ def _method(analysis: TrialAnalysis, model: Mapping[str, Any]) -> Iterator[str]:
                 f"terms: {listed(names)}."
             )
     if fitted.fit.terms and np.isnan([sum_sq for _, sum_sq in fitted.fit.terms.values()]).all():
-        yield "With random entries, factors or whole plots, terms have no sums of squares."
+        yield aside(
+            "With random entries, factors or whole plots, terms have no sums of squares.", "terms"
+        )
     if model["precision"] == "lost":
         yield "Estimating the trend cost more than it gained. `method='none'` fits blocks alone."
 
@@ -104,7 +121,9 @@ def _undefined(analysis: TrialAnalysis, model: Mapping[str, Any]) -> Iterator[st
     trial, known = analysis.trial, analysis.means.known
     remedy = "Fit fewer blocks, covariates or terms, or use `random_entries`."
     if len(trial.entries) == 1:
-        yield "There are no entries to compare, so the figures about entries are null."
+        yield aside(
+            "There are no entries to compare, so the figures about entries are null.", "model"
+        )
     elif not known.any():
         yield (
             "The design is disconnected: entries cannot be told from the blocks, covariates or "
@@ -120,12 +139,16 @@ def _undefined(analysis: TrialAnalysis, model: Mapping[str, Any]) -> Iterator[st
         if not (
             analysis.blocks_only and (analysis.blocks_only.known & analysis.unshrunk.known).all()
         ):
-            yield (
+            yield aside(
                 "With fixed entries the design cannot estimate every mean, so some blocks-only "
-                "means, unshrunk means and weights are null, as is the efficiency if all are."
+                "means, unshrunk means and weights are null, as is the efficiency if all are.",
+                "means",
             )
         if np.isnan(model["heritability"]) and not trial.factorial:
-            yield "With under two entries besides the checks, BLUPs and heritability are null."
+            yield aside(
+                "With under two entries besides the checks, BLUPs and heritability are null.",
+                "model",
+            )
         if not model["residual_variance"]:
             yield "The model fits exactly, so there are no tests."
     if aliased := list(compress(analysis.roles.covariates, np.isnan(analysis.fit.slope_errors))):
@@ -134,13 +157,16 @@ def _undefined(analysis: TrialAnalysis, model: Mapping[str, Any]) -> Iterator[st
             "entries, blocks and other covariates."
         )
     if np.isnan(model["cv"]):
-        yield "The CV is null, because the mean is not positive."
+        yield aside("The CV is null, because the mean is not positive.", "model")
     if np.isnan(analysis.fit.standardized).any():
-        yield (
+        yield aside(
             "A plot that is fitted exactly, such as a fixed entry's only one, has no standardized "
-            "residual. It cannot be flagged, and is not in the variogram."
+            "residual. It cannot be flagged, and is not in the variogram.",
+            "plots",
         )
     if analysis.checks.any() and not analysis.means.estimates[analysis.checks].mean() > 0:
-        yield "Percentages of the checks are null, because their mean is not positive."
+        yield aside(
+            "Percentages of the checks are null, because their mean is not positive.", "means"
+        )
     if analysis.checks.sum() == 1:
-        yield "The check's difference from itself has no p-value."
+        yield aside("The check's difference from itself has no p-value.", "means")

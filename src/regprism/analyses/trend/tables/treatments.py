@@ -55,7 +55,7 @@ def _rows(
 ) -> pl.DataFrame:
     transformation, confidence = analysis.transformation, analysis.spec.confidence
     ranks = pl.Series(means.estimates).rank("min", descending=not analysis.lower_is_better)
-    sed = transformation.slope * means.sed
+    sed, least, most = transformation.slope * np.array([means.sed, *means.sed_range()])
     return pl.DataFrame(
         {
             "source": source,
@@ -64,6 +64,8 @@ def _rows(
             "sed": sed,
             "lsd": sed * t_quantile(df, confidence),
             "rank": ranks.cast(pl.Int64),
+            "sed_min": least,
+            "sed_max": most,
         }
     )
 
