@@ -246,6 +246,10 @@ def test_several_traits_and_the_workbooks_sheets(tmp_path):
         "Only “Star” clearly beats the checks in “y” (higher is better).",
         "Only “Star” clearly beats the checks in “rust” (lower is better).",
     ]
+    assert not result.document.highlights
+    (table,) = [table for table in result.document.tables if not table.appendix]
+    shown = {column.header: column.values for column in table.columns}
+    assert (shown["Better"], shown["Clearly ahead"]) == (["higher", "lower"], ["Star", "Star"])
     assert any('Not analysed: "remark"' in note for note in result.notes)
     names = openpyxl.load_workbook(result.save(tmp_path / "series.xlsx")).sheetnames
     assert names[2:-1] == list(result.tables)

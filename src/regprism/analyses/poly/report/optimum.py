@@ -16,7 +16,7 @@ WITH_COST = {
     "optimum": "clear optimum",
     "still gains": "still pays at the top",
     "never gains": "never pays",
-    "uncertain": "no clear optimum",
+    "uncertain": "optimum uncertain",
 }
 WITHOUT_COST = {"optimum": "clear turn", "plateau": "levels off"}
 NO_TURN = "no clear turn"

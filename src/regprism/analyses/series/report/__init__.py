@@ -26,8 +26,8 @@ ABOUT = {
 def describe(parts: Parts[SeriesLabels]) -> Document:
     """Everyone together comes first, and the first trait gets the pictures."""
     whole = parts.overall or parts
-    views = {whole.name(key): SeriesView(part) for key, part in whole.done.items()}
-    segments = {parts.name(k): SeriesView(part) for k, part in parts.done.items() if parts.overall}
+    views = _views(whole)
+    segments = _views(parts) if parts.overall else {}
     first, *others = views.values()
     said, drawn = findings.findings(first), list(charts.charts(first))
     listings = [
@@ -37,9 +37,8 @@ def describe(parts: Parts[SeriesLabels]) -> Document:
         said, drawn, segments = [], [], views
     elif others:
         said = list(findings.across_traits(views))
-        drawn.insert(1, charts.entries_by_traits(views))
-        drawn += map(charts.ranking, others[:MOST_RANKINGS])
-        listings.insert(0, tables.entries_by_traits(views))
+        drawn[1:1] = [charts.entries_by_traits(views), *map(charts.ranking, others[:MOST_RANKINGS])]
+        listings[:0] = [tables.entries_by_traits(views), tables.traits(views)]
     if segments:
         said[2:2] = [
             f"{set_off(name)}: {findings.in_brief(view)}" for name, view in segments.items()
@@ -47,7 +46,7 @@ def describe(parts: Parts[SeriesLabels]) -> Document:
         drawn[2:2] = [
             charts.ranking(view, name) for name, view in [*segments.items()][:MOST_RANKINGS]
         ]
-    listings[1:1] = [
+    ahead = [
         tables.ahead_of_checks(view, name)
         for name, view in views.items()
         if view.checks and view.standing("ahead").height > findings.NAMED
@@ -61,16 +60,27 @@ def describe(parts: Parts[SeriesLabels]) -> Document:
         title=f"Series of trials: {listed(traits, 2)}",
         scope=_scope(first),
         findings=said,
-        highlights=findings.highlights(first) if "segment" not in whole.keys else (),
+        highlights=() if whole.keys else findings.highlights(first),
         caveats=[*suspects.caveats(), *findings.caveats(list(views.values()))],
         further=list(suspects.further()),
         method=list(_method(first)),
         charts=drawn,
-        tables=[*listings, *suspects.tables()],
+        tables=[*listings, *suspects.tables(), *ahead],
         main_table="means",
         about=ABOUT,
         row_tables=["suspects"],
     )
+
+
+def _views(parts: Parts[SeriesLabels]) -> dict[str, SeriesView]:
+    """By name, with each trait as the report calls it, unless two are called alike."""
+    labels = {key.outcome: part.labels.trait for key, part in parts.done.items()}
+    if len(set(labels.values())) < len(labels):
+        labels = {outcome: outcome for outcome in labels}
+    return {
+        parts.name(key._replace(outcome=labels[key.outcome])): SeriesView(part)
+        for key, part in parts.done.items()
+    }
 
 
 def _scope(view: SeriesView) -> str:
@@ -86,7 +96,8 @@ def _method(view: SeriesView) -> Iterator[str]:
     model = view.model
     if model["n"] > model["n_cells"] or view.labels.spatial:
         trend = ", with the field's trend taken out" if view.labels.spatial else ""
-        yield f"The base is {model['n']:,} plots. Each trial was analysed by itself{trend}."
+        base = f"{model['n']:,} plots with {view.trait}"
+        yield f"The base is {base}. Each trial was analysed by itself{trend}."
     else:
         yield f"The base is {model['n']:,} means, one for each entry in each of its trials."
     if view.trials["sed"].count():
@@ -104,5 +115,5 @@ def _method(view: SeriesView) -> Iterator[str]:
         )
     yield (
         f"A lead is called clear at {100 * view.labels.confidence:g}% confidence. Two entries "
-        f"usually need to differ by {view.number(model['lsd'])} for that."
+        f"usually need to differ by {view.number(model['lsd'])} in {view.trait} for that."
     )

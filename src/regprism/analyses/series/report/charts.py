@@ -145,7 +145,7 @@ def _correlations(view: SeriesView) -> HeatMap:
     low, high = min(pairs["correlation"]), max(pairs["correlation"])
     varied = high - low >= VARIED
     return HeatMap(
-        title=f"Correlations between trials run from {low:.2f} to {high:.2f}"
+        title=f"In {view.trait}, correlations between trials run from {low:.2f} to {high:.2f}"
         if varied
         else f"All the trials agree about equally, with correlations near {(low + high) / 2:.1f}",
         appendix=not varied,
@@ -161,6 +161,7 @@ def _correlations(view: SeriesView) -> HeatMap:
 
 def _biplot(view: SeriesView) -> Scatter:
     points = view.part.table("biplot")
+    share = points["first_share"][0]
     trials = points.filter(kind="trial")
     entries = view.means.join(points.filter(kind="entry"), left_on="entry", right_on="name")
     names = trials["name"].to_list() if trials.height <= MOST_RAYS_LABELLED else []
@@ -168,11 +169,11 @@ def _biplot(view: SeriesView) -> Scatter:
         "Trials", trials["second"].to_numpy(), trials["first"].to_numpy(), labels=names, rays=True
     )
     return Scatter(
-        title=f"The main pattern holds {points['first_share'][0]:.0%} of the differences",
+        title=f"The main pattern holds {share:.0%} of the differences in {view.trait}",
         caption="An entry does well in the trials whose lines point its way. Trials whose lines "
         "lie close together rank the entries alike.",
         series=[*_groups(view, entries, "first", "second", LABELLED), rays],
-        x_axis=f"Main pattern ({points['first_share'][0]:.0%})",
+        x_axis=f"Main pattern ({share:.0%})",
         y_axis=f"Second pattern ({points['second_share'][0]:.0%})",
         x_guide=0,
         y_guide=0,

@@ -6,7 +6,7 @@ import polars as pl
 
 from regprism.analyses.series.report.labels import MARK, SeriesView
 from regprism.document import Column, Columns, Table
-from regprism.prose import set_off
+from regprism.prose import listed, set_off
 
 TERMINAL_ROWS = 15
 MOST_AHEAD = 12  # as many as a slide holds
@@ -88,6 +88,21 @@ def ahead_of_checks(view: SeriesView, name: str) -> Table:
         f"{part * (ahead.height > MOST_AHEAD)}{view.better.capitalize()} is better.",
         appendix=False,
     ).rounded(view.decimals(), "Mean", "Difference", f"{level} from", f"{level} to")
+
+
+def traits(views: Mapping[str, SeriesView]) -> Table:
+    """For the body, whose findings may have no room for every trait."""
+    shown = list(views.values())
+    ahead = [listed(view.standing("ahead")["entry"], 2) or "none" for view in shown]
+    columns = [
+        Column("Trait", list(views), "text"),
+        Column("Better", [view.better for view in shown], "text"),
+        Column("Trials", [view.model["n_trials"] for view in shown], "integer"),
+        Column("Heritability", [view.model["heritability"] for view in shown], "ratio"),
+        Column("Ranks first", [view.means["entry"][0] for view in shown], "text"),
+        Column("Clearly ahead", ahead, "text"),
+    ]
+    return Table(f"Who beats {shown[0].benchmark}, trait by trait", columns, appendix=False)
 
 
 def entries_by_traits(views: Mapping[str, SeriesView]) -> Table:
