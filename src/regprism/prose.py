@@ -58,6 +58,15 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def ordinal(place: int) -> str:
+    """
+    >>> [ordinal(place) for place in (1, 12, 23, 1002)]
+    ['1st', '12th', '23rd', '1,002nd']
+    """
+    endings = {} if place % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{place:,}{endings.get(place % 10, 'th')}"
+
+
 def plain(value: float) -> str:
     """A number as people type it: 5, not 5.0."""
     return f"{value + 0.0:.15g}"

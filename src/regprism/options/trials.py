@@ -11,6 +11,7 @@ from regprism.options.columns import ColumnOption, ColumnsOption
 from regprism.options.declaring import Option, required
 from regprism.options.lists import Names, as_list, items
 from regprism.options.scalars import ChoiceOption, SwitchOption
+from regprism.options.selection import SelectionOptions
 from regprism.options.shared import AnalysisOptions, DirectionOptions
 from regprism.options.values import EntriesOption
 
@@ -87,7 +88,7 @@ class SetAsideOption(Option[str | int | Sequence[str | int], SetAside]):
         return SetAside(levels.pop() if levels else "none", frozenset(map(int, records)))
 
 
-class FieldOptions(DirectionOptions, AnalysisOptions):
+class FieldOptions(SelectionOptions, DirectionOptions, AnalysisOptions):
     y: ColumnsOption = required(
         ColumnsOption("Traits", "The trait, or several.", may_be_empty=False), kw_only=False
     )
@@ -182,6 +183,9 @@ class FieldOptions(DirectionOptions, AnalysisOptions):
     )
 
     def check(self) -> None:
+        super().check()
+        if self.selects and self.entry is None:
+            raise InputError("A selection is among entries, so it needs `entry` too.")
         if self.method == "fixed" and not self.terms:
             raise InputError(
                 "`method='fixed'` needs the `terms` to fit, such as r1 c2 r1c1.",

@@ -9,6 +9,7 @@ from regprism.errors import InputError
 from regprism.options.by_column import Cell
 from regprism.options.declaring import Option
 from regprism.options.lists import Names, PerColumn, as_list, assignments, items
+from regprism.options.scalars import TextOption
 from regprism.reading.codes import shown
 
 BOUNDS = ("<=", ">=", "<", ">")
@@ -62,6 +63,15 @@ class ValuesOption(Option[Names | None, tuple[str, ...]]):
         if any(isinstance(value, Mapping | list) for value in values):
             self.refuse("a list of names", raw)
         return tuple(map(shown, values))
+
+
+@dataclass(eq=False, kw_only=True)
+class ValueOption(TextOption):
+    of: str  # the option whose column holds it
+
+    def parse(self, raw: Any, columns: Sequence[str]) -> str:
+        super().parse(raw, columns)
+        return shown(raw)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ class Part(Generic[Labels]):
     notes: Sequence[str] = ()
     model: Any = None  # what `predict` needs
     scenario: Callable[[Any], pl.DataFrame] | None = None  # a table for another supposition
+    contribution: Any = None  # what `Runner.combine` needs
 
     def __post_init__(self) -> None:
         if not isinstance(self.tables, Tables):
@@ -73,6 +74,7 @@ class Parts(Generic[Labels]):
     common_notes: Mapping[str, Sequence[str]]  # by outcome, those that hold in every segment
     censuses: Mapping[str, Census]  # by outcome
     overall: "Parts[Labels] | None" = None  # with `by`, everyone together
+    combined: Mapping[str, Part[Any]] = field(default_factory=dict)  # all outcomes', by segment
 
     @property
     def first(self) -> Part[Labels]:
@@ -88,6 +90,7 @@ class Parts(Generic[Labels]):
         return [
             *_merged(self.common_notes),
             *_merged({self.name(key): part.notes for key, part in self.done.items()}),
+            *_merged({name: part.notes for name, part in self.combined.items()}),
             *(
                 left_out(f"Not analysed: {quoted(names, most=50)}. {why}", names, UNFIT)
                 for why, names in alike.items()
@@ -97,7 +100,13 @@ class Parts(Generic[Labels]):
     @property
     def tables(self) -> dict[str, TableOrRecipe]:
         names = dict.fromkeys(name for part in self.done.values() for name in part.tables)
-        return {name: partial(self.stored, name) for name in names}
+        joint = self._joint.tables if self.combined else {}
+        return {**joint, **{name: partial(self.stored, name) for name in names}}
+
+    @property
+    def _joint(self) -> "Parts[Any]":
+        done = {Key("", segment): part for segment, part in self.combined.items()}
+        return Parts(done, {}, {"segment": "segment"} if any(self.combined) else {}, {}, {})
 
     def segments_of(self, outcome: str) -> dict[str, Part[Labels]]:
         return {key.segment: part for key, part in self.done.items() if key.outcome == outcome}
@@ -112,12 +121,16 @@ class Parts(Generic[Labels]):
 
     def stored(self, name: str) -> pl.DataFrame:
         having = [key for key, part in self.done.items() if name in part.tables]
+        if self.combined and not having:
+            return self._joint.stored(name)
         return self.stacked(
             {k: self.done[k].stored(name) for k in tracked("Making the tables", having)}
         )
 
     def scenario(self, supposed: Any) -> pl.DataFrame:
         """Every part's, end to end."""
+        if self.combined:
+            return self._joint.scenario(supposed)
         return self.stacked({k: p.scenario(supposed) for k, p in self.done.items() if p.scenario})
 
     def stacked(self, tables: Mapping[Key, pl.DataFrame]) -> pl.DataFrame:

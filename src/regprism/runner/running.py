@@ -32,6 +32,7 @@ class Runner(Generic[Labels]):
     describe: Callable[[Parts[Labels]], Document]
     predict: Callable[..., pl.DataFrame] | None = None  # takes the Parts, then a Source
     outcome_column: str = "outcome"
+    combine: Callable[[Parts[Labels]], Mapping[str, Part[Any]]] | None = None  # over the outcomes
 
     def run(self, outcomes: Sequence[str], segmented: bool) -> Result:
         parts, inferred = self._fit(outcomes, segmented)
@@ -77,6 +78,8 @@ class Runner(Generic[Labels]):
         for name, each in analysed.items():
             compared = each.compare(parts.segments_of(name))
             done.update({Key(name, segment): part for segment, part in compared.items()})
+        if self.combine:
+            parts = replace(parts, combined=self.combine(parts))
         spelled = {"y": list(outcomes) if len(outcomes) > 1 else outcomes[0]}
         return parts, [{**spelled, **each.inferred} for each in analysed.values()]
 

@@ -12,6 +12,8 @@ from regprism.trials.fit.analysis import CONTROL, LARGE_TRIAL, TrialAnalysis, de
 from regprism.trials.fit.stage_one import TrialMeans
 from regprism.trials.fit.suspects import suspects_table
 from regprism.trials.ranking import MOST_PAIRED, Ranking
+from regprism.trials.selection.parts import select
+from regprism.trials.selection.values import TraitValues
 
 __all__ = [
     "CONTROL",
@@ -22,12 +24,14 @@ __all__ = [
     "Ranking",
     "Roles",
     "Trait",
+    "TraitValues",
     "TrialAnalysis",
     "TrialMeans",
     "degree_name",
     "look_alikes",
     "read_field_book",
     "read_plots",
+    "select",
     "suspects_table",
     "term_name",
 ]

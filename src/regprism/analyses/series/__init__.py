@@ -3,31 +3,38 @@
 from functools import partial
 
 from regprism.analyses.entry import public
+from regprism.analyses.selecting import SelectingResult
 from regprism.analyses.series.fit import SeriesFit
 from regprism.analyses.series.fit.trials import StageOne
 from regprism.analyses.series.options import SeriesOptions
 from regprism.analyses.series.predict import predict
-from regprism.analyses.series.recipe import Environment, Season
+from regprism.analyses.series.recipe import Environment, Season, entry_called
 from regprism.analyses.series.report import describe
+from regprism.analyses.series.report.head_to_head import with_head_to_head
 from regprism.analyses.series.report.labels import SeriesLabels
 from regprism.analyses.series.tables import TABLES, notes
+from regprism.analyses.series.tables.head_to_head import head_to_head
+from regprism.analyses.trials_report.selection import led_by_selection
 from regprism.errors import InputError
 from regprism.parallel import blas_threads
 from regprism.reading.source import Source
 from regprism.result import Frame, Result
 from regprism.rows.labelling import labelled
 from regprism.runner import Part, Prepared, Runner
-from regprism.trials import ModelSpec, look_alikes
+from regprism.trials import ModelSpec, TraitValues, look_alikes, select
 
 MANY_TRIALS = 200  # up to here the matrices are too small for BLAS's own threads
 
 
-class SeriesResult(Result):
-    """The entries over all trials, and in each."""
+class SeriesResult(SelectingResult):
+    """`selection`, `response` and `head_to_head` are there where they were asked for."""
 
     model: Frame
     means: Frame
     comparisons: Frame
+    selection: Frame
+    response: Frame
+    head_to_head: Frame
     cells: Frame
     trials: Frame
     variances: Frame
@@ -62,6 +69,7 @@ def series(source: Source, options: SeriesOptions) -> Result:
     spec, source = ModelSpec.of(options), labelled(source, options.labels)
     season = Season.read(source, options)
     stage_one, book = StageOne(season, spec), season.book
+    versus = options.versus and entry_called(options.versus, book.entries)
 
     def part(trait: str, trials: list[Environment]) -> Part[SeriesLabels]:
         with blas_threads(worth_it=len(trials) > MANY_TRIALS):
@@ -80,8 +88,14 @@ def series(source: Source, options: SeriesOptions) -> Result:
             spatial=spec.method != "none" and bool(book.roles.axes),
         )
         tables = {name: partial(build, fit) for name, build in TABLES.items()}
+        if versus:
+            tables["head_to_head"] = partial(head_to_head, fit, versus)
+        row, n_trials = fit.trials[0].rows[0], fit.table.n_trials
+        values = (
+            TraitValues.of(book, trait, row, fit.ranking, n_trials) if options.selects else None
+        )
         keys = {each.key: each.name for each in fit.trials}
-        return Part(tables, labels, list(notes(fit)), (season.naming, keys))
+        return Part(tables, labels, list(notes(fit)), (season.naming, keys), contribution=values)
 
     def prepare(trait: str, segmented: bool) -> Prepared[SeriesLabels]:
         if isinstance(unread := book.traits[trait], InputError) and not segmented:
@@ -90,5 +104,7 @@ def series(source: Source, options: SeriesOptions) -> Result:
         fits = {name: partial(part, trait, trials) for name, trials in segments.items()}
         return Prepared(fits, season.notes, inferred=book.inferred)
 
-    runner = Runner("series", source, prepare, describe, predict, outcome_column="trait")
+    combine = partial(select, options, spec.seed) if options.selects else None
+    report = partial(led_by_selection, partial(with_head_to_head, describe))
+    runner = Runner("series", source, prepare, report, predict, "trait", combine)
     return runner.run(book.roles.traits, season.by is not None)

@@ -4,7 +4,7 @@ from regprism.options.columns import ColumnOption, GroupersOption
 from regprism.options.declaring import required
 from regprism.options.scalars import SwitchOption
 from regprism.options.trials import FieldOptions
-from regprism.options.values import ValuesOption
+from regprism.options.values import ValueOption, ValuesOption
 
 
 class SeriesOptions(FieldOptions):
@@ -30,6 +30,11 @@ class SeriesOptions(FieldOptions):
         "Leave out trials",
         "Trials to leave out, by their names in the table of trials.",
         example=["Kern 2016"],
+    )
+    versus: ValueOption = ValueOption(
+        "Head to head with",
+        "An entry against which the others are set, in the trials that they shared.",
+        of="entry",
     )
     same_units: SwitchOption = SwitchOption(
         "All in the same units",

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import polars as pl
 
@@ -91,6 +92,18 @@ class Season:
         if len({trial.key for trial in self.trials}) < len(self.trials):
             raise InputError(f'"{self.by}" divides the trials themselves, as traits would.')
         return {EVERYONE: self.trials}
+
+
+def entry_called(versus: str, entries: Sequence[str]) -> str:
+    """Whatever its case."""
+    spelled = {folded(name): name for name in entries} | {name: name for name in entries}
+    if found := spelled.get(versus) or spelled.get(folded(versus)):
+        return found
+    near = dict.fromkeys(spelled[name] for name in get_close_matches(folded(versus), spelled))
+    raise InputError(
+        f'`versus` names "{versus}", which is not an entry. The entries are {quoted(entries)}.',
+        *(Fix(f'It is "{name}"', {"versus": name}) for name in near),
+    )
 
 
 def _divides(trial: pl.Series, places: pl.DataFrame) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 import polars as pl
 
 from regprism.analyses.entry import public
+from regprism.analyses.selecting import SelectingResult
 from regprism.analyses.trend.options import TrendOptions
 from regprism.analyses.trend.predict import predict
 from regprism.analyses.trend.recipe import refuse_several_trials
@@ -13,21 +14,33 @@ from regprism.analyses.trend.report.labels import FieldMap, TrendLabels
 from regprism.analyses.trend.tables import tables
 from regprism.analyses.trend.tables.model import model
 from regprism.analyses.trend.tables.notes import notes_on
+from regprism.analyses.trials_report.selection import led_by_selection
 from regprism.errors import InputError
 from regprism.reading.source import Source
 from regprism.result import Frame, Result
 from regprism.rows.labelling import labelled
 from regprism.runner import EVERYONE, Part, Prepared, Runner
-from regprism.trials import LARGE_TRIAL, FieldBook, ModelSpec, Trait, TrialAnalysis, read_field_book
+from regprism.trials import (
+    LARGE_TRIAL,
+    FieldBook,
+    ModelSpec,
+    Trait,
+    TraitValues,
+    TrialAnalysis,
+    read_field_book,
+    select,
+)
 
 
-class TrendResult(Result):
-    """`factor_means`, `curves` and `covariates` are there where they apply."""
+class TrendResult(SelectingResult):
+    """The tables of a selection, of factors and of covariates are there where they apply."""
 
     model: Frame
     means: Frame
     comparisons: Frame
     suspects: Frame
+    selection: Frame
+    response: Frame
     anova: Frame
     variances: Frame
     terms: Frame
@@ -76,7 +89,9 @@ def trend(source: Source, options: TrendOptions) -> Result:
         return Prepared(fits, book.notes, parallel=small, inferred=book.inferred)
 
     replay = partial(predict, book.roles, book.cleaning)
-    runner = Runner("trend", source, prepare, describe, replay, outcome_column="trait")
+    combine = partial(select, options, spec.seed) if options.selects else None
+    report = partial(led_by_selection, describe)
+    runner = Runner("trend", source, prepare, report, replay, "trait", combine)
     return runner.run(book.roles.traits, segmented=book.roles.by is not None)
 
 
@@ -99,7 +114,8 @@ def _part(book: FieldBook, spec: ModelSpec, rows: pl.Series, trait: str) -> Part
         has_families=trial.design.family is not None,
     )
     notes = [*notes_on(analysis, row, book.checks), *about.notes]
-    return Part(tables(analysis, row), labels, notes, analysis)
+    values = TraitValues.of_trial(book, trait, analysis) if book.options.selects else None
+    return Part(tables(analysis, row), labels, notes, analysis, contribution=values)
 
 
 def _field_map(analysis: TrialAnalysis) -> FieldMap:

@@ -22,7 +22,7 @@ from regprism.reading.source import InMemory, Source, unnamed
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import read_rows
 from regprism.rows.segments import JOINER, Segmenting
-from regprism.trials.book.by_trait import ByTrait, directions_of
+from regprism.trials.book.by_trait import ByTrait, directions_of, with_implied_directions
 from regprism.trials.book.names import fillers_among, look_alikes
 from regprism.trials.book.plots import read_plots, refusing_times
 from regprism.trials.book.roles import Roles
@@ -179,7 +179,8 @@ class FieldBook:
     @cached_property
     def directions(self) -> ByTrait[int]:
         options = self.options
-        return directions_of(options.lower_is_better, options.higher_is_better, self.trait_names)
+        said = directions_of(options.lower_is_better, options.higher_is_better, self.trait_names)
+        return with_implied_directions(said, options, self.trait_names)
 
     def is_lower_better(self, trait: str, row: int) -> bool:
         segment = (self.plots["segment"][int(row)] or "").split(JOINER)

@@ -19,7 +19,7 @@ from regprism.reading.names import find, in_natural_order
 from regprism.reading.source import Source, unnamed
 from regprism.rows.segments import JOINER
 from regprism.rows.where import condition_of
-from regprism.trials.book.by_trait import ByTrait
+from regprism.trials.book.by_trait import ByTrait, traits_called
 from regprism.trials.book.fieldbook import FieldBook
 from regprism.trials.book.names import checks_among
 
@@ -32,6 +32,7 @@ def read_field_book(
     """With its checks, families and zeros. `places` tell trials apart, as `by` does."""
     book = FieldBook.read(source, options, places)
     _refuse_unknown_records(book)
+    _refuse_unknown_traits(book)
     checks, about_checks = _checks(book)
     traits, about_blanks = _with_zeros(book)
     if questions := [*_good_ends(book), *about_blanks, *about_checks]:
@@ -101,6 +102,15 @@ def _refuse_unknown_records(book: FieldBook) -> None:
             "are analysed. Records count the rows of the data from 1.",
             Fix("Set aside the impossible values", {"set_aside": "impossible"}),
         )
+
+
+def _refuse_unknown_traits(book: FieldBook) -> None:
+    """In `index` and `require`. A column that is not among the traits can join them."""
+    traits = book.roles.traits if book.long_traits is None else book.trait_names
+    for name, _ in book.options.index.named:
+        traits_called(name, traits, "index", book.unused)
+    for limit in book.options.require:
+        traits_called(limit.trait, traits, "require", book.unused)
 
 
 def _ask_good_ends(

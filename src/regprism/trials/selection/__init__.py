@@ -1,0 +1,1 @@
+"""Which entries advance, on all their traits together."""
