@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from regprism.analyses.trials_report.suspects import SetAside
 from regprism.document import Bars, Chart, Columns, Document, Scatter, Series, Table
 from regprism.prose import counted, listed, named, part_shown, plain, set_off
 from regprism.runner import Part, Parts
@@ -35,10 +36,13 @@ def led_by_selection(describe: Callable[[Parts[Any]], Document], parts: Parts[An
     first, *others = views
     said = [first.led(sentence) for sentence in first.findings()]
     briefs = [view.led(view.decision()) for view in others]
+    # What was set aside changes the decision, so it must stay in the body.
+    first_of_all = [each for each in document.findings if isinstance(each, SetAside)]
+    rest = [each for each in document.findings if not isinstance(each, SetAside)]
     return replace(
         document,
         title=f"Selection: {document.title.partition(': ')[2]}",
-        findings=[*said, *briefs[:MOST_SEGMENTS], *document.findings],
+        findings=[*said, *first_of_all, *briefs[:MOST_SEGMENTS], *rest],
         further=[*briefs[MOST_SEGMENTS:], *document.further],
         highlights=list(first.highlights()),
         caveats=[*map(first.led, first.caveats()), *document.caveats],

@@ -25,6 +25,10 @@ SHOWN: Columns = {
 MISPLACED = pl.col("cause").str.ends_with("position")
 
 
+class SetAside(str):
+    """A finding on values that were left out."""
+
+
 @dataclass(frozen=True)
 class SuspectsView:
     rows: pl.DataFrame  # the gravest first
@@ -45,6 +49,9 @@ class SuspectsView:
 
     def findings(self) -> Iterator[str]:
         """What was left out. It belongs among the first findings."""
+        return map(SetAside, self._left_out())
+
+    def _left_out(self) -> Iterator[str]:
         aside = self.rows.filter("set_aside", ~MISPLACED)
         if aside.height:
             kind = "impossible value" if aside["impossible"].all() else "doubtful value"

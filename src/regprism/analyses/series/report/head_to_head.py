@@ -50,16 +50,24 @@ def _findings(view: SeriesView) -> Iterator[str]:
     if not table["n_shared"].max():
         yield f"{versus} has no result in {trait}, so nothing can be set against it."
     elif ahead.is_empty():
-        yield f"In the trials that they shared, no entry is shown to beat {versus} in {trait}."
-    else:
-        leaders = listed(
-            f"{set_off(row['entry'])} (by {view.number(abs(row['estimate']))}, winning "
-            f"{row['wins']:,} of {row['n_shared']:,})"
-            for row in ahead.head(NAMED).to_dicts()
+        furthest = (
+            table.drop_nulls("standing").head(1).filter(pl.col("wins") * 2 > pl.col("n_shared"))
         )
+        lead = f" Furthest ahead is {_leads(view, furthest)}." if furthest.height else ""
+        yield f"From the shared trials alone, no entry is shown to beat {versus} in {trait}.{lead}"
+    else:
+        leaders = _leads(view, ahead.head(NAMED))
         who = "1 entry beats" if ahead.height == 1 else f"{ahead.height:,} entries beat"
         led = ", led by" if ahead.height > NAMED else ":"
         yield f"In the trials that they shared, {who} {versus} in {trait}{led} {leaders}."
+
+
+def _leads(view: SeriesView, rows: pl.DataFrame) -> str:
+    return listed(
+        f"{set_off(row['entry'])} (by {view.number(abs(row['estimate']))}, winning "
+        f"{row['wins']:,} of {row['n_shared']:,})"
+        for row in rows.to_dicts()
+    )
 
 
 def _tables(view: SeriesView, appendix: bool) -> Iterator[Table]:
