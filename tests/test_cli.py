@@ -154,10 +154,11 @@ def test_no_message_hard_codes_a_flag():
 
 
 def test_the_appendix_is_printed_only_when_asked_for(examples, capsys):
-    words = ["split", str(examples / "bank.csv"), "--y", "overall"]
+    words = ["split", str(examples / "bank.csv"), "--y", "overall", "--where", "atms>1"]
     main(words)
     body = capsys.readouterr().out
     main([*words, "--appendix"])
     assert len(body.splitlines()) <= 65
     assert "\n--appendix gives" in body
+    assert "Kept the" not in body  # an aside, since the first lines name the filter
     assert ("Cut at 1" in capsys.readouterr().out, "Cut at 1" in body) == (True, False)

@@ -93,14 +93,32 @@ def test_the_tables_in_python_json_and_csv_are_whole(tmp_path):
 def test_the_next_smallest_goes_only_where_it_must(teams, options, expected):
     result = regprism.split(staff(team=teams), "overall", X, by="team", **options)
     assert shown(result, "segment") == expected
-    assert result.document.findings[0].startswith(("overall averages", "“overall” averages"))
+    assert "“overall” averages" in str(result)
 
 
 def test_people_without_a_segment_are_not_found_through_the_rest():
     data = staff(team={None: 1, "A": 40, "B": 50, "C": 60})
     tidy = regprism.drivers(data, "overall", X, by="team", bootstrap=0).document.tidy()
     assert "differences" not in tidy
-    assert not [name for table in tidy.values() for name in table.columns if "_difference" in name]
+    assert not {"topline_difference", "topline_p_value"} & set(tidy["model"].columns)
+    assert not {"difference", "p_value", "p_adjusted"} & set(tidy["ratings"].columns)
+    assert "p_value" in tidy["model"].columns
+
+
+def test_a_person_whom_only_the_topline_counts_is_protected_too():
+    data = staff(team=TEAMS).with_columns(app=pl.when(pl.col("team") != "Legal").then("app"))
+    result = regprism.split(data, "overall", X, by="team")
+    assert result.overall.model["n", "n_topline"].row(0) == (180, 181)
+    assert shown(result, "segment") == {"Ops", "Sales"}
+
+
+def test_a_rating_that_few_outside_the_segments_gave_cannot_be_worked_out():
+    data = staff(team={"A": 10, "B": 50, "C": 200})
+    data = data.with_columns(app=pl.when(pl.int_range(260) >= 8).then("app"))
+    result = regprism.drivers(data, "overall", X, by="team", missing="impute", bootstrap=0)
+    tidy = result.document.tidy()
+    assert tidy["ratings"].filter(term="app")["segment"].to_list() == ["C"]
+    assert tidy["ratings"].height == 5
 
 
 @pytest.mark.parametrize("analysis", ["drivers", "split", "change"])
@@ -217,8 +235,8 @@ def test_no_total_less_what_is_shown_leaves_a_few():
     for _ in range(300):
         people = rng.choice([0, 1, 3, 5, 8, 40], (4, 3))
         unplaced = rng.choice([0, 0, 2, 9], 3)
-        census = Census(5, segments, waves, people, [], np.zeros((4, 3, 0), int))
-        whole = Census(5, [""], waves, (people.sum(0) + unplaced)[None], [], census.members[:1])
+        census = Census(5, segments, waves, people[None], [], np.zeros((1, 4, 3, 0), int))
+        whole = Census(5, [""], waves, (people.sum(0) + unplaced)[None, None], [], None)
         fitted = {s: [w for w in waves if rng.random() < 0.8] for s in segments}
         screens = Suppression.of(census, fitted, whole).screens
         told = np.zeros((4, 3), bool)

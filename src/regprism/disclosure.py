@@ -23,7 +23,7 @@ INTERCEPT = "Intercept"
 
 @dataclass(frozen=True)
 class Category:
-    """The people who gave one answer to a driver that is no rating."""
+    """The people who gave one answer to a driver that is no rating, or any to one that is."""
 
     driver: str
     name: str
@@ -33,18 +33,21 @@ class Category:
 
 @dataclass(frozen=True)
 class Census:
-    """The people in each group of one outcome. Without `by` or waves there is one, named ""."""
+    """The people in each group of one outcome. Without `by` or waves there is one, named "".
+
+    They are counted on each base: a fit may do without people whom a topline counts.
+    """
 
     least: int  # the fewest that a report may show
     segments: Sequence[str]
     waves: Sequence[str]
-    people: Counts  # (segments, waves)
+    people: Counts  # (bases, segments, waves)
     categories: Sequence[Category]
-    members: Counts  # (segments, waves, categories)
+    members: Counts  # (bases, segments, waves, categories)
 
     @property
     def small_segments(self) -> set[str]:
-        sizes = zip(self.segments, self.people.sum(axis=1), strict=True)
+        sizes = zip(self.segments, self.people.sum(axis=2).max(axis=0), strict=True)
         return {name for name, size in sizes if size < self.least}
 
 
@@ -88,9 +91,10 @@ class Suppression:
     ) -> "Suppression":
         """`fitted` has the waves for which each segment has figures."""
         shown = np.array([[w in fitted.get(s, ()) for w in census.waves] for s in census.segments])
-        hidden = _with_complement(census.people.T, ~shown.T, census.least).T
-        unplaced = _unplaced(census, everyone)
-        hidden = _with_complement(census.people.T, hidden.T, census.least, unplaced).T
+        hidden, unplaced = ~shown, _unplaced(census, everyone)
+        for people, others in zip(census.people, unplaced, strict=True):
+            hidden = _with_complement(people.T, hidden.T, census.least).T
+            hidden = _with_complement(people.T, hidden.T, census.least, others).T
         categories = _hidden_categories(census, hidden) & ~hidden[..., None]
         screens = {
             name: _screen(census, at, hidden[at] & shown[at], categories[at])
@@ -122,12 +126,15 @@ def waves_in(tables: Iterable[pl.DataFrame]) -> set[str]:
 
 
 def without_the_rest(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
-    """Without any segment's exact distance from the other segments."""
-    return {
-        name: table.drop(pl.selectors.matches("^(topline_)?difference$"))
-        for name, table in tables.items()
-        if name != "differences"
-    }
+    """Without any segment's exact distance from the other segments, or its exact test."""
+
+    def exact(table: pl.DataFrame) -> list[str]:
+        starts = (name.removesuffix("difference") for name in table.columns)
+        ends = ("difference", "p_value", "p_adjusted")
+        return [start + end for start in starts if start not in table.columns for end in ends]
+
+    kept = {name: table for name, table in tables.items() if name != "differences"}
+    return {name: table.drop(exact(table), strict=False) for name, table in kept.items()}
 
 
 def _too_few(people: Counts, least: int) -> Flags:
@@ -148,22 +155,24 @@ def _with_complement(people: Counts, hidden: Flags, least: int, others: Counts |
 
 
 def _unplaced(census: Census, everyone: Census | None) -> Counts:
-    """For each wave, the people who count for everyone and have no segment."""
-    totals = dict(zip(everyone.waves, everyone.people[0], strict=True)) if everyone else {}
-    placed = census.people.sum(axis=0)
-    return np.asarray(np.maximum([totals.get(wave, 0) for wave in census.waves] - placed, 0))
+    """(bases, waves): the people who count for everyone and have no segment."""
+    placed = census.people.sum(axis=1)
+    totals = dict(zip(everyone.waves, everyone.people[:, 0].T, strict=True)) if everyone else {}
+    whole = [totals.get(wave, own) for wave, own in zip(census.waves, placed.T, strict=True)]
+    return np.asarray(np.maximum(np.transpose(whole) - placed, 0))
 
 
 def _hidden_categories(census: Census, hidden_cells: Flags) -> Flags:
     """A question's categories add up to a segment, and a category's segments to everyone."""
-    members, least = census.members, census.least
+    least = census.least
     questions = grouped((each.question, at) for at, each in enumerate(census.categories))
-    hidden, settled = hidden_cells[..., None] & (members > 0), False
+    hidden, settled = hidden_cells[..., None] & census.members.any(axis=0), False
     while questions and not settled:
         before = hidden.sum()
-        for own in questions.values():
-            hidden[..., own] = _with_complement(members[..., own], hidden[..., own], least)
-        hidden = _with_complement(members.T, hidden.T, least).T
+        for members in census.members:
+            for own in questions.values():
+                hidden[..., own] = _with_complement(members[..., own], hidden[..., own], least)
+            hidden = _with_complement(members.T, hidden.T, least).T
         settled = hidden.sum() == before
     return hidden
 
@@ -177,7 +186,7 @@ def _screen(census: Census, segment: int, waves: Flags, categories: Flags) -> Sc
         # With the others' coefficients and the means, the intercept would give it back.
         own = terms.setdefault(census.waves[wave], {INTERCEPT})
         own.update(category.terms)
-        if np.count_nonzero(census.members[segment, wave, drivers == category.driver]) <= 2:
+        if np.count_nonzero(census.members[0, segment, wave, drivers == category.driver]) <= 2:
             own.add(category.driver)  # the driver is nothing but this group against the rest
     return Screen(
         list(compress(census.waves, waves)),

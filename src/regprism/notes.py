@@ -36,7 +36,7 @@ def left_out(text: str, names: Iterable[str], why: str) -> Note:
 def filtered(text: str, base: str) -> Note:
     """A note on which rows were kept. The cover and the base repeat `base`."""
     note = Note(text)
-    note.base = base
+    note.aside, note.base = True, base
     return note
 
 

@@ -12,6 +12,7 @@ import polars as pl
 from regprism.document import Document
 from regprism.errors import InputError
 from regprism.job import Job
+from regprism.notes import reworded
 from regprism.parallel import refuse_fork
 from regprism.progress import progress, reporting_to
 from regprism.reading.frames import to_pandas
@@ -140,7 +141,7 @@ class Result:
         with reporting_to(None), progress("Wording the report"):
             document = self._describe()
         title = str(self._options.get("title") or document.title)
-        notes = [self._dialect.text(note) for note in document.notes]
+        notes = [reworded(note, self._dialect.text(note)) for note in document.notes]
         return replace(document, title=title, notes=notes, call=self.call)
 
     @property

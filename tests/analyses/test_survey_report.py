@@ -42,7 +42,7 @@ def test_the_body_is_short_and_for_the_client(analysis, by):
     ("question", "words", "metric", "said"),
     [
         ("Overall", SATISFACTION, "top2", "are satisfied"),
-        ("Overall", SATISFACTION, "top1", "answer Very satisfied for Overall"),
+        ("Overall", SATISFACTION, "top1", "answer “Very satisfied” for “Overall”"),
         ("Satisfaction", [1, 2, 3, 4, 5], "top2", "are satisfied"),
         ("I like it", AGREEMENT, "top2", "agree"),
         ("Would you return?", ["No"] * 3 + ["Yes"] * 2, "mean", "would return"),

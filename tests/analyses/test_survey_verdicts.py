@@ -53,7 +53,7 @@ def test_a_gain_that_does_harm_is_not_recommended(metric):
     report = result.document
     told = [*report.findings, *report.further, *(chart.title for chart in report.charts)]
     told += [words for _, words in report.highlights]
-    assert not any("better on sweet" in text or "first: sweet" in text for text in told)
+    assert not any("“sweet” one point" in text or "first: “sweet”" in text for text in told)
 
 
 def test_the_drivers_together_are_clear_only_below_the_level():

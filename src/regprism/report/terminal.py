@@ -11,7 +11,7 @@ from regprism.prose import counted, listed
 from regprism.report import outline
 from regprism.report.grid import Written, folds, row_count, spans, written
 from regprism.report.rounding import without_zero
-from regprism.report.text import fit, visible, width, wrap
+from regprism.report.text import fit, fit_apart, visible, width, wrap
 
 WIDTH = 100
 LINES = 60  # of the body: about two screens
@@ -38,7 +38,7 @@ def to_text(document: Document, appendix: bool = False, option: str = "The appen
     notes = [_brief(note) for note in document.notes if not marked(note).aside]
     rest = _rest(document, len(tables) - len(body), option)
     for rows in ROWS:
-        cut = (list(_table(_at_most(rows, table))) for table in body)
+        cut = (list(_table(_at_most(rows, table), brief=True)) for table in body)
         text = _joined([*opening, *cut, _section("Notes", notes), _paragraph(rest)])
         if text.count("\n") < LINES:
             break
@@ -113,16 +113,34 @@ def _bullets(sentences: Sequence[str]) -> Iterator[str]:
         yield from (f"  {line}" for line in rest)
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: Table, brief: bool = False) -> Iterator[str]:
+    """If `brief`, only the columns that fit beside each other."""
     columns = [_with_marks(column) for column in written(table, table.terminal_rows)]
+    parts = _arranged(columns)
+    shown = [_on_single_lines(*parts[0])] if brief else parts
     yield from _paragraph(table.title)
-    for index, (part, widths, gap) in enumerate(_arranged(columns)):
+    for index, (part, widths, gap) in enumerate(shown):
         if index:
             yield ""
         yield from _lines(part, widths, gap)
-    if hidden := row_count(table) - len(columns[0].cells):
-        yield f"... and {counted(hidden, 'more row')}; a saved report has them all."
+    more = {
+        "more row": row_count(table) - len(columns[0].cells),
+        "more column": len(columns) - len(shown[0][0]) if brief else 0,
+    }
+    if hidden := [counted(count, noun) for noun, count in more.items() if count]:
+        yield f"... and {listed(hidden)}; a saved report has them all."
     yield from _paragraph(f"{table.caption} {table.remark}".strip())
+
+
+def _on_single_lines(
+    columns: list[Written], widths: list[int], gap: int
+) -> tuple[list[Written], list[int], int]:
+    """Long names are shortened, where that leaves enough of them."""
+    first, *others = columns
+    if widths[0] < NARROW_TEXT:
+        return columns, widths, gap
+    names = [line for (line,) in fit_apart(first.cells, widths[0], 1, width)]
+    return [replace(first, cells=names), *others], widths, gap
 
 
 def _with_marks(column: Written) -> Written:

@@ -12,7 +12,7 @@ from regprism.notes import marked
 from regprism.prose import grouped, listed, named, set_off
 from regprism.runner.parts import EVERYONE, Key, Labels, Part, Parts
 
-MOST_NAMED = 6  # in a sentence on what is missing
+MOST_NAMED, MOST_REASONS = 6, 4  # in a sentence on what is missing
 
 
 def report(
@@ -54,6 +54,8 @@ def _missing(notes: Iterable[str]) -> list[str]:
     """A sentence on all that was asked for and is not there, if anything."""
     alike = grouped((note.why, name) for note in map(marked, notes) for name in note.missing)
     said = [f"{named(dict.fromkeys(names), MOST_NAMED)} ({why})" for why, names in alike.items()]
+    if len(said) > MOST_REASONS:
+        said[MOST_REASONS - 1 :] = ["others, which the notes name"]
     return [f"Left out: {'; '.join(said)}."] if said else []
 
 

@@ -22,18 +22,25 @@ def census_of(survey: Survey) -> Census | None:
         return None
     recipe = survey.recipe
     items = len(survey.source.grid.items) if isinstance(survey.source, Stacked) else 1
-    count = partial(_count, recipe, items)
-    counts = count(survey.sample)
-    if not survey.whole and items == 1:
-        counts[:, 0] = [each.n for each in survey.sums]
-    if not survey.whole and (counts < least).any():  # the sample cannot vouch for those
-        counts = survey.reduce(count, add)
-    _refuse_a_narrow_filter(recipe, int(counts[:, 0].sum()), least)
+    fitted, answered = _counted(survey, items, least)
+    _refuse_a_narrow_filter(recipe, int(fitted[:, 0].sum()), least)
     segments, waves, cells = _cells(recipe)
-    crossed = np.zeros((len(segments), len(waves), counts.shape[1]), np.int64)
-    np.add.at(crossed, cells, counts)
-    categories = [category for driver in recipe.drivers for category in _categories(driver)]
+    crossed = np.zeros((2, len(segments), len(waves), fitted.shape[1]), np.int64)
+    for base, counts in zip(crossed, (fitted, answered), strict=True):
+        np.add.at(base, cells, counts)
+    categories = [category for driver in recipe.drivers for category in _categories(recipe, driver)]
     return Census(least, segments, waves, crossed[..., 0], categories, crossed[..., 1:])
+
+
+def _counted(survey: Survey, items: int, least: int) -> tuple[Ints, Ints]:
+    """Among those who were fitted, and among all who gave the outcome."""
+    count = partial(_count, survey.recipe, items)
+    if not survey.whole and items == 1 and ((sampled := count(survey.sample)) >= least).all():
+        sampled[:, 0] = [sums.n for sums in survey.sums]
+        return sampled, sampled  # every group is large even in the sample, which spares a pass
+    fitted = survey.reduce(count, add)
+    same = survey.base.recipe.drops == survey.recipe.drops
+    return fitted, fitted if same else survey.base.reduce(count, add)
 
 
 def _refuse_a_narrow_filter(recipe: Recipe, people: int, least: int) -> None:
@@ -60,7 +67,7 @@ def _distinct(names: tuple[str, ...]) -> tuple[list[str], Ints]:
     return [names[at] for at in first], places
 
 
-def _categories(driver: Driver) -> Iterator[Category]:
+def _categories(recipe: Recipe, driver: Driver) -> Iterator[Category]:
     """In the order of `_memberships`."""
     name, terms = driver.name, tuple(driver.term_names(driver.name))
     if driver.kind == "categorical" and driver.categories:
@@ -69,9 +76,11 @@ def _categories(driver: Driver) -> Iterator[Category]:
     elif driver.kind == "multi" or driver.meaning.kind == "yes/no":
         for term in terms[: None if driver.categories else 1]:
             yield from 2 * [Category(name, term.removeprefix(f"{name}: "), (term,), term)]
+    elif recipe.segments:
+        yield Category(name, "", terms, name)
 
 
-def _memberships(driver: Driver, rows: Batch) -> Iterator[Bools]:
+def _memberships(recipe: Recipe, driver: Driver, rows: Batch) -> Iterator[Bools]:
     if driver.kind == "categorical" and driver.categories:
         dummies = [rows.x[term] for term in driver.terms]
         yield np.logical_and.reduce([dummy == 0 for dummy in dummies])
@@ -80,6 +89,8 @@ def _memberships(driver: Driver, rows: Batch) -> Iterator[Bools]:
         yield from (rows.x[term] == answer for term in driver.terms for answer in (0, 1))
     elif driver.meaning.kind == "yes/no":
         yield from (rows.x[driver.terms[0]] == answer for answer in (driver.low, driver.high))
+    elif recipe.segments:
+        yield ~np.isnan(driver.ratings(rows.x))
 
 
 def _count(recipe: Recipe, items: int, sets: Imputations) -> Ints:
@@ -92,5 +103,5 @@ def _count(recipe: Recipe, items: int, sets: Imputations) -> Ints:
             group = np.unique(rows.row[among] // items * groups + group) % groups
         return np.bincount(group, minlength=groups)
 
-    members = (each for driver in recipe.drivers for each in _memberships(driver, rows))
+    members = (each for driver in recipe.drivers for each in _memberships(recipe, driver, rows))
     return np.column_stack([people(slice(None)), *map(people, members)])

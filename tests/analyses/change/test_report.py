@@ -22,7 +22,7 @@ def waterfalls(document):
 
 def test_a_fall_is_told_with_its_cause_and_drawn_to_the_later_score():
     document, scores = report(ONE_FALLS), ONE_FALLS.group_by("wave").mean().sort("wave")["y"]
-    assert document.findings[0] == f"y fell from {scores[0]:.2f} in W1 to {scores[1]:.2f} in W2."
+    assert document.findings[0] == f"“y” fell from {scores[0]:.2f} in W1 to {scores[1]:.2f} in W2."
     assert document.findings[1].startswith("Worse ratings")
     assert document.findings[2].startswith("x1 (down from")
     assert document.findings[3].startswith("Fewer people give 5")
@@ -72,25 +72,25 @@ def test_a_rating_that_truly_fell_is_named_beside_a_change_in_who_answered():
 def test_groups_are_higher_or_lower_and_do_not_rise():
     brand = pl.when(LATER).then(pl.lit("Rival")).otherwise(pl.lit("Ours"))
     document = report(ONE_FALLS.with_columns(brand=brand), between="brand", metric="top2")
-    assert document.findings[0].startswith("The share who give 4 or 5 is lower for Rival (")
+    assert document.findings[0].startswith("The share who give 4 or 5 is lower for “Rival” (")
     assert not any(word in " ".join(document.findings) for word in ("fell", "fall", "rose", "down"))
 
 
 def test_only_a_segment_that_moved_otherwise_is_named():
     steady = tracker(1500, seed=1, shifts=[0] * 5, drift=0).with_columns(area=pl.lit("west"))
     data = pl.concat([ONE_FALLS.with_columns(area=pl.lit("east")), steady])
-    (said,) = (each for each in report(data, by="area").findings if "by area" in each)
-    assert said.startswith("The change differs by area: \u22120.")
+    (said,) = (each for each in report(data, by="area").findings if "by “area”" in each)
+    assert said.startswith("The change differs by “area”: \u22120.")
     assert said.index("east") < said.index("west")
     alike = report(ONE_FALLS.with_columns(area=pl.col("person") % 2), by="area")
-    assert "The change was not shown to differ by area." in alike.findings
+    assert "The change was not shown to differ by “area”." in alike.findings
 
 
 def test_among_groups_the_clearest_gap_is_told_though_they_are_no_neighbours():
     brand = pl.when(pl.col("person") % 3 == 0).then(pl.lit("Middle"))
     brand = brand.when(LATER).then(pl.lit("Worst")).otherwise(pl.lit("Best"))
     said = report(ONE_FALLS.with_columns(brand=brand), between="brand").findings
-    assert said[0].startswith("y is lower for Worst (") and "than for Best" in said[0]
+    assert said[0].startswith("“y” is lower for “Worst” (") and "than for “Best”" in said[0]
     assert any("all 3 pairs this is the clearest" in each for each in said)
 
 
@@ -99,3 +99,14 @@ def test_random_groups_seldom_differ():
     groups = (ONE_FALLS[:200].with_columns(shop=rng.permutation(200) % 4) for _ in range(30))
     results = [regprism.change(data, "y", DRIVERS, between="shop") for data in groups]
     assert sum(r.changes["clear"].any() or r.contributions["moved"].any() for r in results) <= 4
+
+
+def test_the_body_names_a_wave_or_a_driver_that_is_missing_but_no_group_of_a_few():
+    data = pl.concat([ONE_FALLS, ONE_FALLS[:9].with_columns(wave=pl.lit("W3"))])
+    data = data.with_columns(x5=pl.when(pl.col("wave") != "W1").then("x5"))
+    assert report(data).caveats == ["Left out: W3 (too few answers); x5 (not asked in W1)."]
+    brand = pl.when(pl.int_range(pl.len()) == 0).then(pl.lit("my own shop")).when(LATER)
+    data = ONE_FALLS.with_columns(brand=brand.then(pl.lit("Rival")).otherwise(pl.lit("Ours")))
+    text = regprism.change(data, "y", DRIVERS, between="brand").to_text(appendix=True)
+    assert "1 group of a few people" in text
+    assert "my own shop" not in text

@@ -240,7 +240,7 @@ def test_no_advice_where_the_controls_turn_a_link_round():
 
 
 def _told(result):
-    return [said for said in result.document.findings if "Fix " in said or "better on" in said]
+    return [said for said in result.document.findings if "Fix " in said or "point better" in said]
 
 
 def test_the_driver_that_is_nearly_all_is_fixed_first_though_its_score_is_the_middle_one():
@@ -249,7 +249,7 @@ def test_the_driver_that_is_nearly_all_is_fixed_first_though_its_score_is_the_mi
     x = {name: np.clip(np.round(rng.normal(mean, 1, 600)), 1, 5) for name, mean in means.items()}
     y = np.clip(np.round(0.8 * x["staff"] + 0.1 * x["price"] + rng.normal(size=600)), 1, 5)
     result = regprism.drivers({"y": y, **x}, "y", bootstrap=100)
-    assert _told(result)[0].startswith("Fix first: staff,")
+    assert _told(result)[0].startswith("Fix first: “staff”,")
     assert "keep up" not in result.importance["priority"]
 
 
@@ -265,7 +265,7 @@ def test_the_largest_clear_gain_leads_however_well_it_is_rated():
     y = frame["price"] * 0.9 + frame["staff"] * 0.15 - 1 + 0.7 * rng.normal(size=1500)
     result = regprism.drivers(frame.with_columns(y=y.round().clip(1, 5)), "y", bootstrap=100)
     assert result.importance["score"][1] > result.model["good_score"][0]
-    assert _told(result)[0].startswith("Fix first: price,")
+    assert _told(result)[0].startswith("Fix first: “price”,")
 
 
 def _with_an_echo(seed):

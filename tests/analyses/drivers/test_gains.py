@@ -149,7 +149,7 @@ def test_a_true_leader_keeps_its_gain_and_reports_show_what_is_expected(ratings)
     gains = result.gains.filter(metric="mean")
     assert 0.95 < gains["expected"][0] / gains["estimate"][0] < 1
     assert gains["expected"].is_between(gains["ci_lower"], gains["ci_upper"]).all()
-    (bars,) = (chart for chart in result.document.charts if "One point better" in chart.title)
+    (bars,) = (chart for chart in result.document.charts if "one point better" in chart.title)
     assert sorted(bars.series[0].values) == sorted(gains["expected"])
     assert f"about {gains['expected'][0]:.2f}." in " ".join(result.document.findings)
 

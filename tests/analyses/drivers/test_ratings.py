@@ -62,9 +62,10 @@ def test_a_segment_that_rates_one_driver_worse_is_found_and_told(survey, design)
     assert row["clear"] and row["difference"] == pytest.approx(fit.params[1])
     report = result.document
     told = [*report.findings, *report.further]
-    assert any(said.startswith("x4 is rated worse in web") for said in told)
-    (picture,) = (c for c in report.charts if isinstance(c, HeatMap) and not c.appendix)
-    assert (picture.rows, picture.marks[0][2]) == (["x4"], "▼")
+    assert any(said.startswith("x4 is rated worse in “web”") for said in told)
+    _, picture = (c for c in report.charts if isinstance(c, HeatMap) and not c.appendix)
+    assert picture.marks[picture.rows.index("x4")][2] == "▼"
+    assert sum(map(any, picture.marks)) == 1
 
 
 def test_the_test_of_a_rating_is_that_of_two_proportions(survey):

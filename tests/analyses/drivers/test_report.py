@@ -35,14 +35,14 @@ def test_the_answer_names_the_leader_the_fix_and_the_gain_in_the_metric():
     data = survey()
     result = drivers(data, metric="top2")
     document = result.document
-    assert document.findings[0] == f"{(data['y'] >= 4).mean():.0%} give 4 or 5 for y."
-    assert document.findings[1].startswith("staff matters most")
-    assert document.findings[2].startswith("Fix first: staff,")
+    assert document.findings[0] == f"{(data['y'] >= 4).mean():.0%} give 4 or 5 for “y”."
+    assert document.findings[1].startswith("“staff” matters most")
+    assert document.findings[2].startswith("Fix first: “staff”,")
     gain = result.gains.filter(term="staff", metric="top2")["expected"][0]
     assert document.findings[3].endswith(
         f"raise the share who give 4 or 5 by about {gain:.0f} points."
     )
-    assert finding(document, "Keep up").startswith("Keep up: price,")
+    assert finding(document, "Keep up").startswith("Keep up: “price”,")
     bars, ranked = document.charts[0], result.importance.sort("rank")
     assert list(bars.categories) == ranked["term"].to_list()
     assert list(bars.series[0].upper) == ranked["share_upper"].to_list()
@@ -58,7 +58,9 @@ def test_twins_are_not_told_apart():
     twins = survey(400, means=dict.fromkeys("abcd", 3.2), slopes={"a": 0.4, "b": 0.4})
     document = drivers(twins).document
     assert "no clear leader" in document.findings[1]
-    assert finding(document, "Fix ").startswith(("Fix first: a and b,", "Fix first: b and a,"))
+    assert finding(document, "Fix ").startswith(
+        ("Fix first: “a” and “b”,", "Fix first: “b” and “a”,")
+    )
 
 
 @pytest.mark.parametrize(("usual_wait", "fix"), [(4.1, "wait"), (1.9, "staff")])
@@ -66,7 +68,7 @@ def test_advice_is_the_right_way_round_for_a_driver_that_does_harm(usual_wait, f
     means = {"staff": 3.2, "wait": usual_wait, "decor": 3.6, "music": 3.6}
     data = survey(means=means, slopes={"staff": 0.5, "wait": -0.5, "decor": 0.1})
     document = drivers(data).document
-    assert finding(document, "Fix ").startswith(f"Fix first: {fix}")
+    assert finding(document, "Fix ").startswith(f"Fix first: “{fix}”")
     assert "wait" in finding(document, "a lower value counts as better")
 
 
@@ -78,21 +80,27 @@ def test_noise_earns_no_advice():
     assert not any("Fix" in text or "would raise" in text for text in told)
 
 
-def test_everyone_comes_first_and_then_only_the_differences_shown():
+def test_everyone_comes_first_and_then_the_segments_with_their_differences_marked():
     odd = survey(600, 1, slopes=SLOPES | {"music": 0.7})
     data = pl.concat([survey(1200), odd]).with_columns(
         shop=pl.Series(np.repeat(["high", "low", "web"], 600))
     )
     document = drivers(data, by="shop").document
     assert document.findings[:3] == drivers(data).document.findings[:3]
-    assert finding(document, "music matters more").startswith("music matters more in web")
-    (heat_map,) = (chart for chart in body(document) if isinstance(chart, HeatMap))
-    assert heat_map.marks[heat_map.rows.index("music")][2] == "▲"
-    assert "decor" not in heat_map.rows
+    assert finding(document, "“music” matters more").startswith("“music” matters more in “web”")
+    shares, ratings = (chart for chart in body(document) if isinstance(chart, HeatMap))
+    assert shares.marks[shares.rows.index("music")][2] == "▲"
+    assert shares.marks[shares.rows.index("decor")] == ["", "", ""]
+    assert shares.columns == ratings.columns == ["high (n=600)", "low (n=600)", "web (n=600)"]
 
-    alike = drivers(data[:1200], by="shop").document
-    assert "What matters was not shown to differ by shop." in alike.findings
-    assert not any(isinstance(chart, HeatMap) for chart in body(alike))
+    result = drivers(data[:1200], by="shop")
+    assert "What matters was not shown to differ by “shop”." in result.document.findings
+    maps = [chart for chart in body(result.document) if isinstance(chart, HeatMap)]
+    assert [("within chance" in m.caption, np.any(np.array(m.marks) != "")) for m in maps] == [
+        (True, False)
+    ] * 2
+    assert "Importance by segment" in str(result)
+    assert "Good ratings by segment" in str(result)
 
 
 def test_a_segment_that_scores_lower_is_named():
@@ -100,7 +108,7 @@ def test_a_segment_that_scores_lower_is_named():
     document = drivers(
         data.with_columns(shop=pl.Series(np.repeat(["town", "web"], [1500, 500]))), by="shop"
     ).document
-    assert finding(document, " than in ").startswith("y is higher in town than in web")
+    assert finding(document, " than in ").startswith("“y” is higher in “town” than in “web”")
     assert any(isinstance(chart, Bars) and chart.dots for chart in body(document))
 
 
@@ -108,8 +116,8 @@ def test_several_outcomes_share_one_picture():
     data = survey().with_columns(again=survey(slopes={"price": 0.7})["y"])
     document = drivers(data, ["y", "again"], x=list(MEANS)).document
     assert [said.split(" matters")[0] for said in document.findings[:2]] == [
-        "y: staff",
-        "again: price",
+        "“y”: “staff”",
+        "“again”: “price”",
     ]
     (picture,) = body(document)
     assert list(picture.columns) == ["y", "again"]
@@ -122,4 +130,4 @@ def test_bands_of_nps_bring_it_into_the_answer():
     nps = 100 * ((data["y"] >= 9).mean() - (data["y"] <= 6).mean())
     assert result.document.findings[0].endswith(f"NPS is {round(nps)}.")
     gain = result.gains.filter(term="staff", metric="nps")["expected"][0]
-    assert f"(+{gain:.0f} points of NPS)" in finding(result.document, "One point better")
+    assert f"(+{gain:.0f} points of NPS)" in finding(result.document, "“staff” one point better")

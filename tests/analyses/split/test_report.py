@@ -41,7 +41,7 @@ def test_the_verdicts_are_columns(seed):
 
 def test_only_real_links_are_called_clear_and_starred():
     result = regprism.split(survey(), "y")
-    assert finding(result, "clear link") == "staff and wait have clear links of their own."
+    assert finding(result, "clear link") == "“staff” and “wait” have clear links of their own."
     assert finding(result, "one point") == (
         "People who rate “staff” one point higher are 0.39 higher on “y”, all else "
         "equal. That compares people; it is not what a fix would gain."
@@ -59,12 +59,12 @@ def test_noise_is_said_to_have_no_clear_link():
 
 def test_a_segments_difference_is_told_the_right_way_round():
     result = regprism.split(survey(), "y", ["staff", "wait"], by="region")
-    assert "higher" in finding(result, "In north")
-    assert finding(result, "by region") == "How much staff matters differs by region."
+    assert "higher" in finding(result, "In “north”")
+    assert finding(result, "by “region”") == "How much “staff” matters differs by “region”."
     alike = regprism.split(
         survey().filter(pl.col("region") != "north"), "y", ["staff", "wait"], by="region"
     )
-    assert "not shown to differ" in finding(alike, "by region")
+    assert "not shown to differ" in finding(alike, "by “region”")
 
 
 def test_the_answer_leads_with_where_each_driver_acts():

@@ -88,8 +88,8 @@ def _prepare(
         check_scales(survey, tracker, steps, match(options.unreversed, survey.source.names))
         for segment, fitted in fit(survey, tracker, fitting, np.array(metric.contrast)).items():
             made = SegmentTables(survey, tracker, fitted, metric.name, segmented, labels.confidence)
-            tables, own = made.tables(), replace(labels, left_out=list(fitted.waves.small))
-            parts[segment] = Part(tables, own, made.notes(tables))
+            tables = made.tables()
+            parts[segment] = Part(tables, labels, made.notes(tables))
     in_order = {segment: parts[segment] for segment in tracker.cells}
     ready = prepared(survey, in_order, labels.confidence, tracker.notes)
     if not (order.in_time and order.sure):

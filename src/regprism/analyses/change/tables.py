@@ -13,13 +13,14 @@ import polars as pl
 
 from regprism.analyses.change.fit import SOURCES, Change, ChangeFit
 from regprism.analyses.change.recipe import Pair, Tracker
-from regprism.notes import aside
+from regprism.notes import aside, left_out
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import benjamini_hochberg, t_statistics
 from regprism.progress import tracked
-from regprism.prose import grouped, quoted
+from regprism.prose import grouped, named, quoted
 from regprism.survey import Survey
 
+UNASKED = "Not asked in {}, so left out of the changes there"
 UNEXPLAINED = "Unexplained"
 ROUNDING = 1e-20  # of a variance
 SECOND_LOOK = 0.2  # of the error rate, for ratings behind a score that did not clearly move
@@ -64,10 +65,15 @@ class SegmentTables:
             for why, where, name in self._left_out(pair, change)
         )
         alike = grouped(
-            (why.format(quoted(dict.fromkeys(wheres))), name)
-            for (why, name), wheres in places.items()
+            ((why, tuple(dict.fromkeys(at))), name) for (why, name), at in places.items()
         )
-        notes = [f"{why}: {quoted(names, most=40)}." for why, names in alike.items()]
+        labels, notes = {d.name: d.label for d in self.survey.recipe.drivers}, list[str]()
+        for (why, wheres), names in alike.items():
+            note = f"{why.format(quoted(wheres))}: {quoted(names, most=40)}."
+            if why == UNASKED:
+                unasked = [labels[name] for name in names]
+                note = left_out(note, unasked, f"not asked in {named(wheres, 3)}")
+            notes.append(note)
         if self._changes.height > len(self.fitted.changes):
             notes.append(
                 aside(
@@ -82,7 +88,8 @@ class SegmentTables:
             exact = "A contribution's test is null where it has no error, as in an exact fit."
             notes.append(aside(exact, "contributions"))
         if self.segmented and not all(change.difference for change in self.fitted.changes.values()):
-            notes.append("A difference is null where nobody else answered in those waves.")
+            alone = "A difference is null where nobody else answered in those waves."
+            notes.append(aside(alone, "differences"))
         return [*self.fitted.waves.notes, *notes]
 
     def _left_out(self, pair: Pair, change: Change) -> Iterator[tuple[str, str, str]]:
@@ -94,7 +101,7 @@ class SegmentTables:
                 if not asked[driver.terms[0]]
             ]
             for wave in unasked:
-                yield "Not asked in {}, so left out of the changes there", wave, driver.name
+                yield UNASKED, wave, driver.name
             for term, name in zip(driver.terms, driver.term_names(driver.name), strict=True):
                 if not unasked and term not in estimable:
                     why = "Constant within the waves or made of other terms, so left out of {}"

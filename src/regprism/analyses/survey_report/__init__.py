@@ -11,7 +11,7 @@ from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Chart, Document, Table
 from regprism.progress import tracked
-from regprism.prose import listed
+from regprism.prose import listed, set_off
 from regprism.runner import Parts
 
 Shown = TypeVar("Shown", Chart, Table)
@@ -75,7 +75,8 @@ def over_outcomes(
 
 
 def _about(outcome: str, text: str) -> str:
-    return text if re.search(rf"(?<!\w){re.escape(outcome)}(?!\w)", text) else f"{outcome}: {text}"
+    name = set_off(outcome)
+    return text if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) else f"{name}: {text}"
 
 
 def _appended(outcome: str, shown: Shown) -> Shown:

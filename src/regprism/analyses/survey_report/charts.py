@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.analyses.survey_report.findings import ROLES, agreeing, no_roles
+from regprism.analyses.survey_report.findings import ARROW_KEY, ROLES, agreeing, no_roles
 from regprism.analyses.survey_report.labels import SurveyLabels
+from regprism.analyses.survey_report.parts import MOST_IN_DETAIL, OutcomeParts
 from regprism.document import HeatMap, Scatter, Series
+from regprism.prose import part_shown
 
 MOST_ROWS = 13  # of a picture in the body
 
@@ -58,16 +60,50 @@ def side_by_side(
     tables: Mapping[str, pl.DataFrame], terms: Sequence[str] | pl.Series, **fields: Any
 ) -> HeatMap:
     """Those terms x the tables, each of which has a term's `label`, `value` and `mark`."""
-    wanted = pl.DataFrame({"term": list(terms)})
+    wanted = pl.DataFrame({"term": list(terms)}, {"term": pl.String})
     columns = [wanted.join(t, "term", "left", maintain_order="left") for t in tables.values()]
     labels = pl.select(pl.coalesce(column["label"] for column in columns)).to_series()
+    columns = [column.filter(labels.is_not_null()) for column in columns]  # any withheld from all
     return HeatMap(
-        rows=labels.to_list(),
+        rows=labels.drop_nulls().to_list(),
         columns=list(tables),
         values=np.column_stack([column["value"].cast(pl.Float64) for column in columns]),
         marks=np.transpose([column["mark"].fill_null("").to_list() for column in columns]).tolist(),
         **fields,
     )
+
+
+def by_segment(
+    outcome: OutcomeParts[Any],
+    tables: Mapping[str, pl.DataFrame],
+    order: pl.Series,
+    clear: pl.DataFrame,
+    caption: str = "",
+    **fields: Any,
+) -> HeatMap:
+    """The terms, in that order, x the segments. Where not all fit, the `clear` differences do."""
+    terms = _most(clear["term"].to_list(), order.to_list(), MOST_ROWS)
+    segments = _most([*clear["segment"], *outcome.largest], list(tables), MOST_IN_DETAIL)
+    sizes = dict(outcome.across("model")["segment", "n_topline"].rows())
+    said = [
+        ARROW_KEY if clear.height else "The differences shown are within chance.",
+        caption,
+        part_shown(len(terms), len(order), "drivers", "foremost"),
+        part_shown(len(segments), len(tables), "segments", "foremost"),
+    ]
+    return side_by_side(
+        {f"{name} (n={sizes[name]:,})": tables[name] for name in segments},
+        terms,
+        caption=" ".join(filter(None, map(str.strip, said))),
+        x_axis=outcome.by,
+        **fields,
+    )
+
+
+def _most(wanted: Sequence[str], every: Sequence[str], count: int) -> list[str]:
+    """So many, the wanted before the rest, but in the order of them all."""
+    kept = [name for name in dict.fromkeys([*wanted, *every]) if name in every][:count]
+    return [name for name in every if name in kept]
 
 
 def foremost(tables: Mapping[str, pl.DataFrame]) -> pl.Series:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from regprism.analyses.survey_report.parts import OutcomeParts
-from regprism.prose import counted, listed
+from regprism.prose import counted, listed, set_off
 
 ROLES = {
     "must-have": "avoiding bad ratings than to earning top ones",
@@ -25,7 +25,7 @@ SMALL_BASE, LITTLE_EXPLAINED = 150, 0.15
 
 def named(labels: Iterable[str], joiner: str = "and") -> str:
     """As many as keep a sentence short, and a count of the rest."""
-    names, most = list(labels), MOST_NAMED
+    names, most = list(map(set_off, labels)), MOST_NAMED
     while most > 1 and len(listed(names, most)) > MOST_LETTERS:
         most -= 1
     return listed(names, most, joiner)
@@ -44,7 +44,7 @@ def scope(outcome: OutcomeParts[Any], of_outcomes: int = 1) -> str:
     if of_outcomes > 1:
         said += f" and {of_outcomes} outcomes"
     if outcome.segments:
-        said += f", overall and by {outcome.by}"
+        said += f", overall and by {set_off(outcome.by)}"
     return f"{said}."
 
 
@@ -115,11 +115,10 @@ def clear_differences(outcome: OutcomeParts[Any]) -> pl.DataFrame:
 
 def segments_differ(outcome: OutcomeParts[Any]) -> str:
     """A headline on whether drivers matter more in some segments than in others."""
-    by, clear = outcome.by, clear_differences(outcome)
+    by, clear = set_off(outcome.by), clear_differences(outcome)
     if not outcome.across("differences")["p_value"].count():
         return f"What matters was not tested for differences by {by}"
     if clear.is_empty():
         return f"What matters was not shown to differ by {by}"
-    if clear["term"].n_unique() > 1:
-        return f"{named(clear['label'].unique(maintain_order=True))} differ in weight by {by}"
-    return f"How much {clear['label'][0]} matters differs by {by}"
+    labels = clear["label"].unique(maintain_order=True)
+    return f"How much {agreeing(labels, 'matters', 'matter')} differs by {by}"

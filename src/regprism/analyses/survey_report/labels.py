@@ -1,11 +1,14 @@
 """The words for a survey's outcome, its answers and its segments."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
 from regprism.outline import Outline
-from regprism.prose import listed
+from regprism.prose import listed, set_off
+
+Spelling = Callable[[str], str]  # `set_off` in a sentence, and `str` in a table or on an axis
 
 MOST_LETTERS = 50  # of the outcome's own words
 YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
@@ -56,23 +59,25 @@ class SurveyLabels:
         below = (end == "low") == (self.outline.outcome.sign >= 0)
         return (0, cut) if below else (cut + 1, len(self.outline.levels) - 1)
 
-    def named(self, column: str, *values: str) -> str:
-        """Segments or waves in a sentence. A bare code, or a yes, says nothing by itself."""
+    def named(self, column: str, *values: str, spell: Spelling = set_off) -> str:
+        """Segments or waves. A bare code, or a yes, says nothing by itself."""
         bare = all(v.lower() in YES | _NO or re.fullmatch(r"-?\d{1,3}|\w", v) for v in values)
-        return f"{column} {listed(values, 3)}" if bare else listed(values, 3)
+        if bare:
+            return f"{spell(column)} {listed(values, 3)}"
+        return listed(map(spell, values), 3)
 
-    def answers(self, first: int, last: int) -> str:
+    def answers(self, first: int, last: int, spell: Spelling = str) -> str:
         """The outcome's levels from one to another, in words if there are words and few."""
         some = self.outline.levels.each[first : last + 1]
         if len(some) <= 2 and all(level.label for level in some):
-            return listed((level.label for level in some), joiner="or")
+            return listed((spell(level.label) for level in some), joiner="or")
         if len(some) <= 2 and all(level.low == level.high for level in some):
             return listed((level.name for level in some), joiner="or")
         return self.outline.levels.span(first, last)
 
     def saying(self, first: int, last: int) -> str:
         """What people at those levels do, to follow "those who" or "69%"."""
-        answers = self.answers(first, last)
+        answers = self.answers(first, last, set_off)
         verb = "answer" if re.search(r"[^\W\d_]", answers.replace(" or ", "")) else "give"
         return self.own_words(first, last) or f"{verb} {answers}"
 
@@ -114,4 +119,5 @@ def _yes_or_no(label: str, question: str, yes: bool) -> str:
         return f"have {label.lower()}" if yes else f"have not {label.lower()}"
     if re.fullmatch(r"[A-Za-z][a-z ]+(tion|ment|ness|ity|aint|blem)s?", label):
         return f"report {label.lower()}" if yes else f"report no {label.lower()}"
-    return f"say {'yes' if yes else 'no'} to {label}".removesuffix(" to outcome")  # as in a grid
+    answer = f"say {'yes' if yes else 'no'}"
+    return answer if label == "outcome" else f"{answer} to {set_off(label)}"  # a grid's has no name

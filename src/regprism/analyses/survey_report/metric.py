@@ -5,7 +5,7 @@ from typing import Any
 
 from regprism.analyses.survey_report.labels import YES, Own, SurveyLabels
 from regprism.outline import Metric
-from regprism.prose import plain
+from regprism.prose import plain, set_off
 from regprism.runner import Part
 
 
@@ -38,12 +38,16 @@ class MetricWording:
     @property
     def subject(self) -> str:
         """To open a sentence."""
-        return f"The share who {self.labels.saying(*self.box)}" if self.box else self.name
+        return f"The share who {self.labels.saying(*self.box)}" if self.box else self._named
+
+    @property
+    def _named(self) -> str:
+        return "NPS" if self.metric.name == "nps" else set_off(self.labels.outcome)
 
     @property
     def object(self) -> str:
         """To stand inside one."""
-        return f"t{self.subject[1:]}" if self.box else self.name
+        return f"t{self.subject[1:]}" if self.box else self._named
 
     @property
     def unit(self) -> float:
@@ -64,7 +68,7 @@ class MetricWording:
         if self.metric.name == "nps":
             return ["NPS is the share of promoters less the share of detractors."]
         if self.box and self.box[0] < self.box[1] and (words := self.labels.own_words(*self.box)):
-            return [f"Those who {words} answered {self.labels.answers(*self.box)}."]
+            return [f"Those who {words} answered {self.labels.answers(*self.box, set_off)}."]
         return []
 
     def points(self, value: Any) -> Any:
@@ -106,7 +110,7 @@ class MetricWording:
 
     def stated(self, value: float) -> str:
         if self.box:
-            about = "" if self.labels.own_words(*self.box) else f" for {self.labels.outcome}"
+            about = "" if self.labels.own_words(*self.box) else f" for {self._named}"
             return f"{self.score(value)} {self.labels.saying(*self.box)}{about}."
         if self.metric.name == "nps":
             return f"NPS is {self.score(value)}."
@@ -115,7 +119,7 @@ class MetricWording:
         ends = outcome.ends if known else None
         scale = f" on a scale of {plain(ends[0])} to {plain(ends[1])}" if ends else ""
         way = ", where lower is better" if self.good < 0 else ""
-        return f"{self.name} averages {self.score(value)}{scale}{way}."
+        return f"{self._named} averages {self.score(value)}{scale}{way}."
 
     def highlight(self, value: float) -> tuple[str, str]:
         if self.box:

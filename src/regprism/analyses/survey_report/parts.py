@@ -8,7 +8,8 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 import polars as pl
 
-from regprism.analyses.survey_report.labels import Own
+from regprism.analyses.survey_report.labels import Own, Spelling
+from regprism.prose import set_off
 from regprism.runner import EVERYONE, Key, Part, Parts
 
 MOST_IN_DETAIL = 12  # segments that get tables of their own
@@ -61,8 +62,8 @@ class OutcomeParts(Generic[Own]):
     def by(self) -> str:
         return self.labels.outline.by
 
-    def segment(self, *names: str) -> str:
-        return self.labels.named(self.by, *names)
+    def segment(self, *names: str, spell: Spelling = set_off) -> str:
+        return self.labels.named(self.by, *names, spell=spell)
 
 
 def once(view: View) -> View:

@@ -44,7 +44,7 @@ def role_table(labels: SurveyLabels, roles: pl.DataFrame) -> list[Table]:
     remark = "The tests: whether the two links differ, and whether the driver's own effect bends."
     if "bend_visible" in roles.columns and not roles["bend_visible"].all():
         remark += " Where ratings crowd at one end, a bend is beyond telling."
-    return [Table.of("Roles", roles, columns, ROLE_KEY, remark=remark)]
+    return [Table.of("Roles", roles, columns, ROLE_KEY, remark=remark, tidy="roles")]
 
 
 def compared(outcome: OutcomeParts[Any], table: str, column: str) -> dict[str, pl.DataFrame]:
@@ -58,7 +58,11 @@ def compared(outcome: OutcomeParts[Any], table: str, column: str) -> dict[str, p
 
 
 def across_segments(
-    outcome: OutcomeParts[Any], title: str, tables: Mapping[str, pl.DataFrame], format: Format
+    outcome: OutcomeParts[Any],
+    title: str,
+    tables: Mapping[str, pl.DataFrame],
+    format: Format,
+    order: pl.Series,
 ) -> list[Table]:
     """Their sizes, `compared` tables side by side, and their roles if any was shown."""
     sizes: Columns = {
@@ -72,21 +76,29 @@ def across_segments(
     )
     made = [
         Table.of("Segments", outcome.across("model"), sizes),
-        Table(title, _abreast(tables, format), ARROW_KEY, remark=remark),
+        Table(
+            title,
+            abreast(tables, format, order),
+            ARROW_KEY,
+            remark=remark,
+            printed=True,
+            tidy="differences",
+        ),
     ]
     if outcome.across("roles")["role"].is_in(list(ROLES)).any():
         roles = {
             name: shown(part, "roles").with_columns(value="role", mark=pl.lit(""))
             for name, part in outcome.segments.items()
         }
-        made.append(Table("Roles by segment", _abreast(roles, "text"), ROLE_KEY))
+        made.append(Table("Roles by segment", abreast(roles, "text", order), ROLE_KEY))
     return made
 
 
-def _abreast(tables: Mapping[str, pl.DataFrame], format: Format) -> list[Column]:
-    """A column for each table's `value` and `mark`. One may lack some of the terms."""
+def abreast(tables: Mapping[str, pl.DataFrame], format: Format, order: pl.Series) -> list[Column]:
+    """A column for each table's `value` and `mark`. Terms in `order` come first."""
     named = pl.concat(table.select("term", "label") for table in tables.values())
-    terms = named.unique("term", keep="first", maintain_order=True)
+    terms = pl.concat([order.to_frame("term").join(named, "term", maintain_order="left"), named])
+    terms = terms.unique("term", keep="first", maintain_order=True)
     columns = [Column("Driver", terms["label"].to_list(), "text")]
     for name, table in tables.items():
         own = terms.join(table, "term", "left", maintain_order="left")

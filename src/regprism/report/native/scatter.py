@@ -108,11 +108,10 @@ def _add_loose_text(native: NativeChart, placed: Placed) -> None:
     loose = [label for label in placed.labels if not _attached(label)]
     leaders = [in_units([one.point, one.anchor]) for one in loose if one.needs_leader]
     native.add_strokes("Leaders", leaders, MUTED, 0.5)
+    corners = [(name, centre) for name, centre in placed.corners if name]
     tags = [Tag(at, label.lines, "ctr") for at, label in enumerate(loose)]
-    tags += [
-        Tag(at, [name], "ctr", MUTED) for at, (name, _) in enumerate(placed.corners, len(tags))
-    ]
-    centres = in_units([one.centre for one in loose] + [centre for _, centre in placed.corners])
+    tags += [Tag(at, [name], "ctr", MUTED) for at, (name, _) in enumerate(corners, len(tags))]
+    centres = in_units([one.centre for one in loose] + [centre for _, centre in corners])
     native.add_tags("Names", centres[:, 0], centres[:, 1], tags)
 
 

@@ -19,7 +19,7 @@ MEASURED_ROWS = 10_000  # that set the width of a column of text
 
 def write_tidy(sheet: Any, styles: Styles, table: pl.DataFrame) -> None:
     for place, column in enumerate(tracked(f"Writing {sheet.name}", flat(table))):
-        number_format, room = _text(column) if column.dtype == pl.String else _numbers(column)
+        number_format, room = _numbers(column) if column.dtype.is_numeric() else _text(column)
         look = styles.of(num_format=number_format)
         sheet.set_column(place, place, max(room + 2, width(column.name) + 4), look)
         write_verbatim(sheet, 0, place, column.name, styles.header("left"))
@@ -39,7 +39,8 @@ def _write_values(sheet: Any, place: int, column: pl.Series, look: Any) -> None:
 
 
 def _text(column: pl.Series) -> tuple[str, int]:
-    longest = max(map(width, column.head(MEASURED_ROWS).drop_nulls().unique()), default=0)
+    texts = column.head(MEASURED_ROWS).drop_nulls().unique().cast(pl.String)
+    longest = max(map(width, texts), default=0)
     return "General", min(longest, WIDEST_TEXT)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from regprism.notes import aside
 from regprism.numerics import Bools, Floats, roles
 from regprism.numerics.imputation import pool
 from regprism.numerics.response import Sampling
@@ -76,7 +77,7 @@ def _roles(model: ResponseModel, segment: Segment, cuts: tuple[int, int] | None)
     if not survey.whole:
         most = min(MOST_ROWS, len(survey.rows_of()))
         notes.append(f"Roles come from at most {most:,} rows, drawn at random.")
-    return Roles(judged, figures, notes)
+    return Roles(judged, figures, [aside(note, "roles") for note in notes])
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import polars as pl
 from regprism.analyses.change.options import ChangeOptions
 from regprism.analyses.change.recipe.order import Between, WaveOrder
 from regprism.errors import Fix, InputError
+from regprism.notes import left_out
 from regprism.prose import counted, listed, quoted
 from regprism.reading.source import Source
 from regprism.survey import Survey
@@ -75,8 +76,8 @@ class Tracker:
     @property
     def notes(self) -> list[str]:
         absent = self.order.absent
-        lacking = [f"`order` names {quoted(absent, most=6)}, which no row has."] if absent else []
-        return [*self._pairing(), *lacking]
+        note = f"`order` names {quoted(absent, most=6)}, which no row has."
+        return [*self._pairing(), *([left_out(note, absent, "no answers")] if absent else [])]
 
     def _pairing(self) -> list[str]:
         names = self.order.names
@@ -104,13 +105,21 @@ class Tracker:
         rows = {wave: survey.sums[own[wave]].n if wave in own else 0 for wave in names}
         cells = {w: own[w] for w in _large_enough(survey, rows, self.compare or (), self.min_n)}
         small = [wave for wave in names if wave not in cells]
-        need = _need(survey, self.min_n)
         return Waves(
             cells,
             {wave: own[wave] for wave in small if wave in own},
             [self.compare] if self.compare else list(pairwise(cells)),
-            [f"Left out as too small: {_with_rows(small, rows)}. {need}"] if small else [],
+            [self._too_small(survey, {wave: rows[wave] for wave in small})] if small else [],
         )
+
+    def _too_small(self, survey: Survey, rows: Mapping[str, int]) -> str:
+        """A group of a few is counted: its name may be what somebody wrote in."""
+        few = [name for name, n in rows.items() if 0 < n < survey.min_group]
+        named = [name for name in rows if self.order.in_time or name not in few]
+        others = counted(len(rows) - len(named), "group") + " of a few people"
+        said = [_with_rows(named, rows), others if len(named) < len(rows) else ""]
+        note = f"Left out as too small: {'; '.join(filter(None, said))}."
+        return left_out(f"{note} {_need(survey, self.min_n)}", named, "too few answers")
 
     def _check_pairs(self) -> None:
         pairs = sum(len(own) * (len(own) - 1) // 2 for own in self.cells.values())

@@ -36,6 +36,7 @@ def _describe(outcome: OutcomeParts[ChangeLabels]) -> Document:
         charts=charts.charts(outcome),
         tables=tables.tables(outcome),
         main_table="contributions",
+        about=tables.ABOUT,
     )
 
 

@@ -10,6 +10,7 @@ from regprism.analyses.change.report.labels import ChangeLabels, Comparison
 from regprism.analyses.survey_report.charts import MOST_ROWS, dots_key, foremost, side_by_side
 from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Bars, Chart, Lines, Series, Waterfall
+from regprism.prose import part_shown, set_off
 
 MOST_STEPS = 8  # drivers in a waterfall
 MOST_EARLIER = 3  # waterfalls in the appendix
@@ -45,7 +46,8 @@ def by_outcome(latest: Mapping[str, Comparison]) -> list[Chart]:
             tables,
             foremost(tables),
             title=f"What accounts for each clear {noun}",
-            caption=f"Each driver's part of the {noun} in each outcome. * marks a clear one.",
+            caption=f"Each driver's part of the {noun} in each outcome. * marks a clear one."
+            + part_shown(MOST_ROWS, max(map(len, tables.values())), "drivers"),
             format="percent",
             legend=f"Part of the {noun}",
             diverging=True,
@@ -66,7 +68,7 @@ def _scores(step: Comparison) -> Chart:
     labels, scores = step.part.labels, step.part.table("scores")
     series, title = [_with_interval(step, scores, scores=True)], findings.verdict(step)
     if not labels.in_time:
-        names = [f"{labels.wave(wave)} (n = {n:,})" for wave, n in scores["wave", "n"].rows()]
+        names = [f"{labels.wave(wave, str)} (n = {n:,})" for wave, n in scores["wave", "n"].rows()]
         caption = f"Each dot has its {labels.interval}."
         return Bars(
             title=title,
@@ -116,8 +118,8 @@ def _waterfall(step: Comparison, appendix: bool = False) -> Waterfall:
         caption=f"The bars lead from {before} to {after}. {key}",
         remark="The tests of single drivers allow for their number.",
         appendix=appendix,
-        start=(before, wording.points(old)),
-        end=(after, wording.points(new)),
+        start=(step.headings[0], wording.points(old)),
+        end=(step.headings[1], wording.points(new)),
         categories=names,
         steps=Series(
             "Contribution",
@@ -134,6 +136,7 @@ def _ratings(step: Comparison) -> list[Bars]:
         return []
     (before, after), earlier = step.waves, moved["mean_before"].to_numpy()
     caption = f"Only drivers with a clear {step.part.labels.noun} are shown."
+    caption += part_shown(moved.height, int(step.drivers["moved"].sum()), "such drivers")
     if step.at_one_mix:
         caption += f" The ratings of {after} are adjusted to the mix of people in {before}."
     return [
@@ -142,8 +145,8 @@ def _ratings(step: Comparison) -> list[Bars]:
             caption=caption,
             categories=moved["label"].to_list(),
             series=[
-                Series(before, earlier, muted=True),
-                Series(after, earlier + moved["net_change"].to_numpy()),
+                Series(step.headings[0], earlier, muted=True),
+                Series(step.headings[1], earlier + moved["net_change"].to_numpy()),
             ],
             axis="Mean rating",
             dots=True,
@@ -169,9 +172,9 @@ def _shifts(step: Comparison) -> list[Bars]:
                     levels.filter(wave=step.row[wave])["share"].reverse().to_numpy(),
                     muted=wave == "before",
                 )
-                for name, wave in zip(step.waves, ("before", "after"), strict=True)
+                for name, wave in zip(step.headings, ("before", "after"), strict=True)
             ],
-            axis=f"Share of answers to {labels.outcome}",
+            axis=f"Share of answers to {set_off(labels.outcome)}",
         )
     ]
 
@@ -184,8 +187,7 @@ def _by_segment(outcome: OutcomeParts[ChangeLabels], step: Comparison) -> list[C
         Bars(
             title=findings.segments_differ(outcome, step),
             caption=dots_key(outcome.labels),
-            appendix=not rows["differs"].any(),
-            categories=[outcome.segment(name) for name in rows["segment"]],
+            categories=[outcome.segment(name, spell=str) for name in rows["segment"]],
             series=[_with_interval(step, rows, scores=False, pale=(~rows["differs"]).to_list())],
             axis=f"{step.wording.change}, {' to '.join(step.waves)}",
             dots=True,

@@ -8,7 +8,7 @@ from regprism.analyses.change.report.labels import ChangeLabels, Comparison
 from regprism.analyses.survey_report.findings import SMALL_BASE, agreeing, named
 from regprism.analyses.survey_report.metric import number
 from regprism.analyses.survey_report.parts import OutcomeParts
-from regprism.prose import listed
+from regprism.prose import listed, set_off
 
 MOST_EARLIER = 5
 
@@ -47,7 +47,7 @@ def highlights(outcome: OutcomeParts[ChangeLabels]) -> list[tuple[str, str]]:
         return []
     step = Comparison.each(outcome.everyone)[0]
     wording, tiles = step.wording, []
-    for wave, score in zip(step.waves, step.scores, strict=True):
+    for wave, score in zip(step.headings, step.scores, strict=True):
         value, words = wording.highlight(score)
         tiles.append((value, f"{words}, {wave}" if wording.box or words == "NPS" else wave))
     judged = f"a clear {step.noun}" if step.row["clear"] else _unclear(step).removeprefix("is ")
@@ -62,8 +62,6 @@ def cautions(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
     if labels.newer:
         latest, (before, after) = labels.wave(labels.newer[-1]), step.waves
         said.append(f"This compares {before} with {after}, but the file has the newer {latest}.")
-    if small := step.part.labels.left_out:
-        said.append(f"There are too few answers to show {labels.named(labels.between, *small)}.")
     return said
 
 
@@ -142,7 +140,7 @@ def ratings(step: Comparison) -> str:
         names = moved.filter(way)["label"]
         one, several = (verb, verb) if in_time else (f"is {state}", f"are {state}")
         if len(names) > 2:
-            said.append(f"{len(names)} ratings {several}, among them {names[0]}")
+            said.append(f"{len(names)} ratings {several}, among them {set_off(names[0])}")
         elif len(names):
             said.append(agreeing(names, one, several))
     return "; ".join(said) if in_time else f"For {step.waves[1]}, {'; '.join(said)}"
@@ -159,7 +157,7 @@ def differing(outcome: OutcomeParts[ChangeLabels], step: Comparison) -> pl.DataF
 
 def segments_differ(outcome: OutcomeParts[ChangeLabels], step: Comparison) -> str:
     rows, noun = differing(outcome, step), outcome.labels.noun
-    by = outcome.by
+    by = set_off(outcome.by)
     if not rows["apart"].count():
         return f"The {noun} could not be compared by {by}"
     clear = rows.filter("differs").sort(pl.col("estimate").abs(), descending=True)
@@ -238,14 +236,15 @@ def _drivers(step: Comparison) -> str:
 
 
 def _moved(step: Comparison, driver: dict[str, Any]) -> str:
+    name = set_off(driver["label"])
     if step.at_one_mix:
         way = "higher" if driver["net_change"] > 0 else "lower"
-        return f"{driver['label']} ({number(abs(driver['net_change']))} {way}, like for like)"
+        return f"{name} ({number(abs(driver['net_change']))} {way}, like for like)"
     old, new = number(driver["mean_before"]), number(driver["mean_after"])
     if not step.part.labels.in_time:
-        return f"{driver['label']} ({new} against {old})"
+        return f"{name} ({new} against {old})"
     way = "up" if driver["mean_after"] > driver["mean_before"] else "down"
-    return f"{driver['label']} ({way} from {old} to {new})"
+    return f"{name} ({way} from {old} to {new})"
 
 
 def _make_up(step: Comparison) -> str:

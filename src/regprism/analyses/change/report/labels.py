@@ -6,9 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from regprism.analyses.survey_report.labels import SurveyLabels
+from regprism.analyses.survey_report.labels import Spelling, SurveyLabels
 from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import shown
+from regprism.prose import set_off
 from regprism.runner import Part
 
 
@@ -16,7 +17,6 @@ from regprism.runner import Part
 class ChangeLabels(SurveyLabels):
     in_time: bool  # the waves follow each other, and are not groups side by side
     newer: Sequence[str]  # the waves after the two that were asked for
-    left_out: Sequence[str] = ()  # as too small
 
     @property
     def between(self) -> str:
@@ -26,8 +26,8 @@ class ChangeLabels(SurveyLabels):
     def noun(self) -> str:
         return "change" if self.in_time else "gap"
 
-    def wave(self, name: str) -> str:
-        return self.named(self.between, name)
+    def wave(self, name: str, spell: Spelling = set_off) -> str:
+        return self.named(self.between, name, spell=spell)
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,12 @@ class Comparison:
     @property
     def waves(self) -> tuple[str, str]:
         return self.part.labels.wave(self.row["before"]), self.part.labels.wave(self.row["after"])
+
+    @property
+    def headings(self) -> tuple[str, str]:
+        """The waves for a table or an axis, where nothing needs setting off."""
+        before, after = (self.part.labels.wave(self.row[end], str) for end in ("before", "after"))
+        return before, after
 
     @property
     def scores(self) -> tuple[float, float]:

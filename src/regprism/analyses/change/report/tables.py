@@ -1,5 +1,7 @@
 """The tables of a change. They are the report's appendix, and hold the tidy tables' own figures."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from regprism.analyses.change.report.labels import ChangeLabels, Comparison
@@ -9,7 +11,18 @@ from regprism.document import Column, Columns, Table
 
 MOST_DETAILED = 3  # changes whose contributions are listed
 MOST_GAPS = 200  # between groups that are listed
+MOST_IN_ORDER = 6  # rows, from the earliest wave on
 BRIEF = 15
+ABOUT = {
+    "model": "The base.",
+    "scores": "The score of each wave or group.",
+    "changes": "Each change in the score, its test, and how much of it is explained.",
+    "levels": "The share who gave each answer.",
+    "contributions": "Each driver's part in each change.",
+    "sources": "Each change, parted into the drivers, the sample's make-up and the unexplained.",
+    "shifts": "The change in the share who gave each answer.",
+    "differences": "Each segment's change against everyone else's.",
+}
 STAR = pl.when("clear").then(pl.lit("*")).alias("estimate_mark")
 
 
@@ -19,14 +32,23 @@ def tables(outcome: OutcomeParts[ChangeLabels]) -> list[Table]:
         latest, *earlier = Comparison.each(part)
         steps = [latest, *(step for step in earlier if step.row["clear"])][:MOST_DETAILED]
         made += [
-            _scores(labels, "Scores", part.table("scores")),
+            _scores(labels, "Scores", _latest_first(labels, part.table("scores"))),
             _changes(labels, "Changes", part.table("changes")),
         ]
-        made += [*map(_contributions, steps), _levels(latest)]
+        made += [*(_contributions(step, printed=step is latest) for step in steps), _levels(latest)]
     if outcome.segments:
         made.append(_scores(labels, "Scores by segment", outcome.across("scores")))
-        made.append(_changes(labels, "Changes by segment", outcome.across("changes")))
+        changes = _latest_first(labels, outcome.across("changes"), "after")
+        made.append(replace(_changes(labels, "Changes by segment", changes), printed=True))
     return made
+
+
+def _latest_first(labels: ChangeLabels, table: pl.DataFrame, wave: str = "wave") -> pl.DataFrame:
+    """In a long tracker, whose table a terminal cuts short."""
+    if not labels.in_time or table.height <= MOST_IN_ORDER:
+        return table
+    waves = table[wave].unique(maintain_order=True)
+    return table.sort(pl.col(wave).cast(pl.Enum(waves)), descending=True, maintain_order=True)
 
 
 def _scores(labels: ChangeLabels, title: str, scores: pl.DataFrame) -> Table:
@@ -59,12 +81,18 @@ def _changes(labels: ChangeLabels, title: str, changes: pl.DataFrame) -> Table:
             caption += f" These are {MOST_GAPS} of {changes.height:,}."
         changes = changes.sort("p_value", nulls_last=True, maintain_order=True).head(MOST_GAPS)
     return Table.of(
-        title, changes.with_columns(STAR), columns, caption, remark=remark, terminal_rows=4 * BRIEF
+        title,
+        changes.with_columns(STAR),
+        columns,
+        caption,
+        remark=remark,
+        terminal_rows=4 * BRIEF,
+        tidy="changes",
     )
 
 
-def _contributions(step: Comparison) -> Table:
-    (before, after), moved = step.waves, "net_change" if step.at_one_mix else "mean_after"
+def _contributions(step: Comparison, printed: bool) -> Table:
+    (before, after), moved = step.headings, "net_change" if step.at_one_mix else "mean_after"
     rows = step.table("contributions").with_columns(
         pl.when(step.row["clear"]).then(STAR).alias("estimate_mark"),
         pl.when("moved").then(pl.lit("*")).alias(f"{moved}_mark"),
@@ -90,7 +118,13 @@ def _contributions(step: Comparison) -> Table:
         caption += " This change is not clear, so there may be nothing to explain."
     largest = rows.sort(pl.col("estimate").abs(), descending=True, maintain_order=True)
     return Table.of(
-        f"Contributions, {before} to {after}", largest, columns, caption, terminal_rows=BRIEF
+        f"Contributions, {before} to {after}",
+        largest,
+        columns,
+        caption,
+        terminal_rows=BRIEF,
+        printed=printed and step.row["clear"],
+        tidy="contributions",
     )
 
 

@@ -10,6 +10,7 @@ from regprism.analyses.drivers.fit.units import choose_units
 from regprism.analyses.drivers.options import NO_INTERVALS, DriversOptions
 from regprism.analyses.drivers.recipe import Players
 from regprism.errors import InputError
+from regprism.notes import aside
 from regprism.numerics import Floats
 from regprism.numerics.importance import measures
 from regprism.parallel import on_all_cores
@@ -106,7 +107,7 @@ def _sampling_notes(plan: ShapleyPlan, values: list[ShapleyValues]) -> list[str]
     )
     if error > plan.max_error:
         note += f" Reaching `max_error={plan.max_error:g}` would have taken too long."
-    return [note]
+    return [aside(note, "importance")]
 
 
 def _interval_notes(fits: list[Importance], resamples: int) -> list[str]:
@@ -114,9 +115,11 @@ def _interval_notes(fits: list[Importance], resamples: int) -> list[str]:
     what = "Intervals and the tests of differences" if by_segment else "Intervals"
     if not resamples:
         return [f"{what} are null, as there was no bootstrap. So are the chances: nothing is firm."]
-    notes = [f"{what} come from {resamples:,} bootstrap resamples."]
+    notes: list[str] = [f"{what} come from {resamples:,} bootstrap resamples."]
     if resamples < SOUND_RESAMPLES:
         notes[0] += f" Fewer than {SOUND_RESAMPLES} make them rough."
+    else:
+        notes[0] = aside(notes[0], "importance")
     freedom = np.array([fit.draws.own.df if fit.draws.own else 0 for fit in fits])
     names = np.array([fit.segment.name for fit in fits])
     for affected, state, why in (

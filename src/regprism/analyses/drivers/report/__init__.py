@@ -33,6 +33,7 @@ def _describe(outcome: OutcomeParts[DriverLabels]) -> Document:
         charts=charts.charts(outcome),
         tables=tables.tables(outcome),
         main_table="importance",
+        about=tables.ABOUT,
     )
 
 

@@ -17,16 +17,18 @@ from regprism.analyses.drivers.report.labels import (
 from regprism.analyses.drivers.report.tables import CUTS_CAPTION, MOST_EXTREMES
 from regprism.analyses.survey_report.charts import (
     MOST_ROWS,
+    by_segment,
     dots_key,
     foremost,
     role_chart,
     side_by_side,
 )
-from regprism.analyses.survey_report.findings import ARROW_KEY, clear_differences, segments_differ
+from regprism.analyses.survey_report.findings import clear_differences, segments_differ
 from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
 from regprism.analyses.survey_report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
+from regprism.prose import part_shown, set_off
 from regprism.runner import Part
 
 MOST_LABELLED = 10  # points on the map
@@ -36,22 +38,18 @@ SHARE = "Share of what the drivers explain"
 def charts(outcome: OutcomeParts[DriverLabels]) -> list[Chart]:
     segments: list[Chart] = []
     if outcome.segments:
-        segments = [
-            *_shares_by_segment(outcome),
-            *_scores(outcome),
-            *ratings.chart_by_segment(outcome),
-        ]
+        segments = [*_scores(outcome), _shares(outcome), *ratings.chart_by_segment(outcome)]
     part = outcome.everyone
     if not part or not ranked(part)["share"].count():
         return segments
     if not beats_chance(part):
-        return [_importance(part), *ratings.chart(part), *segments]
+        return [_importance(part), *segments, *ratings.chart(part)]
     return [
         _importance(part),
         *_gains(part),
         *_priorities(part),
-        *ratings.chart(part),
         *segments,
+        *ratings.chart(part),
         *role_chart(part.labels, roles_told(part)),
         *_cuts(part),
         *_reach(part, "low"),
@@ -69,16 +67,18 @@ def by_outcome(outcomes: list[OutcomeParts[DriverLabels]]) -> HeatMap:
     return side_by_side(
         tables,
         foremost(tables),
-        title=f"{same} matters most for every outcome" if same else "What matters for each outcome",
+        title=f"{set_off(same)} matters most for every outcome"
+        if same
+        else "What matters for each outcome",
         caption="Each column shares out what the drivers explain of one outcome. * marks a clear "
-        "leader.",
+        f"leader.{_top(max(map(len, tables.values())))}",
         format="percent",
         legend=SHARE,
     )
 
 
 def _top(rows: int) -> str:
-    return f" The top {MOST_ROWS} are shown." if rows > MOST_ROWS else ""
+    return part_shown(MOST_ROWS, rows, "drivers")
 
 
 def _importance(part: Part[DriverLabels]) -> Bars:
@@ -89,7 +89,7 @@ def _importance(part: Part[DriverLabels]) -> Bars:
     margins = f" Lines show the {part.labels.interval}." if tested else ""
     return Bars(
         title=findings.leader(part),
-        caption=f"All {players.height} shares add up to 100%.{_top(players.height)}{margins}",
+        caption=f"The shares of all the drivers add up to 100%.{_top(players.height)}{margins}",
         remark="A Shapley value of R² cannot be negative, so its interval is no test.",
         format="percent",
         categories=top["label"].to_list(),
@@ -161,7 +161,7 @@ def _gains(part: Part[DriverLabels]) -> list[Bars]:
     return [
         Bars(
             title=findings.best_gain(part),
-            caption=f"What goes with {part.labels.lift} on one driver, the others staying as they "
+            caption=f"With {part.labels.lift} on one driver, the others staying as they "
             f"are, less the luck of this sample. Lines show the {part.labels.interval}.{pale}"
             f"{_top(rows.height)}",
             appendix=not top["clear"].any(),
@@ -180,21 +180,16 @@ def _gains(part: Part[DriverLabels]) -> list[Bars]:
     ]
 
 
-def _shares_by_segment(outcome: OutcomeParts[DriverLabels]) -> list[HeatMap]:
-    """Only the drivers that were shown to differ."""
-    terms = clear_differences(outcome)["term"].unique(maintain_order=True)
-    if terms.is_empty():
-        return []
-    return [
-        side_by_side(
-            compared(outcome, "importance", "share"),
-            terms.head(MOST_ROWS),
-            title=segments_differ(outcome),
-            caption=f"{ARROW_KEY} Drivers with no clear difference are left out.",
-            format="percent",
-            legend=SHARE,
-        )
-    ]
+def _shares(outcome: OutcomeParts[DriverLabels]) -> HeatMap:
+    return by_segment(
+        outcome,
+        compared(outcome, "importance", "share"),
+        ranked(outcome.first)["term"],
+        clear_differences(outcome),
+        title=segments_differ(outcome),
+        format="percent",
+        legend=SHARE,
+    )
 
 
 def _scores(outcome: OutcomeParts[DriverLabels]) -> list[Bars]:
@@ -209,9 +204,8 @@ def _scores(outcome: OutcomeParts[DriverLabels]) -> list[Bars]:
         Bars(
             title=title or f"{wording.subject} was not shown to differ between the segments",
             caption=dots_key(outcome.labels),
-            appendix=not title,
             categories=[
-                f"{outcome.segment(name)} (n = {n:,})"
+                f"{outcome.segment(name, spell=str)} (n = {n:,})"
                 for name, n in model["segment", "n_topline"].rows()
             ],
             series=[
@@ -240,18 +234,18 @@ def _cuts(part: Part[DriverLabels]) -> list[HeatMap]:
     title = "No driver clearly leads at any cut of the scale"
     if firm:
         (low, nearer), (high, further) = firm[0], firm[-1]
-        title = f"{low} leads for reaching {nearer}"
-        title += f", and {high} for reaching {further}" if high != low else ""
+        title = f"{set_off(low)} leads for reaching {nearer}"
+        title += f", and {set_off(high)} for reaching {further}" if high != low else ""
     return [
         side_by_side(
             tables,
             ranked(part)["term"].head(MOST_ROWS),
             title=title,
-            caption=f"{CUTS_CAPTION} * marks a clear leader.",
+            caption=f"{CUTS_CAPTION} * marks a clear leader.{_top(ranked(part).height)}",
             appendix=True,
             format="percent",
             legend=SHARE,
-            x_axis=f"Reaching this on {part.labels.outcome}",
+            x_axis=f"Reaching this on {set_off(part.labels.outcome)}",
         )
     ]
 
@@ -260,13 +254,14 @@ def _reach(part: Part[DriverLabels], end: str) -> list[Bars]:
     rows, people = extremes(part, end), part.labels.people(end)
     if rows.is_empty():
         return []
-    rows = rows.head(max(MOST_EXTREMES, int(rows["key"].sum())))
+    count, rows = rows.height, rows.head(max(MOST_EXTREMES, int(rows["key"].sum())))
     how, extreme = ("poorly", "worst") if end == "low" else ("highly", "best")
     return [
         Bars(
             title=findings.reach(part, end),
             caption=f"* marks the drivers that together best tell {people} from the rest. "
-            f"{how.capitalize()} means in about the driver's {extreme} 15% of answers.",
+            f"{how.capitalize()} means in about the driver's {extreme} 15% of answers."
+            + part_shown(rows.height, count, "drivers"),
             # Where no gain is clear, what marks out the unhappy is the best that can be offered.
             appendix=end == "high" or recommended(part).height > 0,
             format="percent",

@@ -28,7 +28,7 @@ from regprism.analyses.survey_report.findings import (
 )
 from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
-from regprism.prose import listed
+from regprism.prose import listed, set_off
 from regprism.runner import Part
 
 CHANCE = "These drivers explain no more than chance would, so none can be said to matter most"
@@ -62,10 +62,14 @@ def highlights(outcome: OutcomeParts[DriverLabels]) -> list[tuple[str, str]]:
     tiles = [wording.highlight(part.table("model")["topline"][0])]
     if beats_chance(part):
         for label, share in ranked(part).filter("leads")["label", "share"].rows():
-            tiles.append((f"{share:.0%}", f"{label}: share of what is explained"))
+            tiles.append((f"{share:.0%}", f"{set_off(label)}: its share of what is explained"))
         best = pl.concat([gains(part).filter("clear", term=SCENARIO), recommended(part)]).head(1)
         for term, label, gain in best["term", "label", "expected"].rows():
-            how = "in the scenario" if term == SCENARIO else f"with {part.labels.lift} on {label}"
+            how = (
+                "in the scenario"
+                if term == SCENARIO
+                else f"with e{part.labels.lifting(term, label)[1:]}"
+            )
             tiles.append((wording.signed(gain, roughly=True), how))
     return tiles if len(tiles) > 1 else []  # alone, it would only repeat the first finding
 
@@ -102,14 +106,14 @@ def leader(part: Part[DriverLabels]) -> str:
     players = ranked(part)
     top = players.row(0, named=True)
     if top["leads"] or players.height == 1:
-        return f"{top['label']} matters most, with {top['share']:.0%} of what is explained"
+        return f"{set_off(top['label'])} matters most, with {top['share']:.0%} of what is explained"
     if top["rank_lower"] is None:
-        return f"{top['label']} ranks first, though its lead was not tested"
+        return f"{set_off(top['label'])} ranks first, though its lead was not tested"
     rivals = players.filter((pl.col("rank_lower") == 1) | (pl.int_range(pl.len()) < 2))["label"]
     for names in (rivals, rivals[:2]):
         if len(names) <= MOST_NAMED and len(listed(names)) <= MOST_LETTERS:
-            return f"The top drivers are {listed(names)}, with no clear leader"
-    return f"{top['label']} ranks highest, but its lead is not clear"
+            return f"The top drivers are {listed(map(set_off, names))}, with no clear leader"
+    return f"{set_off(top['label'])} ranks highest, but its lead is not clear"
 
 
 def priority(part: Part[DriverLabels]) -> str:
@@ -193,8 +197,9 @@ def _differences(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     said, clear = [], clear_differences(outcome).head(5)
     for segment, term, label, apart in clear["segment", "term", "label", "estimate"].rows():
         share = outcome.segments[segment].table("importance").filter(term=term)["share"][0]
+        way = "more" if apart > 0 else "less"
         said.append(
-            f"{label} matters {'more' if apart > 0 else 'less'} in {outcome.segment(segment)}: "
+            f"{set_off(label)} matters {way} in {outcome.segment(segment)}: "
             f"{share:.0%}, against {share - apart:.0%} elsewhere."
         )
     return said

@@ -8,6 +8,7 @@ import polars as pl
 from regprism.analyses.survey_report.labels import SurveyLabels
 from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import once, shown
+from regprism.prose import set_off
 from regprism.runner import Part
 
 LEAST_PER_SIDE = 10  # rows, for a cut to be shown
@@ -28,18 +29,17 @@ class DriverLabels(SurveyLabels):
     @property
     def lift(self) -> str:
         """What a gain supposes, to go before "on" and a driver."""
-        return "the better answer from everyone" if self.ticks else "one point better"
+        return "the better answer from everyone" if self.ticks else "everyone one point better"
 
     def lifting(self, term: str, label: str) -> str:
         """What one driver's gain supposes, to open a sentence."""
         if not self.ticks:
-            return f"One point better on {label}"
+            return f"Everyone rating {set_off(label)} one point better"
         meaning = next(driver.meaning for driver in self.outline.drivers if driver.name == term)
         best = (min if meaning.sign < 0 else max)(meaning.answers, default=None)
         word = "no" if meaning.sign < 0 else "yes"
-        return (
-            f"Everyone saying {word if best is None else meaning.answers[best].lower()} to {label}"
-        )
+        answer = word if best is None else meaning.answers[best].lower()
+        return f"Everyone saying {answer} to {set_off(label)}"
 
     def people(self, end: str) -> str:
         """Those at the bad ("low") or the good ("high") end of the outcome."""

@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from regprism.analyses.drivers.report.labels import DriverLabels, best_rated
-from regprism.analyses.survey_report.charts import MOST_ROWS, side_by_side
+from regprism.analyses.drivers.report.labels import DriverLabels, best_rated, ranked
+from regprism.analyses.survey_report.charts import MOST_ROWS, by_segment
 from regprism.analyses.survey_report.findings import ARROW_KEY, named
 from regprism.analyses.survey_report.parts import OutcomeParts, shown
-from regprism.analyses.survey_report.tables import ARROW
-from regprism.document import Bars, Column, Columns, HeatMap, Series, Table
-from regprism.prose import part_shown
+from regprism.analyses.survey_report.tables import ARROW, abreast
+from regprism.document import Bars, Columns, HeatMap, Series, Table
+from regprism.prose import part_shown, set_off
 from regprism.runner import Part
 
 MOST_TOLD = 5  # differences, in sentences
@@ -29,7 +29,8 @@ def spread(part: Part[DriverLabels]) -> str:
     if len(rated) < 2:
         return ""
     (best, most), (worst, least) = rated[0], rated[-1]
-    return f"Good ratings run from {least:.0f}% for {worst} to {most:.0f}% for {best}"
+    low, high = f"{least:.0f}% for {set_off(worst)}", f"{most:.0f}% for {set_off(best)}"
+    return f"Good ratings run from {low} to {high}"
 
 
 def headline(outcome: OutcomeParts[DriverLabels]) -> str:
@@ -41,7 +42,7 @@ def headline(outcome: OutcomeParts[DriverLabels]) -> str:
 def differences(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     clear = _clear(outcome).head(MOST_TOLD)["segment", "label", "top2", "difference"]
     return [
-        f"{label} is rated {'better' if difference > 0 else 'worse'} in "
+        f"{set_off(label)} is rated {'better' if difference > 0 else 'worse'} in "
         f"{outcome.segment(segment)} than elsewhere, with {top2:.0f}% good ratings."
         for segment, label, top2, difference in clear.rows()
     ]
@@ -68,50 +69,41 @@ def chart(part: Part[DriverLabels]) -> list[Bars]:
 
 
 def chart_by_segment(outcome: OutcomeParts[DriverLabels]) -> list[HeatMap]:
-    """Only the ratings that were shown to differ."""
-    terms = _clear(outcome)["term"].unique(maintain_order=True)
-    if terms.is_empty():
+    if (order := _by_importance(outcome)).is_empty():
         return []
-    return [
-        side_by_side(
-            _by_segment(outcome),
-            terms.head(MOST_ROWS),
-            title=_differ(outcome),
-            caption=f"{ARROW_KEY} Drivers with no clear difference are left out. {BOX}",
-            format="percent",
-            legend=WELL,
-        )
-    ]
+    tables, title = _by_segment(outcome), _differ(outcome)
+    fields = {"title": title, "format": "percent", "legend": WELL}
+    return [by_segment(outcome, tables, order, _clear(outcome), BOX, **fields)]
 
 
-def table(part: Part[DriverLabels]) -> list[Table]:
+def table(part: Part[DriverLabels], printed: bool) -> list[Table]:
     rated = best_rated(part).with_columns(value=SHARE)
     caption = f"Of those who rated it. {BOX}"
     return (
-        [Table.of("Ratings", rated, COLUMNS, caption, printed=True, tidy="ratings")]
+        [Table.of("Ratings", rated, COLUMNS, caption, printed=printed, tidy="ratings")]
         if rated.height
         else []
     )
 
 
 def tables_by_segment(outcome: OutcomeParts[DriverLabels]) -> list[Table]:
-    ratings = best_rated(outcome.first)
-    if ratings.is_empty():
+    if (order := _by_importance(outcome)).is_empty():
         return []
-    drivers = Column("Driver", ratings["label"].to_list(), "text")
-    segments = {
-        name: ratings.select("term").join(own, "term", "left", maintain_order="left")
-        for name, own in _by_segment(outcome).items()
-    }
-    shares = [
-        Column(name, own["value"].to_list(), "percent", own["mark"].fill_null("").to_list())
-        for name, own in segments.items()
-    ]
-    means = [Column(name, own["mean"].to_list()) for name, own in segments.items()]
+    shares = _by_segment(outcome)
+    means = {name: own.with_columns(value="mean", mark=pl.lit("")) for name, own in shares.items()}
     return [
-        Table("Ratings by segment", [drivers, *shares], f"{WELL}. {ARROW_KEY} {BOX}"),
-        Table("Mean ratings by segment", [drivers, *means]),
+        Table(
+            "Good ratings by segment", abreast(shares, "percent", order), ARROW_KEY, printed=True
+        ),
+        Table("Mean ratings by segment", abreast(means, "number", order)),
     ]
+
+
+def _by_importance(outcome: OutcomeParts[DriverLabels]) -> pl.Series:
+    """The ratings' terms. Those that were scored as a group come last."""
+    ranks = ranked(outcome.first).select("term", "rank")
+    rated = best_rated(outcome.first).join(ranks, "term", "left", maintain_order="left")
+    return rated.drop_nulls("top2").sort("rank", nulls_last=True, maintain_order=True)["term"]
 
 
 def _by_segment(outcome: OutcomeParts[DriverLabels]) -> dict[str, pl.DataFrame]:
@@ -133,4 +125,6 @@ def _clear(outcome: OutcomeParts[DriverLabels]) -> pl.DataFrame:
 
 def _differ(outcome: OutcomeParts[DriverLabels]) -> str:
     labels = _clear(outcome)["label"].unique(maintain_order=True)
-    return f"Ratings of {named(labels)} differ by {outcome.by}"
+    if labels.is_empty():
+        return f"No rating was shown to differ by {set_off(outcome.by)}"
+    return f"Ratings of {named(labels)} differ by {set_off(outcome.by)}"

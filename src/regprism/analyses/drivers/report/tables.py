@@ -30,6 +30,17 @@ EXTREMES: Columns = {
     "cumulative_reach": ("Reach", "percent", "With those above"),
     "cumulative_noise": ("Noise", "percent", "With those above"),
 }
+ABOUT = {
+    "model": "The base, the score and how much the drivers explain.",
+    "importance": "Each driver's share of what is explained, and its priority.",
+    "gains": "What everyone rating a driver one point better would bring.",
+    "ratings": "How each driver is rated.",
+    "importance_by_cut": "What matters for reaching each part of the scale.",
+    "coefficients": "The regression's coefficients, by four methods.",
+    "dissatisfiers": "Which ratings mark out the unhappy, and the delighted.",
+    "roles": "Which drivers are must-haves, and which delighters.",
+    "differences": "Each segment's importance against everyone else's.",
+}
 METHODS = {"ols": "Least squares", "ridge": "Ridge", "signed": "Signed", "shapley": "Shapley"}
 
 
@@ -38,8 +49,8 @@ def tables(outcome: OutcomeParts[DriverLabels]) -> list[Table]:
     if part := outcome.everyone:
         made += [
             _importance(part),
-            *_gains(part),
-            *ratings.table(part),
+            *_gains(part, printed=not outcome.segments),
+            *ratings.table(part, printed=not outcome.segments),
             _measures(part),
             *_cuts(part),
         ]
@@ -47,7 +58,8 @@ def tables(outcome: OutcomeParts[DriverLabels]) -> list[Table]:
         made += [*_extremes(part, "low"), *_extremes(part, "high"), _coefficients(part)]
     if outcome.segments:
         shares = compared(outcome, "importance", "share")
-        made += across_segments(outcome, "Importance by segment", shares, "percent")
+        order = ranked(outcome.first)["term"]
+        made += across_segments(outcome, "Importance by segment", shares, "percent", order)
         made += ratings.tables_by_segment(outcome)
         made += [_importance(p, f"Importance in {name}", 5) for name, p in outcome.largest.items()]
     return made
@@ -78,10 +90,10 @@ def _importance(
     )
     if (players["better"] == "low").any():
         caption += " (-) Here a lower value is better."
-    return Table.of(title, players, columns, caption, terminal_rows=brief)
+    return Table.of(title, players, columns, caption, terminal_rows=brief, tidy="importance")
 
 
-def _gains(part: Part[DriverLabels]) -> list[Table]:
+def _gains(part: Part[DriverLabels], printed: bool) -> list[Table]:
     rows, wording = gains(part), MetricWording.of(part)
     if rows.is_empty():
         return []
@@ -106,7 +118,13 @@ def _gains(part: Part[DriverLabels]) -> list[Table]:
     )
     return [
         Table.of(
-            "Gains", rows, columns, caption, printed=True, tidy="gains", terminal_rows=MOST_EXTREMES
+            "Gains",
+            rows,
+            columns,
+            caption,
+            printed=printed,
+            tidy="gains",
+            terminal_rows=MOST_EXTREMES,
         )
     ]
 
@@ -125,7 +143,9 @@ def _cuts(part: Part[DriverLabels]) -> list[Table]:
         for side, rows in cuts.items()
     ]
     drivers = Column("Driver", players["label"].to_list(), "text")
-    return [Table("Importance at each cut", [drivers, *columns], CUTS_CAPTION)]
+    return [
+        Table("Importance at each cut", [drivers, *columns], CUTS_CAPTION, tidy="importance_by_cut")
+    ]
 
 
 def _extremes(part: Part[DriverLabels], end: str) -> list[Table]:
@@ -146,7 +166,12 @@ def _extremes(part: Part[DriverLabels], end: str) -> list[Table]:
     )
     return [
         Table.of(
-            title, rows.with_columns(rated=pl.Series(rated)), EXTREMES, caption, terminal_rows=brief
+            title,
+            rows.with_columns(rated=pl.Series(rated)),
+            EXTREMES,
+            caption,
+            terminal_rows=brief,
+            tidy="dissatisfiers",
         )
     ]
 
@@ -179,4 +204,4 @@ def _coefficients(part: Part[DriverLabels]) -> Table:
         "its correlation, and Shapley makes them follow importance."
     )
     terms = Column("Term", table.filter(method="ols")["label"].to_list(), "text")
-    return Table("Coefficients", [terms, *columns], caption)
+    return Table("Coefficients", [terms, *columns], caption, tidy="coefficients")

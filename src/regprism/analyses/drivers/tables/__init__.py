@@ -46,7 +46,11 @@ def tabulate(fit: DriversFit) -> tuple[dict[str, pl.DataFrame], list[str]]:
     if recipe.segments:
         made["differences"] = differences_table(shared)
     tables = {name: table for name, (table, _) in made.items()}
-    return tables, [note for _, own in made.values() for note in own]
+    # Only what is said of the model could change the result. The rest explains a table's gaps.
+    beside = (
+        aside(note, name) for name, (_, own) in made.items() if name != "model" for note in own
+    )
+    return tables, [*made["model"][1], *beside]
 
 
 def _rank_notes(fit: Importance) -> list[str]:
@@ -73,11 +77,9 @@ def _ratings(fit: DriversFit) -> tuple[pl.DataFrame, list[str]]:
         table |= {"difference": found.difference[boxes], "p_value": found.p_value[boxes]}
     notes: list[str] = []
     if short := [driver.name for driver in drivers if box_size(driver) == 1]:
-        notes.append(
-            aside(f"On so short a scale, top2 is the best answer: {quoted(short)}.", "ratings")
-        )
+        notes.append(f"On so short a scale, top2 is the best answer: {quoted(short)}.")
     if measured := [driver.name for driver in drivers if not box_size(driver)]:
-        notes.append(aside(f"A measurement has a null top2: {quoted(measured)}.", "ratings"))
+        notes.append(f"A measurement has a null top2: {quoted(measured)}.")
     return pl.DataFrame(table), notes
 
 

@@ -29,7 +29,7 @@ def _describe(outcome: OutcomeParts[SurveyLabels]) -> Document:
         drawn, listed = charts.charts(everyone), tables.tables(everyone)
         cautions += findings.close_calls(everyone)
     if outcome.segments:
-        drawn[2:2] = charts.by_segment(outcome)
+        drawn.insert(2, charts.segments(outcome))
         listed += tables.by_segment(outcome)
     return document(
         outcome,

@@ -14,8 +14,14 @@ from regprism.analyses.split.report.findings import (
     where,
 )
 from regprism.analyses.split.report.tables import star_key, stars
-from regprism.analyses.survey_report.charts import MOST_ROWS, foremost, role_chart, side_by_side
-from regprism.analyses.survey_report.findings import ARROW_KEY, clear_differences, segments_differ
+from regprism.analyses.survey_report.charts import (
+    MOST_ROWS,
+    by_segment,
+    foremost,
+    role_chart,
+    side_by_side,
+)
+from regprism.analyses.survey_report.findings import clear_differences, segments_differ
 from regprism.analyses.survey_report.labels import SurveyLabels
 from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import OutcomeParts, grid, roles_told
@@ -37,22 +43,16 @@ def charts(part: Part[SurveyLabels]) -> list[Chart]:
     return [*_step_shares(part), _steps(part), _effects(part), *roles, _levels(part), _parts(part)]
 
 
-def by_segment(outcome: OutcomeParts[SurveyLabels]) -> list[Chart]:
-    """Only the drivers that were shown to differ."""
-    terms = clear_differences(outcome)["term"].unique(maintain_order=True)
-    if terms.is_empty():
-        return []
-    return [
-        side_by_side(
-            compared(outcome, "coefficients", "estimate"),
-            terms.head(MOST_ROWS),
-            title=segments_differ(outcome),
-            caption=f"All else equal. {ARROW_KEY} Drivers with no clear difference are left out."
-            + part_shown(MOST_ROWS, len(terms), "drivers that differ", "clearest"),
-            legend=PER_POINT,
-            diverging=True,
-        )
-    ]
+def segments(outcome: OutcomeParts[SurveyLabels]) -> HeatMap:
+    return by_segment(
+        outcome,
+        compared(outcome, "coefficients", "estimate"),
+        ranked(outcome.first)["term"],
+        clear_differences(outcome),
+        title=segments_differ(outcome),
+        legend=PER_POINT,
+        diverging=True,
+    )
 
 
 def by_outcome(outcomes: list[OutcomeParts[SurveyLabels]]) -> list[Chart]:

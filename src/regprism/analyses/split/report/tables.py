@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from regprism.analyses.split.report.findings import sides, step_names
+from regprism.analyses.split.report.findings import ranked, sides, step_names
 from regprism.analyses.survey_report.labels import SurveyLabels
 from regprism.analyses.survey_report.parts import OutcomeParts, grid, shown
 from regprism.analyses.survey_report.tables import across_segments, compared, interval, role_table
 from regprism.document import Column, Columns, Table
 from regprism.runner import Part
 
-MOST_UNSORTED = 16  # terms; a slide shows only the top of a longer table
+MOST_UNSORTED = 10  # terms; a terminal may show only the top of a longer table
 MOST_HEADING = 50  # letters, over all the levels
 ABOUT = {
     "model": "The base, the score and how much the drivers explain.",
@@ -50,8 +50,9 @@ def tables(part: Part[SurveyLabels]) -> list[Table]:
 
 def by_segment(outcome: OutcomeParts[SurveyLabels]) -> list[Table]:
     coefficients = compared(outcome, "coefficients", "estimate")
+    order = ranked(outcome.first)["term"]
     return [
-        *across_segments(outcome, "Coefficients by segment", coefficients, "number"),
+        *across_segments(outcome, "Coefficients by segment", coefficients, "number", order),
         *(_steps(part, f"Steps in {name}") for name, part in outcome.largest.items()),
     ]
 
