@@ -182,6 +182,13 @@ def test_a_category_is_counted_within_each_segment(analysis):
     assert repr(result)
 
 
+def test_a_rare_category_is_not_even_named_where_nobody_is_in_it():
+    data = staff(site={"North": 90, "South": 90})
+    data = data.with_columns(job=pl.Series(["I run the post room", *("abc" * 60)[1:]]))
+    result = regprism.split(data, "overall", [*X, "job"], by="site")
+    assert "post room" not in result.to_text(appendix=True) + str(shown(result, "term"))
+
+
 def test_rows_past_the_sample_are_counted_too(monkeypatch):
     monkeypatch.setattr(profile, "SAMPLE_ROWS", 100)
     monkeypatch.setattr(source, "BATCH_ROWS", 300)

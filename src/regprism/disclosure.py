@@ -93,7 +93,9 @@ class Suppression:
         shown = np.array([[w in fitted.get(s, ()) for w in census.waves] for s in census.segments])
         hidden, unplaced = ~shown, _unplaced(census, everyone)
         for people, others in zip(census.people, unplaced, strict=True):
-            hidden = _with_complement(people.T, hidden.T, census.least).T
+            hidden = _with_complement(
+                people.T, hidden.T, census.least
+            ).T  # known through "the rest"
             hidden = _with_complement(people.T, hidden.T, census.least, others).T
         categories = _hidden_categories(census, hidden) & ~hidden[..., None]
         screens = {
@@ -166,7 +168,9 @@ def _hidden_categories(census: Census, hidden_cells: Flags) -> Flags:
     """A question's categories add up to a segment, and a category's segments to everyone."""
     least = census.least
     questions = grouped((each.question, at) for at, each in enumerate(census.categories))
-    hidden, settled = hidden_cells[..., None] & census.members.any(axis=0), False
+    # Even where nobody is in it, a rare category's name would be told: it may be somebody's words.
+    rare = _too_few(census.members.sum(axis=(1, 2)), least).any(axis=0)
+    hidden, settled = (hidden_cells[..., None] & census.members.any(axis=0)) | rare, False
     while questions and not settled:
         before = hidden.sum()
         for members in census.members:
