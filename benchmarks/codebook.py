@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 import regprism
-from regprism.codebook.book import Codebook
-from regprism.options.surveys import CodebookOptions
+from regprism.analyses.columns.options import ColumnsOptions
+from regprism.codebook import Codebook, Wanted
 from regprism.reading.opening import open_source
 
 SCALES = [
@@ -67,7 +67,7 @@ def main() -> None:
     for kind in ("numbers", "words", "mixed"):
         frame, start = wide(kind), time.perf_counter()
         source = open_source(frame)
-        _ = Codebook.of(source, source.names, CodebookOptions.parsed({})).composites
+        Codebook.of(source, ColumnsOptions.parsed({}, source.names), Wanted(source.names[0]))
         middle = time.perf_counter()
         regprism.columns(frame)
         print(f"{kind:28}{middle - start:8.2f} s{time.perf_counter() - middle:18.2f} s")

@@ -16,7 +16,7 @@ from regprism import InputError
 
 ROW = pl.int_range(pl.len())
 SURVEY = ratings(600).with_columns(
-    y2=6 - pl.col("x1") // 2 - pl.col("y") // 2,
+    y2=1 + pl.col("x1") // 2 + pl.col("y") // 2,
     side=pl.Series(["North", "north", "South", "North"] * 150),
     sex=pl.Series(["F", "M", "M"] * 200),
     day=pl.Series([date(2023, 10, 1) + timedelta(k // 3) for k in range(600)]),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regprism.codebook.meaning import Meaning
+from regprism.codebook import Meaning
 from regprism.options.surveys import band_name
 from regprism.reading.source import Array
 
@@ -100,6 +100,7 @@ class Outline:
     levels: Levels
     metric: Metric
     drivers: tuple[DriverOutline, ...]  # the controls among them, last
+    offered: tuple[str, ...]  # the labels of columns that could be drivers too
     weighted: bool
     has_design: bool  # clusters or strata
     by: str  # the label of the segments' columns, if any

@@ -98,6 +98,7 @@ class Result:
     call: str = ""
     _overall: "Result | None" = None
     _scenario: Callable[[Any], pl.DataFrame] | None = None  # what a subclass offers as `scenario`
+    _codebook: "Callable[[], Result] | None" = None
 
     @classmethod
     def of(
@@ -129,6 +130,11 @@ class Result:
     def overall(self) -> Self | None:
         """With `by`, the result for everyone together."""
         return cast("Self | None", self._overall)
+
+    @property
+    def codebook(self) -> "Result | None":
+        """Of a survey: what `columns` shows for the same call, and so what this result used."""
+        return self._codebook() if self._codebook else None
 
     @property
     def notes(self) -> list[str]:

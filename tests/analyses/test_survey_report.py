@@ -55,5 +55,6 @@ def test_the_score_is_in_the_outcomes_own_words(question, words, metric, said):
     data = ratings()
     share = (data["y"] >= (5 if metric == "top1" else 4)).mean()
     data = data.with_columns(pl.Series(words).gather(data["y"] - 1).alias(question)).drop("y")
-    document = regprism.drivers(data, question, metric=metric, bootstrap=0).document
+    call = {"metric": metric, "bootstrap": 0, "higher_is_better": True}
+    document = regprism.drivers(data, question, **call).document
     assert f"{share:.0%} {said}." in document.findings

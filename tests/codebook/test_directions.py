@@ -17,6 +17,14 @@ def analysed(data, y="y", **options):
     return regprism.drivers(data, y, bootstrap=0, **options)
 
 
+def asked(data, y="y", **options):
+    """The one question that stops the run."""
+    with pytest.raises(InputError) as raised:
+        analysed(data, y, **options)
+    (problem,) = raised.value.problems
+    return problem
+
+
 def advice(result):
     return dict(result.importance["term", "priority"].rows())
 
@@ -31,8 +39,6 @@ def advice(result):
         ("status", "Existing Customer", "Attrited Customer"),
         ("result", "satisfied", "neutral or dissatisfied"),
         ("flag", "No", "Yes"),
-        ("group", "Alpha", "Beta"),
-        ("group", "Beta", "Alpha"),
     ],
 )
 def test_advice_follows_the_good_answer_of_two(name, good, bad):
@@ -42,11 +48,20 @@ def test_advice_follows_the_good_answer_of_two(name, good, bad):
     assert expected["x1"] == "fix first"
 
 
+@pytest.mark.parametrize(("good", "bad"), [("Alpha", "Beta"), ("Beta", "Alpha")])
+def test_an_outcome_in_two_unknown_words_is_asked_about_unless_worded_ratings_tell(good, bad):
+    two = DATA.with_columns(y=HAPPY.replace_strict({True: good, False: bad}))
+    expected, first = advice(analysed(DATA.with_columns(y=HAPPY))), asked(two).fixes[0]
+    assert f'"{good}" is better' in first.label
+    assert advice(analysed(two, **first.options)) == expected
+    assert advice(analysed(two.with_columns(pl.col("^x.*$").replace_strict(SATISFIED)))) == expected
+
+
 @pytest.mark.parametrize("words", [("Stayed", "Left"), ("Alpha", "Beta")])
 def test_two_words_are_coded_alike_whichever_is_commoner(words):
     for cut in (1, 4):
         two = DATA.with_columns(y=(pl.col("y") > cut).replace_strict([False, True], words))
-        assert regprism.split(two, "y").levels["label"].to_list() == list(words)
+        assert regprism.split(two, "y", higher_is_better=True).levels["label"].to_list() == [*words]
 
 
 def test_labelled_drivers_show_which_way_a_bare_outcome_runs():
@@ -63,28 +78,41 @@ def test_a_statement_that_it_is_bad_to_agree_with_runs_downwards():
 
 
 @pytest.mark.parametrize(("name", "turned"), [("y", True), ("Likelihood to cancel", False)])
-def test_conflicting_evidence_withholds_the_advice_until_it_is_settled(name, turned):
+def test_an_outcome_that_runs_against_the_ratings_is_asked_about(name, turned):
     data = DATA.select(pl.exclude("y"), (6 - pl.col("y") if turned else pl.col("y")).alias(name))
-    result, expected = analysed(data, name), analysed(DATA)
-    assert result.importance["share"].to_list() == pytest.approx(expected.importance["share"])
-    assert set(advice(result).values()) == {None}
-    assert "which end" in result.document.findings[0]
-    option = "lower_is_better" if turned else "higher_is_better"
-    assert advice(analysed(data, name, **{option: True})) == advice(expected)
+    option = {"lower_is_better" if turned else "higher_is_better": [name]}
+    assert option in [fix.options for fix in asked(data, name).fixes]
+    assert advice(analysed(data, name, **option)) == advice(analysed(DATA))
 
 
-def test_a_driver_whose_labels_contradict_its_link_gets_no_advice():
+def test_a_battery_that_starts_at_its_best_is_turned_by_the_first_fix():
+    upright = DATA.with_columns(y=ratings(600, points=10)["y"])
+    data = upright.with_columns((6 - pl.col(name)).alias(name) for name in DATA.columns[1:])
+    result = analysed(data, **asked(data).fixes[0].options)
+    assert set(result.importance["better"]) == {"low"}
+    assert advice(result) == advice(analysed(upright))
+
+
+def test_a_driver_whose_labels_contradict_its_link_is_asked_about():
     data = DATA.with_columns(x4=(6 - pl.col("x4")).replace_strict(SATISFIED))
     data = data.with_columns(pl.col("y").replace_strict(SATISFIED))
-    found = advice(analysed(data))
-    assert (found["x4"], found["x1"]) == (None, "fix first")
-    assert advice(analysed(data, lower_is_better="x4"))["x4"]
+    ends = [
+        analysed(data, **fix.options).importance.filter(term="x4")["better"].item()
+        for fix in asked(data).fixes
+    ]
+    assert ends == ["high", "low"]
+
+
+def test_a_fix_keeps_the_good_ends_that_were_given():
+    data = DATA.with_columns(y=6 - pl.col("y"), wait=pl.col("x1").shuffle(0))
+    for fix in asked(data, lower_is_better="wait").fixes:
+        assert "wait" in fix.options["lower_is_better"]
 
 
 def test_the_option_turns_the_advice_and_not_the_numbers():
     turned = DATA.with_columns(y=6 - pl.col("y"))
     said = regprism.split(turned, "y", lower_is_better=True)
-    assert_same(said, regprism.split(turned, "y"), ["coefficients"])
+    assert_same(said, regprism.split(turned, "y", higher_is_better=True), ["coefficients"])
 
 
 def test_a_column_cannot_have_two_good_ends():
@@ -101,5 +129,5 @@ def test_bare_ratings_do_not_outvote_worded_ones():
         pl.col("x1", "x2").replace_strict(range(1, 6), agree),
         *((6 - pl.col(n)).alias(n) for n in ("y", "x3", "x4")),
     )
-    assert set(advice(analysed(data)).values()) == {None}
+    assert asked(data).column == "y"
     assert advice(analysed(data, lower_is_better=True)) == advice(analysed(DATA))

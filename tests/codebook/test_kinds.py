@@ -7,7 +7,7 @@ from surveys import assert_same, blanked, ratings
 
 import regprism
 from regprism import InputError
-from regprism.codebook import seen
+from regprism.codebook import profile
 from regprism.reading import source
 
 DATA = ratings()
@@ -144,14 +144,15 @@ def test_kinds_overrides_the_codebook():
 
 @pytest.mark.parametrize("how", ["csv", "lazy", "dask"])
 def test_every_source_of_a_sorted_file_is_read_alike(how, monkeypatch, tmp_path):
-    monkeypatch.setattr(seen, "ROWS", 60)
+    monkeypatch.setattr(profile, "ROWS", 60)
     words = {1: "Never", 2: "Rarely", 3: "Sometimes", 4: "Often", 5: "Always"}
     data = DATA.sort("y", "x1").with_columns(
         pl.col("x1").replace_strict(words),
         top=pl.col("y") > 3,
         late=pl.when((ROW > 200) & (ROW % 3 == 0)).then(1),
     )
-    expected = regprism.split(data, "y")
+    expected = regprism.split(data, "y", ["x*", "late"])
+    assert regprism.columns(data, "y").columns["role"][-2:].to_list() == ["left out", "offered"]
     assert expected.roles["term"].to_list() == ["x1", "x2", "x3", "x4", "late"]
     monkeypatch.setattr(source, "BATCH_ROWS", 40)
     if how == "csv":
@@ -160,5 +161,5 @@ def test_every_source_of_a_sorted_file_is_read_alike(how, monkeypatch, tmp_path)
         other = pytest.importorskip("dask.dataframe").from_pandas(data.to_pandas(), npartitions=9)
     else:
         other = data.lazy()
-    found = regprism.split(other, "y").tables.as_polars()["coefficients"]
+    found = regprism.split(other, "y", ["x*", "late"]).tables.as_polars()["coefficients"]
     assert found["estimate"].to_list() == pytest.approx(expected.coefficients["estimate"])

@@ -66,3 +66,21 @@ def test_one_item_in_two_long_batteries_is_told_apart():
     stems = ["How important is each of these to you?", "How satisfied are you with each of these?"]
     names = [f"{stem} - {item}" for stem in stems for item in ITEMS[:2]]
     assert labelled(names)[::2] == ["Staff (important)", "Staff (satisfied)"]
+
+
+@pytest.mark.parametrize(
+    ("form", "items"),
+    [
+        ("Wie zufrieden sind Sie mit {} in unserem neuen Laden?", ["Personal", "Preisen", "Ware"]),
+        ("{}?10 - very true, 1 - very false.", ["Was it clean", "Were we quick", "Is it near"]),
+        ("您对本店的{}满意程度如何", ["服务", "价格", "环境卫生"]),
+        ("{} - How happy are you with this?", ITEMS),
+    ],
+)
+def test_what_a_battery_shares_at_either_end_goes(form, items):
+    assert labelled([form.format(item) for item in items]) == items
+
+
+def test_questions_that_differ_only_in_their_number_keep_it():
+    names = [f"Q{k}. {item}" for k in (1, 2) for item in ITEMS[:2]]
+    assert labelled(names) == names

@@ -11,6 +11,7 @@ from regprism import InputError
 ROW = pl.int_range(pl.len())
 AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 LABELS = ["Very poor", "Poor", "Fair", "Good", "Very good"]
+DRIVERS = ["Please*", "app", "price", "age"]
 
 
 def wave(seed=0, cut=3):
@@ -30,7 +31,7 @@ def wave(seed=0, cut=3):
 
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
-    return regprism.drivers(wave(), "status", bootstrap=0).save(
+    return regprism.drivers(wave(), "status", DRIVERS, bootstrap=0).save(
         tmp_path_factory.mktemp("job") / "job.toml"
     )
 
@@ -62,11 +63,9 @@ def test_a_level_that_nobody_chose_before_is_no_new_answer(tmp_path):
 @pytest.mark.parametrize(
     ("column", "answer"),
     [
-        ("Please rate - Staff", "Somewhat agree"),
         ("Please rate - Queues", 7),
         ("status", "Paused"),
         ("price", "Closed"),
-        ("price", "Superb"),
     ],
 )
 def test_a_new_answer_is_a_problem(job, column, answer):
@@ -79,6 +78,18 @@ def test_a_new_answer_is_a_problem(job, column, answer):
         regprism.run(job, blanked(wave(), [column], 0.05)),
         ["importance"],
     )
+
+
+@pytest.mark.parametrize(
+    ("column", "answer", "nearest"),
+    [("Please rate - Staff", "Somewhat agree", "Agree"), ("price", "Superb", "Very good")],
+)
+def test_a_new_point_of_the_scale_is_not_blanked_by_the_first_fix(job, column, answer, nearest):
+    later, meant = (blanked(wave(), [column], 0.05, value=pl.lit(a)) for a in (answer, nearest))
+    with pytest.raises(InputError, match=answer) as raised:
+        regprism.run(job, later)
+    mended = regprism.run(job, later, **raised.value.options)
+    assert_same(mended, regprism.run(job, meant), ["importance"])
 
 
 @pytest.mark.parametrize("column", ["age", "Please rate - Staff"])
@@ -99,7 +110,45 @@ def test_labels_are_followed_when_the_next_file_numbers_them_anew(tmp_path):
     assert_same(regprism.run(first.save(tmp_path / "job.toml"), tmp_path / "next.sav"), first)
 
 
-def test_a_job_does_not_settle_a_conflict_by_itself(tmp_path):
+def test_a_job_that_leaves_a_conflict_open_runs_and_gives_no_advice(tmp_path):
     data = ratings().with_columns(y=6 - pl.col("y"))
-    job = regprism.drivers(data, "y", bootstrap=0).save(tmp_path / "job.toml")
-    assert regprism.run(job, data).importance["priority"].count() == 0
+    spelled = {"kinds": dict.fromkeys(data.columns, "rating"), "scale": [1, 5]}
+    job = regprism.drivers(data, "y", bootstrap=0, **spelled).save(tmp_path / "job.toml")
+    result = regprism.run(job, data)
+    assert result.importance["priority"].count() == 0
+    assert "which end" in result.document.findings[0]
+
+
+def labelled_wave(path, order, stored):
+    """`stored` gives the code of each answer, from the worst up."""
+    data = ratings().with_columns(pl.col("x1").replace_strict(range(1, 6), stored))
+    labels = {code: text for code, text in zip(stored, order, strict=True) if text}
+    pyreadstat.write_sav(data.cast(pl.Float64), path, variable_value_labels={"x1": labels})
+    return path
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (LABELS, ["Terrible", *LABELS[1:4], "Excellent"]),
+        (["Poor", "", "", "", "Excellent"],) * 2,
+    ],
+)
+def test_a_labelled_code_that_the_job_does_not_know_is_asked_about(before, after, tmp_path):
+    first = regprism.split(labelled_wave(tmp_path / "1.sav", before, [1, 2, 3, 4, 5]), "y")
+    job, later = (
+        first.save(tmp_path / "j.toml"),
+        labelled_wave(tmp_path / "2.sav", after, [5, 4, 3, 2, 1]),
+    )
+    with pytest.raises(InputError, match="no score") as raised:
+        regprism.run(job, later)
+    assert_same(regprism.run(job, later, **raised.value.options), first, ["coefficients"])
+
+
+def test_numbered_cells_are_scored_by_their_words_and_bare_numbers_are_asked_about(tmp_path):
+    first = regprism.split(labelled_wave(tmp_path / "1.sav", LABELS, [5, 4, 3, 2, 1]), "y")
+    job, cells = first.save(tmp_path / "j.toml"), [f"{k} - {w}" for k, w in enumerate(LABELS, 1)]
+    numbered = ratings().with_columns(pl.col("x1").replace_strict(range(1, 6), cells))
+    assert_same(regprism.run(job, numbered), first, ["coefficients"])
+    with pytest.raises(InputError, match="no score"):
+        regprism.run(job, ratings())

@@ -172,7 +172,7 @@ def test_scales_of_different_lengths_stay_apart():
         *(worded(name, AGREE) for name in ("y", "x1", "x2")),
         *(worded(name, SCALES[3].replace("Undecided", "Neutral")) for name in ("x3", "x4")),
     )
-    assert_same(regprism.split(words, "y"), regprism.split(numbers, "y"), ["coefficients"])
+    assert_same(regprism.split(words, "y"), regprism.split(numbers, "y", "x*"), ["coefficients"])
 
 
 @pytest.mark.parametrize(
@@ -194,27 +194,25 @@ def test_a_word_outside_a_whole_scale_is_no_rating(word):
         ("x1", "Very dissatisfied|Dissatisfied|Neutral|Quite satisfied|Satisfied"),
         ("y", "Wood|Tin|Bronze|Silver|Gold"),
         ("x1", "Very poor|2|3|4|Excellent"),
+        ("x1", "Zork|2|3|4|Blim"),
     ],
 )
 def test_an_order_in_doubt_stops_with_the_files_own_words(column, scale):
     words = DATA.with_columns(worded(column, scale))
     with pytest.raises(InputError) as raised:
-        regprism.split(words, "y")
+        regprism.split(words, "y", "x*")
     (problem,) = raised.value.problems
     assert problem.column == column
     assert set(problem.fixes[0].options["recode"][column]) <= set(scale.split("|"))
-    mended = regprism.split(words, "y", **raised.value.options)
+    mended = regprism.split(words, "y", "x*", **raised.value.options)
     assert_same(mended, regprism.split(DATA, "y"), ["coefficients"])
 
 
 @pytest.mark.parametrize(("point", "typed", "rows"), [(4, "Agre", 30), (5, "Strogly agree", 400)])
-def test_a_misspelled_answer_is_offered_its_place(point, typed, rows):
+def test_a_misspelled_answer_has_its_place(point, typed, rows):
     typo = pl.when((pl.int_range(400) < rows) & (pl.col("x1") == point)).then(pl.lit(typed))
     words = DATA.with_columns(x1=typo.otherwise(worded("x1", AGREE)))
-    with pytest.raises(InputError, match=typed) as raised:
-        regprism.split(words, "y")
-    mended = regprism.split(words, "y", **raised.value.options)
-    assert_same(mended, regprism.split(DATA, "y"), ["coefficients"])
+    assert_same(regprism.split(words, "y"), regprism.split(DATA, "y"), ["coefficients"])
 
 
 @pytest.mark.parametrize("number", ["x1", 0])
@@ -222,7 +220,7 @@ def test_numbers_among_the_words_are_asked_about(number):
     odd = pl.int_range(400) % 20 == 0
     mixed = DATA.with_columns(x1=pl.when(odd).then(number).cast(str).fill_null(worded("x1", AGREE)))
     with pytest.raises(InputError, match="and also") as raised:
-        regprism.split(mixed, "y")
+        regprism.split(mixed, "y", "x*")
     expected = DATA.with_columns(x1=pl.when(~odd | (number == "x1")).then("x1"))
-    mended = regprism.split(mixed, "y", **raised.value.options)
+    mended = regprism.split(mixed, "y", "x*", **raised.value.options)
     assert_same(mended, regprism.split(expected, "y"), ["coefficients"])

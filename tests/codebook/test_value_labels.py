@@ -72,7 +72,8 @@ def test_a_scale_that_starts_at_its_best_gives_the_same_advice(saved, column, on
     turned = DATA.with_columns((6 - pl.col(column)).alias(column))
     path = saved(turned, **{column: labels})
     assert advice(path) == advice(DATA)
-    assert_same(regprism.split(path, "y"), regprism.split(turned, "y"), ["coefficients"])
+    bare = regprism.split(turned, "y", lower_is_better=column)
+    assert_same(regprism.split(path, "y"), bare, ["coefficients"])
 
 
 @pytest.mark.parametrize("order", [WORDS, WORDS[::-1], sorted(WORDS)])
@@ -103,8 +104,8 @@ def test_codes_out_of_order_with_an_unknown_label_stop(saved):
     }
     path = saved(DATA.with_columns(pl.col("x1").replace({5: 2, 2: 5})), x1=labels)
     with pytest.raises(InputError, match="Meh") as raised:
-        regprism.split(path, "y")
-    mended = regprism.split(path, "y", **raised.value.options)
+        regprism.split(path, "y", "x*")
+    mended = regprism.split(path, "y", "x*", **raised.value.options)
     assert_same(mended, regprism.split(DATA, "y"), ["coefficients"])
 
 

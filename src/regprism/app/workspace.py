@@ -16,6 +16,7 @@ from regprism.analyses.replay import opened
 from regprism.app.questions import QUESTIONS, Column, likeliest
 from regprism.errors import InputError
 from regprism.options.declaring import Option
+from regprism.options.surveys import CodebookOptions
 from regprism.progress import reporting_to, tracked
 from regprism.report.html import to_page
 from regprism.report.saving import DEVICE
@@ -175,7 +176,7 @@ class Workspace:
     def set(self, options: Mapping[str, Any]) -> None:
         """None, or an option's default, takes it away."""
         for name, value in options.items():
-            home = CODEBOOK if name in options_for(CODEBOOK) else str(self.analysis)
+            home = CODEBOOK if name in CodebookOptions.declared else str(self.analysis)
             self.chosen[home][name] = value
             if value in (None, [], {}) or value == options_for(home)[name].default:
                 del self.chosen[home][name]

@@ -1,187 +1,261 @@
-"""The codebook: what some columns of a source mean, with the options that override that."""
+"""The codebook: what the columns of a source mean, with the options that override that."""
 
-from collections.abc import Collection, Mapping, Sequence
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
+import polars as pl
+
+from regprism import words
+from regprism.codebook import orders
+from regprism.codebook.batteries import find_batteries
+from regprism.codebook.bookkeeping import may_keep_books
+from regprism.codebook.codes import with_doubted_codes
 from regprism.codebook.column import Column
-from regprism.codebook.kinds import meanings_of
-from regprism.codebook.labels import Labelled, labels_of
-from regprism.codebook.meaning import NUMERIC, End, Kind, Meaning
-from regprism.codebook.ranges import A_FACT
-from regprism.codebook.relations import composites
-from regprism.codebook.seen import Seen, all_rows, first_rows
-from regprism.errors import Fix, InputError
-from regprism.options.columns import Flagged
-from regprism.options.surveys import CodebookOptions
-from regprism.prose import quoted
+from regprism.codebook.directions import with_good_ends
+from regprism.codebook.draft import Draft
+from regprism.codebook.fieldbook import FieldRole, field_roles, good_end
+from regprism.codebook.kinds import first_reading
+from regprism.codebook.labels import distinct, headings_of, short_labels
+from regprism.codebook.meaning import NUMERIC, Doubt, KindReason, Meaning, Responses, RoleReason
+from regprism.codebook.numbers import judge_numbers
+from regprism.codebook.overrides import Overrides
+from regprism.codebook.profile import Frequencies, all_rows, first_rows
+from regprism.codebook.relations import routes
+from regprism.codebook.roles import Wanted as Wanted
+from regprism.codebook.roles import likeliest_outcome, nearest_batteries, roles_in
+from regprism.codebook.wording import resembles
+from regprism.options.surveys import SurveyOptions
+from regprism.prose import grouped
 from regprism.reading.codes import Code
-from regprism.reading.names import match
-from regprism.reading.source import Array, Source
+from regprism.reading.names import folded
+from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
+from regprism.rows.free_text import is_free_text, is_stray
+from regprism.rows.tallies import Tally, by_column
 
-Ends = tuple[float, float]
+MOST_STRAY = 0.1  # of a rating's cells may be text that people wrote in
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Codebook:
-    meanings: Mapping[str, Meaning]
-    seen: Mapping[str, Seen]
-    labels: Mapping[str, Labelled]
-    cleaning: Cleaning  # as the options give it, with bare codes applied only where they belong
-    scale: Mapping[str, Ends]  # likewise
-    declared: Mapping[str, Kind]
+    meanings: Mapping[str, Meaning]  # in the order of the file
+    outcome: str | None  # without one, there are no roles
+    drivers: tuple[str, ...]
+    controls: tuple[str, ...]
+    by_default: bool
+    cleaning: Cleaning  # `na` and `recode` as they apply, inferred or given
+    not_applicable: Mapping[str, Sequence[Code]]
+    scale: Mapping[str, tuple[float, float]]  # as given, outside which values are gaps
+    given: Mapping[str, Mapping[Code, Code | None]]  # the user's own `recode`
     spared: Sequence[str]  # quantities that hold a bare code, which stays a value there
-    _values: dict[str, Array] = field(default_factory=dict)
+    repeating_ids: Sequence[str]
+    proposed_outcome: str | None
+    # What `checked` finds.
+    strays: Tally = field(default_factory=Counter)  # words among numbers, which stop the run
+    fewer_drivers: Sequence[str] = ()  # to go on with, where the default ones are too many
 
     @classmethod
-    def of(
-        cls,
-        source: Source,
-        names: Sequence[str],
-        options: CodebookOptions,
-        needed: Collection[str] = (),
-        outcome: str | None = None,
-        controls: Collection[str] = (),
-        nps: bool = False,
-    ) -> "Codebook":
-        """`needed` are the columns that were asked for by name, as outcome or drivers."""
-        cleaning, labels = Cleaning.of(source, options, names), labels_of(source)
-        named = Cleaning.of(source, options.but(where=()), ()).na
-        bare = {n: [c for c in cleaning.na.get(n, ()) if c not in named.get(n, ())] for n in names}
-        declared = _declared(options, source.names)
-        own_scale = dict(options.scale.among(source.names))
+    def of(cls, source: Source, options: SurveyOptions, wanted: Wanted) -> "Codebook":
+        """`source` has the file's own labels. With drivers named, other columns are not read."""
+        named = [*filter(None, [wanted.outcome]), *(wanted.drivers or ()), *wanted.controls]
+        asked, everything = set(named), wanted.drivers is None
+        names = [n for n in source.names if everything or n in asked or may_keep_books(n)]
+        labels = (text for own in source.value_labels.values() for text in own.values())
+        lexicon = words.of([*source.names, *source.labels.values(), *dict.fromkeys(labels)])
+        headings, overrides = (
+            headings_of(source, lexicon),
+            Overrides.of(source, options, names, wanted.outcome),
+        )
 
-        def judged(seen: Mapping[str, Seen]) -> dict[str, Meaning]:
+        def drafted(seen: Mapping[str, Frequencies]) -> Draft:
             columns = [
-                Column(
-                    stored=seen[name],
-                    label=labels[name],
-                    value_labels=source.value_labels.get(name, {}),
-                    na=cleaning.na.get(name, ()),
-                    bare=bare[name],
-                    recode=cleaning.recode.get(name, {}),
-                    scale=own_scale.get(name),
-                    declared=declared.get(name),
-                    needed=name in needed or name in own_scale,
-                    numeric=name == outcome or name in own_scale,
-                )
-                for name in names
+                overrides.column(seen[n], headings[n], lexicon, n in asked, n == wanted.outcome)
+                for n in names
             ]
-            return meanings_of(columns, source)
+            return _drafted(columns, source, wanted.outcome)
 
         seen, whole = first_rows(source, names)
-        meanings = judged(seen)
-        if not whole:
-            open_ = [
-                n for n in names if meanings[n].kind in (*NUMERIC, "multi", "empty") or n == outcome
-            ]
-            if unsure := [name for name in open_ if seen[name].unsure]:
-                seen |= all_rows(source, open_, unsure)
-                meanings = judged(seen)
-        na, spared = _na_where_it_belongs(cleaning.na, bare, meanings, seen)
-        scale = _scale_where_it_belongs(
-            options, source, meanings, seen, outcome if nps else None, controls
+        draft = drafted(seen)
+        open_ = [
+            n
+            for n in names
+            if n in {*draft.of_kind(*NUMERIC, "multi", "empty")} or n == wanted.outcome
+        ]
+        if not whole and (unsure := [name for name in open_ if seen[name].unsure]):
+            draft = drafted(seen | all_rows(replace(source, doubts={}), names, unsure))
+        is_survey = wanted.outcome or not _read_as_field_book(draft, lexicon)
+        proposed = likeliest_outcome(draft) if is_survey and not wanted.outcome else None
+        scale = overrides.apply(draft, wanted)
+        parts = roles_in(draft, wanted, wanted.outcome) if wanted.outcome else {}
+        taken = (name for name in names if name in parts and parts[name][0] == "driver")
+        drivers = tuple(taken if wanted.drivers is None else wanted.drivers)
+        used = [wanted.outcome, *drivers, *wanted.controls] if wanted.outcome else names
+        short = _labels(draft, lexicon, wanted.outcome, used) | overrides.labels
+        routed = routes(draft, used[0], used[1:]) if wanted.outcome else {}
+        meanings = {
+            name: replace(
+                each,
+                label=short[name],
+                question=overrides.labels.get(name, each.question),
+                routed_by=routed.get(name),
+                role=parts[name][0] if parts else None,
+                role_reason=parts[name][1] if parts else None,
+            )
+            for name, each in draft.meanings.items()
+        }
+        cleaning, not_applicable, spared = overrides.cleaning_of(draft, used, wanted.outcome)
+        ids = (name for name, each in meanings.items() if each.why is KindReason.NAMED_ID)
+        return cls(
+            meanings=meanings,
+            outcome=wanted.outcome,
+            drivers=drivers,
+            controls=tuple(wanted.controls),
+            by_default=everything,
+            cleaning=cleaning,
+            not_applicable=not_applicable,
+            scale={name: scale[name] for name in used if name in scale},
+            given={
+                name: own
+                for name, own in overrides.everywhere.recode.items()
+                if name in cleaning.recode
+            },
+            spared=spared,
+            repeating_ids=[n for n in ids if seen[n].cells.drop_nulls().is_duplicated().any()],
+            proposed_outcome=proposed,
         )
-        for name, ends in scale.items():
-            if name in meanings:
-                meanings[name] = _on_scale(meanings[name], ends)
-        for name, end in _directions(options, source.names, outcome).items():
-            if name in meanings:
-                meanings[name] = replace(meanings[name], better=end, evidence="option")
-        return cls(meanings, seen, labels, replace(cleaning, na=na), scale, declared, spared)
 
-    def values(self, name: str) -> Array:
-        """The rows that were seen, as the numbers that are analysed. NaN for a gap."""
-        if name not in self._values:
-            seen, recode = self.seen[name], self.meanings[name].recode
-            changes = {**recode, **dict.fromkeys(self.cleaning.na.get(name, ()))}
-            self._values[name] = seen.scored(changes)
-        return self._values[name]
+    @property
+    def used(self) -> list[str]:
+        return [*filter(None, [self.outcome]), *self.drivers, *self.controls]
 
-    def spares(self, name: str) -> bool:
-        """Whether bare codes leave the column alone."""
-        return _spares(self.meanings, name)
+    def scores_of(self, name: str, cells: Sequence[Code]) -> list[float | None]:
+        """What each of a column's cells counts as. None for no answer."""
+        changes = {folded(old): new for old, new in self.meanings[name].recode.items()}
+        gaps = [*self.cleaning.na.get(name, ()), *self.not_applicable.get(name, ())]
+        changes |= dict.fromkeys(map(folded, gaps))
+        low, high = self.scale.get(name, (-math.inf, math.inf))
+        scores = (changes.get(folded(cell), cell) for cell in cells)
+        return [s if isinstance(s, float) and low <= s <= high else None for s in scores]
 
-    @cached_property
-    def composites(self) -> dict[str, list[str]]:
-        return composites(self.meanings, self.seen, self.values)
+    def checked(self, responses: Responses) -> "Codebook":
+        """With what only the rows that are analysed can show: codes, good ends and stray text."""
+        assert self.outcome
+        meanings, strays = dict(self.meanings), Counter(responses.strays)
+        for name, said in by_column(responses.strays).items():
+            if name in self.used and (text := _stray_text(meanings[name], said, responses.rows)):
+                meanings[name] = replace(
+                    meanings[name], stray_cells=sum(map(said.__getitem__, text))
+                )
+                strays -= Counter({(name, word): said[word] for word in text})
+        for name, values in responses.off_scale.items():
+            new = tuple(value for value in values if value not in meanings[name].recode.values())
+            if meanings[name].pinned and new and not meanings[name].doubt:
+                meanings[name] = replace(meanings[name], doubt=Doubt.NEW_VALUE, doubted=new)
+        meanings |= {n: _widened(meanings[n], e) for n, e in responses.extremes.items() if e}
+        meanings |= with_doubted_codes(meanings, responses, self.scale)
+        meanings |= with_good_ends(meanings, self.outcome, self.controls, responses)
+        drivers = [name for name in self.drivers if name in responses.sample]
+        rated = any(meanings[name].kind == "rating" for name in drivers)
+        for name in self.used[1:]:
+            entry = meanings[name]
+            advised = not rated if entry.kind == "yes/no" else entry.priority
+            meanings[name] = replace(entry, priority=advised and name not in self.controls)
+        fewer = nearest_batteries(meanings, self.outcome, drivers, responses.rows)
+        book = replace(self, meanings=meanings, strays=strays)
+        book = replace(book, fewer_drivers=fewer if self.by_default else ())
+        return book.without([name for name in self.used if name not in responses.sample])
 
-
-def _na_where_it_belongs(
-    everywhere: Mapping[str, Sequence[Code]],
-    unnamed: Mapping[str, Sequence[Code]],
-    meanings: Mapping[str, Meaning],
-    seen: Mapping[str, Seen],
-) -> tuple[dict[str, Sequence[Code]], list[str]]:
-    """A bare number is a code on the ratings' scale: 0 minutes late is a value."""
-    na, spared = dict(everywhere), []
-    for name, each in meanings.items():
-        bare = [code for code in unnamed[name] if isinstance(code, float)]
-        if each.kind == "yes/no":
-            bare = [code for code in bare if code in (each.recode or each.ends or ())]
-        if bare and (each.kind == "yes/no" or _spares(meanings, name)):
-            na[name] = [code for code in na[name] if code not in bare]
-            if seen[name].rows_with(bare):
-                spared.append(name)
-    return na, spared
-
-
-def _spares(meanings: Mapping[str, Meaning], name: str) -> bool:
-    """With no rating at all, bare codes can only be meant for the quantities."""
-    return meanings[name].kind == "quantity" and any(e.kind == "rating" for e in meanings.values())
-
-
-def _scale_where_it_belongs(
-    options: CodebookOptions,
-    source: Source,
-    meanings: Mapping[str, Meaning],
-    seen: Mapping[str, Seen],
-    nps_outcome: str | None,
-    controls: Collection[str],
-) -> dict[str, Ends]:
-    """Bare ends are for the ratings, and for quantities that mostly lie between them."""
-    named = dict(options.scale.among(source.names))
-    bare = dict(options.scale.among(source.names, [n for n in meanings if n not in controls]))
-    scale = {nps_outcome: (0.0, 10.0)} if nps_outcome else {}
-    for name, (low, high) in bare.items():
-        if name in named or name in scale:
-            continue
-        values, counts, kind = seen[name].values, seen[name].counts, meanings[name].kind
-        inside = counts[(values >= low) & (values <= high)].sum() > 0.75 * counts.sum()
-        fact = meanings[name].why == A_FACT
-        if kind == "rating" or (kind == "quantity" and inside and not fact):
-            scale[name] = low, high
-    return scale | named
+    def without(self, gappy: Sequence[str]) -> "Codebook":
+        """Less the drivers and controls that too few people answered."""
+        gone = {
+            name: replace(self.meanings[name], role="left out", role_reason=RoleReason.GAPS)
+            for name in gappy
+        }
+        return replace(
+            self,
+            meanings={**self.meanings, **gone},
+            drivers=tuple(name for name in self.drivers if name not in gone),
+            controls=tuple(name for name in self.controls if name not in gone),
+        )
 
 
-def _on_scale(entry: Meaning, ends: Ends) -> Meaning:
-    if entry.kind not in NUMERIC:
+def together(books: Sequence[Codebook], rest: bool) -> Codebook:
+    """For several outcomes, as one. With `rest` the last is a default one, for unnamed columns."""
+    first, meanings = books[0], dict(books[-1].meanings)
+    if rest:
+        unnamed = (each for each in meanings.values() if each.role == "driver")
+        meanings |= {
+            e.name: replace(e, role="offered", role_reason=RoleReason.NOT_NAMED) for e in unnamed
+        }
+    runs = books[: len(books) - rest][::-1]
+    for used in (
+        (name, book)
+        for part in (slice(1, None), slice(1))
+        for book in runs
+        for name in book.used[part]
+    ):
+        name, book = used
+        meanings[name] = replace(book.meanings[name], battery=meanings[name].battery)
+    na = {name: codes for book in books[::-1] for name, codes in book.cleaning.na.items()}
+    return replace(first, meanings=meanings, cleaning=replace(first.cleaning, na=na))
+
+
+def _read_as_field_book(draft: Draft, lexicon: words.Lexicon) -> bool:
+    """There a replicate is no rating, and test weight is no sampling weight."""
+    roles = field_roles(pl.DataFrame({n: each.stored.cells for n, each in draft.columns.items()}))
+    for name, role in roles.items():
+        entry = draft.columns[name].meaning("category", KindReason.FIELD)
+        if role in (FieldRole.TRAIT, FieldRole.DOSE):
+            entry = replace(entry, kind="quantity")
+        if role is FieldRole.TRAIT:
+            end = good_end(name, lexicon)
+            entry = replace(entry, better=end or "high", evidence="wording" if end else "assumed")
+        draft.put(replace(draft.meanings[name] if entry.declared else entry, field_role=role.value))
+    return bool(roles)
+
+
+def _drafted(columns: Sequence[Column], source: Source, outcome: str | None) -> Draft:
+    draft = Draft({each.name: each for each in columns}, *first_reading(columns, source))
+    judge_numbers(draft)
+    orders.take_unknown_scales(draft)
+    orders.propose_orders(draft)
+    orders.veto_orders(draft)
+    for column in (each for each in columns if each.must_be_numbers):
+        if (entry := draft.meanings[column.name]).kind not in (*NUMERIC, "empty"):
+            draft.put(replace(entry, doubt=Doubt.UNUSABLE, doubted=(*column.seen.words,)[:2]))
+    find_batteries(draft, outcome)
+    return draft
+
+
+def _labels(
+    draft: Draft, lexicon: words.Lexicon, outcome: str | None, used: Sequence[str]
+) -> dict[str, str]:
+    """A column that is used need differ only from the others that are."""
+    headings = {name: column.heading for name, column in draft.columns.items()}
+    batteries = grouped((e.battery, name) for name, e in draft.meanings.items() if e.battery)
+    short = short_labels(headings, batteries.values(), lexicon, outcome)
+    return distinct(short, headings, lexicon) | distinct(
+        {n: short[n] for n in used}, headings, lexicon
+    )
+
+
+def _stray_text(entry: Meaning, said: Mapping[str, int], rows: int) -> list[str]:
+    """What people wrote in. A few words may be a mistyped answer, unless all answers are known."""
+    written = [word for word, cells in said.items() if is_free_text(word, cells)]
+    rare = [word for word, cells in said.items() if is_stray(word, cells) and word not in written]
+    if (
+        not (entry.worded or entry.declared)
+        or sum(map(said.__getitem__, rare)) > 4 + MOST_STRAY * rows
+    ):
+        return written
+    answers = entry.answers.values()
+    return written + [w for w in rare if any(map(str.isalpha, w)) and not resembles(w, answers)]
+
+
+def _widened(entry: Meaning, extremes: Sequence[float]) -> Meaning:
+    """The codebook may not have seen every row."""
+    if entry.ends is None:
         return entry
-    if entry.kind == "quantity":
-        entry = replace(entry, priority=True, better=entry.better or "high")
-    return replace(entry, ends=ends)
-
-
-def _declared(options: CodebookOptions, names: Sequence[str]) -> dict[str, Kind]:
-    declared: dict[str, Kind] = dict(options.kinds.among(names))
-    return declared | dict.fromkeys(match(options.categorical, names), "category")
-
-
-def _directions(
-    options: CodebookOptions, names: Sequence[str], outcome: str | None
-) -> dict[str, End]:
-    """A bare option is about the outcome."""
-
-    def named(given: Flagged) -> list[str]:
-        return [outcome] if given.outcomes and outcome else match(given.columns, names)
-
-    low, high = named(options.lower_is_better), named(options.higher_is_better)
-    if both := [name for name in low if name in high]:
-        raise InputError(
-            f"{quoted(both)} cannot be in both `lower_is_better` and `higher_is_better`.",
-            Fix("Lower is better", {"higher_is_better": [n for n in high if n not in both]}),
-            Fix("Higher is better", {"lower_is_better": [n for n in low if n not in both]}),
-            column=both[0],
-        )
-    return {**dict.fromkeys(low, "low"), **dict.fromkeys(high, "high")}
+    return replace(entry, ends=(min(*entry.ends, *extremes), max(*entry.ends, *extremes)))

@@ -5,21 +5,17 @@ import re
 import numpy as np
 import polars as pl
 
-from regprism.codebook import vocabulary
-from regprism.codebook.meaning import Kind
-from regprism.codebook.seen import FEW, Seen
-from regprism.codebook.wording import words_of
+from regprism import words
+from regprism.codebook.meaning import Kind, KindReason
+from regprism.codebook.profile import FEW, Frequencies
 from regprism.reading.codes import StoredCells
 from regprism.reading.names import folded
 from regprism.reading.source import Source
+from regprism.words import ENGLISH, Lexicon
 
-_IDS = {*vocabulary.IDS.split()} | {
-    who + what for who in vocabulary.PEOPLE.split() for what in ("id", "no", "nr", "num", "number")
-}
-AN_ID = "named as an id"
-_ROW_NUMBERS = {*vocabulary.ROW_NUMBERS.split()}
-_DESIGN = {*vocabulary.DESIGN.split()}
-_WEIGHT = re.compile(vocabulary.WEIGHTS)
+SHORT_LABEL = 3  # words; a longer one is a question, whatever it mentions
+_FRAME_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0[.\d]*")
+_TIMER = re.compile(r"(?i)q\w*time")  # as LimeSurvey names the seconds spent on a question
 # How Qualtrics marks a response that was made while trying the survey out.
 _PREVIEWS = {
     "status": {"survey preview", "survey test", "offline survey preview", "1", "2", "9", "17"},
@@ -27,62 +23,70 @@ _PREVIEWS = {
 }
 
 
-def metadata_in(source: Source) -> set[str]:
-    letters = {
-        name: {"".join(words_of(text)) for text in (name, source.labels.get(name, name))}
+def metadata_in(source: Source, lexicon: Lexicon) -> set[str]:
+    """Some names count only in a file that has several of the sure ones."""
+    texts = [
+        (name, text)
         for name in source.names
+        for text in {_without_digits(name), _without_digits(source.labels.get(name, name))}
+    ]
+    sure = {
+        name
+        for name, text in texts
+        if lexicon.says(text, "metadata") or lexicon.mentions(text, "tool_record")
     }
-
-    def named(pattern: str) -> set[str]:
-        return {n for n, texts in letters.items() if any(re.fullmatch(pattern, t) for t in texts)}
-
-    sure = named(vocabulary.METADATA)
     if len(sure) < 2:
         return sure
-    marks = {name for name in source.names if name.startswith(("Points - ", "Feedback - "))}
-    return sure | marks | named(vocabulary.METADATA_IN_EXPORTS)
+    marks = {
+        n for n in source.names if n.startswith(("Points - ", "Feedback - ")) or _TIMER.fullmatch(n)
+    }
+    return sure | marks | {name for name, text in texts if lexicon.says(text, "tool_column")}
 
 
 def may_keep_books(name: str) -> bool:
     """Whether the name alone makes the column worth a look as a weight or an id."""
-    return any(word in _IDS or _WEIGHT.fullmatch(word) for word in words_of(name))
+    return ENGLISH.mentions(name, "id", "weight", "weight_part")
 
 
-def bookkeeping(seen: Seen, source: Source) -> tuple[Kind, str] | None:
-    """An id, a weight, a date or a part of the design, and why."""
-    label = words_of(source.labels.get(seen.name, ""))
-    found = _bookkeeping(seen, source, words_of(seen.name) or (seen.name,))
-    return found or (
-        _bookkeeping(seen, source, label) if 0 < len(label) < 4 and label != ("weight",) else None
-    )
+def bookkeeping(
+    seen: Frequencies, source: Source, lexicon: Lexicon
+) -> tuple[Kind, KindReason] | None:
+    """An id, a weight, a date or a part of the design, by its name or else its short label."""
+    if seen.name == source.weight:
+        return "weight", KindReason.FILE_WEIGHT
+    if seen.name in source.index or _FRAME_INDEX.fullmatch(seen.name):
+        return "id", KindReason.ROW_NUMBERS
+    label = _without_digits(source.labels.get(seen.name, ""))
+    telling = 0 < len(label.split()) <= SHORT_LABEL and not lexicon.says(label, "weight")
+    found = _by_name(seen, _without_digits(seen.name) or seen.name, source, lexicon)
+    return found or (_by_name(seen, label, source, lexicon) if telling else None)
 
 
-def _bookkeeping(seen: Seen, source: Source, words: tuple[str, ...]) -> tuple[Kind, str] | None:
-    name, values = seen.name, seen.values
-    if name == source.weight:
-        return "weight", "the file is weighted by it"
-    if name in source.index or re.fullmatch(r"__index_level_\d+__|Unnamed: 0[.\d]*", name):
-        return "id", "the index of a data frame"
-    if (
-        words[-1] in ("date", "year")
-        and ((values[-1:] > 1900) & ((values[-1:] < 2100) | (words[-1] == "date"))).any()
-    ):
-        return "date", "named as a date"
-    varied = seen.many or len(values) + len(seen.words) > FEW
-    if _IDS & {*words, "".join(words)} and varied and seen.whole:
-        return "id", AN_ID
-    if seen.words.total() > seen.counts.sum() or name in source.value_labels:
+def _by_name(
+    seen: Frequencies, name: str, source: Source, lexicon: Lexicon
+) -> tuple[Kind, KindReason] | None:
+    parts, top = name.split() or [name], seen.values[-1] if len(seen.values) else 0
+    varied = seen.many or len(seen.values) + len(seen.words) > FEW
+    if top > 1900 and lexicon.says(parts[-1], "date", *(["year"] if top < 2100 else [])):
+        return "date", KindReason.NAMED_DATE
+    if varied and seen.whole and (lexicon.mentions(name, "id") or lexicon.says(name, "person_id")):
+        return "id", KindReason.NAMED_ID
+    if seen.words.total() > seen.counts.sum() or seen.name in source.value_labels:
         return None
-    if {*words} <= _IDS | _ROW_NUMBERS and words != ("level",):
-        return "id", AN_ID
+    if all(ENGLISH.says(part, "id", "row_number") for part in parts):
+        return "id", KindReason.NAMED_ID
     if varied and seen.whole and _counts_up(seen.cells):
-        return "id", "counts the rows"
-    plainly_a_weight = words in (("weight",), ("wt",), ("wgt",))
-    if plainly_a_weight or (any(map(_WEIGHT.fullmatch, words)) and not seen.whole):
-        return "weight", "named as a weight"
-    if words[-1] in _DESIGN or (words[0] in _DESIGN and {*words} <= _DESIGN | _IDS | _ROW_NUMBERS):
-        return "id", "named as a part of the sample's design"
+        return "id", KindReason.ROW_NUMBERS
+    if lexicon.says(name, "weight") or (not seen.whole and lexicon.mentions(name, "weight_part")):
+        return "weight", KindReason.NAMED_WEIGHT
+    design = [ENGLISH.says(part, "design") for part in parts]
+    if design[-1] or (design[0] and all(ENGLISH.says(p, "id", "row_number") for p in parts[1:])):
+        return "id", KindReason.NAMED_DESIGN
     return None
+
+
+def _without_digits(name: str) -> str:
+    return " ".join(word for word in words.fold(name).split() if not word.isdecimal())
 
 
 def previews(source: Source) -> dict[str, list[str]]:

@@ -1,234 +1,212 @@
-"""What each column is, from its name, its labels and its cells."""
+"""What each column is, as far as its own name, labels and cells say. The first rule that fits."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
-from regprism.codebook import ratings, two_answers, vocabulary
-from regprism.codebook.answers import sounds_graded
+from regprism import words
+from regprism.codebook import ratings, two_answers
 from regprism.codebook.bookkeeping import bookkeeping, metadata_in
 from regprism.codebook.column import Column
 from regprism.codebook.directions import oriented
-from regprism.codebook.meaning import Meaning
-from regprism.codebook.ranges import LEAST_BATTERY, Span, batteries_of, in_numbers
-from regprism.codebook.scales import Scale, is_off_scale, scale_of, shared_scales
-from regprism.codebook.seen import FEW, is_no_answer
-from regprism.codebook.stray_codes import USUAL_CODES
-from regprism.codebook.ticks import options_in
-from regprism.codebook.wording import plainly, words_of
+from regprism.codebook.meaning import KindReason, Meaning
+from regprism.codebook.profile import FEW
+from regprism.codebook.recoded import as_recoded
+from regprism.codebook.scales import WordedScale, shared_scales
+from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES
+from regprism.codebook.wording import are_bands, is_off_scale, sounds_graded, unnumbered
+from regprism.prose import plain
 from regprism.reading.codes import Code
 from regprism.reading.dates import resembles_a_date
-from regprism.reading.names import folded
 from regprism.reading.source import Source
-from regprism.rows.free_text import is_free_text
+from regprism.rows.lists import options_in
 
 MOST_CATEGORIES = 50  # more words than this are free text
-_CATEGORIES = {*vocabulary.CATEGORIES.split(), "id"}
-_BAND = re.compile(r"\d\D{0,2}(-|\u2013| to | and )\D{0,4}\d")
+LEAST_BATTERY = 3
+LONGEST_LABELLED = 7  # points that all have labels; a longer list names things
+COVERED = 0.9  # of the rows have a label, where the labels are the answers
 
 
-def meanings_of(columns: Sequence[Column], source: Source) -> dict[str, Meaning]:
-    """First whatever names and words settle. Then bare numbers, beside one another."""
-    metadata = metadata_in(source)
-    worded = [each for each in columns if each.seen.words and each.seen.cells.dtype != pl.Enum]
-    scales = shared_scales({each.name: (each.words, each.label.battery) for each in worded})
+def first_reading(
+    columns: Sequence[Column], source: Source
+) -> tuple[dict[str, Meaning], dict[str, WordedScale]]:
+    """Each meaning, and the scale of each column in words. Bare numbers are left unjudged."""
+    metadata = metadata_in(source, columns[0].lexicon) if columns else set()
+    unasked = {each.name: _no_question(each, source, each.name in metadata) for each in columns}
+    scales = shared_scales([each for each in columns if not unasked[each.name]])
     sharing = Counter(tuple(labels.values()) for labels in source.value_labels.values())
-    found = {
-        each.name: _no_answers(each, source, each.name in metadata)
+    meanings = {
+        each.name: unasked[each.name]
         or _answers(each, scales.get(each.name), sharing[tuple(each.value_labels.values())])
         for each in columns
     }
-    spans = {each.name: Span.of(*each.numbers) for each in columns if not found[each.name].why}
-    rated = [each.ends for each in found.values() if each.kind == "rating" and each.ends]
-    batteries = batteries_of(spans.values(), rated)
-    for each in (each for each in columns if each.name in spans):
-        found[each.name] = in_numbers(found[each.name], each, spans[each.name], batteries)
-    return found
+    return meanings, scales
 
 
-def _no_answers(column: Column, source: Source, metadata: bool) -> Meaning | None:
-    seen, dtype = column.seen, column.seen.cells.dtype
-    if column.declared == "category" or any(isinstance(new, str) for new in column.recode.values()):
-        return column.of_kind("category", "declared as categories")
-    if dtype.is_temporal() and dtype != pl.Duration:
-        return column.of_kind("date", "dates or times")
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
-        return column.of_kind("text", "neither numbers nor words")
+def _no_question(column: Column, source: Source, metadata: bool) -> Meaning | None:
+    seen, dtype = column.answered, column.stored.cells.dtype
     free = not (column.needed or column.declared)
+    if column.declared == "category" or any(isinstance(new, str) for new in column.given.values()):
+        return column.meaning("category", KindReason.DECLARED)
+    if dtype.is_temporal() and dtype != pl.Duration:
+        return column.meaning("date", KindReason.DATES)
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+        return column.meaning("text", KindReason.NESTED)
     if free and metadata and not _may_be_an_item(column):
-        return column.of_kind("metadata", "named as a survey tool names its own records")
+        return column.meaning("metadata", KindReason.TOOL)
     if not (seen.words or len(seen.values) or column.declared):
-        return column.of_kind("empty", "no answers")
-    found = bookkeeping(seen, source) if free else None
-    return column.of_kind(*found) if found else None
+        return column.meaning("empty", KindReason.EMPTY)
+    found = bookkeeping(seen, source, column.lexicon) if free else None
+    return column.meaning(*found) if found else None
 
 
 def _may_be_an_item(column: Column) -> bool:
     """People also rate, or tick, things called Duration and Email."""
-    seen = column.seen
-    if " ".join(words_of(column.name)) not in vocabulary.ALSO_ITEMS.split():
-        return False
+    seen = column.answered
     if seen.words:
-        return list(seen.words) == [column.name] or len(scale_of(frozenset(seen.words)).places) > 2
-    return len(seen.values) > 0 and seen.values[-1] <= 11
+        stock = words.scale(seen.words)
+        return list(seen.words) == [column.name] or bool(stock and len(stock.scores) > 2)
+    short = len(seen.values) > 2 and 0 <= seen.values[0] <= seen.values[-1] <= TOP_RATING
+    return short and seen.whole
 
 
-def _answers(column: Column, scale: Scale | None, sharing: int) -> Meaning:
+def _answers(column: Column, scale: WordedScale | None, sharing: int) -> Meaning:
     """`sharing` counts the columns that have its value labels."""
-    seen = column.seen
     if column.declared == "multi":
-        options, separator = options_in(column.cells, surely=True)
-        return replace(column.of_kind("multi", "declared"), options=options, separator=separator)
-    if column.recode:
-        return _recoded(column, scale)
-    if isinstance(seen.cells.dtype, pl.Enum) and not len(seen.values):
-        return _ordered(column, seen.cells.dtype)
-    return (_in_words(column, scale) if seen.words else None) or _in_codes(column, sharing)
+        options, separator = options_in(_cells(column), surely=True)
+        entry = column.meaning("multi", KindReason.DECLARED)
+        return replace(entry, options=options, separator=separator)
+    if column.given:
+        return as_recoded(column)
+    if column.seen.words and (found := _in_words(column, scale)):
+        return found
+    entry = _in_codes(column, sharing)
+    if entry.kind == "category":
+        return entry
+    doubted = tuple(column.labels[c] for c in entry.doubted) if column.ordered else entry.doubted  # type: ignore[index]
+    recode = {k: v for k, v in column.in_cells(entry.recode).items() if k not in doubted}
+    return replace(entry, recode=recode, doubted=doubted)
 
 
-def _recoded(column: Column, scale: Scale | None) -> Meaning:
-    """The user's numbers. If they are the scale's own, it places the words that they omit."""
-    entry, given = column.entry, {folded(old): new for old, new in column.recode.items()}
-    if scale and len(scale.places) > 2 and not scale.tied:
-        named = {word: score for word, score in scale.scores.items() if folded(word) in given}
-        points = column.scale[1] if column.scale else len(scale_of(frozenset(named)).rungs)
-        agree = all(given[folded(word)] == score for word, score in named.items())
-        if len(named) > 1 and agree and len(scale.rungs) == points:
-            rating = ratings.in_words(entry, scale, ())
-            more = {word: score for word, score in rating.recode.items() if word not in named}
-            return replace(rating, recode={**column.recode, **more})
-    answers = {code: text for code, text in column.labels.items() if code not in column.recode}
-    for old, new in column.recode.items():
-        text = column.labels.get(old) if isinstance(old, float) else old
-        if isinstance(new, float) and text:
-            answers[new] = text
-    untick = [old for old, new in given.items() if new == 0]
-    if untick and len(given) == len(untick) + 1 and all(map(is_no_answer, untick)):
-        return two_answers.ticked(entry, column.recode)
-    values = column.numbers[0].tolist()
-    if len(answers) == 2 and set(values) <= set(answers):
-        return two_answers.as_numbered(entry, answers)
-    labelled = ratings.by_labels(entry, answers, values, fixed=True)
-    return labelled or replace(entry, answers=answers)
-
-
-def _ordered(column: Column, dtype: pl.Enum) -> Meaning:
-    """Ordered categories are the labels of 1, 2, 3..."""
-    unwanted = set(map(folded, column.na))
-    words = [w for w in dtype.categories if not is_no_answer(w) and folded(w) not in unwanted]
-    labels, named = (
-        dict(zip(np.arange(1.0, len(words) + 1).tolist(), words, strict=True)),
-        {*words_of(column.name)},
-    )
-    found = two_answers.yes_or_no(column.entry, labels.items()) if len(labels) == 2 else None
-    found = found or ratings.by_labels(column.entry, labels, list(labels), fixed=False)
-    if not found and named & _CATEGORIES and not column.needed:
-        return column.of_kind("category", "named as categories")
-    if not found:
-        fact = named & {*vocabulary.FACTS.split()} or _are_bands(words)
-        kind = column.declared or ("quantity" if fact else "rating")
-        found = replace(column.of_kind(kind, "ordered categories"), answers=labels)
-        if kind == "rating":
-            found = oriented(replace(found, ends=(1.0, len(words)), worded=True, priority=True), 1)
-    return replace(found, recode={word: found.recode.get(at, at) for at, word in labels.items()})
-
-
-def _in_words(column: Column, scale: Scale | None) -> Meaning | None:
+def _in_words(column: Column, scale: WordedScale | None) -> Meaning | None:
     """None for numbers with a few stray words."""
-    seen, entry, words = column.seen, column.entry, list(column.seen.words)
-    understood = bool(scale and len(scale.places) == len(words))
+    seen, said = column.seen, list(column.seen.words)
     # Beside words, a number is a code for no answer, or a point that has no words of its own.
-    codes = [value for value in seen.values.tolist() if value in USUAL_CODES and abs(value) > 11]
+    codes = [v for v in seen.values.tolist() if v in USUAL_CODES and abs(v) > TOP_RATING]
     numbers = [value for value in seen.values.tolist() if value not in codes]
-    if scale and understood and len(words) > 1 and 0 < len(numbers) < FEW:
-        return ratings.beside_numbers(entry, numbers, scale)
-    options, separator = ((), "") if understood else options_in(column.cells)
-    if options:
-        multi = column.of_kind("multi", "lists of options")
-        return replace(multi, options=options, separator=separator)
-    if scale and not numbers and _is_a_rating(seen.words, scale):
-        answers = [w for w in words if w in scale.places or not is_free_text(w, seen.words[w])]
-        rating = ratings.in_words(entry, scale, answers)
-        return replace(rating, recode={**dict.fromkeys(codes), **rating.recode})
-    if ticked := two_answers.tick_box(entry, seen):
+    answers = [w for w in said if len(said) < 3 or not is_off_scale(w, column.lexicon)]
+    entry = None
+    if scale and 0 < len(numbers) < FEW and _are_points(column, scale, numbers):
+        entry = ratings.beside_numbers(column, scale, numbers)
+    elif scale and scale.stock and not numbers and scale.stock.points > 2:
+        entry = ratings.in_words(column, scale)
+    elif (listed := options_in(_cells(column)))[0]:
+        entry = column.meaning("multi", KindReason.LISTS)
+        return replace(entry, options=listed[0], separator=listed[1])
+    elif ticked := two_answers.tick_box(column):
         return ticked
-    if len(numbers) >= len(words) or seen.rows_with(numbers) >= seen.words.total():
+    elif len(numbers) >= len(said) or seen.rows_with(numbers) >= seen.words.total():
         return None
-    if scale and _is_a_rating(seen.words, scale):
-        return ratings.beside_numbers(entry, numbers, scale)
-    answers = [word for word in words if len(words) < 3 or not is_off_scale(word)]
-    if len(answers) == 2 and not numbers:
-        wanted = column.numeric or column.declared == "yes/no"
-        two = two_answers.yes_or_no(entry, [(word, word) for word in answers], wanted)
-        if two := two or (two_answers.by_alphabet(entry, answers) if wanted else None):
-            return replace(two, recode={**dict.fromkeys([*words, *codes]), **two.recode})
-    if all(map(resembles_a_date, words[:5])):
-        return column.of_kind("date", "dates or times")
-    if len(words) > min(MOST_CATEGORIES, max(FEW, seen.words.total() / 2)):
-        return column.of_kind("text", "many different words")
-    return column.of_kind("category", "words that are no scale")
+    elif len(answers) == 2 and not numbers:
+        entry = two_answers.yes_or_no(column, {word: word for word in answers})
+        codes += [word for word in said if word not in answers and len(word) < 40]
+    if entry:
+        return replace(entry, recode={**dict.fromkeys(codes), **entry.recode})
+    if all(map(resembles_a_date, said[:5])):
+        return column.meaning("date", KindReason.DATES)
+    if len(said) > min(MOST_CATEGORIES, max(FEW, seen.words.total() / 2)):
+        return column.meaning("text", KindReason.MANY_WORDS)
+    if column.named("category", "demographic") or are_bands(said):
+        return column.meaning("category", KindReason.NAMED_CATEGORY)
+    return column.meaning("category", KindReason.UNKNOWN_WORDS)
 
 
-def _is_a_rating(words: Counter[str], scale: Scale) -> bool:
-    """Most answers are on the scale. Fewer than three need a battery, or degrees, to show it."""
-    placed = [word for word in words if word in scale.places]
-    others = [word for word in words if word not in placed and not is_off_scale(word)]
-    if 2 * sum(words[word] for word in placed) < words.total() or 3 * len(others) > 2 * len(placed):
-        return False
-    if len(placed) > 2 or (scale.borrowed and not two_answers.are_plain(placed)):
+def _are_points(column: Column, scale: WordedScale, numbers: list[float]) -> bool:
+    """Whether words among numbers belong to the scale."""
+    if scale.stock and len(column.seen.words) > 1:
         return True
-    return len(placed) == 2 < len(scale.rungs) and not others and not two_answers.affirmed(*placed)
+    said = scale.unsure
+    graded = len(said) > 1 or all(sounds_graded(word, column.lexicon) for word in said)
+    return bool(said and (graded or numbers[0] == 2) and ratings.free_points(numbers, len(said)))
+
+
+def _cells(column: Column) -> Counter[str]:
+    """Words and numbers alike, as text."""
+    values, counts = column.seen.values[:100].tolist(), column.seen.counts[:100].tolist()
+    return column.seen.words + Counter(dict(zip(map(plain, values), counts, strict=True)))
 
 
 def _in_codes(column: Column, sharing: int) -> Meaning:
-    seen, entry = column.seen, column.entry
-    labels = {0.0: "No", 1.0: "Yes"} if seen.cells.dtype == pl.Boolean else column.labels
-    if len(labels) < 3 and (ticked := two_answers.tick_box(entry, seen)):
+    labels, seen = column.labels, column.seen
+    if len(labels) < 3 and not column.numbered and (ticked := two_answers.tick_box(column)):
         return ticked
-    points = {c: text for c, text in labels.items() if len(labels) < 3 or not is_off_scale(text)}
-    values = seen.values.tolist() if labels else []
-    unlabelled = [value for value in values if value not in labels]
-    strays = [value for value in unlabelled if value and value not in USUAL_CODES]
-    covered = seen.rows_with(labels) >= 9 * seen.rows_with(strays)
-    two = len(points) == 2 and (not unlabelled or (covered and max(points) - min(points) == 1))
-    if two and (found := two_answers.yes_or_no(entry, points.items(), column.numeric)):
-        recode: dict[Code, Code | None] = {
-            code: found.recode.get(code) for code in (*labels, *unlabelled)
-        }
-        return replace(found, recode={} if recode == {0: 0, 1: 1} else recode)
-    if column.declared != "quantity" and (
-        rating := ratings.by_labels(entry, labels, values, fixed=False)
-    ):
-        return rating
-    entry = replace(entry, answers=labels)
-    if column.declared or column.numeric:
-        return entry
-    if len(points) < 2 or not covered:
+    unjudged = replace(column.meaning("quantity", KindReason.UNJUDGED), answers=labels)
+    if not labels:
         return (
-            column.of_kind("category", "named as a code for categories")
-            if _is_named_a_code(column)
-            else entry
+            column.meaning("category", KindReason.NAMED_CATEGORY)
+            if _is_a_code(column)
+            else unjudged
         )
-    if _are_bands(points.values()):
-        return replace(entry, why="bands of a quantity")
-    graded = sum(sounds_graded(text) or bool(re.match(r"\W*\d", text)) for text in points.values())
-    # A battery shares its scale, in whatever language. So do questions with one list of brands.
-    listing = len(points) < len(labels) or re.search(vocabulary.CHOICES, plainly(entry.question))
-    if graded < max(2, len(points) / 2) and (sharing < LEAST_BATTERY or len(points) > 7 or listing):
-        return column.of_kind("category", "its labels are no scale")
-    return entry
+    points = {
+        c: t for c, t in labels.items() if len(labels) < 3 or not is_off_scale(t, column.lexicon)
+    }
+    unlabelled = [value for value in seen.values.tolist() if value not in labels]
+    strays = [value for value in unlabelled if value and value not in USUAL_CODES]
+    covered = seen.rows_with(labels) >= COVERED * seen.rows_with([*labels, *strays])
+    two = len(points) == 2 and (not unlabelled or (covered and max(points) - min(points) == 1))
+    if two and (found := two_answers.yes_or_no(column, dict(points.items()))):
+        recode: dict[Code, Code | None] = {c: found.recode.get(c) for c in (*labels, *unlabelled)}
+        return replace(found, recode={} if recode == {0: 0, 1: 1} else recode)
+    if column.declared != "quantity" and (found := ratings.by_labels(column)):
+        return found
+    if column.ordered:
+        return _ordered(column, unjudged)
+    if column.declared or column.numeric:
+        return unjudged
+    if are_bands(points.values()) or any(text.endswith("+") for text in points.values()):
+        return replace(unjudged, why=KindReason.BANDS)
+    if (
+        len(points) < 2
+        or not covered
+        or not column.value_labels
+        or _may_be_points(column, points, sharing)
+    ):
+        return unjudged
+    return column.meaning("category", KindReason.UNKNOWN_LABELS)
 
 
-def _is_named_a_code(column: Column) -> bool:
-    *before, last = words_of(column.label.short) or ("",)
-    if column.needed or last not in _CATEGORIES or len(before) > 1 or len(column.seen.values) < 2:
+def _may_be_points(column: Column, points: dict[float, str], sharing: int) -> bool:
+    """A battery shares its labels, in whatever language. So do questions on one list of brands."""
+    graded = (sounds_graded(t, column.lexicon) or unnumbered(t) != t for t in points.values())
+    if sum(graded) >= max(2, len(points) / 2):
+        return True
+    listing = len(points) < len(column.labels) and any(
+        column.lexicon.says(text, "other") for text in column.labels.values()
+    )
+    choosing = column.lexicon.mentions(column.heading.question, "choice")
+    return (
+        sharing >= LEAST_BATTERY and len(points) <= LONGEST_LABELLED and not (listing or choosing)
+    )
+
+
+def _ordered(column: Column, entry: Meaning) -> Meaning:
+    if column.named("category") and not column.needed:
+        return column.meaning("category", KindReason.NAMED_CATEGORY)
+    fact = column.named("demographic", "count") or are_bands(column.labels.values())
+    kind = column.declared or ("quantity" if fact else "rating")
+    entry = replace(entry, kind=kind, why=KindReason.ORDERED)
+    if kind != "rating":
+        return entry
+    ends = (1.0, float(len(column.labels)))
+    return oriented(replace(entry, ends=ends, worded=True, priority=True), column.lexicon, 1)
+
+
+def _is_a_code(column: Column) -> bool:
+    """Whole numbers under a name such as "region" or "store id"."""
+    said = [word for word in words.fold(column.heading.topic).split() if not word.isdecimal()]
+    if column.needed or column.declared or not 0 < len(said) <= 2 or len(column.seen.values) < 2:
         return False
-    return column.seen.whole and not re.search(vocabulary.RATED, "".join(before))
-
-
-def _are_bands(labels: Iterable[str]) -> bool:
-    return sum(bool(_BAND.search(text)) for text in labels) > 1
+    named = column.lexicon.says(said[-1], "category")
+    return named and column.seen.whole and not column.named("rated")

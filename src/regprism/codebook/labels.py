@@ -1,88 +1,117 @@
-"""Short labels: a question without its number, and without the stem that its battery shares."""
+"""Short labels: a question less its number, and less what its battery shares at either end."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from os.path import commonprefix
 
-from regprism.codebook import vocabulary
-from regprism.codebook.wording import usual_name, words_of
+from regprism import words
+from regprism.codebook.wording import asks_overall_satisfaction
 from regprism.prose import grouped
 from regprism.reading.source import Source
+from regprism.words import ENGLISH, Lexicon, unspaced
 
 LONG = 40
-SHORTEST_STEM = 6  # that is worth taking off
+SHORTEST_STEM = 6  # letters that are worth taking off, where a mark parts them from the rest
+LEAST_WORDS = 3  # that are worth taking off within a sentence
+UNSPACED_LETTER = 0.75  # of a word, in Chinese or Thai
+MOST_OF_A_BATTERY = 0.6  # share a stem; what fewer share is a topic of their own
 _NUMBER = re.compile(
-    r"(?:[A-Za-z]{0,3} ?\d{1,3}[a-z]?(?:[._]\d{1,3})*(?:[.):]| [-\u2013])"
-    r"|[Qq]\d+[a-z]?(?:[._]\d+)*)"
-    r"\s+(?=[^\W\d]|[¿\[(\"'])"
+    r"(?:[A-Za-z]{0,3} ?\d{1,3}[a-z]?(?:[._-]\d{1,3})*(?:[.):]| [-\u2013])\s+"
+    r"|[Qq]\d+[a-z]?(?:[._]\d+)*\s+|\d{1,2}(?:[.-]\d{1,2})*\.)(?=[^\W\d]|[¿\[(\"'])"
 )
-_BRACKETED = re.compile(r"(.*\s.*?)\s*\[(.+)\]")
+_BRACKETED = re.compile(r"(.*\s.*?)\s*\[(.+)\][^\[\]]*")
 _SEPARATOR = re.compile(
     r"(?: [-\u2013\u2014|] |[.?], |[?\u2026] |:(?!\d\d\b(?!\.))|\. (?=[A-Z])|\.\.\. ?|\?-|\.-)\s*"
 )
-_LEADS_IN = frozenset(vocabulary.LEADS_IN.split())
 _ASIDE = re.compile(r"\s*\([^()]*\)\W*$")
+# A letter of Thai, Chinese, Japanese or Korean; a word; or any other one character.
+_TOKEN = re.compile(r"[\u0e00-\u0e7f][\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]*|[\u3040-\ud7ff]|[^\W_]+|.")
 
 
 @dataclass(frozen=True)
-class Labelled:
+class Heading:
     question: str
     unnumbered: str
-    short: str
-    battery: str = ""  # the stem that it shares
-    given: bool = False  # by the user
+    stem: str  # that a mark parts from its item, and that other columns share
+    item: str
+    topic: str  # its item, or what its sentence is about
 
 
-def labels_of(source: Source) -> dict[str, Labelled]:
-    questions = {name: _question(source, name) for name in source.names}
+def headings_of(source: Source, lexicon: Lexicon) -> dict[str, Heading]:
+    names = set(source.names)
+    questions = {name: _question(source, name, names) for name in source.names}
     bare = {name: _unnumbered(text, name) for name, text in questions.items()}
     cuts = {name: _cuts(text) for name, text in bare.items()}
-    shared = Counter(stem for own in cuts.values() for stem in dict(own))
-    leads = {name: _lead_ins(text) for name, text in bare.items()}
-    leading = Counter(stem for own in leads.values() for stem, _ in own)
-    topics = {name: topic for name, text in bare.items() if (topic := _topic(text))}
-    brand = _named_throughout(bare.values())
-    labels = {}
+    items = grouped(cut for own in cuts.values() for cut in own)
+    shared = {stem for stem, own in items.items() if len(set(own)) > 1}
+    topics = {name: topic for name, text in bare.items() if (topic := _topic(text, lexicon))}
+    brand, headings = _named_throughout(bare.values()), {}
     for name, question in questions.items():
-        found = [each for each in cuts[name] if shared[each[0]] > 1]
-        framed = not found and len(topics) > 1 and name in topics
-        found = found or [each for each in leads[name] if leading[each[0]] > 2]
+        found = [cut for cut in cuts[name] if cut[0] in shared]
         stem, item = found[-1] if found else ("", bare[name])
-        if framed:
-            item = brand.sub("", topics[name]).strip() or topics[name]
-        if name in source.renamed:
-            labels[name] = Labelled(question, question, question, stem, given=True)
-        else:
-            labels[name] = Labelled(question, bare[name], _tidied(item, framed or bool(stem)), stem)
-    return labels
+        framed = not stem and len(topics) > 1 and name in topics
+        topic = brand.sub("", topics[name]).strip() or topics[name] if framed else item
+        headings[name] = Heading(
+            question, bare[name], stem, item, _tidied(topic, framed or bool(stem))
+        )
+    return headings
 
 
-def short_labels(labels: Mapping[str, Labelled], outcome: str | None = None) -> dict[str, str]:
-    """The short label of each of those columns, or a longer one where two would be alike."""
-    short = {name: each.short for name, each in labels.items()}
-    if outcome and not labels[outcome].given and not _cuts(whole := labels[outcome].unnumbered):
-        short[outcome] = usual_name(whole) or whole if len(whole) > LONG else whole
-    for longer in (partial(_told_apart, labels), lambda names: names):
-        alike = grouped((label.lower(), name) for name, label in short.items())
-        for names in (names for names in alike.values() if len(names) > 1):
-            changed = zip(names, longer(names), strict=True)
-            short |= {name: label for name, label in changed if not labels[name].given}
+def short_labels(
+    headings: Mapping[str, Heading],
+    batteries: Iterable[Sequence[str]],
+    lexicon: Lexicon,
+    outcome: str | None,
+) -> dict[str, str]:
+    short = {name: each.topic for name, each in headings.items()}
+    whole = {name: each.item for name, each in headings.items()}
+    for battery in batteries:
+        ends = _without_shared({name: whole[name] for name in battery}, lexicon, -1)
+        items = _without_shared({n: text for n, text in ends.items() if n != outcome}, lexicon, 1)
+        for name in battery:
+            item = items.get(name, ends[name])
+            if item != whole[name] and (len(item) < len(short[name]) or short[name] == whole[name]):
+                short[name] = _tidied(
+                    _topic(item, lexicon) or _without_article(item, lexicon), True
+                )
+        whole |= ends
+    if outcome and not _cuts(text := whole[outcome]) and not headings[outcome].stem:
+        short[outcome] = _usual_name(text) if len(text) > LONG else text
     return short
 
 
-def _told_apart(labels: Mapping[str, Labelled], names: list[str]) -> list[str]:
+def distinct(
+    short: Mapping[str, str], headings: Mapping[str, Heading], lexicon: Lexicon
+) -> dict[str, str]:
+    """Labels that are alike get what tells them apart: their stem, their number, or their name."""
+    labels = dict(short)
+    for names in grouped((label.lower(), name) for name, label in short.items()).values():
+        if len(names) > 1:
+            questions = [headings[name].question for name in names]
+            numbered = [f"{short[name]} ({at})" for at, name in enumerate(names, 1)]
+            named = [f"{short[name]} ({name})" for name in names]
+            ways = [_told_apart(names, short, headings, lexicon), questions]
+            ways += [named if max(map(len, names)) <= LONG / 2 else numbered]
+            way = next(way for way in ways if len({*map(str.lower, way)}) == len(names))
+            labels.update(zip(names, way, strict=True))
+    return labels
+
+
+def _told_apart(
+    names: list[str], short: Mapping[str, str], headings: Mapping[str, Heading], lexicon: Lexicon
+) -> list[str]:
     """One item in several batteries: a long stem gives way to the first word that is its own."""
-    stems = {name: words_of(labels[name].battery) for name in names}
-    met = Counter([*vocabulary.COMMON.split(), *(w for words in stems.values() for w in {*words})])
-    found = []
-    for name, each in ((name, labels[name]) for name in names):
-        own = next((word for word in stems[name] if met[word] == 1 and len(word) > 3), "")
-        found.append(
-            f"{each.short} ({own})" if own and len(each.unnumbered) > LONG else each.unnumbered
+    stems = {name: re.findall(r"[^\W\d_]+", headings[name].unnumbered.lower()) for name in names}
+    met, found = Counter(word for own in stems.values() for word in {*own}), []
+    for name in names:
+        own = (
+            w for w in stems[name] if met[w] == 1 and len(w) > 3 and not lexicon.says(w, "common")
         )
+        word, text = next(own, ""), headings[name].unnumbered
+        found.append(f"{short[name]} ({word})" if word and len(text) > LONG else text)
     return found
 
 
@@ -92,21 +121,47 @@ def differing(texts: Iterable[str]) -> list[str]:
     >>> differing(["Would you buy Alpha again?", "Would you buy Beta Max again?"])
     ['Alpha', 'Beta Max']
     """
-    words = [text.split() for text in texts]
-    start = len(commonprefix(words)) if len(words) > 1 else 0  # noqa: RUF071 (words, not paths)
-    end = len(commonprefix([each[start:][::-1] for each in words])) if len(words) > 1 else 0  # noqa: RUF071
-    return [" ".join(each[start : len(each) - end]).strip(" ?:,.-[]") for each in words]
+    split = [text.split() for text in texts]
+    start = len(_common(split)) if len(split) > 1 else 0
+    end = len(_common([each[start:][::-1] for each in split])) if len(split) > 1 else 0
+    return [" ".join(each[start : len(each) - end]).strip(" ?:,.-[]") for each in split]
 
 
-def _question(source: Source, name: str) -> str:
-    text, above = source.labels.get(name) or name, source.questions.get(name, "")
-    if name in source.renamed:
-        return text
+def _common(sequences: Sequence[list[str]]) -> list[str]:
+    return list(commonprefix(sequences))  # noqa: RUF071 (words, not paths)
+
+
+def _without_shared(texts: Mapping[str, str], lexicon: Lexicon, way: int) -> dict[str, str]:
+    """Less what most of a battery starts with; or, if `way` is -1, ends with."""
+    tokens = {name: _TOKEN.findall(text)[::way] for name, text in texts.items()}
+    ordered = sorted(map(list, {tuple(each) for each in tokens.values()}))
+    most = max(2, math.ceil(MOST_OF_A_BATTERY * len(ordered)))
+    pairs = zip(ordered, ordered[most - 1 :], strict=False)
+    shared = max(map(_common, pairs), key=len, default=list[str]())
+    text = "".join(shared[::way])
+    size = sum(UNSPACED_LETTER if unspaced(t[0]) else t.isalnum() for t in shared)
+    marked = way > 0 and text.endswith(("/", "_")) and len(text) >= SHORTEST_STEM
+    denies = way > 0 and lexicon.mentions(text, "negation")
+    if denies or not (size >= LEAST_WORDS or marked):
+        return dict(texts)
+    rest = {
+        name: "".join(own[len(shared) :][::way]).strip(" ,;:-_/")
+        for name, own in tokens.items()
+        if own[: len(shared)] == shared
+    }
+    telling = all(re.search(r"[^\W\d_]{3}|[^\0-\u0dff]", each) for each in rest.values())
+    return {**texts, **(rest if telling else {})}
+
+
+def _question(source: Source, name: str, names: set[str]) -> str:
+    first, _, repeat = name.rpartition("_")  # as a heading that repeats is named
+    text = source.labels.get(name) or (
+        first if repeat.isdecimal() and " " in first and first in names else name
+    )
+    above = source.questions.get(name, "")
     if " " not in text and text.count(".") > 3:  # as R spells a question
         text = re.sub(r"\.+", lambda dots: ". " if len(dots[0]) > 1 else " ", text)
-    if above and above not in text:
-        return f"{above} - {text}"
-    return " ".join(text.split())
+    return " ".join((f"{above} - {text}" if above and above not in text else text).split())
 
 
 def _unnumbered(text: str, name: str) -> str:
@@ -120,7 +175,7 @@ def _unnumbered(text: str, name: str) -> str:
 def _cuts(text: str) -> list[tuple[str, str]]:
     """(stem, item), at each place where a survey tool may have joined the two."""
     if bracketed := _BRACKETED.fullmatch(text):
-        return [(bracketed[1], bracketed[2])]
+        return [(bracketed[1].strip(), bracketed[2])]
     cuts = ((text[: at.start()], text[at.end() :].lstrip("- ")) for at in _SEPARATOR.finditer(text))
     return [
         (stem, item)
@@ -129,41 +184,42 @@ def _cuts(text: str) -> list[tuple[str, str]]:
     ]
 
 
-def _lead_ins(text: str) -> list[tuple[str, str]]:
-    """(stem, item) within a sentence, as in "How would you rate the" and "staff?"."""
-    words = text.split()
-    ends = [at for at in range(3, len(words)) if words[at - 1].lower() in _LEADS_IN]
-    cuts = ((" ".join(words[:at]), " ".join(words[at:])) for at in ends)
-    return [
-        (stem, item) for stem, item in cuts if not re.search(r"(?i)\b(not|never)\b|n.t\b", stem)
-    ]
-
-
-def _topic(question: str) -> str:
+def _topic(question: str, lexicon: Lexicon) -> str:
     """
-    >>> _topic("How would you rate the food (taste, heat) compared to elsewhere?")
+    >>> _topic("How would you rate the food (taste, heat) compared to elsewhere?", ENGLISH)
     'food'
     """
     text = re.sub(r"\s*\([^()]*\)", "", question).rstrip("?.: ")
-    for frame, name in vocabulary.FRAMES.items():
-        if found := re.fullmatch(frame, text, re.IGNORECASE):
-            topic = re.sub(
-                rf"(?i)^(the|our|your|an?) | ({vocabulary.AFTERTHOUGHTS})\b.*", "", found["it"]
-            )
-            return name.format(topic)
+    for frame in lexicon.phrases("frames") if " " in text else ():
+        opening, _, name = frame.partition("=")
+        if text.lower().startswith(opening.strip() + " "):
+            after = "|".join(lexicon.phrases("afterthought"))
+            rest = re.sub(rf"(?i) ({after})\b.*| as$", "", text[len(opening.strip()) + 1 :])
+            return f"{name.strip()} {_without_article(rest, lexicon)}".strip()
     return ""
+
+
+def _without_article(text: str, lexicon: Lexicon) -> str:
+    first, _, rest = text.partition(" ")
+    return rest if rest and lexicon.says(first, "article") else text
+
+
+def _usual_name(question: str) -> str:
+    """What analysts call the question, if it is one of the two that every survey asks."""
+    if ENGLISH.mentions(question, "recommend") and "likel" in words.fold(question):
+        return "Likelihood to recommend"
+    return "Overall satisfaction" if asks_overall_satisfaction(question, ENGLISH) else question
 
 
 def _named_throughout(questions: Iterable[str]) -> re.Pattern[str]:
     """The company whose name many questions repeat, as in "at Acme"."""
     sentences = [text.split()[1:] for text in questions if text.count(" ") > 3]
     met = Counter(word for own in sentences for word in {each.strip("?.,") for each in own})
-    names = [
-        w for w, n in met.items() if w.istitle() and len(w) > 2 and n > max(2, len(sentences) / 3)
-    ]
-    return re.compile(
-        rf"( (at|of|in|from))? ?\b({'|'.join(map(re.escape, names))})\b('s)?" if names else "^$"
+    often = max(2, len(sentences) / 3)
+    names = "|".join(
+        re.escape(w) for w, n in met.items() if w.istitle() and len(w) > 2 and n > often
     )
+    return re.compile(rf"( (at|of|in|from))? ?\b({names})\b('s)?" if names else "^$")
 
 
 def _tidied(item: str, cut: bool) -> str:

@@ -1,141 +1,142 @@
-"""Ratings in words or in labelled codes: their scores, and the order that is in doubt."""
+"""Ratings in words or in labelled codes: their scores, and what is in doubt."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 
-from regprism.codebook.answers import side_of, sounds_graded
+from regprism import words
+from regprism.codebook.column import Column
 from regprism.codebook.directions import oriented
-from regprism.codebook.meaning import Meaning
-from regprism.codebook.scales import Scale, is_off_scale, scale_of
-from regprism.errors import Fix, Problem
-from regprism.prose import listed, plain, quoted
+from regprism.codebook.meaning import Doubt, KindReason, Meaning, Recode
+from regprism.codebook.scales import MOST_POINTS, WordedScale
+from regprism.codebook.wording import is_off_scale, sounds_graded, unnumbered
 from regprism.reading.codes import Code
 
-NEAR = 0.9  # places this close, as Fair and Average are, may come either way round
+FAR = 2  # codes past a scale's end, beyond which a label that is not known is no point of it
 
 
-def in_words(entry: Meaning, scale: Scale, words: Iterable[str]) -> Meaning:
-    """Cells that hold the words of `scale`, and perhaps others."""
-    scores = scale.scores
-    others = [word for word in words if word not in scores]
-    outside = [word for word in others if scale.excludes(word)]
+def in_words(column: Column, scale: WordedScale) -> Meaning:
+    """On a scale that is known in whole, in part or not at all. The rows place what is unsure."""
+    stock = scale.stock
+    own = set(map(str.lower, column.seen.words))
+    doubted = scale.unsure if not own.isdisjoint(map(str.lower, scale.unsure)) else []
     entry = replace(
-        _rating(entry, scale, f"a scale of {scale.subject} in words"),
-        recode={word: scores.get(word) for word in (*outside, *scores)},
-        answers={score: word for word, score in reversed(scores.items())},
-        ends=(1.0, float(len(scale.rungs))),
-        doubt=_in_doubt(entry.name, scale, [w for w in others if w not in outside], outside),
+        rating(column, KindReason.STOCK_WORDS if stock else KindReason.SHARED_WORDS, stock),
+        recode={**dict.fromkeys(w for w in scale.gaps if w.lower() in own), **scale.scores},
+        answers={score: word for word, score in reversed(scale.scores.items())},
+        ends=(1.0, float(stock.points)) if stock else None,
+        doubt=Doubt.ORDER if doubted else None,
+        doubted=tuple(doubted),
     )
-    return oriented(entry, 1, scale.good)
+    return oriented(entry, column.lexicon, 1, stock.good if stock else 0)
 
 
-def by_labels(
-    entry: Meaning, labels: Mapping[float, str], values: Sequence[float], fixed: bool
-) -> Meaning | None:
-    """Codes whose labels are a scale. Unless `fixed`, they are scored in the labels' order."""
-    said = {code: text for code, text in sorted(labels.items()) if re.search(r"[^\W\d]", text)}
-    scale = scale_of(frozenset(said.values()))
-    places = {code: scale.places[text] for code, text in said.items() if text in scale.places}
-    unknown = [code for code in said if code not in places and not is_off_scale(said[code])]
-    if len(set(places.values())) < 2 or len(unknown) > len(places):
+def beside_numbers(column: Column, scale: WordedScale, numbers: list[float]) -> Meaning:
+    """Poor, 2, 3, 4, Excellent, where nothing says which end 2 is next to. Or words and codes."""
+    entry, said = in_words(column, scale), [*scale.scores, *scale.unsure]
+    entry = replace(entry, why=KindReason.WORDS_AND_NUMBERS, doubt=Doubt.NUMBERS)
+    gaps = {code: None for code, new in entry.recode.items() if new is None}
+    if not (free := free_points(numbers, len(said))):
+        inside = all(number in scale.scores.values() for number in numbers)
+        recode: Recode = {**entry.recode, **{n: n if inside else None for n in numbers}}
+        return replace(entry, recode=recode, doubted=tuple(numbers))
+    scores: dict[Code, float] = dict(zip(said, free, strict=True)) if not scale.unsure else {}
+    return replace(
+        entry,
+        recode={**gaps, **scores, **{number: number for number in numbers}},
+        answers={score: str(word) for word, score in scores.items()},
+        ends=(min(*free, *numbers), max(*free, *numbers)),
+        doubted=tuple(said),
+    )
+
+
+def free_points(numbers: list[float], count: int) -> list[float]:
+    """The points that so many words must stand for, to make one scale with the numbers."""
+    if len(numbers) < 2 or not 0 < numbers[0] < numbers[-1] < MOST_POINTS:
+        return []
+    around = map(float, range(int(numbers[0]) - 1, int(numbers[-1]) + 2))
+    free = [point for point in around if point not in numbers]
+    if count == 1 and len(free) == 2:
+        return free[:1] if numbers[0] == 2 else free[1:] if numbers[-1] in (4, 6, 9) else []
+    return free if len(free) == count else []
+
+
+def by_labels(column: Column) -> Meaning | None:
+    """Codes whose labels are a known scale. They keep their numbers if those are in order."""
+    labels, values = column.labels, column.seen.values.tolist()
+    stock, places = labelled_order(labels, column.lexicon)
+    if not stock:
         return None
-    rising = next((way for way in (1, -1) if _in_order(list(places.values())[::way])), 0)
-    others = (code for code in said if code not in places and not fixed)
-    outside = [code for code in others if _is_outside(code, said[code], places, scale, rising)]
-    points = [code for code in sorted(labels) if code not in outside]
+    rising = direction_of(places)
+    # A number in the cell outranks the words beside it.
+    fixed = not (column.value_labels or column.ordered)
+    others = (code for code in labels if code not in places and unnumbered(labels[code]))
+    outside = [code for code in others if _is_outside(column, code, places, stock, rising)]
+    points = [code for code in labels if code not in outside]
     worded = not any(points[0] < value < points[-1] and value not in labels for value in values)
-    entry = _rating(entry, scale, f"labelled as a scale of {scale.subject}")
-    order = points
-    if not rising and not fixed:
-        unplaced = [labels[code] for code in points if code not in places]
-        if doubt := _in_doubt(entry.name, scale, unplaced, [labels[code] for code in outside]):
-            return replace(entry, doubt=doubt)
-        order = sorted(points, key=places.__getitem__)
-    steps = [high - low for low, high in pairwise(points)]
-    uneven = worded and not fixed and steps != steps[::-1] and (len(points) > 3 or not rising)
-    scores = dict(
-        zip(order, map(float, range(1, len(points) + 1)) if uneven else points, strict=True)
-    )
-    recode: dict[Code, Code | None] = dict.fromkeys(outside)
-    if any(code != score for code, score in scores.items()):
-        recode.update(scores.items())
-        entry = replace(entry, why=f"{entry.why}, and scored by those labels")
+    entry = rating(column, KindReason.STOCK_LABELS, stock)
+    scores = {code: code for code in points}
+    if not fixed and not rising and (unplaced := [c for c in points if c not in places]):
+        recode: Recode = {**dict.fromkeys(outside), **places}
+        return replace(entry, recode=recode, doubt=Doubt.ORDER, doubted=tuple(unplaced))
+    if not fixed:
+        steps = [high - low for low, high in pairwise(points)]
+        uneven = worded and steps != steps[::-1] and (len(points) > 3 or not rising)
+        order = points if rising else sorted(points, key=places.__getitem__)
+        numbers = map(float, range(1, len(points) + 1)) if uneven else points
+        scores = dict(zip(order, numbers, strict=True))
+    moved = any(code != score for code, score in scores.items())
     entry = replace(
         entry,
-        recode=entry.recode if fixed else recode,
+        why=KindReason.RESCORED if moved else entry.why,
+        recode={**dict.fromkeys(outside), **(scores if moved else {})},
         answers={score: labels[code] for code, score in scores.items()},
         ends=(min(scores.values()), max(scores.values())),
         worded=worded and len(points) > 2 and set(values) <= set(labels),
     )
-    return oriented(entry, rising or 1, scale.good if rising or not fixed else 0)
+    return oriented(entry, column.lexicon, rising or 1, stock.good if rising or not fixed else 0)
 
 
-def beside_numbers(entry: Meaning, numbers: Sequence[float], scale: Scale) -> Meaning:
-    """Poor, 2, 3, 4, Excellent, where nothing says which end 2 is next to. Or words and codes."""
-    name, words = entry.name, list(scale.places)
-    around = range(int(numbers[0]) - 1, int(min(numbers[-1], numbers[0] + 99)) + 2)
-    if len(free := [k for k in around if k not in numbers]) == len(words):
-        fixes = [
-            Fix(f'"{each[0]}" is {free[0]}', {"recode": {name: dict(zip(each, free, strict=True))}})
-            for each in (words, words[::-1])
-        ]
-    else:
-        scores = {"recode": {name: {word: int(score) for word, score in scale.scores.items()}}}
-        points = Fix("The numbers are points of the same scale", scores)
-        gaps = Fix("The numbers are no answer", {**scores, "na": {name: list(numbers)}})
-        inside = all(1 <= number <= len(scale.rungs) for number in numbers)
-        fixes = [points, gaps] if inside else [gaps, points]
-    message = f'"{name}" holds {quoted(words)}, and also {listed(map(plain, numbers))}.'
-    rating = _rating(entry, scale, "the words of a scale, and numbers")
-    return replace(rating, doubt=Problem(message, name, tuple(fixes)))
+def labelled_order(
+    labels: Mapping[float, str], lexicon: words.Lexicon
+) -> tuple[words.StockScale | None, dict[float, float]]:
+    """The scale of all the labels, or of all but one, or of the two ends; and each code's place."""
+    said = {code: unnumbered(text) for code, text in sorted(labels.items()) if unnumbered(text)}
+    texts = list(said.values())
+    points = [text for text in texts if not is_off_scale(text, lexicon)]
+    tries: list[Sequence[str]] = [texts, points]
+    if len(points) > 2 and 2 * sum(sounds_graded(text, lexicon) for text in points) >= len(points):
+        all_but_one = combinations(points, len(points) - 1) if len(points) <= MOST_POINTS else ()
+        tries += [*all_but_one, (points[0], points[-1])]
+    if not (stock := next(filter(None, map(words.scale, tries)), None)):
+        return None, {}
+    return stock, {code: float(stock.scores[t]) for code, t in said.items() if t in stock.scores}
 
 
-def _rating(entry: Meaning, scale: Scale, why: str) -> Meaning:
+def direction_of(places: Mapping[float, float]) -> int:
+    """1 if the places rise with their codes, -1 if they fall, and otherwise 0."""
+    steps = {(b > a) - (b < a) for a, b in pairwise(places[code] for code in sorted(places))} - {0}
+    return steps.pop() if len(steps) == 1 else 0
+
+
+def rating(column: Column, why: KindReason, stock: words.StockScale | None) -> Meaning:
     """How often a week someone comes is nothing that could be rated better."""
-    habit = "calendar" in scale.families
-    return replace(entry, kind="rating", why=why, worded=True, priority=not habit)
-
-
-def _in_order(places: Sequence[float]) -> bool:
-    return all(place > max(places[:at]) - NEAR for at, place in enumerate(places) if at)
+    subject = stock.subject if stock else ""
+    entry = column.meaning("rating", why)
+    return replace(entry, subject=subject, worded=True, priority=subject != "calendar")
 
 
 def _is_outside(
-    code: float, text: str, places: Mapping[float, float], scale: Scale, rising: int
+    column: Column, code: float, places: Mapping[float, float], stock: words.StockScale, rising: int
 ) -> bool:
-    """Whether a label that is not understood is no point of the scale."""
-    low, high = min(places), max(places)
-    if is_off_scale(text) or low < code < high:
-        return is_off_scale(text)
-    beyond = code - high if code > high else low - code
-    at_the_top = (code > high) == (rising >= 0)
-    return beyond > 2 or (scale.closed(at_the_top) and not sounds_graded(text))
-
-
-def _in_doubt(name: str, scale: Scale, unplaced: list[str], outside: list[str]) -> Problem | None:
-    if not unplaced and not scale.tied:
-        return None
-    guessed = {word: place for word in unplaced if (place := _guess(word, scale)) is not None}
-    orders = [guessed, {}] if guessed else [{}, dict.fromkeys(unplaced, 0.0)] if unplaced else [{}]
-    fixes = []
-    for order in orders:
-        places, gaps = {**scale.places, **order}, [w for w in unplaced if w not in order]
-        rungs = sorted({*places.values()})
-        ranked = enumerate(sorted(places, key=places.__getitem__), 1)
-        scores = {word: k if scale.tied else rungs.index(places[word]) + 1 for k, word in ranked}
-        label = f"This order, and {quoted(gaps)} as no rating" if gaps else "This order"
-        na = {"na": {name: [*gaps, *outside]}} if gaps or outside else {}
-        fixes.append(Fix(label, {"recode": {name: scores}, **na}))
-    unsure = quoted(unplaced or scale.tied)
-    message = f'"{name}" is a rating in words, but it is not clear where to place {unsure}.'
-    return Problem(message, name, tuple(fixes))
-
-
-def _guess(word: str, scale: Scale) -> float | None:
-    if (place := scale.misspelled(word)) is not None:
-        return place
-    if side_of(word) or 0 not in scale.rungs:
-        return side_of(word)
-    return None
+    """Whether a label that the scale does not place is no point of it."""
+    text, low, high = unnumbered(column.labels[code]), min(places), max(places)
+    if text in stock.no_answer or is_off_scale(text, column.lexicon):
+        return True
+    if low < code < high:
+        return False
+    last = stock.points if (code > high) == (rising >= 0) else 1
+    closed = stock.points >= 5 and last in places.values() and len(places) >= stock.points
+    return max(code - high, low - code) > FAR or (
+        closed and not sounds_graded(text, column.lexicon)
+    )

@@ -1,23 +1,21 @@
-"""Columns that are worked out from others: composites, and functions of the outcome."""
+"""Columns that are worked out from others, or whose respondents others select."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
-from regprism.codebook.meaning import Meaning
-from regprism.codebook.seen import Seen
-from regprism.codebook.wording import words_of
+from regprism.codebook.draft import Draft
 from regprism.reading.source import Array
 
 LEAST_ROWS = 30  # among fewer, anything may fit by chance
+LEAST_SKIPPERS = 10  # to tell that they were not asked
 GLANCE = 200  # rows, which rule out nearly every column
-MOST_ROWS = 1000
 MOST_PARTS = 100
 LEAST_LINK = 0.3  # the correlation of a composite with the nearest of its parts
+RECODE_LINK = 0.55  # even the top box of a scale, ticked by one in ten, correlates so with it
 ROUNDING = 0.051
-_SUMMED = re.compile(r"\b(mean|avg|average|index|total|sum|composite|score)\b")
+AT_ONCE = 500  # columns that are correlated with all the ratings
 
 
 def follows_from(column: Array, outcome: Array) -> bool:
@@ -34,37 +32,92 @@ def follows_from(column: Array, outcome: Array) -> bool:
     return _either_way(x, y)
 
 
-def composites(
-    meanings: Mapping[str, Meaning], seen: Mapping[str, Seen], values: Callable[[str], Array]
-) -> dict[str, list[str]]:
-    """Each sum or mean of two or more ratings, and those ratings."""
-    tops = {
-        name: each.ends[1] for name, each in meanings.items() if each.kind == "rating" and each.ends
+def coarser_copies(draft: Draft, names: Sequence[str]) -> set[str]:
+    """Those that merge the answers of a rating, as its top-2 box does. A full copy is not one."""
+    rated, found = draft.of_kind("rating"), set[str]()
+    points = {
+        name: len(draft.columns[name].numbers[0]) or len(draft.columns[name].seen.words)
+        for name in {*names, *rated}
     }
+    longest = max((points[name] for name in rated), default=0)
+    shorter = [name for name in names if 1 < points[name] < longest]
+    for start in range(0, len(shorter), AT_ONCE):
+        links, _ = draft.correlations(shorter[start : start + AT_ONCE], rated)
+        for row, at in np.argwhere(np.abs(links) > RECODE_LINK).tolist():
+            name, source = shorter[start + row], rated[at]
+            if name not in found and points[name] < points[source]:
+                found.update([name] if _merges(draft.values(source), draft.values(name)) else ())
+    return found
+
+
+def _merges(rating: Array, copy: Array) -> bool:
+    both = ~np.isnan(rating + copy)
+    x, y = rating[both], copy[both]
+    if len(x) < LEAST_ROWS or not (_is_function(x[:GLANCE], y[:GLANCE]) and _is_function(x, y)):
+        return False
+    rows = np.unique(y, return_counts=True)[1]
+    return bool(len(rows) < len(np.unique(x)) and rows.max() <= len(y) - 3)
+
+
+def routes(draft: Draft, outcome: str, used: Sequence[str]) -> dict[str, str]:
+    """Columns that were asked only after some answers to a closed question, and which.
+
+    Not to a rating: being asked would then stand in for that rating, and take its credit.
+    """
+    rows, found = ~np.isnan(draft.values(outcome)), dict[str, str]()
+    gappy = [n for n in used if np.isnan(_answer_codes(draft, n)[rows]).sum() >= LEAST_SKIPPERS]
+    closed = draft.of_kind("yes/no") + [n for n in draft.of_kind("category") if n in used]
+    answered = np.array([~np.isnan(_answer_codes(draft, name)[rows]) for name in gappy], float)
+    for question in (name for name in closed if gappy and name != outcome):
+        codes = _answer_codes(draft, question)[rows]
+        gave = np.array([np.isnan(codes), *(codes == c for c in np.unique(codes[codes == codes]))])
+        people, answers = gave.sum(axis=1), answered @ gave.T
+        skipped = (answers <= 0.02 * people) & (people >= LEAST_SKIPPERS)
+        asked = (answers * ~skipped).sum(axis=1) >= 0.9 * (people * ~skipped).sum(axis=1)
+        for at in np.flatnonzero(skipped[:, 1:].any(axis=1) & asked):
+            found.setdefault(gappy[at], question)
+    return found
+
+
+def _answer_codes(draft: Draft, name: str) -> Array:
+    column = draft.columns[name]
+    if draft.meanings[name].kind != "category":
+        return draft.values(name)
+    return column.scores({word: float(-at) for at, word in enumerate(column.seen.words, 1)})
+
+
+def composites(draft: Draft) -> set[str]:
+    """Each sum or mean of two or more ratings."""
+    meanings = draft.meanings
+    tops = {name: e.ends[1] for name, e in meanings.items() if e.kind == "rating" and e.ends}
     shared = Counter(each.ends for each in meanings.values())
     longest: dict[str, float] = {}  # by suspect, the longest scale that its parts may have
-    for name, each in meanings.items():
-        held = seen[name].values
-        if each.kind not in ("rating", "quantity") or each.worded or len(held) < 3:
+    for name in draft.of_kind("rating", "quantity"):
+        each, column = meanings[name], draft.columns[name]
+        held = column.seen.values
+        if each.worded or len(held) < 3:
             continue
-        if not seen[name].whole or _SUMMED.search(" ".join(words_of(each.label))):
+        if not column.seen.whole or column.named("summed"):
             longest[name] = np.inf
         elif not each.ends or shared[each.ends] < 3 or held[0] > 1:
             longest[name] = held[-1] - 1  # a sum has a longer range than its parts
-    parts = [name for name in tops if longest.get(name, 0) < np.inf or seen[name].whole]
-    if len(parts) < 2 or not longest or len(seen[parts[0]].cells) < LEAST_ROWS:
-        return {}
-    x, y = (np.array([values(name)[:MOST_ROWS] for name in each]).T for each in (parts, longest))
-    centred, targets = _standardised(x), _standardised(y)
-    links, lengths = np.abs(centred.T @ targets), np.array([tops[name] for name in parts])
-    found = {}
-    for at, name in enumerate(longest):
-        link = np.where((lengths <= longest[name]) & (np.array(parts) != name), links[:, at], 0)
-        near = np.argsort(-link)[: min(np.count_nonzero(link), len(x) // 3, MOST_PARTS)]
-        if len(near) > 1 and link.max() > LEAST_LINK:
-            taken, signs = _proposed(centred[:, near], targets[:, at])
-            if len(taken) > 1 and _matches(y[:, at], x[:, near[taken]], signs):
-                found[name] = [parts[k] for k in np.sort(near[taken])]
+    parts = [n for n in tops if longest.get(n, 0) < np.inf or draft.columns[n].seen.whole]
+    if len(parts) < 2 or not longest or (rows := len(draft.values(parts[0]))) < LEAST_ROWS:
+        return set()
+    links, lengths = (
+        np.abs(draft.correlations([*longest], parts)[0]),
+        np.array([*map(tops.get, parts)]),
+    )
+    found = set()
+    for name, own in zip(longest, links, strict=True):
+        link = np.where((lengths <= longest[name]) & (np.array(parts) != name), own, 0)
+        nearest = np.argsort(-link)[: min(np.count_nonzero(link), rows // 3, MOST_PARTS)]
+        if len(nearest) > 1 and link.max() > LEAST_LINK:
+            near = [parts[at] for at in nearest]
+            taken, signs = _proposed(draft.scores(near).T, draft.scores([name])[0])
+            values = np.array([draft.values(near[at]) for at in taken]).T
+            if len(taken) > 1 and _matches(draft.values(name), values, signs):
+                found.add(name)
     return found
 
 
@@ -82,17 +135,10 @@ def _is_function(x: Array, y: Array) -> bool:
 
 def _proposed(parts: Array, column: Array) -> tuple[Array, Array]:
     """The parts that least squares gives a sizeable slope, and its sign."""
-    slopes = np.linalg.solve(parts.T @ parts + 1e-6 * np.eye(parts.shape[1]), parts.T @ column)
+    cross = (parts.T @ parts).astype(float) + 1e-5 * len(parts) * np.eye(parts.shape[1])
+    slopes = np.linalg.solve(cross, parts.T @ column)
     taken = np.flatnonzero(np.abs(slopes) > 0.3 * np.abs(slopes).max())
     return taken, np.sign(slopes[taken])
-
-
-def _standardised(x: Array) -> Array:
-    """Columns of length 1, with gaps at the mean."""
-    given = np.isfinite(x)
-    means = np.where(given, x, 0).sum(axis=0) / np.maximum(given.sum(axis=0), 1)
-    centred = np.where(given, x - means, 0)
-    return np.asarray(centred / (np.linalg.norm(centred, axis=0) + 1e-300))
 
 
 def _matches(column: Array, parts: Array, signs: Array) -> bool:

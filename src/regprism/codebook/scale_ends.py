@@ -7,9 +7,9 @@ is often a code is also weighed both ways: as the extreme that it claims to be, 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy import special
 
 from regprism.reading.source import Array
 
@@ -127,7 +127,7 @@ def _odds_of_no_opinion(means: Array, precisions: Array, rows: Array) -> float:
     if not precisions[0] or np.count_nonzero(precisions[1:]) < 3:
         return 0
     shares = (rows + 0.5) / np.sum(rows + 0.5)
-    scores = -special.ndtri(np.cumsum(shares) - shares / 2)
+    scores = -np.array([*map(NormalDist().inv_cdf, np.cumsum(shares) - shares / 2)])
     scores -= np.average(scores[1:], weights=precisions[1:])
     spread, average = (
         precisions[1:] @ scores[1:] ** 2,

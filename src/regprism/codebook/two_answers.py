@@ -1,59 +1,47 @@
 """Columns of two answers, coded by what they mean: yes and no, opposites, a tick or a blank."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
-from regprism.codebook import vocabulary
-from regprism.codebook.answers import side_of
+from regprism import words
+from regprism.codebook.column import Column
 from regprism.codebook.directions import oriented
-from regprism.codebook.meaning import Meaning
-from regprism.codebook.scales import scale_of
-from regprism.codebook.seen import Seen
-from regprism.codebook.wording import news, plainly
+from regprism.codebook.meaning import KindReason, Meaning, Recode
+from regprism.codebook.wording import news, unnumbered
 from regprism.reading.codes import BLANK, Code
+from regprism.words import Lexicon, fold
 
 SEEN_AND_SKIPPED = -99.0  # as Qualtrics marks it
 LEAST_TICKS = 3  # fewer of one word may be something written in
-_YES, _NO = vocabulary.YES.split(), vocabulary.NO.split()
-_DENIAL = re.compile(r"(not|no|non|never|did not|do not|nicht|pas|nao)\b")
-_WRITTEN_IN = re.compile(r"specify|comment|\b(text|other)\b")
 
 
-def yes_or_no(
-    entry: Meaning, answers: Iterable[tuple[Code, str]], outcome: bool = False
-) -> Meaning | None:
-    """Two codes, with their words, as 0 and 1. None unless they are opposites."""
-    no, yes = sorted(answers, key=lambda each: each[1].lower())
-    found = affirmed(no[1], yes[1], hinted=outcome)
-    if found is None:
+def yes_or_no(column: Column, answers: Mapping[Code, str]) -> Meaning | None:
+    """Two codes as 0 and 1. Words that are no opposites go by alphabet, if numbers are needed."""
+    no, yes = sorted(answers, key=lambda code: answers[code].lower())
+    found = affirmed(answers[no], answers[yes], column.lexicon, hinted=column.numeric)
+    if found is None and not (column.must_be_numbers and isinstance(no, str)):
         return None
-    no, yes = (yes, no) if found == no[1] else (no, yes)
-    entry = as_numbered(entry, {0.0: no[1], 1.0: yes[1]})
-    return replace(entry, recode={no[0]: 0.0, yes[0]: 1.0})
+    no, yes = (yes, no) if found == answers[no] else (no, yes)
+    entry = as_numbered(column, {0.0: answers[no], 1.0: answers[yes]})
+    return replace(entry, recode={no: 0.0, yes: 1.0})
 
 
-def by_alphabet(entry: Meaning, words: Iterable[str]) -> Meaning:
-    """Any two words, in an order that does not change from wave to wave."""
-    first, second = sorted(words, key=str.lower)
-    return replace(as_numbered(entry, {0.0: first, 1.0: second}), recode={first: 0.0, second: 1.0})
-
-
-def as_numbered(entry: Meaning, answers: Mapping[float, str]) -> Meaning:
+def as_numbered(column: Column, answers: Mapping[float, str]) -> Meaning:
     """Two answers that have their numbers."""
     low, high = sorted(answers)
-    entry = replace(entry, kind="yes/no", answers=answers, ends=(low, high), worded=True)
-    yes = affirmed(answers[low], answers[high], hinted=True)
+    yes = affirmed(answers[low], answers[high], column.lexicon, hinted=True)
+    entry = column.meaning("yes/no", KindReason.OPPOSITES if yes else KindReason.TWO_WORDS)
+    entry = replace(entry, answers=answers, ends=(low, high), worded=True)
     if yes is None:
-        return replace(entry, why="two answers that are no opposites")
-    good = news(yes) or scale_of(frozenset(answers.values())).good
-    return oriented(
-        replace(entry, why="two opposite answers"), 1 if yes == answers[high] else -1, good
-    )
+        return entry
+    scale = words.scale(answers.values())
+    good = news(yes, column.lexicon) or (scale.good if scale else 0)
+    return oriented(entry, column.lexicon, 1 if yes == answers[high] else -1, good)
 
 
-def tick_box(entry: Meaning, seen: Seen) -> Meaning | None:
+def tick_box(column: Column) -> Meaning | None:
     """One value, or a blank."""
+    seen, lexicon = column.seen, column.lexicon
     if len(seen.words) + len(seen.values) > 2:
         return None
     held: dict[Code, int] = dict(zip(seen.values.tolist(), seen.counts.tolist(), strict=True))
@@ -63,47 +51,56 @@ def tick_box(entry: Meaning, seen: Seen) -> Meaning | None:
     if SEEN_AND_SKIPPED in held:
         marks[SEEN_AND_SKIPPED] = held.pop(SEEN_AND_SKIPPED)
     unticked = marks or {BLANK: seen.unanswered[BLANK]}
-    na = [word for word in seen.unanswered if plainly(word) in ("na", "n a") and not marks]
+    na = [word for word in seen.unanswered if fold(word) in ("na", "n a") and not marks]
     if len(held) != 1 or not (any(unticked.values()) or na):
         return None
     ((tick, ticks),) = held.items()
     often_blank = ticks < 10 * sum(unticked.values())  # NA is not counted, as it may be a place
     if isinstance(tick, str):
-        said, question = plainly(tick), plainly(f"{entry.question} {entry.name}")
-        repeated = often_blank and ticks >= LEAST_TICKS and not _WRITTEN_IN.search(question)
-        plausible = said not in _NO and (said in _YES or said in question or repeated)
+        question = f"{column.heading.question} {column.name}"
+        written_in = lexicon.mentions(question, "comment", "other")
+        repeated = often_blank and ticks >= LEAST_TICKS and not written_in
+        plausible = (words.yes_no([tick]) or {}).get(tick, fold(tick) in fold(question) or repeated)
     else:  # some tools write the option's number
         plausible = tick == 1 or (tick in range(2, 100) and often_blank)
-    return ticked(entry, {**dict.fromkeys([*unticked, *na], 0.0), tick: 1.0}) if plausible else None
+    recode = {**dict.fromkeys([*unticked, *na], 0.0), tick: 1.0}
+    return ticked(column, recode) if plausible else None
 
 
-def ticked(entry: Meaning, recode: Mapping[Code, Code | None]) -> Meaning:
-    answers = {0.0: "Not ticked", 1.0: "Ticked"}
-    return replace(as_numbered(entry, answers), why="a tick or a blank", recode=recode)
+def ticked(column: Column, recode: Recode) -> Meaning:
+    entry = as_numbered(column, {0.0: "Not ticked", 1.0: "Ticked"})
+    return replace(entry, why=KindReason.TICK, recode=recode)
 
 
-def are_plain(words: Iterable[str]) -> bool:
-    return all(plainly(word) in ("yes", "no") for word in words)
-
-
-def affirmed(*two: str, hinted: bool = False) -> str | None:
+def affirmed(one: str, other: str, lexicon: Lexicon, hinted: bool = False) -> str | None:
     """Which of two answers says yes, or names the event. None if they are not opposites.
 
     With `hinted` it is enough that one is good or bad news, as in Churned and Customer.
 
-    >>> affirmed("Yes", "No"), affirmed("disloyal", "loyal"), affirmed("stayed", "left")
-    ('Yes', 'loyal', 'left')
+    >>> pairs = [("Yes", "No"), ("disloyal", "loyal"), ("stayed", "left")]
+    >>> [affirmed(*pair, words.ENGLISH) for pair in pairs]
+    ['Yes', 'loyal', 'left']
     """
-    for yes, no in (two, two[::-1]):
-        said, other = plainly(yes), plainly(no)
-        denied = other in _NO or (_DENIAL.match(other) and not _DENIAL.match(said))
-        prefix = other.removesuffix(said).strip() if said and other.endswith(said) else None
-        # F and T, N and Y are pairs; F and M are not.
-        if (denied and (len(other) > 1 or said in _YES)) or prefix in vocabulary.OPPOSITES:
+    bare = {unnumbered(text) or text: text for text in (one, other)}
+    if (said := words.yes_no(bare)) and sorted(said.values()) == [False, True]:
+        return bare[max(said, key=said.__getitem__)]
+    if (scale := words.scale(bare)) and scale.points == 2:
+        return bare[list(scale.scores)[-1]]
+    for yes, no in ((one, other), (other, one)):
+        if _denies(fold(unnumbered(no)), fold(unnumbered(yes)), lexicon):
             return yes
-    sides, told = [side_of(each) for each in two], [news(each) for each in two]
-    if sorted(sides) == [-1, 1]:
-        return two[sides.index(1)]
-    if told[0] * told[1] < 0 or (hinted and told[0] != told[1]):
-        return two[told.index(-1 if -1 in told else 1)]
+    told = {text: news(text, lexicon) for text in (one, other)}
+    if told[one] * told[other] < 0 or (hinted and told[one] != told[other]):
+        good, bad = sorted(told, key=told.__getitem__, reverse=True)
+        return bad if told[bad] < 0 and not lexicon.says(good, "satisfied") else good
     return None
+
+
+def _denies(no: str, yes: str, lexicon: Lexicon) -> bool:
+    """As "No, I didn't" does, or "disloyal" beside "loyal"."""
+    denials = [
+        any(lexicon.says(" ".join(text.split()[:size]), "negation") for size in (1, 2))
+        for text in (no, yes)
+    ]
+    prefixed = bool(yes) and no.endswith(yes) and lexicon.says(no.removesuffix(yes), "opposite")
+    return prefixed or denials == [True, False]

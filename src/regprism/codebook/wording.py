@@ -1,82 +1,90 @@
-"""What the wording of a name or a question says."""
+"""What the wording of a question or an answer says. The words themselves are in `words/`."""
 
 import re
-import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
-from regprism.codebook import vocabulary
+from regprism import words
+from regprism.words import Lexicon
 
-OVERALL_SATISFACTION = "Overall satisfaction"
-_OVERALL = (
-    r"\b(overall|in general|on the whole|all in all|all things considered"
-    r"|taking (everything|all things) (into \w+|together))\b"
+_NUMBER = re.compile(r"^[(\[]?[+-]?\d+(?:[.,]\d+)?[\W_]*|\W*\d+\W*$")
+_BAND = re.compile(r"\d\D{0,2}(?:[-\u2013~_]|\s[^\W\d]{1,3}\s)\D{0,4}\d")
+_GRADES = (
+    *("not_at_all", "not_very", "slightly", "somewhat", "moderately", "very", "extremely"),
+    *("neutral", "neither", "agree", "disagree", "satisfied", "dissatisfied", "good", "bad"),
+    *("excellent", "never", "sometimes", "often", "always", "high", "low", "important"),
 )
-_SATISFIED = r"\b(satisf\w*|sat|csat|osat)\b"
-_RECOMMENDS = r"\b(would|will|likel\w+|willing\w*)\b.*\brecommend\b|\bnps\b|\bnet ?pro(moter)?\b"
-_COMES_BACK = (
-    r"\b(would|will|likel\w+|inten\w+|plan\w*)\b.*\b(again|return|renew|come back|continue)\b"
-    r"|\blikel\w+\b.*\b(choose|buy|purchase)\b"
-    r"|\brepurchase\b|\bpurchase inten|\binten\w+ to (buy|purchase)"
-)
-_GENERAL = frozenset(vocabulary.GENERAL.split())
-_VERDICTS = re.compile(rf"{_SATISFIED}|\b(overall|all|recommend|loyalty)\b")
+SENTENCE = 4  # words
 
 
-@lru_cache(maxsize=1 << 14)
-def plainly(text: str) -> str:
-    """Words and numbers in lower case, without accents or punctuation.
+def unnumbered(answer: str) -> str:
+    """The words of an answer without its code, if it has any.
 
-    >>> plainly("Didn't  like it: très mal!")
-    'did not like it tres mal'
+    >>> [unnumbered(each) for each in ("5 - Very good", "2___not_very", "Poor (1)", "12%")]
+    ['Very good', 'not_very', 'Poor', '']
     """
-    letters = unicodedata.normalize("NFKD", text.casefold().replace("\u2019", "'"))
-    bare = re.sub("[\u0300-\u036f]", "", letters).replace("won't", "will not")
-    return " ".join(re.findall(r"[^\W_]+", bare.replace("can't", "cannot").replace("n't", " not")))
+    text = _NUMBER.sub("", answer, count=1)
+    return text if any(map(str.isalpha, text)) else ""
 
 
-@lru_cache(maxsize=1 << 14)
-def words_of(name: str) -> tuple[str, ...]:
-    """
-    >>> words_of("Q7_JobSatisfaction2")
-    ('q', 'job', 'satisfaction')
-    """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return tuple(re.findall(r"[^\W\d]+", plainly(spaced)))
-
-
-@lru_cache(maxsize=1 << 14)
-def news(text: str) -> int:
-    """1 if more of it is good, -1 if more is bad, and 0 if the words do not say.
-
-    >>> [news(text) for text in ("Would return", "Churned", "Not churned", "Complaint handling")]
-    [1, -1, 1, 0]
-    """
-    words = " ".join(words_of(text))
-    turn = -1 if re.search(r"\b(not|no|non|never)\b(?! at all)", words) else 1
-    if re.search(vocabulary.BAD_NEWS, words):
-        return 0 if re.search(vocabulary.REMEDIES, words) else -turn
-    return turn if re.search(vocabulary.GOOD_NEWS, words) else 0
-
-
-def is_verdict(question: str) -> bool:
-    """Whether a question asks for a verdict on the whole, and not about a part.
-
-    >>> list(map(is_verdict, ["Overall satisfaction", "Would you come again?", "Overall speed"]))
-    [True, True, False]
-    """
-    words = words_of(question)
-    text = " ".join(words)
-    general = _GENERAL.issuperset(words_of(re.sub(_OVERALL, "overall", text)))
-    return bool(
-        re.search(f"{_RECOMMENDS}|{_COMES_BACK}", text) or (general and _VERDICTS.search(text))
+def is_off_scale(answer: str, lexicon: Lexicon) -> bool:
+    """Whether, beside a scale, it is no point of it."""
+    return lexicon.says(answer, "other", "no_answer", "blank_mark") or lexicon.mentions(
+        answer, "off_scale"
     )
 
 
-def usual_name(question: str) -> str:
-    """What analysts call the question, if it is one of the two that every survey asks."""
-    text = " ".join(words_of(question))
-    if re.search(r"\blikel\w+\b.*\brecommend\b", text):
-        return "Likelihood to recommend"
-    if re.search(_OVERALL, text) and re.search(r"\bsatisf", text):
-        return OVERALL_SATISFACTION
-    return ""
+def sounds_graded(answer: str, lexicon: Lexicon) -> bool:
+    return lexicon.mentions(answer, *_GRADES)
+
+
+def are_bands(answers: Iterable[str]) -> bool:
+    return sum(bool(_BAND.search(text)) for text in answers) > 1
+
+
+def resembles(answer: str, known: Iterable[str]) -> bool:
+    """Whether it is made of the words of a scale, as a point of that scale would be."""
+    own = words.fold(answer).split()
+    theirs = {word for text in known for word in words.fold(text).split() if len(word) > 3}
+    return len(own) <= SENTENCE and not theirs.isdisjoint(own)
+
+
+@lru_cache(maxsize=1 << 14)
+def news(text: str, lexicon: Lexicon) -> int:
+    """1 if more of it is good, -1 if more is bad, and 0 if the words do not say.
+
+    >>> said = ("Would return", "Churned", "Not churned", "Complaint handling")
+    >>> [news(text, words.ENGLISH) for text in said]
+    [1, -1, 1, 0]
+    """
+    bad = lexicon.mentions(text, "bad_news")
+    if lexicon.mentions(text, "remedy") if bad else not lexicon.mentions(text, "good_news"):
+        return 0
+    denied = lexicon.mentions(text, "negation") and not lexicon.mentions(text, "not_at_all")
+    return -1 if bad != denied else 1
+
+
+def is_verdict(question: str, lexicon: Lexicon) -> bool:
+    """Whether a question asks for a verdict on the whole, and not about a part.
+
+    >>> asked = ("Overall satisfaction", "Would you come again?", "Overall speed")
+    >>> [is_verdict(question, words.ENGLISH) for question in asked]
+    [True, True, False]
+    """
+    said = [word for word in words.fold(question).split() if not word.isdecimal()]
+    # One such question may be all that a file shows of its language.
+    if (len(said) > 2 or not question.isascii()) and words.ANY.mentions(question, "recommend"):
+        return True
+    if not lexicon.mentions(question, "recommend", "come_back", "overall", "satisfaction", "whole"):
+        return False
+    if lexicon.mentions(question, "come_back") and lexicon.mentions(question, "intent"):
+        return True
+    general = ("common", "general", "whole", "overall")
+    return lexicon.says(question, "overall") or all(
+        lexicon.says(word, *general) or lexicon.mentions(word, "satisfaction", "recommend")
+        for word in said
+    )
+
+
+def asks_overall_satisfaction(question: str, lexicon: Lexicon) -> bool:
+    return lexicon.mentions(question, "overall") and lexicon.mentions(question, "satisfaction")

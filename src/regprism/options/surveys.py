@@ -170,7 +170,15 @@ class SurveyOptions(CodebookOptions, AnalysisOptions):
             )
 
 
-class MetricOptions(SurveyOptions):
+class ControlOptions(SurveyOptions):
+    controls: ColumnsOption = ColumnsOption(
+        "Controls",
+        "Columns that describe the sample's make-up, such as age or region. They are held in "
+        "every model, and are no drivers.",
+    )
+
+
+class MetricOptions(ControlOptions):
     """Of the analyses that explain one figure."""
 
     metric: ChoiceOption[MetricName] = ChoiceOption(
@@ -185,9 +193,4 @@ class MetricOptions(SurveyOptions):
             "nps": "Net Promoter Score",
         },
         default="mean",
-    )
-    controls: ColumnsOption = ColumnsOption(
-        "Controls",
-        "Columns that describe the sample's make-up, such as age or region. They are held in "
-        "every model, and are no drivers.",
     )

@@ -1,7 +1,7 @@
 """A code that the user types, and the cells that it means."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,6 +22,11 @@ BLANK = ""  # the code of an empty cell
 
 def shown(code: object) -> str:
     return plain(code) if isinstance(code, float) else str(code)
+
+
+def as_typed(codes: Iterable[object]) -> list[Any]:
+    """Codes as people type them: 6, not 6.0."""
+    return [int(c) if isinstance(c, float) and c.is_integer() else c for c in codes]
 
 
 def number_in(typed: Any) -> float | None:

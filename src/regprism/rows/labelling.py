@@ -7,9 +7,12 @@ from regprism.reading.names import find
 from regprism.reading.source import Source
 
 
-def labelled(source: Source, labels: ByColumn[str], stacked: bool = False) -> Source:
+def given_labels(source: Source, labels: ByColumn[str], stacked: bool = False) -> dict[str, str]:
     """The drivers of a `stacked` grid are no columns of the file, so any name will do."""
-    given = {name if stacked else find(name, source.names): label for name, label in labels.named}
-    if not given:
+    return {name if stacked else find(name, source.names): label for name, label in labels.named}
+
+
+def labelled(source: Source, labels: ByColumn[str], stacked: bool = False) -> Source:
+    if not (given := given_labels(source, labels, stacked)):
         return source
     return replace(source, labels={**source.labels, **given}, renamed=frozenset(given))

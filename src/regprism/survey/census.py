@@ -10,9 +10,9 @@ from regprism.disclosure import Category, Census
 from regprism.errors import Fix, InputError
 from regprism.numerics import Bools, Ints
 from regprism.prose import counted, listed
+from regprism.rows.grid import Stacked
 from regprism.survey.fit.gaps import Imputations
 from regprism.survey.fit.survey import Survey
-from regprism.survey.plan.grid import Stacked
 from regprism.survey.plan.recipe import Batch, Driver, Recipe
 
 

@@ -13,7 +13,7 @@ from regprism.outline import DriverOutline, Metric, Outline
 from regprism.runner import Labels, Part, Prepared
 from regprism.survey.census import census_of
 from regprism.survey.fit.survey import Survey
-from regprism.survey.plan.choice.replay import spelled_out
+from regprism.survey.plan.replay import spelled_out
 
 # The tables that may set a segment against everyone else, and how those columns' names start.
 COMPARED = {"differences": "", "ratings": "", "model": "topline_"}
@@ -30,6 +30,7 @@ def outline_of(survey: Survey, metric: Metric) -> Outline:
         levels=recipe.levels,
         metric=metric,
         drivers=tuple(drivers),
+        offered=recipe.offered,
         weighted=reader.weights is not None,
         has_design=bool(reader.cluster or reader.strata),
         by=reader.by.label if reader.by else "",

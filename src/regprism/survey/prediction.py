@@ -1,5 +1,6 @@
 """The stored recipe, replayed on new rows."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,16 +8,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.codebook.stray_codes import USUAL_CODES
+from regprism.codebook import USUAL_CODES
 from regprism.errors import InputError
 from regprism.numerics import Floats
 from regprism.prose import listed, plain
 from regprism.reading.names import find
 from regprism.reading.source import Source
 from regprism.rows.collecting import refuse_infinities, refuse_strays
+from regprism.rows.free_text import is_stray
+from regprism.rows.grid import ITEM, Grid, Stacked, stack
 from regprism.runner import Parts
 from regprism.survey.fit.survey import Survey
-from regprism.survey.plan.grid import ITEM, Grid, Stacked, stack
 from regprism.survey.plan.reader import Answers, Tallies
 from regprism.survey.plan.recipe import Recipe
 
@@ -69,7 +71,16 @@ class Predictor:
         raw, found = source.collect(list(dict.fromkeys(found_as.values()))), Tallies()
         frame = pl.DataFrame({name: raw[column] for name, column in found_as.items()})
         answers = Answers(np.arange(frame.height), reader.predictors(frame, found))
-        refuse_strays(found.strays)
+        written_in = [name for name, each in reader.meanings.items() if each.stray_cells]
+        refuse_strays(
+            Counter(
+                {
+                    k: n
+                    for k, n in found.strays.items()
+                    if k[0] not in written_in or not is_stray(k[1], n)
+                }
+            )
+        )
         self._refuse_codes(answers)
         x = self.recipe.encode(answers)
         refuse_infinities(

@@ -1,21 +1,19 @@
 """What a call on a survey asks: its outcomes, and how the rows are read for each."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from regprism.codebook import Codebook, find_grid
 from regprism.errors import InputError
 from regprism.options.columns import Grouper
 from regprism.options.surveys import SurveyOptions
-from regprism.reading.names import match
+from regprism.reading.names import find, match
 from regprism.reading.source import Source
+from regprism.rows.grid import Stacked, stack
 from regprism.rows.labelling import labelled
-from regprism.survey.plan.choice import choose, parts_played
-from regprism.survey.plan.choice.doubts import refuse_lost_columns, refuse_new_answers
-from regprism.survey.plan.choice.notes import direction_notes
-from regprism.survey.plan.choice.pairing import find_grid
-from regprism.survey.plan.choice.settling import with_good_ends
-from regprism.survey.plan.grid import stack
-from regprism.survey.plan.planning import Plan, plan
+from regprism.survey.plan import choice
+from regprism.survey.plan.planning import Plan, first_pass, plan
 from regprism.survey.plan.profile import Also
 from regprism.survey.plan.reader import Reader
 
@@ -23,13 +21,24 @@ MAX_OUTCOMES = 200
 
 
 @dataclass(frozen=True)
+class Chosen:
+    """For one outcome, before any pass over the rows."""
+
+    source: Source  # stacked if need be, and with the file's own labels
+    codebook: Codebook
+    reader: Reader
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class Request:
-    source: Source
+    unlabelled: Source  # so that a label which the user gives changes no number
     outcomes: list[str]  # with `stack`, patterns
     controls: Sequence[str]
     between: Grouper | None
     options: SurveyOptions
-    _chosen: dict[str, tuple[Source, Reader, list[str]]] = field(default_factory=dict)
+    _chosen: dict[str, Chosen] = field(default_factory=dict)
+    _codebooks: dict[str, Codebook] = field(default_factory=dict)  # as the first plan used them
 
     @classmethod
     def of(
@@ -39,15 +48,17 @@ class Request:
         controls: Sequence[str] = (),
         between: Grouper | None = None,
     ) -> "Request":
+        outcomes = list(options.y)
         if options.stack is None:
-            refuse_lost_columns(source, options)
-            outcomes = match(options.y, source.names, parts_played(source, options, between))
-        else:
-            outcomes = list(options.y)
-        source = labelled(source, options.labels, stacked=options.stack is not None)
+            choice.refuse_lost_columns(source, options)
+            outcomes = match(options.y, source.names, choice.parts_played(source, options, between))
         if not 0 < len(outcomes) <= MAX_OUTCOMES:
             raise InputError(f"`y` takes from 1 to {MAX_OUTCOMES} outcomes, not {len(outcomes):,}.")
         return cls(source, outcomes, controls, between, options)
+
+    @property
+    def source(self) -> Source:
+        return self._labelled(self.unlabelled)
 
     @property
     def segmented(self) -> bool:
@@ -55,24 +66,43 @@ class Request:
 
     def plan(self, outcome: str, segmented: bool, also: Also | None = None) -> tuple[Source, Plan]:
         """The rows' source, stacked if need be, and the plan. A `by` column is never a driver."""
-        if outcome not in self._chosen:
-            self._chosen[outcome] = self._choose(outcome)
-        source, reader, notes = self._chosen[outcome]
+        chosen = self.chosen(outcome)
+        reader = chosen.reader
         if reader.by and not segmented:
             reader = replace(reader, by=reader.by.together)
-        planned = plan(source, reader, self.options, also)
-        refuse_new_answers(source, reader, planned.profile.found.blanked)
-        recipe = with_good_ends(planned.recipe, planned.profile, planned.sample)
-        directions = direction_notes(recipe.outcome, (each.meaning for each in recipe.drivers))
-        return source, replace(planned, recipe=recipe, notes=[*notes, *planned.notes, *directions])
+        source = self._labelled(chosen.source).naming(reader.as_names)
+        first = first_pass(source, chosen.codebook, reader, self.options, also)
+        self._codebooks.setdefault(outcome, first.codebook)
+        planned = plan(source, first, self.options)
+        if segmented == self.segmented:
+            self._codebooks[outcome] = planned.codebook
+        return source, replace(planned, notes=[*chosen.notes, *planned.notes])
 
-    def _choose(self, outcome: str) -> tuple[Source, Reader, list[str]]:
-        source, notes = self.source, list[str]()
+    def codebook(self, outcome: str) -> Codebook:
+        """The one that a run uses; or, if the run would stop, as far as it gets."""
+        chosen = self.chosen(outcome)
+        if outcome not in self._codebooks:
+            with suppress(InputError):
+                self.plan(outcome, self.segmented)
+        return self._codebooks.get(outcome, chosen.codebook)
+
+    def chosen(self, outcome: str) -> Chosen:
+        if outcome not in self._chosen:
+            self._chosen[outcome] = self._choose(outcome)
+        return self._chosen[outcome]
+
+    def _choose(self, y: str) -> Chosen:
+        source, notes = self.unlabelled, list[str]()
         if self.options.stack is not None:
-            grid, notes = find_grid(source, self.options.stack, outcome, self.options.exclude)
+            grid, notes = find_grid(self.source, self.options.stack, y, self.options.exclude)
             source = stack(source, grid)
-        reader, chosen = choose(
-            source, outcome, self.options, self.controls, self.between, self.outcomes
-        )
-        names = reader.as_names
-        return source.naming(names) if names else source, reader, notes + chosen
+        outcome = source.grid.outcome if isinstance(source, Stacked) else find(y, source.names)
+        options, own = choice.with_the_files_own(source, self.options, [outcome, *self.options.x])
+        parts = self.controls, self.between
+        wanted = choice.wanted_in(source, outcome, options, *parts, self.outcomes)
+        book = Codebook.of(source, options, wanted)
+        reader = choice.reader_of(book, self._labelled(source), options, *parts)
+        return Chosen(source, book, reader, notes + own)
+
+    def _labelled(self, source: Source) -> Source:
+        return labelled(source, self.options.labels, stacked=self.options.stack is not None)

@@ -13,8 +13,8 @@ True
 True
 """
 
-from regprism.words.folding import fold
+from regprism.words.folding import fold, unspaced
 from regprism.words.lexicon import ANY, ENGLISH, Lexicon, of
 from regprism.words.scales import StockScale, scale, yes_no
 
-__all__ = ["ANY", "ENGLISH", "Lexicon", "StockScale", "fold", "of", "scale", "yes_no"]
+__all__ = ["ANY", "ENGLISH", "Lexicon", "StockScale", "fold", "of", "scale", "unspaced", "yes_no"]

@@ -274,8 +274,10 @@ def _subject(answers: Iterable[Answer]) -> str | None:
         return "degree"
     subjects = {*outer} - {"certainty"}
     if "calendar" in named:
-        never = all(a.subject == "calendar" or a.place == -4 for a in answers)
-        return "calendar" if never else None
+        # "Never" is below all of them, and "rarely" is if none is rarer than monthly.
+        least = min(a.place for a in answers if a.subject == "calendar")
+        vague = [a for a in answers if a.subject != "calendar" and a.place != -4]
+        return "calendar" if all(a.place <= -PLAIN < least for a in vague) else None
     if len(subjects) > 1 and not subjects <= EVALUATIVE:
         return None
     return max(sorted(subjects), key=named.count, default="certainty")

@@ -113,7 +113,7 @@ def test_copies_share_equally_and_a_constant_scores_zero(ratings, drivers, gaps)
     frame = ratings(effects=np.linspace(1.5, 0, drivers) / drivers)
     if gaps:
         frame = frame.with_columns(frame["x1"].scatter(range(0, 400, 4), None))
-    result = regprism.drivers(frame.with_columns(copy="x1", flat=3), "y", bootstrap=40)
+    result = regprism.drivers(frame.with_columns(copy="x1", flat=3), "y", "*", bootstrap=40)
     rows = {row["term"]: row for row in result.importance.iter_rows(named=True)}
     for measure in ("shapley", "rank", "johnson", "pratt", "first", "last"):
         assert rows["copy"][measure] == pytest.approx(rows["x1"][measure], abs=1e-9)
@@ -189,7 +189,7 @@ def test_mistakes_are_named(ratings, options, message):
 
 def test_more_drivers_than_rows_is_refused(ratings):
     with pytest.raises(InputError, match="too few rows"):
-        regprism.drivers(ratings(10, np.full(12, 0.2)), "y")
+        regprism.drivers(ratings(10, np.full(12, 0.2)), "y", "x*")
 
 
 @pytest.mark.parametrize(

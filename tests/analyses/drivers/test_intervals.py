@@ -23,7 +23,7 @@ def test_intervals_cover_the_true_shares(ratings):
 
 def test_pure_noise_is_not_lifted_clear_of_zero(ratings):
     noise = pl.DataFrame(np.random.default_rng(1).normal(size=(400, 8)))
-    table = regprism.drivers(ratings().hstack(noise), "y").importance
+    table = regprism.drivers(ratings().hstack(noise), "y", "*").importance
     assert (table["share_lower"][5:] == 0).sum() >= 7
 
 

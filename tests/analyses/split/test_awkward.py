@@ -20,9 +20,9 @@ ROW = pl.int_range(400)
         (DATA, {"x": "z*"}, 'no column "z\\*"'),
         (DATA, {"x": ["x1", "overall"]}, "is the outcome"),
         (DATA.with_columns(overall=3), {}, "only one value, 3"),
-        (DATA[:5], {}, "too few rows"),
+        (DATA[:5], {"x": "*"}, "too few rows"),
         (DATA[:0], {}, "no rows"),
-        (DATA.with_columns(x2=1 / (ROW - 7)), {}, '"x2" holds an infinite value in 1 row'),
+        (DATA.with_columns(x2=1 / (ROW - 7)), {"x": "*"}, '"x2" holds an infinite value in 1 row'),
         (DATA.with_columns(w=ROW - 1.5), {"weights": "w"}, '"w" holds a negative weight'),
         (DATA.with_columns(w=ROW / 400), {"probability": "w"}, "a zero probability"),
         (DATA.with_columns(w=1, p=1), {"weights": "w", "probability": "p"}, "not both"),
@@ -70,7 +70,7 @@ def test_a_nearly_collinear_driver_is_kept():
 
 
 def test_a_row_of_leverage_one_has_errors_and_a_note():
-    result = regprism.split(DATA.with_columns(alone=ROW == 0), "overall")
+    result = regprism.split(DATA.with_columns(alone=ROW == 0), "overall", "*")
     without = regprism.split(DATA[1:], "overall")
     errors = result.coefficients["std_error"]
     assert_allclose(errors[:5], without.coefficients["std_error"], rtol=1e-6)

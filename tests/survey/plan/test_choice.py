@@ -33,7 +33,8 @@ def test_by_default_bookkeeping_is_left_out_and_pointed_out():
         **{"weight of bags": pl.col("x1").shuffle(1), "ID check": pl.col("x1").shuffle(2)},
     )
     result = regprism.split(data, "y", exclude="x4")
-    assert terms(result) == ["x1", "x2", "x3", "weight of bags", "ID check"]
+    assert terms(result) == ["x1", "x2", "x3"]
+    assert result.codebook.columns.filter(role="offered")["name"].to_list() == data.columns[-2:]
     notes = " ".join(result.notes)
     assert '"final_weight" looks like a weight' in notes
     assert '"RespondentID" looks like an id, and it repeats' in notes
@@ -135,7 +136,7 @@ def test_what_restates_other_columns_is_named_and_left_out(column):
         assert terms(regprism.split(data, "y", ["x1", name])) == ["x1", name]
 
 
-def test_what_only_resembles_that_stays():
+def test_what_only_resembles_that_is_not_left_out():
     rng = np.random.default_rng(0)
     data = DATA.with_columns(
         copy="x1",
@@ -148,7 +149,8 @@ def test_what_only_resembles_that_stays():
             "Product recommendations": pl.col("x1").shuffle(2),
         },
     )
-    assert terms(regprism.split(data, "y")) == data.columns[1:]
+    assert "left out" not in regprism.columns(data, "y").columns["role"]
+    assert terms(regprism.split(data, "y"))[4:] == ["copy", "complement"]
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_a_single_99_and_a_999_among_ages_are_caught():
     once = pl.when(pl.int_range(1200) == 700)
     ages = np.random.default_rng(0).integers(18, 90, 1200)
     data = DATA.with_columns(x1=once.then(99).otherwise("x1"), age=once.then(999).otherwise(ages))
-    assert stop(data).options == {"na": {"x1": [99], "age": [999]}}
+    assert stop(data, x="*").options == {"na": {"x1": [99], "age": [999]}}
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_a_single_99_and_a_999_among_ages_are_caught():
 )
 def test_codes_beside_other_kinds_of_values(values, codes):
     coded = np.r_[np.repeat(codes, 10), values][:1200]
-    assert stop(DATA.with_columns(z=coded)).options == {"na": {"z": codes}}
+    assert stop(DATA.with_columns(z=coded), x="*").options == {"na": {"z": codes}}
 
 
 def test_a_bare_scale_does_not_cut_an_outcome_on_a_longer_one():
@@ -102,7 +102,7 @@ def test_honest_scales_counts_and_ages_run_through(n, seed):
         change=rng.integers(-9, 10, n),
         bought=rng.random(n) < 0.3,
     )
-    assert regprism.split(data, "y").model["n"][0] == n
+    assert regprism.split(data, "y", "*").model["n"][0] == n
 
 
 def test_scale_makes_what_is_outside_missing_and_counts_it():
@@ -159,7 +159,7 @@ def test_real_files_with_codes_stop_once(shared, file, options, n):
     ("file", "y", "options", "drivers"),
     [
         ("ecsi_mobi.csv", "CUSA1", {}, 23),
-        ("ess7_spain_design.csv", "stflife", {}, 12),
+        ("ess7_spain_design.csv", "stflife", {}, 10),
         ("displayr_bank.sav", "Overall", {}, 5),
         ("displayr_mobiles_nps.sav", "Q8", {}, 9),
         ("displayr_technology_wide.csv", "{item}", {"stack": "{driver}, {item}"}, 9),

@@ -12,6 +12,7 @@ from regprism.analyses.change.recipe.scales import check_scales
 from regprism.analyses.change.report import describe
 from regprism.analyses.change.report.labels import ChangeLabels
 from regprism.analyses.change.tables import SegmentTables
+from regprism.analyses.columns import with_codebook
 from regprism.analyses.entry import public
 from regprism.errors import InputError
 from regprism.parallel import one_blas_thread
@@ -65,7 +66,7 @@ def change(source: Source, options: ChangeOptions) -> Result:
         request = Request.of(source, options.but(levels=levels), options.controls, options.between)
         prepare = partial(_prepare, request, source, options)
         runner = Runner("change", request.source, prepare, describe)
-        return runner.run(request.outcomes, request.segmented)
+        return with_codebook(runner.run(request.outcomes, request.segmented), request)
 
 
 def _prepare(

@@ -1,28 +1,33 @@
-"""What a file holds, a line for each column."""
+"""What a file holds and what it means: a line for each column, and for each answer of a rating."""
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
 
 from regprism.analyses.columns.fit import contents
+from regprism.analyses.columns.options import ColumnsOptions
 from regprism.analyses.columns.report import describe
-from regprism.analyses.columns.tables import columns_table
+from regprism.analyses.columns.tables import answers_table, columns_table
 from regprism.analyses.entry import public
-from regprism.codebook.book import Codebook
-from regprism.options.surveys import CodebookOptions
+from regprism.codebook import Codebook, Wanted, problems_of, together
 from regprism.reading.source import Source
 from regprism.result import Frame, Result
-from regprism.rows.labelling import labelled
+from regprism.survey import Request
 
 
 class ColumnsResult(Result):
     """`n_distinct` is null past 1,000 values."""
 
     columns: Frame
+    answers: Frame
 
 
-@public(CodebookOptions, ColumnsResult)
-def columns(source: Source, options: CodebookOptions) -> Result:
+@public(ColumnsOptions, ColumnsResult)
+def columns(source: Source, options: ColumnsOptions) -> Result:
     """Show what each column holds and what it is taken to mean, and why.
+
+    With an outcome, also show which columns a survey analysis takes, offers and leaves out, and
+    what it would ask.
 
     Examples
     --------
@@ -33,11 +38,51 @@ def columns(source: Source, options: CodebookOptions) -> Result:
 
     In the shell::
 
-        regprism columns survey.sav
+        regprism columns survey.sav --y overall
     """
-    source = labelled(source, options.labels)
-    # Here a doubt is worth a note, not a refusal: this is where users come to look into it.
-    doubts = [each.as_note() for each in source.doubts.values()]
+    if options.y:
+        # A column that cannot be trusted is worth a note, not a refusal: users come here to see it.
+        trusting = replace(source, doubts={})
+        return _of_a_survey(Request.of(trusting, options, options.controls), source)
+    return _result(source, [Codebook.of(source, options, Wanted())], [])
+
+
+def with_codebook(result: Result, request: Request) -> Result:
+    """A survey's result, with the `columns` of its call."""
+    return result.amended(_codebook=LazyCodebook(request))
+
+
+@dataclass(frozen=True)
+class LazyCodebook:
+    """It takes a pass over every column, which few callers need."""
+
+    request: Request
+
+    @cached_property
+    def result(self) -> Result:
+        return _of_a_survey(self.request, self.request.unlabelled).amended(ColumnsResult)
+
+    def __call__(self) -> Result:
+        return self.result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The tables are pickled, and not the data."""
+        return partial, (Result.amended, self.result)
+
+
+def _of_a_survey(request: Request, file: Source) -> Result:
+    books = [request.codebook(outcome) for outcome in request.outcomes]
+    asked = [problem.as_note() for book in books for problem in problems_of(book)]
+    source = request.chosen(request.outcomes[0]).source
+    if len(books[0].meanings) < len(source.names):
+        books.append(Codebook.of(source, request.options, Wanted(books[0].outcome)))
+        return _result(replace(source, doubts=file.doubts), books, asked, rest=True)
+    return _result(replace(source, doubts=file.doubts), books, asked)
+
+
+def _result(source: Source, books: list[Codebook], asked: list[str], rest: bool = False) -> Result:
+    notes = [*(doubt.as_note() for doubt in source.doubts.values()), *asked]
     source = replace(source, doubts={})
-    table = columns_table(source, contents(source), Codebook.of(source, source.names, options))
-    return Result.of("columns", source, {"columns": table}, doubts, partial(describe, table))
+    book, held = together(books, rest), contents(source)
+    tables = {"columns": columns_table(source, held, book), "answers": answers_table(held, book)}
+    return Result.of("columns", source, tables, notes, partial(describe, *tables.values()))

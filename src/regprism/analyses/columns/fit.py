@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from regprism.codebook.distinct import Distinct
-from regprism.codebook.seen import is_no_answer
-from regprism.reading.codes import StoredCells
-from regprism.reading.source import Source, unnamed
+from regprism.reading.cells import is_no_answer
+from regprism.reading.codes import BLANK, StoredCells
+from regprism.reading.source import Array, Source, unnamed
+from regprism.rows.distinct import Distinct
 from regprism.rows.tallies import distinct_numbers
 
 MOST_COUNTED = 1000  # distinct values in a column
@@ -26,14 +26,14 @@ class Contents:
     rows: int
     kinds: Counter[str]  # the answers, by type
     ends: Mapping[str, tuple[Any, Any]]  # the least and greatest of each type that has an order
-    values: Mapping[Any, None]  # the first distinct answers, one more than are counted
-    words: Mapping[str, None]  # those of them that are no number
+    values: Mapping[Any, int]  # rows of the first distinct answers, one more than are counted
+    words: Mapping[str, int]  # those of them that are no number
+    gaps: Mapping[Any, int]  # rows of blanks, "N/A" and declared codes
 
 
-def contents(source: Source) -> list[Contents]:
-    return source.reduce(
-        source.names, partial(_see_all, source.decimal, source.declared), _merge_all
-    )
+def contents(source: Source) -> dict[str, Contents]:
+    see = partial(_see_all, source.decimal, source.declared)
+    return dict(zip(source.names, source.reduce(source.names, see, _merge_all), strict=True))
 
 
 def _see_all(
@@ -50,22 +50,28 @@ def _see_all(
 
 
 def _see(column: pl.Series, declared: Sequence[float]) -> Contents:
+    held: Array | pl.Series
+    rows: Array | pl.Series
     dtype = column.dtype
     if dtype.is_integer() or dtype.is_float() or dtype == pl.Duration:
         numbers = StoredCells(column, ".").numbers if dtype == pl.Duration else column
         held, rows = distinct_numbers(numbers.to_numpy())
         answered = ~np.isin(held, declared)
-        kind, distinct, count = "number", held[answered], int(rows[answered].sum())
-        ends, values = (
-            distinct[[0, -1]].tolist() if count else [],
-            distinct[: MOST_COUNTED + 1].tolist(),
-        )
+        gaps = _first(held[~answered], rows[~answered]) | {BLANK: len(column) - int(rows.sum())}
+        kind, held, rows = "number", held[answered], rows[answered]
+        ends = held[[0, -1]].tolist() if len(held) else []
     else:
-        answers = unnamed(column).drop_nulls().unique().sort()
-        kind, count, values = _kind(dtype), column.count(), answers.head(MOST_COUNTED + 1).to_list()
-        ends = [answers[0], answers[-1]] if count else []
-    extremes = {kind: (ends[0], ends[1])} if count else {}
-    return Contents(len(column), Counter({kind: count}), extremes, dict.fromkeys(values), {})
+        table = unnamed(column).drop_nulls().value_counts().sort("")
+        kind, held, rows, gaps = _kind(dtype), table[""], table["count"], {}
+        ends = [held[0], held[-1]] if len(held) else []
+    extremes = {kind: (ends[0], ends[1])} if ends else {}
+    kinds = Counter({kind: int(rows.sum())})
+    return Contents(len(column), kinds, extremes, _first(held, rows), {}, gaps)
+
+
+def _first(values: Array | pl.Series, rows: Array | pl.Series) -> dict[Any, int]:
+    lists = (pl.Series(each[: MOST_COUNTED + 1]).to_list() for each in (values, rows))
+    return dict(zip(*lists, strict=True))
 
 
 def _see_text(distinct: Distinct, texts: list[str], name: str) -> Contents:
@@ -77,14 +83,18 @@ def _see_text(distinct: Distinct, texts: list[str], name: str) -> Contents:
     first_row = np.empty(len(texts), int)
     first_row[places[::-1]] = np.arange(len(places))[::-1]
     first = np.flatnonzero(is_word)[np.argsort(first_row[held[is_word]])][: MOST_COUNTED + 1]
-    cells = [texts[place] for place in held[first].tolist()]
-    gaps = np.array([is_no_answer(cell) for cell in cells], bool)
-    words, read = dict.fromkeys(compress(cells, ~gaps)), np.unique(numbers[~is_word]).tolist()
-    kinds = {"number": rows[~is_word].sum(), "text": rows[is_word].sum() - rows[first[gaps]].sum()}
-    ends = {"number": (read[0], read[-1])} if read else {}
-    values = dict.fromkeys(read[: MOST_COUNTED + 1]) | words
+    cells = {texts[place]: n for place, n in zip(held[first], rows[first].tolist(), strict=True)}
+    gaps = {cell: count for cell, count in cells.items() if is_no_answer(cell)}
+    words = {cell: count for cell, count in cells.items() if cell not in gaps}
+    read, at = np.unique(numbers[~is_word], return_inverse=True)
+    kinds = {"number": rows[~is_word].sum(), "text": rows[is_word].sum() - sum(gaps.values())}
     return Contents(
-        len(places), Counter({k: int(n) for k, n in kinds.items()}), ends, values, words
+        len(places),
+        Counter({kind: int(count) for kind, count in kinds.items()}),
+        {"number": (read[0].item(), read[-1].item())} if len(read) else {},
+        _first(read, np.bincount(at, rows[~is_word]).astype(int)) | words,
+        words,
+        gaps | {BLANK: len(places) - int(rows.sum())},
     )
 
 
@@ -104,8 +114,14 @@ def _merge(earlier: Contents, later: Contents) -> Contents:
     for kind, (least, greatest) in later.ends.items():
         low, high = ends.get(kind, (least, greatest))
         ends[kind] = min(low, least), max(high, greatest)
-    values, words = (
-        dict.fromkeys(list({**first, **second})[: MOST_COUNTED + 1])
-        for first, second in [(earlier.values, later.values), (earlier.words, later.words)]
+    values, words, gaps = (
+        dict(
+            islice(
+                (Counter(vars(earlier)[part]) + Counter(vars(later)[part])).items(),
+                MOST_COUNTED + 1,
+            )
+        )
+        for part in ("values", "words", "gaps")
     )
-    return Contents(earlier.rows + later.rows, earlier.kinds + later.kinds, ends, values, words)
+    rows, kinds = earlier.rows + later.rows, earlier.kinds + later.kinds
+    return Contents(rows, kinds, ends, values, words, gaps)

@@ -1,18 +1,17 @@
-"""The table `columns`."""
+"""The tables `columns` and `answers`."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from regprism.analyses.columns.fit import MOST_COUNTED, Contents
-from regprism.codebook.book import Codebook
-from regprism.codebook.labels import short_labels
-from regprism.codebook.meaning import NUMERIC, Meaning
-from regprism.codebook.seen import Seen
-from regprism.prose import counted, listed, plain, quoted
+from regprism.codebook import NUMERIC, Codebook, Meaning, explained
+from regprism.prose import counted, listed, plain
 from regprism.reading import codes
+from regprism.reading.names import folded
 from regprism.reading.source import Source
 from regprism.rows.free_text import is_personal, is_stray
 
@@ -31,31 +30,74 @@ _SCHEMA = {
     "min": pl.Float64,
     "max": pl.Float64,
     **dict.fromkeys(["kind", "short_label", "scale", "better", "why"], pl.String),
+    **dict.fromkeys(["battery", "role", "field_role"], pl.String),
+    "in_doubt": pl.Boolean,
+    "likely_outcome": pl.Boolean,
 }
-_EVIDENCE = {
-    "option": "good end as given",
-    "labels": "good end by its answers",
-    "wording": "good end by its wording",
-    "assumed": "good end assumed",
+_ANSWERS = {
+    "name": pl.String,
+    "answer": pl.String,
+    "score": pl.Float64,
+    "n": pl.Int64,
+    "in_doubt": pl.Boolean,
 }
+STRAY_TEXT = "(stray text)"  # the one answer that stands for all that people wrote in
 
 
-def columns_table(source: Source, contents: Sequence[Contents], book: Codebook) -> pl.DataFrame:
-    short = short_labels(book.labels)
+def columns_table(source: Source, held: Mapping[str, Contents], book: Codebook) -> pl.DataFrame:
     rows = [
         (
             name,
             source.labels.get(name),
-            *_held(column, source.value_labels.get(name, {}), book.meanings[name], book.seen[name]),
-            (entry := book.meanings[name]).kind,
-            short[name],
+            *_held(held[name], source.value_labels.get(name, {}), entry),
+            entry.kind,
+            entry.label,
             _scale(entry),
             entry.better,
-            _why(entry, book.seen[name], book.composites.get(name)),
+            explained(entry),
+            entry.battery,
+            entry.role,
+            entry.field_role,
+            bool(entry.doubt or entry.end_in_doubt),
+            name == book.proposed_outcome,
         )
-        for name, column in zip(source.names, contents, strict=True)
+        for name, entry in book.meanings.items()
     ]
     return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
+
+
+def answers_table(held: Mapping[str, Contents], book: Codebook) -> pl.DataFrame:
+    """From the lowest score up, with any that nobody gave. What is no answer comes last."""
+    rows = []
+    for entry in (e for e in book.meanings.values() if e.kind in ("rating", "yes/no")):
+        contents, doubted = held[entry.name], set(map(folded, entry.doubted))
+        cells = _cells(contents, entry)
+        scores = book.scores_of(entry.name, list(cells))
+        own = [
+            (entry.name, _answer(code, entry), score, count, folded(code) in doubted)
+            for (code, count), score in zip(cells.items(), scores, strict=True)
+            if score is not None or (count and code != codes.BLANK)
+        ]
+        rows += sorted(own, key=lambda row: np.inf if row[2] is None else row[2])
+    return pl.DataFrame(rows, schema=_ANSWERS, orient="row")
+
+
+def _cells(contents: Contents, entry: Meaning) -> Counter[codes.Code]:
+    """Rows by code. Spellings of one word are one answer, as the codebook spells it."""
+    known: list[codes.Code] = [*entry.code_labels, *entry.recode]
+    cells, spelling = Counter(dict.fromkeys(known, 0)), {folded(code): code for code in known}
+    for value, count in (*contents.values.items(), *contents.gaps.items()):
+        code = " ".join(value.split()) if isinstance(value, str) else float(value)
+        if folded(code) not in spelling and (number := codes.number_in(code)) is not None:
+            code = number
+        cells[spelling.setdefault(folded(code), code)] += count
+    for code in [code for code, count in cells.items() if _is_private(code, count, entry)]:
+        cells[STRAY_TEXT] += cells.pop(code)
+    return cells
+
+
+def _answer(code: codes.Code, entry: Meaning) -> str:
+    return entry.code_labels.get(code, plain(code)) if isinstance(code, float) else code
 
 
 def _scale(entry: Meaning) -> str | None:
@@ -71,49 +113,34 @@ def _scale(entry: Meaning) -> str | None:
     return ("; " if any("," in each for each in answers) else ", ").join(answers) or None
 
 
-def _why(entry: Meaning, seen: Seen, parts: Sequence[str] | None) -> str:
-    said = [entry.why]
-    if outside := [code for code, new in entry.recode.items() if new is None]:
-        told = [codes.shown(code) for code in outside if not _is_private(code, entry, seen)]
-        said.append(f"no rating: {listed([*told, *_rare(len(outside) - len(told))])}")
-    if parts:
-        said.append(f"a sum or mean of {quoted(parts, most=3)}")
-    if entry.better:
-        said.append(_EVIDENCE[entry.evidence])
-    if entry.doubt:
-        said.append("its order is in doubt")
-    return "; ".join(said)
-
-
-def _held(
-    contents: Contents, labels: Mapping[float, str], entry: Meaning, seen: Seen
-) -> tuple[Any, ...]:
+def _held(contents: Contents, labels: Mapping[float, str], entry: Meaning) -> tuple[Any, ...]:
     answered = contents.kinds.total()
     kind = contents.kinds.most_common(1)[0][0] if answered else "empty"
     count = len(contents.values) if len(contents.values) <= MOST_COUNTED else None
     ends = contents.ends["number"] if kind == "number" else (None, None)
-    if answered and (entry.kind in ABOUT_PEOPLE or _are_phone_numbers(seen)):
+    if answered and (entry.kind in ABOUT_PEOPLE or _are_phone_numbers(contents)):
         values, ends = f"{counted(count or MOST_COUNTED, 'different value')}", (None, None)
         values = values if count else f"over {values}"
     else:
-        private = {word for word in contents.words if _is_private(word, entry, seen)}
+        private = {word for word, n in contents.words.items() if _is_private(word, n, entry)}
         values = _values(kind, contents, labels, private)
     return kind, values, answered, contents.rows - answered, count, *ends
 
 
-def _are_phone_numbers(seen: Seen) -> bool:
+def _are_phone_numbers(contents: Contents) -> bool:
     """Or account numbers: long, whole, unrounded and seldom repeated."""
-    if not (len(seen.values) and seen.whole and seen.values[0] >= LEAST_PHONE_NUMBER):
+    if contents.ends.get("number", [0])[0] < LEAST_PHONE_NUMBER:
         return False
-    return bool((seen.values % 1000).any() and seen.counts.mean() < 2)
+    numbers = {value: n for value, n in contents.values.items() if isinstance(value, float | int)}
+    unrounded = any(value % 1000 for value in numbers) and not any(value % 1 for value in numbers)
+    return unrounded and sum(numbers.values()) < 2 * len(numbers)
 
 
-def _is_private(code: codes.Code, entry: Meaning, seen: Seen) -> bool:
+def _is_private(code: codes.Code, count: int, entry: Meaning) -> bool:
     """Whether a cell is somebody's own words. A rating's answers never are, however rare."""
-    if not isinstance(code, str) or entry.recode.get(code) is not None:
+    if not isinstance(code, str) or code == codes.BLANK or entry.recode.get(code) is not None:
         return False
-    judge = is_stray if entry.kind in NUMERIC else is_personal
-    return judge(code, seen.words[code] + seen.unanswered[code])
+    return (is_stray if entry.kind in NUMERIC else is_personal)(code, count)
 
 
 def _rare(count: int) -> list[str]:

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import cast
 
+from regprism.analyses.columns import with_codebook
 from regprism.analyses.drivers.fit import fit_drivers
 from regprism.analyses.drivers.fit.coefficients import METHODS
 from regprism.analyses.drivers.fit.performance import scale_of
@@ -84,7 +85,7 @@ def drivers(source: Source, options: DriversOptions) -> Result:
         request = Request.of(source, options.but(levels=levels), options.controls)
         prepare = partial(_prepare, request, options)
         runner = Runner("drivers", request.source, prepare, describe, predict)
-        return runner.run(request.outcomes, request.segmented)
+        return with_codebook(runner.run(request.outcomes, request.segmented), request)
 
 
 def _prepare(

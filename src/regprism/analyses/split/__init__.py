@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from regprism.analyses.columns import with_codebook
 from regprism.analyses.entry import public
 from regprism.analyses.split.fit import contrasts_for
 from regprism.analyses.split.report import describe
@@ -72,7 +73,7 @@ def split(source: Source, options: SurveyOptions) -> Result:
     """
     request = Request.of(source, options)
     runner = Runner("split", request.source, partial(_prepare, request), describe, predict)
-    return runner.run(request.outcomes, request.segmented)
+    return with_codebook(runner.run(request.outcomes, request.segmented), request)
 
 
 def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[SurveyLabels]:

@@ -63,6 +63,8 @@ def base(outcome: OutcomeParts[Any]) -> list[str]:
     sentences = [f"{said}."]
     if model["imputations"][0]:
         sentences.append("Skipped answers were estimated from the same person's other answers.")
+    if outline.offered:
+        sentences.append(f"Not taken as drivers unless named: {listed(outline.offered, 20)}.")
     design = ", allowing for the sample's design" if outline.has_design else ""
     sure = f"{100 * outcome.labels.confidence:g}%"
     return [*sentences, f"A result is called clear when it holds with {sure} confidence{design}."]

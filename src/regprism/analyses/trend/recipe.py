@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from regprism.codebook.fieldbook import FieldRole, named_role
+from regprism.codebook import FieldRole, named_role
 from regprism.errors import Fix, InputError
 from regprism.prose import listed
 from regprism.reading.names import in_natural_order

@@ -8,10 +8,10 @@ from regprism.errors import Fix, Problem
 from regprism.options.by_column import ByColumn, Cell, Span
 from regprism.options.surveys import SurveyOptions
 from regprism.prose import counted, plain
+from regprism.reading.codes import as_typed
 from regprism.rows.tallies import by_column
 from regprism.survey.plan.profile import Profile
 from regprism.survey.plan.reader import Reader, outside_of
-from regprism.survey.plan.remedies import as_typed
 
 
 def ambiguities(reader: Reader, profile: Profile, options: SurveyOptions) -> list[Problem]:
@@ -70,8 +70,12 @@ def _bare_codes(reader: Reader, profile: Profile, na: ByColumn[tuple[Cell, ...]]
 def _bare_scale(reader: Reader, profile: Profile, scale: ByColumn[Span]) -> Problem | None:
     """`scale=(1, 5)` must not take the top half from an outcome on 0-10."""
     bare, named = _bare_and_named(scale)
-    past = by_column(profile.found.past_scale)
-    if not bare or [name for name in past if len(past[name]) == 3] != [reader.outcome]:
+    longer = [
+        name
+        for name, values in by_column(profile.found.outside).items()
+        if {reader.scale[name][1] + step for step in (1, 2, 3)} <= set(map(float, values))
+    ]
+    if not bare or longer != [reader.outcome]:
         return None
     ends = as_typed(reader.scale[reader.outcome])
     rated = (name for name in reader.numeric[1:] if name in reader.scale)

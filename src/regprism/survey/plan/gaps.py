@@ -6,12 +6,12 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from regprism.errors import Fix, InputError
 from regprism.options.surveys import SurveyOptions
 from regprism.prose import listed, quoted
 from regprism.reading.cells import is_no_answer
+from regprism.reading.codes import as_typed
 from regprism.reading.names import folded
 from regprism.reading.source import Array
 from regprism.rows.segments import TOGETHER
@@ -19,7 +19,6 @@ from regprism.spelling import mentioned
 from regprism.survey.plan.profile import Profile
 from regprism.survey.plan.reader import BLANKS, Answers, Reader
 from regprism.survey.plan.recipe import Groups
-from regprism.survey.plan.remedies import as_typed
 
 AFFORDABLE_LOSS = 0.10
 MAX_MISSING = 0.5
@@ -65,24 +64,10 @@ class Gaps:
 
     def routed(self) -> dict[str, str]:
         """Drivers that were asked only after some answers to a closed question, and which."""
-        reader, found = self.reader, dict[str, str]()
-        gappy = [name for name in self.gappy if self.profile.gaps(name) >= LEAST_GROUP]
-        if not gappy or self.waves or self.options.missing != "auto":
+        if self.waves or self.options.missing != "auto":
             return {}
-        spans = self.profile.ranges
-        # Not a rating: being asked would then stand in for that rating, and take its credit.
-        closed = [n for n in reader.drivers if n not in spans or spans[n].high - spans[n].low == 1]
-        for question in closed:
-            answers = pl.Series(self.sample.values(question), nan_to_null=True)
-            group = answers.rank("dense").fill_null(0).to_numpy()
-            rows = np.bincount(group)
-            for name in gappy:
-                rate = np.bincount(group, ~self.sample.gaps(name)) / np.maximum(rows, 1)
-                skipped = (rate <= 0.02) & (rows >= LEAST_GROUP)
-                asked = rows[~skipped] @ rate[~skipped] / max(rows[~skipped].sum(), 1)
-                if skipped[1:].any() and asked >= 0.9:
-                    found.setdefault(name, question)
-        return found
+        gappy = (name for name in self.gappy if self.profile.gaps(name) >= LEAST_GROUP)
+        return {name: by for name in gappy if (by := self.reader.meanings[name].routed_by)}
 
     def dropped(self) -> tuple[bool, list[str]]:
         """Whether rows with a gap are dropped, and not imputed; and why."""
@@ -130,7 +115,9 @@ class Gaps:
         }
         return groups.names, np.bincount(segment[known], minlength=count), answers
 
-    def _without_sparse(self) -> "Gaps":
+    @property
+    def sparse(self) -> dict[str, float]:
+        """The drivers with too many gaps, and their share."""
         shares = {name: self._share(name) for name in self.gappy}
         if self.waves:
             _, rows, answers = self._answers_by_segment()
@@ -140,9 +127,12 @@ class Gaps:
         # Whoever names the drivers and asks for complete rows has said which model they want.
         chosen = self.options.max_missing is None and self.options.missing == "drop"
         spared = self.reader.named if chosen else ()
-        sparse = [n for n, s in shares.items() if (s > self.most and n not in spared) or s == 1]
-        if not sparse:
+        return {n: s for n, s in shares.items() if (s > self.most and n not in spared) or s == 1}
+
+    def _without_sparse(self) -> "Gaps":
+        if not (shares := self.sparse):
             return self
+        sparse = list(shares)
         named = listed((f'"{name}" ({shares[name]:.0%})' for name in sparse), most=len(sparse))
         why = f"Left out for having more than {self.most:.0%} gaps (`max_missing`): {named}."
         y = self.sample.values(self.reader.outcome)

@@ -4,26 +4,36 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regprism.codebook import Codebook, Doubt, Responses, notes_on, problems_of
 from regprism.errors import Fix, InputError
 from regprism.options.surveys import Banding, SurveyOptions
 from regprism.outline import Levels
 from regprism.prose import counted, listed, plain, quoted
+from regprism.reading.codes import as_typed
 from regprism.reading.source import Source
 from regprism.rows.collecting import where_note
-from regprism.rows.tallies import blanked_notes, counts
-from regprism.survey.plan.choice import MAX_TERMS
-from regprism.survey.plan.codes import check_codes
+from regprism.rows.tallies import blanked_notes, by_column, counts
+from regprism.survey.plan.ambiguities import ambiguities
 from regprism.survey.plan.gaps import Gaps
 from regprism.survey.plan.levels import choose_levels
 from regprism.survey.plan.profile import Also, Profile, check_category_count, profile_of
 from regprism.survey.plan.reader import Answers, Reader
 from regprism.survey.plan.recipe import Design, Driver, Groups, Recipe, complete
-from regprism.survey.plan.remedies import as_typed
-from regprism.survey.plan.stray_text import set_aside
+
+MAX_TERMS = 1000
+
+
+@dataclass(frozen=True)
+class FirstPass:
+    codebook: Codebook  # checked against the rows
+    reader: Reader
+    profile: Profile
+    sample: Answers
 
 
 @dataclass(frozen=True)
 class Plan:
+    codebook: Codebook
     recipe: Recipe
     profile: Profile
     sample: Answers
@@ -36,13 +46,49 @@ class Plan:
         return len(self.sample) == self.profile.n
 
 
-def plan(source: Source, reader: Reader, options: SurveyOptions, also: Also | None = None) -> Plan:
+def first_pass(
+    source: Source, book: Codebook, reader: Reader, options: SurveyOptions, also: Also | None
+) -> FirstPass:
+    _refuse_to_start(book)
     profile, sample = profile_of(source, reader, options.seed, also)
-    reader, found, stray_notes = set_aside(reader, profile.found)
-    profile = replace(profile, found=found)
-    notes = _reading_notes(source, reader, profile) + stray_notes
-    if profile.n or profile.found.strays:
-        check_codes(reader, profile, sample, options)
+    reader.cleaning.refuse_unmet(profile.unmet, source)
+    sparse = Gaps(reader, profile, sample, options).sparse if profile.n else {}
+    cluster, outside = sample.part("cluster"), by_column(profile.found.outside)
+    responses = Responses(
+        {name: sample.values(name) for name in book.used if name not in sparse},
+        {name: extent.extremes for name, extent in profile.ranges.items()},
+        None if cluster is None else cluster.to_numpy(),
+        profile.found.strays,
+        {name: sorted(map(float, values)) for name, values in outside.items()},
+        profile.n,
+    )
+    book = book.checked(responses)
+    meanings = {name: book.meanings[name] for name in reader.meanings}
+    return FirstPass(book, replace(reader, meanings=meanings), profile, sample)
+
+
+def _refuse_to_start(book: Codebook) -> None:
+    outcome = book.meanings[book.used[0]]
+    if any(book.meanings[name].doubt is Doubt.UNUSABLE for name in book.used):
+        raise InputError.of(problems_of(book))
+    if outcome.kind == "empty" and not book.drivers:
+        raise InputError(
+            f'There are no rows with an outcome in "{outcome.name}".', column=outcome.name
+        )
+    if not book.drivers:
+        raise InputError("There is no driver to analyse. Name the drivers' columns with `x`.")
+    if len(book.used) - 1 > MAX_TERMS and not book.by_default:
+        raise InputError(
+            f"There are {len(book.drivers):,} drivers; at most {MAX_TERMS:,} can be fitted."
+        )
+
+
+def plan(source: Source, first: FirstPass, options: SurveyOptions) -> Plan:
+    book, reader, profile, sample = first.codebook, first.reader, first.profile, first.sample
+    notes = _reading_notes(reader, profile)
+    problems = ambiguities(reader, profile, options) + problems_of(book)
+    if problems and (profile.n or profile.found.strays):
+        raise InputError.of(problems)
     if not profile.n:
         lacking = listed(f"{n:,} have {reason}" for reason, n in profile.found.dropped.items())
         raise InputError(f"There are no rows to analyse{': ' + lacking if lacking else ''}.")
@@ -62,10 +108,11 @@ def plan(source: Source, reader: Reader, options: SurveyOptions, also: Also | No
     analysed, exact = complete(sample, dropping), len(sample) == profile.n
     drivers: list[Driver] = []
     for name in reader.drivers:
-        first = drivers[-1].terms.stop if drivers else 0
-        drivers.append(_driver(name, first, reader, profile, analysed, exact))
+        start = drivers[-1].terms.stop if drivers else 0
+        drivers.append(_driver(name, start, reader, profile, analysed, exact))
     if drivers[-1].terms.stop > MAX_TERMS:
         raise _too_many_terms(drivers)
+    offered = (e.label for e in book.meanings.values() if e.role == "offered" and book.by_default)
     recipe = Recipe(
         reader=reader,
         drivers=tuple(drivers),
@@ -73,8 +120,12 @@ def plan(source: Source, reader: Reader, options: SurveyOptions, also: Also | No
         segments=Groups.seen(profile.found.segments) if reader.by else None,
         design=_design(reader, profile),
         drops=dropping,
+        offered=tuple(offered),
     )
-    return Plan(recipe, profile, sample, not drops, notes + why + _driver_notes(recipe))
+    book = book.without([name for name in book.used[1:] if name not in reader.drivers])
+    decided = notes_on(book, weighted=bool(reader.weights), clustered=bool(reader.cluster))
+    notes = [*decided, *notes, *why, *_driver_notes(recipe)]
+    return Plan(book, recipe, profile, sample, not drops, notes)
 
 
 def _too_many_terms(drivers: list[Driver]) -> InputError:
@@ -88,8 +139,7 @@ def _too_many_terms(drivers: list[Driver]) -> InputError:
     )
 
 
-def _reading_notes(source: Source, reader: Reader, profile: Profile) -> list[str]:
-    reader.cleaning.refuse_unmet(profile.unmet, source)
+def _reading_notes(reader: Reader, profile: Profile) -> list[str]:
     notes = (
         [where_note(reader.cleaning, profile.kept, profile.rows)] if reader.cleaning.where else []
     )

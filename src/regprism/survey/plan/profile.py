@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.codebook.stray_codes import USUAL_CODES
+from regprism.codebook import USUAL_CODES
 from regprism.errors import Fix, InputError
 from regprism.numerics.grouping import hashed
 from regprism.prose import counted, plain
@@ -32,6 +32,10 @@ class Range:
     high: float
     gaps: int
     codes: Counter[float]  # rows with each usual no-answer code, where one is an end of the range
+
+    @property
+    def extremes(self) -> list[float]:
+        return [*filter(np.isfinite, (self.low, self.high)), *self.codes]
 
     def __add__(self, other: "Range") -> "Range":
         low, high = min(self.low, other.low), max(self.high, other.high)

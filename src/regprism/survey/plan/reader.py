@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regprism.codebook.meaning import Meaning
-from regprism.codebook.ticks import ticked
+from regprism.codebook import Meaning
 from regprism.prose import plain
 from regprism.reading import cells
 from regprism.reading.codes import BLANK, Code
 from regprism.reading.names import folded
 from regprism.reading.source import Array
 from regprism.rows.cleaning import Cleaning
+from regprism.rows.lists import ticked
 from regprism.rows.segments import Segmenting
 from regprism.rows.tallies import Tally, counts
 
 MAX_CATEGORIES = 200
+MOST_OUTSIDE = 20
 BLANKS = "blank"  # in `not_applicable`, the word for empty cells
 NOT_APPLICABLE = "(not applicable)"  # a category
 
@@ -71,7 +72,7 @@ class Tallies:
 
     blanked: Tally = field(default_factory=Counter)
     strays: Tally = field(default_factory=Counter)
-    past_scale: Tally = field(default_factory=Counter)  # at the next three points above `scale`
+    outside: Tally = field(default_factory=Counter)  # the values nearest to `scale`, beyond it
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by what they lack
     segments: Counter[str] = field(default_factory=Counter)  # rows, before any is dropped
 
@@ -95,7 +96,6 @@ class Reader:
     cluster: str | None
     strata: str | None
     by: Segmenting | None
-    stray_text: Mapping[str, Sequence[str]] = field(default_factory=dict)  # no job may hold it
 
     @property
     def columns(self) -> list[str]:
@@ -199,8 +199,9 @@ class Reader:
         if not outside.any():
             return read.values
         found.blanked[column.name, outside_of(low, high)] += int(outside.sum())
-        next_points = np.intersect1d(read.values[outside], high + np.arange(1, 4))
-        found.past_scale.update((column.name, plain(point)) for point in next_points)
+        values = np.unique(read.values[outside])
+        nearest = values[np.argsort(np.abs(values - high))[:MOST_OUTSIDE]].tolist()
+        found.outside.update((column.name, repr(float(value))) for value in nearest)
         return np.where(outside, np.nan, read.values)
 
     def _categories(self, column: pl.Series, found: Tallies) -> pl.Series:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from regprism.codebook.meaning import Meaning
+from regprism.codebook import Meaning
 from regprism.outline import Levels
 from regprism.reading.names import in_natural_order
 from regprism.reading.source import Array
@@ -136,6 +136,7 @@ class Recipe:
     segments: Groups | None
     design: Design | None
     drops: tuple[str, ...]  # drivers in which a gap loses the row
+    offered: tuple[str, ...]  # the labels of columns that a default `x` did not take
 
     @property
     def outcome(self) -> Meaning:

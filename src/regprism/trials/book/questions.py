@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from regprism import words
-from regprism.codebook.fieldbook import good_end
+from regprism.codebook import good_end
 from regprism.errors import Fix, InputError, Problem
 from regprism.numerics import Bools, Floats
 from regprism.options.columns import Grouper

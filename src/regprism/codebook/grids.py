@@ -6,14 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from regprism.codebook.labels import differing
-from regprism.codebook.wording import plainly
 from regprism.errors import Fix, InputError, Problem
 from regprism.prose import counted, plain, quoted
 from regprism.reading.names import folded
 from regprism.reading.source import Source
-from regprism.survey.plan.grid import Grid
-
-SUMMARIES = {"net", "none of these", "sum", "total"}
+from regprism.rows.grid import Grid
+from regprism.words import ENGLISH, fold
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ def find_grid(
     else:
         cells = _cells(labels, {**names, **labels}, pattern, outcome)
         labels = {}
-    kept = [c for c in cells if c.outcome and not SUMMARIES & {folded(c.driver), folded(c.item)}]
+    kept = [c for c in cells if c.outcome and not any(map(_is_summary, (c.driver, c.item)))]
     if not kept:
         raise InputError(
             f'No column is named or labelled like "{pattern}" with an outcome column like '
@@ -60,10 +58,14 @@ def find_grid(
         "is one respondent's view of one item, and the errors allow for a respondent's "
         "rows being alike."
     ]
-    lost = (c.driver if folded(c.driver) in SUMMARIES else c.item for c in cells if c not in kept)
+    lost = (c.driver if _is_summary(c.driver) else c.item for c in cells if c not in kept)
     if left_out := [part for part in dict.fromkeys(lost) if part not in grid.items]:
         notes.append(f"Left out of the grid, as a summary or with no outcome: {quoted(left_out)}.")
     return grid, notes
+
+
+def _is_summary(part: str) -> bool:
+    return ENGLISH.says(part, "net", "none_of_these")
 
 
 def _cells(
@@ -142,10 +144,10 @@ def _paired_by_label(
 
 def _item_in(text: str, items: Mapping[str, str], by_name: str | None) -> str | None:
     """The outcome whose item the text is. Where the names agree, it may be a part of the text."""
-    said = plainly(text)
-    if exact := [name for name, item in items.items() if plainly(item) == said]:
+    said = fold(text)
+    if exact := [name for name, item in items.items() if fold(item) == said]:
         return exact[0]
-    own = plainly(items.get(by_name or "", ""))
+    own = fold(items.get(by_name or "", ""))
     return by_name if own and f" {own} " in f" {said} " else None
 
 

@@ -3,11 +3,10 @@
 from itertools import pairwise
 from typing import Any
 
-from regprism.codebook.meaning import NUMERIC
-from regprism.reading.codes import Code, shown
+from regprism.codebook import NUMERIC
+from regprism.reading.codes import Code, as_typed, shown
 from regprism.reading.source import Source
 from regprism.survey.plan.recipe import Recipe
-from regprism.survey.plan.remedies import as_typed
 
 
 def spelled_out(recipe: Recipe, source: Source, imputed: bool) -> dict[str, Any]:
@@ -16,14 +15,13 @@ def spelled_out(recipe: Recipe, source: Source, imputed: bool) -> dict[str, Any]
     gone = reader.meanings.keys() - {each.name for each in used}
     recode, na = {}, {}
     for name in (name for name in reader.columns if name not in gone):
-        changes = _changes(recipe, source, name)
-        private = reader.stray_text.get(name, ())
+        changes = _changes(recipe, name)
         gaps = [
             *reader.cleaning.na.get(name, ()),
             *(old for old in changes if changes[old] is None),
         ]
-        na[name] = as_typed([gap for gap in dict.fromkeys(gaps) if gap not in private])
-        labels = source.value_labels.get(name, {}) if name in reader.meanings else {}
+        na[name] = as_typed(dict.fromkeys(gaps))
+        labels = reader.meanings[name].code_labels if name in reader.meanings else {}
         words = {
             code: text for code, text in labels.items() if _names_one(text, [*labels.values()])
         }
@@ -35,7 +33,7 @@ def spelled_out(recipe: Recipe, source: Source, imputed: bool) -> dict[str, Any]
     # A rating with both a kind and a scale may hold nothing else. The user's own scale makes gaps.
     pinned = [e for e in used if e.declared or e.name not in reader.scale or e.kind == "quantity"]
     directed = [e for e in used if e is used[0] or e.kind == "rating" or e.evidence != "assumed"]
-    if recipe.outcome.conflict:  # as options, the drivers' ends would decide the outcome's
+    if recipe.outcome.end_in_doubt:  # as options, the drivers' ends would decide the outcome's
         directed = [each for each in used if each.evidence == "option"]
     options = {
         "x": [driver.name for driver in recipe.drivers if not driver.control],
@@ -62,13 +60,14 @@ def spelled_out(recipe: Recipe, source: Source, imputed: bool) -> dict[str, Any]
     }
 
 
-def _changes(recipe: Recipe, source: Source, name: str) -> dict[Code, Code | None]:
+def _changes(recipe: Recipe, name: str) -> dict[Code, Code | None]:
     """Labelled codes are listed even where they stay, as the next file may number them anew."""
     entry, changes = recipe.reader.meanings.get(name), recipe.reader.cleaning.recode.get(name, {})
-    labels = source.value_labels.get(name, {})
-    if not entry or not entry.worded or any(new is not None for new in changes.values()):
+    if not entry or entry.kind not in ("rating", "yes/no"):
         return dict(changes)
-    return {**{code: code for code in entry.answers if code in labels}, **changes}
+    taken = {*changes.values(), *recipe.reader.cleaning.na.get(name, ())}
+    labelled = (code for code in entry.answers if code in entry.code_labels and code not in taken)
+    return {**{code: code for code in labelled}, **changes}
 
 
 def _names_one(label: str, labels: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""What the codebook sees of a source: the same values and rows, however it is stored."""
+"""The frequencies of each column: the same values and rows, however the source is stored."""
 
 import math
 from collections import Counter
@@ -9,15 +9,17 @@ from functools import lru_cache, partial
 import numpy as np
 import polars as pl
 
-from regprism.codebook.distinct import Distinct, numbers_in
+from regprism.codebook.meaning import Recode
 from regprism.reading import cells
-from regprism.reading.codes import BLANK, Code, StoredCells
+from regprism.reading.codes import BLANK, StoredCells
 from regprism.reading.names import folded
 from regprism.reading.source import Array, Source, unnamed
 from regprism.reading.streams import joined
+from regprism.rows.distinct import Distinct, numbers_in
 from regprism.rows.tallies import by_usual_spelling, distinct_numbers
 
 ROWS = 5000
+EVIDENCE_ROWS = 1000  # of those, for how columns go together: a correlation is then within 0.06
 MOST_WORDS = 100  # the commonest in a column, by which it is judged
 FEW = 15  # distinct values on anything that passes for a rating scale
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -26,7 +28,7 @@ is_no_answer = lru_cache(maxsize=1 << 12)(cells.is_no_answer)
 
 
 @dataclass(frozen=True)
-class Seen:
+class Frequencies:
     """One column. Its answers are numbers or words."""
 
     name: str
@@ -47,29 +49,25 @@ class Seen:
     def rows_with(self, values: Collection[float]) -> int:
         return int(self.counts[np.isin(self.values, [*values])].sum()) if values else 0
 
-    def scored(self, changes: Mapping[Code, Code | None]) -> Array:
-        """`cells` as numbers, once changed. Each distinct cell has been read already."""
+    def scored(self, changes: Recode) -> Array:
+        """The rows that serve as evidence, as numbers once changed. NaN for a gap."""
+        step = -(-len(self.cells) // EVIDENCE_ROWS) or 1
         if self.places is None:
-            stored = (
-                StoredCells(self.cells, ".").numbers
-                if self.cells.dtype == pl.Duration
-                else self.cells
-            )
-            numbers = stored.cast(pl.Float64).to_numpy()
+            stored = self.cells
+            stored = stored if stored.dtype.is_integer() else StoredCells(stored, ".").numbers
+            numbers = stored.to_numpy()[::step].astype(float)
             scores = numbers.copy()
             for old, new in changes.items():
                 scores[np.isnan(numbers) if old == BLANK else numbers == old] = new
             return scores
-        given, scores = (
-            {folded(old): new for old, new in changes.items()},
-            np.empty(len(self.texts)),
-        )
-        for place in distinct_numbers(self.places)[0].tolist():
+        given, places = {folded(old): new for old, new in changes.items()}, self.places[::step]
+        scores = np.empty(len(self.texts))
+        for place in distinct_numbers(places)[0].tolist():
             text = self.texts[place] or BLANK
             code = self.read.get(text, text)
             score = given.get(folded(code), code)
             scores[place] = score if isinstance(score, float) else np.nan
-        return np.asarray(scores[self.places])
+        return np.asarray(scores[places])
 
     @property
     def unsure(self) -> bool:
@@ -81,7 +79,7 @@ class Seen:
         return self.cells.drop_nulls().rle().len() <= len(self.values)  # the rows are sorted by it
 
 
-def first_rows(source: Source, names: Sequence[str]) -> tuple[dict[str, Seen], bool]:
+def first_rows(source: Source, names: Sequence[str]) -> tuple[dict[str, Frequencies], bool]:
     """From the first rows, and whether those are all. A long stream is not read for them."""
     rows = source.peek(names)
     if rows.height <= ROWS:  # a first batch may be short
@@ -89,7 +87,9 @@ def first_rows(source: Source, names: Sequence[str]) -> tuple[dict[str, Seen], b
     return _seen(rows.head(ROWS), {}, source.decimal), rows.height <= ROWS
 
 
-def all_rows(source: Source, names: Sequence[str], counted: Sequence[str]) -> dict[str, Seen]:
+def all_rows(
+    source: Source, names: Sequence[str], counted: Sequence[str]
+) -> dict[str, Frequencies]:
     """From rows spread over the whole source, and from every row of the `counted` columns."""
     rows, _, tallies = source.reduce(names, partial(_spread, counted), _merged)
     return _seen(rows, tallies, source.decimal)
@@ -139,7 +139,7 @@ def _tally(text: pl.Series, most: int) -> Counter[str | None]:
 
 def _seen(
     rows: pl.DataFrame, counted: Mapping[str, Counter[str | None]], decimal: str
-) -> dict[str, Seen]:
+) -> dict[str, Frequencies]:
     distinct = Distinct.of(rows, decimal)
     texts, numbers = distinct.texts.to_list(), distinct.numbers.tolist()
     more = pl.Series(list({text for tally in counted.values() for text in tally}), dtype=pl.String)
@@ -158,21 +158,23 @@ def _seen(
     return seen
 
 
-def _of_numbers(column: pl.Series) -> Seen:
+def _of_numbers(column: pl.Series) -> Frequencies:
     dtype = column.dtype
     plain = dtype.is_integer() or dtype.is_float()
     if not (plain or dtype.is_numeric() or dtype in (pl.Boolean, pl.Duration)):
-        return Seen(column.name, unnamed(column), np.empty(0), np.empty(0, int))
+        return Frequencies(column.name, unnamed(column), np.empty(0), np.empty(0, int))
     values, counts = distinct_numbers(
         (column if plain else StoredCells(column, ".").numbers).to_numpy()
     )
     blanks = Counter({BLANK: len(column) - int(counts.sum())})
-    return Seen(column.name, unnamed(column), values.astype(float), counts, unanswered=blanks)
+    return Frequencies(
+        column.name, unnamed(column), values.astype(float), counts, unanswered=blanks
+    )
 
 
 def _of_text(
     column: pl.Series, tally: Counter[str | None], read: Mapping[str | None, float]
-) -> Seen:
+) -> Frequencies:
     numbers, words, own = Counter[float](), Counter[str](), dict[str, float]()
     blanks, many = Counter[str](), len(tally) > MOST_WORDS
     for at, (text, rows) in enumerate(
@@ -189,7 +191,7 @@ def _of_text(
             blanks[" ".join(text.split())] += rows
     values = np.array(sorted(numbers), float)
     counts = np.array([numbers[value] for value in values.tolist()], int)
-    return Seen(
+    return Frequencies(
         column.name,
         unnamed(column),
         values,

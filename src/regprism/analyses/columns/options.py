@@ -1,0 +1,20 @@
+"""The options of `columns`: those of a survey, of which none is needed."""
+
+from regprism.errors import InputError
+from regprism.options.columns import ColumnsOption
+from regprism.options.declaring import positional
+from regprism.options.surveys import ControlOptions
+
+
+class ColumnsOptions(ControlOptions):
+    y: ColumnsOption = positional(
+        ColumnsOption("Outcome", "An outcome, to see which part each column would play."),
+        default=None,
+        kw_only=False,
+    )
+
+    def check(self) -> None:
+        super().check()
+        for name in ("x", "exclude", "controls", "where", "by", "stack"):
+            if getattr(self, name) and not self.y:
+                raise InputError(f"`{name}` needs an outcome in `y`.")

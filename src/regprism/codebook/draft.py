@@ -1,0 +1,130 @@
+"""The codebook in the making: each column's meaning so far, and how the columns go together."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from regprism.codebook.column import Column
+from regprism.codebook.meaning import Meaning
+from regprism.codebook.scales import WordedScale
+from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES
+from regprism.reading.source import Array
+
+LINK_Z = 2.5  # of a correlation that is more than chance
+
+
+@dataclass(frozen=True)
+class Span:
+    """A column's values, less any that may be slips or codes for no answer beside a short scale."""
+
+    values: Array
+    shares: Array
+    rows: int
+
+    @classmethod
+    def of(cls, column: Column) -> "Span":
+        values, counts = column.numbers
+        used = ~np.isin(values, [code for code in column.unused if isinstance(code, float)])
+        if used.sum() > 2:
+            values, counts = values[used], counts[used]
+        far = (values < -5) | (values > TOP_RATING)
+        few = 0 < far.sum() <= min(4, len(values) - 2)
+        codes = few and USUAL_CODES.issuperset(values[far].tolist())
+        # A count goes on through 11, where slips of the keyboard stand apart.
+        rare = 0 < counts[far].sum() <= counts.sum() / 100
+        rare = rare or (far.sum() == 1 and len(values) > 4 and values[0] == 1)  # a code of its own
+        if codes or (rare and TOP_RATING not in values and values[far].min() > 14):
+            values, counts = values[~far], counts[~far]
+        rest = values[values < 8]
+        if 1 < len(rest) < len(values) and values[-1] == 9 and rest[0] <= 2 and rest[-1] <= 6:
+            values, counts = rest, counts[: len(rest)]
+        return cls(values, counts / max(counts.sum(), 1), int(counts.sum()))
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return (float(self.values[0]), float(self.values[-1])) if self.rows else (0, 0)
+
+    @property
+    def top(self) -> float:
+        """But for a slip or two."""
+        return float(self.values[np.searchsorted(np.cumsum(self.shares), 0.997)])
+
+    @property
+    def short(self) -> bool:
+        return self.rows > 0 and self.ends[0] >= -5 and self.ends[1] <= TOP_RATING
+
+    @property
+    def stepped(self) -> bool:
+        """Whole or half points on a short scale."""
+        return self.short and bool((2 * self.values == np.round(2 * self.values)).all())
+
+    @property
+    def trails_off(self) -> bool:
+        """As a count does: heaped near 0, and ever rarer towards its greatest value."""
+        low, high = self.ends
+        thin = self.shares[-1] < (0.005 if high == 10 else 0.06) and self.shares[-2] < 0.12
+        return bool(low == 0 and high > 2 and thin and self.values @ self.shares < 0.45 * high)
+
+
+@dataclass
+class Draft:
+    columns: Mapping[str, Column]
+    meanings: dict[str, Meaning]
+    scales: Mapping[str, WordedScale]
+    spans: dict[str, Span] = field(default_factory=dict)  # of the bare numbers
+    _values: dict[str, Array] = field(default_factory=dict)
+    _scores: dict[str, Array] = field(default_factory=dict)
+
+    def put(self, meaning: Meaning) -> None:
+        if meaning.recode is not self.meanings[meaning.name].recode:
+            self._values.pop(meaning.name, None)
+            self._scores.pop(meaning.name, None)
+        self.meanings[meaning.name] = meaning
+
+    def of_kind(self, *kinds: str) -> list[str]:
+        return [name for name, each in self.meanings.items() if each.kind in kinds]
+
+    def answer_set(self, name: str) -> Hashable:
+        """The same for columns that have the same words. None for bare numbers."""
+        if name in self.spans:
+            return None
+        labels = tuple(text.lower() for text in self.meanings[name].answers.values())
+        return self.scales.get(name) or labels
+
+    def values(self, name: str) -> Array:
+        """The rows that serve as evidence, as the numbers that are analysed. NaN for a gap."""
+        if name not in self._values:
+            values = self.columns[name].scores(self.meanings[name].recode)
+            if (span := self.spans.get(name)) and span.short:
+                values[(values < span.ends[0]) | (values > span.ends[1])] = np.nan
+            self._values[name] = values
+        return self._values[name]
+
+    def scores(self, names: Sequence[str]) -> Array:
+        """Columns x rows, standardised, with gaps at 0."""
+        for name in (name for name in names if name not in self._scores):
+            self._scores[name] = standardised(self.values(name))
+        return np.array([self._scores[name] for name in names])
+
+    def correlations(self, these: Sequence[str], those: Sequence[str]) -> tuple[Array, Array]:
+        """Each correlation, and the rows that it rests on."""
+        one, other = self.scores(these), self.scores(those)
+        rows = (one != 0).astype(np.float32) @ (other != 0).astype(np.float32).T
+        return one @ other.T / np.maximum(rows, 1), rows
+
+    def linked(self, name: str, others: Sequence[str], least: float = 0) -> bool:
+        """Whether it correlates with the others, on average, beyond chance and by `least`."""
+        if not others:
+            return False
+        correlations, rows = self.correlations([name], others)
+        size = np.abs(correlations[0])
+        return bool(size.mean() >= least and (size * np.sqrt(rows[0])).mean() > LINK_Z)
+
+
+def standardised(values: Array) -> Array:
+    given = np.abs(values.astype(float)) < 1e100
+    centred = np.where(given, values - values[given].mean(), 0) if given.any() else given * 0.0
+    spread = np.sqrt(centred @ centred / max(given.sum(), 1))
+    # A hair above the mean, so that 0 is only ever a gap.
+    return np.asarray(centred / (spread or 1) + 1e-9 * given, np.float32)
