@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
+from operator import call
 from typing import Any, TypeVar
 
 from regprism.errors import InputError
@@ -74,3 +75,10 @@ def on_all_cores(work: Callable[[Item], Out], items: Sequence[Item]) -> Iterator
         context = copy_context()  # so that the threads report to the caller's progress
         context.run(_cores_are_busy.set, len(items) >= 4 * CORES)
         yield from pool.map(lambda item: context.copy().run(work, item), items)
+
+
+def both(first: Callable[[], Item], second: Callable[[], Out], at_once: bool) -> tuple[Item, Out]:
+    """Two jobs' results, from a thread each if `at_once`."""
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = (on_all_cores if at_once else map)(call, jobs)
+    return one, other

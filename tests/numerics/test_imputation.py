@@ -1,10 +1,13 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 from regprism.numerics.imputation import Draw, EmptyCells, pool
 
 
-def test_gaps_are_drawn_from_the_conditional_normal():
+@pytest.mark.parametrize("worth_compiling", [0, 300])
+def test_gaps_are_drawn_from_the_conditional_normal(monkeypatch, worth_compiling):
+    monkeypatch.setattr("regprism.numerics.imputation.WORTH_COMPILING", worth_compiling)
     rng = np.random.default_rng(0)
     root = rng.normal(size=(5, 8))
     covariance, mean = root @ root.T, rng.normal(size=5)
@@ -24,6 +27,22 @@ def test_gaps_are_drawn_from_the_conditional_normal():
         spread = drawn[1:] - drawn[0]
         left = covariance[np.ix_(missing, missing)] - slopes @ covariance[np.ix_(seen, missing)]
         assert_allclose(spread.T @ spread, left)
+
+
+def test_rows_with_many_gaps_get_the_same_draws_compiled_or_not(monkeypatch):
+    rng = np.random.default_rng(1)
+    values = np.where(rng.random((90, 40)) < rng.random((90, 1)), np.nan, rng.normal(size=(90, 40)))
+    values[:9] = values[9]  # so many alike share one factor
+    root, missing = rng.normal(size=(40, 60)), np.isnan(values)
+    job = (
+        values,
+        np.ones((90, 1)),
+        Draw(np.ones((1, 40)), root @ root.T),
+        rng.normal(size=missing.sum()),
+    )
+    compiled = EmptyCells(missing).drawn(*job)
+    monkeypatch.setattr("regprism.numerics.imputation.WORTH_COMPILING", 10**9)
+    assert_allclose(compiled, EmptyCells(missing).drawn(*job), atol=1e-10)
 
 
 def test_rubins_rules_with_barnard_rubin_degrees_of_freedom():

@@ -79,5 +79,5 @@ def test_normal_scores_are_the_means_behind_the_answers():
     given = np.digitize(latent, [-1.9, -1.4, -0.8, 0.1]) + 1.0
     answers = Marginal.of(given, np.ones(len(given)))
     assert_allclose(answers.normal, [latent[given == v].mean() for v in range(1, 6)], atol=0.02)
-    imputed = answers.codes(given.mean() + given.std() * latent, np.ones(len(given), bool))
+    imputed = answers.codes(given.mean() + given.std() * latent, imputed=True)
     assert_allclose(np.bincount(imputed) / len(given), answers.shares, atol=0.005)

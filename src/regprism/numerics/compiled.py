@@ -1,11 +1,16 @@
-"""Keep numba's machine code between runs, where that can be done."""
+"""Compile loops with numba, and keep the machine code between runs where that can be done."""
 
 # mypy: allow-untyped-calls
 
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar, cast
 
+import numba
 from numba.core.caching import FunctionCache
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
 class _ForgivingCache(FunctionCache):
@@ -29,3 +34,23 @@ def cached(dispatcher: Any) -> Any:
     with suppress(RuntimeError, AttributeError):
         dispatcher._cache = _ForgivingCache(dispatcher.py_func)
     return dispatcher
+
+
+njit: Callable[..., Any] = partial(
+    cast(Any, numba.njit), error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True
+)
+
+
+def kernel(function: Kernel) -> Kernel:
+    """Compile on first use, and keep the machine code if there is anywhere to keep it."""
+    return cast(Kernel, cached(njit(nogil=True)(function)))
+
+
+def step(function: Kernel) -> Kernel:
+    """A part of a kernel. Having no entry from Python shortens compilation."""
+    return cast(Kernel, njit(no_cpython_wrapper=True)(function))
+
+
+def formula(function: Kernel) -> Kernel:
+    """Arithmetic inside a loop over lanes, which vectorises only if the call is inlined."""
+    return cast(Kernel, njit(no_cpython_wrapper=True, forceinline=True)(function))

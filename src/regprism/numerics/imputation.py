@@ -11,6 +11,9 @@ from regprism.numerics.grouping import adding_matrix
 from regprism.progress import tracked
 
 SOLVED_AT_ONCE = 1 << 19  # matrix cells
+# NumPy takes a step for each gap of each count of gaps. Past so many, a whole chain of draws takes
+# longer than loading numba does.
+WORTH_COMPILING = 300
 WORTH_SHARING = 2000  # cells, among rows with the same gaps, that one factorisation would save
 
 
@@ -27,7 +30,7 @@ class EmptyCells:
     """The gaps of a (rows x columns) array, listed row by row."""
 
     def __init__(self, missing: Bools) -> None:
-        self.rows, self.columns = np.nonzero(missing)
+        self.rows, self.columns = map(np.ascontiguousarray, np.nonzero(missing))
         counts = missing.sum(axis=1)
         firsts = np.cumsum(counts) - counts
         # Positions in the list (rows x gaps): of rows with the same gaps, or else with as many.
@@ -40,7 +43,9 @@ class EmptyCells:
             rows = np.flatnonzero(pattern == code)
             self._same.append(firsts[rows, None] + np.arange(counts[rows[0]]))
         counts[shared] = 0
-        for count in np.unique(counts[counts > 0]):
+        distinct = np.unique(counts[counts > 0])
+        self._compiled = (firsts, counts) if distinct.sum() > WORTH_COMPILING else None
+        for count in () if self._compiled else distinct:
             alike, step = firsts[counts == count], SOLVED_AT_ONCE // count**2 + 1
             for some in np.split(alike, range(step, len(alike), step)):
                 self._groups.append(some[:, None] + np.arange(count))
@@ -61,6 +66,10 @@ class EmptyCells:
             columns = self.columns[gaps[0]]
             root = np.linalg.inv(np.linalg.cholesky(draw.precision[np.ix_(columns, columns)]))
             drawn[gaps] += (pull[gaps] @ root.T + noise[gaps]) @ root
+        if self._compiled:
+            from regprism.numerics.gap_kernel import add_draws
+
+            add_draws(draw.precision, self.columns, *self._compiled, pull, noise, drawn)
         for gaps in self._groups:
             columns = self.columns[gaps]
             within = draw.precision.take(

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics import Floats, Ints
 from regprism.progress import progress
 
 # Of a term's slope and its higher degrees, each at unit spread. A strong slope is 0.6, and a
@@ -86,16 +86,16 @@ class Marginal:
         means = -np.diff(_density(edges)) / np.maximum(self.shares, 1e-12)
         return np.asarray(means.clip(edges[:-1], edges[1:]))
 
-    def codes(self, values: Floats, imputed: Bools | None = None) -> Ints:
+    def codes(self, values: Floats, imputed: bool = False) -> Ints:
         """Each value's nearest answer, and for NaN one past the last.
 
         An imputed value is a normal draw, which plain rounding would keep from a crowded end.
         """
-        codes = np.searchsorted(np.append((self.values[1:] + self.values[:-1]) / 2, np.inf), values)
-        if imputed is not None:
-            standard = (values[imputed] - self.mean) / self.spread
-            codes[imputed] = np.searchsorted(np.append(self.edges, np.inf), standard)
-        return codes
+        if imputed:
+            return np.searchsorted(
+                np.append(self.edges, np.inf), (values - self.mean) / self.spread
+            )
+        return np.searchsorted(np.append((self.values[1:] + self.values[:-1]) / 2, np.inf), values)
 
     def basis(self, degree: int, printed: bool, way: int) -> "ScoreBasis":
         """`way` is -1 to count the scores from the high end."""

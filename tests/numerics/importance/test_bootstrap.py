@@ -4,14 +4,18 @@ import pytest
 from regprism.numerics.importance import bootstrap
 
 
+def unit_sums(columns, centre, weights, units, count):
+    sums = np.full((count, (len(columns) + 1) * (len(columns) + 2) // 2), np.nan)
+    bootstrap.unit_sums(columns, centre, weights, units, sums)
+    return sums
+
+
 def test_a_resample_of_sums_is_the_resample_of_rows():
     rng = np.random.default_rng(0)
     values, weights = rng.normal(size=(90, 4)), rng.uniform(1, 3, 90)
     units = rng.integers(20, size=90)
     counts = bootstrap.multipliers(np.zeros(20, int), 3, rng)
-    found = bootstrap.centred(
-        counts @ bootstrap.unit_sums(values.T, np.ones(4), weights, units, 20)
-    )
+    found = bootstrap.centred(counts @ unit_sums(values.T, np.ones(4), weights, units, 20))
     for cross, count in zip(found, counts, strict=True):
         row_weights = weights * count[units]
         expected = np.cov(values.T, aweights=row_weights, ddof=0) * row_weights.sum()
@@ -20,7 +24,7 @@ def test_a_resample_of_sums_is_the_resample_of_rows():
 
 def test_a_column_constant_in_a_resample_has_no_variance():
     values = np.c_[[0.1, 0.1, 0.1, 0.7], [1.0, 2, 4, 3]]
-    sums = bootstrap.unit_sums(values.T, np.zeros(2), np.full(4, 0.3), np.arange(4), 4)
+    sums = unit_sums(values.T, np.zeros(2), np.full(4, 0.3), np.arange(4), 4)
     cross = bootstrap.centred(np.array([[1.0, 2, 3, 0], [0, 0, 0, 0]]) @ sums)
     assert (cross != 0).tolist() == [[[False, False], [False, True]], [[False] * 2] * 2]
 

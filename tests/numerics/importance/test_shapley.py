@@ -106,13 +106,27 @@ def test_the_sampling_error_bound_holds(correlated):
     assert 0.925 < np.mean(held) < 0.975
 
 
-def test_a_block_cut_into_calls_is_the_same_block(correlated, monkeypatch):
-    game = game_of(*correlated(np.random.default_rng(5), 100, 14))
-    whole = list(sampled.sample_blocks(game, 2, np.random.default_rng(0)))
-    monkeypatch.setattr(sampled, "LANES", 4)
-    monkeypatch.setattr(sampled, "WORK_A_CALL", sampled.block_work(game) / 5)
-    cut = list(sampled.sample_blocks(game, 2, np.random.default_rng(0)))
-    assert np.array(cut) == pytest.approx(np.array(whole))
+@pytest.mark.parametrize("sets", [3, 40])
+def test_orderings_dealt_among_the_sets_estimate_their_mean_within_the_error(correlated, sets):
+    rng, held = np.random.default_rng(5), []
+    for _ in range(12):
+        rows = np.hstack(correlated(rng, 200, 14))
+        game = Game.of(np.array([np.cov(rng.choice(rows, 200).T) for _ in range(sets)]), [1] * 14)
+        estimate, truth = shapley(game, False, 3e-3, rng), exact.exact_shapley(game).mean(axis=0)
+        assert estimate.values.sum() == pytest.approx(truth.sum(), abs=1e-12)
+        held.append(np.abs(estimate.values - truth) <= estimate.error)
+    assert 0.9 < np.mean(held) < 1
+
+
+@pytest.mark.parametrize("rows", [500, 70])
+def test_half_walks_from_both_ends_give_what_a_whole_one_does(correlated, monkeypatch, rows):
+    x, y = correlated(np.random.default_rng(5), rows, 61, 2)
+    x[:, 5], x[:, 6], x[:, 7] = x[:, 0], x[:, 1] - x[:, 2], 4.0
+    game = game_of(x, y, [1] * 10 + [3] * 17)
+    (halves,) = sampled.sample_blocks(game, 1, np.random.default_rng(0))
+    monkeypatch.setattr(sampled, "MOST_IN_ONE_WALK", 100)
+    (whole,) = sampled.sample_blocks(game, 1, np.random.default_rng(0))
+    assert halves == pytest.approx(whole, abs=1e-6)
 
 
 @pytest.mark.parametrize("rows", [500, 70])
@@ -122,7 +136,8 @@ def test_many_columns_gain_what_regressions_on_the_rows_do(correlated, rows):
     x[:, 5], x[:, 6], x[:, 7] = x[:, 0], x[:, 1] - x[:, 2], 4.0
     positions = rng.permutation(50)
     fits = [r_squared(x[:, np.repeat(positions < k, 2)], y) for k in range(51)]
-    found = sampled._gains(game_of(x, y, [2] * 50), positions[None], 100)[0]
+    order = np.argsort(np.repeat(positions, 2), kind="stable")
+    found = sampled._gains(game_of(x, y, [2] * 50), order[None], np.array([[100]]))[0]
     assert found == pytest.approx(np.diff(fits, axis=0)[positions], abs=1e-6)
 
 
@@ -172,7 +187,8 @@ def test_kernels_run_with_nowhere_to_keep_their_code():
     env = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     script = (
         "import numpy as np; from regprism.numerics.importance import bootstrap, kernels;"
-        "sums = bootstrap.unit_sums([np.array([3.0])], 0, np.ones(1), np.zeros(1, int), 1);"
+        "sums = np.ones((1, 3));"
+        "bootstrap.unit_sums([np.array([3.0])], 0, np.ones(1), np.zeros(1, int), sums);"
         "print(sums.tolist(), kernels.add_products.stats.cache_path)"
     )
     ran = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)

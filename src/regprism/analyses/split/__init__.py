@@ -1,9 +1,6 @@
 """Lipovetsky's split of a regression's coefficients by the levels of its outcome."""
 
-from collections.abc import Callable
 from functools import partial
-from operator import call
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +11,7 @@ from regprism.analyses.split.report import describe
 from regprism.analyses.split.tables import SplitTables, part_names
 from regprism.analyses.survey_report.labels import SurveyLabels
 from regprism.options.surveys import SurveyOptions
-from regprism.parallel import on_all_cores
+from regprism.parallel import both
 from regprism.reading.source import Source
 from regprism.result import Frame, Result
 from regprism.runner import Part, Prepared, Runner
@@ -80,12 +77,9 @@ def _prepare(request: Request, outcome: str, segmented: bool) -> Prepared[Survey
     survey, confidence = fit_survey(request, outcome, segmented), request.options.confidence
     levels = survey.recipe.levels
     contrasts = contrasts_for(survey.level_values, survey.recipe)
-    steps: list[Callable[[], Any]] = [
-        partial(estimate, survey, contrasts.matrix),
-        partial(fit_roles, survey),
-    ]
     # The roles need only the sample, so they are found while the pass over the rows goes on.
-    estimates, judged = (map if survey.whole else on_all_cores)(call, steps)
+    jobs = partial(estimate, survey, contrasts.matrix), partial(fit_roles, survey)
+    estimates, judged = both(*jobs, at_once=not survey.whole)
     predicted = np.r_[contrasts.rows["total"], contrasts.rows["parts"]]
     names = ["fitted", *(f"part_{name}" for name in part_names(levels))]
     predictor = Predictor.of(survey, names, [each.own.estimate[:, predicted] for each in estimates])

@@ -16,18 +16,17 @@ ROWS_AT_ONCE = 4096
 
 
 def unit_sums(
-    columns: Sequence[Floats], centre: Floats, weights: Floats, units: Ints, count: int
-) -> Floats:
-    """(count, entries): packed cross-products of a constant and the columns less their centre."""
+    columns: Sequence[Floats], centre: Floats, weights: Floats, units: Ints, sums: Floats
+) -> None:
+    """Into (units, entries): packed cross-products of 1 and the columns less their centre."""
     from regprism.numerics.importance.kernels import add_products
 
-    sums = np.zeros((count, triangle(len(columns) + 1)))
+    sums.fill(0)
     for start in range(0, len(weights), ROWS_AT_ONCE):
         span = slice(start, start + ROWS_AT_ONCE)
         values = np.ones((len(weights[span]), len(columns) + 1))
         values[:, 1:] = np.array([column[span] for column in columns], float).T - centre
         add_products(values, weights[span].astype(float), units[span].astype(np.intp), sums)
-    return sums
 
 
 def centred(sums: Floats) -> Floats:

@@ -1,43 +1,18 @@
 """The compiled loops behind Shapley values.
 
-They work on many symmetric matrices at once, one in each *lane* of the last axis, so that every
-innermost loop runs over lanes and vectorises. A matrix is its lower triangle, row by row, with
-the responses first. Eliminating the last column then leaves a prefix of the same layout, and a
-response's diagonal entry is its residual variance.
+Exact values work on many symmetric matrices at once, one in each *lane* of the last axis, so that
+every innermost loop runs over lanes and vectorises. A matrix is its lower triangle, row by row,
+with the responses first. Eliminating the last column then leaves a prefix of the same layout, and
+a response's diagonal entry is its residual variance.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar, cast
-
-import numba
+import numpy as np
 
 from regprism.numerics import Floats, Ints
-from regprism.numerics.compiled import cached
+from regprism.numerics.compiled import formula, kernel, step
 from regprism.numerics.importance.game import SINGULAR
 
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 Three = tuple[float, float, float]
-
-
-njit: Callable[..., Any] = partial(
-    cast(Any, numba.njit), error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True
-)
-
-
-def kernel(function: Kernel) -> Kernel:
-    """Compile on first use, and keep the machine code if there is anywhere to keep it."""
-    return cast(Kernel, cached(njit(nogil=True)(function)))
-
-
-def step(function: Kernel) -> Kernel:
-    """A part of a kernel. Having no entry from Python shortens compilation."""
-    return cast(Kernel, njit(no_cpython_wrapper=True)(function))
-
-
-def formula(function: Kernel) -> Kernel:
-    """Arithmetic inside a loop over lanes, which vectorises only if the call is inlined."""
-    return cast(Kernel, njit(no_cpython_wrapper=True, forceinline=True)(function))
 
 
 @formula
@@ -209,37 +184,43 @@ def walk_subsets(
 
 @kernel
 def walk_orderings(
-    correlations: Floats, orders: Ints, stack: Floats, active: Floats, gains: Floats
+    correlations: Floats, orders: Ints, depths: Ints, weights: Floats, gains: Floats
 ) -> None:
-    """Add up what each column gains as it enters, for every set in every order.
+    """Add up what each column gains as it enters, by a Cholesky factor for each set and order.
 
-    correlations: (sets, n, n), unpacked. orders: a row for each, the responses and then columns,
-    last to enter first. stack: (2, entries, lanes). active: (lanes,) of ones.
+    correlations: (sets, n, n), unpacked, the responses last. orders: (orders, columns).
+    depths: (sets, orders), how many columns enter. weights: (columns,), by the place of entry.
     gains: (sets, columns, responses), zeros that receive the sums.
     """
-    sets, _, responses = gains.shape
-    columns = orders.shape[1] - responses
-    jobs, lanes = sets * len(orders), len(active)
-    top = (columns + responses - 1) % 2
-    for start in range(0, jobs, lanes):
-        used = min(lanes, jobs - start)
-        for i in range(columns + responses):
-            row = i * (i + 1) // 2
-            for lane in range(used):
-                order, each = divmod(start + lane, sets)
-                for k in range(i + 1):
-                    stack[top, row + k, lane] = correlations[
-                        each, orders[order, i], orders[order, k]
-                    ]
-        for column in range(columns + responses - 1, responses - 1, -1):
-            source = column % 2
-            eliminate(stack, source, 1 - source, column, responses, active)
-            for lane in range(used):
-                order, each = divmod(start + lane, sets)
+    sets, columns, responses = gains.shape
+    room = columns + responses + 4
+    entering, factor = np.empty(room, np.uintp), np.zeros((room, room))
+    row, scales = np.zeros(room), np.zeros(room)  # a scale is 1 / pivot, or 0 before it is known
+    for which in range(sets):
+        for order in range(len(orders)):
+            depth = depths[which, order]
+            size = depth + responses
+            for i in range(size):
+                entering[i] = orders[order, i] if i < depth else columns + i - depth
+            scales[: depth + 4] = 0.0
+            for j in range(depth):
+                # Unsigned indices cannot wrap round, and whole vectors leave no remainder.
+                first, last = np.uintp(j // 4 * 4), np.uintp(-(-size // 4) * 4)
+                source = correlations[which, entering[j]]
+                for i in range(first, last):
+                    row[i] = source[entering[i]] if i < size else 0.0
+                for k in range(0, j, 4):
+                    a, b = factor[k, j] * scales[k], factor[k + 1, j] * scales[k + 1]
+                    c, d = factor[k + 2, j] * scales[k + 2], factor[k + 3, j] * scales[k + 3]
+                    for i in range(first, last):
+                        row[i] -= (a * factor[k, i] + b * factor[k + 1, i]) + (
+                            c * factor[k + 2, i] + d * factor[k + 3, i]
+                        )
+                for i in range(first, last):
+                    factor[j, i] = row[i]
+                scales[j] = inverse(row[j])
                 for k in range(responses):
-                    left = k * (k + 3) // 2
-                    gain = stack[source, left, lane] - stack[1 - source, left, lane]
-                    gains[each, orders[order, column], k] += gain
+                    gains[which, entering[j], k] += weights[j] * row[depth + k] ** 2 * scales[j]
 
 
 @kernel

@@ -6,47 +6,39 @@ most of the variance. Blocks are independent and unbiased, so their spread gives
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from regprism.numerics import Floats, Ints
-from regprism.numerics.importance.game import SINGULAR, Game
+from regprism.numerics import Floats, Ints, ratio
+from regprism.numerics.importance.game import SINGULAR, Game, diagonal, submatrices
 from regprism.numerics.importance.pieces import (
+    LEAST_WORK_A_PIECE,
     Advance,
-    aligned_empty,
     in_pieces,
-    lanes_that_fit,
     triangle,
     unwatched,
 )
 from regprism.numerics.inference import t_quantile
 
-LANES = 64
 LEAST_BLOCKS = 12
 ERROR_CONFIDENCE = 0.95
 SKEW_ALLOWANCE = 1.1  # blocks are a little skewed, so Student's t alone falls just short
-WORK_A_CALL = 1.5e7
-SKETCH_PAIRS = 12
+# The mirrored pairs of a sketch that go past so many columns. Set on a real survey's 145 ratings.
+PAIRS_PAST = {8: 32, 20: 12, 48: 4}
 LEAST_OPENING_PAIRS = 60
-MOST_COLUMNS_IN_FULL = 40
-MOST_COLUMNS_IN_LANES = 90
+MOST_IN_ONE_WALK = 40  # columns; past that, two half walks save more than their inverse costs
+RIDGE = 10 * SINGULAR  # lets copies through an inverse, and leaves them a pivot that counts
 
 
 def block_work(game: Game) -> float:
-    """The work of one block for one set."""
-    return 2 * game.players * _ordering_work(game, game.columns)
+    """The work of one block, over all the sets."""
+    return 2 * game.players * _rounds(game) * float(_ordering_work(game, game.columns))
 
 
 def sketch_work(game: Game) -> float:
-    """Likewise, of `sketch`."""
-    if _opening(game) == game.columns:
-        return _sketch_blocks(game) * block_work(game)
-    pairs = _sketch_blocks(game) * game.players + SKETCH_PAIRS
-    endings = SKETCH_PAIRS * _ordering_work(game, game.columns)
-    return 2 * (pairs * _ordering_work(game, _opening(game)) + endings)
+    """The work of `sketch`, for one set."""
+    return float(2 * _ordering_work(game, _sketch_depths(game)).sum())
 
 
 def sampled_shapley(
@@ -61,7 +53,7 @@ def sampled_shapley(
     Stops at `most_blocks`, even short of `max_error`.
     """
     means: list[Floats] = []
-    wanted, per_block = LEAST_BLOCKS, block_work(game) * game.sets
+    wanted, per_block = LEAST_BLOCKS, block_work(game)
     left = wanted * per_block
 
     def creep(work: float) -> None:
@@ -71,7 +63,7 @@ def sampled_shapley(
         left -= part
 
     while True:
-        means += [one.mean(axis=0) for one in sample_blocks(game, wanted - len(means), rng, creep)]
+        means += sample_blocks(game, wanted - len(means), rng, creep)
         quantile = t_quantile(wanted - 1, ERROR_CONFIDENCE)
         error = SKEW_ALLOWANCE * quantile * np.std(means, axis=0, ddof=1) / np.sqrt(wanted)
         if error.max() <= max_error or wanted >= most_blocks:
@@ -84,110 +76,110 @@ def sampled_shapley(
 def sample_blocks(
     game: Game, blocks: int, rng: np.random.Generator, advance: Advance = unwatched
 ) -> Iterator[Floats]:
-    """Independent estimates (sets, players, responses), each of which adds up to R^2."""
-    twins, calls = _twins(game), _calls(game, 2 * game.players, game.columns)
+    """Independent estimates (players, responses) of the mean over the sets. Each adds up to R^2.
 
-    def gains(job: tuple[int, int]) -> Floats:
-        seed, call = job
-        orderings = _latin_block(game.players, np.random.default_rng(seed))
-        return _gains(game, orderings[call::calls], game.columns)
+    Imputations differ little, so a block's orderings are dealt among them, and not repeated.
+    """
+    game = Game(np.ascontiguousarray(game.correlations), game.widths)
+    twins, rounds, columns = _twins(game), _rounds(game), game.columns
+    forwards = columns if columns <= MOST_IN_ONE_WALK else columns // 2
+    dual = _dual(game) if forwards < columns else None
 
-    jobs = [(seed, call) for seed in rng.integers(1 << 62, size=blocks) for call in range(calls)]
-    parts = in_pieces(gains, jobs, blocks * block_work(game) * game.sets, advance)
-    for first in parts:
-        yield _evened(sum(islice(parts, calls - 1), first), twins) / (2 * game.players)
+    def block(seed: int) -> Floats:
+        dealer = np.random.default_rng(seed)
+        orderings = np.tile(_orders(game, dealer), (rounds, 1))
+        seats = np.resize(dealer.permutation(game.sets), len(orderings))
+        dealt = dealer.permutation(seats) == np.arange(game.sets)[:, None]
+        gains = _gains(game, orderings, dealt * forwards)
+        if dual:
+            gains += _gains(dual, orderings[:, ::-1].copy(), dealt * (columns - forwards))
+        # Some sets get one ordering more than others, which must not tilt the total.
+        explained = np.mean(gains.sum(axis=1) / dealt.sum(axis=1, keepdims=True), axis=0)
+        summed = _evened(gains, twins).sum(axis=0)
+        return summed * ratio(explained, summed.sum(axis=0))
+
+    seeds = rng.integers(1 << 62, size=blocks).tolist()
+    return in_pieces(block, seeds, blocks * block_work(game), advance)
 
 
 def sketch(game: Game, rng: np.random.Generator, advance: Advance = unwatched) -> Floats:
-    """A cheaper unbiased estimate than a block's, which need not add up to R^2.
+    """(sets, players, responses): cheap and unbiased, though it need not add up to R^2.
 
-    Gains vary most at the opening of an ordering, which is also the cheap part. So a whole block
-    is followed that far, and only a few of its mirrored pairs to the end.
+    Gains vary most at the opening of an ordering, which is also the cheap part. So whole blocks
+    are followed that far, and ever fewer of their mirrored pairs further.
     """
-    game = Game(np.ascontiguousarray(game.correlations), game.widths)  # once, not in every call
+    game = Game(np.ascontiguousarray(game.correlations), game.widths)
+    depths = np.repeat(_sketch_depths(game), 2)
+    blocks = [_orders(game, rng) for _ in range(len(depths) // (2 * game.players))]
+    orderings = np.concatenate(blocks)
+    weights = 1 / np.sum(depths > np.arange(game.columns)[:, None], axis=1)
 
-    def mean_gains(orderings: Ints, depth: int) -> Floats:
-        parts = np.array_split(orderings, _calls(game, len(orderings), depth))
-        work = _ordering_work(game, depth) * game.sets * len(orderings)
-        gains = in_pieces(partial(_gains, game, depth=depth), parts, work, advance)
-        return np.asarray(sum(gains) / len(orderings))
+    def gains(sets: slice) -> Floats:
+        some = Game(game.correlations[sets], game.widths)
+        return _gains(some, orderings, np.tile(depths, (some.sets, 1)), weights)
 
-    block = np.concatenate([_latin_block(game.players, rng) for _ in range(_sketch_blocks(game))])
-    opening = _opening(game)
-    gains = mean_gains(block, opening)
-    if opening < game.columns:
-        few = block[np.r_[:SKETCH_PAIRS, game.players : game.players + SKETCH_PAIRS]]
-        gains += mean_gains(few, game.columns) - mean_gains(few, opening)
-    return _evened(gains, _twins(game))
-
-
-def _sketch_blocks(game: Game) -> int:
-    return -(-LEAST_OPENING_PAIRS // game.players)
+    at_once = int(LEAST_WORK_A_PIECE / sketch_work(game)) + 1
+    spans = [slice(start, start + at_once) for start in range(0, game.sets, at_once)]
+    parts = in_pieces(gains, spans, sketch_work(game) * game.sets, advance)
+    return _evened(np.concatenate(list(parts)), _twins(game))
 
 
-def _opening(game: Game) -> int:
-    """In columns: all of them, where a sketch would save little."""
-    small = game.columns <= MOST_COLUMNS_IN_FULL or game.players <= SKETCH_PAIRS
-    return game.columns if small else game.columns // 4
+def _sketch_depths(game: Game) -> Ints:
+    """How many columns enter in each mirrored pair."""
+    depths = np.full(game.players * -(-LEAST_OPENING_PAIRS // game.players), game.columns)
+    for depth, pairs in PAIRS_PAST.items():
+        depths[pairs:] = np.minimum(depths[pairs:], depth)
+    return depths
 
 
-def _ordering_work(game: Game, depth: int) -> float:
+def _rounds(game: Game) -> int:
+    """How often a block is repeated, so that every set gets an ordering."""
+    return -(-game.sets // (2 * game.players))
+
+
+def _ordering_work(game: Game, depth: Any) -> Any:
     size = depth + game.responses
-    return float(triangle(size) * (size / 3 + 6))
-
-
-def _calls(game: Game, orderings: int, depth: int) -> int:
-    """Into how many short calls to cut the orderings, each of which still fills its lanes."""
-    short = int(_ordering_work(game, depth) * orderings * game.sets / WORK_A_CALL) + 1
-    return max(1, min(short, orderings, orderings * game.sets // LANES))
+    return triangle(size) * (size / 3 + 6)
 
 
 def _latin_block(players: int, rng: np.random.Generator) -> Ints:
-    """(2 x players, players): each player's position in each ordering."""
+    """(2 x players, players): each player's position in each ordering. Mirrors are neighbours."""
     square = (np.arange(players)[:, None] + rng.permutation(players)) % players
     positions = rng.permutation(players)[square]
-    return np.concatenate([positions, players - 1 - positions])
+    return np.stack([positions, players - 1 - positions], axis=1).reshape(-1, players)
 
 
-def _gains(game: Game, orderings: Ints, depth: int) -> Floats:
-    """(sets, players, responses): what players add in the first `depth` columns of orderings."""
-    entering = np.argsort(orderings[:, game.owners], axis=1, kind="stable")[:, :depth]
-    responses = np.tile(game.columns + np.arange(game.responses), (len(entering), 1))
-    orders = np.hstack([entering, responses])
-    if depth > MOST_COLUMNS_IN_LANES:
-        with suppress(np.linalg.LinAlgError):  # rounding has left a variance below zero
-            return np.add.reduceat(_by_cholesky(game, orders), game.starts, axis=1)
-    return np.add.reduceat(_in_lanes(game, orders), game.starts, axis=1)
+def _orders(game: Game, rng: np.random.Generator) -> Ints:
+    """A block, as the order in which the columns enter."""
+    return np.argsort(_latin_block(game.players, rng)[:, game.owners], axis=1, kind="stable")
 
 
-def _by_cholesky(game: Game, orders: Ints) -> Floats:
-    """(sets, columns, responses). The responses' rows of the factor are the gains' roots."""
-    depth = orders.shape[1] - game.responses
-    # With a trace of ridge a copy adds nothing. The responses' own variances do not matter.
-    ridge = np.diag(np.repeat([SINGULAR, 1.0], [game.columns, game.responses]))
-    gains = np.zeros((game.sets, game.columns, game.responses))
-    for own, matrix in zip(gains, game.correlations, strict=True):
-        ridged = matrix + ridge
-        for order in orders:
-            factor = np.linalg.cholesky(ridged.take(order, axis=0).take(order, axis=1))
-            own[order[:depth]] += factor[depth:, :depth].T ** 2
-    return gains
+def _dual(game: Game) -> Game:
+    """The game in which columns leave the full model: it has their inverse, and their slopes.
+
+    What a column adds late in an ordering, it loses early in the reverse. A walk's cost is cubic
+    in its length, so half a walk in each game costs a quarter of a whole one.
+    """
+    size, matrices = game.columns, game.correlations
+    inverse = np.linalg.inv(matrices[:, :size, :size] + RIDGE * np.eye(size))
+    scale = diagonal(inverse) ** -0.5
+    dual = np.zeros(matrices.shape)  # the walk reads only the columns' rows
+    dual[:, :size, :size] = inverse * scale[:, :, None] * scale[:, None, :]
+    dual[:, :size, size:] = inverse @ matrices[:, :size, size:] * scale[:, :, None]
+    return Game(dual, game.widths)
 
 
-def _in_lanes(game: Game, orders: Ints) -> Floats:
-    """The same, by a kernel that is several times quicker while its matrices fit in the cache."""
+def _gains(game: Game, orders: Ints, depths: Ints, weights: Floats | None = None) -> Floats:
+    """(sets, players, responses): what players add in each order's first columns.
+
+    depths: (sets, orders), how many enter. weights: by the place at which a column enters.
+    """
     from regprism.numerics.importance.kernels import walk_orderings
 
-    depth, entries = orders.shape[1] - game.responses, triangle(orders.shape[1])
-    jobs = game.sets * len(orders)
-    rounds = -(-jobs // lanes_that_fit(2 * entries, LANES))
-    lanes = -(-jobs // (rounds * 8)) * 8  # whole vectors
-    stack = aligned_empty((2, entries, lanes))
-    stack[:] = 0.0  # lanes left unused must hold numbers too
+    weights = np.ones(game.columns) if weights is None else weights
     gains = np.zeros((game.sets, game.columns, game.responses))
-    backwards = np.hstack([orders[:, depth:], orders[:, depth - 1 :: -1]])
-    walk_orderings(np.ascontiguousarray(game.correlations), backwards, stack, np.ones(lanes), gains)
-    return gains
+    walk_orderings(game.correlations, orders, depths, weights, gains)
+    return np.add.reduceat(gains, game.starts, axis=1)
 
 
 def _evened(gains: Floats, twins: list[Ints]) -> Floats:
@@ -199,9 +191,12 @@ def _evened(gains: Floats, twins: list[Ints]) -> Floats:
 def _twins(game: Game) -> list[Ints]:
     """Sets of one-column players that are copies of each other, and so must score the same."""
     single = np.flatnonzero(game.widths == 1)
-    columns = game.starts[single]
-    covariance = game.correlations[:, columns[:, None], columns]
-    variance = game.correlations[:, columns, columns]
-    product = variance[:, :, None] * variance[:, None, :]
-    same = np.logical_and.reduce(covariance**2 > product * (1 - SINGULAR))
-    return [single[row] for row in np.unique(same[same.sum(axis=1) > 1], axis=0)]
+    for sets in (slice(1), slice(None)):  # the first set rules out nearly all
+        columns = game.starts[single]
+        covariance = submatrices(game.correlations[sets], columns)
+        variance = diagonal(covariance)
+        product = variance[:, :, None] * variance[:, None, :]
+        same = np.logical_and.reduce(covariance**2 > product * (1 - SINGULAR))
+        has_twin = same.sum(axis=1) > 1
+        single, same = single[has_twin], same[np.ix_(has_twin, has_twin)]
+    return [single[row] for row in np.unique(same, axis=0)] if len(single) else []

@@ -46,7 +46,7 @@ def work(game: Game, exact: bool, nearby: bool = False) -> float:
     """Roughly what one set takes in `shapley`, or in `shapley_nearby`."""
     if exact:
         return exact_work(game)
-    return sketch_work(game) if nearby else LEAST_BLOCKS * block_work(game)
+    return sketch_work(game) if nearby else LEAST_BLOCKS * block_work(game) / game.sets
 
 
 def shapley(
@@ -59,7 +59,7 @@ def shapley(
     if exact:
         values = exact_shapley(game, advance).mean(axis=0)
         return Shapley(values, np.zeros_like(values))
-    affordable = MOST_SAMPLING_WORK / (block_work(game) * game.sets)
+    affordable = MOST_SAMPLING_WORK / block_work(game)
     most_blocks = int(np.clip(affordable, LEAST_BLOCKS, MOST_BLOCKS))
     return Shapley(*sampled_shapley(game, max_error, rng, most_blocks, advance))
 

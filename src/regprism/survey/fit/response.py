@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics import Floats, Ints
 from regprism.numerics.imputation import Pooled, pool
 from regprism.numerics.response import (
     HALO_PRIOR_SD,
@@ -101,18 +101,25 @@ class ResponseModel:
     ) -> list[dict[int, Array]]:
         """For as many imputations as can be afforded."""
 
-        def column(term: int, batch: Batch, imputed: Bools | None = None) -> Array:
-            if term not in coded:
-                return batch.x[term]
-            values = self.drivers[term].ratings(batch.x)
-            return self.marginals[term].codes(values, imputed).astype(np.int16)
+        def codes(term: int, batch: Batch, at: Ints | slice, imputed: bool) -> Array:
+            return self.marginals[term].codes(self.drivers[term].ratings(batch.x)[at], imputed)
 
-        given, sets = {term: column(term, rows) for term in terms}, self.survey.sample_of(segment)
-        gaps = {term: np.isnan(rows.x[term]) for term, _, _ in sets.cells if term in given}
+        given = {
+            t: codes(t, rows, slice(None), False).astype(np.int16) if t in coded else rows.x[t]
+            for t in terms
+        }
+        sets, answers = self.survey.sample_of(segment), []
+        gaps = {t: np.flatnonzero(np.isnan(rows.x[t])) for t, _, _ in sets.cells if t in given}
         affordable = int(ROOMY_WORK / len(rows) / max(size, 1) ** 2)
-        count = min(len(sets), max(affordable, LEAST_SETS))
-        filled = (thinned(sets[index], self.most_rows) for index in range(count))
-        return [given | {t: column(t, batch, gaps[t]) for t in gaps} for batch in filled]
+        for index in range(min(len(sets), max(affordable, LEAST_SETS))):
+            batch, filled = thinned(sets[index], self.most_rows), dict(given)
+            for term, at in gaps.items():
+                filled[term] = given[term].copy()
+                filled[term][at] = (
+                    codes(term, batch, at, True) if term in coded else batch.x[term][at]
+                )
+            answers.append(filled)
+        return answers
 
 
 @dataclass(frozen=True)

@@ -16,14 +16,14 @@ from regprism.analyses.drivers.fit.gains import (
     fit_gains,
     gain_notes,
 )
-from regprism.analyses.drivers.fit.importance import Importance, fit_importance
+from regprism.analyses.drivers.fit.importance import Importance, ImportancePlan
 from regprism.analyses.drivers.fit.performance import Performance, contradictions, signs
 from regprism.analyses.drivers.fit.ratings import rating_scores, tabulated
 from regprism.analyses.drivers.options import DriversOptions
 from regprism.analyses.drivers.recipe import Players, rated_drivers
 from regprism.numerics import Bools
 from regprism.outline import Metric
-from regprism.parallel import one_blas_thread
+from regprism.parallel import both, one_blas_thread
 from regprism.progress import tracked
 from regprism.survey import Roles, Survey, Toplines, fit_roles, outcome_scores, toplines
 
@@ -60,12 +60,14 @@ def fit_drivers(
     ]
     of_ratings, fits = partial(rating_scores, tabulated(survey.recipe.drivers)), []
     with one_blas_thread():
-        importance, notes = fit_importance(explained, players, options)
+        plan = ImportancePlan.of(explained, players, options)
+        (importance, notes), gains = both(
+            plan.fit, partial(fit_gains, survey, options.confidence), at_once=plan.wide
+        )
         scores, scored = (
             outcome_scores(survey),
             toplines(survey, metric, of_ratings, options.confidence),
         )
-        gains = fit_gains(survey, options.confidence)
         contradicted = contradictions(survey, options.confidence)
         tails, roles = Tails.of(survey), fit_roles(survey)
         outcome_signs, metric_signs = signs(survey), signs(explained)

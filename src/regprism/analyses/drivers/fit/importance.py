@@ -1,19 +1,21 @@
 """Each driver's importance: its Shapley value, that value's resamples, and other measures."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from regprism.analyses.drivers.fit.resampling import Draws, Resampling, ResamplingPlan
 from regprism.analyses.drivers.fit.shapley import ShapleyPlan, ShapleyValues
-from regprism.analyses.drivers.fit.units import choose_units
+from regprism.analyses.drivers.fit.units import ResamplingUnits, choose_units
 from regprism.analyses.drivers.options import NO_INTERVALS, DriversOptions
 from regprism.analyses.drivers.recipe import Players
 from regprism.errors import InputError
 from regprism.notes import aside
 from regprism.numerics import Floats
 from regprism.numerics.importance import measures
-from regprism.parallel import on_all_cores
+from regprism.numerics.importance.pieces import Advance
+from regprism.parallel import both, on_all_cores
 from regprism.progress import progress, tracked
 from regprism.prose import counted, quoted
 from regprism.survey import Segment, Survey, joint_p_values
@@ -21,6 +23,7 @@ from regprism.survey import Segment, Survey, joint_p_values
 SOUND_RESAMPLES = 200
 MAX_DRAWS = 200_000_000  # resamples x drivers x segments, held at once
 MAX_WORK = 3e12  # ten minutes or so
+MOST_TERMS_IN_TURN = 40  # with fewer, threads mostly wait for the interpreter
 FEW_UNITS, LEAST_FIRM_UNITS = 20, 5
 
 
@@ -58,31 +61,61 @@ class Importance:
         return {name: values.mean(axis=0) for name, values in by_imputation.items()}
 
 
-def fit_importance(
-    survey: Survey, players: Players, options: DriversOptions
-) -> tuple[list[Importance], list[str]]:
-    """Each segment's fit, and notes on how they were made."""
-    seed, confidence, segments = options.seed, options.confidence, survey.segments
-    resamples, plan = options.bootstrap, ShapleyPlan.of(survey, players, options.max_error)
-    resampled = ResamplingPlan.of(survey, players, resamples)
-    work = plan.work + resampled.work
-    _check_size(survey, players, resamples, work)
-    units = choose_units(survey, players, resampled.cut_resamples > 0, seed) if resamples else None
-    draws = [Draws()] * len(segments)
-    with progress("Scoring the drivers", work) as advance:
-        values = list(on_all_cores(lambda segment: plan.values(segment, seed, advance), segments))
-        resampling = Resampling(resampled, survey, players, units).run(advance) if units else None
-    if resampling:
-        scored = zip(tracked("Finding the intervals", segments), values, strict=True)
-        draws = [resampling.draws(segment, found, confidence) for segment, found in scored]
-    fits = [
-        Importance(survey, segment, players, shapley, drawn, p_value, confidence)
-        for segment, shapley, drawn, p_value in zip(
-            segments, values, draws, joint_p_values(survey), strict=True
+@dataclass(frozen=True)
+class ImportancePlan:
+    """A job that is known to be within the limits."""
+
+    survey: Survey
+    players: Players
+    options: DriversOptions
+    shapley: ShapleyPlan
+    resampling: ResamplingPlan
+    units: ResamplingUnits | None
+
+    @classmethod
+    def of(cls, survey: Survey, players: Players, options: DriversOptions) -> "ImportancePlan":
+        shapley = ShapleyPlan.of(survey, players, options.max_error)
+        resampling = ResamplingPlan.of(survey, players, options.bootstrap)
+        _check_size(survey, players, options.bootstrap, shapley.work + resampling.work)
+        units = None
+        if options.bootstrap:
+            units = choose_units(survey, players, resampling.cut_resamples > 0, options.seed)
+        return cls(survey, players, options, shapley, resampling, units)
+
+    @property
+    def wide(self) -> bool:
+        """Whether the fits spend their time in large products, so that threads can overlap."""
+        return len(self.players.terms) > MOST_TERMS_IN_TURN
+
+    def fit(self) -> tuple[list[Importance], list[str]]:
+        """Each segment's, and notes on how they were made."""
+        survey, segments, confidence = self.survey, self.survey.segments, self.options.confidence
+        with progress("Scoring the drivers", self.shapley.work + self.resampling.work) as advance:
+            jobs = partial(self._values, advance), partial(self._resampled, advance)
+            values, resampling = both(*jobs, at_once=self.wide)
+        draws = [Draws()] * len(segments)
+        if resampling:
+            scored = zip(tracked("Finding the intervals", segments), values, strict=True)
+            draws = [resampling.draws(segment, found, confidence) for segment, found in scored]
+        fits = [
+            Importance(survey, segment, self.players, shapley, drawn, p_value, confidence)
+            for segment, shapley, drawn, p_value in zip(
+                segments, values, draws, joint_p_values(survey), strict=True
+            )
+        ]
+        notes = _sampling_notes(self.shapley, values) + _interval_notes(
+            fits, self.options.bootstrap
         )
-    ]
-    notes = _sampling_notes(plan, values) + _interval_notes(fits, resamples)
-    return fits, notes + (units.notes if units else [])
+        return fits, notes + (self.units.notes if self.units else [])
+
+    def _values(self, advance: Advance) -> list[ShapleyValues]:
+        score = partial(self.shapley.values, seed=self.options.seed, advance=advance)
+        return list(on_all_cores(score, self.survey.segments))
+
+    def _resampled(self, advance: Advance) -> Resampling | None:
+        if not self.units:
+            return None
+        return Resampling(self.resampling, self.survey, self.players, self.units).run(advance)
 
 
 def _check_size(survey: Survey, players: Players, resamples: int, work: float) -> None:

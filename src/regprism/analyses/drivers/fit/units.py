@@ -37,11 +37,12 @@ class ResamplingUnits:
     notes: list[str]
 
     def sums(self, survey: Survey) -> Iterator[UnitSums]:
-        """For each imputation in turn."""
+        """For each imputation in turn. Each takes the memory of the one before."""
         if survey.whole:
             keys, places = np.unique(self._keys(survey.rows_of()), return_inverse=True)
+            sums = self._room(len(keys))
             for batch in survey.sample:
-                yield self._by_segment(keys, self._summed(batch, places, len(keys)))
+                yield self._by_segment(keys, self._summed(batch, places, sums))
             return
         for sums in survey.reduce(partial(ResamplingUnits._in_every_unit, self), add_pairwise):
             keys = np.flatnonzero(sums[:, 0])
@@ -49,7 +50,11 @@ class ResamplingUnits:
 
     def _in_every_unit(self, sets: Imputations) -> list[Floats]:
         keys = self._keys(sets.base)
-        return [self._summed(batch, keys, self.segments * len(self.strata)) for batch in sets]
+        count = self.segments * len(self.strata)
+        return [self._summed(batch, keys, self._room(count)) for batch in sets]
+
+    def _room(self, count: int) -> Floats:
+        return np.empty((count, triangle(len(self.centre) + 1)))
 
     def _keys(self, batch: Batch) -> Ints:
         """Each row's segment and unit, as one number."""
@@ -60,10 +65,11 @@ class ResamplingUnits:
             unit = self.unit_of if batch.cluster is None else self.unit_of[batch.cluster]
         return batch.segment.astype(np.intp) * len(self.strata) + unit
 
-    def _summed(self, batch: Batch, places: Ints, count: int) -> Floats:
+    def _summed(self, batch: Batch, places: Ints, sums: Floats) -> Floats:
         columns = [*(batch.x[term] for term in self.terms), batch.y]
         columns += [batch.level > cut for cut in range(self.cuts)]
-        return unit_sums(columns, self.centre, batch.weight, places, count)
+        unit_sums(columns, self.centre, batch.weight, places, sums)
+        return sums
 
     def _by_segment(self, keys: Ints, sums: Floats) -> UnitSums:
         segment, unit = np.divmod(keys, len(self.strata))

@@ -63,7 +63,7 @@ def ranked(part: Part[DriverLabels]) -> pl.DataFrame:
 def advised(part: Part[DriverLabels], priority: str) -> pl.DataFrame:
     """The players that firmly have that priority, with the most to gain first."""
     firm = ranked(part).filter("priority_firm", priority=priority)
-    return firm.sort("clear_gain", "room", descending=True, nulls_last=True, maintain_order=True)
+    return firm.sort("fix_order", "room", descending=[False, True], maintain_order=True)
 
 
 @once

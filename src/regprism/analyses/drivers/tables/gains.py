@@ -11,7 +11,7 @@ from regprism.analyses.drivers.fit.gains import GainModel, Gains, Lift
 from regprism.analyses.drivers.options import DriversOptions
 from regprism.analyses.drivers.recipe import scenario_of
 from regprism.numerics import Bools
-from regprism.numerics.inference import t_statistics, two_sided
+from regprism.numerics.inference import benjamini_hochberg, t_statistics, two_sided
 from regprism.parallel import one_blas_thread
 from regprism.prose import quoted
 from regprism.survey import Driver
@@ -45,10 +45,13 @@ def scenario_table(
         return _rows(model.gains([Lift.of(scenario)] if scenario else []), model.confidence)
 
 
-def clear_benefits(gains: Gains, confidence: float) -> Bools:
+def clear_benefits(gains: Gains, confidence: float, adjusted: bool = False) -> Bools:
     """(lifts, metrics): the gain is clear, and towards the metric's good end."""
     upward = np.array([metric.higher_is_better for metric in gains.metrics])
-    clear = two_sided(gains.pooled) < 1 - confidence
+    p_values = two_sided(gains.pooled)
+    if adjusted:
+        p_values = np.column_stack([benjamini_hochberg(metric) for metric in p_values.T])
+    clear = p_values < 1 - confidence
     return np.asarray(clear & ((gains.pooled.estimate > 0) == upward))
 
 

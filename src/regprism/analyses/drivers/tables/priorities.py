@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.drivers.fit import DriversFit
-from regprism.analyses.drivers.fit.gains import Gains
 from regprism.analyses.drivers.tables.gains import clear_benefits
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.importance.bootstrap import TIED
@@ -26,25 +25,28 @@ def priorities(
     importance, performance = fit.importance, fit.performance
     placed, no_advice = _withheld(fit, share)
     advised = no_advice == ""
-    gain, gainful, beyond_search = _gains(fit, advised)
+    clear, sure = _gains(fit, adjusted=False), _gains(fit, adjusted=True).any(axis=0)
+    gain = advised * clear[0]
     leader = (gain > 0) & (gain >= gain.max() * (1 - TIED))
     (box,), lines = _boxes(share[None], performance.score[None], placed, leader)
     box = np.where(leader, FIX_FIRST, box)
-    # A share can be borrowed from drivers that go with it. Only a gain is the driver's own.
-    uncertain = ((box >= 2) & (share_lower == 0)) | ((box == FIX_FIRST) & ~gainful)
     chance = np.full(len(share), np.nan)
     if importance.draws.own and importance.draws.mean_moves is not None:
         moves = importance.draws.mean_moves @ performance.score_slopes[importance.players.terms]
         drawn, _ = _boxes(importance.draws.own.draws, performance.score + moves, placed, leader)
-        chance[advised] = np.mean((drawn == box) | (leader & beyond_search), axis=0)[advised]
-    uncertain &= ~(leader & beyond_search)
+        chance[advised] = np.mean((drawn == box) | (leader & sure), axis=0)[advised]
+    # A share can be borrowed from drivers that go with it. Only a gain is the driver's own.
+    to_fix, maybe_nothing = box == FIX_FIRST, (box >= 2) & (share_lower == 0) & ~leader
+    uncertain = maybe_nothing | (to_fix & ~clear.any(axis=0))
+    firm = (chance >= FIRM) & ~uncertain & (sure | ~to_fix) & importance.can_be_firm
+    fixes = pl.Series(np.where(to_fix & advised & ~uncertain, gain, np.nan), nan_to_null=True)
     on_the_map = advised | (no_advice == "chance")
     columns = {
         "room": np.where(on_the_map, share * (1 - performance.score), np.nan),
-        "clear_gain": np.where(gain > 0, gain, np.nan),
+        "fix_order": fixes.rank("ordinal", descending=True).cast(pl.Int64),
         "priority": _text(np.where(advised, np.where(uncertain, "uncertain", BOXES[box]), "")),
         "priority_chance": chance,
-        "priority_firm": (chance >= FIRM) & ~uncertain & importance.can_be_firm,
+        "priority_firm": firm,
         "no_advice": _text(no_advice),
     }
     names = ("average_share", "middle_score", "good_score")
@@ -76,28 +78,21 @@ def _withheld(fit: DriversFit, share: Floats) -> tuple[Bools, Any]:
     return placed, np.select(list(reasons.values()), list(reasons), "")
 
 
-def _gains(fit: DriversFit, advised: Bools) -> tuple[Floats, Bools, Bools]:
-    """For each player: its ratings' largest clear gain, or 0; whether it has any clear gain, as a
-    group may that lifts them all; and whether one stays clear after a search among all ratings.
+def _gains(fit: DriversFit, adjusted: bool) -> Floats:
+    """For each player, the largest clear gain of one of its ratings, or 0; and then of them all.
+
+    If `adjusted`, a gain must stay clear after the search among all the ratings.
     """
-    players, level = fit.importance.players.each, 1 - fit.importance.confidence
-    singles, groups = _benefits(fit, fit.gains, level), _benefits(fit, fit.group_gains, level)
-    sure = _benefits(fit, fit.gains, level / max(len(fit.gains.lifts), 1))  # Bonferroni's
-    gain = advised * np.array([max(singles.get(d.name, 0) for d in p.drivers) for p in players])
-    return (
-        gain,
-        (gain > 0) | np.array([player.name in groups for player in players]),
-        np.array([any(driver.name in sure for driver in player.drivers) for player in players]),
-    )
-
-
-def _benefits(fit: DriversFit, gains: Gains, level: float) -> dict[str, float]:
-    """By name, the sizes of those that help the metric, at that level of significance."""
-    at = list(gains.metrics).index(fit.metric)
-    sizes = zip(gains.lifts, np.abs(gains.expected[:, at]), strict=True)
-    return {
-        lift.name: size for lift, size in compress(sizes, clear_benefits(gains, 1 - level)[:, at])
-    }
+    sizes = []
+    for gains in (fit.gains, fit.group_gains):
+        at = list(gains.metrics).index(fit.metric)
+        clear = clear_benefits(gains, fit.importance.confidence, adjusted)[:, at]
+        names = (lift.name for lift in gains.lifts)
+        sizes.append(dict(compress(zip(names, abs(gains.expected[:, at]), strict=True), clear)))
+    singles, groups = sizes
+    players = fit.importance.players.each
+    best = [max(singles.get(driver.name, 0) for driver in player.drivers) for player in players]
+    return np.array([best, [groups.get(player.name, 0) for player in players]])
 
 
 def _boxes(shares: Floats, scores: Floats, placed: Bools, leader: Bools) -> tuple[Ints, Floats]:
