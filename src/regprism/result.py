@@ -1,6 +1,6 @@
 """The one Result that every analysis returns."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
@@ -88,7 +88,7 @@ class Result:
 
     analysis: str
     tables: Tables
-    _notes: tuple[str, ...]
+    _notes: Callable[[], Sequence[str]]  # some wait for a table that is made when asked for
     _describe: Callable[[], Document]
     _predict: Callable[..., pl.DataFrame] | None = None  # takes the new data as a Source
     _inputs: tuple[Path, ...] = ()
@@ -114,7 +114,7 @@ class Result:
         said = tuple(dict.fromkeys([*source.notes, *notes]))
         made = Tables(dict(tables), source.pandas)
         in_full = partial(_withholding_nothing, describe, made.as_polars(), said)
-        return cls(analysis, made, said, in_full, predict, source.paths)
+        return cls(analysis, made, partial(list, said), in_full, predict, source.paths)
 
     def amended(self, kind: "type[Result] | None" = None, **changes: Any) -> "Result":
         """A copy with those fields changed, and of another `kind` if given; `overall` too."""
@@ -139,7 +139,7 @@ class Result:
     @property
     def notes(self) -> list[str]:
         """Every decision made for the user, in plain sentences."""
-        return [self._dialect.text(note) for note in self._notes]
+        return [self._dialect.text(note) for note in self._notes()]
 
     @property
     def document(self) -> Document:

@@ -24,6 +24,7 @@ ENDS_LEVEL, BENDS_LEVEL = 0.015, 0.04  # false discovery rates, whose sum errs i
 # Of the stronger side to the weaker. Skew alone parts a rating's two ends somewhat.
 ENDS_RATIO, BENDS_RATIO = 2.0, 1.5
 MANY_ROWS = 10_000  # worth two threads, and a start from a tenth of them
+MANY_TERMS = 80  # likewise worth two threads
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def end_slopes(
 ) -> EndSlopes:
     """Fit each imputed set (terms x rows) at both cuts (`above`: 2 x rows), and pool them."""
     weight = sampling.weight
-    each_end = on_all_cores if len(weight) > MANY_ROWS else map
+    each_end = on_all_cores if len(weight) > MANY_ROWS or len(judged) > MANY_TERMS else map
     slopes, covariances = [], []
     starts: list[Floats | None] = [None, None]
     for x in sets:

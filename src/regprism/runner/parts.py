@@ -35,10 +35,15 @@ class Part(Generic[Labels]):
     model: Any = None  # what `predict` needs
     scenario: Callable[[Any], pl.DataFrame] | None = None  # a table for another supposition
     contribution: Any = None  # what `Runner.combine` needs
+    late_notes: Callable[[], Sequence[str]] = tuple  # on tables that are made when asked for
 
     def __post_init__(self) -> None:
         if not isinstance(self.tables, Tables):
             object.__setattr__(self, "tables", Tables(dict(self.tables), pandas=False))
+
+    @property
+    def all_notes(self) -> list[str]:
+        return [*self.notes, *self.late_notes()]
 
     def table(self, name: str) -> pl.DataFrame:
         """One of its tables, with null for NaN."""
@@ -89,7 +94,7 @@ class Parts(Generic[Labels]):
         alike = grouped((why, self.name(key)) for key, why in self.failed.items())
         return [
             *_merged(self.common_notes),
-            *_merged({self.name(key): part.notes for key, part in self.done.items()}),
+            *_merged({self.name(key): part.all_notes for key, part in self.done.items()}),
             *_merged({name: part.notes for name, part in self.combined.items()}),
             *(
                 left_out(f"Not analysed: {quoted(names, most=50)}. {why}", names, UNFIT)

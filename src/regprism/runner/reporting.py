@@ -96,4 +96,4 @@ def _through(screen: Screen, part: Part[Labels]) -> Part[Labels] | None:
     tables = {name: screen.table(part.stored(name)) for name in part.tables}
     if any(table.is_empty() and part.stored(name).height for name, table in tables.items()):
         return None
-    return replace(part, tables=tables, notes=screen.notes(part.notes))
+    return replace(part, tables=tables, notes=screen.notes(part.all_notes), late_notes=tuple)

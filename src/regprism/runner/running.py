@@ -90,14 +90,22 @@ class Runner(Generic[Labels]):
             self.analysis,
             self.source,
             parts.tables,
-            [*parts.notes, *last],
+            [],
             partial(self.describe, parts),
             self.predict and partial(self.predict, parts),
         )
         reported = partial(report, self.describe, parts, self.source.notes, last)
         return replace(
-            result, _describe=reported, _scenario=parts.scenario, _inferred=tuple(inferred)
+            result,
+            _notes=partial(_notes, self.source.notes, parts, last),
+            _describe=reported,
+            _scenario=parts.scenario,
+            _inferred=tuple(inferred),
         )
+
+
+def _notes(first: Sequence[str], parts: Parts[Labels], last: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([*first, *parts.notes, *last]))
 
 
 def _attempt(work: Callable[[], Out]) -> Out | InputError:

@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 
 import regprism
 from regprism import InputError
+from regprism.numerics import roles
 
 
 def by_every_ordering(y, players, weights=None, held=()):
@@ -208,3 +209,20 @@ def test_the_first_fix_works(ratings, options):
     with pytest.raises(InputError) as refusal:
         regprism.drivers(ratings(), "y", **options)
     assert regprism.drivers(ratings(), "y", **refusal.value.options).model["clear"][0]
+
+
+def test_roles_are_fitted_once_and_only_when_asked_for(ratings, monkeypatch):
+    calls, judge = [], roles.judge
+    monkeypatch.setattr(roles, "judge", lambda *fits: calls.append(1) or judge(*fits))
+    result = regprism.drivers(ratings().with_columns(x5=pl.col("x5") > 3), "y", "x*", bootstrap=0)
+    assert result.importance.height and result.gains.height and not calls
+    assert any("A bend is null" in note for note in result.notes)
+    assert_frame_equal(pickle.loads(pickle.dumps(result)).roles, result.roles)
+    assert len(calls) == 1
+
+
+def test_a_pickled_result_has_its_tables_and_not_the_file(ratings):
+    frame = ratings().with_columns(comment=pl.format("words of person {}", pl.int_range(pl.len())))
+    stored = pickle.dumps(regprism.drivers(frame, "y", "x*", bootstrap=0).tables)
+    assert b"words of person" not in stored
+    assert pickle.loads(stored)["dissatisfiers"].height == 10

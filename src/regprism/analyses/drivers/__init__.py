@@ -101,11 +101,11 @@ def _prepare(
     slopes = [fit.coefficients.estimates[:, : len(names)] for fit in fits]
     predictor = Predictor.of(survey, names, slopes)
     scales = {player.name: set(map(scale_of, player.drivers)) for player in players.each}
-    ends = fits[0].dissatisfiers.tails.levels
+    ends = fits[0].tails.levels
     labels = DriverLabels(outline_of(survey, metric), role_cuts(survey), confidence, ends, scales)
     parts = []
     for fit in tracked("Making the tables", fits):
-        tables, own = tabulate(fit)
+        tables, own, late = tabulate(fit)
         another = partial(scenario_table, fit.gain_model, ratings, columns)
-        parts.append(Part(tables, labels, own, predictor, scenario=another))
+        parts.append(Part(tables, labels, own, predictor, scenario=another, late_notes=late))
     return prepared(survey, by_segment(survey, parts), confidence, [*notes, *fit_notes])

@@ -96,7 +96,7 @@ def sample_blocks(
         # Some sets get one ordering more than others, which must not tilt the total.
         explained = np.mean(gains.sum(axis=1) / dealt.sum(axis=1, keepdims=True), axis=0)
         summed = _evened(gains, twins).sum(axis=0)
-        return summed * ratio(explained, summed.sum(axis=0))
+        return np.asarray(summed * ratio(explained, summed.sum(axis=0)))
 
     seeds = rng.integers(1 << 62, size=blocks).tolist()
     return in_pieces(block, seeds, blocks * block_work(game), advance)

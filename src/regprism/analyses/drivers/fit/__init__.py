@@ -1,5 +1,6 @@
 """Every fit of `drivers`, segment by segment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -21,6 +22,7 @@ from regprism.analyses.drivers.fit.performance import Performance, contradiction
 from regprism.analyses.drivers.fit.ratings import rating_scores, tabulated
 from regprism.analyses.drivers.options import DriversOptions
 from regprism.analyses.drivers.recipe import Players, rated_drivers
+from regprism.lazy import Lazy
 from regprism.numerics import Bools
 from regprism.outline import Metric
 from regprism.parallel import both, one_blas_thread
@@ -44,8 +46,9 @@ class DriversFit:
     gains: Gains  # of one point on each rating
     group_gains: Gains  # and on all the ratings of each group
     scenario: Gains
-    dissatisfiers: Dissatisfiers
-    roles: Roles
+    tails: Tails
+    dissatisfiers: Callable[[], Dissatisfiers]  # nothing else needs these two, so they wait
+    roles: Callable[[], Roles]
 
 
 def fit_drivers(
@@ -61,15 +64,13 @@ def fit_drivers(
     of_ratings, fits = partial(rating_scores, tabulated(survey.recipe.drivers)), []
     with one_blas_thread():
         plan = ImportancePlan.of(explained, players, options)
-        (importance, notes), gains = both(
-            plan.fit, partial(fit_gains, survey, options.confidence), at_once=plan.wide
-        )
-        scores, scored = (
-            outcome_scores(survey),
-            toplines(survey, metric, of_ratings, options.confidence),
-        )
+        of_gains = partial(fit_gains, survey, options.confidence)
+        shared, gains = both(plan.fit, of_gains, at_once=plan.wide)
+        importance, notes = shared
+        scores = outcome_scores(survey)
+        scored = toplines(survey, metric, of_ratings, options.confidence)
         contradicted = contradictions(survey, options.confidence)
-        tails, roles = Tails.of(survey), fit_roles(survey)
+        tails, roles = Tails.of(survey), Lazy(partial(fit_roles, survey))
         outcome_signs, metric_signs = signs(survey), signs(explained)
         for k, segment in enumerate(tracked("Fitting", survey.segments)):
             (topline, ratings), (model, singles) = scored[k], gains[k]
@@ -86,8 +87,13 @@ def fit_drivers(
                 gains=singles,
                 group_gains=model.gains(groups),
                 scenario=model.gains([Lift.of(scenario)] if scenario else []),
-                dissatisfiers=tails.fit(survey, segment),
-                roles=roles[k],
+                tails=tails,
+                dissatisfiers=partial(tails.fit, survey, segment),
+                roles=partial(_of_segment, roles, k),
             )
             fits.append(fit)
     return fits, [*notes, *gain_notes(survey, scenario)]
+
+
+def _of_segment(roles: Callable[[], list[Roles]], index: int) -> Roles:
+    return roles()[index]

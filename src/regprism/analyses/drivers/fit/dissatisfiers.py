@@ -17,7 +17,6 @@ FIGURES = ("shapley", "reach", "noise", "cumulative", "cumulative_reach", "cumul
 class Dissatisfiers:
     """Of one segment."""
 
-    tails: "Tails"
     figures: dict[str, Floats]  # each (drivers, ends); `key` is 1 or 0
     notes: list[str]
 
@@ -71,7 +70,7 @@ class Tails:
             notes.append(f"What has no bad end to avoid is no dissatisfier (null): {names}.")
         if not survey.whole:
             notes.append(f"Dissatisfiers come from {len(survey.rows_of()):,} random rows.")
-        return Dissatisfiers(self, dict(zip(FIGURES, figures, strict=True)), notes)
+        return Dissatisfiers(dict(zip(FIGURES, figures, strict=True)), notes)
 
     def _inside(self, batch: Batch) -> list[Bools]:
         """For each end, (rows, drivers). An imputed value counts as the answer nearest to it."""

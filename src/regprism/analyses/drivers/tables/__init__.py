@@ -1,11 +1,14 @@
 """All the tidy tables of one segment, and the notes that go with them."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
+
 import numpy as np
 import polars as pl
 
 from regprism.analyses.drivers.fit import DriversFit
 from regprism.analyses.drivers.fit.coefficients import METHODS
-from regprism.analyses.drivers.fit.dissatisfiers import ENDS, Dissatisfiers
+from regprism.analyses.drivers.fit.dissatisfiers import ENDS
 from regprism.analyses.drivers.fit.importance import Importance
 from regprism.analyses.drivers.fit.ratings import box_size, tabulated
 from regprism.analyses.drivers.tables.gains import gains_table
@@ -14,14 +17,23 @@ from regprism.analyses.drivers.tables.importance import (
     differences_table,
     importance_table,
 )
+from regprism.lazy import Lazy
 from regprism.notes import aside
+from regprism.parallel import one_blas_thread
 from regprism.prose import quoted
+from regprism.result import TableOrRecipe
 from regprism.survey import model_row, rank_notes, roles_table
 
 INTERCEPT = "Intercept"
 
 
-def tabulate(fit: DriversFit) -> tuple[dict[str, pl.DataFrame], list[str]]:
+Noted = tuple[pl.DataFrame, list[str]]  # a table, and the notes on it
+
+
+def tabulate(
+    fit: DriversFit,
+) -> tuple[dict[str, TableOrRecipe], list[str], Callable[[], list[str]]]:
+    """The tables, the notes on the model, and the notes on the other tables."""
     shared, recipe = fit.importance, fit.importance.survey.recipe
     importance, notes, lines = importance_table(fit)
     withheld = importance["no_advice"].is_not_null()
@@ -33,24 +45,34 @@ def tabulate(fit: DriversFit) -> tuple[dict[str, pl.DataFrame], list[str]]:
         "p_value": shared.p_value,
         "clear": shared.beats_chance,
     }
-    made = {
-        "model": (pl.DataFrame([model | fit.topline | lines]), _rank_notes(shared)),
-        "importance": (importance, notes),
-        "gains": gains_table(fit, advised),
-        "ratings": _ratings(fit),
-        "importance_by_cut": by_cut_table(shared),
-        "coefficients": _coefficients(fit),
-        "dissatisfiers": (_dissatisfiers(fit.dissatisfiers), fit.dissatisfiers.notes),
-        "roles": (roles_table(recipe, fit.roles), fit.roles.notes),
+    made: dict[str, Callable[[], Noted]] = {
+        "importance": Lazy(None, (importance, notes)),
+        "gains": Lazy(partial(gains_table, fit, advised)),
+        "ratings": Lazy(partial(_ratings, fit)),
+        "importance_by_cut": Lazy(partial(by_cut_table, shared)),
+        "coefficients": Lazy(partial(_coefficients, fit)),
+        "dissatisfiers": Lazy(partial(_dissatisfiers, fit)),
+        "roles": Lazy(partial(_roles, fit)),
     }
     if recipe.segments:
-        made["differences"] = differences_table(shared)
-    tables = {name: table for name, (table, _) in made.items()}
-    # Only what is said of the model could change the result. The rest explains a table's gaps.
-    beside = (
-        aside(note, name) for name, (_, own) in made.items() if name != "model" for note in own
-    )
-    return tables, [*made["model"][1], *beside]
+        made["differences"] = Lazy(partial(differences_table, shared))
+    tables: dict[str, TableOrRecipe] = {"model": pl.DataFrame([model | fit.topline | lines])}
+    tables |= {name: partial(_table, noted) for name, noted in made.items()}
+    return tables, _rank_notes(shared), partial(_beside, made)
+
+
+def _table(noted: Callable[[], Noted]) -> pl.DataFrame:
+    return noted()[0]
+
+
+def _beside(made: Mapping[str, Callable[[], Noted]]) -> list[str]:
+    """Only what is said of the model could change the result. These explain a table's gaps."""
+    return [aside(note, name) for name, noted in made.items() for note in noted()[1]]
+
+
+def _roles(fit: DriversFit) -> Noted:
+    roles = fit.roles()
+    return roles_table(fit.importance.survey.recipe, roles), roles.notes
 
 
 def _rank_notes(fit: Importance) -> list[str]:
@@ -63,7 +85,7 @@ def _rank_notes(fit: Importance) -> list[str]:
     return notes
 
 
-def _ratings(fit: DriversFit) -> tuple[pl.DataFrame, list[str]]:
+def _ratings(fit: DriversFit) -> Noted:
     recipe, found = fit.importance.survey.recipe, fit.ratings
     drivers, means, boxes = tabulated(recipe.drivers), slice(0, None, 2), slice(1, None, 2)
     table = {
@@ -83,7 +105,7 @@ def _ratings(fit: DriversFit) -> tuple[pl.DataFrame, list[str]]:
     return pl.DataFrame(table), notes
 
 
-def _coefficients(fit: DriversFit) -> tuple[pl.DataFrame, list[str]]:
+def _coefficients(fit: DriversFit) -> Noted:
     recipe, estimates, notes = fit.importance.survey.recipe, fit.coefficients.estimates, []
     if fit.importance.players.has_blocks:
         notes.append(
@@ -100,8 +122,9 @@ def _coefficients(fit: DriversFit) -> tuple[pl.DataFrame, list[str]]:
     return pl.DataFrame(table), notes
 
 
-def _dissatisfiers(found: Dissatisfiers) -> pl.DataFrame:
-    tails = found.tails
+def _dissatisfiers(fit: DriversFit) -> Noted:
+    with one_blas_thread():
+        found, tails = fit.dissatisfiers(), fit.tails
     table = {
         "term": [driver.name for driver in tails.drivers for _ in ENDS],
         "label": [driver.label for driver in tails.drivers for _ in ENDS],
@@ -110,4 +133,5 @@ def _dissatisfiers(found: Dissatisfiers) -> pl.DataFrame:
         "threshold": tails.edges[..., 0].T.ravel(),
         "direction": np.where(tails.upward, "or more", "or less").T.ravel().tolist(),
     }
-    return pl.DataFrame(table).with_columns(pl.col("key").fill_nan(None).cast(pl.Boolean))
+    key = pl.col("key").fill_nan(None).cast(pl.Boolean)
+    return pl.DataFrame(table).with_columns(key), found.notes
