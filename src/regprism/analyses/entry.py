@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 from regprism.errors import InputError
-from regprism.options.columns import GrouperOption
+from regprism.options.columns import GrouperOption, GroupersOption
 from regprism.options.declaring import Option, suggestion
+from regprism.options.lists import as_list
 from regprism.options.shared import ReadingOptions
 from regprism.parallel import refuse_fork
 from regprism.progress import progress, reporting_to
@@ -87,8 +88,10 @@ def _analysed(
 ) -> Result:
     early = parser.parsed(given)  # a senseless value is refused before a long read
     by_file = any(
-        isinstance(option, GrouperOption) and folded(given[name]) == FILE
+        folded(grouper) == FILE
         for name, option in parser.declared.items()
+        if isinstance(option, GrouperOption | GroupersOption)
+        for grouper in as_list(given[name])
     )
     with reporting_to(early.progress), progress(f"Running {analyse.__name__}"):
         source = open_source(

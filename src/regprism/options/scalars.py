@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, TypeVar, cast
@@ -10,6 +11,7 @@ import numpy as np
 
 from regprism.errors import Fix, InputError
 from regprism.options.declaring import Option
+from regprism.options.lists import as_list
 from regprism.progress import Progress
 from regprism.prose import quoted
 
@@ -98,6 +100,25 @@ class WholeOption(NumberOption[Value]):
     takes, accepted, number = "int", Integral, int
 
 
+class RatioOption(NumberOption[float]):
+    """One price over another."""
+
+
+class PowersOption(Option[Sequence[int] | None, tuple[int, ...]]):
+    takes, words, empty = "list of int", "some", ()
+
+    def parse(self, raw: Any, columns: Sequence[str]) -> tuple[int, ...]:
+        powers = as_list(raw)
+        if not (powers and all(isinstance(each, Integral) and int(each) >= 0 for each in powers)):
+            self.refuse("powers", raw)
+        return tuple(sorted(set(map(int, powers))))
+
+    def read(self, words: Sequence[str]) -> Any:
+        with suppress(ValueError):  # `parse` names it
+            return [int(word) for word in words]
+        return list(words)
+
+
 class TextOption(Option[str | None, str | None]):
     takes = "str"
 
@@ -105,6 +126,14 @@ class TextOption(Option[str | None, str | None]):
         if not is_word(raw):
             self.refuse("text", raw)
         return str(raw)
+
+
+class DateFormatOption(TextOption):
+    """In the codes of strftime."""
+
+
+class GridOption(TextOption):
+    """The name of a grid's column, with {driver} and {item} for its parts."""
 
 
 class EncodingOption(TextOption):

@@ -6,6 +6,7 @@ from regprism.options.columns import FlaggingOption, GroupersOption
 from regprism.options.declaring import Options
 from regprism.options.scalars import (
     ChoiceOption,
+    DateFormatOption,
     EncodingOption,
     NumberOption,
     ProgressOption,
@@ -33,7 +34,7 @@ class ReadingOptions(Options):
         wanted="1 or more, as it counts from 1",
         fixes=[Fix("The names are in the first row", {"header_row": 1})],
     )
-    date_format: TextOption = TextOption(
+    date_format: DateFormatOption = DateFormatOption(
         "Form of dates",
         "How the file writes its dates, where that is in doubt.",
         example="%d/%m/%Y",

@@ -65,6 +65,14 @@ class ValuesOption(Option[Names | None, tuple[str, ...]]):
         return tuple(map(shown, values))
 
 
+class PairOption(ValuesOption):
+    """Two values, from one to the other."""
+
+
+class OrderOption(ValuesOption):
+    """All the values, in their order."""
+
+
 @dataclass(eq=False, kw_only=True)
 class ValueOption(TextOption):
     of: str  # the option whose column holds it

@@ -3,7 +3,7 @@
 from regprism.options.columns import ColumnsOption, GrouperOption
 from regprism.options.declaring import required
 from regprism.options.surveys import MetricOptions
-from regprism.options.values import ValuesOption
+from regprism.options.values import OrderOption, PairOption
 
 
 class ChangeOptions(MetricOptions):
@@ -15,14 +15,14 @@ class ChangeOptions(MetricOptions):
             example="date:quarter",
         )
     )
-    compare: ValuesOption = ValuesOption(
+    compare: PairOption = PairOption(
         "Waves to compare",
         "Two of the waves or groups. By default each wave is set against the one before, and each "
         "group against every other.",
         of="between",
         commas=True,
     )
-    order: ValuesOption = ValuesOption(
+    order: OrderOption = OrderOption(
         "Order of the waves",
         "The waves' names, the earliest first, where the names do not show it.",
         of="between",

@@ -1,32 +1,11 @@
 """What `poly` takes."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from numbers import Integral
-from typing import Any
-
 from regprism.errors import Fix, InputError
 from regprism.numerics.polynomial import Form
 from regprism.options.columns import ColumnOption
-from regprism.options.declaring import Option, positional, required
-from regprism.options.lists import as_list
-from regprism.options.scalars import ChoiceOption, NumberOption, WholeOption
+from regprism.options.declaring import positional, required
+from regprism.options.scalars import ChoiceOption, PowersOption, RatioOption, WholeOption
 from regprism.options.shared import AnalysisOptions
-
-
-class PowersOption(Option[Sequence[int] | None, tuple[int, ...]]):
-    takes, words, empty = "list of int", "some", ()
-
-    def parse(self, raw: Any, columns: Sequence[str]) -> tuple[int, ...]:
-        powers = as_list(raw)
-        if not (powers and all(isinstance(each, Integral) and int(each) >= 0 for each in powers)):
-            self.refuse("powers", raw)
-        return tuple(sorted(set(map(int, powers))))
-
-    def read(self, words: Sequence[str]) -> Any:
-        with suppress(ValueError):  # `parse` names it
-            return [int(word) for word in words]
-        return list(words)
 
 
 class PolyOptions(AnalysisOptions):
@@ -65,7 +44,7 @@ class PolyOptions(AnalysisOptions):
         },
         default="centered",
     )
-    slope: NumberOption[float] = NumberOption(
+    slope: RatioOption = RatioOption(
         "Price ratio",
         "The slope that marks the optimum: 0 for a peak, or the price of x over the price of y.",
         default=0.0,

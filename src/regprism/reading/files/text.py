@@ -35,7 +35,7 @@ BLOCK_CHARACTERS = 1 << 22
 _HEAD_CHARACTERS = 1 << 24
 _SEPARATORS = "\t;|,"  # of two that fit equally well the earlier wins, as commas are also decimal
 _BINARY = re.compile(rb"\0{4}|[\1-\6]")  # which random bytes hold often, and text by accident
-_ENCODINGS = {
+ENCODINGS = {
     "cp1252": "Western European",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
@@ -243,13 +243,13 @@ def _encodings(error: UnicodeError) -> list[Fix]:
     before, after = error.object[: error.start][-20:], error.object[error.start :]
     rest = re.split(rb"[^A-Za-z]", before)[-1] + after
     words: dict[str, str] = {}
-    for encoding in _ENCODINGS:
+    for encoding in ENCODINGS:
         with suppress(UnicodeError):
             text = codecs.getincrementaldecoder(encoding)().decode(rest)
             words.setdefault(re.split(r'[\s,;|"]', text, maxsplit=1)[0][:30] or text[:30], encoding)
     likeliest = sorted(words, key=lambda word: not word.isprintable())
     return [
-        Fix(f'It reads "{word}" ({_ENCODINGS[words[word]]})', {"encoding": words[word]})
+        Fix(f'It reads "{word}" ({ENCODINGS[words[word]]})', {"encoding": words[word]})
         for word in likeliest
     ]
 

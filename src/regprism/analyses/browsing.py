@@ -1,0 +1,51 @@
+"""What there is to choose from in a file: its sheets, its columns, and each column's values."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from regprism.analyses.entry import FILE
+from regprism.errors import InputError
+from regprism.options.columns import Grouper
+from regprism.reading.codes import BLANK
+from regprism.reading.files.text import ENCODINGS
+from regprism.reading.names import in_natural_order, match
+from regprism.reading.opening import Data, open_source, preview_sheets
+from regprism.rows.cleaning import Cleaning
+from regprism.rows.segments import Segmenting
+
+__all__ = ["ENCODINGS", "columns_meant", "preview_sheets", "values_of"]
+
+MOST_VALUES = 20_000  # more than the entries of any breeding programme
+
+
+def columns_meant(pattern: str, columns: Sequence[str]) -> list[str]:
+    """As in a call, except that a name which finds no column stands for itself.
+
+    >>> columns_meant("q*", ["q1", "q2", "z"]), columns_meant("y", ["z"])
+    (['q1', 'q2'], ['y'])
+    """
+    try:
+        return match(pattern, columns)
+    except InputError:
+        return [pattern]
+
+
+def values_of(data: Data, column: str, reading: Mapping[str, Any]) -> dict[str, int]:
+    """The rows that hold each value of a column, or each period of its dates. Blanks come last.
+
+    Values are spelled as options take them, and no code is yet a gap.
+
+    >>> values_of({"size": [10, 2, None, 2]}, "size", {})
+    {'2': 2, '10': 1, '': 1}
+    """
+    source = open_source(data, **reading, file_column=FILE if column == FILE else None)
+    by = Segmenting.of([Grouper.of(column, source.names)], source)
+    assert by
+    as_stored = Cleaning(source.decimal, {}, {}, (), source.value_labels, source.date_format)
+    values = by.read(source, as_stored)
+    counted = values.drop_nulls().value_counts(sort=True).head(MOST_VALUES)
+    rows = dict(counted.iter_rows())
+    labelled = source.value_labels.get(by.columns[0], {})
+    by_code = [labelled[code] for code in sorted(labelled) if labelled[code] in rows]
+    found = {value: rows[value] for value in [*by_code, *in_natural_order(rows)]}
+    return found | ({BLANK: values.null_count()} if values.has_nulls() else {})
