@@ -68,6 +68,21 @@ def test_traits_that_are_extreme_by_nature_lose_nothing(kind):
     assert not analyse(PLOTS.with_columns(y=y), **BLOCKS).suspects["set_aside"].any()
 
 
+@pytest.mark.parametrize(
+    ("trait", "values", "slip", "gone"),
+    [
+        ("vigour score", [1, 1, 1, 2, 5], 55, [8]),
+        ("cover %", [0, 0, 0, 5, 80], 999, [8]),
+        ("vigour score", [1, 1, 1, 2, 5], 30, []),
+        ("tillers", [1, 1, 1, 2, 5], 22, []),
+    ],
+)
+def test_a_value_off_its_scale_goes_however_skewed_the_trait(trait, values, slip, gone):
+    plots = typed(PLOTS.with_columns(y=np.random.default_rng(0).choice(values, 96)), 7, slip)
+    result = analyse(plots.rename({"y": trait}), trait, **BLOCKS)
+    assert result.suspects.filter("set_aside")["record"].to_list() == gone
+
+
 MESSY = typed(typed(PLOTS, 20, 999.0), 40, pl.col("y") + 8)
 
 
@@ -175,6 +190,13 @@ def test_a_slip_names_its_trial():
     result = analyse(typed(network(), 100, pl.lit("12/13"), "col"), by="site", method="none")
     assert any(note.startswith('In "B": Left out 1 plot') for note in result.notes)
     assert result.model["n"].to_list() == [72, 71, 72, 72]
+
+
+def test_a_trial_whose_coordinates_cannot_be_read_is_named_and_stops_no_other():
+    col = pl.when(site="B").then(pl.format("{} east", "col")).otherwise("col")
+    result = analyse(network(sites=3).with_columns(col=col), by="site", method="none")
+    assert result.model["segment"].to_list() == ["A", "C"]
+    assert any(note.startswith('Not analysed: "B". Column "col"') for note in result.notes)
 
 
 COUNTS = network().with_columns(y=(pl.col("y") - 19).clip(0).round() * (pl.col("entry") != "G1"))

@@ -18,6 +18,7 @@ SKEWED = 5  # the ninth decile over the first
 PILED = 0.15  # of the values lie at the end of a score or a percentage
 FAR, FAR_TIMES_FOLD = 2, 10  # in standard deviations
 LONE_FOLD = 5  # for an entry's only plot
+ON_SCALE, PAST_PERCENT = 0.95, 150  # a stand can pass 100% a little
 FEWEST_MEANS = 5
 DOUBTFUL_MADS, IMPOSSIBLE_MADS, LEAST_FOLD = 6, 10, 1.5  # in a table of means
 
@@ -60,6 +61,19 @@ class Screen:
         for trial in np.flatnonzero((low > 0) & (high > low) & ~self._piled).tolist():
             found |= {outlier.place: outlier for outlier in self._in_plots(trial)}
         return sorted(found.values())
+
+    def off_scale(self, is_percentage: bool, is_score: bool) -> list[Outlier]:
+        """However skewed a trait is, it has no 999 percent, and no 55 on a scale of 1 to 9."""
+        y, off = self.y, np.zeros(len(self.y), bool)
+        if is_percentage and np.mean(y <= 100) >= ON_SCALE:
+            off = y > PAST_PERCENT
+        elif is_score and np.mean(np.isin(y, np.arange(1, 10))) >= ON_SCALE:
+            doubled = np.isin(y, [*range(11, 100, 11), 999])  # a key struck twice, or a code
+            off = doubled & (doubled | (y <= 9)).all()
+        expected = self._deciles[1, self.trial] if off.any() else y
+        return [
+            Outlier(place, float(expected[place]), True) for place in np.flatnonzero(off).tolist()
+        ]
 
     @cached_property
     def _of_trial(self) -> list[Ints]:

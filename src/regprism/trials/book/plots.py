@@ -11,8 +11,6 @@ from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import CleanRows, read_rows
 from regprism.trials.book.roles import Roles
 
-MOST_SLIPS = 0.25  # of the plots: more wrong coordinates than this are no slips
-
 
 def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> CleanRows:
     """Under the keys of `roles`, with `segment`.
@@ -95,7 +93,7 @@ def _positions(labels: pl.Series, name: str, decimal: str) -> tuple[pl.Series, p
         readings.append(numbered.set(~usual | prefixes.is_null(), None))
     positions = max(readings, key=pl.Series.count)
     unread = labels.set(upper.is_null() | positions.is_not_null(), None)
-    if unread.count() > MOST_SLIPS * upper.count():
+    if unread.count() > positions.count():  # short of that, each trial answers for its own
         raise unreadable(name, unread)
     return positions, unread
 

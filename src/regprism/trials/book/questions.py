@@ -44,7 +44,11 @@ def read_field_book(
 
 
 def _good_ends(book: FieldBook) -> Iterator[Problem]:
-    traits = {name: book.said_of(name) for name in book.roles.traits}
+    traits = {
+        name: book.said_of(name)
+        for name in book.roles.traits
+        if book.is_long or not isinstance(book.traits[name], InputError)
+    }
     directions = book.directions  # a contradiction is refused even where nothing is ranked
     if book.long_traits is not None and not any(map(directions.get, traits)):
         segments = book.long_traits.unique(maintain_order=True)

@@ -1,6 +1,6 @@
 """A trait before any fit: its impossible values, and the scale on which it is analysed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
@@ -57,18 +57,21 @@ class Trait:
 
 def _inspect(book: FieldBook, column: str, long_name: str) -> Trait:
     names = [*filter(None, long_name.split(JOINER)), column]
+    lexicon = book.lexicon
     screen, rows = _screen(book, column, long_name)
     kinds = ByTrait.of(book.options.transform, book.trait_names)
     if not len(rows):
         return Trait(Transformation(), None, {})
-    outliers = {int(rows[outlier.place]): outlier for outlier in screen.outliers()}
+    said = " ".join([*names[:-1], book.said_of(column)])
+    off_scale = screen.off_scale(_says_percent(said, lexicon), lexicon.mentions(said, "score"))
+    outliers = {int(rows[found.place]): found for found in (*off_scale, *screen.outliers())}
     if column in book.cleaning.recode:  # the user has vouched for these
         outliers = {r: o for r, o in outliers.items() if screen.y[o.place] not in LOST_PLOT_CODES}
     gone = [o.place for row, o in outliers.items() if book.sets_aside(row, o.impossible)]
     y = screen.y if len(gone) == len(rows) else np.delete(screen.y, gone)
-    kind, said = kinds.get(*names), [*names[:-1], book.said_of(column)]
-    transformation = _transformation(kind or "none", names[0], said, y, book.lexicon, kinds)
-    return Trait(transformation, None if kind else _suited(screen, said, book.lexicon), outliers)
+    kind = kinds.get(*names)
+    transformation = _transformation(kind or "none", names[0], said, y, lexicon, kinds)
+    return Trait(transformation, None if kind else _suited(screen, said, lexicon), outliers)
 
 
 def _screen(book: FieldBook, column: str, long_name: str) -> tuple[Screen, Ints]:
@@ -100,7 +103,7 @@ def _screen(book: FieldBook, column: str, long_name: str) -> tuple[Screen, Ints]
 def _transformation(
     kind: Kind,
     name: str,
-    said: Iterable[str],
+    said: str,
     y: Floats,
     lexicon: words.Lexicon,
     asked: ByTrait[Kind],
@@ -118,12 +121,12 @@ def _transformation(
             ),
             column=name,
         )
-    return Transformation.of(kind, y, _is_percentage(" ".join(said), y, lexicon))
+    return Transformation.of(kind, y, _is_percentage(said, y, lexicon))
 
 
-def _suited(screen: Screen, names: Iterable[str], lexicon: words.Lexicon) -> Kind | None:
+def _suited(screen: Screen, name: str, lexicon: words.Lexicon) -> Kind | None:
     """The transformation for a skewed trait."""
-    y, name = screen.y, " ".join(names)
+    y = screen.y
     if not screen.is_skewed:
         return None
     if _is_percentage(name, y, lexicon) or (y.max() <= 1 and (y % 1).any()):
@@ -134,4 +137,8 @@ def _suited(screen: Screen, names: Iterable[str], lexicon: words.Lexicon) -> Kin
 
 
 def _is_percentage(name: str, y: Floats, lexicon: words.Lexicon) -> bool:
-    return bool(1 < y.max() <= 100) and ("%" in name or lexicon.mentions(name, "percent"))
+    return bool(1 < y.max() <= 100) and _says_percent(name, lexicon)
+
+
+def _says_percent(name: str, lexicon: words.Lexicon) -> bool:
+    return "%" in name or lexicon.mentions(name, "percent")

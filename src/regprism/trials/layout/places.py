@@ -13,10 +13,11 @@ from regprism.numerics.field.factorial import combined
 from regprism.numerics.field.grid import Axis, Field, PlotGrid
 from regprism.prose import counted, listed, plain, quoted
 from regprism.trials.book.fieldbook import FieldBook
-from regprism.trials.book.plots import MOST_SLIPS, unreadable
+from regprism.trials.book.plots import unreadable
 from regprism.trials.book.roles import Roles
 
 MAX_BLOCKS = 1_000
+MOST_SLIPS = 0.25  # of the plots: more wrong coordinates than this are no slips
 WIDE_GAP = 10  # steps between lines: more than an alley
 MOST_STRAYS = 2  # plots past such a gap: more are a field of their own
 UNLIKE_SAMPLES = 1e-4  # a p-value
