@@ -47,6 +47,10 @@ class Suspect:
     col: Any
     shift: float  # of its entry's mean, were it treated the other way; on the analysis scale
 
+    @property
+    def is_misplaced(self) -> bool:
+        return self.cause.endswith("position")
+
     def __str__(self) -> str:
         return f"{self.value:g} ({' in '.join(filter(None, [self.entry, self.place]))})"
 
@@ -92,7 +96,8 @@ class Doubts:
         counts = np.bincount(
             entries[~np.isnan(y + entries)].astype(int), minlength=len(book.entries)
         )
-        forward = Trait.of(book, self.trait, listed[0]).transformation.forward
+        trait = Trait.of(book, self.trait, listed[0])
+        forward = trait.transformation.forward
         values = y[np.searchsorted(self.rows, listed)].tolist()
         for row, value, plot in zip(listed, values, book.plots[listed].to_dicts(), strict=True):
             expected = math.nan if row in causes else self.expected.get(row, math.nan)
@@ -101,6 +106,9 @@ class Doubts:
             miss = (
                 float(forward(value) - forward(expected)) / counts[int(book.numbers["entry"][row])]
             )
+            cause = causes.get(row) or cause_of(value, expected)
+            if trait.offered and row in self.expected and row not in {*causes, *self.impossible}:
+                cause = "skewed trait"
             found.append(
                 Suspect(
                     book_row=row,
@@ -108,7 +116,7 @@ class Doubts:
                     entry=plot["entry"],
                     value=value,
                     expected=expected,
-                    cause=causes.get(row) or cause_of(value, expected),
+                    cause=cause,
                     impossible=row in self.impossible,
                     set_aside=row in aside or row in causes,
                     shift=miss if row in aside else -miss,
@@ -146,7 +154,7 @@ def cause_of(value: float, expected: float) -> str:
 
 def notes_on_suspects(suspects: Sequence[Suspect]) -> Iterator[str]:
     """Slips in the coordinates have notes of their own."""
-    doubted = [suspect for suspect in suspects if not suspect.cause.endswith("position")]
+    doubted = [suspect for suspect in suspects if not suspect.is_misplaced]
     for aside, fate in ((True, "Set aside {}"), (False, "Flagged {} as outlying, and kept")):
         if own := [suspect for suspect in doubted if suspect.set_aside == aside]:
             named = "; ".join(map(str, own[:MOST_NAMED]))

@@ -96,7 +96,7 @@ def _on_suspects(fit: SeriesFit) -> Iterator[str]:
         more = "; and more" if len(found) > MOST_NAMED else ""
         yield (
             f"Set aside {counted(len(found), 'value')}: {'; '.join(found[:MOST_NAMED])}{more}. "
-            "The table suspects has them, and `set_aside` decides."
+            "The table suspects has them, and `set_aside` decides on all but wrong positions."
         )
 
 
