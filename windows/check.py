@@ -9,8 +9,8 @@ import subprocess
 import sys
 import time
 import winreg
-from contextlib import chdir, contextmanager
-from io import BytesIO
+from contextlib import chdir, contextmanager, redirect_stdout
+from io import BytesIO, StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from urllib.request import ProxyHandler, Request, build_opener
@@ -62,17 +62,30 @@ def check_installation():
 def check_manual():
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
         blocks = re.findall(r"(?ms)^```(python|sh)\n(.*?)^```", page.read_text("utf-8"))
-        lines = "".join(code for kind, code in blocks if kind == "sh").replace("\\\n", " ")
-        commands = re.findall(r"(?m)^regprism .*", lines)
         with TemporaryDirectory() as folder, chdir(folder):
             shutil.copytree(ROOT / "examples", "examples", copy_function=shutil.copyfile)
+            count = follow(blocks)
             if "tutorial" in page.name:
                 script = "".join(code for kind, code in blocks if kind == "python")
                 Path("tutorial.py").write_text(script, "utf-8")
                 typed(f'"{sys.executable}" tutorial.py')
-            for command in commands:
-                assert typed(" ".join(map(Shell.CMD.quoted, shlex.split(command, comments=True))))
-        print(f"{page.name}: {len(commands)} commands", flush=True)
+        print(f"{page.name}: {count} commands", flush=True)
+
+
+def follow(blocks):
+    """Type a page's commands, after any Python above them, which may make their files."""
+    above, variables, count = "", {}, 0
+    for kind, code in blocks:
+        if kind == "python":
+            above += code
+            continue
+        with redirect_stdout(StringIO()):
+            exec(above, variables)
+        above = ""
+        for command in re.findall(r"(?m)^regprism .*", code.replace("\\\n", " ")):
+            assert typed(" ".join(map(Shell.CMD.quoted, shlex.split(command, comments=True))))
+            count += 1
+    return count
 
 
 def check_other_languages():
