@@ -29,7 +29,7 @@ DESIGNS = [
 def rates(curve, doses, replicates, sd, slope, trials):
     """The true optimum, the median estimate, and the shares covered and called clear.
 
-    A trial without a row in `optimum` counts as not covered.
+    A trial without a row in `optimum` counts as covered only if the curve has no optimum.
     """
     rng = np.random.default_rng([doses, replicates, round(1000 * (sd + slope + curve(50.0)))])
     x = np.repeat(np.linspace(0, 240, doses), replicates)
@@ -40,6 +40,7 @@ def rates(curve, doses, replicates, sd, slope, trials):
     for _ in range(trials):
         data = {"x": x, "y": curve(x) + sd * rng.normal(size=len(x))}
         table = regprism.poly(data, "y", "x", slope=slope).optimum
+        covered += table.is_empty() and truth == np.inf
         for row in table.filter(kind="maximum").sort("local").head(1).to_dicts():
             lower, upper = row["x_lower"], row["x_upper"]
             estimates.append(row["x"])

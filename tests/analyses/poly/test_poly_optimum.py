@@ -180,3 +180,12 @@ def test_the_body_gives_each_groups_optimum():
     assert shown["x"][:2] == [None, None]
     assert shown["x"][2:] == pytest.approx([truth for _, truth in RESPONSES.values()], abs=10)
     assert "In “A”: still pays at the top." in document.findings
+
+
+def test_many_distinct_doses_have_a_plateau_or_the_polynomials_own_peak():
+    x = np.linspace(0, 240, 1000)
+    noise = 0.3 * np.random.default_rng(0).normal(size=len(x))
+    (row,) = fit(RESPONSES["linear-plateau"][0](x) + noise, None, x).optimum.to_dicts()
+    assert row["x_lower"] < 100 < row["x_upper"] < 110 and not row["clear"]
+    y = RESPONSES["quadratic"][0](x) + noise
+    assert fit(y, None, x).optimum.equals(fit(y, 2, x).optimum)

@@ -187,3 +187,13 @@ def test_relatives_lend_each_other_their_evidence():
         errors.append((means["estimate"] - pl.Series(worth[means["entry"].cast(int)])).var())
     assert errors[1] < 0.6 * errors[0]
     assert result.variances["source"].to_list()[:2] == ["entry", "family"]
+
+
+def test_traits_without_a_winner_share_a_finding():
+    table = synthetic(np.random.default_rng(0), np.zeros(8), reps=1)
+    table = table.with_columns(a=pl.col("y") + 9 * (pl.col("entry") == 3), b=2 * pl.col("y"))
+    result = regprism.series(table, ["y", "a", "b"], entry="entry", site="site", set_aside="none")
+    assert result.document.findings[:2] == [
+        "No entry is shown to beat the average entry in “y” or “b” (higher is better).",
+        "Only 3 clearly beats the average entry in “a” (higher is better).",
+    ]

@@ -13,7 +13,7 @@ from regprism.numerics.polynomial.autocorrelation import AR1Fits, correlated_pro
 from regprism.numerics.polynomial.curve import LagrangeCurve
 from regprism.numerics.polynomial.fit import PolynomialFit, fit_polynomial, penalty
 from regprism.numerics.polynomial.points import SAMPLE, Points
-from regprism.numerics.polynomial.variance_function import VarianceFunction
+from regprism.numerics.polynomial.variance_function import FittedVariance
 from regprism.parallel import on_all_cores
 
 # The choice of a degree heeds weaker signs than the errors do: heeding a false one costs it little.
@@ -30,7 +30,7 @@ class ErrorModel:
     covariance: Floats  # of the fit's orthonormal terms
     df: float
     variance: float  # of one value of weight 1, if the spread is even
-    spread: VarianceFunction | None = None
+    spread: FittedVariance | None = None
     autocorrelation: float | None = None
 
     @property
@@ -61,7 +61,7 @@ def error_model(fit: PolynomialFit, points: Points, degree_revised: bool) -> Err
     classical = ErrorModel(variance * np.eye(len(fit.powers)), df, variance)
     if np.isnan(variance) or _is_noise_free(fit):
         return classical
-    spread = VarianceFunction.of(
+    spread = FittedVariance.of(
         points,
         fit.degree,
         UNEVEN_IN_CHOICE if degree_revised or _has_high_leverage(points) else UNEVEN,
@@ -84,7 +84,7 @@ def error_model(fit: PolynomialFit, points: Points, degree_revised: bool) -> Err
 
 
 def _correlated_sandwich(
-    fit: PolynomialFit, points: Points, levels: Points, rho: float, spread: VarianceFunction | None
+    fit: PolynomialFit, points: Points, levels: Points, rho: float, spread: FittedVariance | None
 ) -> Floats:
     newton = points.newton(fit.degree)
 
@@ -97,7 +97,7 @@ def _correlated_sandwich(
 
 
 def _uneven_sandwich(
-    fit: PolynomialFit, points: Points, spread: VarianceFunction
+    fit: PolynomialFit, points: Points, spread: FittedVariance
 ) -> tuple[Floats, float]:
     """Also Satterthwaite's degrees of freedom."""
     newton, curve = points.newton(fit.degree), LagrangeCurve.of(fit, points)
@@ -128,7 +128,7 @@ def _under_likeliest_spread(fit: PolynomialFit, points: Points) -> tuple[int, Po
         # A high degree bends to the widest scatter and hides it, so a line is tried too.
         pilots, level = {1, fit.degree}, UNEVEN_IN_CHOICE
     rivals, costs = [(fit, points)], [0.0]
-    for spread in filter(None, (VarianceFunction.of(points, pilot, level) for pilot in pilots)):
+    for spread in filter(None, (FittedVariance.of(points, pilot, level) for pilot in pilots)):
         even = reweighted(points, spread)
         rivals.append((fit_polynomial(even, None), even))
         costs.append(np.log(points.weights / even.weights).sum() + np.log(count))
@@ -151,13 +151,11 @@ def _is_noise_free(fit: PolynomialFit) -> bool:
     return fit.rss <= NOISE_FREE * float(fit.sums_of_squares[1:].sum())
 
 
-def reweighted(points: Points, spread: VarianceFunction | None) -> Points:
+def reweighted(points: Points, spread: FittedVariance | None) -> Points:
     return replace(points, weights=points.weights / spread.at(points.x)) if spread else points
 
 
-def _ar1_fits(
-    points: Points, degree: int, spread: VarianceFunction | None = None
-) -> AR1Fits | None:
+def _ar1_fits(points: Points, degree: int, spread: FittedVariance | None = None) -> AR1Fits | None:
     """Many rows are sorted only if a stretch from their middle shows a correlation."""
     if len(points) > 2 * SAMPLE:
         middle = len(points.levels) // 2

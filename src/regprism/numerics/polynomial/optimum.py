@@ -26,6 +26,8 @@ Verdict = Literal["optimum", "plateau", "still gains", "never gains", "uncertain
 
 MOST_DOSES = 12  # a trial seldom has more
 FEWEST_REPLICATES = 1.5  # on average: two, with some plots lost
+MOST_LEVELS = 64  # more are grouped, which keeps a fit to a few milliseconds
+BEYOND_DOUBT = 0.999  # a turn that grouped means show so surely needs no other curve
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,11 @@ def optimum_of_any_shape(
     if not (is_trial or may_level_off):
         return by_polynomial
     points = reweighted(points, errors.spread)
+    if levels > MOST_DOSES:
+        few = _binned(points, min(MOST_DOSES, len(points) // 2))
+        if any(_is_shown(turn, few, 0, BEYOND_DOUBT) for turn in by_polynomial.turns):
+            return by_polynomial
+        points = _binned(points, MOST_LEVELS)
     response = dose_response(points, slope, confidence)
     # A bend that the polynomial misses looks like a time series. In a real one, both miss.
     if errors.autocorrelation and not is_trial and _runs_on(response.curve, points):
@@ -82,15 +89,26 @@ def optimum_of_any_shape(
     if not is_trial:
         return by_polynomial
     checked = [
-        turn
-        if doses_show_turn(points, turn.x, slope, 1 if turn.is_maximum else -1, confidence)
-        else replace(turn, is_clear=False)
+        turn if _is_shown(turn, points, slope, confidence) else replace(turn, is_clear=False)
         for turn in by_polynomial.turns
     ]
     stands = by_polynomial.verdict != "optimum" or any(
         turn.is_clear and not turn.is_local for turn in checked
     )
     return Optimum(checked, by_polynomial.verdict if stands else "uncertain")
+
+
+def _is_shown(turn: TurningPoint, points: Points, slope: float, confidence: float) -> bool:
+    return doses_show_turn(points, turn.x, slope, 1 if turn.is_maximum else -1, confidence)
+
+
+def _binned(points: Points, count: int) -> Points:
+    """With x in at most so many groups of neighbouring levels, each at its mean."""
+    if len(points.levels) <= count:
+        return points
+    group = np.searchsorted(points.levels, points.x) * count // len(points.levels)
+    means = np.bincount(group, points.weights * points.x) / np.bincount(group, points.weights)
+    return Points(means[group], points.y, points.weights)
 
 
 def _rival_rss(

@@ -16,14 +16,14 @@ WIDEST = 1e6  # the greatest ratio of two variances
 
 
 @dataclass(frozen=True)
-class VarianceFunction:
+class FittedVariance:
     """The variance of a value of weight 1, along x."""
 
     x: Floats
     logs: Floats
 
     @classmethod
-    def of(cls, points: Points, degree: int, level: float) -> "VarianceFunction | None":
+    def of(cls, points: Points, degree: int, level: float) -> "FittedVariance | None":
         """None unless residuals from a curve of that degree are uneven at p < `level`."""
         rows = np.arange(len(points))
         if len(rows) > SAMPLE:

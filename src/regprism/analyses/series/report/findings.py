@@ -76,11 +76,17 @@ def headline(view: SeriesView) -> str:
     ahead = view.standing("ahead")["entry"]
     trait = f"{view.trait} ({view.better} is better)"
     if ahead.is_empty():
-        return f"No entry is shown to beat {view.benchmark} in {trait}"
+        return _none_ahead([view])
     if len(ahead) == 1:
         return f"Only {set_off(ahead[0])} clearly beats {view.benchmark} in {trait}"
     who = named(ahead) if len(ahead) <= NAMED else f"{len(ahead):,} entries"
     return f"{who} clearly beat {view.benchmark} in {trait}"
+
+
+def _none_ahead(views: Sequence[SeriesView]) -> str:
+    """For traits with one benchmark and one good end."""
+    traits, first = named((view.labels.trait for view in views), NAMED, "or"), views[0]
+    return f"No entry is shown to beat {first.benchmark} in {traits} ({first.better} is better)"
 
 
 def in_brief(view: SeriesView) -> str:
@@ -95,7 +101,17 @@ def in_brief(view: SeriesView) -> str:
 
 def across_traits(views: Mapping[str, SeriesView]) -> Iterator[str]:
     """Trait by trait: only the user can say what each is worth beside the others."""
-    yield from map(in_brief, views.values())
+    without = grouped(
+        ((view.benchmark, view.better), view)
+        for view in views.values()
+        if view.standing("ahead").is_empty()
+    )
+    for view in views.values():
+        alike = without.get((view.benchmark, view.better), [])
+        if view.standing("ahead").height:
+            yield in_brief(view)
+        elif view is alike[0]:
+            yield f"{_none_ahead(alike)}."
     first = next(iter(views.values()))
     yield from (*_best(first), *_progress(first))
     yield from (f"In {first.trait}, {sentence}" for sentence in _in_places(first))
