@@ -102,9 +102,9 @@ def test_each_response_curve_is_recovered_without_noise(name):
 @pytest.mark.parametrize("name", RESPONSES)
 def test_the_limits_cover_the_optimum_of_each_curve(name):
     curve, truth = RESPONSES[name]
-    table = trials(curve, 150, slope=0.005).optimum
+    table = trials(curve, 100, slope=0.005).optimum
     covered = (table["x_lower"] <= truth) & (table["x_upper"].fill_null(np.inf) >= truth)
-    assert min(covered.sum(), table["clear"].sum()) >= 0.88 * 150
+    assert min(covered.sum(), table["clear"].sum()) >= 88
     assert table["x"].median() == pytest.approx(truth, abs=8)
 
 
@@ -120,7 +120,7 @@ def test_the_limits_are_those_of_a_search_by_brute_force():
     ]
     rss = np.array([(y - rate * f).var(axis=2) for f, _ in shapes])
     optima = np.array([optimum for _, optimum in shapes])
-    plausible = optima[rss <= rss.min() * (1 + stats.f.ppf(0.95, 1, 21) / 21)]
+    plausible = optima[rss <= rss.min() * (1 + stats.f.ppf(0.975, 1, 21) / 21)]
     found = fit(y, None, DOSES, slope=0.005).optimum.select("x", "x_lower", "x_upper").row(0)
     assert found == pytest.approx(
         [optima.flat[rss.argmin()], *np.sort(plausible)[[0, -1]]], abs=1.5

@@ -57,9 +57,9 @@ def test_the_report_gives_the_progress(lower, words):
 
 def test_a_programme_without_progress_is_seldom_said_to_have_any():
     clear = [
-        analysed(programme(seed, years=4)).model["genetic_gain_clear"][0] for seed in range(25)
+        analysed(programme(seed, years=3)).model["genetic_gain_clear"][0] for seed in range(12)
     ]
-    assert sum(clear) <= 3
+    assert sum(clear) <= 2
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,8 @@ class DoseResponse:
     upper: float
     first_step_loses: bool  # from the lowest dose to the next
     last_step_gains: bool
-    bends: bool  # no straight line is plausible
-    falls: bool  # no curve that levels off is
+    bends: bool  # a straight line is rejected
+    falls: bool  # and so is every curve that levels off
     rss: float  # the least of any shape
     plateau_rss: float  # the least of those that level off
 
@@ -146,7 +146,10 @@ def dose_response(points: Points, slope: float, confidence: float) -> DoseRespon
     sign = int(np.sign(slope)) or _concavity(u, means.y - mean, weights)
     scaled, cost = Points(u, sign * (means.y - mean), weights), abs(slope) * span
     total = points.pure_error + float(weights @ scaled.y**2)
-    floor, ratio = points.pure_error + RESOLUTION * total, rss_ratio(len(points), confidence)
+    floor = points.pure_error + RESOLUTION * total
+    # The best of four shapes fits better than the true one, so the error rate is halved: left
+    # whole, 95% limits covered 89% to 92% on a quadratic plateau.
+    ratio = rss_ratio(len(points), (1 + confidence) / 2)
     profiles = [_profile(shape, scaled, floor, ratio) for shape in SHAPES]
     least = np.array([profile.rss[profile.best] for profile in profiles])
     bound = least.min() * ratio
@@ -169,6 +172,7 @@ def dose_response(points: Points, slope: float, confidence: float) -> DoseRespon
     drawn = tied[0]
     level, rate, bend = (float(values[drawn.best]) for values in (drawn.a, drawn.b, drawn.theta))
     plateau_rss = least[[shape.levels_off for shape in SHAPES]].min()
+    rejected = least.min() * rss_ratio(len(points), confidence)
     return DoseResponse(
         sign,
         DoseCurve(drawn.shape.name, low, span, mean + sign * level, sign * rate, bend),
@@ -177,8 +181,8 @@ def dose_response(points: Points, slope: float, confidence: float) -> DoseRespon
         upper=low + span * np.hstack(optima).max(),
         first_step_loses=bool(np.hstack(first_steps).max() < 0),
         last_step_gains=bool(np.hstack(last_steps).min() > 0),
-        bends=bool(floor + _rss_of_line(scaled) > bound),
-        falls=bool(plateau_rss > bound),
+        bends=bool(floor + _rss_of_line(scaled) > rejected),
+        falls=bool(plateau_rss > rejected),
         rss=float(least.min()),
         plateau_rss=float(plateau_rss),
     )
