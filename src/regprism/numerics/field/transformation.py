@@ -14,6 +14,8 @@ Kind = Literal["none", "sqrt", "log", "logit"]
 
 USUAL_TOPS = (1, 5, 9, 10, 100)  # of shares, scores and percentages
 AT_AN_END, FEWEST_AT_AN_END = 0.05, 3  # of the values, for it to be the end of the scale
+# With less, 0% against 0.1% outweighs 5% against 15%, and real disease trials agree less.
+LOGIT_MARGIN = 0.01
 NEWTON_STEPS = 30
 
 
@@ -32,10 +34,11 @@ class Transformation:
         low, high = _ends(y, is_percentage)
         if kind == "logit":
             high = 1.0 if y.max() <= 1 and not is_percentage else 100.0
-        from_ends = np.minimum(y, high - y) if kind == "logit" else y
         margin = 0.0
-        if kind in ("log", "logit") and not from_ends.all():
-            margin = float(from_ends[from_ends > 0].min(initial=high if high < np.inf else 1)) / 2
+        if kind == "logit" and (y.min() == 0 or y.max() == high):
+            margin = LOGIT_MARGIN * high
+        elif kind == "log" and y.min() == 0:
+            margin = float(y[y > 0].min()) / 2 if y.any() else 1.0
         return cls(kind, low, high, margin)
 
     def forward(self, y: ArrayLike) -> Floats:

@@ -37,7 +37,7 @@ def means(fit: SeriesFit) -> pl.DataFrame:
         n_trials=fit.table.n_trials,
         raw_mean=fit.raw_means,
         slope=slope,
-        instability=instability * ranking.transformation.slope,
+        instability=instability * ranking.transformation.slope_at(ranking.estimates),
         advantage=fit.direction * lead / np.sqrt(parts.genetic_variance),
         standing=np.array(list(standings))[np.argmax(list(standings.values()), axis=0)],
         trials_led=(leads > 0).sum(axis=1),
@@ -87,7 +87,8 @@ def _steadiness(fit: SeriesFit, instability: Floats) -> tuple[pl.Series, bool]:
         order[~fit.checks[order]][:LEADERS],
         pl.Series([None] * len(order), dtype=pl.String),
     )
-    if not len(leaders) or fit.is_skewed:
+    # On another scale, an entry that is clean everywhere swings most.
+    if not len(leaders) or fit.is_skewed or fit.ranking.transformation.kind != "none":
         return verdicts, False
     fewest = max(min(ENOUGH_TRIALS, counts[leaders].max()), np.median(counts[leaders]) / 2)
     rivals = leaders[(counts[leaders] >= fewest) & np.isfinite(instability[leaders])]
