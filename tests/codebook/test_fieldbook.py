@@ -6,7 +6,8 @@ import pytest
 from trials import network, split_plot
 
 from regprism import words
-from regprism.codebook.fieldbook import field_roles, good_end
+from regprism.codebook.fieldbook import field_roles
+from regprism.words import good_end
 
 BOOK = network().drop("truth")
 

@@ -251,3 +251,12 @@ def test_a_transformation_that_cannot_be_taken_has_a_fix(shift, kind):
     with pytest.raises(InputError, match="takes values from 0") as refused:
         analyse(plots, transform=kind, **BLOCKS)
     assert analyse(plots, **BLOCKS | refused.value.options).means.height == 24
+
+
+def test_an_entry_that_is_clean_everywhere_is_not_called_unsteady():
+    level = pl.col("y") - 24 + pl.col("site").rank("dense") / 2 - 6 * (pl.col("entry") == "G1")
+    plots = network(sites=6).with_columns(y=(100 / (1 + (-level).exp())).round(1))
+    options = {"entry": "entry", "site": "site", "block": "rep", "lower_is_better": True}
+    means = regprism.series(plots, "y", transform="logit", **options).means
+    assert means["entry", "varied"].row(0) == ("G1", None)
+    assert means["instability"][0] < means["instability"].median()

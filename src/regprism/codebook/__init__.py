@@ -7,7 +7,7 @@
 
 from regprism.codebook.book import Codebook, Wanted, together
 from regprism.codebook.bookkeeping import previews
-from regprism.codebook.fieldbook import FieldRole, field_roles, good_end, named_role
+from regprism.codebook.fieldbook import field_roles
 from regprism.codebook.grids import find_grid
 from regprism.codebook.meaning import NUMERIC, Doubt, Meaning, Responses, RoleReason
 from regprism.codebook.notes import explained, notes_on
@@ -19,7 +19,6 @@ __all__ = [
     "USUAL_CODES",
     "Codebook",
     "Doubt",
-    "FieldRole",
     "Meaning",
     "Responses",
     "RoleReason",
@@ -27,8 +26,6 @@ __all__ = [
     "explained",
     "field_roles",
     "find_grid",
-    "good_end",
-    "named_role",
     "notes_on",
     "previews",
     "problems_of",

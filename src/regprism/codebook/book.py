@@ -15,7 +15,7 @@ from regprism.codebook.codes import with_doubted_codes
 from regprism.codebook.column import Column
 from regprism.codebook.directions import with_good_ends
 from regprism.codebook.draft import Draft
-from regprism.codebook.fieldbook import FieldRole, field_roles, good_end
+from regprism.codebook.fieldbook import field_roles
 from regprism.codebook.kinds import first_reading
 from regprism.codebook.labels import distinct, headings_of, short_labels
 from regprism.codebook.meaning import NUMERIC, Doubt, KindReason, Meaning, Responses, RoleReason
@@ -34,6 +34,7 @@ from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.free_text import is_free_text, is_stray
 from regprism.rows.tallies import Tally, by_column
+from regprism.words import FieldRole, good_end
 
 MOST_STRAY = 0.1  # of a rating's cells may be text that people wrote in
 

@@ -1,13 +1,12 @@
-"""What the columns of a field book are, and which end of a trait is the good one."""
+"""What the columns of a field book are, by their names and their values."""
 
 from collections.abc import Collection
-from enum import StrEnum
-from typing import Literal
 
 import polars as pl
 
 from regprism import words
 from regprism.reading import cells
+from regprism.words import FieldRole, named_role
 
 MOST_DOSES, MOST_MARKS = 12, 4  # different values: of a dose, and of a column that marks checks
 MOSTLY = 0.9  # of a trait's cells are numbers: the rest may be remarks
@@ -15,71 +14,8 @@ MOST_PLOTS_EACH = 8  # on average, of an entry in a trial that has no layout
 YEARS = (1800, 2200)
 
 
-class FieldRole(StrEnum):
-    ENTRY = "entry"
-    FAMILY = "family"
-    FACTOR = "factor"
-    DOSE = "dose"
-    CHECK = "check"
-    SITE = "site"
-    YEAR = "year"
-    TRIAL = "trial"
-    BLOCK = "block"
-    PLOT = "plot"
-    ROW = "row"
-    COL = "col"
-    TRAIT = "trait"
-
-
-# By their keys in the files of words.
-NAMED = {
-    "entry": FieldRole.ENTRY,
-    "family": FieldRole.FAMILY,
-    "treatment": FieldRole.FACTOR,
-    "check": FieldRole.CHECK,
-    "site": FieldRole.SITE,
-    "year": FieldRole.YEAR,
-    "trial": FieldRole.TRIAL,
-    "replicate": FieldRole.BLOCK,
-    "block": FieldRole.BLOCK,
-    "plot": FieldRole.PLOT,
-    "row": FieldRole.ROW,
-    "column": FieldRole.COL,
-}
 SEVERAL = (FieldRole.FACTOR, FieldRole.DOSE, FieldRole.BLOCK, FieldRole.TRAIT)
 PLACES = (FieldRole.SITE, FieldRole.YEAR, FieldRole.TRIAL)
-
-
-def good_end(name: str, lexicon: words.Lexicon | None = None) -> Literal["low", "high"] | None:
-    """None unless the trait's name speaks of harm, or of withstanding it.
-
-    Pass the lexicon of all the file's names: one name seldom shows its language.
-
-    >>> [good_end(name) for name in ("root_lodging", "rust resistance", "yield")]
-    ['low', 'high', None]
-    """
-    lexicon = lexicon or words.of([name])
-    if lexicon.mentions(name, "resistance"):
-        return "high"
-    # Yield under stress is a yield, and a loss of yield is a loss.
-    if lexicon.mentions(name, "produce") and not lexicon.mentions(name, "loss"):
-        return None
-    return "low" if lexicon.mentions(name, "harm", "loss") else None
-
-
-def named_role(name: str, lexicon: words.Lexicon) -> FieldRole | None:
-    """By the name alone. Its last word decides, if all its words are of that kind.
-
-    >>> [named_role(name, words.ENGLISH) for name in ("studyYear", "Rep No.", "plot weight")]
-    [<FieldRole.YEAR: 'year'>, <FieldRole.BLOCK: 'block'>, None]
-    """
-
-    def role_of(text: str) -> FieldRole | None:
-        return next((role for key, role in NAMED.items() if lexicon.says(text, key)), None)
-
-    telling = [word for word in words.fold(name).split() if not lexicon.says(word, "designation")]
-    roles = [role_of(word) for word in telling]
-    return role_of(" ".join(telling)) or (roles[-1] if roles and all(roles) else None)
 
 
 def field_roles(frame: pl.DataFrame) -> dict[str, FieldRole]:

@@ -13,8 +13,22 @@ True
 True
 """
 
+from regprism.words.agronomy import FieldRole, good_end, named_role
 from regprism.words.folding import fold, unspaced
 from regprism.words.lexicon import ANY, ENGLISH, Lexicon, of
 from regprism.words.scales import StockScale, scale, yes_no
 
-__all__ = ["ANY", "ENGLISH", "Lexicon", "StockScale", "fold", "of", "scale", "unspaced", "yes_no"]
+__all__ = [
+    "ANY",
+    "ENGLISH",
+    "FieldRole",
+    "Lexicon",
+    "StockScale",
+    "fold",
+    "good_end",
+    "named_role",
+    "of",
+    "scale",
+    "unspaced",
+    "yes_no",
+]

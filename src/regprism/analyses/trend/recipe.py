@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from regprism.codebook import FieldRole, named_role
 from regprism.errors import Fix, InputError
 from regprism.prose import listed
 from regprism.reading.names import in_natural_order
 from regprism.trials import FieldBook
+from regprism.words import FieldRole, named_role
 
 NOUNS = {FieldRole.YEAR: "years", FieldRole.SITE: "sites"}
 

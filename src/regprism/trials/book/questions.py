@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from regprism import words
-from regprism.codebook import good_end
 from regprism.errors import Fix, InputError, Problem
 from regprism.numerics import Bools, Floats
 from regprism.options.columns import Grouper
@@ -22,6 +21,7 @@ from regprism.rows.where import condition_of
 from regprism.trials.book.by_trait import ByTrait, traits_called
 from regprism.trials.book.fieldbook import FieldBook
 from regprism.trials.book.names import checks_among
+from regprism.words import good_end
 
 MANY_BLANKS, FEWEST_BLANKS = 0.1, 5  # of the plots: more than are usually lost
 

@@ -87,8 +87,8 @@ def _steadiness(fit: SeriesFit, instability: Floats) -> tuple[pl.Series, bool]:
         order[~fit.checks[order]][:LEADERS],
         pl.Series([None] * len(order), dtype=pl.String),
     )
-    # On another scale, an entry that is clean everywhere swings most.
-    if not len(leaders) or fit.is_skewed or fit.ranking.transformation.kind != "none":
+    # Beside the others, an entry that stays at the end of its scale seems to swing most.
+    if not len(leaders) or fit.is_skewed or fit.ranking.transformation.margin:
         return verdicts, False
     fewest = max(min(ENOUGH_TRIALS, counts[leaders].max()), np.median(counts[leaders]) / 2)
     rivals = leaders[(counts[leaders] >= fewest) & np.isfinite(instability[leaders])]
