@@ -82,6 +82,8 @@ def _brief(note: str) -> str:
         return f"{', '.join(names[:MOST_IN_A_LIST])} and {more:,} more" if more > 1 else found[0]
 
     text = _LIST.sub(shortened, visible(note))
+    if width(text) > 2 * WIDTH:
+        text = re.sub('"([^"]*)"', lambda name: f'"{fit(name[1], WIDE_TEXT, 1)[0]}"', text)
     lines = fit(text, WIDTH - 2, MOST_NOTE_LINES)
     return " ".join(lines) if lines[-1].endswith("…") else text
 

@@ -86,8 +86,8 @@ def fit_apart(names: Sequence[str], room: float, most: int, measure: Measure) ->
 
     >>> fit_apart(["Cassava yield trial Ibadan", "Cassava yield trial Kano"], 12, 1, width)
     [['…Ibadan'], ['…Kano']]
-    >>> fit_apart(["North field plot 1", "North field plot 2", "South"], 12, 1, width)
-    [['…1'], ['…2'], ['South']]
+    >>> fit_apart(["North field plot 1", "North field plot 2", "South"], 10, 1, width)
+    [['North…1'], ['North…2'], ['South']]
     """
     stacks = [fit(name, room, most, measure) for name in names]
     cut = [at for at, name in enumerate(names) if len(wrap(name, room, measure)) > most]
@@ -95,11 +95,20 @@ def fit_apart(names: Sequence[str], room: float, most: int, measure: Measure) ->
         stacks = [fit(name, room, most, measure) for name in _without_shared_start(names)]
     for _ in range(_MOST_ROUNDS):
         twins = grouped((tuple(stack), at) for at, stack in enumerate(stacks))
-        for places in (places for places in twins.values() if len(places) > 1):
+        for places in (
+            places for places in twins.values() if len({names[at] for at in places}) > 1
+        ):
             ends = _without_shared_start([names[at] for at in places])
             for at, end in zip(places, ends, strict=True):
-                stacks[at] = fit(end, room, most, measure)
+                stacks[at] = _led(names[at], end, room, most, measure)
     return stacks
+
+
+def _led(name: str, end: str, room: float, most: int, measure: Measure) -> list[str]:
+    """The end of a name, after as many of its first words as there is room for."""
+    starts = [name[: joint.start()] for joint in re.finditer("[ _]", name[: -len(end)])]
+    whole = (wrap(start + end, room, measure) for start in reversed(starts))
+    return next((lines for lines in whole if len(lines) <= most), fit(end, room, most, measure))
 
 
 def _without_shared_start(names: Sequence[str]) -> list[str]:
@@ -107,6 +116,6 @@ def _without_shared_start(names: Sequence[str]) -> list[str]:
     if len(set(names)) < 2:
         return list(names)
     shared = commonprefix([name[:-1] for name in names])  # noqa: RUF071 (names, not paths)
-    joint = re.match(rf".*[\W_](?=.{{0,{_SHORT_START}}}$)", shared)
+    joint = re.match(rf".*[\s_/-](?=.{{0,{_SHORT_START}}}$)", shared)
     start = joint.end() if joint else len(shared) if len(shared) > _SHORT_START else 0
     return [f"…{name[start:]}" if start else name for name in names]

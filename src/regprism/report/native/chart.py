@@ -196,4 +196,4 @@ def scale_room(scale: AxisScale, size: float) -> float:
 
 def rejoined(name: str, lines: list[str]) -> str:
     """The name for Office to wrap: as typed, unless it had to be shortened."""
-    return " ".join(lines) if lines[-1].endswith("…") or lines[0].startswith("…") else name
+    return " ".join(lines) if "".join(lines).count("…") > name.count("…") else name

@@ -35,6 +35,7 @@ CHANCE = "These drivers explain no more than chance would, so none can be said t
 NO_FIX = "No driver was firmly shown to need fixing first"
 NO_GAIN = "No single driver was shown to bring a gain by itself"
 MOST_WORDS = 7  # for the score in a sentence on a gain
+MOST_REPEATED = 20  # letters of a name that the sentence before has just given
 IN_DOUBT = "direction in doubt"
 
 
@@ -131,6 +132,8 @@ def first_advice(part: Part[DriverLabels]) -> list[str]:
     term, label, size = recommended(part)["term", "label", "expected"].row(0)
     gain = _would(part, term, part.labels.lifting(term, label), size)
     if fix and advised(part, "fix first")["term"][0] == term:
+        if advised(part, "fix first").height == 1 and len(label) > MOST_REPEATED:
+            gain = gain.replace(set_off(label), "it", 1)
         return [fix, scenario or gain]
     return [said for said in (gain, fix, scenario) if said]
 
@@ -236,8 +239,9 @@ def _scenario(part: Part[DriverLabels]) -> str:
 def _would(part: Part[DriverLabels], term: str, lift: str, gain: float) -> str:
     wording = MetricWording.of(part)
     score, way = wording.object, "raise" if gain * wording.unit > 0 else "lower"
-    if wording.box and len(score.split()) > MOST_WORDS:
-        score = f"that share, now {wording.score(part.table('model')['topline'][0])},"
+    if len(score.split()) > MOST_WORDS:
+        now = wording.score(part.table("model")["topline"][0])
+        score = f"that {'share' if wording.box else 'score'}, now {now},"
     said = f"{lift} would {way} {score} by about {wording.amount(gain, roughly=True)}"
     in_nps = part.table("gains").filter("clear", term=term, metric="nps")["expected"]
     if _nps_beside(part) and len(in_nps):

@@ -76,14 +76,10 @@ def chart_by_segment(outcome: OutcomeParts[DriverLabels]) -> list[HeatMap]:
     return [by_segment(outcome, tables, order, _clear(outcome), BOX, **fields)]
 
 
-def table(part: Part[DriverLabels], printed: bool) -> list[Table]:
+def table(part: Part[DriverLabels]) -> list[Table]:
     rated = best_rated(part).with_columns(value=SHARE)
     caption = f"Of those who rated it. {BOX}"
-    return (
-        [Table.of("Ratings", rated, COLUMNS, caption, printed=printed, tidy="ratings")]
-        if rated.height
-        else []
-    )
+    return [Table.of("Ratings", rated, COLUMNS, caption, tidy="ratings")] if rated.height else []
 
 
 def tables_by_segment(outcome: OutcomeParts[DriverLabels]) -> list[Table]:

@@ -50,7 +50,7 @@ def tables(outcome: OutcomeParts[DriverLabels]) -> list[Table]:
         made += [
             _importance(part),
             *_gains(part, printed=not outcome.segments),
-            *ratings.table(part, printed=not outcome.segments),
+            *ratings.table(part),
             _measures(part),
             *_cuts(part),
         ]
@@ -72,7 +72,9 @@ def _importance(
     players = ranked(part).with_columns(
         label=pl.when(better="low").then(pl.format("{} (-)", "label")).otherwise("label"),
         ranks=pl.when(low == high).then(low.cast(str)).otherwise(pl.format("{} to {}", low, high)),
-        priority=pl.when("priority_firm").then("priority").otherwise(pl.format("{}?", "priority")),
+        priority=pl.when(pl.col("priority_firm") | (pl.col("priority") == "uncertain"))
+        .then("priority")
+        .otherwise(pl.format("{}?", "priority")),
     )
     columns: Columns = {
         "label": ("Driver", "text"),
@@ -122,7 +124,7 @@ def _gains(part: Part[DriverLabels], printed: bool) -> list[Table]:
             rows,
             columns,
             caption,
-            printed=printed,
+            printed=printed and rows["clear"].any(),
             tidy="gains",
             terminal_rows=MOST_EXTREMES,
         )
