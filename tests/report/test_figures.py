@@ -202,7 +202,7 @@ def test_a_bars_figure_stands_at_its_tip_and_not_at_its_whiskers_end():
     chart = Bars(title="", categories=["a", "b"], series=[series], axis="")
     (axes,) = (figure := sheet(holding(chart))).axes
     placed = {text.get_text().strip(): text.get_position()[0] for text in axes.texts}
-    assert (placed["0.300"], placed["-0.200"]) == (0.3, -0.2)
+    assert (placed["0.30"], placed["-0.20"]) == (0.3, -0.2)
     assert not collisions(figure)
 
 

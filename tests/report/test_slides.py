@@ -194,3 +194,18 @@ def test_a_deck_is_dated_today_and_takes_every_colour_from_its_theme(deck):
         assert abs((now - moment).total_seconds()) < 3600
     parts = [each.part.blob for each in [*deck.slides, *charts_of(deck)]]
     assert not any(re.search(b"srgbClr|typeface", part) for part in parts)
+
+
+def test_names_too_long_for_the_slide_are_cut_before_any_bar_is_lost(tmp_path):
+    names = [f"Question {at}: {'and so on ' * 40}" for at in range(13)]
+    bars = Bars(title="T", categories=names, series=[Series("", np.ones(13))], axis="")
+    (chart,) = charts_of(deck_of(holding(bars), tmp_path, appendix=True))
+    assert [name.split(":")[0] for name in chart.plots[0].categories] == [
+        f"Question {at}" for at in range(13)
+    ]
+
+
+def test_a_key_that_would_only_add_the_questions_numbers_is_left_out(tmp_path):
+    document = replace(holding(), key={"Staff are kind": "3. Staff are kind?"})
+    titles = [slide.shapes.title.text for slide in deck_of(document, tmp_path).slides]
+    assert "Key to the labels" not in titles

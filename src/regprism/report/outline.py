@@ -1,5 +1,6 @@
 """What stands in a report's body, for the client, and what in its appendix."""
 
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -16,9 +17,18 @@ Exhibit = Chart | Table
 
 def key(document: Document) -> list[Table]:
     """The table of short labels and their full questions, if any label is short for one."""
-    pairs = {short: full for short, full in document.key.items() if short != full}
+    pairs = shortened(document)
     columns = [Column("Label", [*pairs], "text"), Column("In full", [*pairs.values()], "text")]
     return [Table("Key to the labels", columns)] if pairs else []
+
+
+def shortened(document: Document) -> dict[str, str]:
+    """The labels whose full question says more than a number or a question mark would."""
+
+    def words(text: str) -> list[str]:
+        return re.findall(r"[^\W\d_]+", text.casefold())
+
+    return {label: full for label, full in document.key.items() if words(label) != words(full)}
 
 
 def exhibits(document: Document) -> tuple[list[Exhibit], list[Exhibit]]:

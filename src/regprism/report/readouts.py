@@ -63,7 +63,8 @@ def has_intervals(chart: Bars) -> bool:
 
 def _written(values: Array, chart: Chart) -> list[list[str]]:
     whole = chart.format == "percent" and (np.abs(values) >= 0.1).any()
-    rounding = Rounding.of(values, chart.format, digits=2 if whole else 3)
+    rough = isinstance(chart, Bars) and has_intervals(chart) and not chart.dots
+    rounding = Rounding.of(values, chart.format, digits=2 if whole or rough else 3)
     if chart.format == "number" and (np.abs(values) < 1000).all() and (values % 1).any():
         rounding = Rounding("number", max(rounding.decimals, 1))
     return [list(map(rounding, row)) for row in values]

@@ -91,8 +91,9 @@ def fit_apart(names: Sequence[str], room: float, most: int, measure: Measure) ->
     """
     stacks = [fit(name, room, most, measure) for name in names]
     cut = [at for at, name in enumerate(names) if len(wrap(name, room, measure)) > most]
-    if len(cut) == len(names) > 1:
-        stacks = [fit(name, room, most, measure) for name in _without_shared_start(names)]
+    ends = _without_shared_start(names)
+    if len(cut) == len(names) > 1 and measure(names[0]) - measure(ends[0]) > room / 3:
+        stacks = [fit(end, room, most, measure) for end in ends]
     for _ in range(_MOST_ROUNDS):
         twins = grouped((tuple(stack), at) for at, stack in enumerate(stacks))
         for places in (

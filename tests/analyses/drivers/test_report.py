@@ -131,3 +131,14 @@ def test_bands_of_nps_bring_it_into_the_answer():
     assert result.document.findings[0].endswith(f"NPS is {round(nps)}.")
     gain = result.gains.filter(term="staff", metric="nps")["expected"][0]
     assert f"(+{gain:.0f} points of NPS)" in finding(result.document, "“staff” one point better")
+
+
+@pytest.mark.parametrize(("unhappy", "told"), [(6, False), (40, True)])
+def test_shares_of_a_handful_of_unhappy_people_stay_out_of_the_body(unhappy, told):
+    rng = np.random.default_rng(0)
+    y = np.append(np.ones(unhappy), rng.choice([4, 5], 200 - unhappy))
+    failed = np.where(y == 1, rng.integers(0, 3, 200), rng.integers(2, 12, 200))
+    data = {"y": y, "age": failed + 20, "days": rng.integers(0, 40, 200)}
+    document = drivers(data, x=["age", "days"], scale={"y": (1, 5)}, bootstrap=0).document
+    assert finding(document, "Of those who give 1,")
+    assert any("Of those who give 1," in said for said in document.findings) == told

@@ -20,13 +20,18 @@ ARROW_KEY = "▲ ▼ clearly higher or lower than among everyone else."
 ESTIMATES = "Gains are estimates from how answers go together, not promises."
 NO_PROOF = "The results show how answers go together. They do not prove cause."
 MOST_NAMED, MOST_LETTERS = 3, 70  # in one sentence's list of names
+MOST_OFFERED, OFFERED_LETTERS = 20, 260  # in the base, which must fit a slide
 SMALL_BASE, LITTLE_EXPLAINED = 150, 0.15
 
 
 def named(labels: Iterable[str], joiner: str = "and") -> str:
     """As many as keep a sentence short, and a count of the rest."""
-    names, most = list(map(set_off, labels)), MOST_NAMED
-    while most > 1 and len(listed(names, most)) > MOST_LETTERS:
+    return _within(labels, MOST_NAMED, MOST_LETTERS, joiner)
+
+
+def _within(labels: Iterable[str], most: int, letters: int, joiner: str = "and") -> str:
+    names = list(map(set_off, labels))
+    while most > 1 and len(listed(names, most)) > letters:
         most -= 1
     return listed(names, most, joiner)
 
@@ -64,7 +69,8 @@ def base(outcome: OutcomeParts[Any]) -> list[str]:
     if model["imputations"][0]:
         sentences.append("Skipped answers were estimated from the same person's other answers.")
     if outline.offered:
-        sentences.append(f"Not taken as drivers unless named: {listed(outline.offered, 20)}.")
+        others = _within(outline.offered, MOST_OFFERED, OFFERED_LETTERS)
+        sentences.append(f"Not taken as drivers unless named: {others}.")
     design = ", allowing for the sample's design" if outline.has_design else ""
     sure = f"{100 * outcome.labels.confidence:g}%"
     return [*sentences, f"A result is called clear when it holds with {sure} confidence{design}."]

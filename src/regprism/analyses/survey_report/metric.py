@@ -8,6 +8,8 @@ from regprism.outline import Metric
 from regprism.prose import plain, set_off
 from regprism.runner import Part
 
+TILE_LETTERS = 24
+
 
 @dataclass(frozen=True)
 class MetricWording:
@@ -124,7 +126,15 @@ class MetricWording:
     def highlight(self, value: float) -> tuple[str, str]:
         if self.box:
             return self.score(value), self.labels.saying(*self.box).removeprefix("are ")
-        return self.score(value), "NPS" if self.metric.name == "nps" else f"{self.name}, on average"
+        if self.metric.name == "nps":
+            return self.score(value), "NPS"
+        whose = f"{self.name}, " if fits_a_tile(self.name) else ""
+        return self.score(value), f"{whose}on average"
+
+
+def fits_a_tile(label: str) -> bool:
+    """A longer name would be cut short under a highlight. The findings give it."""
+    return len(label) <= TILE_LETTERS
 
 
 def number(value: float) -> str:

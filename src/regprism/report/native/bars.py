@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -35,6 +36,7 @@ from regprism.report.trimming import rows_of
 
 SIZES = (14, 12, 11, 10, 9, 8)
 PAGED_SIZE = 11  # if even the smallest needs more than one slide
+CUT_SIZE = 10  # of names that are cut short
 NAME_SHARES = (0.4, 0.5)  # of the width, at most
 MOST_LINES = 5
 TALLEST_ROW = 0.9
@@ -53,8 +55,8 @@ class Lanes:
     def of(cls, names: Sequence[str], room: Box, top: float, least: float = 0.0) -> "Lanes":
         """In the largest text that puts them all on one slide."""
 
-        def sized(size: float, share: float) -> "Lanes":
-            stacks = fit_apart(names, share * room.width, MOST_LINES, measure(size))
+        def sized(size: float, share: float, lines: int = MOST_LINES) -> "Lanes":
+            stacks = fit_apart(names, share * room.width, lines, measure(size))
             left = max(measure(size)(line) for stack in stacks for line in stack) + 0.3
             row = max(max(map(len, stacks)) * line_height(size) + 0.02, least)
             depth = room.height - top - axis_room(size)
@@ -62,7 +64,9 @@ class Lanes:
             height = min(depth, each * max(row, TALLEST_ROW))
             return cls(size, stacks, Box(left, top, room.width - left - 0.4, height), each)
 
-        tries = (sized(size, share) for size in SIZES for share in NAME_SHARES)
+        whole = (sized(size, share) for size in SIZES for share in NAME_SHARES)
+        # A title may speak of the last row, so long names give way before any row does.
+        tries = chain(whole, (sized(CUT_SIZE, max(NAME_SHARES), lines) for lines in (2, 1)))
         fitting = (lanes for lanes in tries if lanes.each == len(names))
         return next(fitting, None) or sized(PAGED_SIZE, max(NAME_SHARES))
 

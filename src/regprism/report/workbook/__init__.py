@@ -13,6 +13,7 @@ from regprism.notes import marked
 from regprism.prose import counted, quoted
 from regprism.report.cells import write_text
 from regprism.report.look import BLUE
+from regprism.report.outline import shortened
 from regprism.report.text import visible
 from regprism.report.trimming import pictures
 from regprism.report.workbook import tidy
@@ -89,7 +90,7 @@ class Summary:
         self._pairs("Sheets", contents, linked=True)
         self._section("Further findings", document.further)
         self._section("Base and method", document.method)
-        self._pairs("Key to the labels", {k: full for k, full in document.key.items() if k != full})
+        self._pairs("Key to the labels", shortened(document))
         self._section("Notes", [n for n in document.notes if marked(n).table not in contents])
         self._section("To reproduce this report", document.call.splitlines())
 

@@ -11,6 +11,7 @@ from regprism.analyses.drivers.report.labels import (
     by_cut,
     extremes,
     gains,
+    many_unhappy,
     ranked,
     recommended,
 )
@@ -263,7 +264,7 @@ def _reach(part: Part[DriverLabels], end: str) -> list[Bars]:
             f"{how.capitalize()} means in about the driver's {extreme} 15% of answers."
             + part_shown(rows.height, count, "drivers"),
             # Where no gain is clear, what marks out the unhappy is the best that can be offered.
-            appendix=end == "high" or recommended(part).height > 0,
+            appendix=end == "high" or recommended(part).height > 0 or not many_unhappy(part),
             format="percent",
             categories=[
                 f"{label} *" if key else label for label, key in rows["label", "key"].rows()

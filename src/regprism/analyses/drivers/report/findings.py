@@ -10,6 +10,7 @@ from regprism.analyses.drivers.report.labels import (
     beats_chance,
     extremes,
     gains,
+    many_unhappy,
     ranked,
     recommended,
 )
@@ -26,7 +27,7 @@ from regprism.analyses.survey_report.findings import (
     role_findings,
     segments_differ,
 )
-from regprism.analyses.survey_report.metric import MetricWording
+from regprism.analyses.survey_report.metric import MetricWording, fits_a_tile
 from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
 from regprism.prose import listed, set_off
 from regprism.runner import Part
@@ -52,7 +53,8 @@ def answer(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     first = [_unsettled(part), topline, f"{leader(part)}.", *first_advice(part)]
     later = [*segments, *role_findings(roles_told(part)), advice(part, "keep up")]
     if recommended(part).is_empty() and gains(part).filter(term=SCENARIO).is_empty():
-        return [*first, *later, _extremes(part, "low"), _no_fix(part), _no_gain(part)]
+        unhappy = _extremes(part, "low") if many_unhappy(part) else ""
+        return [*first, *later, unhappy, _no_fix(part), _no_gain(part)]
     return [*first, *later, _no_fix(part)]
 
 
@@ -63,14 +65,15 @@ def highlights(outcome: OutcomeParts[DriverLabels]) -> list[tuple[str, str]]:
     tiles = [wording.highlight(part.table("model")["topline"][0])]
     if beats_chance(part):
         for label, share in ranked(part).filter("leads")["label", "share"].rows():
-            tiles.append((f"{share:.0%}", f"{set_off(label)}: its share of what is explained"))
+            name = set_off(label) if fits_a_tile(label) else "the top driver"
+            tiles.append((f"{share:.0%}", f"of what is explained goes with {name}"))
         best = pl.concat([gains(part).filter("clear", term=SCENARIO), recommended(part)]).head(1)
         for term, label, gain in best["term", "label", "expected"].rows():
-            how = (
-                "in the scenario"
-                if term == SCENARIO
-                else f"with e{part.labels.lifting(term, label)[1:]}"
-            )
+            how = "is the largest gain from one driver"
+            if term == SCENARIO:
+                how = "in the scenario"
+            elif fits_a_tile(label):
+                how = f"with e{part.labels.lifting(term, label)[1:]}"
             tiles.append((wording.signed(gain, roughly=True), how))
     return tiles if len(tiles) > 1 else []  # alone, it would only repeat the first finding
 

@@ -12,6 +12,7 @@ from regprism.prose import set_off
 from regprism.runner import Part
 
 LEAST_PER_SIDE = 10  # rows, for a cut to be shown
+LEAST_UNHAPPY = 20  # for the body to give shares of them: of 5, "80%" is 4 people
 SCENARIO = "scenario"
 
 
@@ -51,6 +52,13 @@ class DriverLabels(SurveyLabels):
 
 def beats_chance(part: Part[DriverLabels]) -> bool:
     return bool(part.table("model")["clear"][0])
+
+
+def many_unhappy(part: Part[DriverLabels]) -> bool:
+    outline = part.labels.outline
+    cut = outline.levels.names[part.labels.ends[0] - (outline.outcome.sign < 0)]
+    sides = part.table("importance_by_cut").filter(cut=cut)["n_smaller_side"]
+    return bool((sides >= LEAST_UNHAPPY).any())
 
 
 @once
