@@ -14,7 +14,7 @@ import polars as pl
 
 import regprism
 
-SPLITS = 8
+SPLITS, DRAWS = 12, 500
 # The columns that name a trial, and a breeder's weights. The first five are balanced.
 SERIES = {
     "australia.soybean": (["env"], {"yield": 2, "protein": 1, "lodging": -1}),
@@ -36,8 +36,8 @@ def cell_means(file, trial, traits):
     return cells.drop_nulls()
 
 
-def fixed_effects(cells, entries, values):
-    """Each entry's effect by least squares, with a level for each trial, and its error."""
+def fixed_effects(cells, entries, values, rng):
+    """Each entry's effect by least squares, with a level for each trial; and draws of its error."""
     entry = cells["gen"].replace_strict(entries, range(len(entries))).to_numpy()
     trial = cells["trial"].rank("dense").to_numpy() - 1
     counts = np.zeros((len(entries), trial.max() + 1))
@@ -52,7 +52,11 @@ def fixed_effects(cells, entries, values):
     levels = np.linalg.lstsq(information, by_trial - shares.T @ by_entry)[0]
     effects = (by_entry - counts @ levels) / n
     residuals = values - effects[entry] - levels[trial]
-    return effects, np.sqrt(residuals @ residuals / (len(values) - sum(counts.shape) + 1) / n)
+    error = np.sqrt(residuals @ residuals / (len(values) - sum(counts.shape) + 1))
+    # Where few entries link the years, the trials' levels are themselves uncertain.
+    of_levels = rng.multivariate_normal(0 * levels, np.linalg.pinv(information, 1e-10), DRAWS)
+    own = rng.standard_normal((DRAWS, len(n))) / np.sqrt(n)
+    return effects, error * (own - of_levels @ shares.T)
 
 
 def selected(cells, **rule):
@@ -75,7 +79,7 @@ def one_split(cells, index, yardstick, rng):
     result = selected(first, index=index, keep="10%")
     chosen, response = result.selection, result.response
     entries, advances = chosen["entry"].to_list(), (chosen["decision"] == "advance").to_numpy()
-    later, _ = fixed_effects(second, entries, second[traits].to_numpy() @ yardstick)
+    later, _ = fixed_effects(second, entries, second[traits].to_numpy() @ yardstick, rng)
     means = first.group_by(entry="gen").agg(pl.col(traits).mean())
     raw = chosen.select("entry").join(means, "entry", maintain_order="left")[traits].to_numpy()
     by_raw = on_top((raw / raw.std(axis=0)) @ weights, advances.sum())
@@ -83,9 +87,9 @@ def one_split(cells, index, yardstick, rng):
 
     # The other half is not the truth: its own error takes some true members off its top.
     own_weights = weights / response["genetic_sd"].to_numpy()
-    seen, noise = fixed_effects(second, entries, second[traits].to_numpy() @ own_weights)
-    spread = np.hypot(chosen["std_error"].to_numpy(), noise)
-    drawn = chosen["index"].to_numpy() + spread * rng.standard_normal((1000, len(entries)))
+    seen, noise = fixed_effects(second, entries, second[traits].to_numpy() @ own_weights, rng)
+    centre, error = chosen["index", "std_error"].to_numpy().T
+    drawn = rng.normal(centre, error, noise.shape) + noise
     chances = chosen.select(
         "chance",
         implied=on_top(drawn, advances.sum()).mean(axis=0),
@@ -118,7 +122,7 @@ def accuracy(folder):
             f"{name:<24} {raw:9.2f} {ours:9.2f} {predicted:9.2f}  realised {ours / predicted:.2f}"
         )
     print("Chances; what they imply for the best tenth of the other half; and what was observed")
-    bands = pl.col("chance").cut([0.05, 0.2, 0.4, 0.6, 0.8]).alias("band")
+    bands = ((pl.col("chance") * 5).floor().clip(0, 4) / 5).alias("from")
     means = pl.col("chance", "implied", "observed").mean().round(3)
     print(pl.concat(chances).group_by(bands).agg(means, pl.len()).sort("chance"))
 
@@ -126,7 +130,7 @@ def accuracy(folder):
 def speed():
     print("The time of a selection, with both its tables, over that of the fits")
     rng, index = np.random.default_rng(0), {"a": 2, "b": -1, "c": 1}
-    for entries, sites in ((60, 4), (500, 10), (4000, 8)):
+    for entries, sites in ((60, 4), (200, 20), (500, 10)):
         site, rep, entry = np.indices((sites, 2, entries)).reshape(3, -1)
         traits = {
             name: rng.normal(20, 1, entries)[entry] + rng.normal(size=len(entry)) for name in index

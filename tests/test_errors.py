@@ -62,3 +62,8 @@ def test_flags_read_back_as_the_options_that_they_spell(codes):
     assert shlex.split(typed) == words_of({"na": codes})
     values = [word.removeprefix("--na=") for word in shlex.split(typed) if word != "--na"]
     assert {name: items(value) for name, value in assignments(values)} == codes
+
+
+def test_the_lowest_of_several_least_sizes_suits_them_all():
+    problems = [Problem(f"{n} rows", fixes=(Fix("Take them", {"min_n": n}),)) for n in (26, 23, 29)]
+    assert InputError.of(problems).within({"min_n": 30}).options == {"min_n": 23}

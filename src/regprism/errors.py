@@ -117,6 +117,8 @@ class InputError(ValueError):
 
 
 def _added(name: str, old: Any, new: Any) -> Any:
+    if name == "min_n" and old is not None and new is not None:  # the lower suits both
+        return min(old, new)
     return _joined(old, new, lists=name != "scale") if name in ACCUMULATING else new
 
 

@@ -129,6 +129,34 @@ def test_too_few_trials_drop_an_entry(chosen, season):
     assert dropped["entry"] == leader and "only 1 trial" in dropped["reason"]
 
 
+def test_a_mistyped_name_is_asked_about(chosen, season):
+    typed = season.clone()
+    for right, slip in (("L25", "L 25"), ("L40", "L4O"), ("L18", "l18")):
+        typed[typed["line"].index_of(right), "line"] = slip
+    call = {"site": "site", **LAYOUT, **RULE}
+    with pytest.raises(InputError, match='"L4O" like "L40"') as refusal:
+        regprism.series(typed, TRAITS, **call)
+    error, fixes = refusal.value, [problem.fixes[-1] for problem in refusal.value.problems]
+    same = regprism.series(typed, TRAITS, **call, **error.options)
+    apart = regprism.series(typed, TRAITS, **call, **error.taking(fixes))
+    assert advanced(same) == advanced(chosen)
+    thin = apart.selection.filter("thinly_tested")
+    assert set(thin["entry"]) == {"L 25", "L4O"}
+    assert thin["reason"].str.contains("on only 1 plot, where 8 are usual").all()
+
+
+def test_a_factorial_promises_little_of_entries_that_are_alike():
+    gains = []
+    for seed in range(5):
+        plots = synthetic(seed, 8, sites=1, spread=0)[0].with_columns(dose=0)
+        plots = plots.vstack(synthetic(seed + 9, 8, 1, 0)[0].with_columns(dose=1))
+        result = regprism.trend(plots, "a", entry="line", block="rep", factors="dose", keep=1)
+        lead = result.means["estimate"].max() - result.means["estimate"].mean()
+        gains.append((result.response["gain"][0], lead))
+    promised, seen = np.mean(gains, axis=0)
+    assert promised < seen / 2
+
+
 def test_limits_alone_rank_nobody(chosen):
     table = chosen.scenario(index=None, keep=None, require=["lodging<4", "yield>7"])["selection"]
     lines = table.filter(pl.col("decision") != "check")

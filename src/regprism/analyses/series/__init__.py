@@ -90,9 +90,9 @@ def series(source: Source, options: SeriesOptions) -> Result:
         tables = {name: partial(build, fit) for name, build in TABLES.items()}
         if versus:
             tables["head_to_head"] = partial(head_to_head, fit, versus)
-        row, n_trials = fit.trials[0].rows[0], fit.table.n_trials
+        row = fit.trials[0].rows[0]
         values = (
-            TraitValues.of(book, trait, row, fit.ranking, n_trials) if options.selects else None
+            TraitValues.of(book, trait, row, fit.ranking, fit.plots) if options.selects else None
         )
         keys = {each.key: each.name for each in fit.trials}
         return Part(tables, labels, list(notes(fit)), (season.naming, keys), contribution=values)

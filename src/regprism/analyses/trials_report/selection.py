@@ -146,6 +146,9 @@ class SelectionView:
             yield _gain(trait), f"expected in {set_off(trait['label'])}"
 
     def caveats(self) -> Iterator[str]:
+        if len(thin := self.advancing.filter("thinly_tested")["entry"]):
+            verb = "advances" if len(thin) == 1 else "advance"
+            yield f"{named(thin, 5)} {verb} on far fewer plots than the other candidates have."
         lacking = self.entries.filter(ADVANCES | DROPPED).drop_nulls("lacks")
         if lacking.height:
             among = lacking.filter(ADVANCES)["entry"]

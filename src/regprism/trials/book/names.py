@@ -3,18 +3,19 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from regprism import words
 from regprism.errors import Fix, InputError
 from regprism.options.values import Filter, Mention
-from regprism.prose import quoted
+from regprism.prose import grouped, quoted
 from regprism.reading.names import folded
 
 NOT_LETTERS = re.compile(r"[\W_]|\d+$")  # a filler may be numbered
 # Between digits and at either end, a mark means something.
 IDLE_MARKS = re.compile(r"(?<=[^\W\d_])[\W_]+(?=[^\W_])|(?<=\d)[\W_]+(?=[^\W\d_])|\.$")
 DIGIT_MARKS = re.compile(r"(?<=\d)[-_/ ]+(?=\d)")
+TYPED_FOR_DIGITS = re.compile(r"(?<=\d)[ol]|(?<=[^\W\d])o(?=\d)")
 
 
 def checks_among(
@@ -69,6 +70,28 @@ def look_alikes(names: Sequence[str]) -> list[str]:
     >>> look_alikes(["TMS 30572", "tms-30572", "1-11", "11-1", "-1", "1", "N+", "N-"])
     ['TMS 30572', 'tms-30572']
     """
-    keys = [DIGIT_MARKS.sub("-", IDLE_MARKS.sub("", name.lower())) for name in names]
+    keys = list(map(_without_marks, names))
     counts = Counter(keys)
     return [name for name, key in zip(names, keys, strict=True) if counts[key] > 1]
+
+
+def slips_among(plots: Mapping[str, int]) -> dict[str, str]:
+    """Names that look like one with more plots, and that one. O may be typed for 0, and l for 1.
+
+    >>> slips_among({"L40": 7, "L4O": 1, "L 25": 1, "L25": 7, "L11": 8, "111": 8, "L26": 1})
+    {'L4O': 'L40', 'L 25': 'L25'}
+    """
+    alike = grouped((TYPED_FOR_DIGITS.sub(_digit, _without_marks(name)), name) for name in plots)
+    slips = {}
+    for names in alike.values():
+        usual = max(names, key=plots.__getitem__)
+        slips |= {name: usual for name in names if plots[name] < plots[usual]}
+    return slips
+
+
+def _without_marks(name: str) -> str:
+    return DIGIT_MARKS.sub("-", IDLE_MARKS.sub("", name.lower()))
+
+
+def _digit(letter: re.Match[str]) -> str:
+    return "0" if letter[0] == "o" else "1"

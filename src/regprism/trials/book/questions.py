@@ -13,14 +13,14 @@ from regprism.numerics import Bools, Floats
 from regprism.options.columns import Grouper
 from regprism.options.trials import FieldOptions
 from regprism.options.values import Filter
-from regprism.prose import counted, listed, quoted
-from regprism.reading.names import find, in_natural_order
+from regprism.prose import counted, grouped, listed, quoted
+from regprism.reading.names import find, folded, in_natural_order
 from regprism.reading.source import Source, unnamed
 from regprism.rows.segments import JOINER
 from regprism.rows.where import condition_of
 from regprism.trials.book.by_trait import ByTrait, traits_called
 from regprism.trials.book.fieldbook import FieldBook
-from regprism.trials.book.names import checks_among
+from regprism.trials.book.names import checks_among, slips_among
 from regprism.words import good_end
 
 MANY_BLANKS, FEWEST_BLANKS = 0.1, 5  # of the plots: more than are usually lost
@@ -35,7 +35,7 @@ def read_field_book(
     _refuse_unknown_traits(book)
     checks, about_checks = _checks(book)
     traits, about_blanks = _with_zeros(book)
-    if questions := [*_good_ends(book), *about_blanks, *about_checks]:
+    if questions := [*_good_ends(book), *about_blanks, *about_checks, *_mistyped_names(book)]:
         raise InputError.of(questions)
     families = {}
     if options.family is not None:
@@ -96,6 +96,30 @@ def _checks(book: FieldBook) -> tuple[list[str], list[Problem]]:
     checks = checks_among(book.entries, book.options.checks, marked)
     named = checks_among(book.entries, book.options.checks, lambda _: [])
     return checks, list(_ask_checks(checks, [name for name in doubtful if name not in named]))
+
+
+def _mistyped_names(book: FieldBook) -> Iterator[Problem]:
+    """A slip would compete as an entry of its own, on the luck of one plot."""
+    if not book.options.selects:
+        return
+    column, plots = book.roles.treatments[0], book.plots["entry"].drop_nulls()
+    vouched = {folded(name) for name in book.cleaning.recode.get(column, {}).values()}
+    slips = slips_among(dict(plots.value_counts().sort("entry").iter_rows()))
+    doubtful = (pair for pair in slips.items() if folded(pair[0]) not in vouched)
+    # `recode` ignores case, so it cannot keep apart names that differ in nothing else.
+    by_kind = grouped((folded(slip) == folded(meant), (slip, meant)) for slip, meant in doubtful)
+    for only_case, pairs in by_kind.items():
+        alike = listed(f'"{slip}" like "{meant}"' for slip, meant in pairs)
+        same = Fix("They are the same entries", {"recode": {column: dict(pairs)}})
+        apart = Fix("They are other entries", {"recode": {column: {s: s for s, _ in pairs}}})
+        yield Problem(
+            f'In "{column}", some names look like others that have more plots: {alike}. Each would '
+            "compete as an entry of its own."
+            + " If they are other entries, rename them in the file."
+            * only_case,
+            column,
+            (same,) if only_case else (same, apart),
+        )
 
 
 def _refuse_unknown_records(book: FieldBook) -> None:

@@ -15,6 +15,7 @@ from regprism.reading.names import in_natural_order
 from regprism.trials.book.by_trait import traits_called
 from regprism.trials.selection.values import TraitValues
 
+THIN = 1 / 3  # of the usual candidate's plots
 USUAL_QUOTA = Quota(0.1, is_share=True)
 
 
@@ -26,6 +27,7 @@ class Selection:
     entries: list[str]
     values: GeneticValues
     n_trials: Ints  # for the trait that has the most
+    n_plots: Ints  # likewise
     weights: Floats  # by trait, per unit; all 0 where nothing ranks the entries
     limits: Sequence[tuple[int, Limit]]  # each with its trait's place
     min_trials: int
@@ -35,7 +37,7 @@ class Selection:
     @classmethod
     def of(cls, traits: Sequence[TraitValues], options: SelectionOptions, seed: int) -> "Selection":
         names = [trait.name for trait in traits]
-        entries, values, n_trials = _side_by_side(traits)
+        entries, values, (n_trials, n_plots) = _side_by_side(traits)
         weights = _weights(traits, options)
         if options.index_units == "sd" or not options.index:
             weights = values.per_unit(weights)
@@ -45,6 +47,7 @@ class Selection:
             entries=entries,
             values=values,
             n_trials=n_trials,
+            n_plots=n_plots,
             weights=weights,
             limits=[
                 (names.index(name), replace(limit, trait=name))
@@ -94,6 +97,14 @@ class Selection:
         return np.asarray(self.competing & ~self.failures.any(axis=1))
 
     @cached_property
+    def usual_plots(self) -> int:
+        return int(np.median(self.n_plots[self.competing]))
+
+    @cached_property
+    def thinly_tested(self) -> Bools:
+        return np.asarray(self.has_results & (self.n_plots <= THIN * self.usual_plots))
+
+    @cached_property
     def order(self) -> Ints:
         """Best first, and those without results last."""
         return np.lexsort([-self.index, ~self.has_results])
@@ -128,16 +139,16 @@ def _side_by_side(traits: Sequence[TraitValues]) -> tuple[list[str], GeneticValu
         entries = in_natural_order({name for trait in traits for name in trait.entries})
     places = {name: place for place, name in enumerate(entries)}
     blups, errors = np.full((2, len(entries), len(traits)), np.nan)
-    checks, n_trials = np.zeros(len(entries), bool), np.zeros(len(entries), int)
+    checks, counts = np.zeros(len(entries), bool), np.zeros((2, len(entries)), int)
     for column, trait in enumerate(traits):
         rows = np.array([places[name] for name in trait.entries])
         blups[rows, column], errors[rows, column] = trait.blups, trait.errors
         checks[rows] |= trait.checks
-        n_trials[rows] = np.maximum(n_trials[rows], trait.n_trials)
+        counts[:, rows] = np.maximum(counts[:, rows], [trait.n_trials, trait.n_plots])
     values = GeneticValues(blups, errors, ~checks)
     if empty := [t.name for t, mean in zip(traits, values.means, strict=True) if np.isnan(mean)]:
         raise InputError(f"Only checks have a result in {quoted(empty)}, and they do not compete.")
-    return entries, values, n_trials
+    return entries, values, counts
 
 
 def _weights(traits: Sequence[TraitValues], options: SelectionOptions) -> Floats:

@@ -41,7 +41,7 @@ def _with_failures(error: InputError, parts: Parts[Any]) -> InputError:
     """A trait that is lacking has its own cause."""
     why = next(iter(parts.failed.items()), None)
     failed = [Problem(f'Not analysed: "{parts.name(why[0])}". {why[1]}')] if why else []
-    return InputError.of([*error.problems, *failed])
+    return InputError.of([*failed, *error.problems])
 
 
 def _part(selection: Selection, options: SelectionOptions) -> Part[None]:

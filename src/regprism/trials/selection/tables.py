@@ -10,7 +10,7 @@ from regprism.prose import counted, listed, ordinal, plain
 from regprism.trials.selection.choice import Selection
 
 OWN_COLUMNS = ("entry", "index", "std_error", "rank", "chance", "decision", "reason")
-MORE_COLUMNS = ("n_trials", "cause", "close_call", "lacks")
+MORE_COLUMNS = ("n_trials", "n_plots", "thinly_tested", "cause", "close_call", "lacks")
 IN_WORDS = {"<": "under", "<=": "at most", ">": "over", ">=": "at least"}
 NOTABLE = 0.5  # genetic SDs from the average candidate, for a reason to name the trait
 CLOSE_CHANCE, MOST_CLOSE = 0.2, 3  # a decision that is so likely to be wrong; on each side
@@ -42,6 +42,8 @@ def selection_table(selection: Selection) -> pl.DataFrame:
             "reason": _reasons(selection, causes, rank),
             **{_trait_column(t.name): values.blups[:, k] for k, t in enumerate(selection.traits)},
             "n_trials": selection.n_trials,
+            "n_plots": selection.n_plots,
+            "thinly_tested": selection.thinly_tested,
             "cause": causes,
             "close_call": _close_calls(selection),
             "lacks": pl.Series(
@@ -137,6 +139,9 @@ def _reasons(selection: Selection, causes: list[str], ranks: Floats) -> list[str
             said.append(f"strong in {labels[best[entry]]}")
         if weak[entry]:
             said.append(f"weak in {labels[worst[entry]]}")
+        if selection.thinly_tested[entry] and cause != "trials":
+            plots = counted(int(selection.n_plots[entry]), "plot")
+            said.append(f"on only {plots}, where {selection.usual_plots:,} are usual")
         if lacks_some[entry]:
             said.append(
                 f"no result for {_labels(selection, lacking[entry])}, which counts neither way"

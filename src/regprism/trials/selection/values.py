@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
+from regprism.numerics.field.heritability import Shrunken
 from regprism.rows.segments import JOINER
 from regprism.trials.book.fieldbook import FieldBook
 from regprism.trials.fit.analysis import TrialAnalysis
@@ -25,6 +26,7 @@ class TraitValues:
     entries: Sequence[str]
     checks: Bools
     n_trials: Ints
+    n_plots: Ints
     blups: Floats
     errors: Floats
 
@@ -35,7 +37,7 @@ class TraitValues:
         trait: str,
         row: int,
         ranking: Ranking,
-        n_trials: Ints,
+        plots: Ints,  # entries x trials
         shrunken: tuple[Floats, Floats] | None = None,
     ) -> "TraitValues":
         """Of the trait in that row of the book. `shrunken` stands in for a ranking of means."""
@@ -49,7 +51,8 @@ class TraitValues:
             direction=ranking.direction,
             entries=ranking.entries,
             checks=ranking.checks,
-            n_trials=n_trials,
+            n_trials=(plots > 0).sum(axis=1),
+            n_plots=plots.sum(axis=1),
             blups=ranking.transformation.back(levels),
             errors=ranking.transformation.slope_at(levels) * errors,
         )
@@ -59,7 +62,14 @@ class TraitValues:
         ranking = analysis.ranking
         shrunken = None if analysis.fitted.random.any() else _shrunken(analysis)
         row = int(analysis.trial.rows[0])
-        return cls.of(book, trait, row, ranking, ranking.known.astype(int), shrunken)
+        return cls.of(
+            book,
+            trait,
+            row,
+            ranking,
+            (analysis.trial.replication * ranking.known)[:, None],
+            shrunken,
+        )
 
     def group_in(self, segment: str) -> str:
         """The segment, less what names the trait."""
@@ -73,8 +83,10 @@ def _errors_among_candidates(ranking: Ranking) -> Floats:
 
 
 def _shrunken(analysis: TrialAnalysis) -> tuple[Floats, Floats] | None:
-    """BLUPs and their errors for fixed entries. None in a factorial, whose entries are chosen."""
+    """BLUPs and their errors for fixed entries. None if the design gives no errors."""
     means, shrunken = analysis.means, analysis.shrunken
+    if analysis.trial.factorial:  # its own tables shrink nothing
+        shrunken = Shrunken.of(means, ~analysis.checks)
     if np.isnan(shrunken.genetic_variance):
         return None
     errors = means.own_variances

@@ -21,7 +21,9 @@ def head_to_head(fit: SeriesFit, versus: str) -> pl.DataFrame:
     others = np.array(fit.entries) != versus
     adjusted = benjamini_hochberg(np.where(others, statistics["p_value"], np.nan))
     is_clear = adjusted < 1 - fit.confidence
-    verdicts = np.where(is_clear, np.where(fit.direction * mean > 0, "ahead", "behind"), "level")
+    verdicts = np.where(
+        is_clear, np.where(fit.direction * mean > 0, "ahead", "behind"), "not shown"
+    )
     level = ratio(np.where(np.isnan(differences), 0, standard).sum(axis=1), shared, np.nan)
     table = pl.DataFrame(
         {
