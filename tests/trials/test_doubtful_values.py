@@ -183,7 +183,36 @@ def test_a_slip_in_the_coordinates_costs_those_plots(column, value, gone, said):
     result = analyse(typed(PLOTS, 0, value, column), block="rep")
     assert_frame_equal(result.means, analyse(without(PLOTS, *gone), block="rep").means)
     assert any(said in note and PLOTS["entry"][0] in note for note in result.notes)
-    assert "coordinates cannot be right" in result.document.findings[1]
+    assert "place in the field cannot be right" in result.document.findings[1]
+
+
+def test_a_replicate_of_one_plot_is_a_slip():
+    result = analyse(typed(PLOTS, 0, 11, "rep"), **BLOCKS)
+    assert_frame_equal(result.means, analyse(without(PLOTS, 0), **BLOCKS).means)
+    assert result.suspects["record", "cause"].rows() == [(1, "block of one plot")]
+    assert any("recode={'rep': {'11': '1'}}" in note for note in result.notes)
+
+
+def test_numbers_written_with_marks_are_offered_as_numbers():
+    written = {3: "20,5", 9: "21.1?", 30: "19-20", 40: "dead"}
+    cells = [written.get(number, str(y)) for number, y in enumerate(PLOTS["y"])]
+    with pytest.raises(InputError, match=r"record 4, 10, 31 and 41") as asked:
+        analyse(PLOTS.with_columns(y=pl.Series(cells)), **BLOCKS)
+    taken, lost = (
+        analyse(PLOTS.with_columns(y=pl.Series(cells)), **BLOCKS, **fix.options).plots["y"]
+        for fix in asked.value.problems[0].fixes
+    )
+    assert (taken[[3, 9, 30]].to_list(), len(taken), len(lost)) == ([20.5, 21.1, 19.5], 95, 92)
+
+
+def test_rust_scores_are_offered_by_their_severity_and_never_blanked():
+    scores = {"0": 0, "TR": 2.5, "5R": 5, "20MS": 20, "60S": 60}
+    cells = np.random.default_rng(0).choice(list(scores), 96)
+    with pytest.raises(InputError) as asked:
+        analyse(PLOTS.with_columns(y=cells), **BLOCKS)
+    (fix,) = asked.value.problems[0].fixes
+    found = analyse(PLOTS.with_columns(y=cells), **BLOCKS, **fix.options).plots["y"]
+    assert found.to_list() == [scores[cell] for cell in cells]
 
 
 def test_a_slip_names_its_trial():

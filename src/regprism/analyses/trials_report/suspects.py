@@ -22,7 +22,6 @@ SHOWN: Columns = {
     "set_aside": ("Set aside", "text"),
     "changes_leader": ("Decides first place", "text"),
 }
-MISPLACED = pl.col("cause").str.ends_with("position")
 
 
 class SetAside(str):
@@ -52,19 +51,20 @@ class SuspectsView:
         return map(SetAside, self._left_out())
 
     def _left_out(self) -> Iterator[str]:
-        aside = self.rows.filter("set_aside", ~MISPLACED)
+        aside = self.rows.filter("set_aside", misplaced=False)
         if aside.height:
             kind = "impossible value" if aside["impossible"].all() else "doubtful value"
             verb = "was set aside:" if aside.height == 1 else "were set aside, such as"
             yield f"{counted(aside.height, kind)} {verb} {_named(aside.row(0, named=True))}."
-        misplaced = self.rows.filter(MISPLACED)
+        misplaced = self.rows.filter("misplaced")
         if count := misplaced["record"].n_unique():
             trials = misplaced["trial"].drop_nulls().unique(maintain_order=True)
             where = f" in {named(trials, 2)}" if len(trials) else ""
             entries = named(filter(None, misplaced["entry"].unique(maintain_order=True)), 3)
             said = "was left out: its" if count == 1 else "were left out: their"
             whose = f" ({entries})" if entries else ""
-            yield f"{counted(count, 'plot')}{where}{whose} {said} coordinates cannot be right."
+            plots = counted(count, "plot")
+            yield f"{plots}{where}{whose} {said} place in the field cannot be right."
 
     def caveats(self) -> Iterator[str]:
         kept = self.rows.filter(~pl.col("set_aside"))

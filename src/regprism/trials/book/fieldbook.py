@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from regprism import words
-from regprism.errors import Fix, InputError
+from regprism.errors import InputError
 from regprism.numerics import Bools, Floats, Ints
 from regprism.options.columns import Grouper
 from regprism.options.trials import FieldOptions
-from regprism.prose import counted, listed, quoted
+from regprism.prose import counted, quoted
 from regprism.reading import cells
 from regprism.reading.names import in_natural_order
 from regprism.reading.source import InMemory, Source, unnamed
@@ -24,10 +24,10 @@ from regprism.rows.collecting import read_rows
 from regprism.rows.segments import JOINER, Segmenting
 from regprism.trials.book.by_trait import ByTrait, directions_of, with_implied_directions
 from regprism.trials.book.names import fillers_among, look_alikes
-from regprism.trials.book.plots import read_plots, refusing_times
+from regprism.trials.book.plots import read_plots
 from regprism.trials.book.roles import Roles
+from regprism.trials.book.values import read_trait, refuse_lost_plot_codes
 
-LOST_PLOT_CODES = frozenset({-9, -99, -999, -9999})
 ONTOLOGY_ID = re.compile(r"\s*\|\s*[A-Za-z]\w*:\d+$")  # as in "plant height|CO_334:0000018"
 MOST_GROUPS = 100  # of a column that is offered as `by` or `block`
 
@@ -60,7 +60,7 @@ class FieldBook:
         traits: dict[str, Floats | InputError] = {}
         for name in roles.traits:
             try:
-                traits[name], said = _read_trait(source, cleaning, name)
+                traits[name], said = read_trait(source, cleaning, name)
                 notes += said
             except InputError as error:
                 traits[name] = error
@@ -148,13 +148,13 @@ class FieldBook:
         """In a long field book each segment is a trait, so words in one spoil no other."""
         whole = self.traits[trait]
         if not isinstance(whole, InputError):
-            _refuse_lost_plot_codes(trait, whole[rows], self.cleaning)
+            refuse_lost_plot_codes(trait, whole[rows], self.cleaning)
             return whole[rows]
         raw = self.source.collect([trait])
         if len(rows) == self.plots.height or raw[trait].dtype != pl.String:
             raise whole
         own = InMemory(names=(trait,), frame=raw[self.positions[rows]])
-        return _read_trait(own, replace(self.cleaning, where=()), trait)[0]
+        return read_trait(own, replace(self.cleaning, where=()), trait, self.positions[rows] + 1)[0]
 
     def text(self, column: str) -> pl.Series:
         """Any column of the source, by plot."""
@@ -247,27 +247,6 @@ def _amounts(levels: list[str], decimal: str) -> dict[str, float]:
     if not np.isfinite(values).all() or len(set(values)) < len(values):
         return {}
     return {levels[k]: values[k] for k in np.argsort(values)}
-
-
-def _read_trait(source: Source, cleaning: Cleaning, name: str) -> tuple[Floats, list[str]]:
-    read = read_rows(source, cleaning, [name])
-    values = refusing_times(read.frame[name]).to_numpy()
-    _refuse_lost_plot_codes(name, values, cleaning)
-    return values, read.notes
-
-
-def _refuse_lost_plot_codes(name: str, values: Floats, cleaning: Cleaning) -> None:
-    """Field books mark a lost plot with -9, which must not be averaged in."""
-    negative = set(values[values < 0].tolist())
-    if negative and negative <= LOST_PLOT_CODES and name not in cleaning.recode:
-        codes = sorted(map(int, negative))
-        raise InputError(
-            f'"{name}" is {listed(codes, joiner="or")} in '
-            f"{counted(int(np.sum(values < 0)), 'plot')}, and never negative otherwise.",
-            Fix("That marks a lost plot", {"na": {name: codes}}),
-            Fix("That is a real value", {"recode": {name: {code: code for code in codes}}}),
-            column=name,
-        )
 
 
 def _without_ontology(name: str) -> str:

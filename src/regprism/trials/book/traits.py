@@ -17,7 +17,8 @@ from regprism.numerics.field.transformation import Kind, Transformation
 from regprism.prose import plain
 from regprism.rows.segments import JOINER
 from regprism.trials.book.by_trait import ByTrait
-from regprism.trials.book.fieldbook import LOST_PLOT_CODES, FieldBook
+from regprism.trials.book.fieldbook import FieldBook
+from regprism.trials.book.values import vouched_for
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ def _inspect(book: FieldBook, column: str, long_name: str) -> Trait:
     said = " ".join([*names[:-1], book.said_of(column)])
     off_scale = screen.off_scale(_says_percent(said, lexicon), lexicon.mentions(said, "score"))
     outliers = {int(rows[found.place]): found for found in (*off_scale, *screen.outliers())}
-    if column in book.cleaning.recode:  # the user has vouched for these
-        outliers = {r: o for r, o in outliers.items() if screen.y[o.place] not in LOST_PLOT_CODES}
+    real = vouched_for(column, book.cleaning)
+    outliers = {row: found for row, found in outliers.items() if screen.y[found.place] not in real}
     gone = [o.place for row, o in outliers.items() if book.sets_aside(row, o.impossible)]
     y = screen.y if len(gone) == len(rows) else np.delete(screen.y, gone)
     kind = kinds.get(*names)

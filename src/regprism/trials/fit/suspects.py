@@ -26,6 +26,7 @@ COLUMNS = {
     "cause": pl.String,
     "impossible": pl.Boolean,
     "set_aside": pl.Boolean,
+    "misplaced": pl.Boolean,
     "place": pl.String,
     "block": pl.String,
 }
@@ -40,16 +41,13 @@ class Suspect:
     expected: float  # NaN where it is the position that is in doubt
     cause: str
     impossible: bool
+    misplaced: bool  # it is its coordinates or its block that are wrong
     set_aside: bool
     place: str  # in words
     block: str | None
     row: Any
     col: Any
     shift: float  # of its entry's mean, were it treated the other way; on the analysis scale
-
-    @property
-    def is_misplaced(self) -> bool:
-        return self.cause.endswith("position")
 
     def __str__(self) -> str:
         return f"{self.value:g} ({' in '.join(filter(None, [self.entry, self.place]))})"
@@ -118,6 +116,7 @@ class Doubts:
                     expected=expected,
                     cause=cause,
                     impossible=row in self.impossible,
+                    misplaced=row in causes,
                     set_aside=row in aside or row in causes,
                     shift=miss if row in aside else -miss,
                     **_position(plot, book),
@@ -154,7 +153,7 @@ def cause_of(value: float, expected: float) -> str:
 
 def notes_on_suspects(suspects: Sequence[Suspect]) -> Iterator[str]:
     """Slips in the coordinates have notes of their own."""
-    doubted = [suspect for suspect in suspects if not suspect.is_misplaced]
+    doubted = [suspect for suspect in suspects if not suspect.misplaced]
     for aside, fate in ((True, "Set aside {}"), (False, "Flagged {} as outlying, and kept")):
         if own := [suspect for suspect in doubted if suspect.set_aside == aside]:
             named = "; ".join(map(str, own[:MOST_NAMED]))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from regprism.errors import Fix, InputError
+from regprism.errors import Fix, InputError, Problem
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.factorial import combined
 from regprism.numerics.field.grid import Axis, Field, PlotGrid
@@ -19,6 +19,7 @@ from regprism.trials.book.roles import Roles
 MAX_BLOCKS = 1_000
 MOST_SLIPS = 0.25  # of the plots: more wrong coordinates than this are no slips
 WIDE_GAP = 10  # steps between lines: more than an alley
+FULL_BLOCK = 5  # plots, in the smallest of the others
 MOST_STRAYS = 2  # plots past such a gap: more are a field of their own
 UNLIKE_SAMPLES = 1e-4  # a p-value
 
@@ -26,7 +27,7 @@ Numbers = dict[str, Floats]  # as FieldBook.numbers, with `y` and the book's `ro
 
 
 class Slip(NamedTuple):
-    """Plots that are left out because their coordinates are wrong."""
+    """Plots that are left out because their coordinates or their block are wrong."""
 
     rows: Ints  # of the book
     cause: str
@@ -44,6 +45,27 @@ def unread_slips(book: FieldBook, rows: Ints) -> Iterator[Slip]:
                 entries = _entries(book, found)
                 said = f'Left out {counted(len(found), "plot")} whose "{name}" is {cells}{entries}.'
                 yield Slip(found, "unreadable position", said)
+
+
+def block_slips(book: FieldBook, rows: Ints) -> Iterator[Slip]:
+    """A replicate of one plot, among full ones, is a mistyped name. It would count as a whole."""
+    if not book.roles.blocks:
+        return
+    block, entry = book.numbers["block0"][rows], book.numbers["entry"][rows]
+    codes, sizes = np.unique(block[~np.isnan(block)], return_counts=True)
+    lone, full = codes[sizes == 1], codes[sizes > 1]
+    if not (0 < len(lone) <= MOST_STRAYS and len(full) and sizes[sizes > 1].min() >= FULL_BLOCK):
+        return
+    column, names = book.roles.blocks[0], book.names["block0"]
+    for code in lone:
+        own, name = block == code, names[int(code)]
+        said = f'Left out the one plot whose "{column}" is "{name}"{_entries(book, rows[own])}.'
+        lacking = [other for other in full if entry[own][0] not in entry[block == other]]
+        if len(lacking) == 1:
+            meant = names[int(lacking[0])]
+            fix = Fix(f'If it belongs in "{meant}"', {"recode": {column: {name: meant}}})
+            said = Problem(said, fixes=(fix,)).as_note()
+        yield Slip(rows[own], "block of one plot", said)
 
 
 def by_plot(rows: Numbers, book: FieldBook, located: bool) -> tuple[Numbers, Ints]:

@@ -20,6 +20,7 @@ from regprism.trials.layout.places import (
     MAX_BLOCKS,
     Numbers,
     Slip,
+    block_slips,
     by_plot,
     field_of,
     placing_slips,
@@ -68,7 +69,7 @@ class Trial:
         sown |= _with_blank_controls(sown, book)
         measured = ~np.isnan(sown["y"])
         located = bool(roles.axes and np.isfinite(sown["row"] + sown["col"])[measured].any())
-        slips = list(unread_slips(book, rows[measured]))
+        slips = [*unread_slips(book, rows[measured]), *block_slips(book, rows)]
         usable, dropped = _usable(sown, book, trait, located, aside, slips)
         plots, plot_of_sample = by_plot(usable, book, located)
         if located and (found := list(placing_slips(plots, book, _blocks(plots, roles)[0][0]))):

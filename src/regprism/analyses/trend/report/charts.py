@@ -117,7 +117,10 @@ def _by_entry(view: TrialView, column: str) -> tuple[dict[str, Any], str]:
         return {"": view.means_of(column)["estimate"].to_numpy()}, ""
     means = view.means_of(first, column)["estimate"].to_numpy().reshape(len(entries), -1)
     ranked = [name for name in view.ranked["entry"] if name in entries]
-    best = {name: means[entries.index(name)] for name in ranked[:SHOWN_CURVES]}
+    # In their own order, so that each keeps its colour from trait to trait.
+    best = {
+        name: own for name, own in zip(entries, means, strict=True) if name in ranked[:SHOWN_CURVES]
+    }
     return best, part_shown(len(best), len(entries), view.levels_of(first), view.best_end)
 
 

@@ -36,8 +36,8 @@ AHEAD: Columns = {
     "estimate": ("Mean", "number"),
     "percent_of_checks": ("% of checks", "number"),
     "difference": ("Difference", "number"),
-    "difference_ci_lower": ("From", "number"),
-    "difference_ci_upper": ("To", "number"),
+    "difference_ci_lower": ("At least", "number"),
+    "difference_ci_upper": ("At most", "number"),
 }
 ANOVA: Columns = {
     "source": ("Source", "text"),
@@ -298,7 +298,7 @@ def _ahead(view: TrialView) -> Table:
         SINGLY + part_shown(MOST_LISTED, rows.height, "entries"),
         appendix=False,
     )
-    return table.rounded(view.decimals, "Mean", "Difference", "From", "To").rounded(
+    return table.rounded(view.decimals, "Mean", "Difference", "At least", "At most").rounded(
         0, "% of checks"
     )
 
