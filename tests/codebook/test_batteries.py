@@ -191,6 +191,29 @@ def test_no_first_fix_blanks_the_end_of_a_usual_scale():
     assert regprism.split(odd, "y").model["n"][0] == 3000
 
 
+def test_a_zero_for_everyone_who_was_not_asked_is_a_code_and_so_are_rare_ones_beside_it():
+    data = ratings(3000)
+    coded = blanked(blanked(data, data.columns, 0.01, value=8), data.columns, 0.01, 1, value=9)
+    coded = pl.concat([coded, coded.select(pl.all() * 0)[np.arange(30000) % 3000]])
+    assert stop(coded).options == {"na": {name: [0, 8, 9] for name in data.columns}}
+    floor = data.select((pl.all() - 2).clip(0))
+    assert regprism.split(floor, "y").model["n"][0] == 3000
+
+
+def test_sliders_that_rise_together_are_a_battery_and_shares_of_a_whole_are_not():
+    sliders = ratings(points=101).select(pl.col(ITEMS) - 1)
+    shares = np.random.default_rng(0).multinomial(1, [0.34, 0.33, 0.33], (400, 6)).mean(axis=1)
+    shares[:3] = np.eye(3)
+    data = sliders.with_columns(pl.Series(n, 100 * s) for n, s in zip("abc", shares.T, strict=True))
+    data = data.with_columns(y=DATA["y"], age=drawn(range(18, 90)))
+    assert having("driver", data) == ITEMS
+
+
+def test_answers_that_a_tool_has_cut_short_keep_their_place():
+    cells = ["very_dissatisfied", "dissatisfied", "neither_satisfied_nor_dissatis", "satisfied"]
+    same_numbers(regprism.split(worded(DATA, [*cells, "very_satisfied"], ITEMS), "y"), DATA)
+
+
 def test_a_code_is_one_question_for_its_columns_alone_and_the_codebook_shows_it():
     data = blanked(DATA, ITEMS[:3], 0.1, value=9)
     assert stop(data).options == {"na": {name: [9] for name in ITEMS[:3]}}

@@ -100,6 +100,16 @@ def test_a_column_that_is_gone_is_a_problem(job, column):
     assert result.importance.height == 4
 
 
+def test_a_question_that_was_reworded_is_offered_in_place_of_the_old_one(job):
+    later = wave().rename({"Please rate - Staff": "Please rate - Staff in our shops"})
+    with pytest.raises(InputError) as raised:
+        regprism.run(job, later)
+    result = regprism.run(job, later, **raised.value.options)
+    assert result.importance["label", "share"].equals(
+        regprism.run(job, wave()).importance["label", "share"]
+    )
+
+
 def test_labels_are_followed_when_the_next_file_numbers_them_anew(tmp_path):
     data = ratings().cast(pl.Float64)
     for name, order in (("first", LABELS), ("next", LABELS[::-1])):

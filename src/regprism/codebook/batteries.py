@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from regprism.codebook.draft import Draft
 from regprism.codebook.kinds import LEAST_BATTERY
+from regprism.codebook.meaning import KindReason
 from regprism.codebook.scales import REACH, SHARED
 from regprism.prose import grouped
 
@@ -33,7 +34,8 @@ def runs_of(draft: Draft, names: Sequence[str]) -> list[list[str]]:
 def find_batteries(draft: Draft, outcome: str | None) -> None:
     """Name each column's battery. A run that holds several questions is a battery for each."""
     taken = Counter[str]()
-    for run in runs_of(draft, draft.of_kind("rating", "yes/no")):
+    sliders = [name for name, each in draft.meanings.items() if each.why is KindReason.SLIDER]
+    for run in runs_of(draft, draft.of_kind("rating", "yes/no") + sliders):
         bare = run[0] in draft.spans and draft.meanings[run[0]].kind == "rating"
         stems = {name: _stem(draft, name) for name in run}
         if bare and outcome not in run and not _hangs_together(draft, run, stems):
@@ -49,7 +51,7 @@ def find_batteries(draft: Draft, outcome: str | None) -> None:
 
 def _share_answers(draft: Draft, one: str, other: str) -> bool:
     kind = draft.meanings[one].kind
-    if kind != draft.meanings[other].kind or kind == "yes/no":
+    if kind != draft.meanings[other].kind or kind in ("yes/no", "quantity"):
         return kind == draft.meanings[other].kind
     if one not in draft.spans or other not in draft.spans:
         return draft.answer_set(one) == draft.answer_set(other)

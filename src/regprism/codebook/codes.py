@@ -15,6 +15,7 @@ from regprism.reading.source import Array
 from regprism.rows.tallies import distinct_numbers
 
 FARTHEST_POINT = 14  # of any rating
+LEAST_UNASKED, SAME_PEOPLE = 10, 0.9  # rows; and a correlation that real lowest ratings never reach
 SLIP_SHARE = 0.001  # of the answers, where the point below has a twentieth or more
 EVIDENCE_ROWS = 5000  # enough to convict a code, and too few to convict a harmless wobble
 # The evidence that stops a run: most for an end that is seldom a code.
@@ -103,6 +104,8 @@ def with_doubted_codes(
         for column in unsettled
         if column.doubted or column.meaning.kind != "quantity" or column.meaning.role == "outcome"
     ]
+    for column in _unasked([column for column in rated if column.is_scale and 0 in column.points]):
+        column.doubt([0])
     cluster = responses.cluster
     _doubt_ends(every, rated, None if cluster is None else cluster[:: _step(cluster)])
     return {column.meaning.name: column.judged for column in unsettled}
@@ -135,6 +138,16 @@ def _slips(column: Ratings) -> list[float]:
     top = column.points[-len(beyond) - 1] if len(beyond) < len(column.points) else 0
     heaped = top in (5, 7, 10) and column.counts[top] > total / 20
     return [p for p in column.points if abs(p) > FARTHEST_POINT or (heaped and p in beyond)]
+
+
+def _unasked(columns: list[Ratings]) -> list[Ratings]:
+    """Where the same people have 0 in three ratings, and nobody else has, they were not asked."""
+    zeros = [(c, c.values == 0) for c in columns if len(c.points) > 3]
+    zeros = [(c, own) for c, own in zeros if LEAST_UNASKED <= own.sum() <= len(own) - LEAST_UNASKED]
+    if len(zeros) < 3:
+        return []
+    alike = np.corrcoef([own for _, own in zeros]) > SAME_PEOPLE
+    return [column for (column, _), mates in zip(zeros, alike, strict=True) if mates.sum() > 2]
 
 
 def _doubt_ends(every: list[Ratings], unsettled: list[Ratings], cluster: Array | None) -> None:

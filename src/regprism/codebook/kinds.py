@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import starmap
 
 import polars as pl
 
@@ -21,6 +22,7 @@ from regprism.prose import plain
 from regprism.reading.codes import Code
 from regprism.reading.dates import resembles_a_date
 from regprism.reading.source import Source
+from regprism.rows.free_text import is_free_text
 from regprism.rows.lists import options_in
 
 MOST_CATEGORIES = 50  # more words than this are free text
@@ -111,12 +113,13 @@ def _in_words(column: Column, scale: WordedScale | None) -> Meaning | None:
         return None
     elif len(answers) == 2 and not numbers:
         entry = two_answers.yes_or_no(column, {word: word for word in answers})
-        codes += [word for word in said if word not in answers and len(word) < 40]
+        codes += [w for w in said if w not in answers and not is_free_text(w, seen.words[w])]
     if entry:
         return replace(entry, recode={**dict.fromkeys(codes), **entry.recode})
     if all(map(resembles_a_date, said[:5])):
         return column.meaning("date", KindReason.DATES)
-    if len(said) > min(MOST_CATEGORIES, max(FEW, seen.words.total() / 2)):
+    many = len(said) > min(MOST_CATEGORIES, max(FEW, seen.words.total() / 2))
+    if many or all(starmap(is_free_text, seen.words.items())):
         return column.meaning("text", KindReason.MANY_WORDS)
     if column.named("category", "demographic") or are_bands(said):
         return column.meaning("category", KindReason.NAMED_CATEGORY)

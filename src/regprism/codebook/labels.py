@@ -20,11 +20,12 @@ UNSPACED_LETTER = 0.75  # of a word, in Chinese or Thai
 MOST_OF_A_BATTERY = 0.6  # share a stem; what fewer share is a topic of their own
 _NUMBER = re.compile(
     r"(?:[A-Za-z]{0,3} ?\d{1,3}[a-z]?(?:[._-]\d{1,3})*(?:[.):]| [-\u2013])\s+"
-    r"|[Qq]\d+[a-z]?(?:[._]\d+)*\s+|\d{1,2}(?:[.-]\d{1,2})*\.)(?=[^\W\d]|[¿\[(\"'])"
+    r"|[Qq]\d+[a-z]?(?:[._]\d+)*\s+|\d{1,2}(?:[.-]\d{1,2})*[.\u3001])(?=[^\W\d]|[¿\[(\"'])"
 )
 _BRACKETED = re.compile(r"(.*\s.*?)\s*\[(.+)\][^\[\]]*")
 _SEPARATOR = re.compile(
-    r"(?: [-\u2013\u2014|] |[.?], |[?\u2026] |:(?!\d\d\b(?!\.))|\. (?=[A-Z])|\.\.\. ?|\?-|\.-)\s*"
+    r"(?: [-\u2013\u2014|] |[.?], |[?\u2026] |:(?!\d\d\b(?!\.))|\. (?=[A-Z])|\.\.\. ?|\?-|\.-"
+    r"|[\u3002\uff1a\uff1f]\u2014*)\s*"
 )
 _ASIDE = re.compile(r"\s*\([^()]*\)\W*$")
 # A letter of Thai, Chinese, Japanese or Korean; a word; or any other one character.

@@ -16,6 +16,7 @@ from regprism.codebook.wording import news
 from regprism.reading.source import Array
 
 USUAL_TOPS = (5, 7, 10)
+SLIDER_TOP = 100.0
 SHORT_NAME = 5  # words; a longer one mentions age or income in passing
 RATED_LINK = 0.25  # a column named Salary that goes so well with the ratings is one of them
 LEAST_TIES = 15  # that chance would give two ratings, before none at all shows them to be picks
@@ -31,7 +32,7 @@ def judge_numbers(draft: Draft) -> None:
     ]
     ranges = Counter(e.ends for e in draft.meanings.values() if e.kind == "rating" and e.ends)
     ranges.update(draft.spans[name].ends for name in stepped)
-    picks = _picks(draft, bare)
+    picks, sliders = _picks(draft, bare), _sliders(draft, bare)
     for name in bare:
         column, span = draft.columns[name], draft.spans[name]
         kind, why = _kind(draft, column, span, ranges, name in picks)
@@ -40,6 +41,8 @@ def judge_numbers(draft: Draft) -> None:
         entry = replace(draft.meanings[name], kind=kind, why=why, priority=kind == "rating")
         if kind != "quantity":
             entry = replace(entry, ends=span.ends if kind == "yes/no" else _ends(span, ranges))
+        elif name in sliders and not column.declared:
+            entry = replace(entry, why=KindReason.SLIDER, ends=(0.0, SLIDER_TOP), priority=True)
         draft.put(_with_its_good_end(entry, column))
 
 
@@ -82,6 +85,16 @@ def is_a_fact(column: Column) -> bool:
 def _alike(draft: Draft, name: str) -> list[str]:
     top = draft.spans[name].ends[1]
     return [n for n, span in draft.spans.items() if n != name and span.ends[1] == top][:20]
+
+
+def _sliders(draft: Draft, names: Sequence[str]) -> set[str]:
+    """Columns that reach 100 and rise together. Shares of a whole would fall against each other."""
+    spans = [(name, draft.spans[name]) for name in names]
+    full = [n for n, s in spans if s.ends[0] >= 0 and s.ends[1] == SLIDER_TOP and len(s.values) > 5]
+    if len(full) < LEAST_BATTERY:
+        return set()
+    mates = (draft.correlations(full, full)[0] > RATED_LINK).sum(axis=1)
+    return {name for name, count in zip(full, mates, strict=True) if count >= LEAST_BATTERY}
 
 
 def _picks(draft: Draft, names: Sequence[str]) -> set[str]:
@@ -139,4 +152,4 @@ def _with_its_good_end(entry: Meaning, column: Column) -> Meaning:
     said = news(entry.label, column.lexicon)
     if said < 0:
         return replace(entry, better="low", evidence="wording")
-    return replace(entry, better="high" if entry.kind == "rating" or said else None)
+    return replace(entry, better="high" if entry.priority or said else None)

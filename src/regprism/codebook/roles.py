@@ -72,7 +72,7 @@ def _on_its_own(draft: Draft, name: str, outcome: str) -> tuple[Role, RoleReason
         return "driver", RoleReason.NAMED
     if entry.kind == "yes/no":
         return "offered", RoleReason.YES_NO
-    if entry.kind == "quantity":
+    if entry.kind == "quantity" and not entry.battery:
         return "offered", RoleReason.QUANTITY
     if entry.battery:
         return "driver", RoleReason.BATTERY

@@ -60,6 +60,8 @@ def _high_codes(
         else:
             # A count trails off, and its last values are as rare as the ones before.
             trails = rows[top] < 0.05 * rows.total() and rows[code] <= rows[top] + 2
+            # But it does not skip two values and then come back in several rows.
+            trails &= code - top < 3 or sum(rows[point] for point in points[start:]) < 5
             honest = (trails and (low == 0 or top > 5)) or (among_tens and top > 5)
             apart = whole and not honest and code - top >= (2 if 9 in rows else 3)
         if apart:

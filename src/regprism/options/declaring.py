@@ -130,15 +130,20 @@ class Options:
         vars(changed).update(vars(self), **parsed)
         return changed
 
-    def without_columns(self, gone: Collection[str]) -> dict[str, Any]:
-        """For a fix: the options that list some of those columns by name, with them taken out."""
+    def with_columns(self, renamed: Mapping[str, str | None]) -> dict[str, Any]:
+        """For a fix: the options that list those columns, under their new names. None drops one."""
+
+        def changed(raw: Any) -> Any:
+            names = {old: new for old in raw if (new := renamed.get(old, old)) is not None}
+            if isinstance(raw, Mapping):
+                return {new: raw[old] for old, new in names.items()}
+            return list(names.values())
+
         return {
-            name: {column: each for column, each in raw.items() if column not in gone}
-            if isinstance(raw, Mapping)
-            else [column for column in raw if column not in gone]
+            name: changed(raw)
             for name, raw in self._raw.items()
             if name != "where" and isinstance(raw, Mapping | list)
-            if any(column in raw for column in gone)
+            if any(column in raw for column in renamed)
         }
 
 

@@ -127,7 +127,11 @@ class Grammar:
 
     def read(self, text: str, shared: str = "") -> Answer | None:
         """`shared` is one more word to be graded, of which nothing else is known."""
-        pieces = self._split(words_of(text), shared)
+        said = words_of(text)
+        # "Neither satisfied nor dissatis" is the middle, however a tool has cut it short.
+        pieces = self._split(said, shared) or [
+            piece for piece in self._split(said[:-1][:2], shared) if piece.key == "neither"
+        ]
         answer = _placed([piece.key for piece in pieces]) if pieces else None
         return answer and replace(answer, roots=frozenset(piece.root for piece in pieces))
 

@@ -140,6 +140,8 @@ def _is_private(code: codes.Code, count: int, entry: Meaning) -> bool:
     """Whether a cell is somebody's own words. A rating's answers never are, however rare."""
     if not isinstance(code, str) or code == codes.BLANK or entry.recode.get(code) is not None:
         return False
+    if entry.field_role:  # a field book holds no people, and its slips are what users look for
+        return False
     return (is_stray if entry.kind in NUMERIC else is_personal)(code, count)
 
 

@@ -1,6 +1,7 @@
 """The columns that a call names, and a reader that follows the codebook."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 
 from regprism.codebook import NUMERIC, Codebook, RoleReason, Wanted, previews
 from regprism.errors import Fix, InputError
@@ -127,12 +128,16 @@ def refuse_lost_columns(source: Source, options: SurveyOptions) -> None:
     lost = {n: why for n in options.x if n in spelled and (why := _unknown(n, source.names))}
     if not lost:
         return
-    rest = options.without_columns(lost)
-    raise InputError(
-        " ".join(list(lost.values())[:3]),
-        *([Fix("Go on without", rest, replaces=True)] if rest.get("x") else []),
-        column=next(iter(lost)),
-    )
+    rest = options.with_columns(dict.fromkeys(lost))
+    fixes = [Fix("Go on without", rest, replaces=True)] if rest.get("x") else []
+    free = [name for name in source.names if name not in (*options.x, *options.y)]
+    near = {name: found[0] for name in lost if (found := get_close_matches(name, free, 1))}
+    if near:
+        renamed = options.with_columns(dict.fromkeys(lost) | near)
+        # A question that was made longer or shorter. Q7_4 is no new name for Q7_3.
+        sure = all(" " in old and (old in new or new in old) for old, new in near.items())
+        fixes.insert(0 if sure else 1, Fix(f"Take {quoted(near.values())}", renamed, replaces=True))
+    raise InputError(" ".join(list(lost.values())[:3]), *fixes, column=next(iter(lost)))
 
 
 def _unknown(name: str, names: Sequence[str]) -> str:

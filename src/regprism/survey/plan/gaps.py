@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from regprism.errors import Fix, InputError
+from regprism.notes import left_out
 from regprism.options.surveys import SurveyOptions
 from regprism.prose import listed, quoted
 from regprism.reading.cells import is_no_answer
@@ -171,7 +172,9 @@ class Gaps:
         if reader.controls.issuperset(kept):
             raise InputError(f"No driver is left. {why}", *fixes)
         reader = replace(reader, drivers=kept, categorical=reader.categorical.intersection(kept))
-        return replace(self, reader=reader, notes=(*self.notes, f"{why} {offer}".strip()))
+        labels = (reader.meanings[name].label for name in drivers)
+        note = left_out(f"{why} {offer}".strip(), labels, "too few answers")
+        return replace(self, reader=reader, notes=(*self.notes, note))
 
     def _refuse_apart(self, nearly_kept: list[str]) -> None:
         """Nothing says how much two drivers overlap if nobody was asked both."""
