@@ -24,7 +24,7 @@ from regprism.codebook.overrides import Overrides
 from regprism.codebook.profile import Frequencies, all_rows, first_rows
 from regprism.codebook.relations import routes
 from regprism.codebook.roles import Wanted as Wanted
-from regprism.codebook.roles import likeliest_outcome, nearest_batteries, roles_in
+from regprism.codebook.roles import give_roles, likeliest_outcome, nearest_batteries
 from regprism.codebook.wording import resembles
 from regprism.options.surveys import SurveyOptions
 from regprism.prose import grouped
@@ -32,7 +32,7 @@ from regprism.reading.codes import Code
 from regprism.reading.names import folded
 from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
-from regprism.rows.free_text import is_free_text, is_stray
+from regprism.rows.free_text import LEAST_FOR_AN_ANSWER, is_free_text, is_stray
 from regprism.rows.tallies import Tally, by_column
 from regprism.words import FieldRole, good_end
 
@@ -60,71 +60,35 @@ class Codebook:
     @classmethod
     def of(cls, source: Source, options: SurveyOptions, wanted: Wanted) -> "Codebook":
         """`source` has the file's own labels. With drivers named, other columns are not read."""
-        named = [*filter(None, [wanted.outcome]), *(wanted.drivers or ()), *wanted.controls]
-        asked, everything = set(named), wanted.drivers is None
-        names = [n for n in source.names if everything or n in asked or may_keep_books(n)]
-        labels = (text for own in source.value_labels.values() for text in own.values())
-        lexicon = words.of([*source.names, *source.labels.values(), *dict.fromkeys(labels)])
-        headings, overrides = (
-            headings_of(source, lexicon),
-            Overrides.of(source, options, names, wanted.outcome),
-        )
-
-        def drafted(seen: Mapping[str, Frequencies]) -> Draft:
-            columns = [
-                overrides.column(seen[n], headings[n], lexicon, n in asked, n == wanted.outcome)
-                for n in names
-            ]
-            return _drafted(columns, source, wanted.outcome)
-
-        seen, whole = first_rows(source, names)
-        draft = drafted(seen)
-        open_ = [
-            n
-            for n in names
-            if n in {*draft.of_kind(*NUMERIC, "multi", "empty")} or n == wanted.outcome
-        ]
-        if not whole and (unsure := [name for name in open_ if seen[name].unsure]):
-            draft = drafted(seen | all_rows(replace(source, doubts={}), names, unsure))
-        is_survey = wanted.outcome or not _read_as_field_book(draft, lexicon)
-        proposed = likeliest_outcome(draft) if is_survey and not wanted.outcome else None
+        outcome, by_default = wanted.outcome, wanted.drivers is None
+        names = [n for n in source.names if by_default or n in wanted.named or may_keep_books(n)]
+        overrides = Overrides.of(source, options, names, outcome)
+        draft = _read(source, names, wanted, overrides)
+        is_field_book = not outcome and _read_as_field_book(draft)
         scale = overrides.apply(draft, wanted)
-        parts = roles_in(draft, wanted, wanted.outcome) if wanted.outcome else {}
-        taken = (name for name in names if name in parts and parts[name][0] == "driver")
-        drivers = tuple(taken if wanted.drivers is None else wanted.drivers)
-        used = [wanted.outcome, *drivers, *wanted.controls] if wanted.outcome else names
-        short = _labels(draft, lexicon, wanted.outcome, used) | overrides.labels
-        routed = routes(draft, used[0], used[1:]) if wanted.outcome else {}
-        meanings = {
-            name: replace(
-                each,
-                label=short[name],
-                question=overrides.labels.get(name, each.question),
-                routed_by=routed.get(name),
-                role=parts[name][0] if parts else None,
-                role_reason=parts[name][1] if parts else None,
-            )
-            for name, each in draft.meanings.items()
-        }
-        cleaning, not_applicable, spared = overrides.cleaning_of(draft, used, wanted.outcome)
-        ids = (name for name, each in meanings.items() if each.why is KindReason.NAMED_ID)
+        drivers = give_roles(draft, wanted, outcome) if outcome else []
+        used = [outcome, *drivers, *wanted.controls] if outcome else names
+        for name, question in routes(draft, outcome, used[1:]).items() if outcome else ():
+            draft.put(replace(draft.meanings[name], routed_by=question))
+        cleaning, not_applicable, spared = overrides.cleaning_of(draft, used, outcome)
+        ids = (draft.columns[n] for n, e in draft.meanings.items() if e.why is KindReason.NAMED_ID)
         return cls(
-            meanings=meanings,
-            outcome=wanted.outcome,
-            drivers=drivers,
+            meanings=_labelled(draft, outcome, used, overrides.labels),
+            outcome=outcome,
+            drivers=tuple(drivers),
             controls=tuple(wanted.controls),
-            by_default=everything,
+            by_default=by_default,
             cleaning=cleaning,
             not_applicable=not_applicable,
             scale={name: scale[name] for name in used if name in scale},
             given={
-                name: own
-                for name, own in overrides.everywhere.recode.items()
-                if name in cleaning.recode
+                n: own for n, own in overrides.everywhere.recode.items() if n in cleaning.recode
             },
             spared=spared,
-            repeating_ids=[n for n in ids if seen[n].cells.drop_nulls().is_duplicated().any()],
-            proposed_outcome=proposed,
+            repeating_ids=[
+                c.name for c in ids if c.stored.cells.drop_nulls().is_duplicated().any()
+            ],
+            proposed_outcome=None if outcome or is_field_book else likeliest_outcome(draft),
         )
 
     @property
@@ -146,10 +110,9 @@ class Codebook:
         meanings, strays = dict(self.meanings), Counter(responses.strays)
         for name, said in by_column(responses.strays).items():
             if name in self.used and (text := _stray_text(meanings[name], said, responses.rows)):
-                meanings[name] = replace(
-                    meanings[name], stray_cells=sum(map(said.__getitem__, text))
-                )
-                strays -= Counter({(name, word): said[word] for word in text})
+                cells = Counter({(name, word): said[word] for word in text})
+                meanings[name] = replace(meanings[name], stray_cells=cells.total())
+                strays -= cells
         for name, values in responses.off_scale.items():
             new = tuple(value for value in values if value not in meanings[name].recode.values())
             if meanings[name].pinned and new and not meanings[name].doubt:
@@ -164,8 +127,7 @@ class Codebook:
             advised = not rated if entry.kind == "yes/no" else entry.priority
             meanings[name] = replace(entry, priority=advised and name not in self.controls)
         fewer = nearest_batteries(meanings, self.outcome, drivers, responses.rows)
-        book = replace(self, meanings=meanings, strays=strays)
-        book = replace(book, fewer_drivers=fewer if self.by_default else ())
+        book = replace(self, meanings=meanings, strays=strays, fewer_drivers=fewer)
         return book.without([name for name in self.used if name not in responses.sample])
 
     def without(self, gappy: Sequence[str]) -> "Codebook":
@@ -182,28 +144,42 @@ class Codebook:
         )
 
 
-def together(books: Sequence[Codebook], rest: bool) -> Codebook:
-    """For several outcomes, as one. With `rest` the last is a default one, for unnamed columns."""
-    first, meanings = books[0], dict(books[-1].meanings)
-    if rest:
-        unnamed = (each for each in meanings.values() if each.role == "driver")
-        meanings |= {
-            e.name: replace(e, role="offered", role_reason=RoleReason.NOT_NAMED) for e in unnamed
-        }
-    runs = books[: len(books) - rest][::-1]
-    for used in (
-        (name, book)
-        for part in (slice(1, None), slice(1))
-        for book in runs
-        for name in book.used[part]
-    ):
-        name, book = used
-        meanings[name] = replace(book.meanings[name], battery=meanings[name].battery)
-    na = {name: codes for book in books[::-1] for name, codes in book.cleaning.na.items()}
-    return replace(first, meanings=meanings, cleaning=replace(first.cleaning, na=na))
+def together(books: Sequence[Codebook], default: Codebook | None) -> Codebook:
+    """Those of several outcomes, as one. If `x` was given, `default` has the other columns."""
+    meanings = {
+        name: replace(each, role="offered", role_reason=RoleReason.NOT_NAMED)
+        if default and each.role == "driver"
+        else each
+        for name, each in (default or books[0]).meanings.items()
+    }
+    read = [each for book in reversed(books) for each in book.meanings.values()]
+    named = [each for each in read if each.role_reason in (RoleReason.GAPS, RoleReason.OTHER_PART)]
+    named += [each for role in ("driver", "outcome") for each in read if each.role == role]
+    meanings |= {each.name: replace(each, battery=meanings[each.name].battery) for each in named}
+    every = filter(None, (default, *reversed(books)))
+    na = {name: codes for book in every for name, codes in book.cleaning.na.items()}
+    return replace(books[0], meanings=meanings, cleaning=replace(books[0].cleaning, na=na))
 
 
-def _read_as_field_book(draft: Draft, lexicon: words.Lexicon) -> bool:
+def _read(source: Source, names: Sequence[str], wanted: Wanted, overrides: Overrides) -> Draft:
+    """From the first rows; and again from all of them, if those may hold other answers."""
+    labels = (text for own in source.value_labels.values() for text in own.values())
+    lexicon = words.of([*source.names, *source.labels.values(), *dict.fromkeys(labels)])
+    headings = headings_of(source, lexicon)
+
+    def drafted(seen: Mapping[str, Frequencies]) -> Draft:
+        columns = [overrides.column(seen[name], headings[name], lexicon, wanted) for name in names]
+        return _drafted(columns, source, wanted.outcome)
+
+    seen, whole = first_rows(source, names)
+    draft = drafted(seen)
+    usable = {wanted.outcome, *draft.of_kind(*NUMERIC, "multi", "empty")}
+    if whole or not (unsure := [name for name in names if name in usable and seen[name].unsure]):
+        return draft
+    return drafted(seen | all_rows(replace(source, doubts={}), names, unsure))
+
+
+def _read_as_field_book(draft: Draft) -> bool:
     """There a replicate is no rating, and test weight is no sampling weight."""
     roles = field_roles(pl.DataFrame({n: each.stored.cells for n, each in draft.columns.items()}))
     for name, role in roles.items():
@@ -211,7 +187,7 @@ def _read_as_field_book(draft: Draft, lexicon: words.Lexicon) -> bool:
         if role in (FieldRole.TRAIT, FieldRole.DOSE):
             entry = replace(entry, kind="quantity")
         if role is FieldRole.TRAIT:
-            end = good_end(name, lexicon)
+            end = good_end(name, draft.columns[name].lexicon)
             entry = replace(entry, better=end or "high", evidence="wording" if end else "assumed")
         draft.put(replace(draft.meanings[name] if entry.declared else entry, field_role=role.value))
     return bool(roles)
@@ -230,26 +206,28 @@ def _drafted(columns: Sequence[Column], source: Source, outcome: str | None) -> 
     return draft
 
 
-def _labels(
-    draft: Draft, lexicon: words.Lexicon, outcome: str | None, used: Sequence[str]
-) -> dict[str, str]:
+def _labelled(
+    draft: Draft, outcome: str | None, used: Sequence[str], given: Mapping[str, str]
+) -> dict[str, Meaning]:
     """A column that is used need differ only from the others that are."""
     headings = {name: column.heading for name, column in draft.columns.items()}
+    lexicon = next(iter(draft.columns.values())).lexicon
     batteries = grouped((e.battery, name) for name, e in draft.meanings.items() if e.battery)
     short = short_labels(headings, batteries.values(), lexicon, outcome)
-    return distinct(short, headings, lexicon) | distinct(
-        {n: short[n] for n in used}, headings, lexicon
-    )
+    labels = distinct(short, headings, lexicon)
+    labels |= distinct({name: short[name] for name in used}, headings, lexicon) | {**given}
+    return {
+        name: replace(each, label=labels[name], question=given.get(name, each.question))
+        for name, each in draft.meanings.items()
+    }
 
 
 def _stray_text(entry: Meaning, said: Mapping[str, int], rows: int) -> list[str]:
     """What people wrote in. A few words may be a mistyped answer, unless all answers are known."""
     written = [word for word, cells in said.items() if is_free_text(word, cells)]
     rare = [word for word, cells in said.items() if is_stray(word, cells) and word not in written]
-    if (
-        not (entry.worded or entry.declared)
-        or sum(map(said.__getitem__, rare)) > 4 + MOST_STRAY * rows
-    ):
+    few = sum(said[word] for word in rare) < LEAST_FOR_AN_ANSWER + MOST_STRAY * rows
+    if not (few and (entry.worded or entry.declared)):
         return written
     answers = entry.answers.values()
     return written + [w for w in rare if any(map(str.isalpha, w)) and not resembles(w, answers)]

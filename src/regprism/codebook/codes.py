@@ -15,7 +15,7 @@ from regprism.reading.source import Array
 from regprism.rows.tallies import distinct_numbers
 
 FARTHEST_POINT = 14  # of any rating
-LEAST_UNASKED, SAME_PEOPLE = 10, 0.9  # rows; and a correlation that real lowest ratings never reach
+LEAST_UNASKED, SAME_PEOPLE = 10, 0.9  # rows, and the correlation of their zeros
 SLIP_SHARE = 0.001  # of the answers, where the point below has a twentieth or more
 EVIDENCE_ROWS = 5000  # enough to convict a code, and too few to convict a harmless wobble
 # The evidence that stops a run: most for an end that is seldom a code.

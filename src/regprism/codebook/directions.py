@@ -116,7 +116,7 @@ def _outcome(
     if outcome.pinned:
         return replace(outcome, better=None, end_in_doubt=True)
     theirs = np.mean([each.sign * leans[each.name] for each in firm + loose])
-    ten_points = bool(outcome.ends and outcome.ends[1] >= 10)  # which never start at their best
+    ten_points = bool(outcome.ends and outcome.ends[1] >= 10)  # which seldom start at their best
     leans_away = theirs > outcome.sign * leans[outcome.name] and not ten_points
     turned = outcome.evidence != "labels" and (
         by_firm or (outcome.evidence == "assumed" and leans_away)

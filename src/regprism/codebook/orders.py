@@ -24,7 +24,7 @@ from regprism.rows.free_text import is_personal
 
 LEAST_WITNESSES, MOST_WITNESSES = 2, 40  # other ratings
 CLEAR_Z = 3.0
-VETO_Z = 3.5  # no scale of the 32 exports that we score on comes past 3
+VETO_Z = 3.5  # it stops none of 44 real exports
 LEAST_PEOPLE = 10  # who gave an answer, before its place among the others means anything
 
 
@@ -92,13 +92,18 @@ def _inserted(
 ) -> dict[Code, float]:
     """Each unsure answer goes where its people do, among those that the words place."""
     points = sorted(set(placed.values()))
-    at_point = {at: np.mean([means[c] for c in placed if placed[c] == at]) for at in points}
+    at_point = _by_point(placed, means)
     keys: dict[Code, tuple[float, float]] = {c: (points.index(at), 0) for c, at in placed.items()}
     for code in unsure:
         below = sum(mean < means[code] for mean in at_point.values())
         keys[code] = below - 0.5, means[code]
     order = sorted(set(keys.values()))
     return {code: order.index(key) + 1.0 for code, key in keys.items()}
+
+
+def _by_point(scores: Mapping[Code, float], means: Mapping[Code, float]) -> dict[float, float]:
+    alike = grouped((point, means[code]) for code, point in scores.items())
+    return {point: float(np.mean(own)) for point, own in alike.items()}
 
 
 def _in_free_points(
@@ -109,8 +114,7 @@ def _in_free_points(
     held = draft.columns[entry.name].numbers[0].tolist()
     low, high = map(int, entry.ends or (1, 0))
     free = [float(point) for point in range(low, high + 1) if point not in held]
-    known = entry.doubt is Doubt.NUMBERS and entry.subject and len(set(means.values())) == 1
-    if len(free) != len(unsure) or known:
+    if len(free) != len(unsure):
         return {}
     return dict(zip(sorted(unsure, key=means.__getitem__), free, strict=True))
 
@@ -193,20 +197,18 @@ def veto_orders(draft: Draft) -> None:
         weights[np.array(names)[:, None] == np.array(witnesses)] = 0
         others, values = weights @ draft.scores(witnesses), np.array([*map(draft.values, names)])
         swaps = [pair for pair in pairwise(points) if _reversal(values, others, *pair) > VETO_Z]
-        if (
-            swaps
-            and standardised(values.ravel()) @ standardised(others.ravel())
-            > LEAST_LINK * values.size
-        ):
-            means = _answer_means(draft, names, list(scale.scores), scale.scores)  # type: ignore[arg-type]
-            at = {
-                p: np.mean([means[w] for w in means if scale.scores[str(w)] == p]) for p in points
-            }
-            moved = dict(zip(sorted(points, key=at.__getitem__), points, strict=True))
-            doubted = tuple(w for w, point in scale.scores.items() if point in swaps[0])
-            for name in names:
-                entry = replace(draft.meanings[name], doubt=Doubt.VETO, doubted=doubted)
-                draft.put(_rescored(entry, {w: moved[point] for w, point in scale.scores.items()}))
+        link = np.mean(standardised(values.ravel()) * standardised(others.ravel()))
+        if not swaps or link < LEAST_LINK:
+            continue
+        scores: dict[Code, float] = dict(scale.scores.items())
+        means = _answer_means(draft, names, [*scores], scores)
+        moved = dict(
+            zip(sorted(points, key=_by_point(scores, means).__getitem__), points, strict=True)
+        )
+        doubted = tuple(word for word, point in scores.items() if point in swaps[0])
+        for name in names:
+            entry = replace(draft.meanings[name], doubt=Doubt.VETO, doubted=doubted)
+            draft.put(_rescored(entry, {word: moved[point] for word, point in scores.items()}))
 
 
 def _reversal(values: Array, others: Array, low: float, high: float) -> float:

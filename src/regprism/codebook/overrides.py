@@ -61,7 +61,7 @@ class Overrides:
         )
 
     def column(
-        self, seen: Frequencies, heading: Heading, lexicon: Lexicon, needed: bool, outcome: bool
+        self, seen: Frequencies, heading: Heading, lexicon: Lexicon, wanted: Wanted
     ) -> Column:
         name, na = seen.name, self.everywhere.na.get(seen.name, ())
         return Column(
@@ -76,8 +76,8 @@ class Overrides:
             by_words=name in self.by_words,
             scale=self.scale.get(name),
             declared=self.declared.get(name),
-            needed=needed or name in self.scale,
-            numeric=outcome or name in self.scale,
+            needed=name in wanted.named or name in self.scale,
+            numeric=name == wanted.outcome or name in self.scale,
         )
 
     def apply(self, draft: Draft, wanted: Wanted) -> dict[str, Ends]:
@@ -111,8 +111,9 @@ class Overrides:
 
     def _good_ends(self, outcome: str | None) -> dict[str, End]:
         def named(given: Flagged) -> list[str]:
-            alone = given.outcomes and outcome
-            return [outcome] if alone and outcome else match(given.columns, self.source.names)
+            if given.outcomes and outcome:
+                return [outcome]
+            return match(given.columns, self.source.names)
 
         low, high = named(self.options.lower_is_better), named(self.options.higher_is_better)
         if both := [name for name in low if name in high]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+from regprism import words
 from regprism.codebook.book import Codebook
 from regprism.codebook.meaning import Doubt, Meaning
 from regprism.codebook.profile import FEW
@@ -131,9 +132,9 @@ def _unknown_order(group: Group, book: Codebook) -> Problem:
 def _vetoed_order(group: Group, book: Codebook) -> Problem:
     first = group[0]
     low, high = first.doubted[0], first.doubted[-1]
-    swapped = {first.recode[low]: first.recode[high], first.recode[high]: first.recode[low]}
+    stock = words.scale(word for word, score in first.recode.items() if score is not None)
     proposed = _scored(group, _as_proposed)
-    by_words = _scored(group, lambda each, code, at: swapped.get(at, at))  # type: ignore[arg-type,return-value]
+    by_words = _scored(group, lambda each, word, at: stock.scores[str(word)] if stock else at)
     return Problem(
         f'{_holding(group)} "{low}", which reads as if it were below "{high}". By their other '
         "answers, its people are above.",
@@ -252,52 +253,45 @@ def _unusable(group: Group, book: Codebook) -> Problem:
 
 def _which_end(used: Group, book: Codebook) -> list[Problem]:
     """One question, as its fixes must each name every column whose good end is given."""
-    torn = [each for each in used if each.end_in_doubt and not each.pinned]
+    outcome, torn = used[0], [each for each in used if each.end_in_doubt and not each.pinned]
     if not torn:
         return []
-    outcome, drivers = used[0], [each for each in used[1:] if each.kind == "rating" and each.sign]
-
-    def fix(label: str, signs: Mapping[str, int]) -> Fix:
-        given = {e.name: e.sign for e in book.meanings.values() if e.evidence == "option"} | {
-            **signs
-        }
-        ways = {"higher_is_better": 1, "lower_is_better": -1}
-        named = {option: [n for n in given if given[n] == way] for option, way in ways.items()}
-        return Fix(label, {option: names for option, names in named.items() if names})
-
-    def best(entry: Meaning, sign: int) -> str:
-        end = (entry.ends or (0, 0))[sign > 0]
-        return f'"{entry.answers[end]}"' if end in entry.answers else ("lower", "higher")[sign > 0]
-
-    if not outcome.end_in_doubt:
+    if torn[0] is outcome:
+        unknown = outcome.evidence == "assumed" and outcome.answers and not outcome.subject
+        why = "Its words are not known" if unknown else "It runs against the ratings"
+        message = f'Which end of "{outcome.name}" is the good one? {why}.'
+        fixes = [_outcome_turned(used, way, book) for way in (1, -1)]
+    else:
         names = quoted((each.name for each in torn), most=4)
         message = f"Better ratings of {names} go with a worse outcome. Which end is the good one?"
-        labels = {1: "The words are right", -1: "They run the other way"}
-        fixes = [fix(labels[way], {each.name: way * each.sign for each in torn}) for way in labels]
-        return [Problem(message, torn[0].name, tuple(fixes))]
-    # Each driver's good end is the one that goes with the outcome's.
-    linked = {
-        each.name: each.sign * (-1 if each.end_in_doubt else 1)
-        for each in drivers
-        if each.end_in_doubt or each.evidence == "answers"
-    }
-    fixes = []
-    for way in (1, -1):
-        signs = {name: way * sign for name, sign in linked.items()}
-        low = [name for name in signs if signs[name] < 0]
-        also = f", and lower in {quoted(low, most=3)}" if low else ""
-        label = f'In "{outcome.name}", {best(outcome, way * outcome.sign)} is better{also}'
-        fixes.append(
-            fix(
-                label,
-                {outcome.name: way * outcome.sign, **dict.fromkeys(low, -1)}
-                | {e.name: signs[e.name] for e in torn if e.name in signs},
-            )
-        )
-    unknown = outcome.evidence == "assumed" and outcome.answers and not outcome.subject
-    why = "Its words are not known" if unknown else "It runs against the ratings"
-    message = f'Which end of "{outcome.name}" is the good one? {why}.'
-    return [Problem(message, outcome.name, tuple(fixes))]
+        fixes = [
+            _good_ends(label, {each.name: way * each.sign for each in torn}, book)
+            for label, way in (("The words are right", 1), ("They run the other way", -1))
+        ]
+    return [Problem(message, torn[0].name, tuple(fixes))]
+
+
+def _outcome_turned(used: Group, way: int, book: Codebook) -> Fix:
+    """As it stands, or with `way` -1 turned. Each rating's good end goes with the outcome's."""
+    outcome, *drivers = used
+    signs = {outcome.name: way * outcome.sign}
+    for each in (each for each in drivers if each.kind == "rating"):
+        if each.end_in_doubt or (each.evidence == "answers" and way * each.sign < 0):
+            signs[each.name] = way * each.sign * (-1 if each.end_in_doubt else 1)
+    high = signs[outcome.name] > 0
+    word = outcome.answers.get((outcome.ends or (0, 0))[high])
+    best = f'"{word}"' if word else ("lower", "higher")[high]
+    low = [each.name for each in drivers if signs.get(each.name, 0) < 0]
+    also = f", and lower in {quoted(low, most=3)}" if low else ""
+    return _good_ends(f'In "{outcome.name}", {best} is better{also}', signs, book)
+
+
+def _good_ends(label: str, signs: Mapping[str, int], book: Codebook) -> Fix:
+    given = {each.name: each.sign for each in book.meanings.values() if each.evidence == "option"}
+    ways = {1: "higher_is_better", -1: "lower_is_better"}
+    return Fix(
+        label, grouped((ways[sign], name) for name, sign in {**given, **signs}.items() if sign)
+    )
 
 
 _ASK: dict[Doubt, Callable[[Group, Codebook], Problem]] = {

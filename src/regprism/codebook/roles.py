@@ -1,7 +1,8 @@
 """The part that each column plays: take only what is sure, and offer the rest."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from regprism.codebook.draft import Draft
 from regprism.codebook.meaning import NUMERIC, Doubt, Kind, KindReason, Meaning, Role, RoleReason
@@ -37,8 +38,20 @@ class Wanted:
     categories: Collection[str] = ()  # drivers beside the default ones
     passed_over: Mapping[str, RoleReason] = field(default_factory=dict)
 
+    @cached_property
+    def named(self) -> set[str | None]:
+        return {self.outcome, *(self.drivers or ()), *self.controls}
 
-def roles_in(draft: Draft, wanted: Wanted, outcome: str) -> Parts:
+
+def give_roles(draft: Draft, wanted: Wanted, outcome: str) -> Sequence[str]:
+    """Returns the drivers."""
+    for name, (role, reason) in _roles(draft, wanted, outcome).items():
+        draft.put(replace(draft.meanings[name], role=role, role_reason=reason))
+    taken = [name for name, each in draft.meanings.items() if each.role == "driver"]
+    return taken if wanted.drivers is None else wanted.drivers
+
+
+def _roles(draft: Draft, wanted: Wanted, outcome: str) -> Parts:
     parts: Parts = {outcome: ("outcome", RoleReason.NAMED)}
     for name in wanted.categories if wanted.drivers is None else wanted.drivers:
         parts[name] = "driver", RoleReason.NAMED
@@ -138,11 +151,12 @@ def nearest_batteries(
 ) -> list[str]:
     """Of too many drivers, those on the outcome's scale that fit, nearest first. Else none."""
     most = min(MOST_DRIVERS, max(FEW_DRIVERS, rows // ROWS_FOR_EACH))
-    if len(drivers) <= most or len({meanings[name].battery for name in drivers} - {None}) < 2:
+    taken = [name for name in drivers if meanings[name].role_reason is RoleReason.NAMED]
+    chosen = {name: meanings[name].battery for name in drivers if name not in taken}
+    if len(drivers) <= most or len({*chosen.values()} - {None}) < 2:
         return []
     place, target = {name: at for at, name in enumerate(meanings)}, meanings[outcome]
-    taken = [name for name in drivers if meanings[name].role_reason is RoleReason.NAMED]
-    units = grouped((meanings[n].battery or (n,), n) for n in drivers if n not in taken).values()
+    units = grouped((battery or (name,), name) for name, battery in chosen.items()).values()
     alike = [unit for unit in units if any(_on_one_scale(meanings[n], target) for n in unit)]
     nearest = sorted(
         alike if any(len(unit) > 1 for unit in alike) else units,

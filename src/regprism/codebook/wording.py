@@ -27,6 +27,7 @@ def unnumbered(answer: str) -> str:
     return text if any(map(str.isalpha, text)) else ""
 
 
+@lru_cache(maxsize=1 << 12)
 def is_off_scale(answer: str, lexicon: Lexicon) -> bool:
     """Whether, beside a scale, it is no point of it."""
     return lexicon.says(answer, "other", "no_answer", "blank_mark") or lexicon.mentions(

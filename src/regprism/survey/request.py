@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from regprism.codebook import Codebook, find_grid
+from regprism.codebook import Codebook, Wanted, find_grid
 from regprism.errors import InputError
 from regprism.options.columns import Grouper
 from regprism.options.surveys import SurveyOptions
@@ -25,6 +25,7 @@ class Chosen:
     """For one outcome, before any pass over the rows."""
 
     source: Source  # stacked if need be, and with the file's own labels
+    wanted: Wanted
     codebook: Codebook
     reader: Reader
     notes: list[str]
@@ -102,7 +103,7 @@ class Request:
         wanted = choice.wanted_in(source, outcome, options, *parts, self.outcomes)
         book = Codebook.of(source, options, wanted)
         reader = choice.reader_of(book, self._labelled(source), options, *parts)
-        return Chosen(source, book, reader, notes + own)
+        return Chosen(source, wanted, book, reader, notes + own)
 
     def _labelled(self, source: Source) -> Source:
         return labelled(source, self.options.labels, stacked=self.options.stack is not None)

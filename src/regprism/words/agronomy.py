@@ -6,6 +6,8 @@ from typing import Literal
 from regprism.words.folding import fold
 from regprism.words.lexicon import Lexicon, of
 
+LONGEST_NAME = 6  # words; a longer one is a survey's question
+
 
 class FieldRole(StrEnum):
     ENTRY = "entry"
@@ -67,6 +69,8 @@ def named_role(name: str, lexicon: Lexicon) -> FieldRole | None:
     def role_of(text: str) -> FieldRole | None:
         return next((role for key, role in NAMED.items() if lexicon.says(text, key)), None)
 
-    telling = [word for word in fold(name).split() if not lexicon.says(word, "designation")]
+    if len(said := fold(name).split()) > LONGEST_NAME:
+        return None
+    telling = [word for word in said if not lexicon.says(word, "designation")]
     roles = [role_of(word) for word in telling]
     return role_of(" ".join(telling)) or (roles[-1] if roles and all(roles) else None)

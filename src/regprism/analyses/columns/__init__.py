@@ -44,7 +44,7 @@ def columns(source: Source, options: ColumnsOptions) -> Result:
         # A column that cannot be trusted is worth a note, not a refusal: users come here to see it.
         trusting = replace(source, doubts={})
         return _of_a_survey(Request.of(trusting, options, options.controls), source)
-    return _result(source, [Codebook.of(source, options, Wanted())], [])
+    return _result(source, Codebook.of(source, options, Wanted()), [])
 
 
 def with_codebook(result: Result, request: Request) -> Result:
@@ -73,16 +73,14 @@ class LazyCodebook:
 def _of_a_survey(request: Request, file: Source) -> Result:
     books = [request.codebook(outcome) for outcome in request.outcomes]
     asked = [problem.as_note() for book in books for problem in problems_of(book)]
-    source = request.chosen(request.outcomes[0]).source
-    if len(books[0].meanings) < len(source.names):
-        books.append(Codebook.of(source, request.options, Wanted(books[0].outcome)))
-        return _result(replace(source, doubts=file.doubts), books, asked, rest=True)
-    return _result(replace(source, doubts=file.doubts), books, asked)
+    chosen, default = request.chosen(request.outcomes[0]), None
+    if not chosen.codebook.by_default:
+        default = Codebook.of(chosen.source, request.options, replace(chosen.wanted, drivers=None))
+    return _result(replace(chosen.source, doubts=file.doubts), together(books, default), asked)
 
 
-def _result(source: Source, books: list[Codebook], asked: list[str], rest: bool = False) -> Result:
+def _result(source: Source, book: Codebook, asked: list[str]) -> Result:
     notes = [*(doubt.as_note() for doubt in source.doubts.values()), *asked]
-    source = replace(source, doubts={})
-    book, held = together(books, rest), contents(source)
+    held = contents(replace(source, doubts={}))
     tables = {"columns": columns_table(source, held, book), "answers": answers_table(held, book)}
     return Result.of("columns", source, tables, notes, partial(describe, *tables.values()))

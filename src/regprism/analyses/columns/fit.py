@@ -70,7 +70,8 @@ def _see(column: pl.Series, declared: Sequence[float]) -> Contents:
 
 
 def _first(values: Array | pl.Series, rows: Array | pl.Series) -> dict[Any, int]:
-    lists = (pl.Series(each[: MOST_COUNTED + 1]).to_list() for each in (values, rows))
+    heads = (each[: MOST_COUNTED + 1] for each in (values, rows))
+    lists = (each.to_list() if isinstance(each, pl.Series) else each.tolist() for each in heads)
     return dict(zip(*lists, strict=True))
 
 
