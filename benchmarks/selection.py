@@ -31,7 +31,8 @@ SERIES = {
 
 def cell_means(file, trial, traits):
     plots = pl.read_csv(file, separator="\t", null_values="NA", infer_schema_length=None)
-    named = plots.with_columns(pl.col("gen").cast(str), trial=pl.concat_str(trial, separator=" "))
+    plots = plots.with_columns(pl.col("gen").cast(str).str.replace("^CXO", "CX0"))  # two slips
+    named = plots.with_columns(trial=pl.concat_str(trial, separator=" "))
     cells = named.group_by("gen", "trial", maintain_order=True).agg(pl.col(traits).mean())
     return cells.drop_nulls()
 
