@@ -156,7 +156,7 @@ def test_a_driver_that_only_marks_out_a_few_has_no_figure(analysis, answers):
     data = staff(chief=dict(zip(answers, (3, 97), strict=True)))
     result = getattr(regprism, analysis)(data, "overall", [*X, "chief"], **QUICK[analysis])
     assert shown(result, "term") == set(X)
-    assert "some answers to “chief”" in result.document.caveats[-1]
+    assert "some figures on “chief”" in result.document.caveats[-1]
 
 
 def test_a_rare_answer_of_a_rating_is_no_group():

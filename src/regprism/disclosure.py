@@ -59,13 +59,22 @@ class Screen:
     categories: Collection[Category] = ()
     terms: Mapping[str, Collection[str]] = field(default_factory=dict)  # by wave
 
+    def drivers_in(self, tables: Collection[pl.DataFrame]) -> list[str]:
+        """Those of which it does withhold something there."""
+        termed = (table for table in tables if self.categories and "term" in table.columns)
+        terms = {term for table in termed for term in table.filter(self._withheld(table))["term"]}
+        return [c.driver for c in self.categories if not terms.isdisjoint(c.terms)]
+
     def table(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.remove(self._withheld(table))
+
+    def _withheld(self, table: pl.DataFrame) -> pl.Expr:
         dated = [pl.col(name) for name in WAVE_COLUMNS if name in table.columns]
         withheld = [column.is_in(list(self.waves)) for column in dated if self.waves]
         for wave, terms in self.terms.items() if "term" in table.columns else ():
             then = pl.any_horizontal(column == wave for column in dated) if dated else True
             withheld.append(pl.col("term").is_in(list(terms)) & then)
-        return table.remove(pl.any_horizontal(withheld)) if withheld else table
+        return pl.any_horizontal(withheld) if withheld else pl.lit(False)
 
     def notes(self, notes: Iterable[str]) -> list[str]:
         """Without those that name a withheld category: it may be what somebody wrote in."""
@@ -105,7 +114,7 @@ class Suppression:
         }
         return cls(census, screens, bool(_too_few(unplaced, census.least).any()))
 
-    def told(self, lost: Iterable[str]) -> list[str]:
+    def told(self, lost: Iterable[str], drivers: Sequence[str]) -> list[str]:
         """What is withheld, as nouns. `lost` are the fitted segments of which nothing is shown."""
         small, screens = self.census.small_segments, self.screens
         said = [counted(len(small), "small segment")] if small - {""} else []
@@ -114,10 +123,9 @@ class Suppression:
         for waves, names in grouped((named(s.waves), n) for n, s in screens.items()).items():
             if waves:
                 said.append(f"{waves} in {named(names)}" if any(names) else waves)
-        drivers = dict.fromkeys(c.driver for each in screens.values() for c in each.categories)
         if drivers:
             where = " within segments" if any(screens) else ""
-            said.append(f"some answers to {named(drivers)}{where}")
+            said.append(f"some figures on {named(dict.fromkeys(drivers))}{where}")
         return said
 
 

@@ -171,6 +171,7 @@ class Document:
     key: Mapping[str, str] = field(default_factory=dict)  # full questions, by short label
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
+    whole: bool = False  # its tables are the answer, so a terminal cuts none short
     main_table: str = ""  # the tidy table in a lone .csv; by default the first but "model"
     about: Mapping[str, str] = field(default_factory=dict)  # what each tidy table holds
     row_tables: Sequence[str] = ()  # the tidy tables that hold the data's own rows

@@ -4,6 +4,7 @@ A plain string is a note that could change the result, and is always printed. Th
 too, so they pass through whatever gathers notes.
 """
 
+import re
 from collections.abc import Iterable
 
 
@@ -12,6 +13,7 @@ class Note(str):
     table = ""  # the tidy table beside which it stands
     missing: tuple[str, ...] = ()  # what was asked for, and is not in the results
     why = ""  # in a few words, for the client
+    secret: tuple[str, ...] = ()  # what the user typed, and a report must not repeat in the call
     base = ""  # a sentence for the cover, on who is in
 
 
@@ -33,11 +35,28 @@ def left_out(text: str, names: Iterable[str], why: str) -> Note:
     return note
 
 
-def filtered(text: str, base: str) -> Note:
+def filtered(text: str, base: str, secret: Iterable[str] = ()) -> Note:
     """A note on which rows were kept. The cover and the base repeat `base`."""
     note = Note(text)
-    note.aside, note.base = True, base
+    note.aside, note.base, note.secret = True, base, tuple(secret)
     return note
+
+
+def discreet(text: str, secret: Iterable[str]) -> Note:
+    """A note that counts what an option names, since that is one person's id or words."""
+    note = Note(text)
+    note.secret = tuple(secret)
+    return note
+
+
+def masked(call: str, notes: Iterable[str]) -> str:
+    """
+    >>> masked("--where id!=17 --seed 170", [discreet("Left out 1 row.", ["17"])])
+    '--where id!=... --seed 170'
+    """
+    for word in (word for note in notes for word in marked(note).secret):
+        call = re.sub(rf"(?<![\w.]){re.escape(word)}(?![\w.])", "...", call, flags=re.IGNORECASE)
+    return call
 
 
 def marked(note: str) -> Note:

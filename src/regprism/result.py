@@ -12,7 +12,7 @@ import polars as pl
 from regprism.document import Document
 from regprism.errors import InputError
 from regprism.job import Job
-from regprism.notes import reworded
+from regprism.notes import masked, reworded
 from regprism.parallel import refuse_fork
 from regprism.progress import progress, reporting_to
 from regprism.reading.frames import to_pandas
@@ -148,7 +148,7 @@ class Result:
             document = self._describe()
         title = str(self._options.get("title") or document.title)
         notes = [reworded(note, self._dialect.text(note)) for note in document.notes]
-        return replace(document, title=title, notes=notes, call=self.call)
+        return replace(document, title=title, notes=notes, call=masked(self.call, notes))
 
     @property
     def job(self) -> Job:

@@ -58,3 +58,18 @@ def test_the_score_is_in_the_outcomes_own_words(question, words, metric, said):
     call = {"metric": metric, "bootstrap": 0, "higher_is_better": True}
     document = regprism.drivers(data, question, **call).document
     assert f"{share:.0%} {said}." in document.findings
+
+
+def test_the_body_names_a_driver_that_was_asked_for_and_is_left_out():
+    data = blanked(ratings(300), ["x1"], 0.8).rename({"x1": "Parking"})
+    asked = regprism.split(data, "y", ["Parking", "x2"]).document
+    assert "Left out: “Parking” (too few answers)." in asked.caveats
+    assert not any("Parking" in said for said in regprism.split(data, "y").document.caveats)
+
+
+def test_outcomes_of_one_label_are_told_apart():
+    data = ratings(300).with_columns(z=pl.col("y").reverse())
+    document = regprism.split(
+        data, ["y", "z"], "x*", labels={"y": "Liking", "z": "Liking"}
+    ).document
+    assert document.charts[0].columns == ["Liking (1)", "Liking (2)"]

@@ -105,3 +105,8 @@ def test_a_note_on_a_table_stands_under_it_and_nowhere_else(awkward):
     text = to_text(document, appendix=True)
     assert "* p < 0.05 A part is null." in text
     assert text.endswith("Notes\n- Of no table.")
+
+
+def test_tables_that_are_the_answer_are_printed_whole(make_document):
+    document = make_document([f"Column {number}" for number in range(200)], ["1", "2"])
+    assert "Column 199" in to_text(replace(document, whole=True))

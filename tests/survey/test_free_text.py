@@ -59,3 +59,26 @@ def test_an_outcome_of_free_text_is_not_quoted_in_the_note_on_it(people):
     result = regprism.split(data, ["overall", "remark"], ["staff", "price"])
     assert 'Not analysed: "remark"' in " ".join(result.notes)
     assert "porter" not in " ".join(result.notes)
+
+
+def test_a_phrase_among_amounts_is_stray_text():
+    data = survey("price", "3").with_columns(
+        days=pl.Series(["porter's flu", *map(str, range(119))])
+    )
+    result = regprism.split(
+        data.sample(fraction=1, shuffle=True, seed=0), "overall", ["staff", "days"]
+    )
+    assert "porter" not in result.to_text(appendix=True) + result.job.to_toml()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"where": "mail!=porter7@example.com"}, {"where": "badge!=porter7"}, {"na": "price=porter7"}],
+)
+def test_one_person_whom_an_option_names_is_not_named_in_the_report(options):
+    people = pl.format("porter{}", pl.int_range(120))
+    data = survey("price", "porter7" if "na" in options else "3")
+    data = data.with_columns(badge=people, mail=people + "@example.com")
+    result = regprism.split(data, "overall", ["staff", "price"], **options)
+    assert result.model["n"][0] == 119
+    assert "porter7" not in result.to_text(appendix=True) + result.document.call

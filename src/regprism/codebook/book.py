@@ -226,9 +226,11 @@ def _stray_text(entry: Meaning, said: Mapping[str, int], rows: int) -> list[str]
     """What people wrote in. A few words may be a mistyped answer, unless all answers are known."""
     written = [word for word, cells in said.items() if is_free_text(word, cells)]
     rare = [word for word, cells in said.items() if is_stray(word, cells) and word not in written]
-    few = sum(said[word] for word in rare) < LEAST_FOR_AN_ANSWER + MOST_STRAY * rows
-    if not (few and (entry.worded or entry.declared)):
+    if sum(said[word] for word in rare) >= LEAST_FOR_AN_ANSWER + MOST_STRAY * rows:
         return written
+    if not (entry.worded or entry.declared):  # among amounts, a phrase with no figure is no amount
+        phrases = [word for word in rare if " " in word and not any(map(str.isdecimal, word))]
+        return written + (phrases if entry.kind == "quantity" else [])
     answers = entry.answers.values()
     return written + [w for w in rare if any(map(str.isalpha, w)) and not resembles(w, answers)]
 

@@ -23,23 +23,23 @@ WIDE_TEXT, NARROW_TEXT, NARROWEST_TEXT = 32, 22, 14
 
 
 def to_text(document: Document, appendix: bool = False, option: str = "The appendix") -> str:
-    """The body within `WIDTH` columns and, if asked, the rest. `option` says how to ask.
-
-    A report without findings is nothing but its tables, and is always whole.
-    """
+    """The body within `WIDTH` columns and, if asked, the rest. `option` says how to ask."""
     opening = [
         [*_paragraph(document.title), *_paragraph(document.scope)],
         list(_bullets([*document.findings, *document.caveats])),
     ]
-    if appendix or not document.findings:
+    if appendix or not (document.findings or document.whole):
         return _joined([*opening, *_everything(outline.annotated(document))])
     tables = [table for table in document.tables if _prints(table)]
     body = [t for t in tables if t is tables[0] or t.printed or not t.appendix][:MOST_TABLES]
     notes = [_brief(note) for note in document.notes if not marked(note).aside]
     rest = _rest(document, len(tables) - len(body), option)
+    closing = [_section("Notes", notes), _paragraph(rest)]
+    if document.whole:
+        return _joined([*opening, *map(list, map(_table, body)), *closing])
     for rows in ROWS:
         cut = (list(_table(_at_most(rows, table), brief=True)) for table in body)
-        text = _joined([*opening, *cut, _section("Notes", notes), _paragraph(rest)])
+        text = _joined([*opening, *cut, *closing])
         if text.count("\n") < LINES:
             break
     return text
@@ -83,7 +83,9 @@ def _brief(note: str) -> str:
 
     text = _LIST.sub(shortened, visible(note))
     if width(text) > 2 * WIDTH:
-        text = re.sub('"([^"]*)"', lambda name: f'"{fit(name[1], WIDE_TEXT, 1)[0]}"', text)
+        names = re.findall('"([^"]*)"', text)
+        short = dict(zip(names, fit_apart(names, WIDE_TEXT, 1, width), strict=True))
+        text = re.sub('"([^"]*)"', lambda name: f'"{short[name[1]][0]}"', text)
     lines = fit(text, WIDTH - 2, MOST_NOTE_LINES)
     return " ".join(lines) if lines[-1].endswith("…") else text
 
@@ -92,7 +94,8 @@ def _rest(document: Document, tables: int, option: str) -> str:
     notes = sum(marked(note).aside for note in document.notes)
     counts = {"more finding": len(document.further), "more table": tables, "more note": notes}
     rest = [counted(count, noun) for noun, count in counts.items() if count]
-    return f"{option} gives {listed([*rest, 'the method'])}."
+    rest += ["the method"] if document.method else []
+    return f"{option} gives {listed(rest)}." if rest else ""
 
 
 def harmless(message: str) -> str:

@@ -9,7 +9,8 @@ import polars as pl
 
 from regprism.errors import InputError
 from regprism.notes import filtered
-from regprism.prose import counted, listed
+from regprism.prose import counted, listed, set_off
+from regprism.reading.codes import shown
 from regprism.reading.source import Array, Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.tallies import Tally, blanked_notes, stray_problems
@@ -50,13 +51,24 @@ def read_rows(
     return CleanRows(pl.DataFrame(columns), positions, notes + blanked_notes(blanked))
 
 
-def where_note(cleaning: Cleaning, kept: int, total: int) -> str:
-    conditions = listed(condition.typed for condition in cleaning.where)
+def where_note(cleaning: Cleaning, kept: int, total: int, of_people: bool = False) -> str:
+    """If the rows are people, those picked by an id or a contact are not named."""
     if not kept:
-        raise InputError(f"No row meets `where`: {conditions}.")
+        raise InputError(f"No row meets `where`: {listed(c.typed for c in cleaning.where)}.")
+    typed, words, secret = [], [], list[str]()
+    for condition in cleaning.where:
+        if of_people and condition.singles_out:
+            some = counted(len(condition.codes), "chosen value")
+            chosen = f"{'not ' if condition.sign == '!=' else ''}among {some}"
+            typed.append(f"{condition.column} is {chosen}")
+            words.append(f"{set_off(condition.label)} is {chosen}")
+            secret += map(shown, condition.codes)
+        else:
+            typed.append(condition.typed)
+            words.append(condition.in_words(cleaning.value_labels.get(condition.column, {})))
     rows = f"{kept:,} of {counted(total, 'row')}"
-    words = (each.in_words(cleaning.value_labels.get(each.column, {})) for each in cleaning.where)
-    return filtered(f"Kept the {rows} where {conditions}.", f"Only where {listed(words)} ({rows}).")
+    base = f"Only where {listed(words)} ({rows})."
+    return filtered(f"Kept the {rows} where {listed(typed)}.", base, secret)
 
 
 def refuse_infinities(counts: Mapping[str, int]) -> None:

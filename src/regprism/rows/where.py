@@ -15,6 +15,7 @@ from regprism.reading.codes import Code, StoredCells, code_of, shown
 from regprism.reading.dates import DateForm, dating_of, period_of
 from regprism.reading.names import find
 from regprism.reading.source import Source
+from regprism.rows.free_text import is_contact
 
 COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _IN_WORDS = {
@@ -34,6 +35,7 @@ class Condition:
     sign: str  # =, != or one of COMPARISONS, which takes one code
     typed: str
     label: str  # of the column
+    singles_out: bool  # its values are ids or contacts
 
     def in_words(self, value_labels: Mapping[Any, str]) -> str:
         """For the report's reader: “Region” is “North” or “South”."""
@@ -91,4 +93,12 @@ def condition_of(asked: Filter, source: Source) -> Condition:
             map(StoredCells(cells.column.alias("").unique(), source.decimal).as_name, codes)
         )
     typed = f"{asked.column}{sign}{','.join(map(str, given))}"
-    return Condition(column, tuple(codes), sign, typed, source.labels.get(column) or column)
+    label, singles_out = source.labels.get(column) or column, _singles_out(cells, codes, sign)
+    return Condition(column, tuple(codes), sign, typed, label, singles_out)
+
+
+def _singles_out(cells: StoredCells, codes: list[Code], sign: str) -> bool:
+    if sign in COMPARISONS:
+        return False
+    unique = 2 * cells.column.alias("").n_unique() > len(cells.column)
+    return unique or any(is_contact(shown(code)) for code in codes)

@@ -74,16 +74,19 @@ def _screened(parts: Parts[Labels]) -> tuple[Parts[Labels], list[str], bool]:
         segments = parts.segments_of(outcome)
         fitted = {name: waves_in(map(part.stored, part.tables)) for name, part in segments.items()}
         found = Suppression.of(census, fitted, overall.censuses.get(outcome) if overall else None)
+        drivers: list[str] = []
         for name, part in segments.items():
             if name in found.screens and (kept := _through(found.screens[name], part)):
                 done[Key(outcome, name)] = kept
+                drivers += found.screens[name].drivers_in(list(map(part.stored, part.tables)))
                 common_notes[outcome] = found.screens[name].notes(common_notes[outcome])
             else:
                 del done[Key(outcome, name)]
         for name in census.small_segments:  # even its name may be one person's words
             failed.pop(Key(outcome, name), None)
         lost = [name for name in segments if Key(outcome, name) not in done]
-        withheld += [f"all on {set_off(outcome)}"] if lost == [EVERYONE] else found.told(lost)
+        nothing_left = lost == [EVERYONE]
+        withheld += [f"all on {set_off(outcome)}"] if nothing_left else found.told(lost, drivers)
         hides_rest |= found.hides_rest
     shown = replace(parts, done=done, failed=failed, common_notes=common_notes, overall=overall)
     return shown, list(dict.fromkeys(withheld)), hides_rest

@@ -43,7 +43,7 @@ def test_only_real_links_are_called_clear_and_starred():
     result = regprism.split(survey(), "y")
     assert finding(result, "clear link") == "“staff” and “wait” have clear links of their own."
     assert finding(result, "one point") == (
-        "People who rate “staff” one point higher are 0.39 higher on “y”, all else "
+        "People who rate “staff” one point higher score 0.39 higher on “y”, all else "
         "equal. That compares people; it is not what a fix would gain."
     )
     assert "lower on “y”" in finding(regprism.split(survey(), "y", "wait"), "one point")

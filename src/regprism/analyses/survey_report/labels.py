@@ -31,7 +31,7 @@ class SurveyLabels:
 
     @property
     def outcome(self) -> str:
-        label = self.outline.outcome.label.rstrip("?.:")
+        label = self.outline.outcome.label.rstrip("?.: \N{NO-BREAK SPACE}")
         nameless = label == "outcome" and self.outline.outcome.kind == "rating"  # as in a grid
         return "Overall rating" if nameless else label
 

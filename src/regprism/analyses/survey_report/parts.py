@@ -1,7 +1,8 @@
 """A report's material: the parts of one outcome, and views of their tables."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any, Generic, TypeVar, cast
 
@@ -33,7 +34,25 @@ class OutcomeParts(Generic[Own]):
             segments = {} if whole is parts else parts.segments_of(name)
             first = next(filter(None, [*segments.values(), everyone]))
             outcomes.append(cls(first.labels, everyone, segments))
-        return outcomes
+        shared = Counter(outcome.labels.outcome for outcome in outcomes)
+        return [
+            outcome._numbered(place) if shared[outcome.labels.outcome] > 1 else outcome
+            for place, outcome in enumerate(outcomes, 1)
+        ]
+
+    def _numbered(self, place: int) -> "OutcomeParts[Own]":
+        """To tell it from another outcome of the same label."""
+        outline = self.labels.outline
+        meaning = replace(outline.outcome, label=f"{self.labels.outcome} ({place})")
+
+        def renamed(part: Part[Own]) -> Part[Own]:
+            own = replace(part.labels.outline, outcome=meaning)
+            return replace(part, labels=replace(part.labels, outline=own))
+
+        segments = {name: renamed(part) for name, part in self.segments.items()}
+        everyone = renamed(self.everyone) if self.everyone else None
+        labels = replace(self.labels, outline=replace(outline, outcome=meaning))
+        return OutcomeParts(labels, everyone, segments)
 
     @property
     def first(self) -> Part[Own]:

@@ -65,8 +65,12 @@ class Lanes:
             return cls(size, stacks, Box(left, top, room.width - left - 0.4, height), each)
 
         whole = (sized(size, share) for size in SIZES for share in NAME_SHARES)
-        # A title may speak of the last row, so long names give way before any row does.
-        tries = chain(whole, (sized(CUT_SIZE, max(NAME_SHARES), lines) for lines in (2, 1)))
+        # A title may speak of the last row, so long names give way before any row does. A few of
+        # them also give way before all the text is made small.
+        cut = [sized(CUT_SIZE, max(NAME_SHARES), lines) for lines in (2, 1)]
+        long = sum(stack != [name] for stack, name in zip(cut[-1].stacks, names, strict=True))
+        few = 0 < 2 * long < len(names)
+        tries = chain((lanes for lanes in whole if not few or lanes.size >= CUT_SIZE), cut)
         fitting = (lanes for lanes in tries if lanes.each == len(names))
         return next(fitting, None) or sized(PAGED_SIZE, max(NAME_SHARES))
 

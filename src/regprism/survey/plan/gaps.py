@@ -164,16 +164,25 @@ class Gaps:
             f"Left out of every segment, to keep them comparable, as unanswered in some: {named}.",
             TOGETHER,
             offer="To bring one back, leave those segments out with `where`.",
+            briefly="unanswered in some segments",
         )
 
-    def _without(self, drivers: list[str], why: str, *fixes: Fix, offer: str = "") -> "Gaps":
+    def _without(
+        self,
+        drivers: list[str],
+        why: str,
+        *fixes: Fix,
+        offer: str = "",
+        briefly: str = "too few answers",
+    ) -> "Gaps":
         reader = self.reader
         kept = tuple(name for name in reader.drivers if name not in drivers)
         if reader.controls.issuperset(kept):
             raise InputError(f"No driver is left. {why}", *fixes)
         reader = replace(reader, drivers=kept, categorical=reader.categorical.intersection(kept))
-        labels = (reader.meanings[name].label for name in drivers)
-        note = left_out(f"{why} {offer}".strip(), labels, "too few answers")
+        asked = [name for name in drivers if self.options.x or name in reader.controls]
+        labels = (reader.meanings[name].label for name in asked)
+        note = left_out(f"{why} {offer}".strip(), labels, briefly)
         return replace(self, reader=reader, notes=(*self.notes, note))
 
     def _refuse_apart(self, nearly_kept: list[str]) -> None:

@@ -1,17 +1,20 @@
 """From the profile to the recipe: which drivers stay, what becomes of gaps, and the levels."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regprism.codebook import Codebook, Doubt, Responses, notes_on, problems_of
 from regprism.errors import Fix, InputError
+from regprism.notes import discreet
 from regprism.options.surveys import Banding, SurveyOptions
 from regprism.outline import Levels
 from regprism.prose import counted, listed, plain, quoted
 from regprism.reading.codes import as_typed
 from regprism.reading.source import Source
 from regprism.rows.collecting import where_note
+from regprism.rows.free_text import is_personal
 from regprism.rows.tallies import blanked_notes, by_column, counts
 from regprism.survey.plan.ambiguities import ambiguities
 from regprism.survey.plan.gaps import Gaps
@@ -140,10 +143,17 @@ def _too_many_terms(drivers: list[Driver]) -> InputError:
 
 
 def _reading_notes(reader: Reader, profile: Profile) -> list[str]:
+    cleaning, blanked = reader.cleaning, profile.found.blanked
     notes = (
-        [where_note(reader.cleaning, profile.kept, profile.rows)] if reader.cleaning.where else []
+        [where_note(cleaning, profile.kept, profile.rows, of_people=True)] if cleaning.where else []
     )
-    notes += blanked_notes(profile.found.blanked)
+    # A fix may have had the user name, in `na`, what one person wrote.
+    typed = (cell for cell in blanked if cell[1] in cleaning.na.get(cell[0], ()))
+    own = Counter({cell: blanked[cell] for cell in typed if is_personal(cell[1], blanked[cell])})
+    notes += blanked_notes(blanked - own)
+    if own:
+        where = f"{quoted(by_column(own))} ({counted(own.total(), 'cell')})"
+        notes.append(discreet(f"Treated as missing: text in {where}.", (word for _, word in own)))
     if profile.found.dropped:
         lacking = (f"{counted(n, 'row')} with {why}" for why, n in profile.found.dropped.items())
         notes.append(f"Left out {listed(lacking)}.")

@@ -3,7 +3,7 @@
 import polars as pl
 
 from regprism.document import Columns, Document, Table
-from regprism.prose import counted, listed
+from regprism.prose import counted, named
 
 HELD: Columns = {
     "name": ("Column", "text"),
@@ -47,6 +47,7 @@ def describe(table: pl.DataFrame, answers: pl.DataFrame) -> Document:
             Table.of("What each column is taken to mean", shortened, meant, appendix=False),
             *([scored] if answers.height else []),
         ],
+        whole=True,
         main_table="columns",
     )
 
@@ -58,4 +59,4 @@ def _findings(table: pl.DataFrame) -> list[str]:
         return []
     taken, offered = (table.filter(role=role)["short_label"] for role in ("driver", "offered"))
     said = [f"{counted(len(taken), 'column')} would be taken as drivers."]
-    return said + ([f"Offered, but not taken: {listed(offered, 12)}."] if len(offered) else [])
+    return said + ([f"Offered, but not taken: {named(offered, 12)}."] if len(offered) else [])

@@ -24,7 +24,7 @@ from regprism.analyses.survey_report.charts import (
     role_chart,
     side_by_side,
 )
-from regprism.analyses.survey_report.findings import clear_differences, segments_differ
+from regprism.analyses.survey_report.findings import clear_differences, named, segments_differ
 from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
 from regprism.analyses.survey_report.tables import compared
@@ -157,6 +157,9 @@ def _gains(part: Part[DriverLabels]) -> list[Bars]:
         return []
     top = rows.head(MOST_ROWS)
     lower, upper = np.sort(top["ci_lower", "ci_upper"].to_numpy() * wording.unit).T
+    some = _top(rows.height)
+    if unadvised := gains(part).filter(pl.col("term").is_in(withheld))["label"].to_list():
+        some += f" Left out, as no advice can be given: {named(unadvised)}."
     pale = "" if top["clear"].all() else " Pale bars are within chance."
     names = pl.when(term=SCENARIO).then(pl.format("Scenario: {}", "label")).otherwise("label")
     return [
@@ -164,7 +167,7 @@ def _gains(part: Part[DriverLabels]) -> list[Bars]:
             title=findings.best_gain(part),
             caption=f"With {part.labels.lift} on one driver, the others staying as they "
             f"are, less the luck of this sample. Lines show the {part.labels.interval}.{pale}"
-            f"{_top(rows.height)}",
+            f"{some}",
             appendix=not top["clear"].any(),
             categories=top.select(names).to_series().to_list(),
             series=[

@@ -92,7 +92,9 @@ def _importance(
     )
     if (players["better"] == "low").any():
         caption += " (-) Here a lower value is better."
-    return Table.of(title, players, columns, caption, terminal_rows=brief, tidy="importance")
+    table = Table.of(title, players, columns, caption, terminal_rows=brief, tidy="importance")
+    # A salary among the drivers must not round every rating's mean to a whole number.
+    return table.rounded(2, "Mean") if (players["mean"].abs() >= 10).any() else table
 
 
 def _gains(part: Part[DriverLabels], printed: bool) -> list[Table]:

@@ -22,6 +22,7 @@ from regprism.prose import listed, set_off
 from regprism.runner import Part
 
 MOST_PLACED = 3  # drivers, in the answer
+MOST_REPEATED = 30  # letters of the outcome's name, which the title has given
 NO_GAIN = "That compares people; it is not what a fix would gain."
 FRACTIONS = {
     1 / 10: "About a tenth",
@@ -88,7 +89,9 @@ def effect(part: Part[SurveyLabels]) -> str:
     for term, label, estimate in ranked(part).filter("clear")["term", "label", "estimate"].rows():
         wording = MetricWording.of(part)
         size, higher = wording.amount(estimate), estimate * wording.unit > 0
-        result = f"are {size} {'higher' if higher else 'lower'} on {set_off(part.labels.outcome)}"
+        result = f"score {size} {'higher' if higher else 'lower'}"
+        if len(part.labels.outcome) <= MOST_REPEATED:
+            result += f" on {set_off(part.labels.outcome)}"
         if wording.box:
             answer = part.labels.saying(*wording.box)
             result = f"are {size} {'more' if higher else 'less'} often among those who {answer}"
