@@ -151,7 +151,7 @@ def test_a_true_leader_keeps_its_gain_and_reports_show_what_is_expected(ratings)
     assert gains["expected"].is_between(gains["ci_lower"], gains["ci_upper"]).all()
     (bars,) = (chart for chart in result.document.charts if "one point better" in chart.title)
     assert sorted(bars.series[0].values) == sorted(gains["expected"])
-    assert f"about {gains['expected'][0]:.2f}." in " ".join(result.document.findings)
+    assert f"about {gains['expected'][0]:.2f}: the largest" in " ".join(result.document.findings)
 
 
 @pytest.mark.parametrize("options", [{}, {"by": "half", "weights": "w", "missing": "impute"}])

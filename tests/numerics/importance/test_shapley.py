@@ -153,6 +153,22 @@ def test_sampled_resamples_spread_like_exact_ones(correlated):
     assert roughly.std(axis=0) == pytest.approx(exactly.std(axis=0), rel=0.15)
 
 
+def test_imputations_are_scored_from_their_mean_unless_that_is_too_rough(correlated, monkeypatch):
+    monkeypatch.setattr("regprism.numerics.importance.shapley.MOST_REPEATED_WORK", 0)
+    rng = np.random.default_rng(3)
+    rows = np.hstack(correlated(rng, 300, 16))
+    filled = [
+        rows + (rng.random(rows.shape) < 0.15) * rng.normal(size=rows.shape) for _ in range(8)
+    ]
+    game = Game.of(np.array([np.cov(each.T) for each in filled]), [1] * 16)
+    truth = exact.exact_shapley(game).mean(axis=0)
+    near, strict = (shapley(game, True, max_error, rng) for max_error in (1e-3, 1e-9))
+    assert 0 < near.error.max() < 1e-4
+    assert np.mean(np.abs(near.values - truth) <= near.error) > 0.8
+    assert near.values.sum() == pytest.approx(truth.sum(), abs=1e-12)
+    assert (strict.values == truth).all()
+
+
 def test_a_sketch_is_unbiased(correlated):
     rng = np.random.default_rng(8)
     game = game_of(*correlated(rng, 300, 44), widths=[5, 3, 1, 2] * 4)

@@ -5,7 +5,7 @@ takes every position equally often, and precedes each other player half the time
 most of the variance. Blocks are independent and unbiased, so their spread gives the error.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,13 +64,18 @@ def sampled_shapley(
 
     while True:
         means += sample_blocks(game, wanted - len(means), rng, creep)
-        quantile = t_quantile(wanted - 1, ERROR_CONFIDENCE)
-        error = SKEW_ALLOWANCE * quantile * np.std(means, axis=0, ddof=1) / np.sqrt(wanted)
+        error = error_bound(means)
         if error.max() <= max_error or wanted >= most_blocks:
             advance(left)
             return np.maximum(np.mean(means, axis=0), 0.0), error
         # Overshoot, since stopping at the first lucky moment would understate the error.
         wanted = int(min(1.3 * wanted * (error.max() / max_error) ** 2, most_blocks))
+
+
+def error_bound(estimates: Sequence[Floats]) -> Floats:
+    """Of the mean of independent estimates."""
+    quantile = SKEW_ALLOWANCE * t_quantile(len(estimates) - 1, ERROR_CONFIDENCE)
+    return np.asarray(quantile * np.std(estimates, axis=0, ddof=1) / np.sqrt(len(estimates)))
 
 
 def sample_blocks(

@@ -11,6 +11,7 @@ from regprism.numerics.importance.pieces import Advance, unwatched
 from regprism.numerics.importance.sampled import (
     LEAST_BLOCKS,
     block_work,
+    error_bound,
     sampled_shapley,
     sketch,
     sketch_work,
@@ -19,6 +20,7 @@ from regprism.numerics.importance.sampled import (
 MOST_EXACT_PLAYERS = 30
 MOST_SAMPLING_WORK = 4e11  # a minute or two
 MOST_BLOCKS = 100_000
+MOST_REPEATED_WORK = 1.4e10  # of exact values in every imputation: a second or two
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,26 @@ def shapley(
     rng: np.random.Generator,
     advance: Advance = unwatched,
 ) -> Shapley:
+    if exact and game.sets > 1 and exact_work(game) * game.sets > MOST_REPEATED_WORK:
+        near = _from_an_anchor(game, rng, advance)
+        if near.error.max() <= max_error:
+            advance(exact_work(game) * (game.sets - 1))
+            return near
     if exact:
         values = exact_shapley(game, advance).mean(axis=0)
         return Shapley(values, np.zeros_like(values))
     affordable = MOST_SAMPLING_WORK / block_work(game)
     most_blocks = int(np.clip(affordable, LEAST_BLOCKS, MOST_BLOCKS))
     return Shapley(*sampled_shapley(game, max_error, rng, most_blocks, advance))
+
+
+def _from_an_anchor(game: Game, rng: np.random.Generator, advance: Advance) -> Shapley:
+    """Exact values of the sets' mean, and sketches of how little the sets differ from it."""
+    anchor = Game(game.correlations.mean(axis=0, keepdims=True), game.widths)
+    moves = [shapley_nearby(game, anchor, False, rng).mean(axis=0) for _ in range(LEAST_BLOCKS)]
+    values = np.maximum(exact_shapley(anchor, advance)[0] + np.mean(moves, axis=0), 0)
+    adding_up = ratio(game.explained().mean(axis=0), values.sum(axis=0))
+    return Shapley(values * adding_up, error_bound(moves))
 
 
 def shapley_nearby(

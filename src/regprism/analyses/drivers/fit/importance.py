@@ -133,7 +133,8 @@ def _sampling_notes(plan: ShapleyPlan, values: list[ShapleyValues]) -> list[str]
     if plan.exact_cuts:
         return []
     error = max(max(segment.cuts.error.max(), segment.outcome.error.max()) for segment in values)
-    which = "The Shapley values at the cuts" if plan.exact else "The Shapley values"
+    exact = not any(segment.outcome.error.any() for segment in values)
+    which = "The Shapley values at the cuts" if exact else "The Shapley values"
     note = (
         f"{which} come from sampled orderings of the drivers. Each is within its `error` (at most "
         f"{error:.2g}) of the exact value, with 95% confidence."

@@ -138,6 +138,8 @@ def first_advice(part: Part[DriverLabels]) -> list[str]:
         if advised(part, "fix first").height == 1 and len(label) > MOST_REPEATED:
             gain = gain.replace(set_off(label), "it", 1)
         return [fix, scenario or gain]
+    if gains(part).remove(term=SCENARIO).height > 1:  # or it is not plain why this one is named
+        gain = f"{gain.removesuffix('.')}: the largest clear gain."
     return [said for said in (gain, fix, scenario) if said]
 
 
