@@ -68,24 +68,24 @@ class ChoiceByTraitOption(ChoiceByColumnOption[Value]):
 
 
 @dataclass(frozen=True)
-class SetAside:
+class SetAsideRule:
     """Which doubtful values are kept out of the fit."""
 
     level: str = "none"  # or "impossible", or "suspect" for the milder ones too
     records: frozenset[int] = frozenset()  # rows of the data, from 1
 
 
-class SetAsideOption(Option[str | int | Sequence[str | int], SetAside]):
+class SetAsideOption(Option[str | int | Sequence[str | int], SetAsideRule]):
     takes, words = "str or list of int", "some"
     levels = ("none", "impossible", "suspect")
 
-    def parse(self, raw: Any, columns: Sequence[str]) -> SetAside:
+    def parse(self, raw: Any, columns: Sequence[str]) -> SetAsideRule:
         given = [str(item).lower() for each in as_list(raw) for item in items(each)]
         levels = {item for item in given if item in self.levels}
         records = [item for item in given if item not in self.levels]
         if len(levels) > 1 or not all(re.fullmatch("[1-9][0-9]{0,17}", each) for each in records):
             self.refuse('"impossible", "suspect", "none" or records of the table suspects', raw)
-        return SetAside(levels.pop() if levels else "none", frozenset(map(int, records)))
+        return SetAsideRule(levels.pop() if levels else "none", frozenset(map(int, records)))
 
 
 class FieldOptions(SelectionOptions, DirectionOptions, AnalysisOptions):

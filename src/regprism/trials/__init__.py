@@ -5,7 +5,7 @@ from regprism.trials.book.fieldbook import FieldBook
 from regprism.trials.book.names import look_alikes
 from regprism.trials.book.plots import read_plots
 from regprism.trials.book.questions import read_field_book
-from regprism.trials.book.roles import Roles
+from regprism.trials.book.roles import BookRoles
 from regprism.trials.book.spec import ModelSpec, term_name
 from regprism.trials.book.traits import Trait
 from regprism.trials.fit.analysis import CONTROL, LARGE_TRIAL, TrialAnalysis, degree_name
@@ -19,10 +19,10 @@ __all__ = [
     "CONTROL",
     "LARGE_TRIAL",
     "MOST_PAIRED",
+    "BookRoles",
     "FieldBook",
     "ModelSpec",
     "Ranking",
-    "Roles",
     "Trait",
     "TraitValues",
     "TrialAnalysis",

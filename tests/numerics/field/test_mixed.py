@@ -11,7 +11,7 @@ from trials import trial
 from regprism.numerics.field.columns import Columns, Sparse
 from regprism.numerics.field.design import TrialDesign
 from regprism.numerics.field.estimates import fit_mixed
-from regprism.numerics.field.grid import Axis, Field, PlotGrid
+from regprism.numerics.field.grid import Axis, FieldGrids, PlotGrid
 from regprism.numerics.field.kenward_roger import Averaged, Exact
 from regprism.numerics.field.mixed import MixedModel
 
@@ -87,7 +87,7 @@ def models(lost, random):
         np.unique(plots["entry"], return_inverse=True)[1],
         [plots["rep"].to_numpy() - 1, plots["row"].to_numpy() - 1],
         (plots["stand"] - plots["stand"].mean()).to_numpy()[:, None],
-        Field([PlotGrid.of(row, col, np.arange(len(row)))]),
+        FieldGrids([PlotGrid.of(row, col, np.arange(len(row)))]),
     )
     chosen = (np.arange(ENTRIES) >= 2) & random
     return MixedModel(design, True, chosen), Dense(design, chosen)
@@ -155,7 +155,7 @@ def test_random_entries_match_the_dense_predictor(layout):
 def test_sparse_columns_give_the_products_of_the_dense_table(rotated):
     random, cells, width = np.random.default_rng(0), 2400, 500
     row, col = np.indices((60, 40)).reshape(2, -1) ** 1.1
-    field = Field([PlotGrid.of(row, col, np.arange(cells))]) if rotated else None
+    field = FieldGrids([PlotGrid.of(row, col, np.arange(cells))]) if rotated else None
     values, ones = random.normal(size=(cells, 3)), (np.arange(cells), np.arange(cells) % 497 + 3)
     table = np.hstack([values, dummies(ones[1] - 3)])
     if rotated:
@@ -173,7 +173,7 @@ def test_the_averaged_correction_is_near_the_exact_one():
     plots = trial(20, 15, 100, effect=0.1)
     row, col = (plots[name].to_numpy().astype(float) for name in ("row", "col"))
     entry = np.unique(plots["entry"], return_inverse=True)[1]
-    field = Field([PlotGrid.of(row, col, np.arange(300))])
+    field = FieldGrids([PlotGrid.of(row, col, np.arange(300))])
     design = TrialDesign(plots["y"].to_numpy(), entry, [entry * 0], np.empty((300, 0)), field)
     solution = MixedModel(design, True, np.zeros(100, bool)).maximize()
     exact, averaged = Exact(solution, 99, None), Averaged(solution, 99, None)

@@ -11,10 +11,10 @@ from regprism.reading.names import find
 from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
 from regprism.runner import Parts
-from regprism.trials import Roles, TrialAnalysis, read_plots
+from regprism.trials import BookRoles, TrialAnalysis, read_plots
 
 
-def predict(roles: Roles, cleaning: Cleaning, parts: Parts[Any], new: Source) -> pl.DataFrame:
+def predict(roles: BookRoles, cleaning: Cleaning, parts: Parts[Any], new: Source) -> pl.DataFrame:
     """A column `prediction`, or one per trait. Null for a place, block or entry that is unknown."""
     roles = roles if "segment" in parts.keys else replace(roles, by=None)
     for name in [*roles.described.values(), *(roles.by.columns if roles.by else ())]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from regprism.numerics import Floats, Ints
-from regprism.numerics.field.grid import Field
+from regprism.numerics.field.grid import FieldGrids
 from regprism.parallel import on_all_cores
 from regprism.progress import progress
 
@@ -21,7 +21,9 @@ class Columns(ABC):
     """X, of waves x columns. Without a field nothing is rotated, and the waves are the plots."""
 
     @staticmethod
-    def of(values: Floats, ones: tuple[Ints, Ints], width: int, field: Field | None) -> "Columns":
+    def of(
+        values: Floats, ones: tuple[Ints, Ints], width: int, field: FieldGrids | None
+    ) -> "Columns":
         """The first columns hold `values`, by cell. The rest are 0, but 1 at (cells, columns)."""
         lines = max(sum(grid.shape) for grid in field.grids) if field else 0
         # A product costs a row of X one step for each column, and a rotation a few for each line.
@@ -70,7 +72,7 @@ class Sparse(Columns):
     """With many entries it is cheaper to rotate back, and add up each entry's few plots."""
 
     def __init__(
-        self, values: Floats, ones: tuple[Ints, Ints], width: int, field: Field | None
+        self, values: Floats, ones: tuple[Ints, Ints], width: int, field: FieldGrids | None
     ) -> None:
         from scipy.sparse import csr_array
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from regprism.numerics import Bools, Floats, Ints
-from regprism.numerics.field.grid import Field, Term
+from regprism.numerics.field.grid import FieldGrids, Term
 from regprism.numerics.grouping import adding_matrix
 
 
@@ -18,7 +18,7 @@ class TrialDesign:
     entry: Ints  # with several factors, their combination
     blocks: Sequence[Ints]  # the replicates, then each level of the blocks within them
     covariates: Floats  # plots x covariates, centred
-    field: Field
+    field: FieldGrids
     strata: Sequence[Ints] = ()  # further errors: each plot's main plot, strip, or the like
     fixed_blocks: int = 1  # how many of `blocks` are fixed: two in a Latin square
     family: Ints | None = None  # by entry: random entries of one family share an effect

@@ -7,7 +7,7 @@ from scipy import special
 
 from regprism.numerics import Bools, Floats
 from regprism.numerics.field.design import TrialFit
-from regprism.numerics.field.grid import Axis, Field
+from regprism.numerics.field.grid import Axis, FieldGrids
 
 FALSE_ALARM = 0.05  # the chance that a clean trial has any plot flagged
 LONGEST_LAG = 10
@@ -43,7 +43,7 @@ class Variogram:
     pairs: Floats
 
     @classmethod
-    def of(cls, field: Field, values: Floats) -> "Variogram":
+    def of(cls, field: FieldGrids, values: Floats) -> "Variogram":
         """NaN values are passed over."""
         sums = np.zeros((2, LONGEST_LAG + 1, LONGEST_LAG + 1))
         for grid in field.grids:

@@ -55,7 +55,7 @@ def fit_federer(
     design: TrialDesign, candidates: Sequence[Term], trend: Trend, seed: int
 ) -> Selected:
     """`candidates` are `usable`, and leave a residual degree of freedom."""
-    selection = Selection(design, candidates)
+    selection = TermSelection(design, candidates)
     fit = FixedModel(design, list(compress(candidates, selection.choose(design.y)))).fit()
     if np.isnan(fit.test.p_value):
         return Selected(fit, np.nan, 1.0)
@@ -99,7 +99,7 @@ class Adjusted:
         return effects, ResponseSums(self.gram, fields.T @ self.columns, left)
 
 
-class Selection:
+class TermSelection:
     """The selection for many responses at once. Blocks and covariates are always in the model."""
 
     def __init__(self, design: TrialDesign, candidates: Sequence[Term]) -> None:

@@ -91,7 +91,7 @@ class PlotGrid:
 
 
 @dataclass(frozen=True)
-class Field:
+class FieldGrids:
     """A trial's grids: one, or one per replicate. Their cells are counted end to end."""
 
     grids: Sequence[PlotGrid]

@@ -32,7 +32,7 @@ class Outlier(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Screen:
+class TraitScreen:
     """One trait in some trials. Every array is by value, and codes count from 0."""
 
     y: Floats  # none is NaN

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regprism.numerics import Floats, Ints
-from regprism.numerics.field.grid import Field
+from regprism.numerics.field.grid import FieldGrids
 from regprism.numerics.field.reml import LEAST, MOST, MixedEquations, newton_step
 
 MOST_TURNS = 20
@@ -32,7 +32,9 @@ class Blurred:
         return np.log(total), self.slopes * (self.variances / total)
 
 
-def approach(field: Field, y: Floats, entry: Ints, trend: MixedEquations, start: Floats) -> Floats:
+def approach(
+    field: FieldGrids, y: Floats, entry: Ints, trend: MixedEquations, start: Floats
+) -> Floats:
     """`trend` is the model without its entries or empty cells, and `start` its parameters."""
     plots, cells = np.bincount(entry), field.cells
     share = 1 - (len(y) - len(plots)) / field.size  # of the waves, that those two use up

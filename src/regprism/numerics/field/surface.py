@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regprism.numerics import Floats
-from regprism.numerics.field.grid import Field, Term
+from regprism.numerics.field.grid import FieldGrids, Term
 from regprism.numerics.field.mixed import MixedModel
 
 
@@ -14,7 +14,7 @@ from regprism.numerics.field.mixed import MixedModel
 class Trend:
     """Variances over the error variance: of each wave with its error, and of each bowl term."""
 
-    field: Field
+    field: FieldGrids
     waves: Floats
     bowl: dict[Term, float]
 

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from regprism.numerics import Floats
-from regprism.numerics.field.grid import Axis, Field
+from regprism.numerics.field.grid import Axis, FieldGrids
 
 # Weak normal priors keep a small or thinly replicated trial away from a variance of zero. They
 # expect little trend: a prior that insists on one finds false differences on an even field.
@@ -78,7 +78,7 @@ class Spectrum:
     present: Floats  # the five sources x waves, of 0 and 1
 
     @classmethod
-    def of(cls, field: Field) -> "Spectrum":
+    def of(cls, field: FieldGrids) -> "Spectrum":
         roughness, present = [], []
         for grid in field.grids:
             a = np.repeat(_roughness(grid.rows), len(grid.cols))

@@ -25,7 +25,7 @@ from regprism.rows.segments import JOINER, Segmenting
 from regprism.trials.book.by_trait import ByTrait, directions_of, with_implied_directions
 from regprism.trials.book.names import fillers_among, look_alikes
 from regprism.trials.book.plots import read_plots
-from regprism.trials.book.roles import Roles
+from regprism.trials.book.roles import BookRoles
 from regprism.trials.book.values import read_trait, refuse_lost_plot_codes
 
 ONTOLOGY_ID = re.compile(r"\s*\|\s*[A-Za-z]\w*:\d+$")  # as in "plant height|CO_334:0000018"
@@ -36,7 +36,7 @@ MOST_GROUPS = 100  # of a column that is offered as `by` or `block`
 class FieldBook:
     source: Source
     options: FieldOptions
-    roles: Roles
+    roles: BookRoles
     cleaning: Cleaning
     plots: pl.DataFrame  # as from `read_plots`
     positions: Ints  # of its rows in the source
@@ -53,7 +53,7 @@ class FieldBook:
         cls, source: Source, options: FieldOptions, places: Sequence[Grouper] = ()
     ) -> "FieldBook":
         """`places` tell trials apart, as `by` does. `read_field_book` completes it."""
-        roles = Roles.of(source, options.but(by=(*places, *options.by)))
+        roles = BookRoles.of(source, options.but(by=(*places, *options.by)))
         cleaning = Cleaning.of(source, options, [*roles.traits, *roles.covariates])
         read = read_plots(source, cleaning, roles)
         plots, notes = read.frame, read.notes

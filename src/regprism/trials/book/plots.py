@@ -9,10 +9,10 @@ from regprism.reading import cells
 from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.collecting import CleanRows, read_rows
-from regprism.trials.book.roles import Roles
+from regprism.trials.book.roles import BookRoles
 
 
-def read_plots(source: Source, cleaning: Cleaning, roles: Roles) -> CleanRows:
+def read_plots(source: Source, cleaning: Cleaning, roles: BookRoles) -> CleanRows:
     """Under the keys of `roles`, with `segment`.
 
     `row` and `col` are numbers; `row_label` and `col_label` are as in the file. Where some

@@ -14,7 +14,7 @@ MAX_TREATMENTS = 5  # columns: `entry` and `factors`
 
 
 @dataclass(frozen=True)
-class Roles:
+class BookRoles:
     """Column names."""
 
     traits: list[str]
@@ -28,7 +28,7 @@ class Roles:
     by: Segmenting | None  # what tells the trials apart
 
     @classmethod
-    def of(cls, source: Source, options: FieldOptions) -> "Roles":
+    def of(cls, source: Source, options: FieldOptions) -> "BookRoles":
         names, by = source.names, Segmenting.of(options.by, source)
         asked = {"row": options.row, "col": options.col}
         axes = {key: find(name, names) for key, name in asked.items() if name is not None}

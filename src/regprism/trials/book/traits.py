@@ -12,7 +12,7 @@ from regprism.errors import Fix, InputError
 from regprism.notes import aside
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.factorial import combined
-from regprism.numerics.field.screening import Outlier, Screen
+from regprism.numerics.field.screening import Outlier, TraitScreen
 from regprism.numerics.field.transformation import Kind, Transformation
 from regprism.prose import plain
 from regprism.rows.segments import JOINER
@@ -75,7 +75,7 @@ def _inspect(book: FieldBook, column: str, long_name: str) -> Trait:
     return Trait(transformation, None if kind else _suited(screen, said, lexicon), outliers)
 
 
-def _screen(book: FieldBook, column: str, long_name: str) -> tuple[Screen, Ints]:
+def _screen(book: FieldBook, column: str, long_name: str) -> tuple[TraitScreen, Ints]:
     """Of one trait's values in every trial, and their rows."""
     y, trial = np.full((2, book.plots.height), np.nan)
     for code, rows in enumerate(own.to_numpy() for own in book.trials.values()):
@@ -89,7 +89,7 @@ def _screen(book: FieldBook, column: str, long_name: str) -> tuple[Screen, Ints]
         columns = [np.nan_to_num(numbers[key][rows] + 1).astype(int) for key in keys]
         return combined(columns) if keys and len(rows) else np.zeros(len(rows), int)
 
-    screen = Screen(
+    screen = TraitScreen(
         y=y[rows],
         trial=np.unique(trial[rows], return_inverse=True)[1],
         treatment=codes(roles.treatment_keys),
@@ -125,7 +125,7 @@ def _transformation(
     return Transformation.of(kind, y, _is_percentage(said, y, lexicon))
 
 
-def _suited(screen: Screen, name: str, lexicon: words.Lexicon) -> Kind | None:
+def _suited(screen: TraitScreen, name: str, lexicon: words.Lexicon) -> Kind | None:
     """The transformation for a skewed trait."""
     y = screen.y
     if not screen.is_skewed:

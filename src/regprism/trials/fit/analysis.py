@@ -19,7 +19,7 @@ from regprism.numerics.field.transformation import Transformation
 from regprism.parallel import blas_threads
 from regprism.progress import tracked
 from regprism.trials.book.fieldbook import FieldBook
-from regprism.trials.book.roles import Roles
+from regprism.trials.book.roles import BookRoles
 from regprism.trials.book.spec import ModelSpec
 from regprism.trials.book.traits import Trait
 from regprism.trials.fit.methods import MethodFit, fit_trial
@@ -40,7 +40,7 @@ def _threads_for(plots: Sized) -> AbstractContextManager[None]:
 
 @dataclass(frozen=True, kw_only=True)
 class TrialAnalysis:
-    roles: Roles
+    roles: BookRoles
     spec: ModelSpec
     trial: Trial
     fitted: MethodFit
@@ -236,7 +236,7 @@ def degree_name(factor: str, degree: int) -> str:
     return f"{factor}: degree {degree}"
 
 
-def _contrasts(trial: Trial, roles: Roles) -> dict[str, Floats]:
+def _contrasts(trial: Trial, roles: BookRoles) -> dict[str, Floats]:
     """What is tested in a factorial, by source. A dose's degrees follow it."""
     contrasts, factorial = {}, trial.factorial
     if not factorial:

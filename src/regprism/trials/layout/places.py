@@ -10,11 +10,11 @@ from scipy import special
 from regprism.errors import Fix, InputError, Problem
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.field.factorial import combined
-from regprism.numerics.field.grid import Axis, Field, PlotGrid
+from regprism.numerics.field.grid import Axis, FieldGrids, PlotGrid
 from regprism.prose import counted, listed, plain, quoted
 from regprism.trials.book.fieldbook import FieldBook
 from regprism.trials.book.plots import unreadable
-from regprism.trials.book.roles import Roles
+from regprism.trials.book.roles import BookRoles
 
 MAX_BLOCKS = 1_000
 MOST_SLIPS = 0.25  # of the plots: more wrong coordinates than this are no slips
@@ -96,14 +96,14 @@ def by_plot(rows: Numbers, book: FieldBook, located: bool) -> tuple[Numbers, Int
     return plots, np.argsort(plot[first])[plot]
 
 
-def field_of(plots: Numbers, replicate: Ints) -> Field:
+def field_of(plots: Numbers, replicate: Ints) -> FieldGrids:
     """Coordinates restart in each replicate if too many plots share a position for slips."""
     row, col = plots["row"], plots["col"]
     whole = PlotGrid.of(row, col, np.arange(len(row)))
     if _are_slips(_sharing(whole), whole) or replicate.max() >= MAX_BLOCKS:
-        return Field([whole])
+        return FieldGrids([whole])
     members = (np.flatnonzero(replicate == code) for code in range(replicate.max() + 1))
-    return Field([PlotGrid.of(row, col, own) for own in members])
+    return FieldGrids([PlotGrid.of(row, col, own) for own in members])
 
 
 def placing_slips(plots: Numbers, book: FieldBook, replicate: Ints) -> Iterator[Slip]:
@@ -170,7 +170,7 @@ def _sharing(grid: PlotGrid) -> Ints:
     return np.asarray(grid.plots[counts[cell] > 1])
 
 
-def _clash(clashing: pl.DataFrame, roles: Roles, in_replicate: bool) -> str:
+def _clash(clashing: pl.DataFrame, roles: BookRoles, in_replicate: bool) -> str:
     places = clashing.group_by("row_label", "col_label", maintain_order=True).agg("entry")
     named = listed(
         (

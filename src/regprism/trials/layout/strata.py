@@ -10,9 +10,9 @@ from regprism.errors import Fix, InputError
 from regprism.numerics import Ints
 from regprism.numerics.field.design import TrialDesign
 from regprism.numerics.field.factorial import FactorSet, combined, subsets
-from regprism.numerics.field.grid import Field
+from regprism.numerics.field.grid import FieldGrids
 from regprism.prose import quoted
-from regprism.trials.book.roles import Roles
+from regprism.trials.book.roles import BookRoles
 
 SIDE_BY_SIDE = 0.75  # of a unit's plots have another of them as a neighbour
 MOST_PIECES = 1.25  # for each unit, on average: a slip in the coordinates breaks a few
@@ -30,10 +30,10 @@ class Stratum:
 
 @dataclass(frozen=True)
 class Randomisation:
-    roles: Roles
+    roles: BookRoles
     treatments: Sequence[Ints]
     design: TrialDesign
-    field: Field | None  # None without coordinates
+    field: FieldGrids | None  # None without coordinates
 
     @property
     def blocks(self) -> Sequence[Ints]:

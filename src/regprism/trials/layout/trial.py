@@ -11,10 +11,10 @@ from regprism.errors import Fix, InputError
 from regprism.numerics import Floats, Ints
 from regprism.numerics.field.design import TrialDesign
 from regprism.numerics.field.factorial import Factorial, combined
-from regprism.numerics.field.grid import Axis, Field, PlotGrid
+from regprism.numerics.field.grid import Axis, FieldGrids, PlotGrid
 from regprism.prose import counted, listed, plain, quoted
 from regprism.trials.book.fieldbook import FieldBook
-from regprism.trials.book.roles import Roles
+from regprism.trials.book.roles import BookRoles
 from regprism.trials.book.traits import Trait
 from regprism.trials.layout.places import (
     MAX_BLOCKS,
@@ -40,7 +40,7 @@ MAX_SPAN = 10_000  # from the first line to the last, in steps between neighbour
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
-    roles: Roles
+    roles: BookRoles
     book_plots: pl.DataFrame
     rows: Ints  # there, of the plots analysed, in the file's order
     values: Floats  # by plot, in the trait's units
@@ -93,7 +93,7 @@ class Trial:
         # Rounding must not leave a constant covariate with a spread.
         centred = np.where(np.ptp(covariates, axis=0) > 0, covariates - means, 0.0)
         line = PlotGrid.of(np.zeros(len(y)), np.arange(len(y), dtype=float), np.arange(len(y)))
-        field = field_of(plots, blocks[0]) if located else Field([line])
+        field = field_of(plots, blocks[0]) if located else FieldGrids([line])
         design = TrialDesign(y, combined(treatments), blocks, centred, field)
         if len(blocks) == 2 and len(block_keys[1]) == 1 and _are_complete(blocks[1], design.entry):
             design = replace(design, fixed_blocks=2)
@@ -236,7 +236,7 @@ def _check_values(y: Floats, trait: str, dropped: dict[str, int]) -> None:
         raise InputError(f'"{trait}" {problem} ({plain(y.max())}), so it cannot be analysed.')
 
 
-def _blocks(plots: Numbers, roles: Roles) -> tuple[list[Ints], list[list[str]]]:
+def _blocks(plots: Numbers, roles: BookRoles) -> tuple[list[Ints], list[list[str]]]:
     """Each level of blocks by plot, and the keys that name it.
 
     Block 1 of one replicate is not block 1 of the next. But where the last two columns meet in
@@ -275,7 +275,7 @@ def _too_few(count: int, dropped: dict[str, int]) -> InputError:
     )
 
 
-def _factorial(design: TrialDesign, treatments: Sequence[Ints], roles: Roles) -> Factorial:
+def _factorial(design: TrialDesign, treatments: Sequence[Ints], roles: BookRoles) -> Factorial:
     def without(name: str) -> Fix:
         kept = [each for each in roles.treatments if each != name]
         options = {
@@ -312,7 +312,7 @@ def _factorial(design: TrialDesign, treatments: Sequence[Ints], roles: Roles) ->
     return factorial
 
 
-def _check_size(design: TrialDesign, roles: Roles, located: bool) -> None:
+def _check_size(design: TrialDesign, roles: BookRoles, located: bool) -> None:
     field, blocks = design.field, sum(int(codes.max()) + 1 for codes in design.blocks)
     for grid in field.grids if located else ():
         _check_axis(grid.rows, roles.axes.get("row"))
