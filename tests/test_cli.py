@@ -85,7 +85,7 @@ def test_split_reads_standard_input_and_loads_nothing_heavy(file):
     assert run.stdout.rstrip().endswith(b"set()")
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is full")
 @pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
 def test_an_output_that_cannot_be_written_gives_a_message(file, redirection):
     command = shlex.join([sys.executable, "-m", "regprism", "split", file, "--y", "y"])

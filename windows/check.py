@@ -16,6 +16,9 @@ from tempfile import TemporaryDirectory, gettempdir
 from urllib.request import ProxyHandler, Request, build_opener
 from zipfile import ZipFile
 
+import polars as pl
+from pyreadstat import write_sav
+
 from regprism.spelling.shells import Shell
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -89,9 +92,12 @@ def follow(blocks):
 
 
 def check_other_languages():
-    rows = (ROOT / "examples/bank.csv").read_text("utf-8").replace("service", "Jakość", 1)
-    Path("Zażółć 满.csv").write_text(rows, "utf-8")
-    assert "Jakość" in typed('regprism split "Zażółć 满.csv" --y overall')
+    table = pl.read_csv(ROOT / "examples/bank.csv").rename({"service": "Jakość"}).cast(float)
+    writers = {"csv": pl.DataFrame.write_csv, "xlsx": pl.DataFrame.write_excel, "sav": write_sav}
+    for suffix, write in writers.items():
+        write(table, f"plain.{suffix}")
+        name = Path(f"plain.{suffix}").rename(f"Zażółć 满.{suffix}")
+        assert "Jakość" in typed(f'regprism split "{name}" --y overall')
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from regprism.report import exports, saving
 from regprism.report.exports import Export
 from regprism.report.saving import check_destination, save
 
+POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs links and modes for any user")
 DOCUMENT = Document(title="T", scope="", findings=[])
 TABLES = {
     "model": pl.DataFrame({"n": [3]}),
@@ -140,7 +141,7 @@ def test_a_lone_csv_holds_the_table_it_is_named_after_or_the_main_one(tmp_path, 
         ("x" * 300 + ".html", "Cannot save"),
         ("data.csv", "overwrite the input"),
         ("folder.html/../data.csv", "overwrite the input"),
-        ("link.csv", "overwrite the input"),
+        pytest.param("link.csv", "overwrite the input", marks=POSIX),
     ],
 )
 def test_a_bad_destination_is_refused_and_nothing_is_touched(tmp_path, name, message):
@@ -148,7 +149,8 @@ def test_a_bad_destination_is_refused_and_nothing_is_touched(tmp_path, name, mes
     data.write_text("mine")
     (tmp_path / "plain").touch()
     (tmp_path / "folder.html").mkdir()
-    (tmp_path / "link.csv").symlink_to(data)
+    if name == "link.csv":
+        (tmp_path / name).symlink_to(data)
     before = sorted(tmp_path.rglob("*"))
     with pytest.raises(InputError, match=message):
         check_destination(tmp_path / name, [data])
@@ -243,6 +245,7 @@ def test_a_name_that_windows_forbids_is_refused_as_such(tmp_path, monkeypatch, n
     check_destination(tmp_path / "control.csv")
 
 
+@POSIX
 def test_saving_again_keeps_a_link_and_the_permissions(tmp_path):
     real, link = tmp_path / "real.json", tmp_path / "link.json"
     real.touch(0o600)

@@ -36,7 +36,7 @@ class Flags:
     """
 
     known: Collection[str] = ()  # the command's options; a table's columns keep their backticks
-    shells: Sequence[Shell] = field(default_factory=likely_shells)
+    shells: Sequence[Shell] = field(default_factory=lambda: likely_shells())
 
     def text(self, sentence: str) -> str:
         return _OPTION_OR_QUOTATION.sub(self._respelled, sentence)
