@@ -82,7 +82,7 @@ def slips_among(plots: Mapping[str, int]) -> dict[str, str]:
     {'L4O': 'L40', 'L 25': 'L25'}
     """
     alike = grouped((TYPED_FOR_DIGITS.sub(_digit, _without_marks(name)), name) for name in plots)
-    slips = {}
+    slips: dict[str, str] = {}
     for names in alike.values():
         usual = max(names, key=plots.__getitem__)
         slips |= {name: usual for name in names if plots[name] < plots[usual]}
