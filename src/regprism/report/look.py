@@ -112,6 +112,8 @@ class Shading:
         if chart.diverging:
             reach = max(-low, high) or 1.0
             return cls(DIVERGING, -reach, reach)
+        if chart.format == "percent":  # or 93% would look as far from 99% as 0% does from 100%
+            low = min(low, 0)
         if high == low:
             low, high = min(low, 0), max(high, 0) or float(low == 0)
         return cls(SEQUENTIAL, low, high)

@@ -49,12 +49,14 @@ def with_room_at_tips(scale: AxisScale, chart: Bars, share: float) -> AxisScale:
 
 
 def point_figures(chart: Lines) -> tuple[Array, list[str]]:
-    """For a lone short line: the top of each point or its interval, and the figure to put there."""
-    first = chart.series[0]
-    if len(chart.series) > 1 or chart.panels or len(first.values) > MOST_FIGURES / 2:
+    """For a lone short line: whether it rises after each point, and the figure to put beside it.
+
+    A figure stands to the right of its point, on the side that the line does not take.
+    """
+    values = floats(chart.series[0].values)
+    if len(chart.series) > 1 or chart.panels or len(values) > MOST_FIGURES / 2:
         return np.empty(0), []
-    tops = np.fmax(floats(first.values), floats(first.upper if len(first.upper) else first.values))
-    return tops, _written(floats([first.values]), chart)[0]
+    return np.append(np.diff(values) > 0, False), _written(values[None], chart)[0]
 
 
 def has_intervals(chart: Bars) -> bool:

@@ -102,7 +102,10 @@ def scatter_scales(chart: Scatter) -> tuple[AxisScale, AxisScale]:
     if chart.corners:  # their names need a strip free of points
         strip = 0.06 * (y.high - y.low)
         low = max(y.low - strip, 0) if y.format == "percent" and y.low >= 0 else y.low - strip
-        x, y = AxisScale(x.low, x.high), AxisScale(low, y.high + strip, y.format)
+        # Nor may the upright line cross them.
+        middle, reach = chart.x_guide or (x.low + x.high) / 2, 0.15 * (x.high - x.low)
+        x = AxisScale(min(x.low, middle - reach), max(x.high, middle + reach))
+        y = AxisScale(low, y.high + strip, y.format)
     return x, y
 
 

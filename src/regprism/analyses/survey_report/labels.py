@@ -61,7 +61,7 @@ class SurveyLabels:
 
     def named(self, column: str, *values: str, spell: Spelling = set_off) -> str:
         """Segments or waves. A bare code, or a yes, says nothing by itself."""
-        bare = all(v.lower() in YES | _NO or re.fullmatch(r"-?\d{1,3}|\w", v) for v in values)
+        bare = all(v.lower() in YES | _NO or re.fullmatch(r"-?\d{1,3}|[A-Za-z]", v) for v in values)
         if bare:
             return f"{spell(column)} {listed(values, 3)}"
         return listed(map(spell, values), 3)

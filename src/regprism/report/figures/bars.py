@@ -1,6 +1,7 @@
 """Horizontal bars, stacked bars, dots and waterfalls."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -64,11 +65,14 @@ def draw_bars(canvas: Canvas, chart: Bars) -> None:
 
 def draw_waterfall(canvas: Canvas, chart: Waterfall) -> None:
     steps = Steps.of(chart)
-    figures = [(figure, "") for figure in steps.figures]
-    axes = _rows(canvas, steps.names, figures, steps.scale, chart.axis)
+    scale, share = steps.scale, label_room(steps.figures) / (0.5 * canvas.width)
+    scale = replace(scale, high=scale.high + share * (scale.high - scale.low))
+    axes = _rows(canvas, steps.names, [("", "")] * len(steps.names), scale, chart.axis)
     places = np.arange(len(steps.names))
     axes.vlines(steps.levels, places[:-1], places[1:], RULE, lw=0.7, zorder=1.9)
     _rectangles(axes, steps.lows, steps.highs, places, THICKNESS, steps.colours, edge=0)
+    for place, end, figure in zip(places, steps.highs, steps.figures, strict=True):
+        axes.text(end, place, f"\N{NO-BREAK SPACE}{figure}", va="center_baseline")
 
 
 def _rows(

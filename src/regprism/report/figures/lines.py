@@ -43,8 +43,8 @@ def draw_lines(canvas: Canvas, chart: Lines) -> None:
     left = label_room(scale.labels)
     width = canvas.width - left - 0.1
     names = Names.under(chart.categories, width)
-    tops, figures = point_figures(chart)
-    if label_room(figures) * len(figures) > width:
+    rises, figures = point_figures(chart)
+    if 2 * label_room(figures) * len(figures) > width:
         figures = []
     canvas.y += LINE if figures else 0
     axes = canvas.axes(left, canvas.y + 0.05, width, HEIGHT)
@@ -56,9 +56,11 @@ def draw_lines(canvas: Canvas, chart: Lines) -> None:
     for at, series in enumerate(chart.series):
         dodge = (at - (count - 1) / 2) * 0.05 if len(series.lower) else 0
         _line(axes, series, colours[at], MARKERS[at], np.arange(len(series.values)) + dodge)
-    for place, (top, figure) in enumerate(zip(tops, figures, strict=False)):
+    for place, (rising, figure) in enumerate(zip(rises, figures, strict=False)):
         if figure:
-            axes.annotate(figure, (place, top), (0, 5), textcoords="offset points", ha="center")
+            point, side = (place, chart.series[0].values[place]), "top" if rising else "bottom"
+            offset = (4, -2 if rising else 2)
+            axes.annotate(figure, point, offset, textcoords="offset points", va=side)
     canvas.y += HEIGHT + names.depth + 0.1
     canvas.axis_title(chart.x_axis, left, width)
 

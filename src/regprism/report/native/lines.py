@@ -29,8 +29,8 @@ def lay_lines(chart: Lines, room: Box) -> list[Drawing]:
     if chart.panels:
         return _panels(chart, room)
     scale = value_scale(chart).divided(9).snapped()
-    tops, figures = point_figures(chart)
-    top = 0.35 if figures else legend_room([series.name for series in chart.series], room)
+    rises, figures = point_figures(chart)
+    top = legend_room([series.name for series in chart.series], room)
     left = scale_room(scale, SIZE) + 0.5
     width = room.width - left - 0.2
     bottom = min(_names_room(chart.categories, width, SIZE), room.height / 3) + 0.35
@@ -38,8 +38,12 @@ def lay_lines(chart: Lines, room: Box) -> list[Drawing]:
     native = NativeChart("line", room, plot, SIZE, scale, chart.y_axis, along_title=chart.x_axis)
     native.legend = len(chart.series) > 1
     _traced(native, chart)
-    if tags := [Tag(at, [text], "t") for at, text in enumerate(figures) if text]:
-        native.traces.append(NativeSeries(native.numbers(" ", tops), native.columns[0], tags=tags))
+    blank = "\N{NO-BREAK SPACE}"  # a blank line moves a figure off the line
+    lines = (
+        [blank, text] if up else [text, blank] for text, up in zip(figures, rises, strict=True)
+    )
+    tags = [Tag(at, own, "r") for at, own in enumerate(lines) if figures[at]]
+    native.traces[0] = replace(native.traces[0], tags=tags)
     return [Drawing([native])]
 
 
