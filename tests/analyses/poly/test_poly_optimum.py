@@ -189,3 +189,15 @@ def test_many_distinct_doses_have_a_plateau_or_the_polynomials_own_peak():
     assert row["x_lower"] < 100 < row["x_upper"] < 110 and not row["clear"]
     y = RESPONSES["quadratic"][0](x) + noise
     assert fit(y, None, x).optimum.equals(fit(y, 2, x).optimum)
+
+
+def test_a_slipped_decimal_is_named_before_any_other_finding():
+    y = (4 + RESPONSES["linear-plateau"][0](DOSES) + 0.2 * NOISE).round(1)
+    clean = fit(y, None, DOSES)
+    assert clean.model["outlier_y"][0] is None
+    assert clean.document.findings[1].startswith("That comes from a linear-plateau curve")
+    y[-3] = 75
+    result = fit(y, None, DOSES)
+    assert result.model["outlier_x", "outlier_y"].row(0) == (240, 75)
+    assert "“yield” is 75 where “dose” is 240" in result.document.findings[0]
+    assert trials(RESPONSES["quadratic"][0], 30, degree=2).model["outlier_y"].count() == 0

@@ -197,3 +197,12 @@ def test_traits_without_a_winner_share_a_finding():
         "No entry is shown to beat the average entry in “y” or “b” (higher is better).",
         "Only 3 clearly beats the average entry in “a” (higher is better).",
     ]
+
+
+def test_a_trial_that_was_pasted_twice_counts_once():
+    plots = synthetic(np.random.default_rng(0), np.linspace(0, 2, 8))
+    once, twice = analysed(plots), analysed(pl.concat([plots, plots.filter(site=1)]))
+    assert twice.means.equals(once.means)
+    assert [note for note in twice.notes if note not in once.notes] == [
+        'Every row of "1 0" is repeated exactly, so each is counted once.'
+    ]

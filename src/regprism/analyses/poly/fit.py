@@ -13,7 +13,12 @@ from regprism.numerics.inference import t_quantile
 from regprism.numerics.polynomial import Form
 from regprism.numerics.polynomial.anova import AnovaRow, regression_test, sequential_anova
 from regprism.numerics.polynomial.curve import LagrangeCurve
-from regprism.numerics.polynomial.error_model import ErrorModel, degree_given_errors, error_model
+from regprism.numerics.polynomial.error_model import (
+    ErrorModel,
+    degree_given_errors,
+    dominant_row,
+    error_model,
+)
 from regprism.numerics.polynomial.fit import PolynomialFit, fit_polynomial
 from regprism.numerics.polynomial.formulas import Formula, formulas
 from regprism.numerics.polynomial.optimum import Optimum, optimum_of_any_shape, polynomial_optimum
@@ -117,6 +122,10 @@ class PolyModel:
     def along(self, x: Floats, confidence: float) -> tuple[Floats, Floats, float]:
         """The curve at x, its standard errors, and how many of them an interval reaches."""
         return *self.curve.at(x, self.errors.covariance), t_quantile(self.errors.df, confidence)
+
+    @cached_property
+    def outlier(self) -> int | None:
+        return None if self.is_perfect else dominant_row(self.curve, self.points)
 
     @cached_property
     def optimum(self) -> Optimum:

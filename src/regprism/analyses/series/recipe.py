@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
+import numpy as np
 import polars as pl
 
 from regprism.analyses.series.options import SeriesOptions
@@ -78,6 +79,7 @@ class Season:
         book = read_field_book(source, options, groupers)
         segments = by.read(source, cleaning)[positions] if by else None
         trials = _without(_trials(book, names, segments), options.leave_out, notes)
+        trials = _without_copies(book, trials, notes)
         _check_size(len(book.entries), len({trial.name for trial in trials}))
         weight = None
         if options.weights is not None:
@@ -153,6 +155,26 @@ def _without(
     if gone := [known[folded(name)] for name in unwanted]:
         notes.append(f"Left out as asked: {quoted(gone, most=50)}.")
     return [trial for trial in trials if trial.name not in gone]
+
+
+def _without_copies(
+    book: FieldBook, trials: list[Environment], notes: list[str]
+) -> list[Environment]:
+    """A trial whose every row stands twice was pasted twice. Copies would pass for precision."""
+    traits = [values for values in book.traits.values() if not isinstance(values, InputError)]
+    columns = [*book.numbers.values(), *traits]
+    rows = pl.DataFrame({str(k): column for k, column in enumerate(columns)})
+    hashes, kept, copied = rows.hash_rows(), [], []
+    for trial in trials:
+        own = hashes[trial.rows]
+        has_values = any(not np.isnan(values[trial.rows.to_numpy()]).all() for values in traits)
+        if has_values and own.is_duplicated().all():
+            copied.append(trial.name)
+            trial = replace(trial, rows=trial.rows.filter(own.is_first_distinct()))
+        kept.append(trial)
+    if copied:
+        notes.append(f"Every row of {quoted(copied)} is repeated exactly, so each is counted once.")
+    return kept
 
 
 def _check_size(entries: int, trials: int) -> None:

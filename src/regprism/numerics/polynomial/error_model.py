@@ -6,6 +6,7 @@ The estimates stay least squares throughout.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from regprism.numerics import Floats, row_products
 from regprism.numerics.orthogonal import batches
@@ -22,6 +23,7 @@ CORRELATED, CORRELATED_IN_CHOICE = 6.63, 1.0  # likelihood ratios; the first is 
 CORRELATED_PENALTY = 1.25  # a false trend hides some of the correlation
 NOISE_FREE = 1e-14  # the residual's share of the sum of squares
 FEWEST_DF = 3
+OUTLYING = 0.001  # a p-value
 SLIGHT_LEVERAGE = 1e-4  # below it, a row's own residual will do for the fitted spread
 
 
@@ -81,6 +83,20 @@ def error_model(fit: PolynomialFit, points: Points, degree_revised: bool) -> Err
         return classical
     covariance, df_tests = _uneven_sandwich(fit, points, spread)
     return ErrorModel(covariance, min(max(df_tests, FEWEST_DF), df), variance, spread)
+
+
+def dominant_row(curve: LagrangeCurve, points: Points) -> int | None:
+    """The row that holds most of the residual by itself, if chance cannot explain that."""
+    df = len(points) - curve.basis.shape[1] - 1
+    if len(points) > SAMPLE or df < FEWEST_DF:
+        return None
+    fitted, errors = curve.at(points.x, np.eye(curve.basis.shape[1]))
+    squares = points.weights * (points.y - fitted) ** 2
+    drops = squares / (1 - points.weights * errors**2).clip(min=1e-8)  # of the RSS, without the row
+    row = int(drops.argmax())
+    left = max(1 - drops[row] / squares.sum(), 0)
+    p_value = len(points) * special.betainc(df / 2, 0.5, left)  # Bonferroni's
+    return row if left < 0.5 and p_value < OUTLYING else None
 
 
 def _correlated_sandwich(

@@ -6,7 +6,7 @@ import polars as pl
 
 from regprism.analyses.poly.report.labels import PolyLabels
 from regprism.analyses.poly.report.optimum import optima, optima_by_segment, places
-from regprism.prose import counted, listed, p_is, set_off
+from regprism.prose import counted, listed, named, p_is, set_off
 from regprism.runner import Part, Parts
 
 SHAPES = {1: "straight line", 2: "quadratic", 3: "cubic", 4: "quartic"}
@@ -14,7 +14,16 @@ MOST_SEGMENTS_TOLD = 4
 
 
 def findings(part: Part[PolyLabels]) -> Iterator[str]:
-    yield from (f"{sentence}." for sentence in optima(part))
+    yield from _outlier(part)
+    told = optima(part)
+    yield from (f"{sentence}." for sentence in told)
+    if told and (
+        shapes := [name for name in part.table("optimum")["curve"] if name != "polynomial"]
+    ):
+        yield (
+            f"That comes from a {shapes[0]} curve, the best of four for a response to a dose. "
+            "The coefficients and equations are those of the polynomial."
+        )
     yield _tested_headline(part)
     for row in part.table("anova").filter(source="lack of fit").drop_nulls().iter_rows(named=True):
         verdict = "shows a lack of fit" if row["significant"] else "shows no lack of fit"
@@ -31,6 +40,9 @@ def segment_findings(parts: Parts[PolyLabels]) -> Iterator[str]:
             f"{set_off(key.segment)}: {_in_brief(part)}" for key, part in parts.done.items()
         )
     else:
+        doubted = parts.table("model").drop_nulls("outlier_y")["segment"]
+        if len(doubted):
+            yield f"In {named(doubted, 5)}, check one value that lies far from the rest."
         yield from optima_by_segment(parts)
         yield f"{segments_headline(parts)}."
 
@@ -90,6 +102,16 @@ def fewest_terms(part: Part[PolyLabels]) -> str:
     return f"The {subject} the story in the fewest terms: {count} and the constant"
 
 
+def _outlier(part: Part[PolyLabels]) -> Iterator[str]:
+    labels, model = part.labels, part.table("model").row(0, named=True)
+    if model["outlier_y"] is not None:
+        at = f"{model['outlier_x']:.10g} {labels.unit}".strip()
+        yield (
+            f"Check one value first: {set_off(labels.y)} is {model['outlier_y']:.10g} where "
+            f"{set_off(labels.x)} is {at}. It lies far from the rest, and weighs on every result."
+        )
+
+
 def _simplest(part: Part[PolyLabels]) -> Iterator[str]:
     # Among equals: what survives a shift, and then what is easier to read.
     simplest = part.table("selection").filter("simplest")
@@ -106,7 +128,8 @@ def _simplest(part: Part[PolyLabels]) -> Iterator[str]:
 
 
 def _in_brief(part: Part[PolyLabels]) -> str:
-    return next(findings(part))
+    told = optima(part)
+    return " ".join([f"{told[0]}." if told else _tested_headline(part), *_outlier(part)])
 
 
 def _tested_headline(part: Part[PolyLabels]) -> str:

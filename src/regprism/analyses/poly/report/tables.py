@@ -64,6 +64,8 @@ def tables(parts: Parts[PolyLabels]) -> Iterator[Table]:
             yield _optimum_by_segment(parts)
         yield table("The fit in each segment", model, MODEL, of="model")
     if (turns := parts.table("optimum")).height:
+        if not parts.keys and model["verdict"][0] == "plateau":
+            turns = turns.drop("clear").with_columns(kind=pl.lit("plateau"))
         turns = turns.drop("curve") if (turns["curve"] == "polynomial").all() else turns
         yield table(f"Where the slope is {labels.slope:g}", turns, OPTIMUM, of="optimum")
     coefficients = parts.table("coefficients").with_columns(ESTIMATE, pl.col("power").cast(str))

@@ -49,7 +49,13 @@ def summary(model: PolyModel) -> pl.DataFrame:
     }
     counted_in = {"x_unit": timeline.unit, "x_origin": timeline.start} if timeline else {}
     verdict = pl.lit(model.optimum.verdict, pl.String)
-    return _judged(pl.DataFrame([row | counted_in]), model).with_columns(verdict=verdict)
+    outlier = {
+        f"outlier_{name}": pl.lit(
+            None if model.outlier is None else values[model.outlier], pl.Float64
+        )
+        for name, values in (("x", model.points.x), ("y", model.points.y))
+    }
+    return _judged(pl.DataFrame([row | counted_in]), model).with_columns(verdict=verdict, **outlier)
 
 
 def coefficients(model: PolyModel) -> pl.DataFrame:
