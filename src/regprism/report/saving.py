@@ -21,6 +21,7 @@ from regprism.report.text import visible
 SUFFIXES = (".html", ".xlsx", ".pptx", ".png", ".svg", ".json", ".csv", ".toml")
 FOLDER = ""
 ON_WINDOWS = os.name == "nt"
+LONGEST_NAME = 255  # that Windows allows
 # Windows takes these for devices, whatever their folder and suffix.
 DEVICE = re.compile(r"(con(in\$|out\$)?|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
@@ -174,6 +175,8 @@ def _check_windows_name(target: Path) -> None:
         raise InputError(
             f'Cannot save to "{target}": on Windows, a name cannot hold {found[0]}. Choose another.'
         )
+    if len(target.name) > LONGEST_NAME:
+        raise InputError(f'Cannot save to "{target}": the name is too long. Choose a shorter one.')
     if DEVICE.match(target.name):
         raise InputError(
             f'Cannot save to "{target}": Windows keeps that name for a device. Choose another.'
