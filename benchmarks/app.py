@@ -1,14 +1,16 @@
 """How long the app keeps its user waiting. The data are synthetic.
 
-Usage: python benchmarks/app.py [browser] [questions] [limits]
+Usage: python benchmarks/app.py [browser] [questions] [sliders]
 """
 
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -47,8 +49,8 @@ def browser():
             with subprocess.Popen(command, stdout=subprocess.PIPE, env=uncompiled) as server:
                 page.goto(re.search(r"http\S+", server.stdout.readline().decode())[0])
                 shown = time.perf_counter()
-                page.set_input_files("[data-upload=data]", file)
-                page.wait_for_selector("#columns table")
+                page.set_input_files("#open-data", file)
+                page.wait_for_selector("#review .card")
                 read = time.perf_counter()
                 time.sleep(CHOOSING_SECONDS)
                 page.click("#run")
@@ -66,33 +68,38 @@ def waited(client, action, **body):
     started = changed = time.perf_counter()
     assert client.post(f"/{action}", json=body).status_code == 204
     shown, silence = None, 0.0
-    while step := client.get("/state").json["step"]:
+    while step := client.get("/progress").json["step"]:
         time.sleep(0.03)
         silence = max(silence, time.perf_counter() - changed)
         if step != shown:
             shown, changed = step, time.perf_counter()
+    client.get("/state")
     return time.perf_counter() - started, silence
 
 
-def session(file, analysis, options, downloads):
-    """One line: the waits from uploading a file to its downloads, through Flask's test client."""
-    workspace = Workspace(file.parent)
+def reported(file, analysis, options):
+    """A client of Flask's that has its report, and the waits on the way."""
+    workspace = Workspace(file.parent, threading.Event())
     client = pages(workspace).test_client()
     started = time.perf_counter()
     with file.open("rb") as stream:
         key = client.put("/upload?name=data.csv", input_stream=stream).json["key"]
     waits = {"upload": time.perf_counter() - started}
     waits["columns"], reading = waited(client, "data", keys=[key])
-    client.post("/ask", json={"value": analysis})
-    for name, word in options.items():
-        client.post("/set", json={"name": name, "words": [word]})
+    client.post("/ask", json={"analysis": analysis})
+    workspace.study.set(options)
     waits["report"], running = waited(client, "run")
-    assert workspace.current, workspace.stopped.error
+    assert workspace.study.current, workspace.study.answer.error
+    return client, waits | {"longest silence": max(reading, running)}
+
+
+def session(file, analysis, options, downloads):
+    """One line: the waits from uploading a file to its downloads."""
+    client, waits = reported(file, analysis, options)
     for suffix in downloads:
         started = time.perf_counter()
         assert client.get(f"/download/{suffix}").status_code == 200
         waits[suffix] = time.perf_counter() - started
-    waits["longest silence"] = max(reading, running)
     return ", ".join(f"{name} {seconds:.2f}" for name, seconds in waits.items())
 
 
@@ -105,7 +112,29 @@ def questions():
                 print(f"{analysis}, {rows.height:,} rows: {waits}", flush=True)
 
 
+def sliders():
+    """The server's answer to one move of a slider, in seconds on the clock and of the processor."""
+    played = [
+        ("drivers", survey(2000), SURVEY, "lift", "x1"),
+        ("drivers", survey(20_000), SURVEY, "lift", "x1"),
+        ("series", season(10), PLOTS | {"site": "g", "keep": "10%"}, "index", "y"),
+        ("trend", field(60, 50), PLOTS | {"keep": "10%"}, "index", "y"),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        for analysis, rows, options, slider, column in played:
+            rows.write_csv(file := Path(folder, "data.csv"))
+            client, _ = reported(file, analysis, options)
+            key, moves = client.get("/state").json["study"]["report"]["key"], []
+            for step in range(1, 12):
+                started = time.perf_counter(), time.process_time()
+                values = {slider: [{"columns": [column], "value": step / 10}]}
+                assert client.post(f"/play/{key}", json=values).status_code == 200
+                moves.append((time.perf_counter() - started[0], time.process_time() - started[1]))
+            clock, processor = map(statistics.median, zip(*moves, strict=True))
+            print(f"{analysis}, {rows.height:,} rows: {clock:.3f} s, processor {processor:.3f} s")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (browser, questions)}
-    for name in sys.argv[1:] or ("browser", "questions"):
+    parts = {part.__name__: part for part in (browser, questions, sliders)}
+    for name in sys.argv[1:] or parts:
         parts[name]()

@@ -146,9 +146,9 @@ def use_app(address):
     rows = (ROOT / "examples/bank.csv").read_bytes()
     key = json.load(send(address, "upload?name=con.csv", rows, "PUT"))["key"]
     send(address, "data", {"keys": [key]})
-    wait_for(address, lambda state: state["ready"])
+    wait_for(address, lambda state: state["study"])
     send(address, "run", {})
-    wait_for(address, lambda state: "download/pptx" in state["answer"])
+    wait_for(address, lambda state: state["study"]["report"])
     for suffix in ("pptx", "xlsx", "zip"):
         assert ZipFile(BytesIO(send(address, f"download/{suffix}").read())).testzip() is None
 

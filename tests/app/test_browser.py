@@ -1,4 +1,4 @@
-"""The app in Chromium, from upload to download."""
+"""The page in Chromium: each kind of control, by mouse and by keyboard, and whole jobs."""
 
 import json
 import shlex
@@ -7,35 +7,60 @@ import zipfile
 import numpy as np
 import polars as pl
 import pytest
+from app_data import RATED, WORDED, WORDS, survey, trial, worded_survey, workbook
 from pptx import Presentation
-from surveys import blanked, ratings
 
 import regprism
 from regprism.cli import main
+from regprism.progress import tracked
 
-FIELD = {"row": "row", "col": "col", "entry": "entry", "block": "rep"}
-
-
-def upload(page, file):
-    with page.expect_navigation():
-        page.set_input_files("[data-upload=data]", file)
+quick = pytest.mark.usefixtures("no_pictures")
 
 
-def opened(page, data, folder):
-    data.write_csv(folder / "survey.csv")
-    upload(page, folder / "survey.csv")
-    page.wait_for_selector("#columns table")
+def idle(page):
+    page.wait_for_selector("main[aria-busy=false]")
 
 
-def pick(page, option, typed, *keys):
-    page.fill(f"#option-{option}", typed)
-    for key in (*keys, "Enter", "Escape"):
-        page.keyboard.press(key)
+def upload(page, name, content, to="#open-data"):
+    page.set_input_files(to, {"name": name, "mimeType": "text/plain", "buffer": content})
+    idle(page)
+
+
+def opened(page, table, question=None):
+    upload(page, "data.csv", table.write_csv().encode())
+    if question:
+        page.select_option("#question", question)
+    idle(page)
+
+
+def field(page, name):
+    """An option's control, unfolded if need be."""
+    for fold in ("#more", "#reading"):
+        if not page.locator(f"#field-{name}").count():
+            page.click(f"{fold} > summary")
+    return page.locator(f"#field-{name}")
+
+
+def keys(page, *steps):
+    """Words in <angles> are keys to press, and the rest is typed."""
+    for step in steps:
+        page.keyboard.press(step[1:-1]) if step[0] + step[-1] == "<>" else page.keyboard.type(step)
+
+
+def pick(control, name):
+    control.locator("[role=combobox]").last.click()
+    control.locator("[role=option]").get_by_text(name, exact=True).click()
+    control.page.keyboard.press("Escape")
+
+
+def enter(box, value):
+    box.fill(str(value))
+    box.press("Tab")
 
 
 def run(page):
     page.click("#run")
-    page.wait_for_selector(".downloads, .problems")
+    idle(page)
 
 
 def download(page, name):
@@ -44,57 +69,29 @@ def download(page, name):
     return downloading.value.path()
 
 
-def tables(page):
-    return json.loads(download(page, "JSON").read_text())["tables"]
-
-
 def tables_of(result):
     return json.loads(result.to_json())["tables"]
 
 
-@pytest.mark.parametrize(
-    ("analysis", "file", "options"),
-    [
-        ("drivers", "bank.csv", {"y": "overall"}),
-        ("split", "bank.csv", {"y": "overall"}),
-        (
-            "change",
-            "tracker.csv",
-            {"y": "Overall satisfaction", "between": "quarter", "weights": "weight"},
-        ),
-        ("poly", "federer.csv", {"y": "Y", "x": "X"}),
-        ("trend", "trial.csv", {"y": "yield", **FIELD}),
-        ("series", "series.csv", {"y": "yield", "site": "site", "year": "year", **FIELD}),
-    ],
-)
-def test_the_proposed_columns_give_the_librarys_numbers(
-    page, examples, analysis, file, options, capsys, monkeypatch
+def test_an_example_gives_the_librarys_numbers_in_every_form(
+    page, examples, tmp_path, capsys, monkeypatch
 ):
-    upload(page, examples / file)
-    page.wait_for_selector("#columns table")
-    page.select_option("#question", analysis)
+    page.get_by_role("button", name="A field trial").click()
     run(page)
-    result = getattr(regprism, analysis)(examples / file, **options)
-    assert tables(page) == tables_of(result)
+    layout = {"row": "row", "col": "col", "entry": "entry", "block": "rep"}
+    result = regprism.trend(examples / "trial.csv", "yield", **layout)
+    assert json.loads(download(page, "JSON").read_text())["tables"] == tables_of(result)
     assert result.document.findings[0] in page.frame_locator("iframe").locator("body").inner_text()
+    assert "means.csv" in zipfile.ZipFile(download(page, "CSV tables")).namelist()
 
+    page.get_by_text("As a command").click()
     monkeypatch.chdir(examples)
     assert tables_of(eval(page.text_content("#python"))) == tables_of(result)
     assert main([*shlex.split(page.text_content("#command"))[1:], "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["tables"] == tables_of(result)
 
-
-def test_an_example_downloads_in_every_format_and_in_a_template(page, tmp_path):
-    page.get_by_role("button", name="A bank's survey").click()
-    run(page)
-    starts = {"Excel": b"PK", "Web page": b"<!doctype", "PNG": b"\x89PNG", "SVG": b"<", "Job": b"#"}
-    for name, start in starts.items():
-        assert download(page, name).read_bytes().startswith(start)
-    assert "importance.csv" in zipfile.ZipFile(download(page, "CSV tables")).namelist()
-
-    (tmp_path / "wrong.pptx").write_text("no presentation")
-    page.set_input_files("#template", tmp_path / "wrong.pptx")
-    assert "wrong.pptx" in page.inner_text("#notice.error:visible")
+    upload(page, "wrong.pptx", b"no presentation", "#template")
+    assert "wrong.pptx" in page.inner_text("#notice.error")
     Presentation().save(tmp_path / "brand.pptx")
     page.set_input_files("#template", tmp_path / "brand.pptx")
     page.get_by_text("Template: brand.pptx").wait_for()
@@ -104,107 +101,247 @@ def test_an_example_downloads_in_every_format_and_in_a_template(page, tmp_path):
     assert len(Presentation(download(page, "PowerPoint")).slides) > len(short.slides)
 
 
-def test_a_problem_is_a_question_and_a_reload_loses_nothing(page, tmp_path):
-    data = blanked(ratings(), ["x2"], 0.05, value=99)
-    opened(page, data, tmp_path)
-    page.click("#run")
-    assert "What do you want to explain" in page.inner_text("#notice.error:visible")
-    pick(page, "y", "y")
-    page.click("#more summary")
-    page.fill("#option-bootstrap", "50")
-    run(page)
+def test_the_controls_of_a_survey_by_mouse(page, app):
+    opened(page, survey(), "change")
+    pick(field(page, "y"), "staff")  # in place of the one that was proposed
+    field(page, "metric").locator("select").select_option(label="The share in the two best answers")
+    page.get_by_label("From", exact=True).select_option(label="2023")
+    page.get_by_label("To", exact=True).select_option(label="2025")
+    for column in ("region", "age"):
+        field(page, "where").get_by_text("Add a filter").click()
+        pick(field(page, "where"), column)
+    field(page, "where").get_by_label("South, far").check()
+    enter(field(page, "where").get_by_label("At least"), 30)
+    field(page, "order").get_by_role("button").click()
+    page.get_by_label("Move 2025 up").click()
+    for name in ("na", "recode", "scale", "kinds", "labels"):
+        field(page, name).get_by_text("Add a rule").click()
+        pick(field(page, name), "price")
+    field(page, "na").get_by_role("checkbox", name="5", exact=True).check()
+    pick(field(page, "recode"), "1")
+    enter(field(page, "recode").get_by_label("1 becomes"), 2)
+    enter(field(page, "scale").get_by_label("Lowest"), 1)
+    enter(field(page, "scale").get_by_label("Highest"), 7)
+    field(page, "kinds").locator("select").select_option(label="A rating")
+    enter(field(page, "labels").get_by_label("Name", exact=True), "Cost, all in")
+    field(page, "levels").locator("select").select_option(label="My own bands")
+    for at, end in enumerate([1, 3, 4, 5]):
+        enter(field(page, "levels").locator("input").nth(at), end)
+    pick(field(page, "lower_is_better"), "speed")
+    pick(field(page, "weights"), "age")
+    idle(page)
+    assert app.options == {
+        "y": "staff",
+        "between": "wave",
+        "metric": "top2",
+        "compare": ["2023", "2025"],
+        "where": [{"region": ["South, far"]}, "age>=30"],
+        "order": ["2023", "2025", "2024"],
+        "na": {"price": ["5"]},
+        "recode": {"price": {"1": 2}},
+        "scale": {"price": [1, 7]},
+        "kinds": {"price": "rating"},
+        "labels": {"price": "Cost, all in"},
+        "levels": "1-3,4-5",
+        "lower_is_better": ["speed"],
+        "weights": "age",
+    }
     page.reload()
-    assert "99" in page.inner_text(".problems legend")
-    assert page.input_value("#option-bootstrap") == "50"
-    page.get_by_role("button", name="Go on").click()
-    assert tables(page) == tables_of(regprism.drivers(data, "y", na=99, bootstrap=50))
+    assert field(page, "where").get_by_label("South, far").is_checked()
 
 
-def test_a_stale_report_cannot_pass_for_the_current_one(page, server, tmp_path):
-    opened(page, ratings(), tmp_path)
-    pick(page, "y", "y")
+def test_the_controls_of_a_trial_and_a_curve_by_mouse(page, app):
+    opened(page, trial(["North", "South"]))
+    pick(field(page, "checks"), "B")
+    page.get_by_text("Add a column that marks them").click()
+    pick(field(page, "checks"), "rep")
+    field(page, "checks").get_by_role("checkbox", name="3", exact=True).check()
+    pick(field(page, "versus"), "C")
+    page.get_by_label("Degree 1 in rows and 2 in columns").check()
+    field(page, "all_pairs").locator("input").check()
+    field(page, "set_aside").locator("select").select_option(label="Those, and the outliers too")
+    field(page, "keep").get_by_label("Unit").select_option(label="percent")
+    enter(page.locator("#option-keep"), 25)
+    for name in ("index", "require"):
+        page.click(f"#option-{name}")
+        pick(field(page, name), "moisture")
+    enter(field(page, "index").get_by_label("Amount"), -1)
+    enter(field(page, "require").get_by_label("At most"), 16.5)
+    idle(page)
+    chosen = {
+        "checks": ["B", {"rep": ["3"]}],
+        "versus": "C",
+        "terms": ["r1c2"],
+        "all_pairs": True,
+        "set_aside": "suspect",
+        "keep": "25%",
+        "index": {"moisture": -1},
+        "require": ["moisture<=16.5"],
+    }
+    assert {name: app.options.get(name) for name in chosen} == chosen
+
+    page.select_option("#question", "poly")
+    enter(field(page, "slope").locator("input").first, 3)
+    enter(field(page, "slope").locator("input").last, 12)
+    field(page, "terms").get_by_label("2", exact=True).check()
+    idle(page)
+    assert (app.options["slope"], app.options["terms"]) == (0.25, [2])
+
+
+def test_a_grid_and_a_dates_period_need_no_syntax(page, app):
+    data = survey().rename({"overall": "Rate Acme", "staff": "Acme: staff", "price": "Acme: price"})
+    opened(page, data.with_columns(day=pl.date(pl.col("wave").cast(int), 3, 14)))
+    pick(field(page, "by"), "day, by year")
+    field(page, "stack").get_by_role("checkbox").check()
+    field(page, "stack").locator("select").select_option(label="The item comes first")
+    enter(page.get_by_label("Between", exact=True), ": ")
+    enter(page.get_by_label("Before an outcome's item"), "Rate ")
+    idle(page)
+    assert app.options == {"y": "Rate {item}", "stack": "{item}: {driver}", "by": "day:year"}
+
+
+@quick
+def test_a_whole_job_by_keyboard_alone(page, app):
+    def tab_to(selector):
+        target = page.locator(selector)
+        while not target.evaluate("node => node === document.activeElement"):
+            keys(page, "<Tab>")
+
+    opened(page, survey())
+    tab_to("#option-x")
+    keys(page, "price", "<Tab>")  # a whole name needs no Enter
+    tab_to("#option-metric")
+    keys(page, "<ArrowDown>")
+    tab_to("#option-where")
+    keys(page, "<Enter>", "regi", "<Enter>")
+    page.get_by_label("West").wait_for()
+    keys(page, "<Tab>", "<ArrowDown>", "<Tab>", "<Space>")
+    tab_to("#more > summary")
+    keys(page, "<Enter>", "<Tab>", "resamples", "<Tab>", "<Control+a>", "0")
+    tab_to("#run")
+    keys(page, "<Enter>")
+    idle(page)
+    given = {"x": "price", "metric": "top1", "where": [{"region!": ["North"]}], "bootstrap": 0}
+    assert tables_of(app.result) == tables_of(regprism.drivers(survey(), "overall", **given))
+    tab_to("#tab-report")
+    keys(page, "<ArrowRight>", "<Tab>", *["<ArrowRight>"] * 5)
+    page.locator("#gains").wait_for()
+    assert page.inner_text(".slider output") == "+0.5"
+
+
+def test_a_picker_takes_patterns_keeps_what_it_folds_and_shows_names_as_text(page, app):
+    names = [f"Q{k // 10}_{k}. How was part {k} of your visit?" for k in range(120)]
+    names += ["<img src=x onerror=alert(1)>", "</script><b>'\"{{7*7}}"]
+    values = np.random.default_rng(0).integers(1, 6, (len(names), 40))
+    opened(page, pl.DataFrame(dict(zip(names, values, strict=True))))
+    page.focus("#option-x")
+    keys(page, "Q7*", "<Enter>", "</script", "<Enter>", "onerror", "<Enter>")
+    page.get_by_role("button", name="6 more").click()
+    idle(page)
+    assert app.options["x"] == [*names[70:80], names[-1], names[-2]]
+    assert page.locator("#field-x .chip > span").all_inner_texts() == app.options["x"]
+
+
+def test_a_card_renames_in_turn_reorders_marks_and_turns(page, app):
+    opened(page, worded_survey())
+    page.get_by_label("Name in reports of staff").fill("People")
+    page.get_by_label("Name in reports of price").click()
+    keys(page, "<Control+a>", "Quick")
+    idle(page)  # the first name's codebook comes in under the caret
+    keys(page, "ness", "<Tab>")
+    card = page.locator(".card", has=page.get_by_label("Use fit_1", exact=True))
+    order = card.locator(".scale tbody th").evaluate_all("all => all.map(th => th.firstChild.data)")
+    card.get_by_label(f"Move {order[2]} up").focus()
+    keys(page, "<Enter>", "<Enter>")
+    card.get_by_label(f"{WORDS[1]} is no answer").check()
+    card.get_by_role("combobox").nth(len(WORDED)).select_option('"low"')
+    page.get_by_label("Use speed").uncheck()
+    page.get_by_label("Kind of region").select_option(label="Yes or no")
+    idle(page)
+    assert app.options["labels"] == {"staff": "People", "price": "Quickness"}
+    assert app.options["recode"]["fit_2"] == {order[2]: 1, order[0]: 2, order[1]: 3}
+    assert app.options["na"] == {name: [WORDS[1]] for name in WORDED}
+    assert app.options["lower_is_better"] == WORDED
+    assert app.options["x"] == [*RATED[:2], *WORDED]
+    assert page.get_by_label("Kind of region").input_value() == '"yes/no"'
+    assert page.locator("#review .refusal").is_visible()
+
+
+@quick
+def test_a_refused_value_stops_the_run_and_a_double_click_goes_on_once(page, app):
+    opened(
+        page, survey().with_columns(price=pl.when(pl.col("age") < 22).then(99).otherwise("price"))
+    )
+    field(page, "confidence").locator("input").fill("95")
     run(page)
-    pick(page, "x", "x1")
-    page.wait_for_selector("iframe.stale")
-    assert "out of date" in page.inner_text("#answer")
-    assert not page.locator(".downloads").count()
-    assert page.request.get(f"{server.address}download/json").status == 422
-    page.get_by_role("button", name="Remove x1").click()
+    assert "“Confidence” must be" in page.inner_text("#field-confidence .refusal")
+    assert (page.input_value("#option-confidence"), app.study["stopped"]) == ("0.95", None)
+    run(page)
+    assert "99" in page.inner_text(".problems legend")
+    page.get_by_role("button", name="Go on").dblclick()
+    page.wait_for_selector(".downloads")
+    assert not page.locator("#notice").count()
+
+
+@quick
+def test_a_wrong_file_and_a_cancelled_run_lose_nothing(page, app, monkeypatch):
+    opened(page, survey())
+    run(page)
+    page.evaluate("""() => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([new Uint8Array(99)], "photo.png"));
+        document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+    }""")
+    page.get_by_role("button", name="Keep data.csv as it is").click()
     page.wait_for_selector(".downloads")
 
+    def endless(call):
+        for _ in tracked("Fitting", range(10**6)):
+            app.workspace.finished.wait(0.05)
 
-def test_a_corrected_codebook_is_kept_in_a_job_for_the_next_file(page, server, tmp_path):
-    opened(page, ratings(), tmp_path)
-    pick(page, "y", "y")
-    page.click("#tab-codebook")
-    page.get_by_label("Name in reports of x1").fill("Staff")
-    page.get_by_label("Codes for no answer in x2").fill("1")
-    page.get_by_label("Kind of x4").select_option("quantity")
-    run(page)
-    given = {"labels": {"x1": "Staff"}, "na": {"x2": 1}, "kinds": {"x4": "quantity"}}
-    assert tables(page) == tables_of(regprism.drivers(ratings(), "y", **given))
-
-    job = download(page, "Job").rename(tmp_path / "job.toml")
-    page.goto(f"{server.address}?start")
-    with page.expect_navigation():
-        page.set_input_files("[data-upload=job]", job)
-    page.goto(f"{server.address}?start")
-    opened(page, ratings(seed=1), tmp_path)
-    run(page)
-    assert tables(page) == tables_of(regprism.drivers(ratings(seed=1), "y", **given))
-
-
-def test_a_file_that_cannot_be_read_asks_how(page, tmp_path):
-    text = ratings().rename({"x1": "Qualité"}).write_csv()
-    (tmp_path / "old.csv").write_bytes(text.encode("cp1252"))
-    upload(page, tmp_path / "old.csv")
-    page.get_by_role("button", name="Go on").click()
-    page.wait_for_selector("#run")
-    page.click("#tab-codebook")
-    assert "Qualité" in page.inner_text("#columns table")
-
-
-def test_a_thousand_columns_are_picked_by_keyboard_and_stay_text(page, tmp_path):
-    values = np.random.default_rng(0).integers(1, 6, (1000, 60))
-    names = [f"Q{k}. How would you rate the part numbered {k} of your visit?" for k in range(998)]
-    names += ["<img src=x onerror=alert(1)>", "</script><b>'\"{{7*7}}"]
-    opened(page, pl.DataFrame(dict(zip(names, values, strict=True))), tmp_path)
-    pick(page, "y", "onerror")
-    pick(page, "x", "q99 numbered", "ArrowUp")
-    pick(page, "x", "</script>")
-    page.focus("#run")
-    page.keyboard.press("Enter")
-    wanted = [name for name in names if "Q99" in name] + names[-1:]
-    assert [row["term"] for row in tables(page)["importance"]] == wanted
-    page.click("#tab-codebook")
-    page.fill("#find", "<")
-    page.wait_for_selector("#more-columns", state="detached")
-    assert [cell.split("\n")[0] for cell in page.locator("tbody th").all_inner_texts()] == names[
-        -2:
-    ]
-
-
-def test_long_work_shows_its_progress_and_can_be_cancelled(page, tmp_path):
-    opened(page, ratings(2000, drivers=24), tmp_path)
-    pick(page, "y", "y")
-    page.click("#more summary")
-    page.fill("#option-bootstrap", "100000")
+    monkeypatch.setattr("regprism.app.study.Report.of", endless)
+    pick(field(page, "x"), "price")
     page.click("#run")
-    page.wait_for_selector("progress[value]:visible")
+    page.wait_for_selector("progress[value]")
     page.get_by_role("button", name="Cancel").click()
     page.get_by_text("The analysis was cancelled").wait_for()
-    page.fill("#option-bootstrap", "0")
-    run(page)
-    assert len(tables(page)["importance"]) == 24
-
-
-def test_a_long_download_shows_its_progress_and_can_be_cancelled(page, tmp_path):
-    x = np.random.default_rng(0).uniform(0, 10, 600_000)
-    opened(page, pl.DataFrame({"x": x, "y": np.sin(x)}), tmp_path)
-    page.select_option("#question", "poly")
-    run(page)
-    page.get_by_role("link", name="Excel", exact=True).click()
-    page.get_by_text("Writing the rows").wait_for()
-    page.get_by_role("button", name="Cancel").click()
-    page.get_by_text("The download was cancelled").wait_for()
+    assert page.locator("iframe.stale").count() == 1
+    page.get_by_role("button", name="Remove price").click()
     assert download(page, "Job").read_bytes().startswith(b"#")
+
+
+def test_a_sheet_is_chosen_by_its_preview_and_a_second_tab_follows(page, app):
+    upload(page, "book.xlsx", workbook(Answers=survey(), Plots=trial()))
+    with page.context.new_page() as other:
+        other.goto(page.url)
+        page.click("#tab-sheets")
+        assert "moisture" in page.get_by_label("Sheet Plots").inner_text()
+        page.get_by_role("button", name="Read this sheet").click()
+        for tab in (page, other):
+            tab.locator("#field-entry .chip").wait_for()
+            assert field(tab, "sheet").locator("select").input_value() == '"Plots"'
+    page.get_by_label("The names are in row 1 of Answers").click()
+    field(page, "x").wait_for()
+    assert (app.options["sheet"], app.options["header_row"]) == ("Answers", 1)
+
+
+@quick
+def test_a_field_book_from_its_suspects_to_the_advance_list(page, app):
+    data = trial(entries="ABCDEFGHIJ")
+    data[4, "yield"] *= 10
+    opened(page, data)
+    page.get_by_label("Role of moisture").select_option(label="Traits")
+    page.get_by_label("Good end of moisture").select_option(label="Lower is better")
+    page.click("#tab-play")
+    page.get_by_role("button", name="Start a selection").click()
+    page.get_by_label("Weight of moisture").fill("-3")
+    page.locator("#advancing .advance", has=page.get_by_text("A", exact=True)).wait_for()
+    page.get_by_label("At least, in yield").fill("7.5")
+    page.locator("#advancing .advance", has=page.get_by_text("D", exact=True)).wait_for()
+    page.get_by_role("button", name="Put this in the report").click()
+    page.wait_for_selector(".downloads")
+    assert app.result.selection.filter(decision="advance")["entry"].to_list() == ["D"]
+    page.click("#tab-review")
+    page.get_by_label("Set aside row 5").uncheck()
+    idle(page)
+    assert app.options["set_aside"] == "none"

@@ -77,8 +77,8 @@ def test_the_browser_cannot_choose_a_path(server, tmp_path):
         assert len(list(server.scratch.glob(f"*/{key}/*"))) == 1
     assert secret.read_text() == "a,b\n1,2\n"
     assert send(server, "data", "POST", {"keys": [str(secret)]})[0] == 422
-    assert send(server, "example", "POST", {"value": "../../x.csv"})[0] == 422
-    assert send(server, "set", "POST", {"name": "data", "words": [str(secret)]})[0] == 422
+    assert send(server, "example", "POST", {"name": "../../x.csv"})[0] == 422
+    assert send(server, "set", "POST", {"values": {"data": str(secret)}})[0] == 422
     assert send(server, "download/..%2F..%2Fsecret.csv")[0] in (404, 405)
     assert send(server, "static/../pages.py")[0] == 404
     for key in ("data", "template", "output"):
@@ -131,7 +131,7 @@ def test_scripts_and_styles_keep_their_types_whatever_the_system_says(monkeypatc
 def test_a_file_named_at_the_start_is_opened_and_left_alone(started, tmp_path):
     (tmp_path / "mine.csv").write_text("y,x\n1,2\n")
     with started(tmp_path, tmp_path / "mine.csv") as server:
-        assert "mine.csv" in send(server)[1]
+        assert "mine.csv" in send(server, "state")[1]
     assert (tmp_path / "mine.csv").exists()
 
 

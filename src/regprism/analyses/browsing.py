@@ -1,6 +1,8 @@
 """What there is to choose from in a file: its sheets, its columns, and each column's values."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from regprism.analyses.entry import FILE
@@ -9,11 +11,12 @@ from regprism.options.columns import Grouper
 from regprism.reading.codes import BLANK
 from regprism.reading.files.text import ENCODINGS
 from regprism.reading.names import in_natural_order, match
-from regprism.reading.opening import Data, open_source, preview_sheets
+from regprism.reading.opening import open_source, preview_sheets
+from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.segments import Segmenting
 
-__all__ = ["ENCODINGS", "columns_meant", "preview_sheets", "values_of"]
+__all__ = ["ENCODINGS", "FileBrowser", "columns_meant", "preview_sheets"]
 
 MOST_VALUES = 20_000  # more than the entries of any breeding programme
 
@@ -30,22 +33,36 @@ def columns_meant(pattern: str, columns: Sequence[str]) -> list[str]:
         return [pattern]
 
 
-def values_of(data: Data, column: str, reading: Mapping[str, Any]) -> dict[str, int]:
-    """The rows that hold each value of a column, or each period of its dates. Blanks come last.
+class FileBrowser:
+    """Data that is opened once, when it is first asked about."""
 
-    Values are spelled as options take them, and no code is yet a gap.
+    def __init__(self, files: Sequence[Path], reading: Mapping[str, Any]) -> None:
+        self._files, self._reading = list(files), reading
 
-    >>> values_of({"size": [10, 2, None, 2]}, "size", {})
-    {'2': 2, '10': 1, '': 1}
-    """
-    source = open_source(data, **reading, file_column=FILE if column == FILE else None)
-    by = Segmenting.of([Grouper.of(column, source.names)], source)
-    assert by
-    as_stored = Cleaning(source.decimal, {}, {}, (), source.value_labels, source.date_format)
-    values = by.read(source, as_stored)
-    counted = values.drop_nulls().value_counts(sort=True).head(MOST_VALUES)
-    rows = dict(counted.iter_rows())
-    labelled = source.value_labels.get(by.columns[0], {})
-    by_code = [labelled[code] for code in sorted(labelled) if labelled[code] in rows]
-    found = {value: rows[value] for value in [*by_code, *in_natural_order(rows)]}
-    return found | ({BLANK: values.null_count()} if values.has_nulls() else {})
+    @cached_property
+    def _source(self) -> Source:
+        return open_source(self._files, **self._reading, file_column=FILE)
+
+    @property
+    def sheet(self) -> str | None:
+        """The one that is read, if there are several."""
+        return self._source.sheet
+
+    def values(self, column: str) -> dict[str, int]:
+        """The rows that hold each value of a column, or each period of its dates.
+
+        Values are spelled as options take them, and no code is yet a gap. Blanks come last.
+
+        >>> FileBrowser([Path("examples/federer.csv")], {}).values("Y")
+        {'1': 3, '3': 4, '5': 2}
+        """
+        source = self._source
+        by = Segmenting.of([Grouper.of(column, source.names)], source)
+        assert by
+        as_stored = Cleaning(source.decimal, {}, {}, (), source.value_labels, source.date_format)
+        values = by.read(source, as_stored)
+        rows = dict(values.drop_nulls().value_counts(sort=True).head(MOST_VALUES).iter_rows())
+        labelled = source.value_labels.get(by.columns[0], {})
+        by_code = [labelled[code] for code in sorted(labelled) if labelled[code] in rows]
+        found = {value: rows[value] for value in [*by_code, *in_natural_order(rows)]}
+        return found | ({BLANK: values.null_count()} if values.has_nulls() else {})

@@ -1,57 +1,88 @@
 """What the page can ask for. A file is named by its upload's key, never by a path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from regprism.app import form
+from regprism.app.controls import JSON, control_for
+from regprism.app.corrections import CORRECTIONS
+from regprism.app.dataset import READING
+from regprism.app.play import first_selection
 from regprism.app.questions import EXAMPLES
-from regprism.app.workspace import CODEBOOK, Workspace, example, options_for
+from regprism.app.tasks import options_for
+from regprism.app.workspace import Workspace
+from regprism.errors import InputError
 from regprism.report.saving import check_template
 
 
-def _open_example(workspace: Workspace, value: str) -> None:
-    workspace.open_data([example(value)], EXAMPLES[value].analysis)
-
-
-def _use_template(workspace: Workspace, keys: list[str] | None = None) -> None:
-    template = next(iter(workspace.uploaded(keys or [])), None)
+def _use_template(workspace: Workspace, keys: Sequence[str] = ()) -> None:
+    template = next(iter(workspace.uploaded(keys)), None)
     if template:
         check_template(template)
     workspace.template = template
 
 
-def _set(workspace: Workspace, name: str, words: list[str]) -> None:
-    option = options_for(workspace.call.analysis)[name]
-    workspace.set({name: option.read(list(map(str, words))) if words else None})
+def _set(workspace: Workspace, values: Mapping[str, JSON]) -> None:
+    if values.keys() <= set(READING):
+        known = options_for("columns")
+        workspace.read_again({n: control_for(known[n], ()).checked(v) for n, v in values.items()})
+    else:
+        workspace.open.choose(values)
 
 
-def _correct(workspace: Workspace, column: str, name: str, words: list[str]) -> None:
-    given = {**workspace.chosen[CODEBOOK], **workspace.call.options}
-    workspace.set(form.corrected(given, column, name, words))
+def _correct(workspace: Workspace, how: str, **given: Any) -> None:
+    workspace.open.choose(CORRECTIONS[how](workspace.open, **given))
 
 
-def _fix(workspace: Workspace, value: str, choices: list[int]) -> None:
-    """Take one fix for each problem that has any, and go on."""
-    task = workspace.stopped
-    if not (task and task.error and task.key == value):
-        raise LookupError
-    fixable = [problem for problem in task.error.problems if problem.fixes]
-    workspace.set(task.error.taking(p.fixes[k] for p, k in zip(fixable, choices, strict=False)))
-    if task is workspace.answer:
+def _select(workspace: Workspace) -> None:
+    workspace.open.choose(first_selection(workspace.open))
+    workspace.run()
+
+
+def _fix(workspace: Workspace, key: str, choices: Sequence[int]) -> None:
+    """Take one fix for each problem that has any, and go on. What is settled already stays so."""
+    opening, study = workspace.opening, workspace.study
+    if opening and opening.task.key == key:
+        if opening.question:
+            workspace.take_in(leniently=True)
+        elif opening.error:
+            workspace.read_again(_taken(opening.error, choices), opening.then_run)
+        return
+    task = next((task for task in workspace.tasks if task.key == key), None)
+    if not (study and task and task.error):
+        return
+    options, was_run = _taken(task.error, choices), task is study.answer
+    study.set({name: raw for name, raw in options.items() if name in options_for(study.analysis)})
+    if options.keys() & set(READING):
+        study.answer = None
+        workspace.read_again(options, then_run=was_run)
+    elif was_run:
         workspace.run()
 
 
-ACTIONS: dict[str, Callable[..., Any]] = {
+def _taken(error: InputError, choices: Sequence[int]) -> dict[str, Any]:
+    fixable = [problem for problem in error.problems if problem.fixes]
+    return error.taking(problem.fixes[k] for problem, k in zip(fixable, choices, strict=False))
+
+
+# These act on the choices as the page shows them, so they are refused if it is out of date.
+ON_WHAT_IS_SHOWN: dict[str, Callable[..., None]] = {
+    "ask": lambda workspace, analysis: workspace.open.ask(analysis),
+    "set": _set,
+    "correct": _correct,
+    "run": Workspace.run,
+    "select": _select,
+    "afresh": Workspace.close_job,
+    "back": Workspace.go_back,
+}
+ACTIONS: dict[str, Callable[..., None]] = ON_WHAT_IS_SHOWN | {
     "data": lambda workspace, keys: workspace.open_data(workspace.uploaded(keys)),
-    "example": _open_example,
+    "example": lambda workspace, name: workspace.open_example(name, EXAMPLES[name].analysis),
     "job": lambda workspace, keys: workspace.open_job(workspace.uploaded(keys)[0]),
     "template": _use_template,
     "appendix": lambda workspace, value: setattr(workspace, "appendix", bool(value)),
-    "ask": lambda workspace, value: workspace.ask(value),
-    "set": _set,
-    "correct": _correct,
     "fix": _fix,
-    "run": Workspace.run,
+    "give-up": Workspace.give_up,
+    "noted": lambda workspace: setattr(workspace, "notice", ""),
     "cancel": Workspace.cancel,
     "quit": lambda workspace: workspace.finished.set(),
 }

@@ -1,5 +1,6 @@
 """What each address shows or takes in."""
 
+import json
 import mimetypes
 import shutil
 import threading
@@ -12,6 +13,7 @@ from flask import (
     abort,
     current_app,
     g,
+    jsonify,
     render_template,
     request,
     send_file,
@@ -19,17 +21,17 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from regprism.analyses.entry import spelled_call
-from regprism.app import form
-from regprism.app.actions import ACTIONS
+from regprism.analyses.browsing import preview_sheets
+from regprism.app.actions import ACTIONS, ON_WHAT_IS_SHOWN
+from regprism.app.play import played
 from regprism.app.questions import EXAMPLES, QUESTIONS
-from regprism.app.workspace import CODEBOOK, Workspace, options_for
+from regprism.app.view import progress_of, state_of, worded
+from regprism.app.workspace import Workspace
 from regprism.errors import InputError
-from regprism.spelling import words_of
-from regprism.spelling.shells import Shell, likely_shells, lines_for
 
 MAX_UPLOAD_BYTES = 4_000_000_000
-COLUMNS_PER_PAGE = 50
+MAX_ACTION_BYTES = 10_000_000
+PREVIEW_ROWS = 12
 DOWNLOADS = {
     "pptx": "PowerPoint",
     "xlsx": "Excel",
@@ -47,6 +49,7 @@ REPORT_POLICY = (
 )
 # Windows takes these from its registry, where some programs make scripts plain text.
 TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+OUT_OF_DATE = "That was not done, as the choices had changed. The page now shows them as they are."
 DONE = "", 204
 
 routes = Blueprint("app", __name__)
@@ -58,7 +61,6 @@ def pages(workspace: Workspace) -> Flask:
         mimetypes.add_type(kind, suffix)
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, WORKSPACE=workspace)
-    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.register_blueprint(routes)
     return app
 
@@ -66,8 +68,6 @@ def pages(workspace: Workspace) -> Flask:
 @routes.before_app_request
 def _enter() -> None:
     g.workspace = current_app.config["WORKSPACE"]
-    with _changing:
-        g.workspace.settle()
 
 
 @routes.after_app_request
@@ -81,7 +81,7 @@ def _protect(response: Response) -> Response:
 
 @routes.app_errorhandler(InputError)
 def _refuse(error: InputError) -> ResponseReturnValue:
-    return {"message": " ".join(problem.message for problem in error.problems)}, 422
+    return {"message": " ".join(problem["message"] for problem in worded(g.workspace, error))}, 422
 
 
 @routes.app_errorhandler(RequestEntityTooLarge)
@@ -91,81 +91,71 @@ def _refuse_size(error: RequestEntityTooLarge) -> ResponseReturnValue:
 
 @routes.get("/")
 def page() -> str:
-    workspace: Workspace = g.workspace
-    shared = {"limit": MAX_UPLOAD_BYTES, "too_large": _too_large(), "examples": EXAMPLES}
-    if not workspace.files or "start" in request.args:
-        return render_template("start.html", **shared)
-    call = workspace.call
-    asks = QUESTIONS[call.analysis].asks if call.analysis in QUESTIONS else {}
-    asked, more = form.fields(options_for(call.analysis), asks, call.options)
-    return render_template("work.html", questions=QUESTIONS, asked=asked, more=more, **shared)
+    fixed = {
+        "limit": MAX_UPLOAD_BYTES,
+        "tooLarge": _too_large(),
+        "examples": list(EXAMPLES.items()),
+        "questions": list(QUESTIONS.items()),
+        "downloads": list(DOWNLOADS.items()),
+    }
+    return render_template("page.html", fixed=fixed)
 
 
 @routes.get("/state")
 def state() -> ResponseReturnValue:
-    """What the right-hand side shows. The page asks again for as long as work is under way."""
-    workspace: Workspace = g.workspace
-    call = workspace.call
-    busy = next((task for task in workspace.tasks if task.running), None)
-    workspace.settle()  # a codebook may have come in since the request began
-    names = [file.name for file in call.files]
-    shells = list(dict.fromkeys([*likely_shells(), *Shell]))
-    shown = render_template(
-        "answer.html",
-        busy=busy,
-        stopped=workspace.stopped,
-        downloads=DOWNLOADS,
-        commands=lines_for(shells, ["regprism", call.analysis, *names, *words_of(call.options)]),
-        python=spelled_call(
-            call.analysis, {"data": names if names[1:] else "".join(names), **call.options}
-        ),
-    )
-    return {
-        "answer": shown,
-        "step": busy and busy.step,
-        "ready": bool(workspace.columns),
-        "codebook": workspace.codebook and workspace.codebook.made and workspace.codebook.key,
-    }
+    with _changing:
+        return _finite(state_of(g.workspace))
 
 
-@routes.get("/columns")
-def columns() -> str:
-    workspace: Workspace = g.workspace
-    words = request.args.get("find", "").lower().split()
-    found = [
-        column
-        for column in workspace.columns
-        if all(
-            word in f"{column['name']} {column['label'] or ''} {column['kind']}".lower()
-            for word in words
-        )
-    ]
-    most = request.args.get("most", COLUMNS_PER_PAGE, int)
-    return render_template(
-        "columns.html",
-        found=found,
-        most=most,
-        more=most + COLUMNS_PER_PAGE,
-        form=form,
-        given=workspace.chosen[CODEBOOK],
-    )
+@routes.get("/progress")
+def progress() -> ResponseReturnValue:
+    with _changing:
+        return progress_of(g.workspace)
+
+
+@routes.get("/values")
+def values() -> ResponseReturnValue:
+    study = g.workspace.study or abort(404)
+    return list(study.data.browser.values(request.args["column"]).items())
+
+
+@routes.get("/sheets/<key>")
+def sheets(key: str) -> ResponseReturnValue:
+    """Each sheet's name and first rows, and whether it is the one that is read."""
+    opening, study = g.workspace.opening, g.workspace.study
+    is_open = not (opening and opening.task.key == key)
+    data = (study or abort(404)).data if is_open else opening
+    found = preview_sheets(data.files[0], PREVIEW_ROWS)
+    read = found and is_open and (data.browser.sheet or next(iter(found)))
+    return [(name, rows, name == read) for name, rows in found.items()]
 
 
 @routes.get("/report/<key>")
 def report(key: str) -> Response:
-    answer = g.workspace.answer
-    if not (answer and answer.made and answer.key == key):
+    study = g.workspace.study
+    if not (study and study.report and study.report.key == key):
         abort(404)
-    response = Response(answer.made.page)
+    response = Response(study.report.page)
     response.headers["Content-Security-Policy"] = REPORT_POLICY
     return response
+
+
+@routes.post("/play/<key>")
+def play(key: str) -> ResponseReturnValue:
+    request.max_content_length = MAX_ACTION_BYTES
+    study = g.workspace.study
+    if not (study and (current := study.current) and current.key == key):
+        raise InputError("The report is out of date. Run the analysis again.")
+    tables = played(current, request.get_json())
+    study.played = request.get_json()
+    return _finite(tables)
 
 
 @routes.get("/download/<suffix>")
 def download(suffix: str) -> Response:
     if suffix not in DOWNLOADS:
         abort(404)
-    path = g.workspace.save(suffix)
+    path = g.workspace.save(suffix, request.args.get("report"))
     response = send_file(path, as_attachment=True)
     response.headers["X-File-Name"] = quote(path.name)
     return response
@@ -184,6 +174,7 @@ def upload() -> ResponseReturnValue:
             raise InputError(f"The file cannot be taken in: {error.strerror}.") from error
         raise
     g.workspace.uploads[path.parent.name] = path
+    g.workspace.names[path] = request.args["name"]
     return {"key": path.parent.name}
 
 
@@ -191,13 +182,24 @@ def upload() -> ResponseReturnValue:
 def act(action: str) -> ResponseReturnValue:
     if action not in ACTIONS:
         abort(404)
-    request.max_content_length = 10_000_000
+    request.max_content_length = MAX_ACTION_BYTES
+    workspace: Workspace = g.workspace
     with _changing:
+        workspace.settle()
+        shown = request.args.get("version", workspace.version, int)
+        if action in ON_WHAT_IS_SHOWN and shown != workspace.version:
+            raise InputError(OUT_OF_DATE)
         try:
-            ACTIONS[action](g.workspace, **request.get_json())
+            ACTIONS[action](workspace, **request.get_json())
         except (LookupError, TypeError):
-            raise InputError("The page is out of date. Reload it: your choices are kept.") from None
+            raise InputError(OUT_OF_DATE) from None
+        workspace.version += 1
     return DONE
+
+
+def _finite(content: object) -> Response:
+    """JSON has no infinity, so that is sent as null."""
+    return jsonify(json.loads(json.dumps(content, default=str), parse_constant=lambda _: None))
 
 
 def _too_large() -> str:

@@ -10,7 +10,7 @@ from regprism.options.by_column import ChoiceByColumnOption, CodesOption, ScaleO
 from regprism.options.columns import ColumnOption, ColumnsOption, WeightsOption
 from regprism.options.declaring import Option, positional, required
 from regprism.options.lists import items
-from regprism.options.scalars import ChoiceOption, NumberOption, TextOption, WholeOption
+from regprism.options.scalars import ChoiceOption, GridOption, NumberOption, WholeOption
 from regprism.options.shared import AnalysisOptions, DirectionOptions
 from regprism.prose import plain
 from regprism.reading.codes import shown
@@ -145,7 +145,7 @@ class SurveyOptions(CodebookOptions, AnalysisOptions):
         'Codes that mean "did not use it", or blank for empty cells. They are never imputed.',
         example={"Q7*": 6},
     )
-    stack: TextOption = TextOption(
+    stack: GridOption = GridOption(
         "Stack a grid",
         "How the columns of a wide grid are named. The grid becomes a row for each respondent and "
         "item, and the outcome is a pattern too, such as {item}.",

@@ -1,7 +1,8 @@
 """The options of `columns`: those of a survey, of which none is needed."""
 
+from regprism.analyses.entry import FILE
 from regprism.errors import InputError
-from regprism.options.columns import ColumnsOption
+from regprism.options.columns import ColumnsOption, Grouper
 from regprism.options.declaring import positional
 from regprism.options.surveys import ControlOptions
 
@@ -16,5 +17,6 @@ class ColumnsOptions(ControlOptions):
     def check(self) -> None:
         super().check()
         for name in ("x", "exclude", "controls", "where", "by", "stack"):
-            if getattr(self, name) and not self.y:
+            adds_files = name == "by" and self.by == (Grouper(FILE),)  # a column to be shown
+            if getattr(self, name) and not (self.y or adds_files):
                 raise InputError(f"`{name}` needs an outcome in `y`.")

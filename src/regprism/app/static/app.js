@@ -1,177 +1,150 @@
-// Every choice goes to the server at once, and the server's state is what the page shows.
+// The whole page: the start, or the choices beside what comes of them.
 
-import { picker } from "./picker.js";
+import { fieldView, sheetsOf } from "./controls.js";
+import { focusOn, h, show } from "./dom.js";
+import { button, count, counted, fileButton, flag, fold, found, search, setFlag } from "./inputs.js";
+import { playView } from "./play.js";
+import { problems } from "./problems.js";
+import { reportView } from "./report.js";
+import { reviewView } from "./review.js";
+import { act, askQuestion, catchUp, fixed, home, isIdle, page, say, shown, upload } from "./server.js";
+import { sheetsView } from "./sheets.js";
 
-const { home, limit, tooLarge } = document.body.dataset;
-const $ = (selector) => document.querySelector(selector);
-const NEW_PAGE = ["data", "example", "job"];
-const NEW_FORM = ["ask", "fix", "correct"];
-const POLL_MS = 150;
-let queue = Promise.resolve();
-let shown = {};
-let poll;
+const FORMATS = "CSV, Excel, OpenDocument, SPSS, Stata, SAS or Parquet";
 
-function notice(text, kind = "error") {
-  Object.assign($("#notice"), { textContent: text, hidden: !text, className: kind });
+function open(action, files) {
+  setFlag("start", false);
+  upload(action, files);
 }
 
-async function ask(path, settings) {
-  const response = await fetch(home + path, settings).catch(() => {
-    throw new Error("regprism has stopped. Start it again, and open the address that it prints.");
-  });
-  if (response.ok) return response;
-  const refusal = await response.json().catch(() => ({ message: `That failed (${response.status}).` }));
-  throw new Error(refusal.message);
+function run(tab = "report") {
+  act("run", {}, { done: () => (page.tab = tab) });
 }
 
-// One thing after another, so that "Run" never overtakes the choice made just before it.
-function inTurn(work) {
-  queue = queue.then(work).catch((error) => notice(error.message));
+function view() {
+  const { state, message, ended } = page;
+  if (ended) return [header(), h("p", { class: "banner" }, "regprism has stopped, and has removed its copies of your files. You can close this tab.")];
+  const study = !flag("start") && state?.study;
+  return [
+    header(study),
+    message && h("p", { id: "notice", role: "alert", class: message.kind }, message.text, message.kind === "error" && button("×", () => say(""), { class: "icon", "aria-label": "Close this message" })),
+    state && banners(state),
+    state && h("main", { "aria-busy": !isIdle(), class: state.opening?.stopped ? "asking" : study ? "work" : "start" },
+      state.opening?.stopped ? unread(state) : study ? [choices(study), results(study)] : start()),
+  ];
 }
 
-function act(action, body = {}) {
-  inTurn(async () => {
-    const headers = { "Content-Type": "application/json" };
-    await ask(action, { method: "POST", headers, body: JSON.stringify(body) });
-    notice("");
-    if (action === "quit") {
-      $("main").replaceChildren();
-      return notice("regprism has stopped, and has removed its copies of your files. You can close this tab.", "banner");
-    }
-    if (NEW_PAGE.includes(action)) return location.assign(home);
-    if (action === "run") showTab($("#tab-answer"));
-    if (NEW_FORM.includes(action)) await renewForm();
-    await refresh();
-  });
+function header(study) {
+  const waiting = !study && page.state?.study;
+  return h("header", { class: "top" },
+    h("span", { class: "brand" }, h("img", { src: `${home}static/mark.svg`, alt: "" }), "regprism"),
+    h("span", { class: "file" }, study && [
+      h("b", null, study.files.join(", ")), ` ${counted(study.rows, "row")}, ${counted(study.columns.length, "column")}`]),
+    !page.ended && [
+      study?.job && button(`Close the job ${study.job}`, () => act("afresh"), { class: "quiet job" }),
+      waiting && button(`Back to ${waiting.files[0]}`, () => setFlag("start", false), { class: "quiet" }),
+      study && button("Open another file", () => setFlag("start", true), { class: "quiet" }),
+      fileButton("Open a job", { id: "open-job", accept: ".toml" }, (files) => open("job", files)),
+      button("Quit", () => act("quit"), { class: "quiet" }),
+    ]);
 }
 
-function replace(box, html) {
-  const focused = box.contains(document.activeElement) ? document.activeElement : null;
-  const typed = focused?.matches("input, textarea") && focused.value !== focused.defaultValue;
-  box.innerHTML = html; // the server's templates escape all text
-  const again = focused?.id && document.getElementById(focused.id);
-  if (!again) return;
-  if (typed && again.matches("[name]")) again.value = focused.value;
-  again.closest("details")?.setAttribute("open", "");
-  again.focus();
+function banners({ job, notice, earlier, step }) {
+  return [
+    job && h("p", { class: "banner", key: "job" }, "The job ", h("b", null, job), " is open, and waits for a file that fits it.", button("Close the job", () => act("afresh"))),
+    notice && h("p", { class: "banner", key: "notice", role: "status" }, notice,
+      earlier && button(`Go back to ${earlier} as it was`, () => act("back")),
+      button("×", () => act("noted"), { class: "icon", "aria-label": "Close this notice" })),
+    step && h("div", { id: "progress", role: "status" },
+      h("span", null, step[0]),
+      h("progress", step[1] === null ? { key: "endless", "aria-label": "Progress" } : { "aria-label": "Progress", value: step[1] }),
+      button("Cancel", () => act("cancel"))),
+  ];
 }
 
-async function renewForm() {
-  const page = new DOMParser().parseFromString(await (await ask("")).text(), "text/html");
-  page.querySelector("#more").open = $("#more").open;
-  replace($("#fields"), page.querySelector("#fields").innerHTML);
-  startPickers();
+function start() {
+  const example = ([name, { title, description }]) =>
+    button([h("b", null, title), h("span", null, description)], () => act("example", { name }, { done: () => setFlag("start", false) }));
+  return [
+    h("h1", null, "From your file to a report you can send"),
+    h("p", { class: "lead" }, "Key drivers and trackers for surveys. Entries, fields and series for trials."),
+    h("div", { class: "dropzone" },
+      fileButton("Choose a data file", { id: "open-data", multiple: true }, (files) => open("data", files), "primary"),
+      h("span", null, `or drop it here. ${FORMATS}; several alike are read as one.`),
+      h("small", null, "It stays on this computer, and the app's copy is removed when you quit.")),
+    h("h2", null, "Or try an example"),
+    h("div", { class: "examples" }, fixed.examples.map(example)),
+  ];
 }
 
-function startPickers() {
-  const columns = JSON.parse($("#names").textContent);
-  for (const box of document.querySelectorAll(".picker")) {
-    picker(box, columns, (name, words) => act("set", { name, words }));
-  }
+// A file that has not been taken in. All that was open before is still there.
+function unread({ opening, study }) {
+  const otherwise = [
+    button(study ? `Keep ${study.files[0]} as it is` : "Back", () => act("give-up")),
+    fileButton("Choose another file", { id: "open-data", multiple: true }, (files) => open("data", files)),
+  ];
+  const isAsked = opening.stopped.problems.some((problem) => problem.fixes.length);
+  const heading = `${opening.files.join(", ")} ${isAsked ? "needs an answer before it is opened" : "was not opened"}`;
+  return [problems(opening.stopped, { heading, otherwise, takesFocus: true }), sheetsView(sheetsOf(opening.key) ?? [])];
 }
 
-async function refresh() {
-  clearTimeout(poll);
-  const state = await (await ask("state")).json();
-  if (state.ready && !("ready" in $("main").dataset)) return location.assign(home);
-  $("#progress").hidden = !state.step;
-  if (state.step) {
-    const [description, share] = state.step;
-    $("#progress span").textContent = description;
-    share === null ? $("progress").removeAttribute("value") : ($("progress").value = share);
-    poll = setTimeout(() => inTurn(refresh), POLL_MS);
-  }
-  if (state.answer !== shown.answer) {
-    replace($("#answer"), state.answer);
-    if ($(".problems")) {
-      showTab($("#tab-answer"));
-      $(".problems h2").focus();
-    }
-  }
-  if (state.codebook && state.codebook !== shown.codebook) await listColumns();
-  shown = state;
+function choices(study) {
+  const at = (place) => study.fields.filter((field) => field.place === place);
+  const summary = (words, fields) => {
+    const given = fields.filter((field) => field.given).map((field) => field.title);
+    return [words, given.length > 0 && h("small", null, `Set: ${given.join(", ")}`)];
+  };
+  const matches = found("find-option");
+  return h("section", { class: "choices", "aria-label": "Your question" },
+    h("div", { class: "scroll" },
+      h("div", { class: "field" }, h("label", { for: "question" }, "What do you want to know?"), question(study)),
+      at("asked").map(fieldView),
+      fold("more", summary("More options", at("more")), () => [
+        search("find-option", "Find an option"),
+        at("more").filter((field) => matches(field.title, field.hint)).map(fieldView),
+      ]),
+      fold("reading", summary("How to read the file", at("reading")), () => at("reading").map(fieldView))),
+    button("Run the analysis", () => run(), { id: "run", class: "primary" }));
 }
 
-async function listColumns(most = Math.max($("#columns tbody")?.children.length ?? 0, 50)) {
-  const query = new URLSearchParams({ find: $("#find").value, most });
-  replace($("#columns"), await (await ask(`columns?${query}`)).text());
+function question({ analysis }) {
+  const domains = [...new Set(fixed.questions.map(([, { domain }]) => domain))];
+  const onchange = ({ target }) => askQuestion(target.value);
+  return h("select", { id: "question", value: shown("question", analysis), onchange }, domains.map((label) =>
+    h("optgroup", { label }, fixed.questions.filter(([, { domain }]) => domain === label).map(([name, { words }]) => h("option", { value: name }, words)))));
 }
 
-function showTab(chosen) {
-  for (const tab of document.querySelectorAll("[role=tab]")) {
-    tab.ariaSelected = tab === chosen;
-    document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== chosen;
-  }
+function results(study) {
+  const sheets = sheetsOf(study.key) ?? [];
+  const headerRow = study.fields.find((field) => field.name === "header_row").value;
+  const tabs = [
+    ["review", "Review", () => reviewView(study)],
+    ["report", "Report", () => reportView(study, run)],
+    study.play && ["play", "What if", () => playView(study, run)],
+    sheets.length > 0 && ["sheets", `Sheets (${count(sheets.length)})`, () => sheetsView(sheets, headerRow)],
+  ].filter(Boolean);
+  const at = Math.max(0, tabs.findIndex(([name]) => name === page.tab));
+  const turnTo = (name) => {
+    page.tab = name;
+    focusOn(`tab-${name}`);
+  };
+  const onkeydown = ({ key }) => {
+    const step = { ArrowRight: 1, ArrowLeft: -1 }[key];
+    if (step) turnTo(tabs.at((at + step) % tabs.length)[0]);
+  };
+  const [name, , panel] = tabs[at];
+  return h("section", { class: "results", "aria-label": "Results" },
+    h("div", { role: "tablist", onkeydown }, tabs.map(([each, words]) =>
+      button(words, () => turnTo(each), { id: `tab-${each}`, role: "tab", "aria-selected": each === name, "aria-controls": each }))),
+    h("div", { id: name, role: "tabpanel", "aria-labelledby": `tab-${name}` }, panel()));
 }
-
-function upload(action, files) {
-  inTurn(async () => {
-    if (files.some((file) => file.size > limit)) throw new Error(tooLarge);
-    const keys = [];
-    for (const file of files) {
-      notice(`Taking in ${file.name}...`, "banner");
-      const response = await ask(`upload?${new URLSearchParams({ name: file.name })}`, { method: "PUT", body: file });
-      keys.push((await response.json()).key);
-    }
-    if (keys.length) act(action, { keys });
-  });
-}
-
-async function fetchFile(link) {
-  notice(`Preparing the download: ${link.textContent}...`, "banner");
-  const response = await ask(link.getAttribute("href").slice(home.length));
-  const name = decodeURIComponent(response.headers.get("X-File-Name"));
-  const href = URL.createObjectURL(await response.blob());
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  notice("");
-}
-
-// It starts in turn, but is not waited for: its progress must show, and Cancel must get through.
-function download(link) {
-  inTurn(() => {
-    fetchFile(link).catch((error) => notice(error.message));
-    setTimeout(() => inTurn(refresh), 3 * POLL_MS);
-  });
-}
-
-document.addEventListener("change", ({ target }) => {
-  const { name, dataset } = target;
-  const words = target.value.split("\n").map((line) => line.trim()).filter(Boolean);
-  const column = target.closest("[data-column]")?.dataset.column;
-  if (dataset.upload) {
-    upload(dataset.upload, [...target.files]);
-    target.value = "";
-  } else if (dataset.action) act(dataset.action, { value: target.type === "checkbox" ? target.checked : target.value });
-  else if ("set" in dataset) act("set", { name, words });
-  else if (column !== undefined) act("correct", { column, name, words });
-});
-
-document.addEventListener("click", (event) => {
-  const target = event.target.closest("button, a[download]");
-  if (!target) return;
-  const { action } = target.dataset;
-  if (target.matches("a")) {
-    event.preventDefault();
-    download(target);
-  } else if (target.matches("[role=tab]")) showTab(target);
-  else if (target.id === "more-columns") inTurn(() => listColumns(target.value));
-  else if (action === "fix") {
-    const choices = [...document.querySelectorAll("[data-fixes] :checked")].map((each) => Number(each.value));
-    act(action, { value: target.value, choices });
-  } else if (action) act(action, target.value ? { value: target.value } : {});
-});
 
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", (event) => {
   event.preventDefault();
   const files = [...event.dataTransfer.files];
-  upload(files[0]?.name.endsWith(".toml") ? "job" : "data", files);
+  open(files[0]?.name.toLowerCase().endsWith(".toml") ? "job" : "data", files);
 });
 
-if ($(".work")) {
-  startPickers();
-  showTab($(`#tab-${$(".work").dataset.tab}`));
-  $("#find").oninput = () => inTurn(() => listColumns(50));
-  window.addEventListener("focus", () => inTurn(refresh)); // another tab may have changed things
-  inTurn(refresh);
-}
+show(view);
+catchUp();

@@ -1,106 +1,107 @@
-// Choose one column or many among a thousand, by typing any words of a name or a label.
+// Choose one thing or many among a thousand, by typing any words of a name or a label.
+
+import { focusOn, h, redraw } from "./dom.js";
+import { button, count, flag, matcher, setFlag } from "./inputs.js";
 
 const MOST_LISTED = 100;
-const MOST_CHIPS = 8;
-const PERIODS = ["year", "quarter", "month"];
+const MOST_CHIPS = 6;
+let open = null; // the one list that is: its picker's id, what is typed, and the active offer
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+// `all` have a `name`, and may have a `title`, a `label` and a `kind`. With `replaces`, a choice
+// takes the place of the last unless the user asks to add another.
+export function picker(props, all, chosen, set, { many, replaces, noun = "column" } = {}) {
+  const { id } = props;
+  const mine = open?.id === id ? open : null;
+  const adds = many && (!replaces || mine?.adds || !chosen.length);
+  const offers = mine ? offersFor(all, mine.typed, many) : [];
+  const titleOf = (name) => all.find((each) => each.name === name)?.title ?? name;
 
-export function picker(box, columns, changed) {
-  const input = box.querySelector("input");
-  const list = box.querySelector("ul");
-  const chips = element("div", { className: "chips" });
-  const many = "many" in box.dataset;
-  const byPeriod = ["by", "between"].includes(input.name);
-  const all = columns.flatMap(([name, label, kind]) => [
-    { name, label, kind },
-    ...(byPeriod && kind === "date" ? PERIODS : []).map((p) => ({ name: `${name}:${p}`, label, kind })),
-  ]);
-  let chosen = JSON.parse(box.dataset.chosen);
-  let offers = [];
-  let active = 0;
-
-  function choose(names) {
-    chosen = names;
-    showChips();
-    changed(input.name, chosen);
-  }
-
-  function showChips() {
-    const chip = (text, kept) =>
-      element("button", {
-        className: "chip", title: text, ariaLabel: `Remove ${text}`,
-        onclick: () => { choose(kept); input.focus(); },
-      }, element("span", {}, text));
-    chips.replaceChildren(
-      ...chosen.slice(0, MOST_CHIPS).map((name) => chip(name, chosen.filter((each) => each !== name))),
-      ...(chosen.length > MOST_CHIPS ? [chip(`${chosen.length - MOST_CHIPS} more`, chosen.slice(0, MOST_CHIPS))] : []),
-    );
-    input.placeholder = chosen.length ? (many ? "Add another" : "Change") : "Type to find a column";
-  }
-
-  function open() {
-    const typed = input.value.trim();
-    const words = typed.toLowerCase().split(/\s+/);
-    const exact = (each) => each.name.toLowerCase() === typed.toLowerCase();
-    const found = all
-      .filter((each) => words.every((word) => `${each.name} ${each.label} ${each.kind}`.toLowerCase().includes(word)))
-      .sort((a, b) => exact(b) - exact(a));
-    offers = found.slice(0, MOST_LISTED).map((each) => ({ ...each, names: [each.name] }));
-    if (many && typed && found.length > 1) {
-      offers.unshift({ name: `All ${found.length} that match`, label: "", kind: "", names: found.map((each) => each.name), all: true });
-    }
-    if (!found.length) offers = [{ name: typed, label: "No column matches. Use it as a pattern, such as Q7*", kind: "", names: [typed] }];
-    list.replaceChildren(...offers.map((offer, at) =>
-      element("li", {
-        id: `${list.id}-${at}`, role: "option", className: offer.all ? "all" : "",
-        ariaSelected: !offer.all && chosen.includes(offer.name), onclick: () => take(at),
-      }, element("span", {}, offer.name), element("i", {}, offer.kind), element("small", {}, offer.label))));
-    list.hidden = false;
-    input.ariaExpanded = true;
-    list.scrollIntoView({ block: "nearest" });
-    move(offers[0].all ? 1 : 0); // Enter takes the best match
+  function show(typed, more = {}) {
+    const isPattern = typed.includes("*");
+    const active = offersFor(all, typed, many)[0]?.all && !isPattern ? 1 : 0; // Enter takes the best match
+    open = { id, adds: mine?.adds, typed, active, ...more };
+    redraw();
+    queueMicrotask(() => document.getElementById(`${id}-list`)?.scrollIntoView({ block: "nearest" }));
   }
 
   function close() {
-    list.hidden = true;
-    input.ariaExpanded = false;
-    input.value = "";
-    input.removeAttribute("aria-activedescendant");
+    if (open?.id === id) open = null;
+    redraw();
   }
 
-  function move(to) {
-    active = (to + offers.length) % offers.length;
-    [...list.children].forEach((item, at) => item.classList.toggle("active", at === active));
-    list.children[active].scrollIntoView({ block: "nearest" });
-    input.setAttribute("aria-activedescendant", list.children[active].id);
+  function take({ names, all: isAll }) {
+    const drops = adds && !isAll && chosen.includes(names[0]);
+    set(drops ? chosen.filter((name) => name !== names[0]) : [...new Set([...(adds ? chosen : []), ...names])]);
+    if (adds && !replaces && !isAll && !mine.typed) return; // several are picked from one list
+    close();
   }
 
-  function take(at) {
-    const { names, all } = offers[at];
-    const drop = many && !all && chosen.includes(names[0]);
-    choose(drop ? chosen.filter((name) => name !== names[0]) : [...new Set([...(many ? chosen : []), ...names])]);
-    // Drivers are picked by the dozen, so their list stays open.
-    if (input.name !== "x" || !many || all) return close();
-    list.children[at].ariaSelected = !drop;
-    input.select();
+  // A whole name, or a pattern, need not be confirmed.
+  function leave() {
+    const typed = open?.id === id ? open.typed.trim() : "";
+    const meant = offers.find((offer) => offer.exact) ?? (typed.includes("*") && offers[0]);
+    if (typed && meant && !meant.names.every((name) => chosen.includes(name))) take(meant);
+    close();
   }
 
-  input.oninput = input.onclick = open;
-  input.onblur = close;
-  list.onmousedown = (event) => event.preventDefault(); // the input keeps the focus
-  input.onkeydown = (event) => {
+  function onkeydown(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) list.hidden ? open() : move(active + step);
-    else if (event.key === "Enter" && !list.hidden) take(active);
+    if (step && mine) {
+      mine.active = (mine.active + step + offers.length) % offers.length || 0;
+      redraw();
+      document.getElementById(`${id}-offer-${mine.active}`)?.scrollIntoView({ block: "nearest" });
+    } else if (step) show("");
+    else if (event.key === "Enter" && offers[mine?.active]) take(offers[mine.active]);
     else if (event.key === "Escape") close();
     else return;
     event.preventDefault();
+  }
+
+  function chip(name) {
+    const remove = () => {
+      set(chosen.filter((each) => each !== name));
+      focusOn(id);
+    };
+    const label = all.find((each) => each.name === name)?.label;
+    return h("span", { class: "chip", key: name, title: label ?? name },
+      h("span", null, titleOf(name)), button("×", remove, { "aria-label": `Remove ${titleOf(name)}` }));
+  }
+
+  const folded = chosen.length > MOST_CHIPS + 1;
+  const whole = !folded || flag(`${id}-whole`);
+  const addAnother = () => {
+    show("", { adds: true });
+    focusOn(id);
   };
-  box.prepend(chips);
-  showChips();
+  return h("div", { class: "picker" },
+    (whole ? chosen : chosen.slice(0, MOST_CHIPS)).map(chip),
+    folded && button(whole ? "Show fewer" : `${count(chosen.length - MOST_CHIPS)} more`, () => setFlag(`${id}-whole`, !whole), { class: "quiet more", "aria-expanded": whole }),
+    h("input", {
+      ...props, role: "combobox", autocomplete: "off", value: mine?.typed ?? "",
+      placeholder: !chosen.length ? `Choose a ${noun}` : adds ? "Add another" : "Change",
+      "aria-expanded": Boolean(mine), "aria-controls": `${id}-list`,
+      "aria-activedescendant": offers.length ? `${id}-offer-${mine.active}` : null,
+      oninput: ({ target }) => show(target.value), onclick: () => mine || show(""), onblur: leave, onkeydown,
+    }),
+    many && replaces && chosen.length > 0 && button("+", addAnother, { class: "icon", title: "Add another", "aria-label": "Add another" }),
+    mine && h("ul", { id: `${id}-list`, role: "listbox", tabindex: -1, onmousedown: (event) => event.preventDefault() },
+      offers.map((offer, at) =>
+        h("li", {
+          id: `${id}-offer-${at}`, role: "option", class: `${offer.all ? "all" : ""} ${at === mine.active ? "active" : ""}`,
+          "aria-selected": !offer.all && chosen.includes(offer.name), onclick: () => take(offer),
+        }, h("span", null, offer.title ?? offer.name), h("i", null, offer.kind), offer.label && h("small", null, offer.label))),
+      !offers.length && h("li", { role: "presentation" }, h("small", null, `No ${noun} matches.`)),
+      offers.length >= MOST_LISTED && h("li", { role: "presentation" }, h("small", null, "Type to find the others."))));
+}
+
+function offersFor(all, typed, many) {
+  const matches = matcher(typed);
+  const isExact = (each) => [each.name, each.title].some((name) => name?.toLowerCase() === typed.trim().toLowerCase());
+  const found = all.filter((each) => matches(each.name, each.title ?? "", each.label ?? ""));
+  const offers = found
+    .map((each) => ({ ...each, names: [each.name], exact: isExact(each) }))
+    .sort((a, b) => b.exact - a.exact || (b.name === typed) - (a.name === typed))
+    .slice(0, MOST_LISTED);
+  if (!(many && typed.trim() && found.length > 1)) return offers;
+  return [{ title: `All ${count(found.length)} that match`, names: found.map((each) => each.name), all: true }, ...offers];
 }

@@ -1,0 +1,190 @@
+// How the file was understood: a card for each battery, or a field book's roles and suspects.
+
+import { h } from "./dom.js";
+import { button, count, counted, flag, found, isSearching, movers, search, select, setFlag, text, tick, valueName } from "./inputs.js";
+import { problems } from "./problems.js";
+import { correct, shown } from "./server.js";
+
+const MOST_ITEMS = 15;
+const PAGE = 60; // of cards, or of rows
+
+const namesOf = (items) => items.map((item) => item.name);
+const each = (items, what, value) => Object.fromEntries(items.map((item) => [`${what} ${item.name}`, value]));
+const isUsed = (item) => shown(`use ${item.name}`, item.used);
+const endOf = (item) => shown(`end ${item.name}`, item.better);
+const use = (items, value) => correct("use", { columns: namesOf(items), value }, each(items, "use", value));
+const turn = (items, value) => correct("turn", { columns: namesOf(items), value }, each(items, "end", value));
+const badge = (words, kind = "") => h("span", { class: `badge ${kind}` }, words);
+
+export function reviewView({ review }) {
+  const matches = found("find");
+  const fits = (column) => matches(column.name, column.label ?? "", column.short_label ?? "");
+  return [review.stopped && problems(review.stopped), review.cards ? batteries(review, fits) : fieldBook(review, fits)];
+}
+
+function paged(key, items, draw, wrap = (drawn) => drawn) {
+  const most = flag(key, PAGE);
+  return [
+    items.length > 0 && wrap(items.slice(0, most).map(draw)),
+    items.length > most && button(`Show more of the ${count(items.length)}`, () => setFlag(key, most + PAGE), { id: key }),
+  ];
+}
+
+function table(heads, body, kind) {
+  return h("table", { class: kind }, h("thead", null, h("tr", null, heads.map((head) => h("th", null, head)))), h("tbody", null, body));
+}
+
+function batteries(review, fits) {
+  const all = [...review.cards.flatMap((card) => card.items), ...review.columns];
+  const drivers = all.filter((item) => isUsed(item) && item.role !== "left out");
+  const wanted = (item) => fits(item) && (!flag("only-used") || item.outcome || isUsed(item));
+  const cards = review.cards.filter((card) => card.items.some(wanted));
+  const others = review.columns.filter(wanted);
+  const kinds = [[null, "As found"], ...review.kinds];
+  return [
+    h("div", { class: "bar" },
+      h("p", { id: "in-use" }, all.some((item) => item.outcome) ? `The analysis will use ${counted(drivers.length, "driver")}.` : "Choose an outcome, to see which drivers go with it."),
+      h("label", { class: "plain" }, tick({}, flag("only-used"), (on) => setFlag("only-used", on)), "Only those in use"),
+      search("find", "Find a question")),
+    paged("more-cards", cards, (card) => cardView(card, kinds, fits)),
+    others.length > 0 && h("h3", null, "Other columns"),
+    paged("more-columns", others, (column) => otherRow(column, kinds), (body) => table(["Use", "Column", "Holds", "Kind"], body, "others")),
+    !cards.length && !others.length && h("p", null, "No column matches."),
+  ];
+}
+
+function cardView(card, kinds, fits) {
+  const { items, title } = card;
+  const key = `card ${items[0].name}`;
+  const candidates = items.filter((item) => !item.outcome);
+  const used = candidates.filter(isUsed);
+  const hasOutcome = candidates.length < items.length;
+  if (hasOutcome || used.length || items[0].declared) flag(key, null) ?? setFlag(key, true); // it stays open when unticked
+  const isOpen = flag(key, isSearching("find"));
+  const listed = isSearching("find") ? items.filter(fits) : items;
+  const most = flag(`${key} whole`) || listed.length <= MOST_ITEMS + 1 ? Infinity : MOST_ITEMS;
+  const scored = card.answers.filter((row) => row.score !== null).map((row) => valueName(row.answer));
+  return h("section", { class: `card ${hasOutcome || used.length ? "used" : ""}`, key, "aria-label": title },
+    h("header", null,
+      tick({ "aria-label": `Use ${title}`, disabled: !candidates.length, indeterminate: used.length && used.length < candidates.length },
+        used.length === candidates.length, (on) => use(candidates, on)),
+      button([h("b", { title }, title), !isOpen && h("small", null, scored.join(" · "))], () => setFlag(key, !isOpen), { class: "opener", "aria-expanded": isOpen }),
+      hasOutcome && badge("outcome", "strong"),
+      items.some((item) => item.in_doubt && (item.outcome || isUsed(item))) && badge("will be asked about", "doubt"),
+      items.length > 1 && badge(`${used.length} of ${candidates.length}`)),
+    isOpen && h("div", { class: "body" },
+      h("div", { class: "items" },
+        listed.slice(0, most).map((item) => itemRow(item, items.length > 1)),
+        listed.length > most && button(`Show all ${count(listed.length)}`, () => setFlag(`${key} whole`, true), { class: "quiet" })),
+      h("div", { class: "answers" }, answersView(card, key), cardSettings(card, kinds))));
+}
+
+function nameInput(column) {
+  const key = `name ${column.name}`;
+  const props = { class: "name", "aria-label": `Name in reports of ${column.name}`, title: column.label ?? column.name };
+  return text(props, shown(key, column.short_label), (value) => correct("rename", { columns: [column.name], value }, { [key]: value }));
+}
+
+function useTick(column) {
+  return tick({ "aria-label": `Use ${column.name}`, disabled: column.outcome }, column.outcome || isUsed(column), (on) => use([column], on));
+}
+
+function endSelect(label, items, words, props = {}) {
+  const ends = new Set(items.map(endOf));
+  const end = ends.size > 1 ? "mixed" : [...ends][0];
+  const choices = [...(end === "mixed" ? [[end, "It differs by item"]] : []), ...(end ? [] : [[null, "Not known"]]), ["high", words[1]], ["low", words[0]]];
+  return select({ "aria-label": label, ...props }, choices, end, (to) => turn(items, to));
+}
+
+function itemRow(item, inBattery) {
+  const reason = item.role === "left out" && item.why.split("; ").at(-1);
+  return h("div", { class: "item", key: item.name },
+    useTick(item),
+    h("div", null, nameInput(item), (item.outcome || reason) && h("small", null, item.outcome ? "the outcome" : reason)),
+    inBattery && endSelect(`Good end of ${item.name}`, [item], ["low is good", "high is good"], { class: `end ${endOf(item)}` }));
+}
+
+function answersView({ items, answers }, key) {
+  const columns = namesOf(items);
+  const scored = answers.filter((row) => row.score !== null);
+  const order = shown(`${key} order`, scored.map((row) => row.answer));
+  const ordered = [...order.flatMap((answer) => scored.filter((row) => row.answer === answer)), ...answers.filter((row) => !scored.includes(row))];
+  const most = Math.max(1, ...answers.map((row) => row.n));
+  const reorder = (value) => correct("reorder", { columns, value }, { [`${key} order`]: value });
+  const row = ({ answer, score, n, mixed, in_doubt }, at) => {
+    const isGap = shown(`${key} gap ${answer}`, score === null);
+    const mark = (on) => correct(on ? "mark" : "unmark", { columns, value: answer }, { [`${key} gap ${answer}`]: on });
+    return h("tr", { key: answer, class: isGap ? "gap" : "" },
+      h("td", { class: "number" }, score === null ? "" : scored[at].score),
+      h("th", { scope: "row" }, valueName(answer), in_doubt && badge("?", "doubt"), mixed && h("small", null, "differs by item")),
+      h("td", { class: "number" }, count(n), h("meter", { max: most, value: n, "aria-hidden": true })),
+      h("td", { class: "movers" }, score !== null && movers(order, at, reorder)),
+      h("td", { class: "middle" }, tick({ "aria-label": `${valueName(answer)} is no answer` }, isGap, mark)));
+  };
+  return table(["Score", "Answer", "Count", "Order", "No answer"], ordered.map(row), "scale");
+}
+
+function cardSettings({ title, items, answers }, kinds) {
+  const scored = answers.filter((row) => row.score !== null).map((row) => valueName(row.answer));
+  return h("div", { class: "pair" },
+    h("label", { class: "beside" }, h("span", null, "Good end"), endSelect(`Good end of ${title}`, items, [scored[0], scored.at(-1)])),
+    h("label", { class: "beside" }, h("span", null, "Kind"), kindSelect(title, items, kinds)));
+}
+
+function kindSelect(title, items, kinds) {
+  const [{ name, kind, declared }] = items;
+  const chosen = shown(`kind ${name}`, declared);
+  const choices = kinds.map(([value, words]) => [value, value || chosen ? words : `As found: ${kind}`]);
+  const declare = (value) => correct("declare", { columns: namesOf(items), value }, each(items, "kind", value));
+  return [
+    select({ id: `kind-${encodeURIComponent(name)}`, "aria-label": `Kind of ${title}` }, choices, chosen, declare),
+    items[0].refusal && chosen === declared && h("small", { class: "refusal", role: "alert" }, items[0].refusal),
+  ];
+}
+
+function nameCell(column) {
+  return h("th", { scope: "row" }, nameInput(column), column.short_label !== column.name && h("small", { class: "line", title: column.name }, column.name));
+}
+
+const holds = (column) => h("td", null, h("span", { class: "line", title: column.values }, column.values), column.why && h("small", { class: "line", title: column.why }, column.why));
+
+function otherRow(column, kinds) {
+  return h("tr", { key: column.name }, h("td", null, useTick(column)), nameCell(column), holds(column), h("td", null, kindSelect(column.name, [column], kinds)));
+}
+
+function fieldBook(review, fits) {
+  const roles = [[null, "Not used"], ...review.roles];
+  const row = (column) => {
+    const key = `role ${column.name}`;
+    const assign = (value) => correct("assign", { columns: [column.name], value }, { [key]: value });
+    return h("tr", { key: column.name, class: column.role ? "used" : "" },
+      nameCell(column),
+      holds({ ...column, why: null }),
+      h("td", null, select({ "aria-label": `Role of ${column.name}` }, roles, shown(key, column.role), assign)),
+      h("td", null, column.better && endSelect(`Good end of ${column.name}`, [column], ["Lower is better", "Higher is better"],
+        { disabled: column.weighted, title: column.weighted ? "The sign of its weight decides" : null })));
+  };
+  return [
+    review.suspects?.length > 0 && suspects(review.suspects),
+    h("div", { class: "bar" }, h("p", null, "The part that each column plays."), search("find", "Find a column")),
+    paged("more-columns", review.columns.filter(fits), row, (body) => table(["Column", "Holds", "Role", review.has_traits && "Good end"], body, "roles")),
+    review.has_traits && !review.suspects?.length && h("p", { class: "muted" }, review.suspects ? "No value looks doubtful." : "Doubtful values will be listed here once the analysis has run."),
+  ];
+}
+
+function suspects(all) {
+  const row = (suspect) => {
+    const { record, trait, entry, place, value, expected, cause } = suspect;
+    const key = `aside ${record}`;
+    const set = (on) => correct("set_aside", { record, value: on }, { [key]: on });
+    return h("tr", { key: `${record} ${trait}` },
+      h("td", null, tick({ "aria-label": `Set aside row ${record}`, disabled: suspect.fixed }, shown(key, suspect.set_aside), set)),
+      h("th", { scope: "row" }, entry, h("small", null, [`row ${record} of the data`, suspect.trial ?? suspect.segment, place].filter(Boolean).join(", "))),
+      h("td", null, trait && `${trait}: `, h("b", null, value), expected !== null && h("small", null, `about ${Number(expected.toPrecision(3))} expected`)),
+      h("td", null, cause === "unknown" ? "an outlier" : cause, suspect.changes_leader && badge("decides first place", "doubt")));
+  };
+  return [
+    h("h3", null, `${counted(all.length, "value")} to check in the field book`),
+    paged("more-suspects", all, row, (body) => table(["Set aside", "Entry", "Value", "Likely cause"], body, "suspects")),
+  ];
+}
