@@ -46,13 +46,17 @@ def scenario_table(
 
 
 def clear_benefits(gains: Gains, confidence: float, adjusted: bool = False) -> Bools:
-    """(lifts, metrics): the gain is clear, and towards the metric's good end."""
+    """(lifts, metrics): the gain is clear, and towards the metric's good end.
+
+    If `adjusted`, it also stands out among all the lifts, in that one direction.
+    """
     upward = np.array([metric.higher_is_better for metric in gains.metrics])
-    p_values = two_sided(gains.pooled)
+    p_values, helps = two_sided(gains.pooled), (gains.pooled.estimate > 0) == upward
     if adjusted:
-        p_values = np.column_stack([benjamini_hochberg(metric) for metric in p_values.T])
-    clear = p_values < 1 - confidence
-    return np.asarray(clear & ((gains.pooled.estimate > 0) == upward))
+        one_sided = np.where(helps, p_values / 2, 1 - p_values / 2)
+        among_all = np.column_stack([benjamini_hochberg(metric) for metric in one_sided.T])
+        p_values = np.maximum(p_values, among_all)
+    return np.asarray((p_values < 1 - confidence) & helps)
 
 
 def _rows(gains: Gains, confidence: float, advised: Collection[str] = ()) -> pl.DataFrame:
