@@ -95,6 +95,16 @@ def test_coded_facts_and_picks_are_no_battery():
     assert having("driver", data) == ITEMS
 
 
+def test_yes_no_and_refused_in_bare_codes_are_no_battery():
+    refused = drawn([True, False, False, False])
+    coded = (pl.when(refused).then(3).otherwise(drawn([1, 2], k)).alias(f"q{k}") for k in (1, 2, 3))
+    assert having("driver", DATA.with_columns(coded)) == ITEMS
+
+
+def test_a_rating_that_where_fixes_is_left_out():
+    assert having("left out", DATA, where="x1=3") == ["x1"]
+
+
 def test_a_recode_into_fewer_answers_is_left_out_and_a_copy_stays():
     data = DATA.with_columns(
         copy="x1", top=(pl.col("x1") > 3).cast(int), thirds=(pl.col("x2") + 1) // 2
@@ -153,6 +163,12 @@ def test_unknown_words_are_one_question_with_the_order_of_the_rows(names):
         assert regprism.split(data, "y", **fix.options, higher_is_better=True).model["n"][0] == 400
     table = regprism.columns(data, "y").columns.filter(pl.col("name").is_in(ITEMS))
     assert table["role", "in_doubt"].unique().rows() == [("driver", True)]
+
+
+def test_an_unknown_answer_that_says_never_is_proposed_as_the_lowest():
+    scale = ["Never ever, honestly", "Rarely", "Sometimes", "Often", "Always"]
+    data = worded(blanked(DATA.select(pl.all().clip(2)), ITEMS, 0.03, value=1), scale, ITEMS)
+    assert list(stop(data).options["recode"]["x1"]) == scale
 
 
 def test_columns_of_categories_that_share_their_words_raise_no_question():

@@ -13,6 +13,7 @@ from regprism.codebook.scales import REACH, SHARED
 from regprism.prose import grouped
 
 LEAST_LINK = 0.15  # between neighbours in bare numbers; coded facts about people seldom reach it
+YES_NO_REFUSED = 3  # so few codes correlate by who refuses, whatever was asked
 _NAME_STEM = re.compile(r"([^\W_]+)[_./\[]\S+|([^\W\d_]{3,})\d+[a-z]?")
 
 
@@ -68,6 +69,8 @@ def _share_answers(draft: Draft, one: str, other: str) -> bool:
 def _hangs_together(draft: Draft, run: Sequence[str], stems: dict[str, str]) -> bool:
     if max(Counter(filter(None, stems.values())).values(), default=0) >= LEAST_BATTERY:
         return True
+    if draft.spans[run[0]].top <= YES_NO_REFUSED:
+        return False
     links = [draft.linked(one, [other], LEAST_LINK) for one, other in pairwise(run[:20])]
     return 2 * sum(links) >= len(links)
 

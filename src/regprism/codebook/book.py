@@ -176,7 +176,9 @@ def _read(source: Source, names: Sequence[str], wanted: Wanted, overrides: Overr
     usable = {wanted.outcome, *draft.of_kind(*NUMERIC, "multi", "empty")}
     if whole or not (unsure := [name for name in names if name in usable and seen[name].unsure]):
         return draft
-    return drafted(seen | all_rows(replace(source, doubts={}), names, unsure))
+    # A field book is known by all its columns together, so those must have the same rows.
+    again = [name for name in names if name in usable or name in wanted.named or not wanted.outcome]
+    return drafted(seen | all_rows(replace(source, doubts={}), again, unsure))
 
 
 def _read_as_field_book(draft: Draft) -> bool:

@@ -20,6 +20,7 @@ from regprism.reading.codes import Code
 from regprism.reading.names import folded
 from regprism.reading.source import Array
 
+SHORT_NAME = 5  # words; a longer one mentions age or income in passing
 _LEADING_NUMBER = re.compile(r"[(\[]?(\d{1,2})(?:\+|[\W_]+[^\d]*[^\W\d_][^\d]*)")
 
 
@@ -50,6 +51,12 @@ class Column:
     @property
     def must_be_numbers(self) -> bool:
         return self.numeric or self.declared in ("rating", "yes/no", "quantity")
+
+    @property
+    def is_a_fact(self) -> bool:
+        """By its name, something about the person or the occasion, which nobody rated."""
+        short = len(self.heading.topic.split()) <= SHORT_NAME and not self.heading.stem
+        return self.named("how_many") or (short and self.named("demographic", "count", "year"))
 
     def named(self, *keys: str) -> bool:
         return self.lexicon.mentions(self.heading.topic, *keys)

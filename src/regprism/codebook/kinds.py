@@ -121,7 +121,7 @@ def _in_words(column: Column, scale: WordedScale | None) -> Meaning | None:
     many = len(said) > min(MOST_CATEGORIES, max(FEW, seen.words.total() / 2))
     if many or all(starmap(is_free_text, seen.words.items())):
         return column.meaning("text", KindReason.MANY_WORDS)
-    if column.named("category", "demographic") or are_bands(said):
+    if column.is_a_fact or are_bands(said):
         return column.meaning("category", KindReason.NAMED_CATEGORY)
     return column.meaning("category", KindReason.UNKNOWN_WORDS)
 
@@ -197,7 +197,7 @@ def _may_be_points(column: Column, points: dict[float, str], sharing: int) -> bo
 def _ordered(column: Column, entry: Meaning) -> Meaning:
     if column.named("category") and not column.needed:
         return column.meaning("category", KindReason.NAMED_CATEGORY)
-    fact = column.named("demographic", "count") or are_bands(column.labels.values())
+    fact = column.is_a_fact or are_bands(column.labels.values())
     kind = column.declared or ("quantity" if fact else "rating")
     entry = replace(entry, kind=kind, why=KindReason.ORDERED)
     if kind != "rating":

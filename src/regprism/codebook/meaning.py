@@ -83,7 +83,7 @@ class RoleReason(Enum):
     NO_BATTERY = "there is no battery of ratings"
     YES_NO = "a yes or no"
     QUANTITY = "a quantity"
-    HABIT = "a habit"
+    HABIT = "a habit or a fact"
     BARE_CODES = "bare codes, in no battery"
     UNSURE_WORDS = "categories, or a scale whose order is not sure"
     NOT_NAMED = "not named in `x`"

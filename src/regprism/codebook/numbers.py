@@ -17,7 +17,6 @@ from regprism.reading.source import Array
 
 USUAL_TOPS = (5, 7, 10)
 SLIDER_TOP = 100.0
-SHORT_NAME = 5  # words; a longer one mentions age or income in passing
 RATED_LINK = 0.25  # a column named Salary that goes so well with the ratings is one of them
 LEAST_TIES = 15  # that chance would give two ratings, before none at all shows them to be picks
 
@@ -65,7 +64,7 @@ def _kind(
         return "quantity", KindReason.LONG_RANGE
     if column.lexicon.mentions(question, "rank"):
         return "quantity", KindReason.RANKS
-    if is_a_fact(column) and not draft.linked(column.name, _alike(draft, column.name), RATED_LINK):
+    if column.is_a_fact and not draft.linked(column.name, _alike(draft, column.name), RATED_LINK):
         return "quantity", KindReason.NAMED_FACT
     if column.named("measure") and (company < LEAST_BATTERY or (low == 0 and span.shares[0] > 0.3)):
         return "quantity", KindReason.NAMED_FACT
@@ -74,12 +73,6 @@ def _kind(
     if company == 1 and low >= 0 and high < 5 and _usual_top(ranges) >= high + 2:
         return "quantity", KindReason.FEW_CODES
     return "rating", KindReason.POINTS
-
-
-def is_a_fact(column: Column) -> bool:
-    """By its name, something about the person or the occasion, which nobody rated."""
-    short = len(column.heading.topic.split()) <= SHORT_NAME and not column.heading.stem
-    return column.named("how_many") or (short and column.named("demographic", "count", "year"))
 
 
 def _alike(draft: Draft, name: str) -> list[str]:

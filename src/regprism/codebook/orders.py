@@ -3,7 +3,7 @@
 Neither is ever acted on unasked. On 63 real scales the rows alone were right for only 57%.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise, starmap
 
@@ -79,7 +79,7 @@ def propose_orders(draft: Draft) -> None:
             continue
         means = _answer_means(draft, names, [*dict.fromkeys([*placed, *doubted])], placed)
         if doubt is Doubt.ORDER:
-            scores = _inserted(placed, doubted, means)
+            scores = _inserted(placed, doubted, means | _plain_ends(doubted, placed))
         else:
             scores = placed | _in_free_points(draft, first, placed, means)
         moved = any(scores[code] != at for code, at in placed.items())
@@ -99,6 +99,14 @@ def _inserted(
         keys[code] = below - 0.5, means[code]
     order = sorted(set(keys.values()))
     return {code: order.index(key) + 1.0 for code, key in keys.items()}
+
+
+def _plain_ends(unsure: Sequence[Code], placed: Collection[Code]) -> dict[Code, float]:
+    """The rows misplace rare ends most often, and one word of such an answer may show it."""
+    lexicon = words.of(map(str, (*unsure, *placed)))
+    ends = {-np.inf: ("not_at_all", "never"), np.inf: ("always", "daily")}
+    said = [(c, end) for c in unsure for end in ends if lexicon.mentions(str(c), *ends[end])]
+    return dict(said) if placed else {}
 
 
 def _by_point(scores: Mapping[Code, float], means: Mapping[Code, float]) -> dict[float, float]:

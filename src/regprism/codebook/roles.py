@@ -6,7 +6,6 @@ from functools import cached_property
 
 from regprism.codebook.draft import Draft
 from regprism.codebook.meaning import NUMERIC, Doubt, Kind, KindReason, Meaning, Role, RoleReason
-from regprism.codebook.numbers import is_a_fact
 from regprism.codebook.relations import coarser_copies, composites, follows_from
 from regprism.codebook.scales import MOST_POINTS
 from regprism.codebook.wording import asks_overall_satisfaction, is_verdict
@@ -93,7 +92,7 @@ def _on_its_own(draft: Draft, name: str, outcome: str) -> tuple[Role, RoleReason
         return "driver", RoleReason.OUTCOME_SCALE
     if entry.doubt:
         return "offered", RoleReason.UNSURE_WORDS
-    if entry.subject == "calendar" or (is_a_fact(column) and entry.subject in ("level", "")):
+    if entry.subject == "calendar" or (column.is_a_fact and entry.subject in ("level", "")):
         return "offered", RoleReason.HABIT
     if entry.subject or entry.why is KindReason.ORDERED:
         return "driver", RoleReason.KNOWN_WORDS

@@ -40,6 +40,8 @@ def wanted_in(
     strata = _design(source, options).get("strata")
     _refuse_two_parts(drivers or [], held, {n: part for n, part in taken.items() if n != strata})
     categories = [name for name in match(options.categorical, names) if name not in passed_over]
+    fixed = (each.column for each in options.where if each.sign == "=" and len(each.values) == 1)
+    passed_over |= {find(name, names): RoleReason.FIXED for name in fixed}
     return Wanted(outcome, drivers, held, categories, passed_over)
 
 
