@@ -166,7 +166,7 @@ def test_unknown_words_are_one_question_with_the_order_of_the_rows(names):
 
 
 def test_an_unknown_answer_that_says_never_is_proposed_as_the_lowest():
-    scale = ["Never ever, honestly", "Rarely", "Sometimes", "Often", "Always"]
+    scale = ["Honestly not at all", "Slightly", "Moderately", "Very", "Extremely"]
     data = worded(blanked(DATA.select(pl.all().clip(2)), ITEMS, 0.03, value=1), scale, ITEMS)
     assert list(stop(data).options["recode"]["x1"]) == scale
 

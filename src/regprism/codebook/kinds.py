@@ -87,7 +87,7 @@ def _answers(column: Column, scale: WordedScale | None, sharing: int) -> Meaning
     entry = _in_codes(column, sharing)
     if entry.kind == "category":
         return entry
-    doubted = tuple(column.labels[c] for c in entry.doubted) if column.ordered else entry.doubted  # type: ignore[index]
+    doubted = tuple(column.labels[float(c)] if column.ordered else c for c in entry.doubted)
     recode = {k: v for k, v in column.in_cells(entry.recode).items() if k not in doubted}
     return replace(entry, recode=recode, doubted=doubted)
 
@@ -146,12 +146,10 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
     if len(labels) < 3 and not column.numbered and (ticked := two_answers.tick_box(column)):
         return ticked
     unjudged = replace(column.meaning("quantity", KindReason.UNJUDGED), answers=labels)
+    if not labels and _is_a_code(column):
+        return column.meaning("category", KindReason.NAMED_CATEGORY)
     if not labels:
-        return (
-            column.meaning("category", KindReason.NAMED_CATEGORY)
-            if _is_a_code(column)
-            else unjudged
-        )
+        return unjudged
     points = {
         c: t for c, t in labels.items() if len(labels) < 3 or not is_off_scale(t, column.lexicon)
     }

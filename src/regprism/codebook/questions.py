@@ -1,5 +1,6 @@
 """What the codebook asks: once for each battery, and only about columns that are used."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -19,14 +20,12 @@ def problems_of(book: Codebook) -> list[Problem]:
     """Where the drivers are too many, the rest is asked about those of the first fix."""
     dropped = set(book.drivers) - set(book.fewer_drivers or book.drivers)
     used = [book.meanings[name] for name in book.used if name not in dropped]
-    strays = book.strays.copy()
-    for name, word in (key for key in book.strays if key[0] in dropped):
-        del strays[name, word]
-    alike = grouped((_cause(each, used), each) for each in used if each.doubt)
+    strays = Counter({key: cells for key, cells in book.strays.items() if key[0] not in dropped})
+    alike = grouped(((each.doubt, _cause(each, used)), each) for each in used if each.doubt)
     return [
         *([_which_batteries(book)] if book.fewer_drivers else []),
         *stray_problems(strays, book.drivers + book.controls),
-        *(_ASK[group[0].doubt](group, book) for group in alike.values()),  # type: ignore[index]
+        *(_ASK[doubt](group, book) for (doubt, _), group in alike.items()),
         *_which_end(used, book),
     ]
 
@@ -36,7 +35,7 @@ def _cause(entry: Meaning, used: Group) -> Hashable:
     if entry.doubt is Doubt.UNUSABLE:
         return entry.name
     if entry.doubt is not Doubt.CODE:
-        return entry.doubt, entry.doubted
+        return entry.doubted
     mates = [each for each in used if each.battery == entry.battery] if entry.battery else [entry]
     return frozenset(code for each in mates if each.doubt is Doubt.CODE for code in each.doubted)
 
@@ -46,17 +45,11 @@ def _which_batteries(book: Codebook) -> Problem:
         return list(filter(None, dict.fromkeys(book.meanings[name].battery for name in names)))
 
     every, some = batteries(book.drivers), list(book.fewer_drivers)
+    nearest = f"The {len(some)} nearest the outcome: {quoted(batteries(some), most=3)}"
     return Problem(
         f"There are {len(book.drivers)} ratings in {len(every)} batteries, too many to rank "
         f"together: {quoted(every, most=8)}. Which are the drivers?",
-        None,
-        (
-            Fix(
-                f"The {len(some)} nearest the outcome: {quoted(batteries(some), most=3)}",
-                {"x": some},
-            ),
-            Fix("All of them", {"x": list(book.drivers)}),
-        ),
+        fixes=(Fix(nearest, {"x": some}), Fix("All of them", {"x": list(book.drivers)})),
     )
 
 
@@ -97,12 +90,9 @@ def _without_doubted(entry: Meaning, code: Code, score: float) -> float | None:
 
 
 def _order(options: Mapping[str, Any]) -> str:
-    return " < ".join(
-        " = ".join(alike)
-        for alike in grouped(
-            (at, text) for text, at in next(iter(options["recode"].values())).items()
-        ).values()
-    )
+    scores = next(iter(options["recode"].values()))
+    points = grouped((score, text) for text, score in scores.items())
+    return " < ".join(map(" = ".join, points.values()))
 
 
 def _left_out(group: Group, book: Codebook) -> list[Fix]:
@@ -226,10 +216,7 @@ def _codes(group: Group, book: Codebook) -> Problem:
 
 def _swapped(group: Group, book: Codebook) -> Problem:
     first = group[0]
-    inner, outer = (
-        f"{shown(c)} ({first.code_labels[c]})" if c in first.code_labels else shown(c)  # type: ignore[index]
-        for c in first.doubted
-    )
+    inner, outer = (f'"{_text(first, code)}"' for code in first.doubted)
     pairs = dict(zip(as_typed(first.doubted), as_typed(first.doubted[::-1]), strict=True))
     return Problem(
         f"{_holding(group)} answers that look out of order. By their other answers, those who gave "
@@ -242,13 +229,10 @@ def _swapped(group: Group, book: Codebook) -> Problem:
 def _unusable(group: Group, book: Codebook) -> Problem:
     (entry,) = group
     noun = "The outcome" if entry.name == book.outcome else "Column"
-    if len(entry.doubted) == 1:
-        return Problem(
-            f'{noun} "{entry.name}" has only one value, "{entry.doubted[0]}".', entry.name
-        )
-    return Problem(
-        f'{noun} "{entry.name}" holds no numbers or ratings, but {entry.why.value}.', entry.name
-    )
+    held = f"holds no numbers or ratings, but {entry.why.value}"
+    if len(entry.doubted) == 1 and entry.kind != "text":
+        held = f'has only one value, "{entry.doubted[0]}"'
+    return Problem(f'{noun} "{entry.name}" {held}.', entry.name)
 
 
 def _which_end(used: Group, book: Codebook) -> list[Problem]:

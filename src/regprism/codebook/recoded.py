@@ -119,7 +119,7 @@ def _places(
         same_length = not column.scale or stock.points == high - low + 1
         free = len({*fitted.values()} - {*placed.values()}) == len(new)
         return fitted, bool(exact and same_length and free)
-    codes = {old: at for old, at in column.recode.items() if isinstance(old, float) and at}
-    turned = ratings.direction_of(codes) < 0  # type: ignore[arg-type]
+    codes = {code: placed[text] for code, text in column.labels.items() if text in placed}
+    turned = ratings.direction_of(codes) < 0
     bare = (code for code, text in new.items() if isinstance(code, float) and not unnumbered(text))
     return {code: low + high - code if turned else code for code in bare}, False
