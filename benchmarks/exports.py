@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
-LEAST_UNAIDED, LEAST_ASKED, MOST_QUESTIONS = 23, 24, 20
+LEAST_UNAIDED, LEAST_ASKED, MOST_QUESTIONS = 24, 25, 20
 MISREAD = ("a no-answer is counted", "a real answer is lost", "answers are out of order")
 
 
