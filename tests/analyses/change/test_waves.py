@@ -244,3 +244,17 @@ def test_among_many_small_waves_an_answer_that_one_lacks_is_chance():
     answers = rng.choice([1, 2, 3, 4, 5], (6, rows), p=[0.06, 0.19, 0.5, 0.19, 0.06])
     data = dict(zip(["y", *DRIVERS], answers, strict=True)) | {"wave": np.arange(rows) // 100}
     assert change(data).changes.height == 399
+
+
+def test_groups_are_not_called_waves():
+    stores = {
+        "store": ["North"] * 6 + ["South"] * 6 + ["West"],
+        "overall": [2, 3, 3, 4, 1, 5, 3, 4, 4, 5, 2, 1, 3],
+        "service": [1, 2, 4, 5, 2, 4, 3, 4, 4, 5, 1, 3, 3],
+    }
+    with pytest.raises(regprism.InputError, match="Too few rows") as refusal:
+        regprism.change(stores, "overall", between="store")
+    assert "wave" not in str(refusal.value)
+    notes = regprism.change(stores, "overall", between="store", min_n=6).notes
+    (small,) = (note for note in notes if "too small" in note)
+    assert "wave" not in small

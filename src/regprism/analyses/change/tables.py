@@ -83,12 +83,12 @@ class SegmentTables:
                 )
             )
         if self._changes["p_value"].has_nulls():
-            notes.append("Tests are null where nothing varies, or a wave has one sampling unit.")
+            notes.append("Tests are null where nothing varies, or a side has one sampling unit.")
         elif any(tables[name]["p_value"].has_nulls() for name in ("contributions", "sources")):
             exact = "A contribution's test is null where it has no error, as in an exact fit."
             notes.append(aside(exact, "contributions"))
         if self.segmented and not all(change.difference for change in self.fitted.changes.values()):
-            alone = "A difference is null where nobody else answered in those waves."
+            alone = "A difference is null where nobody else answered on those two sides."
             notes.append(aside(alone, "differences"))
         return [*self.fitted.waves.notes, *notes]
 
@@ -104,7 +104,7 @@ class SegmentTables:
                 yield UNASKED, wave, driver.name
             for term, name in zip(driver.terms, driver.term_names(driver.name), strict=True):
                 if not unasked and term not in estimable:
-                    why = "Constant within the waves or made of other terms, so left out of {}"
+                    why = "Constant within each side or made of other terms, so left out of {}"
                     yield why, " to ".join(pair), name
 
     def _stats(self, pooled: Pooled) -> Rows:

@@ -13,6 +13,7 @@ from regprism.errors import Fix, InputError
 from regprism.notes import left_out
 from regprism.prose import counted, listed, quoted
 from regprism.reading.source import Source
+from regprism.rows.segments import TOGETHER
 from regprism.survey import Survey
 
 MAX_PAIRS = 500_000  # of groups, in all segments: those of 1,000 groups
@@ -127,7 +128,7 @@ class Tracker:
             raise InputError(
                 f"The groups make {pairs:,} pairs in all the segments, and {MAX_PAIRS:,} can be "
                 "compared. Choose some with `where` or `compare`.",
-                Fix("Analyse everyone together", {"by": None}),
+                TOGETHER,
             )
 
 
@@ -171,9 +172,9 @@ def _fewest(survey: Survey) -> int:
 
 def _need(survey: Survey, min_n: int) -> str:
     if min_n >= (fewest := _fewest(survey)):
-        return f"A wave needs {min_n:,} rows with an outcome (`min_n`)."
+        return f"Each needs {min_n:,} rows with an outcome (`min_n`)."
     terms = counted(len(survey.recipe.terms), "term")
-    return f"A wave needs {fewest:,} rows with an outcome, for {terms}."
+    return f"Each needs {fewest:,} rows with an outcome, for {terms}."
 
 
 def _large_enough(
@@ -186,7 +187,7 @@ def _large_enough(
     if lacking or len(large) < 2:
         small = lacking or [wave for wave in rows if wave not in large]
         enough = sorted(rows[wave] for wave in compare or rows)[-2]
-        lower = [Fix(f"Take waves of {enough:,} rows", {"min_n": enough})]
+        lower = [Fix(f"Make do with {enough:,} rows", {"min_n": enough})]
         raise InputError(
             f"Too few rows to compare: {_with_rows(small, rows)}. {_need(survey, min_n)}",
             *(lower if enough >= fewest else []),

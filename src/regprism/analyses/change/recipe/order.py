@@ -84,7 +84,9 @@ class Between:
                 column=self.column,
             )
         if not len(found) == len(set(found)) == 2:
-            raise InputError(f"`compare` takes two different waves, not {quoted(compare)}.", latest)
+            raise InputError(
+                f"`compare` takes two different waves or groups, not {quoted(compare)}.", latest
+            )
         return tuple(filter(None, found))
 
     def _likeliest(self, names: Sequence[str]) -> tuple[list[str], bool]:

@@ -11,8 +11,7 @@ from regprism.reading.names import in_natural_order
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _SPAN = re.compile(r"((?:19|20)\d\d)[/\u2013-](?:19|20)?\d\d(?!\d)")  # 2023/24
-_MARK = re.compile(r"[qhwt]|[fc]y")  # as in Q1, H2, W3, T0 and FY24
-_FISCAL, _QUARTER = "fy", "q"
+MARKS = ("quarter_mark", "fiscal_mark", "period_mark")
 CYCLES = {"months": 12, "seasons": 4}
 WINTER = ("seasons", 1)
 LAST_OF_A_YEAR = (4, 12, 52, 53)  # after such a quarter, month or week, numbers start again
@@ -60,7 +59,7 @@ class Period:
             tokens[at - 1] if at else "",
             tuple(sorted({t for t in tokens if not t.isdecimal() and t not in steps})),
             short_year=years is short,
-            fiscal=bool(spans) or _FISCAL in tokens,
+            fiscal=bool(spans) or lexicon.mentions(text, "fiscal_mark"),
         )
 
     @property
@@ -91,7 +90,7 @@ def speak_of_time(titles: Sequence[str], names: Sequence[str]) -> bool:
         timed = [word for word in period.rest if lexicon.mentions(word, "time")]
         if period.kind or period.year:
             return alike[period.rest] > 1 or len(timed) == len(period.rest) or bool(period.numbers)
-        marked = len(period.rest) == 1 and _MARK.fullmatch(period.rest[0])
+        marked = len(period.rest) == 1 and lexicon.says(period.rest[0], *MARKS)
         return bool(period.numbers and (timed or (marked and period.rest[0] != initial)))
 
     keys = [period.key for period in periods if is_period(period)]
@@ -117,7 +116,7 @@ def in_order_of_time(
     if not _comparable(periods):
         return None
     # Rows and files are often sorted by name, which bears out a count, but no part of a year.
-    counts_up = not (periods[0].kind or _QUARTER in periods[0].rest)
+    counts_up = not (periods[0].kind or lexicon.mentions(order[0], "quarter_mark"))
     if order == as_met and (counts_up or order != in_natural_order(names)):
         return order, True
     if periods[0].year:

@@ -84,12 +84,12 @@ def _stretch(
     )
     everyone = np.concatenate(list(answers.values()))
     ends = [float(everyone.min()), float(everyone.max())]
-    fixes = [Fix("The scale is the same in every wave", {"scale": {name: ends}})]
+    fixes = [Fix("The scale is the same throughout", {"scale": {name: ends}})]
     if name != survey.recipe.reader.outcome:
         fixes.insert(0, Fix("Leave it out", {"exclude": [name]}))
     return Problem(
         f'"{name}" runs from {listed(ranges, joiner="but from")}. If its scale changed, those '
-        "waves cannot be compared on it: put them on one scale, or `compare` two others.",
+        "two cannot be compared on it: put them on one scale, or `compare` two others.",
         name,
         tuple(fixes),
     )
@@ -136,7 +136,7 @@ def _reversal(
             f"The {scale} of {quoted(names, most=6)} seem{'s' * (len(names) == 1)} reversed "
             f"between {waves}: {its} correlations with the other ratings change sign"
         )
-    message = f"{seen}. Code the waves the same way round in the file, or `compare` two others."
+    message = f"{seen}. Code both the same way round in the file, or `compare` two others."
     if outcome in names:  # no option mends it, and to go on is no first fix to stake a result on
         return InputError(
             f"{message} If nothing was reversed, pass {mentioned(trusted)}.", column=outcome
