@@ -15,7 +15,7 @@ import polars as pl
 from regprism.prose import counted, grouped, named
 
 Counts = np.ndarray[Any, np.dtype[np.int64]]
-Flags = np.ndarray[Any, np.dtype[np.bool_]]
+Mask = np.ndarray[Any, np.dtype[np.bool_]]
 
 WAVE_COLUMNS = ("wave", "before", "after")
 INTERCEPT = "Intercept"
@@ -147,11 +147,11 @@ def without_the_rest(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFra
     return {name: table.drop(exact(table), strict=False) for name, table in kept.items()}
 
 
-def _too_few(people: Counts, least: int) -> Flags:
+def _too_few(people: Counts, least: int) -> Mask:
     return (people > 0) & (people < least)
 
 
-def _with_complement(people: Counts, hidden: Flags, least: int, others: Counts | int = 0) -> Flags:
+def _with_complement(people: Counts, hidden: Mask, least: int, others: Counts | int = 0) -> Mask:
     """Hide the small groups and, where the total would give them away, the next smallest.
 
     The groups along the last axis, and some `others` who are never shown, make up a known total.
@@ -172,7 +172,7 @@ def _unplaced(census: Census, everyone: Census | None) -> Counts:
     return np.asarray(np.maximum(np.transpose(whole) - placed, 0))
 
 
-def _hidden_categories(census: Census, hidden_cells: Flags) -> Flags:
+def _hidden_categories(census: Census, hidden_cells: Mask) -> Mask:
     """A question's categories add up to a segment, and a category's segments to everyone."""
     least = census.least
     questions = grouped((each.question, at) for at, each in enumerate(census.categories))
@@ -189,7 +189,7 @@ def _hidden_categories(census: Census, hidden_cells: Flags) -> Flags:
     return hidden
 
 
-def _screen(census: Census, segment: int, waves: Flags, categories: Flags) -> Screen:
+def _screen(census: Census, segment: int, waves: Mask, categories: Mask) -> Screen:
     """`categories` is (waves, categories)."""
     terms: dict[str, set[str]] = {}
     drivers = np.array([category.driver for category in census.categories])

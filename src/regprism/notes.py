@@ -54,7 +54,7 @@ def masked(call: str, notes: Iterable[str]) -> str:
     >>> masked("--where id!=17 --seed 170", [discreet("Left out 1 row.", ["17"])])
     '--where id!=... --seed 170'
     """
-    for word in (word for note in notes for word in marked(note).secret):
+    for word in (word for note in notes for word in marked(note).secret if word):
         call = re.sub(rf"(?<![\w.]){re.escape(word)}(?![\w.])", "...", call, flags=re.IGNORECASE)
     return call
 

@@ -105,5 +105,3 @@ class Outline:
     has_design: bool  # clusters or strata
     by: str  # the label of the segments' columns, if any
     between: str  # and that of the waves' column
-    where: tuple[str, ...]  # the conditions, as typed
-    rows: int  # in the data, before those

@@ -82,3 +82,11 @@ def test_one_person_whom_an_option_names_is_not_named_in_the_report(options):
     result = regprism.split(data, "overall", ["staff", "price"], **options)
     assert result.model["n"][0] == 119
     assert "porter7" not in result.to_text(appendix=True) + result.document.call
+
+
+def test_a_filter_on_who_left_an_address_names_nobody_and_so_hides_nothing():
+    mail = pl.when(pl.int_range(120) > 9).then(pl.format("p{}@example.com", pl.int_range(120)))
+    data = survey("price", "3").with_columns(mail=mail)
+    result = regprism.split(data, "overall", ["staff", "price"], where={"mail!": [""]})
+    assert result.document.call == result.call
+    assert "“mail” is not blank (110 of 120 rows)" in result.document.scope

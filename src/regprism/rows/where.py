@@ -10,8 +10,8 @@ import polars as pl
 
 from regprism.errors import InputError
 from regprism.options.values import Filter
-from regprism.prose import named, set_off
-from regprism.reading.codes import Code, StoredCells, code_of, shown
+from regprism.prose import listed, set_off
+from regprism.reading.codes import BLANK, Code, StoredCells, code_of, shown
 from regprism.reading.dates import DateForm, dating_of, period_of
 from regprism.reading.names import find
 from regprism.reading.source import Source
@@ -39,8 +39,9 @@ class Condition:
 
     def in_words(self, value_labels: Mapping[Any, str]) -> str:
         """For the report's reader: “Region” is “North” or “South”."""
-        values = (value_labels.get(code) or shown(code) or "blank" for code in self.codes)
-        return f"{set_off(self.label)} is {_IN_WORDS[self.sign]}{named(values, joiner='or')}"
+        names = (value_labels.get(code) or shown(code) for code in self.codes)
+        values = (set_off(name) if name else "blank" for name in names)
+        return f"{set_off(self.label)} is {_IN_WORDS[self.sign]}{listed(values, joiner='or')}"
 
     def on_numbers(self, numbers: pl.Series, bound: Code | None) -> pl.Series:
         if not isinstance(bound, float):
@@ -98,7 +99,7 @@ def condition_of(asked: Filter, source: Source) -> Condition:
 
 
 def _singles_out(cells: StoredCells, codes: list[Code], sign: str) -> bool:
-    if sign in COMPARISONS:
+    if sign in COMPARISONS or codes == [BLANK]:
         return False
     unique = 2 * cells.column.alias("").n_unique() > len(cells.column)
     return unique or any(is_contact(shown(code)) for code in codes)

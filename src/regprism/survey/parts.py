@@ -35,8 +35,6 @@ def outline_of(survey: Survey, metric: Metric) -> Outline:
         has_design=bool(reader.cluster or reader.strata),
         by=reader.by.label if reader.by else "",
         between=reader.by.labels[-1] if reader.by and reader.by.waves else "",
-        where=tuple(condition.typed for condition in reader.cleaning.where),
-        rows=survey.source_rows,
     )
 
 

@@ -182,6 +182,7 @@ def test_previews_go(name, real, preview):
     marks = (ROW < 10).replace_strict({True: preview, False: real}).alias(name)
     data = DATA.with_columns(marks, ResponseId=pl.format("R_{}", ROW))
     assert_same(regprism.split(data, "y", "x*"), regprism.split(DATA[10:], "y"), ["coefficients"])
+    assert "Only where" not in regprism.split(data, "y", "x*").document.scope
     assert (
         regprism.split(data, "y", "x*", where="x1!=1").model["n"][0] == (DATA[10:]["x1"] > 1).sum()
     )

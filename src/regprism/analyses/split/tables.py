@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.split.fit import Contrasts
+from regprism.disclosure import INTERCEPT
 from regprism.notes import aside
 from regprism.numerics import Bools, Floats
 from regprism.numerics.imputation import Pooled
@@ -18,7 +19,7 @@ from regprism.outline import Levels
 from regprism.prose import counted, listed
 from regprism.survey import Estimates, Segment, Survey, model_row, rank_notes
 
-INTERCEPT, WITHIN = "Intercept", "within"
+WITHIN = "within"
 HANDFUL = 10
 HIGH_VIF = 10
 LEAST_SHARE = 0.01  # that a step must surely have to be named: less would read "at least 0%"

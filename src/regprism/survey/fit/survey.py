@@ -88,7 +88,6 @@ class Survey(Respondents):
     level_values: Floats  # for a band, the weighted mean of the outcome in it
     sums: list[SegmentSums]  # of every segment, by its index
     dropped: list[int]  # rows that each lost
-    source_rows: int  # before `where`
     min_group: int  # the fewest people that a report may show
     segments: tuple[Segment, ...]  # those that can be fitted; without `by`, one for everyone
     unfit: Mapping[str, InputError]  # the other segments
@@ -151,7 +150,6 @@ def fit_survey(request: Request, outcome: str, segmented: bool) -> Survey:
         sums=sums,
         dropped=dropped,
         min_group=options.min_group,
-        source_rows=planned.profile.rows,
         segments=tuple(segments),
         unfit=unfit,
         notes=notes + _gap_notes(planned, rows, everyone, complete),

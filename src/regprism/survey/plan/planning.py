@@ -7,7 +7,7 @@ import numpy as np
 
 from regprism.codebook import Codebook, Doubt, Responses, notes_on, problems_of
 from regprism.errors import Fix, InputError
-from regprism.notes import discreet
+from regprism.notes import aside, discreet
 from regprism.options.surveys import Banding, SurveyOptions
 from regprism.outline import Levels
 from regprism.prose import counted, listed, plain, quoted
@@ -88,7 +88,7 @@ def _refuse_to_start(book: Codebook) -> None:
 
 def plan(source: Source, first: FirstPass, options: SurveyOptions) -> Plan:
     book, reader, profile, sample = first.codebook, first.reader, first.profile, first.sample
-    notes = _reading_notes(reader, profile)
+    notes = _reading_notes(reader, profile, filtered=bool(options.where))
     problems = ambiguities(reader, profile, options) + problems_of(book)
     if problems and (profile.n or profile.found.strays):
         raise InputError.of(problems)
@@ -142,11 +142,13 @@ def _too_many_terms(drivers: list[Driver]) -> InputError:
     )
 
 
-def _reading_notes(reader: Reader, profile: Profile) -> list[str]:
+def _reading_notes(reader: Reader, profile: Profile, filtered: bool) -> list[str]:
     cleaning, blanked = reader.cleaning, profile.found.blanked
     notes = (
         [where_note(cleaning, profile.kept, profile.rows, of_people=True)] if cleaning.where else []
     )
+    if notes and not filtered:  # only previews were left out, which is nothing for the cover
+        notes = [aside(notes[0])]
     # A fix may have had the user name, in `na`, what one person wrote.
     typed = (cell for cell in blanked if cell[1] in cleaning.na.get(cell[0], ()))
     own = Counter({cell: blanked[cell] for cell in typed if is_personal(cell[1], blanked[cell])})

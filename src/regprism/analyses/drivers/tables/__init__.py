@@ -17,15 +17,13 @@ from regprism.analyses.drivers.tables.importance import (
     differences_table,
     importance_table,
 )
+from regprism.disclosure import INTERCEPT
 from regprism.lazy import Lazy
 from regprism.notes import aside
 from regprism.parallel import one_blas_thread
 from regprism.prose import quoted
 from regprism.result import TableOrRecipe
 from regprism.survey import model_row, rank_notes, roles_table
-
-INTERCEPT = "Intercept"
-
 
 Noted = tuple[pl.DataFrame, list[str]]  # a table, and the notes on it
 
