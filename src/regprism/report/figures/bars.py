@@ -71,7 +71,7 @@ def draw_waterfall(canvas: Canvas, chart: Waterfall) -> None:
     places = np.arange(len(steps.names))
     axes.vlines(steps.levels, places[:-1], places[1:], RULE, lw=0.7, zorder=1.9)
     _rectangles(axes, steps.lows, steps.highs, places, THICKNESS, steps.colours, edge=0)
-    for place, end, figure in zip(places, steps.highs, steps.figures, strict=True):
+    for place, end, figure in zip(places.tolist(), steps.highs, steps.figures, strict=True):
         axes.text(end, place, f"\N{NO-BREAK SPACE}{figure}", va="center_baseline")
 
 
