@@ -110,3 +110,15 @@ def test_the_body_names_a_wave_or_a_driver_that_is_missing_but_no_group_of_a_few
     text = regprism.change(data, "y", DRIVERS, between="brand").to_text(appendix=True)
     assert "1 group of a few people" in text
     assert "my own shop" not in text
+
+
+def test_the_latest_wave_comes_first_though_the_first_store_missed_one():
+    rng = np.random.default_rng(0)
+    cells = [(store, f"W{k}") for store in "AB" for k in range(1, 7) if (store, k) != ("A", 3)]
+    store, wave = np.repeat(cells, 30, axis=0).T
+    y, x = rng.integers(1, 6, (2, len(wave)))
+    data = {"store": store, "wave": wave, "y": y, "x": x}
+    tables = regprism.change(data, "y", ["x"], between="wave", by="store").document.tables
+    (changes,) = (table for table in tables if table.title == "Changes by segment")
+    (after,) = (column.values for column in changes.columns if column.header == "To")
+    assert list(dict.fromkeys(after)) == ["W6", "W5", "W4", "W3", "W2"]

@@ -32,22 +32,26 @@ def tables(outcome: OutcomeParts[ChangeLabels]) -> list[Table]:
         latest, *earlier = Comparison.each(part)
         steps = [latest, *(step for step in earlier if step.row["clear"])][:MOST_DETAILED]
         made += [
-            _scores(labels, "Scores", _latest_first(labels, part.table("scores"))),
+            _scores(labels, "Scores", _latest_first(outcome, part.table("scores"))),
             _changes(labels, "Changes", part.table("changes")),
         ]
         made += [*(_contributions(step, printed=step is latest) for step in steps), _levels(latest)]
     if outcome.segments:
         made.append(_scores(labels, "Scores by segment", outcome.across("scores")))
-        changes = _latest_first(labels, outcome.across("changes"), "after")
+        changes = _latest_first(outcome, outcome.across("changes"), "after")
         made.append(replace(_changes(labels, "Changes by segment", changes), printed=True))
     return made
 
 
-def _latest_first(labels: ChangeLabels, table: pl.DataFrame, wave: str = "wave") -> pl.DataFrame:
+def _latest_first(
+    outcome: OutcomeParts[ChangeLabels], table: pl.DataFrame, wave: str = "wave"
+) -> pl.DataFrame:
     """In a long tracker, whose table a terminal cuts short."""
-    if not labels.in_time or table.height <= MOST_IN_ORDER:
+    if not outcome.labels.in_time or table.height <= MOST_IN_ORDER:
         return table
-    waves = table[wave].unique(maintain_order=True)
+    # Everyone's order comes first, since a segment may lack a wave.
+    waves = pl.concat([outcome.first.table("scores")["wave"], table[wave]])
+    waves = waves.unique(maintain_order=True)
     return table.sort(pl.col(wave).cast(pl.Enum(waves)), descending=True, maintain_order=True)
 
 
