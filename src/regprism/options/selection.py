@@ -1,7 +1,6 @@
 """The options that choose which entries advance."""
 
 import math
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,16 +10,14 @@ from regprism.options.by_column import AmountsOption
 from regprism.options.declaring import Option, Options
 from regprism.options.lists import PerColumn
 from regprism.options.scalars import ChoiceOption, WholeOption, is_word
-from regprism.options.values import FiltersOption
+from regprism.options.values import BOUNDS, FiltersOption
 from regprism.reading.codes import number_in
-
-SIGNS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 
 
 @dataclass(frozen=True)
 class Limit:
     trait: str
-    sign: str  # a key of SIGNS
+    sign: str  # a key of BOUNDS
     bound: float
 
     @property
@@ -39,7 +36,7 @@ class LimitsOption(Option[PerColumn | None, tuple[Limit, ...]]):
         filters.name, limits = self.name, []
         for asked in filters.parse(raw, columns):
             text = f"{asked.sign.removeprefix('=')}{asked.values[0]}"  # also {"lodging": "<5"}
-            sign = next((sign for sign in SIGNS if text.startswith(sign)), None)
+            sign = next((sign for sign in BOUNDS if text.startswith(sign)), None)
             bound = number_in(text.removeprefix(sign or ""))
             if sign is None or bound is None or len(asked.values) > 1:
                 self.refuse("a highest or lowest value for each trait", raw)

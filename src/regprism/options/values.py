@@ -1,5 +1,6 @@
 """Options that hold values of a column: a filter, some waves or trials, the checks."""
 
+import operator
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from regprism.options.lists import Names, PerColumn, as_list, assignments, items
 from regprism.options.scalars import TextOption
 from regprism.reading.codes import shown
 
-BOUNDS = ("<=", ">=", "<", ">")
+BOUNDS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+BOUNDS_IN_WORDS = {"<=": "at most", ">=": "at least", "<": "under", ">": "over"}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ import polars as pl
 from regprism.errors import Fix, InputError, Problem
 from regprism.options.by_column import ByColumn, Cell
 from regprism.options.shared import AnalysisOptions, CleaningOptions
+from regprism.options.values import BOUNDS
 from regprism.prose import counted, quoted
 from regprism.reading import cells
 from regprism.reading.codes import BLANK, Code, StoredCells, code_of, date_form, number_in, shown
@@ -20,7 +21,7 @@ from regprism.reading.dates import DateForm, dating_of, resembles_a_date, with_y
 from regprism.reading.names import match
 from regprism.reading.source import Array, Source, unnamed
 from regprism.rows.tallies import Tally, reading_notes, stray_problems
-from regprism.rows.where import COMPARISONS, Condition, condition_of
+from regprism.rows.where import Condition, condition_of
 
 MOST_WORDS_TALLIED = 50
 _RUN_TOGETHER = re.compile(r"\d(\s|-|\.\.|;|/)+-?\d|=|^[<>]")
@@ -80,7 +81,7 @@ class Cleaning:
         kept = np.ones(frame.height, bool)
         for condition in self.where:
             column, codes, sign = frame[condition.column], condition.codes, condition.sign
-            if sign in COMPARISONS:
+            if sign in BOUNDS:
                 kept &= self._compared(column, condition).fill_null(False).to_numpy()
             else:
                 kept &= self.holds(column, codes) == (sign == "=")
@@ -149,7 +150,7 @@ class Cleaning:
 
     def unmet(self, frame: pl.DataFrame) -> set[tuple[str, Code]]:
         """The values named in `where` that no row holds."""
-        matched = (each for each in self.where if each.sign not in COMPARISONS)
+        matched = (each for each in self.where if each.sign not in BOUNDS)
         asked = ((each.column, code) for each in matched for code in each.codes)
         return {(name, code) for name, code in asked if not self.holds(frame[name], [code]).any()}
 
@@ -172,7 +173,7 @@ class Cleaning:
     def _where_with(self, name: str, slip: Code, meant: str) -> list[Any]:
         return [
             {name + each.sign[:-1]: [meant if code == slip else code for code in each.codes]}
-            if each.column == name and each.sign not in COMPARISONS
+            if each.column == name and each.sign not in BOUNDS
             else each.typed
             for each in self.where
         ]

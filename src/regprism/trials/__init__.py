@@ -2,7 +2,7 @@
 its entries are ranked. This is the only way in."""
 
 from regprism.trials.book.fieldbook import FieldBook
-from regprism.trials.book.names import look_alikes
+from regprism.trials.book.names import entry_called, look_alikes
 from regprism.trials.book.plots import read_plots
 from regprism.trials.book.questions import read_field_book
 from regprism.trials.book.roles import BookRoles
@@ -28,6 +28,7 @@ __all__ = [
     "TrialAnalysis",
     "TrialMeans",
     "degree_name",
+    "entry_called",
     "look_alikes",
     "read_field_book",
     "read_plots",

@@ -8,7 +8,7 @@ from regprism.analyses.series.fit import SeriesFit
 from regprism.analyses.series.fit.trials import StageOne
 from regprism.analyses.series.options import SeriesOptions
 from regprism.analyses.series.predict import predict
-from regprism.analyses.series.recipe import Environment, Season, entry_called
+from regprism.analyses.series.recipe import Environment, Season
 from regprism.analyses.series.report import describe
 from regprism.analyses.series.report.head_to_head import with_head_to_head
 from regprism.analyses.series.report.labels import SeriesLabels
@@ -21,7 +21,7 @@ from regprism.reading.source import Source
 from regprism.result import Frame, Result
 from regprism.rows.labelling import labelled
 from regprism.runner import Part, Prepared, Runner
-from regprism.trials import ModelSpec, TraitValues, look_alikes, select
+from regprism.trials import ModelSpec, TraitValues, entry_called, look_alikes, select
 
 MANY_TRIALS = 200  # up to here the matrices are too small for BLAS's own threads
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 import numpy as np
 import polars as pl
 
+from regprism import words
 from regprism.analyses.series.options import SeriesOptions
 from regprism.errors import Fix, InputError
 from regprism.options.columns import Grouper
@@ -26,7 +26,6 @@ SHORT_NAME = 8  # a trial's own name, if longer, stands without its site and yea
 MAX_ENTRIES = 20_000
 MAX_TRIALS = 500
 MAX_CELLS = 2_500_000
-TRIAL_COLUMN = re.compile(r"(study|trial|experiment|expt)[ _.]?(name|id)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class Season:
         positions = read_rows(source, cleaning, [], [entry]).positions
         names = {role: each.read(source, cleaning)[positions] for role, each in places.items()}
         notes = []
-        for column in filter(TRIAL_COLUMN.fullmatch, source.names):
+        for column in _trial_columns(source.names):
             if "trial" not in places and (found := Segmenting.of([Grouper(column)], source)):
                 own = found.read(source, cleaning)[positions]
                 if _divides(own, pl.DataFrame(names)):
@@ -96,16 +95,10 @@ class Season:
         return {EVERYONE: self.trials}
 
 
-def entry_called(versus: str, entries: Sequence[str]) -> str:
-    """Whatever its case."""
-    spelled = {folded(name): name for name in entries} | {name: name for name in entries}
-    if found := spelled.get(versus) or spelled.get(folded(versus)):
-        return found
-    near = dict.fromkeys(spelled[name] for name in get_close_matches(folded(versus), spelled))
-    raise InputError(
-        f'`versus` names "{versus}", which is not an entry. The entries are {quoted(entries)}.',
-        *(Fix(f'It is "{name}"', {"versus": name}) for name in near),
-    )
+def _trial_columns(names: Sequence[str]) -> list[str]:
+    """Those that are called as trial, studyName or expt_id are."""
+    nouns = "|".join(map(re.escape, words.ENGLISH.phrases("trial")))
+    return [name for name in names if re.fullmatch(f"(?i)({nouns})[ _.]?(name|id)?", name)]
 
 
 def _divides(trial: pl.Series, places: pl.DataFrame) -> bool:

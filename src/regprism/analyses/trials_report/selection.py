@@ -1,6 +1,5 @@
 """A selection, at the head of a trial's or a series' report."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from regprism.analyses.trials_report.suspects import SetAside
+from regprism.analyses.trials_report.wording import decimals_for
 from regprism.document import Bars, Chart, Columns, Document, Scatter, Series, Table
 from regprism.prose import counted, listed, named, part_shown, plain, set_off
 from regprism.runner import Part, Parts
@@ -287,8 +287,7 @@ def _with_chances(rows: pl.DataFrame) -> str:
 def _number(value: float | None, trait: dict[str, Any], sign: str = "") -> str | None:
     """To a twentieth or so of the trait's genetic spread."""
     spread = max(trait["genetic_sd"], abs(trait["candidates"]) / 1e4) or 1
-    decimals = min(max(1 - math.floor(math.log10(spread)), 0), 8)
-    return None if value is None else f"{value:{sign}z,.{decimals}f}"
+    return None if value is None else f"{value:{sign}z,.{decimals_for(spread)}f}"
 
 
 def _gain(trait: dict[str, Any]) -> str:

@@ -228,7 +228,7 @@ class FieldBook:
     @cached_property
     def trait_names(self) -> list[str]:
         """All that an option may call a trait."""
-        segments = self.plots["segment"].drop_nulls().unique()
+        segments = self.plots["segment"].drop_nulls().unique() if self.roles.by else ()
         parts = {part for segment in segments for part in segment.split(JOINER)} - {""}
         return list(dict.fromkeys([*self.source.names, *sorted(parts)]))
 

@@ -1,9 +1,9 @@
 """What entries' names say: which are checks, which are fillers, and which may be slips."""
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
 
 from regprism import words
 from regprism.errors import Fix, InputError
@@ -25,8 +25,7 @@ def checks_among(
 
     `marked` gives the entries that have one of some values in a column, for `entryType=check`.
     """
-    spelled = {folded(name): name for name in entries} | {name: name for name in entries}
-    names = []
+    spelled, names = _spellings(entries), []
     for mention in checks:
         if mention.text is not None and folded(mention.text) in spelled:
             names.append(mention.text)
@@ -36,13 +35,25 @@ def checks_among(
             names += marked(Filter(mention.column, "=", mention.values))
     found = {name: spelled.get(name) or spelled.get(folded(name)) for name in names}
     if unknown := [name for name, entry in found.items() if entry is None]:
-        near = [difflib.get_close_matches(folded(name), spelled, n=1) for name in found]
+        near = [get_close_matches(folded(name), spelled, n=1) for name in found]
         meant = list(dict.fromkeys(spelled[each[0]] for each in near if each))
         raise InputError(
             f'The check "{unknown[0]}" is not an entry. The entries are {quoted(entries)}.',
             Fix(f"Take {quoted(meant)}" if meant else "Go without checks", {"checks": meant}),
         )
     return list(dict.fromkeys(filter(None, found.values())))
+
+
+def entry_called(versus: str, entries: Sequence[str]) -> str:
+    """Whatever its case."""
+    spelled = _spellings(entries)
+    if found := spelled.get(versus) or spelled.get(folded(versus)):
+        return found
+    near = dict.fromkeys(spelled[name] for name in get_close_matches(folded(versus), spelled))
+    raise InputError(
+        f'`versus` names "{versus}", which is not an entry. The entries are {quoted(entries)}.',
+        *(Fix(f'It is "{name}"', {"versus": name}) for name in near),
+    )
 
 
 def fillers_among(
@@ -87,6 +98,11 @@ def slips_among(plots: Mapping[str, int]) -> dict[str, str]:
         usual = max(names, key=plots.__getitem__)
         slips |= {name: usual for name in names if plots[name] < plots[usual]}
     return slips
+
+
+def _spellings(entries: Sequence[str]) -> dict[str, str]:
+    """Each entry under its own name, and under that name folded."""
+    return {folded(name): name for name in entries} | {name: name for name in entries}
 
 
 def _without_marks(name: str) -> str:

@@ -77,6 +77,8 @@ def _with_zeros(book: FieldBook) -> tuple[dict[str, Floats | InputError], list[P
 
 
 def _checks(book: FieldBook) -> tuple[list[str], list[Problem]]:
+    if not book.options.checks:
+        return [], []
     doubtful: list[str] = []
 
     def marked(mark: Filter) -> list[str]:

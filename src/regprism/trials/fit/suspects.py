@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -72,8 +72,7 @@ class Doubts:
 
     def adding(self, expected: Mapping[int, float]) -> "Doubts":
         """With the outliers of a fit."""
-        both = {**expected, **self.expected}
-        return Doubts(self.book, self.trait, self.rows, both, self.impossible)
+        return replace(self, expected={**expected, **self.expected})
 
     @property
     def aside(self) -> set[int]:

@@ -9,7 +9,8 @@ import numpy as np
 from regprism.errors import Fix, InputError
 from regprism.numerics import Bools, Floats, Ints
 from regprism.numerics.selection import GeneticValues, chances
-from regprism.options.selection import SIGNS, Limit, Quota, SelectionOptions
+from regprism.options.selection import Limit, Quota, SelectionOptions
+from regprism.options.values import BOUNDS
 from regprism.prose import counted, listed, plain, quoted
 from regprism.reading.names import in_natural_order
 from regprism.trials.book.by_trait import traits_called
@@ -83,7 +84,7 @@ class Selection:
         """Entries x limits. An entry that lacks the trait has not been shown to fail."""
         failed = np.zeros((len(self.entries), len(self.limits)), bool)
         for number, (place, limit) in enumerate(self.limits):
-            meets = SIGNS[limit.sign](self.values.blups[:, place], limit.bound)
+            meets = BOUNDS[limit.sign](self.values.blups[:, place], limit.bound)
             failed[:, number] = self.values.measured[:, place] & ~meets
         return failed
 

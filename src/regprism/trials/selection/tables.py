@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from regprism.numerics import Bools, Floats, ratio
+from regprism.options.values import BOUNDS_IN_WORDS
 from regprism.prose import counted, listed, ordinal, plain
 from regprism.trials.selection.choice import Selection
 
 OWN_COLUMNS = ("entry", "index", "std_error", "rank", "chance", "decision", "reason")
 MORE_COLUMNS = ("n_trials", "n_plots", "thinly_tested", "cause", "close_call", "lacks")
-IN_WORDS = {"<": "under", "<=": "at most", ">": "over", ">=": "at least"}
 NOTABLE = 0.5  # genetic SDs from the average candidate, for a reason to name the trait
 CLOSE_CHANCE, MOST_CLOSE = 0.2, 3  # a decision that is so likely to be wrong; on each side
 
@@ -156,7 +156,7 @@ def _failed_limits(selection: Selection, entry: int) -> str:
     for number in np.flatnonzero(selection.failures[entry]).tolist():
         place, limit = selection.limits[number]
         value = _beside(selection.values.blups[entry, place], limit.bound)
-        allowed = f"{IN_WORDS[limit.sign]} {plain(limit.bound)}"
+        allowed = f"{BOUNDS_IN_WORDS[limit.sign]} {plain(limit.bound)}"
         said.append(f"{selection.traits[place].label} is {value}, and must be {allowed}")
     return "; ".join(said)
 

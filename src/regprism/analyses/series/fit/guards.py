@@ -7,6 +7,7 @@ import numpy as np
 
 from regprism.errors import Fix, InputError
 from regprism.numerics import Bools, Floats
+from regprism.numerics.field.screening import MAD_TO_SD
 from regprism.numerics.series import TwoWay
 from regprism.prose import counted, quoted
 
@@ -18,7 +19,6 @@ FEWEST_TO_COMPARE = 4  # trials
 LEAST_FOLD = 1.8  # pounds for kilograms are 2.2
 ROBUST_SDS = 4
 WIDEST = 1.5  # relative spread, over the usual: a poor site spreads its entries more
-MAD_TO_SD = 1.4826
 
 
 @dataclass(frozen=True)

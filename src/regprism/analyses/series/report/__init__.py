@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from regprism.analyses.series.report import charts, findings, tables
 from regprism.analyses.series.report.labels import SeriesLabels, SeriesView
 from regprism.analyses.trials_report.suspects import SuspectsView
+from regprism.analyses.trials_report.wording import named_checks
 from regprism.document import Document
 from regprism.prose import counted, listed, set_off
 from regprism.runner import Parts
 
+CHECKS_NAMED = 12
 MOST_RANKINGS = 6  # of further traits and segments
 ABOUT = {
     "model": "The size of the series, its precision, and the progress over years.",
@@ -89,7 +91,7 @@ def _scope(view: SeriesView) -> str:
     if model["n_years"]:
         scope += f", at {counted(model['n_sites'], 'site')}" if model["n_sites"] else ""
         scope += f" over {counted(model['n_years'], 'year')}"
-    return f"{scope}. {findings.named_checks(view)}".strip()
+    return f"{scope}. {named_checks(view.checks, CHECKS_NAMED)}".strip()
 
 
 def _method(view: SeriesView) -> Iterator[str]:

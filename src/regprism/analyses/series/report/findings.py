@@ -7,7 +7,6 @@ from regprism.analyses.series.report.labels import SeriesView
 from regprism.prose import counted, grouped, listed, named, set_off
 
 NAMED = 3  # entries or trials, in one sentence
-CHECKS_NAMED = 12
 
 
 def findings(view: SeriesView) -> list[str]:
@@ -64,12 +63,6 @@ def _caveats(view: SeriesView) -> Iterator[str]:
         yield f"Names such as {named([alike[0], twin])} are kept apart, but may be one entry."
     if view.model["n_years"] == 1:
         yield "All the trials are from one year; another year may rank the entries differently."
-
-
-def named_checks(view: SeriesView) -> str:
-    if len(view.checks) == 1:
-        return f"The check is {set_off(view.checks[0])}."
-    return f"The checks are {named(sorted(view.checks), CHECKS_NAMED)}." if view.checks else ""
 
 
 def headline(view: SeriesView) -> str:

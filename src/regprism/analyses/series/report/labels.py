@@ -1,16 +1,15 @@
 """What the report needs besides the tables, and one trait's series as it sees them."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from regprism.analyses.trials_report.wording import decimals_for
 from regprism.prose import set_off
 from regprism.runner import Part
 
-MOST_DECIMALS = 8
 MARK = pl.col("standing").replace_strict({"ahead": "*", "behind": "*"}, default="")
 
 
@@ -96,7 +95,7 @@ class SeriesView:
 
     def decimals(self, error: float | None = None) -> int:
         """What an error warrants; by default, that of a difference between entries."""
-        return min(max(1 - math.floor(math.log10(error or self.model["sed"])), 0), MOST_DECIMALS)
+        return decimals_for(error or self.model["sed"])
 
     def number(self, value: float, error: float | None = None) -> str:
         return f"{value:,.{self.decimals(error)}f}"

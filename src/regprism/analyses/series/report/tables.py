@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-import polars as pl
-
 from regprism.analyses.series.report.labels import MARK, SeriesView
+from regprism.analyses.trials_report.wording import entries_in
 from regprism.document import Column, Columns, Table
 from regprism.prose import listed, set_off
 
@@ -106,8 +105,7 @@ def traits(views: Mapping[str, SeriesView]) -> Table:
 
 
 def entries_by_traits(views: Mapping[str, SeriesView]) -> Table:
-    means = pl.concat([view.means.select("entry") for view in views.values()])
-    entries = means.unique(maintain_order=True)
+    entries = entries_in(view.means for view in views.values())
     columns = [Column("Entry", entries["entry"].to_list(), "text")]
     for view in views.values():
         own = entries.join(view.means, "entry", how="left", maintain_order="left")

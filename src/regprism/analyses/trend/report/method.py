@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from regprism.analyses.trend.report.labels import TrialView
+from regprism.analyses.trials_report.wording import named_checks
 from regprism.prose import counted, listed, named, set_off
 
 TRENDS = {
@@ -25,16 +26,11 @@ STRATA = {
 
 
 def scope(views: Sequence[TrialView], trials: int, plots: int) -> str:
-    checks = _checks(views)
-    return _extent(views, trials, plots) + (f" {_named_checks(checks, 3)}" if checks else "")
+    return f"{_extent(views, trials, plots)} {named_checks(_checks(views), 3)}".strip()
 
 
 def _checks(views: Sequence[TrialView]) -> list[str]:
     return sorted({name for view in views for name in view.checks})
-
-
-def _named_checks(checks: Sequence[str], most: int) -> str:
-    return f"The {'checks are' if len(checks) > 1 else 'check is'} {named(checks, most)}."
 
 
 def _extent(views: Sequence[TrialView], trials: int, plots: int) -> str:
@@ -77,7 +73,7 @@ def method(views: Sequence[TrialView]) -> Iterator[str]:
         if traits := dict.fromkeys(view.trait for view in views if view.model["transform"] == kind):
             yield f"The tests of {named(traits)} are on {scale}. Means are in the recorded units."
     if len(checks := _checks(views)) > 4:
-        yield _named_checks(checks, MOST_CHECKS)
+        yield named_checks(checks, MOST_CHECKS)
     for why, sentence in STRATA.items():
         columns = (name for reason, names in labels.strata if reason == why for name in names)
         if names := dict.fromkeys(labels.treatments[name] for name in columns):

@@ -7,6 +7,7 @@ import polars as pl
 
 from regprism.analyses.trend.report.findings import MOST_NAMED
 from regprism.analyses.trend.report.labels import TrialView
+from regprism.analyses.trials_report.wording import entries_in
 from regprism.document import Column, Columns, Table
 from regprism.prose import listed, named, part_shown
 
@@ -248,7 +249,7 @@ def against_checks(views: Sequence[TrialView]) -> Iterator[Table]:
 
 def selection(title: str, views: Mapping[str, TrialView]) -> Table:
     """Entries x traits, in the order of the first."""
-    entries, columns = _entries(views), []
+    entries, columns = entries_in(view.ranked for view in views.values()), []
     for name, view in views.items():
         own = entries.join(view.ranked, "entry", "left", maintain_order="left")
         shown = _rounded(view, Table.of("", own, SELECTION)).columns
@@ -259,7 +260,10 @@ def selection(title: str, views: Mapping[str, TrialView]) -> Table:
 
 def leaders(views: Mapping[str, TrialView]) -> Table:
     """The top of the selection sheet."""
-    everyone, shown = _entries(views), list(views.items())[:BODY_TRAITS]
+    everyone, shown = (
+        entries_in(view.ranked for view in views.values()),
+        list(views.items())[:BODY_TRAITS],
+    )
     entries, (leading, first) = everyone.head(BODY_ENTRIES), shown[0]
     checks = {name for view in views.values() for name in view.checks}
     names = [f"{name} (check)" if name in checks else name for name in entries["entry"]]
@@ -339,11 +343,6 @@ def _uneven_seds(view: TrialView, means: pl.DataFrame) -> str:
 
 def _rounded(view: TrialView, table: Table) -> Table:
     return table.rounded(view.decimals, *IN_UNITS).rounded(0, "% of checks")
-
-
-def _entries(views: Mapping[str, TrialView]) -> pl.DataFrame:
-    every = pl.concat(view.ranked.select("entry") for view in views.values())
-    return every.unique(maintain_order=True)
 
 
 def _with_short_names(view: TrialView, table: pl.DataFrame) -> pl.DataFrame:
