@@ -80,6 +80,7 @@ class Parts(Generic[Labels]):
     censuses: Mapping[str, Census]  # by outcome
     overall: "Parts[Labels] | None" = None  # with `by`, everyone together
     combined: Mapping[str, Part[Any]] = field(default_factory=dict)  # all outcomes', by segment
+    called: Mapping[str, str] = field(default_factory=dict)  # by outcome, in a report
 
     @property
     def first(self) -> Part[Labels]:
@@ -91,16 +92,19 @@ class Parts(Generic[Labels]):
 
     @property
     def notes(self) -> list[str]:
-        alike = grouped((why, self.name(key)) for key, why in self.failed.items())
+        alike = grouped((why, key) for key, why in self.failed.items())
         return [
             *_merged(self.common_notes),
             *_merged({self.name(key): part.all_notes for key, part in self.done.items()}),
             *_merged({name: part.notes for name, part in self.combined.items()}),
-            *(
-                left_out(f"Not analysed: {quoted(names, most=50)}. {why}", names, UNFIT)
-                for why, names in alike.items()
-            ),
+            *(self._not_analysed(keys, why) for why, keys in alike.items()),
         ]
+
+    def _not_analysed(self, keys: Sequence[Key], why: str) -> str:
+        """The note names the columns, for the analyst. The body has their labels."""
+        shown = (key._replace(outcome=self.called.get(key.outcome, key.outcome)) for key in keys)
+        said = f"Not analysed: {quoted(map(self.name, keys), most=50)}. {why}"
+        return left_out(said, map(self.name, shown), UNFIT)
 
     @property
     def tables(self) -> dict[str, TableOrRecipe]:

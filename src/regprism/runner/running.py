@@ -1,7 +1,7 @@
 """Repeat an analysis over outcomes and segments: name what failed, stack tables, merge notes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -33,6 +33,7 @@ class Runner(Generic[Labels]):
     predict: Callable[..., pl.DataFrame] | None = None  # takes the Parts, then a Source
     outcome_column: str = "outcome"
     combine: Callable[[Parts[Labels]], Mapping[str, Part[Any]]] | None = None  # over the outcomes
+    called: Mapping[str, str] = field(default_factory=dict)  # by outcome, in a report
 
     def run(self, outcomes: Sequence[str], segmented: bool) -> Result:
         parts, inferred = self._fit(outcomes, segmented)
@@ -72,6 +73,7 @@ class Runner(Generic[Labels]):
             keys,
             {name: each.notes for name, each in analysed.items()},
             {name: each.census for name, each in analysed.items() if each.census},
+            called=self.called,
         )
         if not done:
             raise _nothing_fitted(parts, errors)

@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 import pytest
 from trials import analyse, augmented, split_plot, trial
+
+import regprism
 
 PLANTED = {"G7": 9.0, "G3": -9.0}
 PLOTS = trial().with_columns(y=pl.col("y") + pl.col("entry").replace_strict(PLANTED, default=0))
@@ -91,6 +94,13 @@ def test_the_selection_sheet_gives_each_trait_its_direction_and_a_short_name():
     assert (cells["y", "Rank"][0], cells["rust (lower is better)", "Rank"][-1]) == (1, 1)
     assert {"Adjusted mean", "BLUP", "% of checks", "Letters"} < {header for _, header in cells}
     assert "CO_321" not in str(replace(document, call="", tidy={}))
+
+
+@pytest.mark.parametrize("analysis", [regprism.trend, partial(regprism.series, site="rep")])
+def test_a_trait_that_is_left_out_goes_by_its_label(analysis):
+    plots = PLOTS.select("entry", "rep", "y", pl.lit(1).alias("height|CO_321:0000020"))
+    document = analysis(plots, ["y", "height*"], entry="entry").document
+    assert "Left out: “height” (could not be analysed)." in document.caveats
 
 
 @pytest.mark.parametrize(

@@ -106,5 +106,5 @@ def series(source: Source, options: SeriesOptions) -> Result:
 
     combine = partial(select, options, spec.seed) if options.selects else None
     report = partial(led_by_selection, partial(with_head_to_head, describe))
-    runner = Runner("series", source, prepare, report, predict, "trait", combine)
+    runner = Runner("series", source, prepare, report, predict, "trait", combine, book.labels)
     return runner.run(book.roles.traits, season.by is not None)

@@ -91,7 +91,7 @@ def trend(source: Source, options: TrendOptions) -> Result:
     replay = partial(predict, book.roles, book.cleaning)
     combine = partial(select, options, spec.seed) if options.selects else None
     report = partial(led_by_selection, describe)
-    runner = Runner("trend", source, prepare, report, replay, "trait", combine)
+    runner = Runner("trend", source, prepare, report, replay, "trait", combine, book.labels)
     return runner.run(book.roles.traits, segmented=book.roles.by is not None)
 
 

@@ -260,10 +260,8 @@ def selection(title: str, views: Mapping[str, TrialView]) -> Table:
 
 def leaders(views: Mapping[str, TrialView]) -> Table:
     """The top of the selection sheet."""
-    everyone, shown = (
-        entries_in(view.ranked for view in views.values()),
-        list(views.items())[:BODY_TRAITS],
-    )
+    everyone = entries_in(view.ranked for view in views.values())
+    shown = list(views.items())[:BODY_TRAITS]
     entries, (leading, first) = everyone.head(BODY_ENTRIES), shown[0]
     checks = {name for view in views.values() for name in view.checks}
     names = [f"{name} (check)" if name in checks else name for name in entries["entry"]]
