@@ -12,7 +12,7 @@ from regprism.codebook import orders
 from regprism.codebook.batteries import find_batteries
 from regprism.codebook.bookkeeping import may_keep_books
 from regprism.codebook.codes import with_doubted_codes
-from regprism.codebook.column import Column
+from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import with_good_ends
 from regprism.codebook.draft import Draft
 from regprism.codebook.fieldbook import field_roles
@@ -195,7 +195,7 @@ def _read_as_field_book(draft: Draft) -> bool:
     return bool(roles)
 
 
-def _drafted(columns: Sequence[Column], source: Source, outcome: str | None) -> Draft:
+def _drafted(columns: Sequence[ColumnEvidence], source: Source, outcome: str | None) -> Draft:
     draft = Draft({each.name: each for each in columns}, *first_reading(columns, source))
     judge_numbers(draft)
     orders.take_unknown_scales(draft)

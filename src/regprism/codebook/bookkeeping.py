@@ -5,9 +5,9 @@ import re
 import numpy as np
 import polars as pl
 
-from regprism import words
 from regprism.codebook.meaning import Kind, KindReason
 from regprism.codebook.profile import FEW, Frequencies
+from regprism.codebook.wording import without_digits
 from regprism.reading.codes import StoredCells
 from regprism.reading.names import folded
 from regprism.reading.source import Source
@@ -28,7 +28,7 @@ def metadata_in(source: Source, lexicon: Lexicon) -> set[str]:
     texts = [
         (name, text)
         for name in source.names
-        for text in {_without_digits(name), _without_digits(source.labels.get(name, name))}
+        for text in {without_digits(name), without_digits(source.labels.get(name, name))}
     ]
     sure = {
         name
@@ -56,9 +56,9 @@ def bookkeeping(
         return "weight", KindReason.FILE_WEIGHT
     if seen.name in source.index or _FRAME_INDEX.fullmatch(seen.name):
         return "id", KindReason.ROW_NUMBERS
-    label = _without_digits(source.labels.get(seen.name, ""))
+    label = without_digits(source.labels.get(seen.name, ""))
     telling = 0 < len(label.split()) <= SHORT_LABEL and not lexicon.says(label, "weight")
-    found = _by_name(seen, _without_digits(seen.name) or seen.name, source, lexicon)
+    found = _by_name(seen, without_digits(seen.name) or seen.name, source, lexicon)
     return found or (_by_name(seen, label, source, lexicon) if telling else None)
 
 
@@ -83,10 +83,6 @@ def _by_name(
     if design[-1] or (design[0] and all(ENGLISH.says(p, "id", "row_number") for p in parts[1:])):
         return "id", KindReason.NAMED_DESIGN
     return None
-
-
-def _without_digits(name: str) -> str:
-    return " ".join(word for word in words.fold(name).split() if not word.isdecimal())
 
 
 def previews(source: Source) -> dict[str, list[str]]:

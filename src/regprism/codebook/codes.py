@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from regprism.codebook.meaning import NUMERIC, Doubt, Meaning, Responses
-from regprism.codebook.scale_ends import End, weigh_ends
+from regprism.codebook.scale_ends import WeighedEnd, weigh_ends
 from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES, standing_apart
 from regprism.prose import grouped
 from regprism.reading.codes import Code
@@ -178,7 +178,7 @@ def _doubt_ends(every: list[Ratings], unsettled: list[Ratings], cluster: Array |
             column.odd_end = most if most in column.points else None
 
 
-def _odds_of_codes(ends: list[End], every: list[Ratings]) -> dict[End, float]:
+def _odds_of_codes(ends: list[WeighedEnd], every: list[Ratings]) -> dict[WeighedEnd, float]:
     """For each suspect end, the log odds of a code: by its people, its count, and its battery."""
     tops = Counter(c.points[-1] for c in every if c.is_scale and c.reaches_its_top)
     suspect = (end for end in ends if end.value in every[end.column].suspects)
@@ -204,7 +204,7 @@ def _odds_by_count(column: Ratings, end: float, tops: Counter[float]) -> float:
     return cliff + (BATTERY_ODDS + cliff / 2 if tops[below] >= max(2, tops[end] + 1) else 0)
 
 
-def _verdict(column: Ratings, end: End, odds: float, every: list[Ratings]) -> Doubt | None:
+def _verdict(column: Ratings, end: WeighedEnd, odds: float, every: list[Ratings]) -> Doubt | None:
     if end.value in column.suspects:
         return Doubt.CODE if end.z > LIKELY_CODE_Z or odds > CODE_ODDS else None
     balanced = column.points[0] == -column.points[-1]

@@ -12,7 +12,7 @@ import polars as pl
 from regprism import words
 from regprism.codebook.labels import Heading
 from regprism.codebook.meaning import Kind, KindReason, Meaning, Recode
-from regprism.codebook.profile import FEW, Frequencies, is_no_answer
+from regprism.codebook.profile import FEW, Frequencies, in_order, is_no_answer
 from regprism.codebook.stray_codes import TOP_RATING
 from regprism.codebook.wording import is_off_scale, unnumbered
 from regprism.prose import grouped
@@ -25,7 +25,7 @@ _LEADING_NUMBER = re.compile(r"[(\[]?(\d{1,2})(?:\+|[\W_]+[^\d]*[^\W\d_][^\d]*)"
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnEvidence:
     stored: Frequencies
     heading: Heading
     lexicon: words.Lexicon  # of the file's languages
@@ -120,7 +120,7 @@ class Column:
         for word, count in seen.words.items():
             if word in self.numbered:
                 rows[self.numbered[word]] += count
-        values, counts = _in_order(rows)
+        values, counts = in_order(rows)
         return replace(seen, values=values, counts=counts, words=Counter())
 
     def in_cells(self, recode: Recode) -> Recode:
@@ -179,15 +179,10 @@ class Column:
         for code, count in [*held, *seen.unanswered.items()]:
             if isinstance(new := given.get(folded(code), code), float) and count:
                 rows[new] += count
-        return _in_order(rows)
+        return in_order(rows)
 
     def scores(self, recode: Recode) -> Array:
         """The rows that serve as evidence."""
         spared = self.answered.values.tolist() if self.bare else ()
         gaps: Iterable[Code] = (code for code in self.na if code not in spared)
         return self.stored.scored({**recode, **dict.fromkeys(gaps)})
-
-
-def _in_order(rows: Counter[float]) -> tuple[Array, Array]:
-    values = sorted(rows)
-    return np.array(values, float), np.array([rows[value] for value in values], int)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from regprism.codebook.column import Column
+from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.meaning import Meaning
 from regprism.codebook.scales import WordedScale
 from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES
@@ -15,7 +15,7 @@ LINK_Z = 2.5  # of a correlation that is more than chance
 
 
 @dataclass(frozen=True)
-class Span:
+class BareNumbers:
     """A column's values, less any that may be slips or codes for no answer beside a short scale."""
 
     values: Array
@@ -23,7 +23,7 @@ class Span:
     rows: int
 
     @classmethod
-    def of(cls, column: Column) -> "Span":
+    def of(cls, column: ColumnEvidence) -> "BareNumbers":
         values, counts = column.numbers
         used = ~np.isin(values, [code for code in column.unused if isinstance(code, float)])
         if used.sum() > 2:
@@ -69,10 +69,10 @@ class Span:
 
 @dataclass
 class Draft:
-    columns: Mapping[str, Column]
+    columns: Mapping[str, ColumnEvidence]
     meanings: dict[str, Meaning]
     scales: Mapping[str, WordedScale]
-    spans: dict[str, Span] = field(default_factory=dict)  # of the bare numbers
+    spans: dict[str, BareNumbers] = field(default_factory=dict)  # of the bare numbers
     _values: dict[str, Array] = field(default_factory=dict)
     _scores: dict[str, Array] = field(default_factory=dict)
 

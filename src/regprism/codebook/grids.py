@@ -15,7 +15,7 @@ from regprism.words import ENGLISH, fold
 
 
 @dataclass(frozen=True)
-class Cell:
+class GridCell:
     column: str
     driver: str
     item: str
@@ -70,12 +70,12 @@ def _is_summary(part: str) -> bool:
 
 def _cells(
     texts: Mapping[str, str], outcomes: Mapping[str, str], pattern: str, outcome: str
-) -> list[Cell]:
+) -> list[GridCell]:
     """`texts` and `outcomes` give what each column is called."""
     called, cells = {folded(text): name for name, text in outcomes.items()}, []
     for name, text in texts.items():
         readings = [
-            Cell(
+            GridCell(
                 name,
                 each["driver"],
                 each["item"],
@@ -100,8 +100,8 @@ def _readings(pattern: str, text: str) -> list[dict[str, str]]:
 
 
 def _paired_by_label(
-    cells: list[Cell], labels: Mapping[str, str], rated: Sequence[str]
-) -> list[Cell]:
+    cells: list[GridCell], labels: Mapping[str, str], rated: Sequence[str]
+) -> list[GridCell]:
     """Numbers in names need not agree from one question to the next. Labels decide."""
     in_grid = {cell.column for cell in cells}
     outcomes = [
@@ -110,7 +110,7 @@ def _paired_by_label(
     items = dict(zip(outcomes, differing(labels[name] for name in outcomes), strict=True))
     if len(set(items.values()) - {""}) < max(len(items), 2):
         return cells
-    paired: list[Cell] = []
+    paired: list[GridCell] = []
     problems: dict[str, Problem] = {}
     for driver in dict.fromkeys(cell.driver for cell in cells):
         row = [cell for cell in cells if cell.driver == driver]
@@ -152,7 +152,11 @@ def _item_in(text: str, items: Mapping[str, str], by_name: str | None) -> str | 
 
 
 def _contradiction(
-    cell: Cell, item: str, twice: str | None, labels: Mapping[str, str], items: Mapping[str, str]
+    cell: GridCell,
+    item: str,
+    twice: str | None,
+    labels: Mapping[str, str],
+    items: Mapping[str, str],
 ) -> Problem:
     if twice:
         message = (
@@ -175,7 +179,7 @@ def _contradiction(
     )
 
 
-def _grid(cells: list[Cell], name: str, labels: Mapping[str, str]) -> Grid:
+def _grid(cells: list[GridCell], name: str, labels: Mapping[str, str]) -> Grid:
     items = {str(cell.outcome): cell.item for cell in reversed(cells)}
     outcomes = list(dict.fromkeys(str(cell.outcome) for cell in cells))
     # Where the outcome is a row of the grid itself, it is no driver.

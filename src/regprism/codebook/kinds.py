@@ -10,14 +10,20 @@ import polars as pl
 from regprism import words
 from regprism.codebook import ratings, two_answers
 from regprism.codebook.bookkeeping import bookkeeping, metadata_in
-from regprism.codebook.column import Column
+from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
 from regprism.codebook.meaning import KindReason, Meaning
 from regprism.codebook.profile import FEW
 from regprism.codebook.recoded import as_recoded
 from regprism.codebook.scales import WordedScale, shared_scales
 from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES
-from regprism.codebook.wording import are_bands, is_off_scale, sounds_graded, unnumbered
+from regprism.codebook.wording import (
+    are_bands,
+    is_off_scale,
+    sounds_graded,
+    unnumbered,
+    without_digits,
+)
 from regprism.prose import plain
 from regprism.reading.codes import Code
 from regprism.reading.dates import resembles_a_date
@@ -32,7 +38,7 @@ COVERED = 0.9  # of the rows have a label, where the labels are the answers
 
 
 def first_reading(
-    columns: Sequence[Column], source: Source
+    columns: Sequence[ColumnEvidence], source: Source
 ) -> tuple[dict[str, Meaning], dict[str, WordedScale]]:
     """Each meaning, and the scale of each column in words. Bare numbers are left unjudged."""
     metadata = metadata_in(source, columns[0].lexicon) if columns else set()
@@ -47,7 +53,7 @@ def first_reading(
     return meanings, scales
 
 
-def _no_question(column: Column, source: Source, metadata: bool) -> Meaning | None:
+def _no_question(column: ColumnEvidence, source: Source, metadata: bool) -> Meaning | None:
     seen, dtype = column.answered, column.stored.cells.dtype
     free = not (column.needed or column.declared)
     if column.declared == "category" or any(isinstance(new, str) for new in column.given.values()):
@@ -64,7 +70,7 @@ def _no_question(column: Column, source: Source, metadata: bool) -> Meaning | No
     return column.meaning(*found) if found else None
 
 
-def _may_be_an_item(column: Column) -> bool:
+def _may_be_an_item(column: ColumnEvidence) -> bool:
     """People also rate, or tick, things called Duration and Email."""
     seen = column.answered
     if seen.words:
@@ -74,7 +80,7 @@ def _may_be_an_item(column: Column) -> bool:
     return short and seen.whole
 
 
-def _answers(column: Column, scale: WordedScale | None, sharing: int) -> Meaning:
+def _answers(column: ColumnEvidence, scale: WordedScale | None, sharing: int) -> Meaning:
     """`sharing` counts the columns that have its value labels."""
     if column.declared == "multi":
         options, separator = options_in(_cells(column), surely=True)
@@ -92,7 +98,7 @@ def _answers(column: Column, scale: WordedScale | None, sharing: int) -> Meaning
     return replace(entry, recode=recode, doubted=doubted)
 
 
-def _in_words(column: Column, scale: WordedScale | None) -> Meaning | None:
+def _in_words(column: ColumnEvidence, scale: WordedScale | None) -> Meaning | None:
     """None for numbers with a few stray words."""
     seen, said = column.seen, list(column.seen.words)
     # Beside words, a number is a code for no answer, or a point that has no words of its own.
@@ -126,7 +132,7 @@ def _in_words(column: Column, scale: WordedScale | None) -> Meaning | None:
     return column.meaning("category", KindReason.UNKNOWN_WORDS)
 
 
-def _are_points(column: Column, scale: WordedScale, numbers: list[float]) -> bool:
+def _are_points(column: ColumnEvidence, scale: WordedScale, numbers: list[float]) -> bool:
     """Whether words among numbers belong to the scale."""
     if scale.stock and len(column.seen.words) > 1:
         return True
@@ -135,13 +141,13 @@ def _are_points(column: Column, scale: WordedScale, numbers: list[float]) -> boo
     return bool(said and (graded or numbers[0] == 2) and ratings.free_points(numbers, len(said)))
 
 
-def _cells(column: Column) -> Counter[str]:
+def _cells(column: ColumnEvidence) -> Counter[str]:
     """Words and numbers alike, as text."""
     values, counts = column.seen.values[:100].tolist(), column.seen.counts[:100].tolist()
     return column.seen.words + Counter(dict(zip(map(plain, values), counts, strict=True)))
 
 
-def _in_codes(column: Column, sharing: int) -> Meaning:
+def _in_codes(column: ColumnEvidence, sharing: int) -> Meaning:
     labels, seen = column.labels, column.seen
     if len(labels) < 3 and not column.numbered and (ticked := two_answers.tick_box(column)):
         return ticked
@@ -178,7 +184,7 @@ def _in_codes(column: Column, sharing: int) -> Meaning:
     return column.meaning("category", KindReason.UNKNOWN_LABELS)
 
 
-def _may_be_points(column: Column, points: dict[float, str], sharing: int) -> bool:
+def _may_be_points(column: ColumnEvidence, points: dict[float, str], sharing: int) -> bool:
     """A battery shares its labels, in whatever language. So do questions on one list of brands."""
     graded = (sounds_graded(t, column.lexicon) or unnumbered(t) != t for t in points.values())
     if sum(graded) >= max(2, len(points) / 2):
@@ -192,7 +198,7 @@ def _may_be_points(column: Column, points: dict[float, str], sharing: int) -> bo
     )
 
 
-def _ordered(column: Column, entry: Meaning) -> Meaning:
+def _ordered(column: ColumnEvidence, entry: Meaning) -> Meaning:
     if column.named("category") and not column.needed:
         return column.meaning("category", KindReason.NAMED_CATEGORY)
     fact = column.is_a_fact or are_bands(column.labels.values())
@@ -204,9 +210,9 @@ def _ordered(column: Column, entry: Meaning) -> Meaning:
     return oriented(replace(entry, ends=ends, worded=True, priority=True), column.lexicon, 1)
 
 
-def _is_a_code(column: Column) -> bool:
+def _is_a_code(column: ColumnEvidence) -> bool:
     """Whole numbers under a name such as "region" or "store id"."""
-    said = [word for word in words.fold(column.heading.topic).split() if not word.isdecimal()]
+    said = without_digits(column.heading.topic).split()
     if column.needed or column.declared or not 0 < len(said) <= 2 or len(column.seen.values) < 2:
         return False
     named = column.lexicon.says(said[-1], "category")

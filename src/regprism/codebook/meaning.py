@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from regprism.prose import plain
 from regprism.reading.codes import Code
 from regprism.reading.source import Array
 from regprism.rows.tallies import Tally
@@ -157,6 +158,10 @@ class Meaning:
     def sign(self) -> int:
         """1 if higher is better, -1 if lower is, and 0 if that is not known."""
         return {"high": 1, "low": -1, None: 0}[self.better]
+
+    def text_of(self, code: Code) -> str:
+        """An answer as stored, by its label if it has one."""
+        return self.code_labels.get(code, plain(code)) if isinstance(code, float) else code
 
     @property
     def conflict(self) -> str:

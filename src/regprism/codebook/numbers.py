@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from regprism.codebook.column import Column
+from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
-from regprism.codebook.draft import Draft, Span
+from regprism.codebook.draft import BareNumbers, Draft
 from regprism.codebook.kinds import LEAST_BATTERY
 from regprism.codebook.meaning import Kind, KindReason, Meaning
 from regprism.codebook.wording import news
@@ -25,7 +25,7 @@ Ranges = Counter[tuple[float, float]]  # how many columns have each
 
 def judge_numbers(draft: Draft) -> None:
     bare = [name for name, each in draft.meanings.items() if each.why is KindReason.UNJUDGED]
-    draft.spans = {name: Span.of(draft.columns[name]) for name in bare}
+    draft.spans = {name: BareNumbers.of(draft.columns[name]) for name in bare}
     stepped = [
         name for name in bare if draft.spans[name].stepped and len(draft.spans[name].values) > 2
     ]
@@ -46,7 +46,7 @@ def judge_numbers(draft: Draft) -> None:
 
 
 def _kind(
-    draft: Draft, column: Column, span: Span, ranges: Ranges, picked: bool
+    draft: Draft, column: ColumnEvidence, span: BareNumbers, ranges: Ranges, picked: bool
 ) -> tuple[Kind, KindReason]:
     (low, high), question = span.ends, column.heading.question
     company = sum(count for (_, top), count in ranges.items() if top == high)
@@ -118,7 +118,7 @@ def _usual_top(ranges: Ranges) -> float:
     return max(shared, key=lambda top: (tops[top], top), default=0)
 
 
-def _ends(span: Span, ranges: Ranges) -> tuple[float, float]:
+def _ends(span: BareNumbers, ranges: Ranges) -> tuple[float, float]:
     """An end that nobody chose is taken from the other ratings, or from the usual scales."""
     low, high = float(np.floor(span.ends[0])), float(np.ceil(span.ends[1]))
     if low < 0:
@@ -132,7 +132,7 @@ def _ends(span: Span, ranges: Ranges) -> tuple[float, float]:
     return 0.0 if low == 0 or starts[0] > starts[1] else 1.0, high
 
 
-def _with_its_good_end(entry: Meaning, column: Column) -> Meaning:
+def _with_its_good_end(entry: Meaning, column: ColumnEvidence) -> Meaning:
     if entry.kind == "yes/no" and entry.ends == (0, 1):
         return oriented(entry, column.lexicon, 1)
     if entry.kind == "rating" and len(entry.answers) > 1:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from regprism.codebook.column import Column
+from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.draft import Draft
 from regprism.codebook.labels import Heading
 from regprism.codebook.meaning import NUMERIC, End, Kind, KindReason
@@ -62,9 +62,9 @@ class Overrides:
 
     def column(
         self, seen: Frequencies, heading: Heading, lexicon: Lexicon, wanted: Wanted
-    ) -> Column:
+    ) -> ColumnEvidence:
         name, na = seen.name, self.everywhere.na.get(seen.name, ())
-        return Column(
+        return ColumnEvidence(
             stored=seen,
             heading=heading,
             lexicon=lexicon,

@@ -189,8 +189,7 @@ def _of_text(
             words[" ".join(text.split())] += rows
         else:
             blanks[" ".join(text.split())] += rows
-    values = np.array(sorted(numbers), float)
-    counts = np.array([numbers[value] for value in values.tolist()], int)
+    values, counts = in_order(numbers)
     return Frequencies(
         column.name,
         unnamed(column),
@@ -201,3 +200,8 @@ def _of_text(
         by_usual_spelling(blanks),
         many,
     )
+
+
+def in_order(rows: Counter[float]) -> tuple[Array, Array]:
+    values = sorted(rows)
+    return np.array(values, float), np.array([rows[value] for value in values], int)

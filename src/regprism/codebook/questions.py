@@ -58,10 +58,6 @@ def _holding(group: Group) -> str:
     return f"{columns_named(names)} {'holds' if len(names) == 1 else 'hold'}"
 
 
-def _text(entry: Meaning, code: Code) -> str:
-    return entry.code_labels.get(code, plain(code)) if isinstance(code, float) else code
-
-
 def _scored(group: Group, change: Callable[[Meaning, Code, float], float | None]) -> dict[str, Any]:
     """`recode` for each column, from the lowest score up; and `na` for what gets no score."""
     recode, na = dict[str, Any](), dict[str, Any]()
@@ -70,7 +66,7 @@ def _scored(group: Group, change: Callable[[Meaning, Code, float], float | None]
             code: change(each, code, at) if isinstance(at, float) else None
             for code, at in each.recode.items()
         }
-        ranked = sorted((at, _text(each, code)) for code, at in scores.items() if at is not None)
+        ranked = sorted((at, each.text_of(code)) for code, at in scores.items() if at is not None)
         recode[each.name] = {text: as_typed([at])[0] for at, text in ranked}
         na[each.name] = as_typed(code for code, at in scores.items() if at is None)
     na = {name: codes for name, codes in na.items() if codes}
@@ -104,7 +100,7 @@ def _left_out(group: Group, book: Codebook) -> list[Fix]:
 
 def _unknown_order(group: Group, book: Codebook) -> Problem:
     first, proposed = group[0], _scored(group, _as_proposed)
-    doubted = quoted((_text(first, code) for code in first.doubted), most=FEW)
+    doubted = quoted((first.text_of(code) for code in first.doubted), most=FEW)
     fixes = [Fix(f"From worst to best: {_order(proposed)}", proposed)]
     if first.subject:
         message = f"{_holding(group)} {doubted}, whose place on the scale is not clear."
@@ -151,8 +147,10 @@ def _words_and_numbers(group: Group, book: Codebook) -> Problem:
 
 def _new_answers(group: Group, book: Codebook) -> Problem:
     first = group[0]
-    new = quoted((_text(first, code) for code in first.doubted), most=6)
-    placed = {_text(first, c): at for c in first.doubted if (at := first.recode.get(c)) is not None}
+    new = quoted((first.text_of(code) for code in first.doubted), most=6)
+    placed = {
+        first.text_of(c): at for c in first.doubted if (at := first.recode.get(c)) is not None
+    }
     gaps = [code for code in first.doubted if first.recode.get(code) is None]
     fixes = [Fix("No answer", {"na": {each.name: as_typed(each.doubted) for each in group}})]
     if placed:
@@ -216,7 +214,7 @@ def _codes(group: Group, book: Codebook) -> Problem:
 
 def _swapped(group: Group, book: Codebook) -> Problem:
     first = group[0]
-    inner, outer = (f'"{_text(first, code)}"' for code in first.doubted)
+    inner, outer = (f'"{first.text_of(code)}"' for code in first.doubted)
     pairs = dict(zip(as_typed(first.doubted), as_typed(first.doubted[::-1]), strict=True))
     return Problem(
         f"{_holding(group)} answers that look out of order. By their other answers, those who gave "

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations, pairwise
 
 from regprism import words
-from regprism.codebook.column import Column
+from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
 from regprism.codebook.meaning import Doubt, KindReason, Meaning, Recode
 from regprism.codebook.scales import MOST_POINTS, WordedScale
@@ -15,7 +15,7 @@ from regprism.reading.codes import Code
 FAR = 2  # codes past a scale's end, beyond which a label that is not known is no point of it
 
 
-def in_words(column: Column, scale: WordedScale) -> Meaning:
+def in_words(column: ColumnEvidence, scale: WordedScale) -> Meaning:
     """On a scale that is known in whole, in part or not at all. The rows place what is unsure."""
     stock = scale.stock
     own = set(map(str.lower, column.seen.words))
@@ -31,7 +31,7 @@ def in_words(column: Column, scale: WordedScale) -> Meaning:
     return oriented(entry, column.lexicon, 1, stock.good if stock else 0)
 
 
-def beside_numbers(column: Column, scale: WordedScale, numbers: list[float]) -> Meaning:
+def beside_numbers(column: ColumnEvidence, scale: WordedScale, numbers: list[float]) -> Meaning:
     """Poor, 2, 3, 4, Excellent, where nothing says which end 2 is next to. Or words and codes."""
     entry, said = in_words(column, scale), [*scale.scores, *scale.unsure]
     entry = replace(entry, why=KindReason.WORDS_AND_NUMBERS, doubt=Doubt.NUMBERS)
@@ -61,7 +61,7 @@ def free_points(numbers: list[float], count: int) -> list[float]:
     return free if len(free) == count else []
 
 
-def by_labels(column: Column) -> Meaning | None:
+def by_labels(column: ColumnEvidence) -> Meaning | None:
     """Codes whose labels are a known scale. They keep their numbers if those are in order."""
     labels, values = column.labels, column.seen.values.tolist()
     stock, places = labelled_order(labels, column.lexicon)
@@ -119,7 +119,7 @@ def direction_of(places: Mapping[float, float]) -> int:
     return steps.pop() if len(steps) == 1 else 0
 
 
-def rating(column: Column, why: KindReason, stock: words.StockScale | None) -> Meaning:
+def rating(column: ColumnEvidence, why: KindReason, stock: words.StockScale | None) -> Meaning:
     """How often a week someone comes is nothing that could be rated better."""
     subject = stock.subject if stock else ""
     entry = column.meaning("rating", why)
@@ -127,7 +127,11 @@ def rating(column: Column, why: KindReason, stock: words.StockScale | None) -> M
 
 
 def _is_outside(
-    column: Column, code: float, places: Mapping[float, float], stock: words.StockScale, rising: int
+    column: ColumnEvidence,
+    code: float,
+    places: Mapping[float, float],
+    stock: words.StockScale,
+    rising: int,
 ) -> bool:
     """Whether a label that the scale does not place is no point of it."""
     text, low, high = unnumbered(column.labels[code]), min(places), max(places)

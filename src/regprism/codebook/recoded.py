@@ -7,7 +7,7 @@ import numpy as np
 
 from regprism import words
 from regprism.codebook import ratings, two_answers
-from regprism.codebook.column import Column
+from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
 from regprism.codebook.meaning import Doubt, KindReason, Meaning
 from regprism.codebook.profile import is_no_answer
@@ -18,7 +18,7 @@ from regprism.reading.names import folded
 from regprism.rows.free_text import LEAST_FOR_AN_ANSWER
 
 
-def as_recoded(column: Column) -> Meaning:
+def as_recoded(column: ColumnEvidence) -> Meaning:
     recode, labels = column.recode, column.labels
     untick = [old for old, new in recode.items() if new == 0]
     if untick and len(recode) == len(untick) + 1 and all(_is_blank(code) for code in untick):
@@ -44,7 +44,7 @@ def _is_blank(code: Code) -> bool:
     return code == two_answers.SEEN_AND_SKIPPED or (isinstance(code, str) and is_no_answer(code))
 
 
-def _with_answers(column: Column, answers: Mapping[float, str]) -> Meaning:
+def _with_answers(column: ColumnEvidence, answers: Mapping[float, str]) -> Meaning:
     values = {*column.numbers[0].tolist()}
     if (
         len(answers) == 2
@@ -66,7 +66,7 @@ def _with_answers(column: Column, answers: Mapping[float, str]) -> Meaning:
     return oriented(entry, column.lexicon, rising or 1, stock.good if stock and rising else 0)
 
 
-def _new_answers(column: Column, placed: Mapping[str, float]) -> dict[Code, str]:
+def _new_answers(column: ColumnEvidence, placed: Mapping[str, float]) -> dict[Code, str]:
     """What the file holds and `recode` does not name, each with its words. Not stray text."""
     recode, seen = column.recode, column.seen
     named = set(map(folded, recode))
@@ -97,7 +97,7 @@ def _new_answers(column: Column, placed: Mapping[str, float]) -> dict[Code, str]
 
 
 def _places(
-    column: Column, placed: Mapping[str, float], new: Mapping[Code, str]
+    column: ColumnEvidence, placed: Mapping[str, float], new: Mapping[Code, str]
 ) -> tuple[dict[Code, float], bool]:
     """Where the words put new answers, and whether those are surely unchosen points."""
     if not new:

@@ -24,7 +24,7 @@ END_LEEWAY, CODE_LEEWAY = 0.5, 0.3
 
 
 @dataclass(frozen=True)
-class End:
+class WeighedEnd:
     column: int
     value: float
     z: float  # the evidence that it is out of order
@@ -37,7 +37,7 @@ def weigh_ends(
     suspects: Sequence[Sequence[float]],
     scales: Mapping[int, Sequence[float]],
     cluster: Array | None = None,
-) -> list[End]:
+) -> list[WeighedEnd]:
     """Both ends of each column in `scales`, which gives its points. `values` is columns x rows.
 
     A column's `suspects` may be codes themselves, so they say nothing about other columns.
@@ -73,7 +73,7 @@ def weigh_ends(
                 odds = _odds_of_no_opinion(rising, sure, gave[inward].sum(axis=1))
                 z = np.inf if _skips_the_rest(skips, gave[inward]) else z
             swaps = rising[1] > rising[0] > rising[2]
-            ends.append(End(column, value, z, odds, neighbour if swaps else None))
+            ends.append(WeighedEnd(column, value, z, odds, neighbour if swaps else None))
     return ends
 
 

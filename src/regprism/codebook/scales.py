@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from regprism import words
-from regprism.codebook.column import Column
+from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.profile import FEW
 from regprism.codebook.wording import is_off_scale, resembles, sounds_graded
 from regprism.prose import grouped
@@ -99,12 +99,12 @@ class WordedScale:
         return points >= 5 and points % 2 == 1 and len({*self.scores.values()}) == points
 
 
-def shared_scales(columns: Sequence[Column]) -> dict[str, WordedScale]:
+def shared_scales(columns: Sequence[ColumnEvidence]) -> dict[str, WordedScale]:
     """The scale of each column in words. Columns with fewer answers join those with more."""
     place = {column.name: at for at, column in enumerate(columns)}
     worded = [each for each in columns if _may_be_a_scale(each)]
     alike = grouped((frozenset(map(str.lower, each.seen.words)), each) for each in worded)
-    pools: list[list[Column]] = []
+    pools: list[list[ColumnEvidence]] = []
     held: list[WordedScale] = []
     for _, group in sorted(alike.items(), key=lambda each: (-len(each[0]), -len(each[1]))):
         own = _pooled(group)
@@ -119,7 +119,7 @@ def shared_scales(columns: Sequence[Column]) -> dict[str, WordedScale]:
     return {name: scale for scale in held for name in scale.columns}
 
 
-def _may_be_a_scale(column: Column) -> bool:
+def _may_be_a_scale(column: ColumnEvidence) -> bool:
     seen = column.seen
     common = seen.words.most_common(FEW) if len(seen.words) > FEW else seen.words.items()
     if not seen.words or column.given or sum(n for _, n in common) < SHARED * seen.words.total():
@@ -127,7 +127,7 @@ def _may_be_a_scale(column: Column) -> bool:
     return len(seen.words) > 3 or not words.yes_no(seen.words)
 
 
-def _pooled(columns: Sequence[Column]) -> WordedScale:
+def _pooled(columns: Sequence[ColumnEvidence]) -> WordedScale:
     cells = Counter[str]()
     for column in columns:
         cells.update(column.seen.words)
@@ -141,8 +141,8 @@ def _fits(own: WordedScale, wider: WordedScale) -> bool:
 
 
 def _may_skip(
-    group: Sequence[Column],
-    pool: Sequence[Column],
+    group: Sequence[ColumnEvidence],
+    pool: Sequence[ColumnEvidence],
     own: WordedScale,
     wider: WordedScale,
     place: dict[str, int],

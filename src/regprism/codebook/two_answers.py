@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from regprism import words
-from regprism.codebook.column import Column
+from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
 from regprism.codebook.meaning import KindReason, Meaning, Recode
 from regprism.codebook.wording import news, unnumbered
@@ -15,7 +15,7 @@ SEEN_AND_SKIPPED = -99.0  # as Qualtrics marks it
 LEAST_TICKS = 3  # fewer of one word may be something written in
 
 
-def yes_or_no(column: Column, answers: Mapping[Code, str]) -> Meaning | None:
+def yes_or_no(column: ColumnEvidence, answers: Mapping[Code, str]) -> Meaning | None:
     """Two codes as 0 and 1. Words that are no opposites go by alphabet, if numbers are needed."""
     no, yes = sorted(answers, key=lambda code: answers[code].lower())
     found = affirmed(answers[no], answers[yes], column.lexicon, hinted=column.numeric)
@@ -26,7 +26,7 @@ def yes_or_no(column: Column, answers: Mapping[Code, str]) -> Meaning | None:
     return replace(entry, recode={no: 0.0, yes: 1.0})
 
 
-def as_numbered(column: Column, answers: Mapping[float, str]) -> Meaning:
+def as_numbered(column: ColumnEvidence, answers: Mapping[float, str]) -> Meaning:
     """Two answers that have their numbers."""
     low, high = sorted(answers)
     yes = affirmed(answers[low], answers[high], column.lexicon, hinted=True)
@@ -39,7 +39,7 @@ def as_numbered(column: Column, answers: Mapping[float, str]) -> Meaning:
     return oriented(entry, column.lexicon, 1 if yes == answers[high] else -1, good)
 
 
-def tick_box(column: Column) -> Meaning | None:
+def tick_box(column: ColumnEvidence) -> Meaning | None:
     """One value, or a blank."""
     seen, lexicon = column.seen, column.lexicon
     if len(seen.words) + len(seen.values) > 2:
@@ -67,7 +67,7 @@ def tick_box(column: Column) -> Meaning | None:
     return ticked(column, recode) if plausible else None
 
 
-def ticked(column: Column, recode: Recode) -> Meaning:
+def ticked(column: ColumnEvidence, recode: Recode) -> Meaning:
     entry = as_numbered(column, {0.0: "Not ticked", 1.0: "Ticked"})
     return replace(entry, why=KindReason.TICK, recode=recode)
 

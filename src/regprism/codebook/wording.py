@@ -17,6 +17,10 @@ _GRADES = (
 SENTENCE = 4  # words
 
 
+def without_digits(name: str) -> str:
+    return " ".join(word for word in words.fold(name).split() if not word.isdecimal())
+
+
 def unnumbered(answer: str) -> str:
     """The words of an answer without its code, if it has any.
 
@@ -72,7 +76,7 @@ def is_verdict(question: str, lexicon: Lexicon) -> bool:
     >>> [is_verdict(question, words.ENGLISH) for question in asked]
     [True, True, False]
     """
-    said = [word for word in words.fold(question).split() if not word.isdecimal()]
+    said = without_digits(question).split()
     # One such question may be all that a file shows of its language.
     if (len(said) > 2 or not question.isascii()) and words.ANY.mentions(question, "recommend"):
         return True

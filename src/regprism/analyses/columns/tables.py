@@ -74,7 +74,7 @@ def answers_table(held: Mapping[str, Contents], book: Codebook) -> pl.DataFrame:
         cells = _cells(contents, entry)
         scores = book.scores_of(entry.name, list(cells))
         own = [
-            (entry.name, _answer(code, entry), score, count, folded(code) in doubted)
+            (entry.name, entry.text_of(code), score, count, folded(code) in doubted)
             for (code, count), score in zip(cells.items(), scores, strict=True)
             if score is not None or (count and code != codes.BLANK)
         ]
@@ -94,10 +94,6 @@ def _cells(contents: Contents, entry: Meaning) -> Counter[codes.Code]:
     for code in [code for code, count in cells.items() if _is_private(code, count, entry)]:
         cells[STRAY_TEXT] += cells.pop(code)
     return cells
-
-
-def _answer(code: codes.Code, entry: Meaning) -> str:
-    return entry.code_labels.get(code, plain(code)) if isinstance(code, float) else code
 
 
 def _scale(entry: Meaning) -> str | None:
