@@ -44,6 +44,8 @@ def test_doses_and_the_marks_of_checks_are_offered_and_years_are_kept_apart(app)
     marks = pl.when(entry="A").then(pl.lit("check")).otherwise(pl.lit("line"))
     app.open(plots.with_columns(type=marks))
     assert (app.options["factors"], app.options["checks"]) == ("nitrogen", {"type": ["check"]})
+    assert "checks" not in app.correct("assign", ["type"], None).options
+    assert app.correct("assign", ["type"], "checks").options["checks"] == {"type": ["check"]}
     assert app.open(trial(years=[2023, 2024])).do("ask", analysis="trend").options["by"] == "year"
 
 
@@ -108,6 +110,9 @@ def test_an_answer_with_a_comma_can_be_marked_and_taken_back(app):
     assert scores() == dict(zip(WORDS, [1, None, 3], strict=True))
     app.correct("unmark", WORDED, WORDS[1])
     assert scores() == dict(zip(WORDS, [1, 2, 3], strict=True))
+    app.correct("mark", WORDED, WORDS[1]).correct("reorder", WORDED, WORDS[::-2])
+    app.correct("unmark", WORDED, WORDS[1])
+    assert scores() == dict(zip(WORDS, [3, 4, 1], strict=True))
 
 
 def test_what_the_codebook_takes_for_no_answer_can_be_given_a_score(app):

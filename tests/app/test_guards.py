@@ -3,6 +3,7 @@
 import json
 import mimetypes
 import socket
+import sys
 from http.client import HTTPConnection
 from unittest.mock import Mock
 from urllib.parse import urlsplit
@@ -89,6 +90,8 @@ def test_the_browser_cannot_choose_a_path(server, tmp_path):
 
 @pytest.mark.parametrize("ending", ["quit", "signal"])
 def test_its_uploads_are_removed_when_it_exits(started, ending, tmp_path):
+    if ending == "signal" and sys.platform == "win32":
+        pytest.skip("there, terminate() kills outright")
     with started(tmp_path) as server:
         uploaded(server, "private.csv", b"y,x\n1,2\n")
         assert list(tmp_path.rglob("private.csv"))

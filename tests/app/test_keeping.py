@@ -82,6 +82,12 @@ def test_a_job_that_lacks_a_column_offers_to_go_on_without_it(worked):
     assert set(worked.go_on().do("run").result.importance["term"]) == {"staff", "speed"}
 
 
+def test_rows_that_were_set_aside_stay_with_their_own_file(app):
+    app.send("job", {"job.toml": 'format = 1\nanalysis = "trend"\ny = "yield"'}).open(trial())
+    app.set(set_aside={"level": "suspect", "records": [5]})
+    assert app.open(trial(), "next.csv").options["set_aside"] == "suspect"
+
+
 def test_a_job_that_waits_can_be_closed_and_a_senseless_one_is_not_opened(app):
     job = 'format = 1\nanalysis = "split"\ny = "a"\n'
     assert app.send("job", {"old.toml": job}).state["job"] == "old.toml"

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from regprism.app.controls import JSON
-from regprism.app.review import END_OPTIONS, drivers_of, merged, roles_in, suspects_of
+from regprism.app.proposals import check_marks
+from regprism.app.review import END_OPTIONS, by_column, drivers_of, merged, roles_in, suspects_of
 from regprism.app.study import Study
 from regprism.errors import InputError
 
@@ -49,7 +50,7 @@ def reorder(study: Study, columns: Sequence[str], value: Sequence[str]) -> Value
         row["score"] for row in answers if row["answer"] in value and row["score"] is not None
     ]
     if len(scores) != len(value):
-        raise LookupError
+        raise InputError("The answers have changed meanwhile. Please put them in order again.")
     return _recoded(study, columns, dict(zip(value, scores, strict=True)))
 
 
@@ -70,15 +71,17 @@ def unmark(study: Study, columns: Sequence[str], value: str) -> Values:
             rest = [code for code in rule["value"] if code != value]
             changes[option] += [rule | {"columns": others}, rule | {"value": rest}]
             marked = True
-    if marked:
+    recoded = by_column(study, "recode")
+    if marked and not any([value, None] in recoded.get(name, ()) for name in columns):
         return changes
     answers = _answers(study, columns)
     scores = {row["answer"]: row["score"] for row in answers if row["score"] is not None}
-    if value.removeprefix("-").isdecimal() and all(map(_is_its_score, scores.items())):
+    is_bare = all(map(_is_its_score, scores.items())) and not recoded.keys() & columns
+    if is_bare and value.removeprefix("-").isdecimal():
         ends = [min([int(value), *scores.values()]), max([int(value), *scores.values()])]
-        return _ruled(study, "scale", columns, ends)
+        return changes | _ruled(study, "scale", columns, ends)
     scores.setdefault(value, max(scores.values(), default=0) + 1)
-    return _recoded(study, columns, scores) | _ruled(study, "scale", columns, None)
+    return changes | _recoded(study, columns, scores) | _ruled(study, "scale", columns, None)
 
 
 def assign(study: Study, columns: Sequence[str], value: str | None) -> Values:
@@ -87,7 +90,9 @@ def assign(study: Study, columns: Sequence[str], value: str | None) -> Values:
     for role in roles_in(study):
         control, held = study.control(role), study.value(role) or []
         kept = control.without(held, columns)
-        if role == value:
+        if role == value == "checks":
+            changes[role] = [*kept, *(_marks(study, column) for column in columns)]
+        elif role == value:
             changes[role] = [*(kept if control.option.many else ()), *columns]
         elif kept != held:
             changes[role] = kept
@@ -102,6 +107,12 @@ def set_aside(study: Study, record: int, value: bool) -> Values:
         return {"set_aside": asked | {"records": sorted(records)}}
     taken = {row["record"] for row in suspects if row["set_aside"] and not row["fixed"]}
     return {"set_aside": {"level": "none", "records": sorted(taken - {record})}}
+
+
+def _marks(study: Study, column: str) -> JSON:
+    if not (marks := check_marks(study.data, column)):
+        raise InputError(f'No value of "{column}" says "check". Tick its marks under `checks`.')
+    return {"column": column, "values": marks}
 
 
 def _ruled(study: Study, option: str, columns: Sequence[str], value: JSON) -> Values:

@@ -86,6 +86,16 @@ def from_job(data: Dataset, job: OpenJob, leniently: bool) -> Study:
     return study
 
 
+def portable(old: Study, data: Dataset) -> dict[str, Any]:
+    """Its options, less the numbers of records, which mean nothing among other rows."""
+    aside, sheet = old.value("set_aside"), old.data.reading.get("sheet")
+    same_rows = data.files == old.data.files and data.reading.get("sheet") == sheet
+    return {
+        **old.call.options,
+        **({"set_aside": aside["level"]} if aside and not same_rows else {}),
+    }
+
+
 def carried_over(old: Study, data: Dataset) -> tuple[Study, str]:
     """The study of the next file, and what to tell of the choices that were made for the last."""
     gone = set(old.data.names) - set(data.names)
@@ -93,9 +103,7 @@ def carried_over(old: Study, data: Dataset) -> tuple[Study, str]:
     has_needed = bool(named := old.columns_named(needed)) and not gone.intersection(named)
     if not (has_needed or 2 * len(gone) <= len(old.data.names)):
         return afresh(data), "This file has other columns, so it starts with new choices."
-    options = {**old.call.options, **old.without(gone)}
-    if data.files != old.data.files and (aside := old.value("set_aside")):
-        options["set_aside"] = aside["level"]  # records mean nothing in another file
+    options = portable(old, data) | old.without(gone)
     wanted = {n: raw for n, raw in proposed(data, old.analysis).items() if n in needed}
     study = Study(data, old.analysis, wanted | {n: v for n, v in options.items() if v is not None})
     study.edited, study.job = True, old.job

@@ -191,8 +191,8 @@ def act(action: str) -> ResponseReturnValue:
             raise InputError(OUT_OF_DATE)
         try:
             ACTIONS[action](workspace, **request.get_json())
-        except (LookupError, TypeError):
-            raise InputError(OUT_OF_DATE) from None
+        except (LookupError, TypeError) as error:  # a malformed request, or a fault of ours
+            raise InputError(f"That could not be done: {error!r}. Your choices are kept.") from None
         workspace.version += 1
     return DONE
 

@@ -7,9 +7,9 @@ from regprism.app.controls import JSON, control_for
 from regprism.app.review import by_column, review_of
 from regprism.app.study import Report, Study
 from regprism.app.tasks import options_for
+from regprism.prose import grouped
 
-MOST_ENTRIES = 200  # of those that advance, in the list
-NEXT_BEST = 5  # of those that are dropped, in each segment
+LISTED = {"advance": 200, "drop": 5, "check": 0}  # entries of each segment, the best first
 SELECTING = ("index", "require", "keep")
 
 
@@ -75,10 +75,11 @@ def played(report: Report, values: Mapping[str, JSON]) -> dict[str, JSON]:
         results = filter(None, [result.overall, result] if options["lift"] else [])
         return {"gains": [row for r in results for row in r.scenario(options["lift"]).to_dicts()]}
     tables = result.scenario(**options)
-    selection = tables["selection"]
-    advancing, dropped = (selection.filter(decision=each) for each in ("advance", "drop"))
+    places = grouped(
+        ((row.get("segment"), row["decision"]), row) for row in tables["selection"].to_dicts()
+    )
     return {
         "response": tables["response"].to_dicts(),
-        "advancing": advancing.height,
-        "entries": [*advancing.head(MOST_ENTRIES).to_dicts(), *dropped.head(NEXT_BEST).to_dicts()],
+        "advancing": sum(len(rows) for (_, said), rows in places.items() if said == "advance"),
+        "entries": [row for (_, said), rows in places.items() for row in rows[: LISTED[said]]],
     }

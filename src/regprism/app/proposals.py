@@ -66,7 +66,7 @@ def _trial(data: Dataset) -> dict[str, Any]:
         "y": _produce_first(data, named("trait"))[:1],
         "block": [column["name"] for column in blocks],
         "factors": named("factor", "dose"),
-        "checks": {name: marks for name in named("check") if (marks := _check_marks(data, name))},
+        "checks": {name: marks for name in named("check") if (marks := check_marks(data, name))},
         "by": [c["name"] for c in _in_role(data, *PLACES) if c["n_distinct"] != 1],
     }
 
@@ -75,7 +75,7 @@ def _is_replicate(data: Dataset, column: Row) -> bool:
     return words.of(data.names).mentions(column["name"], "replicate")
 
 
-def _check_marks(data: Dataset, column: str) -> list[str]:
+def check_marks(data: Dataset, column: str) -> list[str]:
     values = list(data.browser.values(column))
     lexicon = words.of([*data.names, *values])
     named = [value for value in values if lexicon.says(value, "check")]

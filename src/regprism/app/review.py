@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from regprism.app.controls import JSON, ColumnsControl
+from regprism.app.controls import JSON, ColumnsControl, EntriesControl
 from regprism.app.dataset import Row
 from regprism.app.questions import QUESTIONS, SURVEYS, TRIALS
 from regprism.app.study import Study
 from regprism.app.tasks import options_for
 from regprism.prose import grouped
 
+ROLE_CONTROLS = (ColumnsControl, EntriesControl)
 RARER_ROLES = ("family", "covariates", "factors", "weights")
 END_OPTIONS = {"low": "lower_is_better", "high": "higher_is_better"}
 SHOWN = ("name", "label", "short_label", "kind", "values", "why", "role", "in_doubt")
@@ -112,7 +113,7 @@ def roles_in(study: Study) -> list[str]:
     """The options that give a column its part in a trial or a curve."""
     known = options_for(study.analysis)
     names = dict.fromkeys([*QUESTIONS[study.analysis].asks, *RARER_ROLES])
-    return [n for n in names if n in known and isinstance(study.control(n), ColumnsControl)]
+    return [n for n in names if n in known and isinstance(study.control(n), ROLE_CONTROLS)]
 
 
 def _field_columns(study: Study) -> Iterator[dict[str, JSON]]:

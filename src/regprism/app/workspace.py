@@ -17,6 +17,7 @@ from regprism.app.opening import (
     afresh,
     carried_over,
     from_job,
+    portable,
     reading_in,
     readings_after,
 )
@@ -82,7 +83,7 @@ class Workspace:
     @property
     def open(self) -> Study:
         if self.study is None:
-            raise LookupError
+            raise InputError("First open a file.")
         return self.study
 
     def open_data(self, files: Sequence[Path]) -> None:
@@ -155,7 +156,7 @@ class Workspace:
         elif opening.example or not old:
             study = afresh(data, opening.example)
         elif old.job and old.data.files != data.files:
-            study = from_job(data, OpenJob(old.job, old.analysis, old.call.options), leniently)
+            study = from_job(data, OpenJob(old.job, old.analysis, portable(old, data)), leniently)
         elif old.edited:
             study, notice = carried_over(old, data)
         else:
@@ -171,14 +172,16 @@ class Workspace:
             old.answer.cancel()
         if old and old.data.files == study.data.files:
             study.report = old.report
-        self.earlier = old if old and (old.edited or old.report) else self.earlier
+        if old and (old.edited or old.report):
+            self.earlier = old
+            is_other = old.data.files != study.data.files or old.job != study.job
+            notice = notice or "This has replaced your earlier work." * is_other
         self.study, self.notice = study, notice
         self.version += 1
 
     def go_back(self) -> None:
-        if self.earlier is None:
-            raise LookupError
-        self.study, self.earlier, self.notice = self.earlier, self.study, ""
+        if self.earlier:
+            self.study, self.earlier, self.notice = self.earlier, self.study, ""
 
     def run(self) -> None:
         if self.opening and self.opening.task.running:

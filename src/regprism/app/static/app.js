@@ -18,7 +18,13 @@ function open(action, files) {
 }
 
 function run(tab = "report") {
-  act("run", {}, { done: () => (page.tab = tab) });
+  const refused = (message) => {
+    const lacking = page.state.study.fields.find((field) => field.required && !field.given);
+    if (!lacking) return say(message);
+    page.errors = { [lacking.name]: message };
+    focusOn(`option-${lacking.name}`);
+  };
+  act("run", {}, { done: () => (page.tab = tab), refused });
 }
 
 function view() {

@@ -22,8 +22,9 @@ export function fieldView(field) {
   const { name, title, hint } = field;
   const widget = WIDGETS[field.widget](field, valueOf(field), (value) => choose(name, value));
   const isAdder = ["rules", "filters"].includes(field.widget);
+  const isOptional = field.place === "asked" && !field.required && ["columns", "weights", "entries"].includes(field.widget);
   return h("div", { class: "field", id: `field-${name}`, role: "group", "aria-labelledby": `title-${name}` },
-    h("label", { id: `title-${name}`, for: isAdder ? null : `option-${name}` }, title),
+    h("label", { id: `title-${name}`, for: isAdder ? null : `option-${name}` }, title, isOptional && h("small", null, " optional")),
     widget,
     page.errors[name] && h("small", { class: "refusal", role: "alert" }, page.errors[name]),
     hint && h("small", { id: `hint-${name}`, class: "hint" }, hint));

@@ -5,14 +5,17 @@ import { button, count, flag, matcher, setFlag } from "./inputs.js";
 
 const MOST_LISTED = 100;
 const MOST_CHIPS = 6;
+const CHIP_LETTERS = 34;
+const OFFER_LETTERS = 56;
 let open = null; // the one list that is: its picker's id, what is typed, and the active offer
 
 // `all` have a `name`, and may have a `title`, a `label` and a `kind`. With `replaces`, a choice
-// takes the place of the last unless the user asks to add another.
+// takes the place of a lone one, unless the user asks to add another.
 export function picker(props, all, chosen, set, { many, replaces, noun = "column" } = {}) {
   const { id } = props;
   const mine = open?.id === id ? open : null;
-  const adds = many && (!replaces || mine?.adds || !chosen.length);
+  const replacing = replaces && chosen.length === 1;
+  const adds = many && (!replacing || mine?.adds);
   const offers = mine ? offersFor(all, mine.typed, many) : [];
   const titleOf = (name) => all.find((each) => each.name === name)?.title ?? name;
 
@@ -64,7 +67,7 @@ export function picker(props, all, chosen, set, { many, replaces, noun = "column
     };
     const label = all.find((each) => each.name === name)?.label;
     return h("span", { class: "chip", key: name, title: label ?? name },
-      h("span", null, titleOf(name)), button("×", remove, { "aria-label": `Remove ${titleOf(name)}` }));
+      h("span", null, shortened(titleOf(name), CHIP_LETTERS)), button("×", remove, { "aria-label": `Remove ${titleOf(name)}` }));
   }
 
   const folded = chosen.length > MOST_CHIPS + 1;
@@ -83,15 +86,21 @@ export function picker(props, all, chosen, set, { many, replaces, noun = "column
       "aria-activedescendant": offers.length ? `${id}-offer-${mine.active}` : null,
       oninput: ({ target }) => show(target.value), onclick: () => mine || show(""), onblur: leave, onkeydown,
     }),
-    many && replaces && chosen.length > 0 && button("+", addAnother, { class: "icon", title: "Add another", "aria-label": "Add another" }),
+    many && replacing && button("+", addAnother, { class: "icon", title: "Add another", "aria-label": "Add another" }),
     mine && h("ul", { id: `${id}-list`, role: "listbox", tabindex: -1, onmousedown: (event) => event.preventDefault() },
       offers.map((offer, at) =>
         h("li", {
           id: `${id}-offer-${at}`, role: "option", class: `${offer.all ? "all" : ""} ${at === mine.active ? "active" : ""}`,
-          "aria-selected": !offer.all && chosen.includes(offer.name), onclick: () => take(offer),
-        }, h("span", null, offer.title ?? offer.name), h("i", null, offer.kind), offer.label && h("small", null, offer.label))),
+          "aria-selected": !offer.all && chosen.includes(offer.name), onclick: () => take(offer), title: offer.label ?? offer.name,
+        }, h("span", null, shortened(offer.title ?? offer.name, OFFER_LETTERS)), h("i", null, offer.kind), offer.label && h("small", null, shortened(offer.label, OFFER_LETTERS + 20)))),
       !offers.length && h("li", { role: "presentation" }, h("small", null, `No ${noun} matches.`)),
       offers.length >= MOST_LISTED && h("li", { role: "presentation" }, h("small", null, "Type to find the others."))));
+}
+
+// The questions of a battery differ only in their numbers and at their ends.
+function shortened(words, most) {
+  const start = Math.floor(most / 3);
+  return words.length <= most ? words : `${words.slice(0, start).trimEnd()}…${words.slice(start - most + 1)}`;
 }
 
 function offersFor(all, typed, many) {

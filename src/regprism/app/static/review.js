@@ -6,6 +6,7 @@ import { problems } from "./problems.js";
 import { correct, shown } from "./server.js";
 
 const MOST_ITEMS = 15;
+const LONG_STEM = 20; // letters
 const PAGE = 60; // of cards, or of rows
 
 const namesOf = (items) => items.map((item) => item.name);
@@ -43,7 +44,7 @@ function batteries(review, fits) {
   const kinds = [[null, "As found"], ...review.kinds];
   return [
     h("div", { class: "bar" },
-      h("p", { id: "in-use" }, all.some((item) => item.outcome) ? `The analysis will use ${counted(drivers.length, "driver")}.` : "Choose an outcome, to see which drivers go with it."),
+      h("p", { id: "in-use" }, all.some((item) => item.outcome) ? `Ticked for the analysis: ${counted(drivers.length, "driver")}.` : "Choose an outcome, to see its drivers."),
       h("label", { class: "plain" }, tick({}, flag("only-used"), (on) => setFlag("only-used", on)), "Only those in use"),
       search("find", "Find a question")),
     paged("more-cards", cards, (card) => cardView(card, kinds, fits)),
@@ -74,15 +75,18 @@ function cardView(card, kinds, fits) {
       items.length > 1 && badge(`${used.length} of ${candidates.length}`)),
     isOpen && h("div", { class: "body" },
       h("div", { class: "items" },
-        listed.slice(0, most).map((item) => itemRow(item, items.length > 1)),
+        listed.slice(0, most).map((item) => itemRow(item, items.length > 1 && title)),
         listed.length > most && button(`Show all ${count(listed.length)}`, () => setFlag(`${key} whole`, true), { class: "quiet" })),
       h("div", { class: "answers" }, answersView(card, key), cardSettings(card, kinds))));
 }
 
-function nameInput(column) {
+// A name that repeats its battery's long stem shows only the rest.
+function nameInput(column, stem) {
+  const { short_label: whole } = column;
+  const name = stem?.length > LONG_STEM && whole.startsWith(stem) ? `…${whole.slice(stem.length).replace(/^[\s\p{P}]+/u, "")}` : whole;
   const key = `name ${column.name}`;
   const props = { class: "name", "aria-label": `Name in reports of ${column.name}`, title: column.label ?? column.name };
-  return text(props, shown(key, column.short_label), (value) => correct("rename", { columns: [column.name], value }, { [key]: value }));
+  return text(props, shown(key, name), (value) => correct("rename", { columns: [column.name], value }, { [key]: value }));
 }
 
 function useTick(column) {
@@ -96,12 +100,12 @@ function endSelect(label, items, words, props = {}) {
   return select({ "aria-label": label, ...props }, choices, end, (to) => turn(items, to));
 }
 
-function itemRow(item, inBattery) {
+function itemRow(item, battery) {
   const reason = item.role === "left out" && item.why.split("; ").at(-1);
   return h("div", { class: "item", key: item.name },
     useTick(item),
-    h("div", null, nameInput(item), (item.outcome || reason) && h("small", null, item.outcome ? "the outcome" : reason)),
-    inBattery && endSelect(`Good end of ${item.name}`, [item], ["low is good", "high is good"], { class: `end ${endOf(item)}` }));
+    h("div", null, nameInput(item, battery), (item.outcome || reason) && h("small", null, item.outcome ? "the outcome" : reason)),
+    battery && endSelect(`Good end of ${item.name}`, [item], ["low is good", "high is good"], { class: `end ${endOf(item)}` }));
 }
 
 function answersView({ items, answers }, key) {
