@@ -9,6 +9,7 @@ from regprism.analyses.entry import FILE
 from regprism.errors import InputError
 from regprism.options.columns import Grouper
 from regprism.reading.codes import BLANK
+from regprism.reading.codes import shown as as_text
 from regprism.reading.files.text import ENCODINGS
 from regprism.reading.names import in_natural_order, match
 from regprism.reading.opening import open_source, preview_sheets
@@ -16,7 +17,7 @@ from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
 from regprism.rows.segments import Segmenting
 
-__all__ = ["ENCODINGS", "FileBrowser", "columns_meant", "preview_sheets"]
+__all__ = ["ENCODINGS", "FileBrowser", "as_text", "columns_meant", "preview_sheets"]
 
 MOST_VALUES = 20_000  # more than the entries of any breeding programme
 

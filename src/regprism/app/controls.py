@@ -8,10 +8,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from regprism.analyses.browsing import ENCODINGS, columns_meant
+from regprism.analyses.browsing import ENCODINGS, as_text, columns_meant
 from regprism.options import by_column, columns, scalars, selection, surveys, trials, values
 from regprism.options.declaring import Option
-from regprism.prose import grouped, plain
+from regprism.prose import grouped
 from regprism.spelling import typed_words
 
 JSON = Any
@@ -509,7 +509,3 @@ def control_for(option: Option[Any, Any], names: Sequence[str]) -> Control:
         if kind in CONTROLS:
             return CONTROLS[kind](option, names)
     raise NotImplementedError(f"The app has no control for a {type(option).__name__}.")
-
-
-def as_text(cell: Any) -> str:
-    return plain(cell) if isinstance(cell, float) else str(cell)
