@@ -243,6 +243,20 @@ def test_a_picker_takes_patterns_keeps_what_it_folds_and_shows_names_as_text(pag
     assert (len(chips), chips[-2:]) == (12, app.options["x"][-2:])
 
 
+def test_long_questions_take_a_line_each_on_a_narrow_screen(page):
+    stem = "Thinking about your most recent visit to one of our branches, how would you rate"
+    data = survey().rename({name: f"{stem} this? [{name}]" for name in RATED})
+    opened(page, data)
+    with page.context.new_page() as narrow:
+        narrow.set_viewport_size({"width": 1024, "height": 768})
+        narrow.goto(page.url)
+        idle(narrow)
+        rows = [narrow.get_by_label(f"Name in reports of {stem} this? [{n}]") for n in RATED]
+        assert [row.input_value().lower() for row in rows] == RATED
+        assert rows[2].bounding_box()["y"] - rows[0].bounding_box()["y"] < 70
+        assert narrow.locator("#review").evaluate("pane => pane.scrollWidth <= pane.clientWidth")
+
+
 def test_a_card_renames_in_turn_reorders_marks_and_turns(page, app):
     opened(page, worded_survey())
     page.get_by_label("Name in reports of staff").fill("People")

@@ -46,7 +46,8 @@ def test_doses_and_the_marks_of_checks_are_offered_and_years_are_kept_apart(app)
     assert (app.options["factors"], app.options["checks"]) == ("nitrogen", {"type": ["check"]})
     assert "checks" not in app.correct("assign", ["type"], None).options
     assert app.correct("assign", ["type"], "checks").options["checks"] == {"type": ["check"]}
-    assert app.open(trial(years=[2023, 2024])).do("ask", analysis="trend").options["by"] == "year"
+    app.open(trial(years=[2023, 2024])).do("afresh")
+    assert app.do("ask", analysis="trend").options["by"] == "year"
 
 
 def test_each_file_is_a_wave_though_their_columns_differ(app):
