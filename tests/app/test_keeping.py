@@ -132,6 +132,18 @@ def test_an_encoding_is_asked_for_once_and_never_garbles_the_next_file(app):
     }
 
 
+def test_a_question_about_earlier_choices_runs_nothing(app):
+    key = (
+        app.open(survey())
+        .do("ask", analysis="change")
+        .set(min_n=100)
+        .do("run")
+        .study["stopped"]["key"]
+    )
+    app.set(x=["price"]).do("fix", key=key, choices=[0])
+    assert (app.study["report"], app.options["min_n"]) == (None, 100)
+
+
 def test_going_on_twice_is_going_on_once(app):
     data = survey().with_columns(price=pl.when(pl.col("age") < 22).then(99).otherwise("price"))
     key = app.open(data).do("run").study["stopped"]["key"]

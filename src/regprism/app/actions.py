@@ -50,6 +50,8 @@ def _fix(workspace: Workspace, key: str, choices: Sequence[int]) -> None:
     task = next((task for task in workspace.tasks if task.key == key), None)
     if not (study and task and task.error):
         return
+    if task is study.answer and task.call != study.call:  # another tab has changed the choices
+        return
     options, was_run = _taken(task.error, choices), task is study.answer
     study.set({name: raw for name, raw in options.items() if name in options_for(study.analysis)})
     if options.keys() & set(READING):
