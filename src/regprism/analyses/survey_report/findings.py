@@ -114,10 +114,14 @@ def no_roles(roles: pl.DataFrame) -> str:
 
 
 def clear_differences(outcome: OutcomeParts[Any]) -> pl.DataFrame:
-    """The clearest first."""
-    clear = outcome.across("differences").filter("clear")
+    return clearest_first(outcome, "differences", pl.col("estimate"))
+
+
+def clearest_first(outcome: OutcomeParts[Any], table: str, preferred: pl.Expr) -> pl.DataFrame:
+    """The segments' clear rows. Of just two segments, the one where `preferred` is higher."""
+    clear = outcome.across(table).filter("clear")
     if len(outcome.segments) == 2:  # each is the other's rest: tell it once
-        clear = clear.sort("estimate", descending=True).unique("term", keep="first")
+        clear = clear.sort(preferred, descending=True).unique("term", keep="first")
     return clear.sort("p_value", "term", "segment")
 
 

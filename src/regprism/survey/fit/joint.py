@@ -97,7 +97,7 @@ def joint_p_values(survey: Survey) -> list[float]:
     With no weights, design or imputation it is the classical F test.
     """
     recipe, nulls = survey.recipe, list[list[NullModel]]()
-    controls = [term for driver in recipe.drivers if driver.control for term in driver.terms]
+    controls = recipe.control_terms
     order = np.array([*controls, *(t for t in range(len(recipe.terms)) if t not in controls)])
     for segment in survey.segments:
         kept = least_squares.independent(segment.sums.moments[0], order)

@@ -151,6 +151,10 @@ class Recipe:
         return [term for driver in self.drivers for term in driver.term_names(driver.label)]
 
     @property
+    def control_terms(self) -> list[int]:
+        return [term for driver in self.drivers if driver.control for term in driver.terms]
+
+    @property
     def segment_count(self) -> int:
         """Without `by`, everyone is one segment."""
         return len(self.segments.names) if self.segments else 1

@@ -74,7 +74,7 @@ def _shared(signs: set[float]) -> float:
 
 def partial_correlations(survey: Survey, segment: Segment) -> Floats:
     """Each term's correlation with the outcome, once the controls are taken out of both."""
-    held = [term for driver in survey.recipe.drivers if driver.control for term in driver.terms]
+    held = survey.recipe.control_terms
     if not held:
         return segment.sums.correlations
     terms = len(survey.recipe.terms)

@@ -4,7 +4,7 @@ import polars as pl
 
 from regprism.analyses.drivers.report.labels import DriverLabels, best_rated, ranked
 from regprism.analyses.survey_report.charts import MOST_ROWS, by_segment
-from regprism.analyses.survey_report.findings import ARROW_KEY, named
+from regprism.analyses.survey_report.findings import ARROW_KEY, clearest_first, named
 from regprism.analyses.survey_report.parts import OutcomeParts, shown
 from regprism.analyses.survey_report.tables import ARROW, abreast
 from regprism.document import Bars, Columns, HeatMap, Series, Table
@@ -112,11 +112,7 @@ def _by_segment(outcome: OutcomeParts[DriverLabels]) -> dict[str, pl.DataFrame]:
 
 
 def _clear(outcome: OutcomeParts[DriverLabels]) -> pl.DataFrame:
-    """The clearest first."""
-    clear = outcome.across("ratings").filter("clear")
-    if len(outcome.segments) == 2:  # each is the other's rest: tell it once
-        clear = clear.sort("difference").unique("term", keep="first")
-    return clear.sort("p_value", "term", "segment")
+    return clearest_first(outcome, "ratings", -pl.col("difference"))
 
 
 def _differ(outcome: OutcomeParts[DriverLabels]) -> str:
