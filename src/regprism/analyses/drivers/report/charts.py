@@ -144,7 +144,12 @@ def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
             y_axis=SHARE,
             x_guide=low + (high - low) * model["good_score"],
             y_guide=model["average_share"],
-            corners=("Fix first", "Keep up", "Fix later", "Fine as it is"),
+            corners=(
+                "Matters, rated lower",
+                "Matters, rated higher",
+                "Minor, rated lower",
+                "Minor, rated higher",
+            ),
         )
     ]
 
