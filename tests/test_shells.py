@@ -28,7 +28,9 @@ def test_any_words_arrive_as_they_were(shell, tmp_path):
         words = [word for word in words if '\\"' not in word and not word.endswith("\\")]
     (line,) = lines_for([shell], [sys.executable, "-c", ECHO, *words]).values()
     program = {Shell.POSIX: "sh", Shell.CMD: "cmd"}.get(shell, "pwsh")
-    if not shutil.which(program) or (shell is Shell.CMD and "WINEPREFIX" in os.environ):
+    if shell is Shell.CMD and "WINEPREFIX" in os.environ:
+        pytest.skip("Wine's cmd keeps a caret that stands between percent signs")
+    if not shutil.which(program):
         pytest.skip(f"needs {program}")
     if program == "pwsh":
         passing = "Standard" if shell is Shell.POWERSHELL else "Legacy"

@@ -2,6 +2,7 @@
 
 import json
 import mimetypes
+import os
 import socket
 import sys
 from http.client import HTTPConnection
@@ -54,6 +55,7 @@ def test_a_request_needs_the_token_and_our_own_host_and_origin(server, method, p
     assert send(server, Origin=f"http://127.0.0.1:{server.port}")[0] == 200
 
 
+@pytest.mark.skipif(os.name == "nt" and "WINEPREFIX" in os.environ, reason="Wine lists no socket")
 def test_it_listens_on_loopback_alone(server):
     import psutil
 
