@@ -74,7 +74,7 @@ def test_the_report_leads_with_the_list(chosen, tmp_path):
     assert all(name in document.findings[0] for name in advanced(chosen))
     assert "+" in document.findings[1] and "Close calls" in document.findings[2]
     assert "set aside" in " ".join(document.findings)
-    assert [len(series.values) for series in document.charts[0].series] == [38, 6, 3, 16]
+    assert [len(series.values) for series in document.charts[0].series] == [38, 6, 16, 3]
     assert "over 80%" in str(chosen)
     saved = pl.read_csv(chosen.save(tmp_path / "list.csv"))
     assert saved["entry"].head(6).to_list() == advanced(chosen)

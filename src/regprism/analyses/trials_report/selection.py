@@ -16,7 +16,7 @@ from regprism.runner import Part, Parts
 Exhibit = TypeVar("Exhibit", Chart, Table)
 
 SURE = 0.8  # past it, chances have proved too high on real series
-NAMED, LABELLED, BARS, RUNNERS_UP, MOST_TRAITS = 12, 15, 20, 3, 6
+NAMED, LABELLED, BARS, RUNNERS_UP, MOST_TRAITS = 12, 15, 14, 3, 6
 MOST_SEGMENTS = 3  # in the body
 ADVANCES, DROPPED = pl.col("decision") == "advance", pl.col("decision") == "drop"
 BARRED = {"limit": "fails a limit", "trials": "too few trials"}
@@ -111,7 +111,7 @@ class SelectionView:
             f"{_gain(trait)} in {set_off(trait['label'])}{_share(trait)}"
             for trait in self.traits[:MOST_TRAITS]
         )
-        who = "it is" if self.advancing.height == 1 else "they are"
+        who = "the one that advances is" if self.advancing.height == 1 else "those that advance are"
         yield f"Against the average candidate, {who} expected to show {listed(gains)}."
         close = self.entries.filter("close_call").sort("chance", descending=True)
         sides = [
@@ -137,7 +137,11 @@ class SelectionView:
             if barred.height:
                 verb = "ranks" if len(better) == 1 else "rank"
                 among = f", among them {named(better, 3)}, which {verb} higher" * bool(len(better))
-                who = f"{barred.height:,}" if barred.height > 1 else set_off(barred["entry"][0])
+                who = (
+                    f"Of the others, {barred.height:,}"
+                    if barred.height > 1
+                    else set_off(barred["entry"][0])
+                )
                 yield f"{who} {verbs[barred.height > 1]}{among if barred.height > 1 else ''}."
 
     def highlights(self) -> Iterator[tuple[str, str]]:
@@ -197,8 +201,8 @@ class SelectionView:
         for name, chosen in (
             ("Dropped", DROPPED & ~barred),
             ("Advance", ADVANCES),
-            ("Checks", pl.col("decision") == "check"),
             ("Fail a limit", barred),
+            ("Checks", pl.col("decision") == "check"),
         ):
             rows = both.filter(chosen)
             labels = rows.select(pl.when(is_named).then("entry").otherwise(pl.lit(""))).to_series()
@@ -295,5 +299,8 @@ def _gain(trait: dict[str, Any]) -> str:
 
 
 def _share(trait: dict[str, Any]) -> str:
+    """In brackets: the gain in percent, and whether it is for the worse."""
     percent = trait["percent"]
-    return "" if percent is None else f" ({percent:+z.{0 if abs(percent) >= 10 else 1}f}%)"
+    said = [] if percent is None else [f"{percent:+z.{0 if abs(percent) >= 10 else 1}f}%"]
+    said += ["worse"] if trait["improvement"] < 0 else []
+    return f" ({', '.join(said)})" if said else ""
