@@ -154,6 +154,7 @@ def test_a_filter_by_ticks_and_range_keeps_those_rows(app):
     app.open(data).set(where=[ticked, aged, {"column": "wave", "conditions": {}}]).do("run")
     kept = data.filter(pl.col("region") != "North", pl.col("age").is_between(30, 60))
     assert app.result.model["n"][0] == kept.height
+    assert "`" not in str(app.set(exclude=["price"]).study["review"])
 
 
 def test_an_outcome_is_never_its_own_driver_and_waves_go_with_their_column(app):

@@ -8,12 +8,13 @@ from regprism.app.dataset import Row
 from regprism.app.questions import QUESTIONS, SURVEYS, TRIALS
 from regprism.app.study import Study
 from regprism.app.tasks import options_for
+from regprism.app.wording import Titles
 from regprism.prose import grouped
 
 ROLE_CONTROLS = (ColumnsControl, EntriesControl)
 RARER_ROLES = ("family", "covariates", "factors", "weights")
 END_OPTIONS = {"low": "lower_is_better", "high": "higher_is_better"}
-SHOWN = ("name", "label", "short_label", "kind", "values", "why", "role", "in_doubt")
+SHOWN = ("name", "label", "short_label", "kind", "values", "role", "in_doubt")
 
 
 def review_of(study: Study) -> dict[str, JSON]:
@@ -47,6 +48,7 @@ def _described(study: Study) -> Iterator[dict[str, JSON]]:
         yield {key: column[key] for key in SHOWN} | {
             "short_label": labels.get(name, column["short_label"]),
             "better": ends.get(name, column["better"]),
+            "why": Titles(study.analysis).text(column["why"] or ""),
             "declared": kinds.get(name),
             "refusal": _refusal(column, kinds.get(name)),
         }
