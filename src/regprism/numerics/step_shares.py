@@ -35,10 +35,14 @@ def least_shares(
     be 0, so that a share could be anything.
     """
     total = steps.sum(axis=-1, keepdims=True)
-    squared = t_quantile(df, 1 - 2 * (1 - confidence) / max(steps.shape[-1], 2)) ** 2
+    t = t_quantile(df, 1 - 2 * (1 - confidence) / max(steps.shape[-1], 2))
+    is_away_from_zero = np.abs(total) / t > np.sqrt(total_variance)
+    # In units of the total, so that no square overflows.
+    unit = np.where(is_away_from_zero, total, np.nan)
+    shares, squared = steps / unit, (t / unit) ** 2
     # The shares s that pass satisfy (step - s total)^2 <= t^2 var(step - s total).
-    a = total**2 - squared * total_variance
-    b = steps * total - squared * covariances
-    c = steps**2 - squared * variances
+    a = 1 - squared * total_variance
+    b = shares - squared * covariances
+    c = shares**2 - squared * variances
     root = np.sqrt(np.maximum(b**2 - a * c, 0))
     return np.asarray((b - root) / np.where(a > 0, a, np.nan))

@@ -75,3 +75,9 @@ word = st.sampled_from([None, "a", "b", "A", "n/a", "3", ""])
 def test_any_small_table(rows, options):
     names = ["y", "a", "b", "c", "word"]
     gives_a_report_or_a_cause({n: [row[k] for row in rows] for k, n in enumerate(names)}, **options)
+
+
+def test_weights_that_leave_hardly_a_degree_of_freedom():
+    data = {"y": [0, 0, 1], "a": [0, 1, None], "b": [0, 0, 0], "c": [1e-9, 1, 1], "word": ["a"] * 3}
+    design = {"weights": "c", "strata": "b", "by": "word", "min_n": 0}
+    gives_a_report_or_a_cause(data, x="a", not_applicable="a=5", **design)
