@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from regprism.codebook.draft import Draft
 from regprism.codebook.kinds import LEAST_BATTERY
-from regprism.codebook.meaning import KindReason
+from regprism.codebook.meaning import KindReason, amended
 from regprism.codebook.scales import REACH, SHARED
 from regprism.prose import grouped
 
@@ -47,7 +46,7 @@ def find_batteries(draft: Draft, outcome: str | None) -> None:
             taken[title] += 1
             title += f" ({taken[title]})" if taken[title] > 1 else ""
             for name in members:
-                draft.put(replace(draft.meanings[name], battery=title))
+                draft.put(amended(draft.meanings[name], battery=title))
 
 
 def _share_answers(draft: Draft, one: str, other: str) -> bool:

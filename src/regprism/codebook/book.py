@@ -18,10 +18,18 @@ from regprism.codebook.draft import Draft
 from regprism.codebook.fieldbook import field_roles
 from regprism.codebook.kinds import first_reading
 from regprism.codebook.labels import distinct, headings_of, short_labels
-from regprism.codebook.meaning import NUMERIC, Doubt, KindReason, Meaning, Responses, RoleReason
+from regprism.codebook.meaning import (
+    NUMERIC,
+    Doubt,
+    KindReason,
+    Meaning,
+    Responses,
+    RoleReason,
+    amended,
+)
 from regprism.codebook.numbers import judge_numbers
 from regprism.codebook.overrides import Overrides
-from regprism.codebook.profile import Frequencies, all_rows, first_rows
+from regprism.codebook.profile import Frequencies, all_rows, frequencies
 from regprism.codebook.relations import routes
 from regprism.codebook.roles import Wanted as Wanted
 from regprism.codebook.roles import give_roles, likeliest_outcome, nearest_batteries
@@ -32,6 +40,7 @@ from regprism.reading.codes import Code
 from regprism.reading.names import folded
 from regprism.reading.source import Source
 from regprism.rows.cleaning import Cleaning
+from regprism.rows.distinct import Distinct, first_rows
 from regprism.rows.free_text import LEAST_FOR_AN_ANSWER, is_free_text, is_stray
 from regprism.rows.tallies import Tally, by_column
 from regprism.words import FieldRole, good_end
@@ -58,18 +67,23 @@ class Codebook:
     fewer_drivers: Sequence[str] = ()  # to go on with, where the default ones are too many
 
     @classmethod
-    def of(cls, source: Source, options: SurveyOptions, wanted: Wanted) -> "Codebook":
-        """`source` has the file's own labels. With drivers named, other columns are not read."""
+    def of(
+        cls, source: Source, options: SurveyOptions, wanted: Wanted, first: Distinct | None = None
+    ) -> "Codebook":
+        """`source` has the file's own labels. With drivers named, other columns are not read.
+
+        `first` is its `first_rows`, if the caller has them.
+        """
         outcome, by_default = wanted.outcome, wanted.drivers is None
         names = [n for n in source.names if by_default or n in wanted.named or may_keep_books(n)]
         overrides = Overrides.of(source, options, names, outcome)
-        draft = _read(source, names, wanted, overrides)
+        draft = _read(source, first or first_rows(source, names), wanted, overrides)
         is_field_book = not outcome and _read_as_field_book(draft)
         scale = overrides.apply(draft, wanted)
         drivers = give_roles(draft, wanted, outcome) if outcome else []
         used = [outcome, *drivers, *wanted.controls] if outcome else names
         for name, question in routes(draft, outcome, used[1:]).items() if outcome else ():
-            draft.put(replace(draft.meanings[name], routed_by=question))
+            draft.put(amended(draft.meanings[name], routed_by=question))
         cleaning, not_applicable, spared = overrides.cleaning_of(draft, used, outcome)
         ids = (draft.columns[n] for n, e in draft.meanings.items() if e.why is KindReason.NAMED_ID)
         return cls(
@@ -111,12 +125,12 @@ class Codebook:
         for name, said in by_column(responses.strays).items():
             if name in self.used and (text := _stray_text(meanings[name], said, responses.rows)):
                 cells = Counter({(name, word): said[word] for word in text})
-                meanings[name] = replace(meanings[name], stray_cells=cells.total())
+                meanings[name] = amended(meanings[name], stray_cells=cells.total())
                 strays -= cells
         for name, values in responses.off_scale.items():
             new = tuple(value for value in values if value not in meanings[name].recode.values())
             if meanings[name].pinned and new and not meanings[name].doubt:
-                meanings[name] = replace(meanings[name], doubt=Doubt.NEW_VALUE, doubted=new)
+                meanings[name] = amended(meanings[name], doubt=Doubt.NEW_VALUE, doubted=new)
         meanings |= {n: _widened(meanings[n], e) for n, e in responses.extremes.items() if e}
         meanings |= with_doubted_codes(meanings, responses, self.scale)
         meanings |= with_good_ends(meanings, self.outcome, self.controls, responses)
@@ -125,7 +139,7 @@ class Codebook:
         for name in self.used[1:]:
             entry = meanings[name]
             advised = not rated if entry.kind == "yes/no" else entry.priority
-            meanings[name] = replace(entry, priority=advised and name not in self.controls)
+            meanings[name] = amended(entry, priority=advised and name not in self.controls)
         fewer = nearest_batteries(meanings, self.outcome, drivers, responses.rows)
         book = replace(self, meanings=meanings, strays=strays, fewer_drivers=fewer)
         return book.without([name for name in self.used if name not in responses.sample])
@@ -133,7 +147,7 @@ class Codebook:
     def without(self, gappy: Sequence[str]) -> "Codebook":
         """Less the drivers and controls that too few people answered."""
         gone = {
-            name: replace(self.meanings[name], role="left out", role_reason=RoleReason.GAPS)
+            name: amended(self.meanings[name], role="left out", role_reason=RoleReason.GAPS)
             for name in gappy
         }
         return replace(
@@ -147,7 +161,7 @@ class Codebook:
 def together(books: Sequence[Codebook], default: Codebook | None) -> Codebook:
     """Those of several outcomes, as one. If `x` was given, `default` has the other columns."""
     meanings = {
-        name: replace(each, role="offered", role_reason=RoleReason.NOT_NAMED)
+        name: amended(each, role="offered", role_reason=RoleReason.NOT_NAMED)
         if default and each.role == "driver"
         else each
         for name, each in (default or books[0]).meanings.items()
@@ -155,26 +169,28 @@ def together(books: Sequence[Codebook], default: Codebook | None) -> Codebook:
     read = [each for book in reversed(books) for each in book.meanings.values()]
     named = [each for each in read if each.role_reason in (RoleReason.GAPS, RoleReason.OTHER_PART)]
     named += [each for role in ("driver", "outcome") for each in read if each.role == role]
-    meanings |= {each.name: replace(each, battery=meanings[each.name].battery) for each in named}
+    meanings |= {each.name: amended(each, battery=meanings[each.name].battery) for each in named}
     every = filter(None, (default, *reversed(books)))
     na = {name: codes for book in every for name, codes in book.cleaning.na.items()}
     return replace(books[0], meanings=meanings, cleaning=replace(books[0].cleaning, na=na))
 
 
-def _read(source: Source, names: Sequence[str], wanted: Wanted, overrides: Overrides) -> Draft:
+def _read(source: Source, first: Distinct, wanted: Wanted, overrides: Overrides) -> Draft:
     """From the first rows; and again from all of them, if those may hold other answers."""
     labels = (text for own in source.value_labels.values() for text in own.values())
     lexicon = words.of([*source.names, *source.labels.values(), *dict.fromkeys(labels)])
-    headings = headings_of(source, lexicon)
+    headings, names = headings_of(source, lexicon), first.frame.columns
 
     def drafted(seen: Mapping[str, Frequencies]) -> Draft:
         columns = [overrides.column(seen[name], headings[name], lexicon, wanted) for name in names]
         return _drafted(columns, source, wanted.outcome)
 
-    seen, whole = first_rows(source, names)
+    seen = frequencies(first, {}, source.decimal)
     draft = drafted(seen)
     usable = {wanted.outcome, *draft.of_kind(*NUMERIC, "multi", "empty")}
-    if whole or not (unsure := [name for name in names if name in usable and seen[name].unsure]):
+    if first.whole or not (
+        unsure := [name for name in names if name in usable and seen[name].unsure]
+    ):
         return draft
     # A field book is known by all its columns together, so those must have the same rows.
     again = [name for name in names if name in usable or name in wanted.named or not wanted.outcome]
@@ -187,11 +203,11 @@ def _read_as_field_book(draft: Draft) -> bool:
     for name, role in roles.items():
         entry = draft.columns[name].meaning("category", KindReason.FIELD)
         if role in (FieldRole.TRAIT, FieldRole.DOSE):
-            entry = replace(entry, kind="quantity")
+            entry = amended(entry, kind="quantity")
         if role is FieldRole.TRAIT:
             end = good_end(name, draft.columns[name].lexicon)
-            entry = replace(entry, better=end or "high", evidence="wording" if end else "assumed")
-        draft.put(replace(draft.meanings[name] if entry.declared else entry, field_role=role.value))
+            entry = amended(entry, better=end or "high", evidence="wording" if end else "assumed")
+        draft.put(amended(draft.meanings[name] if entry.declared else entry, field_role=role.value))
     return bool(roles)
 
 
@@ -203,7 +219,7 @@ def _drafted(columns: Sequence[ColumnEvidence], source: Source, outcome: str | N
     orders.veto_orders(draft)
     for column in (each for each in columns if each.must_be_numbers):
         if (entry := draft.meanings[column.name]).kind not in (*NUMERIC, "empty"):
-            draft.put(replace(entry, doubt=Doubt.UNUSABLE, doubted=(*column.seen.words,)[:2]))
+            draft.put(amended(entry, doubt=Doubt.UNUSABLE, doubted=(*column.seen.words,)[:2]))
     find_batteries(draft, outcome)
     return draft
 
@@ -219,7 +235,7 @@ def _labelled(
     labels = distinct(short, headings, lexicon)
     labels |= distinct({name: short[name] for name in used}, headings, lexicon) | {**given}
     return {
-        name: replace(each, label=labels[name], question=given.get(name, each.question))
+        name: amended(each, label=labels[name], question=given.get(name, each.question))
         for name, each in draft.meanings.items()
     }
 
@@ -241,4 +257,4 @@ def _widened(entry: Meaning, extremes: Sequence[float]) -> Meaning:
     """The codebook may not have seen every row."""
     if entry.ends is None:
         return entry
-    return replace(entry, ends=(min(*entry.ends, *extremes), max(*entry.ends, *extremes)))
+    return amended(entry, ends=(min(*entry.ends, *extremes), max(*entry.ends, *extremes)))

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from regprism.codebook.meaning import NUMERIC, Doubt, Meaning, Responses
+from regprism.codebook.meaning import NUMERIC, Doubt, Meaning, Responses, amended
 from regprism.codebook.scale_ends import WeighedEnd, weigh_ends
 from regprism.codebook.stray_codes import TOP_RATING, USUAL_CODES, standing_apart
 from regprism.prose import grouped
@@ -60,7 +60,7 @@ class Ratings:
     @property
     def judged(self) -> Meaning:
         held = sum(self.counts[code] for code in self.doubted or [self.odd_end or 0])
-        entry = replace(self.meaning, doubted_cells=held)
+        entry = amended(self.meaning, doubted_cells=held)
         if self.doubted:
             # `na` names cells, which may be words that stand for these numbers.
             cells = {new: old for old, new in entry.recode.items() if new in self.doubted}
@@ -69,12 +69,12 @@ class Ratings:
             low = self.points[0] if min(self.doubted) <= low else low
             high = self.points[-1] if max(self.doubted) >= high else high
             recode = {**entry.recode, **dict.fromkeys(codes)}
-            return replace(entry, doubt=Doubt.CODE, doubted=codes, recode=recode, ends=(low, high))
+            return amended(entry, doubt=Doubt.CODE, doubted=codes, recode=recode, ends=(low, high))
         if self.reorder:
             recode = {**entry.recode, **self.reorder}
-            return replace(entry, doubt=Doubt.SWAPPED, doubted=tuple(self.reorder), recode=recode)
+            return amended(entry, doubt=Doubt.SWAPPED, doubted=tuple(self.reorder), recode=recode)
         if self.odd_end is not None:
-            return replace(entry, doubt=Doubt.ODD_END, doubted=(self.odd_end,))
+            return amended(entry, doubt=Doubt.ODD_END, doubted=(self.odd_end,))
         return self.meaning
 
     def doubt(self, codes: list[float]) -> None:

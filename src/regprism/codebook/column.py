@@ -12,10 +12,11 @@ import polars as pl
 from regprism import words
 from regprism.codebook.labels import Heading
 from regprism.codebook.meaning import Kind, KindReason, Meaning, Recode
-from regprism.codebook.profile import FEW, Frequencies, in_order, is_no_answer
+from regprism.codebook.profile import FEW, Frequencies, in_order
 from regprism.codebook.stray_codes import TOP_RATING
 from regprism.codebook.wording import is_off_scale, unnumbered
 from regprism.prose import grouped
+from regprism.reading.cells import is_no_answer
 from regprism.reading.codes import Code
 from regprism.reading.names import folded
 from regprism.reading.source import Array

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from regprism.codebook.meaning import ENDS, NUMERIC, KindReason, Meaning, Responses
+from regprism.codebook.meaning import ENDS, NUMERIC, KindReason, Meaning, Responses, amended
 from regprism.codebook.wording import news, unnumbered
 from regprism.reading.source import Array
 from regprism.words import Lexicon
@@ -21,10 +20,10 @@ FIRM = ("option", "labels")
 def oriented(entry: Meaning, lexicon: Lexicon, rising: int, good: int = 0) -> Meaning:
     """With its good end. `rising` is 1 if higher numbers say more, and `good` if more is good."""
     if good:
-        return replace(entry, better=ENDS[rising * good], evidence="labels")
+        return amended(entry, better=ENDS[rising * good], evidence="labels")
     if said := news(entry.label, lexicon) or news(entry.question, lexicon):
-        return replace(entry, better=ENDS[rising * said], evidence="wording")
-    return replace(entry, better=ENDS[rising] if entry.kind == "rating" else None)
+        return amended(entry, better=ENDS[rising * said], evidence="wording")
+    return amended(entry, better=ENDS[rising] if entry.kind == "rating" else None)
 
 
 def with_good_ends(
@@ -101,12 +100,12 @@ def _outcome(
     if outcome.evidence == "option":
         return outcome
     if by_firm and (outcome.evidence == "assumed" or not outcome.sign):
-        return replace(outcome, better=ENDS[by_firm], evidence="answers")
+        return amended(outcome, better=ENDS[by_firm], evidence="answers")
     if _is_in_unknown_words(outcome):
         likelier = by_all or (-1 if leans[outcome.name] < 0 else 1)
-        return replace(outcome, better=ENDS[likelier], end_in_doubt=True)
+        return amended(outcome, better=ENDS[likelier], end_in_doubt=True)
     if not outcome.sign:
-        return replace(
+        return amended(
             outcome, better=ENDS[by_all or 1], evidence="answers" if by_all else "assumed"
         )
     # Bare ratings may run either way, so it takes several of them, and they outweigh no labels.
@@ -114,14 +113,14 @@ def _outcome(
     if by_all != -outcome.sign or not outvoted:
         return outcome
     if outcome.pinned:
-        return replace(outcome, better=None, end_in_doubt=True)
+        return amended(outcome, better=None, end_in_doubt=True)
     theirs = np.mean([each.sign * leans[each.name] for each in firm + loose])
     ten_points = bool(outcome.ends and outcome.ends[1] >= 10)  # which seldom start at their best
     leans_away = theirs > outcome.sign * leans[outcome.name] and not ten_points
     turned = outcome.evidence != "labels" and (
         by_firm or (outcome.evidence == "assumed" and leans_away)
     )
-    return replace(outcome, better=ENDS[by_all] if turned else outcome.better, end_in_doubt=True)
+    return amended(outcome, better=ENDS[by_all] if turned else outcome.better, end_in_doubt=True)
 
 
 def _vote(voters: Sequence[Meaning], links: Mapping[str, int]) -> int:
@@ -142,9 +141,9 @@ def _driver(driver: Meaning, outcome: Meaning, z: float) -> Meaning:
     if driver.evidence == "option" or not outcome.sign:
         return driver
     if abs(z) <= CLEAR_Z:
-        return driver if driver.better else replace(driver, better=ENDS[shown])
+        return driver if driver.better else amended(driver, better=ENDS[shown])
     if driver.evidence != "labels":
-        return replace(driver, better=ENDS[shown], evidence="answers")
+        return amended(driver, better=ENDS[shown], evidence="answers")
     if shown == driver.sign:
         return driver
-    return replace(driver, better=None if driver.pinned else driver.better, end_in_doubt=True)
+    return amended(driver, better=None if driver.pinned else driver.better, end_in_doubt=True)

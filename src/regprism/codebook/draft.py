@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -21,43 +22,37 @@ class BareNumbers:
     values: Array
     shares: Array
     rows: int
+    ends: tuple[float, float]
 
     @classmethod
     def of(cls, column: ColumnEvidence) -> "BareNumbers":
         values, counts = column.numbers
-        used = ~np.isin(values, [code for code in column.unused if isinstance(code, float)])
-        if used.sum() > 2:
-            values, counts = values[used], counts[used]
+        if column.unused:
+            used = ~np.isin(values, [code for code in column.unused if isinstance(code, float)])
+            values, counts = (values[used], counts[used]) if used.sum() > 2 else (values, counts)
         far = (values < -5) | (values > TOP_RATING)
-        few = 0 < far.sum() <= min(4, len(values) - 2)
-        codes = few and USUAL_CODES.issuperset(values[far].tolist())
-        # A count goes on through 11, where slips of the keyboard stand apart.
-        rare = 0 < counts[far].sum() <= counts.sum() / 100
-        rare = rare or (far.sum() == 1 and len(values) > 4 and values[0] == 1)  # a code of its own
-        if codes or (rare and TOP_RATING not in values and values[far].min() > 14):
+        if far.any() and _are_codes_or_slips(values, counts, far):
             values, counts = values[~far], counts[~far]
         rest = values[values < 8]
         if 1 < len(rest) < len(values) and values[-1] == 9 and rest[0] <= 2 and rest[-1] <= 6:
             values, counts = rest, counts[: len(rest)]
-        return cls(values, counts / max(counts.sum(), 1), int(counts.sum()))
+        rows = int(counts.sum())
+        ends = (float(values[0]), float(values[-1])) if rows else (0, 0)
+        return cls(values, counts / max(rows, 1), rows, ends)
 
-    @property
-    def ends(self) -> tuple[float, float]:
-        return (float(self.values[0]), float(self.values[-1])) if self.rows else (0, 0)
-
-    @property
+    @cached_property
     def top(self) -> float:
         """But for a slip or two."""
-        return float(self.values[np.searchsorted(np.cumsum(self.shares), 0.997)])
+        return float(self.values[self.shares.cumsum().searchsorted(0.997)])
 
     @property
     def short(self) -> bool:
         return self.rows > 0 and self.ends[0] >= -5 and self.ends[1] <= TOP_RATING
 
-    @property
+    @cached_property
     def stepped(self) -> bool:
         """Whole or half points on a short scale."""
-        return self.short and bool((2 * self.values == np.round(2 * self.values)).all())
+        return self.short and not np.count_nonzero(self.values % 0.5)
 
     @property
     def trails_off(self) -> bool:
@@ -65,6 +60,16 @@ class BareNumbers:
         low, high = self.ends
         thin = self.shares[-1] < (0.005 if high == 10 else 0.06) and self.shares[-2] < 0.12
         return bool(low == 0 and high > 2 and thin and self.values @ self.shares < 0.45 * high)
+
+
+def _are_codes_or_slips(values: Array, counts: Array, far: Array) -> bool:
+    """Of the values that are `far` from any short scale."""
+    if far.sum() <= min(4, len(values) - 2) and USUAL_CODES.issuperset(values[far].tolist()):
+        return True
+    rare = counts[far].sum() <= counts.sum() / 100
+    own_code = far.sum() == 1 and len(values) > 4 and values[0] == 1
+    # A count goes on through 11, where slips of the keyboard stand apart.
+    return bool((rare or own_code) and TOP_RATING not in values and values[far].min() > 14)
 
 
 @dataclass

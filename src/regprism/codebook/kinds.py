@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import starmap
 
 import polars as pl
@@ -12,7 +11,7 @@ from regprism.codebook import ratings, two_answers
 from regprism.codebook.bookkeeping import bookkeeping, metadata_in
 from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
-from regprism.codebook.meaning import KindReason, Meaning
+from regprism.codebook.meaning import KindReason, Meaning, amended
 from regprism.codebook.profile import FEW
 from regprism.codebook.recoded import as_recoded
 from regprism.codebook.scales import WordedScale, shared_scales
@@ -85,7 +84,7 @@ def _answers(column: ColumnEvidence, scale: WordedScale | None, sharing: int) ->
     if column.declared == "multi":
         options, separator = options_in(_cells(column), surely=True)
         entry = column.meaning("multi", KindReason.DECLARED)
-        return replace(entry, options=options, separator=separator)
+        return amended(entry, options=options, separator=separator)
     if column.given:
         return as_recoded(column)
     if column.seen.words and (found := _in_words(column, scale)):
@@ -95,7 +94,7 @@ def _answers(column: ColumnEvidence, scale: WordedScale | None, sharing: int) ->
         return entry
     doubted = tuple(column.labels[float(c)] if column.ordered else c for c in entry.doubted)
     recode = {k: v for k, v in column.in_cells(entry.recode).items() if k not in doubted}
-    return replace(entry, recode=recode, doubted=doubted)
+    return amended(entry, recode=recode, doubted=doubted)
 
 
 def _in_words(column: ColumnEvidence, scale: WordedScale | None) -> Meaning | None:
@@ -112,7 +111,7 @@ def _in_words(column: ColumnEvidence, scale: WordedScale | None) -> Meaning | No
         entry = ratings.in_words(column, scale)
     elif (listed := options_in(_cells(column)))[0]:
         entry = column.meaning("multi", KindReason.LISTS)
-        return replace(entry, options=listed[0], separator=listed[1])
+        return amended(entry, options=listed[0], separator=listed[1])
     elif ticked := two_answers.tick_box(column):
         return ticked
     elif len(numbers) >= len(said) or seen.rows_with(numbers) >= seen.words.total():
@@ -121,7 +120,7 @@ def _in_words(column: ColumnEvidence, scale: WordedScale | None) -> Meaning | No
         entry = two_answers.yes_or_no(column, {word: word for word in answers})
         codes += [w for w in said if w not in answers and not is_free_text(w, seen.words[w])]
     if entry:
-        return replace(entry, recode={**dict.fromkeys(codes), **entry.recode})
+        return amended(entry, recode={**dict.fromkeys(codes), **entry.recode})
     if all(map(resembles_a_date, said[:5])):
         return column.meaning("date", KindReason.DATES)
     many = len(said) > min(MOST_CATEGORIES, max(FEW, seen.words.total() / 2))
@@ -151,7 +150,7 @@ def _in_codes(column: ColumnEvidence, sharing: int) -> Meaning:
     labels, seen = column.labels, column.seen
     if len(labels) < 3 and not column.numbered and (ticked := two_answers.tick_box(column)):
         return ticked
-    unjudged = replace(column.meaning("quantity", KindReason.UNJUDGED), answers=labels)
+    unjudged = amended(column.meaning("quantity", KindReason.UNJUDGED), answers=labels)
     if not labels and _is_a_code(column):
         return column.meaning("category", KindReason.NAMED_CATEGORY)
     if not labels:
@@ -165,7 +164,7 @@ def _in_codes(column: ColumnEvidence, sharing: int) -> Meaning:
     two = len(points) == 2 and (not unlabelled or (covered and max(points) - min(points) == 1))
     if two and (found := two_answers.yes_or_no(column, dict(points.items()))):
         recode: dict[Code, Code | None] = {c: found.recode.get(c) for c in (*labels, *unlabelled)}
-        return replace(found, recode={} if recode == {0: 0, 1: 1} else recode)
+        return amended(found, recode={} if recode == {0: 0, 1: 1} else recode)
     if column.declared != "quantity" and (found := ratings.by_labels(column)):
         return found
     if column.ordered:
@@ -173,7 +172,7 @@ def _in_codes(column: ColumnEvidence, sharing: int) -> Meaning:
     if column.declared or column.numeric:
         return unjudged
     if are_bands(points.values()) or any(text.endswith("+") for text in points.values()):
-        return replace(unjudged, why=KindReason.BANDS)
+        return amended(unjudged, why=KindReason.BANDS)
     if (
         len(points) < 2
         or not covered
@@ -203,11 +202,11 @@ def _ordered(column: ColumnEvidence, entry: Meaning) -> Meaning:
         return column.meaning("category", KindReason.NAMED_CATEGORY)
     fact = column.is_a_fact or are_bands(column.labels.values())
     kind = column.declared or ("quantity" if fact else "rating")
-    entry = replace(entry, kind=kind, why=KindReason.ORDERED)
+    entry = amended(entry, kind=kind, why=KindReason.ORDERED)
     if kind != "rating":
         return entry
     ends = (1.0, float(len(column.labels)))
-    return oriented(replace(entry, ends=ends, worded=True, priority=True), column.lexicon, 1)
+    return oriented(amended(entry, ends=ends, worded=True, priority=True), column.lexicon, 1)
 
 
 def _is_a_code(column: ColumnEvidence) -> bool:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +10,7 @@ from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
 from regprism.codebook.draft import BareNumbers, Draft
 from regprism.codebook.kinds import LEAST_BATTERY
-from regprism.codebook.meaning import Kind, KindReason, Meaning
+from regprism.codebook.meaning import Kind, KindReason, Meaning, amended
 from regprism.codebook.wording import news
 from regprism.reading.source import Array
 
@@ -37,11 +36,11 @@ def judge_numbers(draft: Draft) -> None:
         kind, why = _kind(draft, column, span, ranges, name in picks)
         if column.declared:
             kind, why = column.declared, KindReason.DECLARED
-        entry = replace(draft.meanings[name], kind=kind, why=why, priority=kind == "rating")
+        entry = amended(draft.meanings[name], kind=kind, why=why, priority=kind == "rating")
         if kind != "quantity":
-            entry = replace(entry, ends=span.ends if kind == "yes/no" else _ends(span, ranges))
+            entry = amended(entry, ends=span.ends if kind == "yes/no" else _ends(span, ranges))
         elif name in sliders and not column.declared:
-            entry = replace(entry, why=KindReason.SLIDER, ends=(0.0, SLIDER_TOP), priority=True)
+            entry = amended(entry, why=KindReason.SLIDER, ends=(0.0, SLIDER_TOP), priority=True)
         draft.put(_with_its_good_end(entry, column))
 
 
@@ -140,9 +139,9 @@ def _with_its_good_end(entry: Meaning, column: ColumnEvidence) -> Meaning:
         ends = (entry.answers[end(entry.answers)] for end in (min, max))
         first, last = (column.lexicon.mentions(text, "not_at_all", "negation") for text in ends)
         if first != last:
-            return oriented(replace(entry, subject="degree"), column.lexicon, 1 if first else -1)
+            return oriented(amended(entry, subject="degree"), column.lexicon, 1 if first else -1)
     # Nothing says which way bare codes run, so only bad news counts as evidence.
     said = news(entry.label, column.lexicon)
     if said < 0:
-        return replace(entry, better="low", evidence="wording")
-    return replace(entry, better="high" if entry.priority or said else None)
+        return amended(entry, better="low", evidence="wording")
+    return amended(entry, better="high" if entry.priority or said else None)

@@ -4,7 +4,6 @@ Neither is ever acted on unasked. On 63 real scales the rows alone were right fo
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -13,7 +12,7 @@ from regprism import words
 from regprism.codebook import ratings
 from regprism.codebook.batteries import LEAST_LINK, runs_of
 from regprism.codebook.draft import Draft, standardised
-from regprism.codebook.meaning import Doubt, KindReason, Meaning
+from regprism.codebook.meaning import Doubt, KindReason, Meaning, amended
 from regprism.codebook.profile import FEW
 from regprism.codebook.scales import MOST_POINTS, WordedScale
 from regprism.codebook.wording import are_bands
@@ -84,7 +83,7 @@ def propose_orders(draft: Draft) -> None:
             scores = placed | _in_free_points(draft, first, placed, means)
         moved = any(scores[code] != at for code, at in placed.items())
         for each in [draft.meanings[name] for name in names] if moved else group:
-            draft.put(_rescored(replace(each, doubt=doubt, doubted=doubted), scores))
+            draft.put(_rescored(amended(each, doubt=doubt, doubted=doubted), scores))
 
 
 def _inserted(
@@ -131,7 +130,7 @@ def _rescored(entry: Meaning, scores: Mapping[Code, float]) -> Meaning:
     ranked = dict(sorted(scores.items(), key=lambda each: each[1]))
     texts = {c: c if isinstance(c, str) else entry.code_labels.get(c, "") for c in ranked}
     ends = [*scores.values(), *(entry.ends or ())]
-    return replace(
+    return amended(
         entry,
         recode={**{c: new for c, new in entry.recode.items() if c not in scores}, **ranked}
         | dict.fromkeys(code for code in entry.doubted if code not in scores),
@@ -215,7 +214,7 @@ def veto_orders(draft: Draft) -> None:
         )
         doubted = tuple(word for word, point in scores.items() if point in swaps[0])
         for name in names:
-            entry = replace(draft.meanings[name], doubt=Doubt.VETO, doubted=doubted)
+            entry = amended(draft.meanings[name], doubt=Doubt.VETO, doubted=doubted)
             draft.put(_rescored(entry, {word: moved[point] for word, point in scores.items()}))
 
 

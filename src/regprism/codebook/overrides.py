@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.draft import Draft
 from regprism.codebook.labels import Heading
-from regprism.codebook.meaning import NUMERIC, End, Kind, KindReason
+from regprism.codebook.meaning import NUMERIC, End, Kind, KindReason, amended
 from regprism.codebook.profile import Frequencies
 from regprism.codebook.roles import Wanted
 from regprism.errors import Fix, InputError
@@ -86,12 +86,12 @@ class Overrides:
         for name in filter(scale.__contains__, draft.of_kind(*NUMERIC)):
             entry = draft.meanings[name]
             if entry.kind == "quantity":
-                entry = replace(entry, priority=True, better=entry.better or "high")
+                entry = amended(entry, priority=True, better=entry.better or "high")
             pinned = entry.declared and entry.kind != "quantity"
-            draft.put(replace(entry, ends=scale[name], pinned=pinned))
+            draft.put(amended(entry, ends=scale[name], pinned=pinned))
         for name, end in self._good_ends(wanted.outcome).items():
             if name in draft.meanings:
-                draft.put(replace(draft.meanings[name], better=end, evidence="option"))
+                draft.put(amended(draft.meanings[name], better=end, evidence="option"))
         return scale
 
     def _scales(self, draft: Draft, wanted: Wanted) -> dict[str, Ends]:

@@ -3,28 +3,25 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from regprism.codebook.meaning import Recode
-from regprism.reading import cells
+from regprism.reading.cells import is_no_answer
 from regprism.reading.codes import BLANK, StoredCells
 from regprism.reading.names import folded
 from regprism.reading.source import Array, Source, unnamed
 from regprism.reading.streams import joined
-from regprism.rows.distinct import Distinct, numbers_in
+from regprism.rows.distinct import ROWS, Distinct, numbers_in
 from regprism.rows.tallies import by_usual_spelling, distinct_numbers
 
-ROWS = 5000
-EVIDENCE_ROWS = 1000  # of those, for how columns go together: a correlation is then within 0.06
+EVIDENCE_ROWS = 1000  # for how columns go together: a correlation is then within 0.06
 MOST_WORDS = 100  # the commonest in a column, by which it is judged
 FEW = 15  # distinct values on anything that passes for a rating scale
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-
-is_no_answer = lru_cache(maxsize=1 << 12)(cells.is_no_answer)
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Frequencies:
 
     @property
     def whole(self) -> bool:
-        return bool((self.values == np.round(self.values)).all())
+        return not np.count_nonzero(self.values != np.rint(self.values))
 
     def rows_with(self, values: Collection[float]) -> int:
         return int(self.counts[np.isin(self.values, [*values])].sum()) if values else 0
@@ -79,28 +76,12 @@ class Frequencies:
         return self.cells.drop_nulls().rle().len() <= len(self.values)  # the rows are sorted by it
 
 
-def first_rows(source: Source, names: Sequence[str]) -> tuple[dict[str, Frequencies], bool]:
-    """From the first rows, and whether those are all. A long stream is not read for them."""
-    rows = source.peek(names)
-    if rows.height <= ROWS:  # a first batch may be short
-        rows = replace(source, doubts={}).reduce(names, _head, _longer)
-    return _seen(rows.head(ROWS), {}, source.decimal), rows.height <= ROWS
-
-
 def all_rows(
     source: Source, names: Sequence[str], counted: Sequence[str]
 ) -> dict[str, Frequencies]:
     """From rows spread over the whole source, and from every row of the `counted` columns."""
     rows, _, tallies = source.reduce(names, partial(_spread, counted), _merged)
-    return _seen(rows, tallies, source.decimal)
-
-
-def _head(frame: pl.DataFrame, start: int) -> pl.DataFrame:
-    return frame.head(max(ROWS + 1 - start, 0))
-
-
-def _longer(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
-    return joined([earlier, later])
+    return frequencies(Distinct.of(rows, source.decimal), tallies, source.decimal)
 
 
 Spread = tuple[pl.DataFrame, Array, dict[str, Counter[str | None]]]
@@ -137,35 +118,35 @@ def _tally(text: pl.Series, most: int) -> Counter[str | None]:
     return Counter(dict(rows.iter_rows()))
 
 
-def _seen(
-    rows: pl.DataFrame, counted: Mapping[str, Counter[str | None]], decimal: str
+def frequencies(
+    rows: Distinct, tallies: Mapping[str, Counter[str | None]], decimal: str
 ) -> dict[str, Frequencies]:
-    distinct = Distinct.of(rows, decimal)
-    texts, numbers = distinct.texts.to_list(), distinct.numbers.tolist()
-    more = pl.Series(list({text for tally in counted.values() for text in tally}), dtype=pl.String)
+    """`tallies` count the cells of some columns in more rows than these."""
+    more = pl.Series(list({text for tally in tallies.values() for text in tally}), dtype=pl.String)
     read = dict(zip(more, numbers_in(more, decimal).tolist(), strict=True))
     seen = {}
-    for column in rows:
-        tally, spelled, at = counted.get(column.name), list[str | None](), None
-        if column.name in distinct.places:
-            held, counts = distinct_numbers(distinct.places[column.name])
-            commonest = np.argsort(-counts, kind="stable")[: MOST_WORDS + 1].tolist()
-            spelled, at = texts, distinct.places[column.name]
-            read |= {texts[k]: numbers[k] for k in held[commonest].tolist()}
-            tally = tally or Counter({texts[held[k]]: int(counts[k]) for k in commonest})
-        found = _of_numbers(column) if tally is None else _of_text(column, tally, read)
-        seen[column.name] = found if at is None else replace(found, texts=spelled, places=at)
+    for column in rows.frame:
+        name = column.name
+        tally = tallies.get(name)
+        if name in rows.places:
+            held, counts = rows.counted[name]
+            commonest = np.argsort(-counts, kind="stable")[: MOST_WORDS + 1]
+            texts = [rows.texts[place] for place in held[commonest].tolist()]
+            read.update(zip(texts, rows.numbers[held[commonest]].tolist(), strict=True))
+            tally = tally or Counter(dict(zip(texts, counts[commonest].tolist(), strict=True)))
+        seen[name] = (
+            _of_numbers(column, rows) if tally is None else _of_text(column, rows, tally, read)
+        )
     return seen
 
 
-def _of_numbers(column: pl.Series) -> Frequencies:
-    dtype = column.dtype
-    plain = dtype.is_integer() or dtype.is_float()
-    if not (plain or dtype.is_numeric() or dtype in (pl.Boolean, pl.Duration)):
+def _of_numbers(column: pl.Series, rows: Distinct) -> Frequencies:
+    if column.name in rows.counted:
+        values, counts = rows.counted[column.name]
+    elif column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Duration):
+        values, counts = distinct_numbers(StoredCells(column, ".").numbers.to_numpy())
+    else:
         return Frequencies(column.name, unnamed(column), np.empty(0), np.empty(0, int))
-    values, counts = distinct_numbers(
-        (column if plain else StoredCells(column, ".").numbers).to_numpy()
-    )
     blanks = Counter({BLANK: len(column) - int(counts.sum())})
     return Frequencies(
         column.name, unnamed(column), values.astype(float), counts, unanswered=blanks
@@ -173,7 +154,10 @@ def _of_numbers(column: pl.Series) -> Frequencies:
 
 
 def _of_text(
-    column: pl.Series, tally: Counter[str | None], read: Mapping[str | None, float]
+    column: pl.Series,
+    distinct: Distinct,
+    tally: Counter[str | None],
+    read: Mapping[str | None, float],
 ) -> Frequencies:
     numbers, words, own = Counter[float](), Counter[str](), dict[str, float]()
     blanks, many = Counter[str](), len(tally) > MOST_WORDS
@@ -199,6 +183,8 @@ def _of_text(
         own,
         by_usual_spelling(blanks),
         many,
+        distinct.texts,
+        distinct.places.get(column.name),
     )
 
 

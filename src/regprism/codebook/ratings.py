@@ -1,13 +1,12 @@
 """Ratings in words or in labelled codes: their scores, and what is in doubt."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import combinations, pairwise
 
 from regprism import words
 from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
-from regprism.codebook.meaning import Doubt, KindReason, Meaning, Recode
+from regprism.codebook.meaning import Doubt, KindReason, Meaning, Recode, amended
 from regprism.codebook.scales import MOST_POINTS, WordedScale
 from regprism.codebook.wording import is_off_scale, sounds_graded, unnumbered
 from regprism.reading.codes import Code
@@ -20,7 +19,7 @@ def in_words(column: ColumnEvidence, scale: WordedScale) -> Meaning:
     stock = scale.stock
     own = set(map(str.lower, column.seen.words))
     doubted = scale.unsure if not own.isdisjoint(map(str.lower, scale.unsure)) else []
-    entry = replace(
+    entry = amended(
         rating(column, KindReason.STOCK_WORDS if stock else KindReason.SHARED_WORDS, stock),
         recode={**dict.fromkeys(w for w in scale.gaps if w.lower() in own), **scale.scores},
         answers={score: word for word, score in reversed(scale.scores.items())},
@@ -34,14 +33,14 @@ def in_words(column: ColumnEvidence, scale: WordedScale) -> Meaning:
 def beside_numbers(column: ColumnEvidence, scale: WordedScale, numbers: list[float]) -> Meaning:
     """Poor, 2, 3, 4, Excellent, where nothing says which end 2 is next to. Or words and codes."""
     entry, said = in_words(column, scale), [*scale.scores, *scale.unsure]
-    entry = replace(entry, why=KindReason.WORDS_AND_NUMBERS, doubt=Doubt.NUMBERS)
+    entry = amended(entry, why=KindReason.WORDS_AND_NUMBERS, doubt=Doubt.NUMBERS)
     gaps = {code: None for code, new in entry.recode.items() if new is None}
     if not (free := free_points(numbers, len(said))):
         inside = all(number in scale.scores.values() for number in numbers)
         recode: Recode = {**entry.recode, **{n: n if inside else None for n in numbers}}
-        return replace(entry, recode=recode, doubted=tuple(numbers))
+        return amended(entry, recode=recode, doubted=tuple(numbers))
     scores: dict[Code, float] = dict(zip(said, free, strict=True)) if not scale.unsure else {}
-    return replace(
+    return amended(
         entry,
         recode={**gaps, **scores, **{number: number for number in numbers}},
         answers={score: str(word) for word, score in scores.items()},
@@ -78,7 +77,7 @@ def by_labels(column: ColumnEvidence) -> Meaning | None:
     scores = {code: code for code in points}
     if not fixed and not rising and (unplaced := [c for c in points if c not in places]):
         recode: Recode = {**dict.fromkeys(outside), **places}
-        return replace(entry, recode=recode, doubt=Doubt.ORDER, doubted=tuple(unplaced))
+        return amended(entry, recode=recode, doubt=Doubt.ORDER, doubted=tuple(unplaced))
     if not fixed:
         steps = [high - low for low, high in pairwise(points)]
         uneven = worded and steps != steps[::-1] and (len(points) > 3 or not rising)
@@ -86,7 +85,7 @@ def by_labels(column: ColumnEvidence) -> Meaning | None:
         numbers = map(float, range(1, len(points) + 1)) if uneven else points
         scores = dict(zip(order, numbers, strict=True))
     moved = any(code != score for code, score in scores.items())
-    entry = replace(
+    entry = amended(
         entry,
         why=KindReason.RESCORED if moved else entry.why,
         recode={**dict.fromkeys(outside), **(scores if moved else {})},
@@ -123,7 +122,7 @@ def rating(column: ColumnEvidence, why: KindReason, stock: words.StockScale | No
     """How often a week someone comes is nothing that could be rated better."""
     subject = stock.subject if stock else ""
     entry = column.meaning("rating", why)
-    return replace(entry, subject=subject, worded=True, priority=subject != "calendar")
+    return amended(entry, subject=subject, worded=True, priority=subject != "calendar")
 
 
 def _is_outside(

@@ -1,7 +1,6 @@
 """Columns that `recode` scores, as a job does: by their words, and stopping at any other."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,10 +8,10 @@ from regprism import words
 from regprism.codebook import ratings, two_answers
 from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
-from regprism.codebook.meaning import Doubt, KindReason, Meaning
-from regprism.codebook.profile import is_no_answer
+from regprism.codebook.meaning import Doubt, KindReason, Meaning, amended
 from regprism.codebook.scales import MOST_POINTS
 from regprism.codebook.wording import is_off_scale, resembles, unnumbered
+from regprism.reading.cells import is_no_answer
 from regprism.reading.codes import Code
 from regprism.reading.names import folded
 from regprism.rows.free_text import LEAST_FOR_AN_ANSWER
@@ -32,7 +31,7 @@ def as_recoded(column: ColumnEvidence) -> Meaning:
     answers = {code: text for code, text in labels.items() if code not in (*recode, *new)}
     answers |= {score: new[code] for code, score in guesses.items() if new[code]}
     answers |= {score: text for text, score in reversed(placed.items())}
-    return replace(
+    return amended(
         _with_answers(column, answers),
         recode={**recode, **dict.fromkeys(gaps), **guesses},
         doubt=Doubt.NEW_ANSWER if doubted else None,
@@ -55,8 +54,8 @@ def _with_answers(column: ColumnEvidence, answers: Mapping[float, str]) -> Meani
     stock, places = ratings.labelled_order(answers, column.lexicon)
     points = len(answers) > 2 and all(abs(score) <= MOST_POINTS for score in answers)
     if column.declared == "quantity" or not (stock or (points and not column.value_labels)):
-        return replace(column.meaning("quantity", KindReason.UNJUDGED), answers=answers)
-    entry = replace(
+        return amended(column.meaning("quantity", KindReason.UNJUDGED), answers=answers)
+    entry = amended(
         ratings.rating(column, KindReason.STOCK_WORDS if stock else KindReason.RECODED, stock),
         answers=answers,
         ends=(min(answers), max(answers)),

@@ -1,11 +1,20 @@
 """The part that each column plays: take only what is sure, and offer the rest."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from regprism.codebook.draft import Draft
-from regprism.codebook.meaning import NUMERIC, Doubt, Kind, KindReason, Meaning, Role, RoleReason
+from regprism.codebook.meaning import (
+    NUMERIC,
+    Doubt,
+    Kind,
+    KindReason,
+    Meaning,
+    Role,
+    RoleReason,
+    amended,
+)
 from regprism.codebook.relations import coarser_copies, composites, follows_from
 from regprism.codebook.scales import MOST_POINTS
 from regprism.codebook.wording import asks_overall_satisfaction, is_verdict
@@ -45,7 +54,7 @@ class Wanted:
 def give_roles(draft: Draft, wanted: Wanted, outcome: str) -> Sequence[str]:
     """Returns the drivers."""
     for name, (role, reason) in _roles(draft, wanted, outcome).items():
-        draft.put(replace(draft.meanings[name], role=role, role_reason=reason))
+        draft.put(amended(draft.meanings[name], role=role, role_reason=reason))
     taken = [name for name, each in draft.meanings.items() if each.role == "driver"]
     return taken if wanted.drivers is None else wanted.drivers
 

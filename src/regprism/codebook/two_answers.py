@@ -1,12 +1,11 @@
 """Columns of two answers, coded by what they mean: yes and no, opposites, a tick or a blank."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from regprism import words
 from regprism.codebook.column import ColumnEvidence
 from regprism.codebook.directions import oriented
-from regprism.codebook.meaning import KindReason, Meaning, Recode
+from regprism.codebook.meaning import KindReason, Meaning, Recode, amended
 from regprism.codebook.wording import news, unnumbered
 from regprism.reading.codes import BLANK, Code
 from regprism.words import Lexicon, fold
@@ -23,7 +22,7 @@ def yes_or_no(column: ColumnEvidence, answers: Mapping[Code, str]) -> Meaning | 
         return None
     no, yes = (yes, no) if found == answers[no] else (no, yes)
     entry = as_numbered(column, {0.0: answers[no], 1.0: answers[yes]})
-    return replace(entry, recode={no: 0.0, yes: 1.0})
+    return amended(entry, recode={no: 0.0, yes: 1.0})
 
 
 def as_numbered(column: ColumnEvidence, answers: Mapping[float, str]) -> Meaning:
@@ -31,7 +30,7 @@ def as_numbered(column: ColumnEvidence, answers: Mapping[float, str]) -> Meaning
     low, high = sorted(answers)
     yes = affirmed(answers[low], answers[high], column.lexicon, hinted=True)
     entry = column.meaning("yes/no", KindReason.OPPOSITES if yes else KindReason.TWO_WORDS)
-    entry = replace(entry, answers=answers, ends=(low, high), worded=True)
+    entry = amended(entry, answers=answers, ends=(low, high), worded=True)
     if yes is None:
         return entry
     scale = words.scale(answers.values())
@@ -69,7 +68,7 @@ def tick_box(column: ColumnEvidence) -> Meaning | None:
 
 def ticked(column: ColumnEvidence, recode: Recode) -> Meaning:
     entry = as_numbered(column, {0.0: "Not ticked", 1.0: "Ticked"})
-    return replace(entry, why=KindReason.TICK, recode=recode)
+    return amended(entry, why=KindReason.TICK, recode=recode)
 
 
 def affirmed(one: str, other: str, lexicon: Lexicon, hinted: bool = False) -> str | None:

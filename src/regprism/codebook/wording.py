@@ -17,6 +17,7 @@ _GRADES = (
 SENTENCE = 4  # words
 
 
+@lru_cache(maxsize=1 << 12)
 def without_digits(name: str) -> str:
     return " ".join(word for word in words.fold(name).split() if not word.isdecimal())
 

@@ -16,7 +16,7 @@ _ALIKE = str.maketrans(
 ) | {ord("æ"): "ae", ord("œ"): "oe"}
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def fold(text: str) -> str:
     """The words of a text, with one space between them.
 

@@ -12,7 +12,7 @@ _NEXT_KEY = re.compile(r'\n\w+ = ["\[]')
 _ONLY_LETTERS = bytes(byte if chr(byte).islower() else ord(" ") for byte in range(256))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # there is one of each
 class Language:
     code: str
 

@@ -1,8 +1,8 @@
 """The lists of words of the languages that a file is written in."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from regprism.words.folding import fold, letters, scripts_of, unspaced
 from regprism.words.language import EN, Language, languages, latin_words
@@ -12,21 +12,21 @@ ENOUGH_LETTERS = 8  # one long word or two short ones, which English seldom has 
 BESIDE_ENGLISH = 0.25  # of English's letters: above its loanwords, below a bilingual file
 
 
-@dataclass(frozen=True)
-class Lexicon:
+class Lexicon(NamedTuple):
     """A key that `en.toml` lacks is a `KeyError`."""
 
     spoken: tuple[Language, ...] | None  # None for every language
 
     def says(self, text: str, *keys: str) -> bool:
         """Whether the whole text is a phrase of one of the keys."""
-        whole = letters(text)
-        return any(whole in _wholes(self, key) for key in keys)
+        return letters(text) in _wholes(self, keys)
 
     def mentions(self, text: str, *keys: str) -> bool:
         """Whether a phrase of one of the keys stands anywhere in the text, as whole words."""
-        padded = f" {fold(text)} "
-        return any(needle in padded for key in keys for needle in _needles(self, key))
+        folded, (single_words, others) = fold(text), _needles(self, keys)
+        if not single_words.isdisjoint(folded.split()):
+            return True
+        return any(map(f" {folded} ".__contains__, others))
 
     def step(self, text: str, key: str) -> int | None:
         """Which step of a sequence the text mentions, from 1. None if none, or if in doubt.
@@ -83,13 +83,16 @@ def _phrases(lexicon: Lexicon, key: str) -> tuple[str, ...]:
 
 
 @cache
-def _wholes(lexicon: Lexicon, key: str) -> frozenset[str]:
-    return frozenset(map(letters, lexicon.phrases(key)))
+def _wholes(lexicon: Lexicon, keys: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(letters(phrase) for key in keys for phrase in lexicon.phrases(key))
 
 
 @cache
-def _needles(lexicon: Lexicon, key: str) -> frozenset[str]:
-    return frozenset(map(_needle, lexicon.phrases(key)))
+def _needles(lexicon: Lexicon, keys: tuple[str, ...]) -> tuple[set[str], set[str]]:
+    """The phrases that are one whole word, and so can be looked up; and the others."""
+    needles = {_needle(phrase) for key in keys for phrase in lexicon.phrases(key)}
+    single = {each for each in needles if each == f" {each.replace(' ', '')} "}
+    return set(map(str.strip, single)), needles - single
 
 
 @cache

@@ -11,7 +11,8 @@ from regprism.analyses.columns.tables import answers_table, columns_table
 from regprism.analyses.entry import public
 from regprism.codebook import Codebook, Wanted, problems_of, together
 from regprism.reading.source import Source
-from regprism.result import Frame, Result
+from regprism.result import Frame, Result, TableOrRecipe
+from regprism.rows.distinct import Distinct, first_rows
 from regprism.survey import Request
 
 
@@ -44,7 +45,8 @@ def columns(source: Source, options: ColumnsOptions) -> Result:
         # A column that cannot be trusted is worth a note, not a refusal: users come here to see it.
         trusting = replace(source, doubts={})
         return _of_a_survey(Request.of(trusting, options, options.controls), source)
-    return _result(source, Codebook.of(source, options, Wanted()), [])
+    first = first_rows(source, source.names)
+    return _result(source, Codebook.of(source, options, Wanted(), first), [], first)
 
 
 def with_codebook(result: Result, request: Request) -> Result:
@@ -79,8 +81,11 @@ def _of_a_survey(request: Request, file: Source) -> Result:
     return _result(replace(chosen.source, doubts=file.doubts), together(books, default), asked)
 
 
-def _result(source: Source, book: Codebook, asked: list[str]) -> Result:
+def _result(
+    source: Source, book: Codebook, asked: list[str], first: Distinct | None = None
+) -> Result:
     notes = [*(doubt.as_note() for doubt in source.doubts.values()), *asked]
-    held = contents(replace(source, doubts={}))
-    tables = {"columns": columns_table(source, held, book), "answers": answers_table(held, book)}
-    return Result.of("columns", source, tables, notes, partial(describe, *tables.values()))
+    held = contents(replace(source, doubts={}), first)
+    table, answers = columns_table(source, held, book), partial(answers_table, held, book)
+    tables: dict[str, TableOrRecipe] = {"columns": table, "answers": answers}
+    return Result.of("columns", source, tables, notes, partial(describe, table, answers))

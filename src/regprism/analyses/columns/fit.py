@@ -31,42 +31,53 @@ class Contents:
     gaps: Mapping[Any, int]  # rows of blanks, "N/A" and declared codes
 
 
-def contents(source: Source) -> dict[str, Contents]:
-    see = partial(_see_all, source.decimal, source.declared)
-    return dict(zip(source.names, source.reduce(source.names, see, _merge_all), strict=True))
+def contents(source: Source, first: Distinct | None) -> dict[str, Contents]:
+    """The `first` rows, if they are all, are not counted again."""
+    if first and first.whole:
+        held = _see_all(source.declared, first)
+    else:
+        see = partial(_see_batch, source.decimal, source.declared)
+        held = source.reduce(source.names, see, _merge_all)
+    return dict(zip(source.names, held, strict=True))
 
 
-def _see_all(
+def _see_batch(
     decimal: str, declared: Mapping[str, Sequence[float]], rows: pl.DataFrame, start: int
 ) -> list[Contents]:
-    distinct = Distinct.of(rows, decimal)
-    texts = distinct.texts.to_list()
+    return _see_all(declared, Distinct.of(rows, decimal))
+
+
+def _see_all(declared: Mapping[str, Sequence[float]], distinct: Distinct) -> list[Contents]:
     return [
-        _see_text(distinct, texts, column.name)
+        _see_text(distinct, column.name)
         if column.dtype == pl.String
-        else _see(column, declared.get(column.name, ()))
-        for column in rows
+        else _see(distinct, column, declared.get(column.name, ()))
+        for column in distinct.frame
     ]
 
 
-def _see(column: pl.Series, declared: Sequence[float]) -> Contents:
-    held: Array | pl.Series
-    rows: Array | pl.Series
-    dtype = column.dtype
-    if dtype.is_integer() or dtype.is_float() or dtype == pl.Duration:
-        numbers = StoredCells(column, ".").numbers if dtype == pl.Duration else column
-        held, rows = distinct_numbers(numbers.to_numpy())
-        answered = ~np.isin(held, declared)
-        gaps = _first(held[~answered], rows[~answered]) | {BLANK: len(column) - int(rows.sum())}
-        kind, held, rows = "number", held[answered], rows[answered]
-        ends = held[[0, -1]].tolist() if len(held) else []
+def _see(distinct: Distinct, column: pl.Series, declared: Sequence[float]) -> Contents:
+    if column.dtype == pl.Duration:
+        held, rows = distinct_numbers(StoredCells(column, ".").numbers.to_numpy())
+    elif column.dtype.is_integer() or column.dtype.is_float():
+        held, rows = distinct.counted[column.name]
     else:
-        table = unnamed(column).drop_nulls().value_counts().sort("")
-        kind, held, rows, gaps = _kind(dtype), table[""], table["count"], {}
-        ends = [held[0], held[-1]] if len(held) else []
-    extremes = {kind: (ends[0], ends[1])} if ends else {}
-    kinds = Counter({kind: int(rows.sum())})
-    return Contents(len(column), kinds, extremes, _first(held, rows), {}, gaps)
+        return _see_other(column)
+    gaps: dict[Any, int] = {BLANK: len(column) - int(rows.sum())}
+    if declared:
+        answered = ~np.isin(held, declared)
+        gaps = _first(held[~answered], rows[~answered]) | gaps
+        held, rows = held[answered], rows[answered]
+    ends = {"number": (held[0].item(), held[-1].item())} if len(held) else {}
+    kinds = Counter({"number": int(rows.sum())})
+    return Contents(len(column), kinds, ends, _first(held, rows), {}, gaps)
+
+
+def _see_other(column: pl.Series) -> Contents:
+    held, rows = unnamed(column).drop_nulls().value_counts().sort("")
+    kind = _kind(column.dtype)
+    ends = {kind: (held[0], held[-1])} if len(held) else {}
+    return Contents(len(column), Counter({kind: int(rows.sum())}), ends, _first(held, rows), {}, {})
 
 
 def _first(values: Array | pl.Series, rows: Array | pl.Series) -> dict[Any, int]:
@@ -75,9 +86,9 @@ def _first(values: Array | pl.Series, rows: Array | pl.Series) -> dict[Any, int]
     return dict(zip(*lists, strict=True))
 
 
-def _see_text(distinct: Distinct, texts: list[str], name: str) -> Contents:
-    places = distinct.places[name]
-    held, rows = distinct_numbers(places)
+def _see_text(distinct: Distinct, name: str) -> Contents:
+    texts, places = distinct.texts, distinct.places[name]
+    held, rows = distinct.counted[name]
     held, rows = held[held < len(texts) - 1], rows[held < len(texts) - 1]
     numbers = distinct.numbers[held]
     is_word = np.isnan(numbers) | distinct.coded[held].any()

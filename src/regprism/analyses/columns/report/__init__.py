@@ -1,5 +1,7 @@
 """The report of `columns`: what each column holds, and what it is taken to mean."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from regprism.document import Columns, Document, Table
@@ -31,7 +33,8 @@ ANSWERS: Columns = {
 }
 
 
-def describe(table: pl.DataFrame, answers: pl.DataFrame) -> Document:
+def describe(table: pl.DataFrame, answers_table: Callable[[], pl.DataFrame]) -> Document:
+    answers = answers_table()
     rows = table["n"][0] + table["n_missing"][0]
     shortened = table.with_columns(
         short_label=pl.when(pl.col("short_label") != pl.col("name")).then("short_label")
