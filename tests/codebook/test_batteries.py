@@ -118,6 +118,22 @@ def test_a_verdict_in_another_language_is_no_driver(question):
     assert having("left out", ratings(drivers=5).rename({"x5": question})) == [question]
 
 
+@pytest.mark.parametrize(
+    ("verdict", "part"),
+    [
+        ("I intend to stay with this company", "It is easy to stay informed"),
+        ("I would recommend my employer", "I would like more training"),
+        ("How likely are you to - Buy again", "How would you rate - Return policy"),
+        ("Würden Sie wieder bei uns kaufen?", "Ich finde die Ware immer wieder frisch"),
+        ("您是否愿意再次光临", "继续教育的质量"),
+    ],
+)
+def test_an_intention_is_a_verdict_and_a_part_in_like_words_is_not(verdict, part):
+    mates = {"x3": "How likely are you to - Get a seat", "x4": "How would you rate - Staff"}
+    names = {"x1": verdict, "x2": part} | (mates if " - " in verdict else {})
+    assert having("left out", ratings(drivers=6).rename(names)) == [verdict]
+
+
 def test_a_column_that_is_not_used_stops_nothing():
     data = DATA.with_columns(
         home=drawn(["1", "2", "3", "4", "5+"]), age=drawn([*range(18, 60), 999])

@@ -84,3 +84,18 @@ def test_what_a_battery_shares_at_either_end_goes(form, items):
 def test_questions_that_differ_only_in_their_number_keep_it():
     names = [f"Q{k}. {item}" for k in (1, 2) for item in ITEMS[:2]]
     assert labelled(names) == names
+
+
+def test_a_question_with_the_scales_ends_after_it_is_cut_to_its_topic():
+    questions = {
+        "Did you feel that the nurses listened?": "Nurses listened",
+        "Do you have a list of the wards open to you?": "List of the wards open to you",
+        "How important is parking to you?": "Importance of parking",
+        "Would you say that our food is fresh?": "Food is fresh",
+    }
+    names = [f"{question}1 - not at all, 5 - fully." for question in questions]
+    assert labelled(names) == list(questions.values())
+
+
+def test_a_grids_code_before_its_question_goes():
+    assert labelled([f"shop[SQ00{k}]. Please rate [{i}]" for k, i in enumerate(ITEMS)]) == ITEMS

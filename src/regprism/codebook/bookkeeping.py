@@ -8,6 +8,7 @@ import polars as pl
 from regprism.codebook.meaning import Kind, KindReason
 from regprism.codebook.profile import FEW, Frequencies
 from regprism.codebook.wording import without_digits
+from regprism.prose import grouped
 from regprism.reading.codes import StoredCells
 from regprism.reading.names import folded
 from regprism.reading.source import Source
@@ -16,11 +17,6 @@ from regprism.words import ENGLISH, Lexicon
 SHORT_LABEL = 3  # words; a longer one is a question, whatever it mentions
 _FRAME_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0[.\d]*")
 _TIMER = re.compile(r"(?i)q\w*time")  # as LimeSurvey names the seconds spent on a question
-# How Qualtrics marks a response that was made while trying the survey out.
-_PREVIEWS = {
-    "status": {"survey preview", "survey test", "offline survey preview", "1", "2", "9", "17"},
-    "distributionchannel": {"preview", "test"},
-}
 
 
 def metadata_in(source: Source, lexicon: Lexicon) -> set[str]:
@@ -37,9 +33,8 @@ def metadata_in(source: Source, lexicon: Lexicon) -> set[str]:
     }
     if len(sure) < 2:
         return sure
-    marks = {
-        n for n in source.names if n.startswith(("Points - ", "Feedback - ")) or _TIMER.fullmatch(n)
-    }
+    prefixes = tuple(f"{word} - " for word in lexicon.phrases("tool_prefix"))
+    marks = {name for name in source.names if name.startswith(prefixes) or _TIMER.fullmatch(name)}
     return sure | marks | {name for name, text in texts if lexicon.says(text, "tool_column")}
 
 
@@ -86,12 +81,13 @@ def _by_name(
 
 
 def previews(source: Source) -> dict[str, list[str]]:
-    """By column, the values that mark Qualtrics' previews. None, if every row is one."""
-    marks = {name: _PREVIEWS[folded(name)] for name in source.names if folded(name) in _PREVIEWS}
-    if not marks or not {"responseid", "recordeddate"} & {*map(folded, source.names)}:
+    """By column, the values that mark a survey tool's previews. None, if every row is one."""
+    if not any(ENGLISH.says(name, "beside_previews") for name in source.names):
         return {}
-    held = source.reduce(list(marks), _values_in, _together)
-    found = {name: sorted(v for v in held[name] if v.lower() in marks[name]) for name in marks}
+    marks = grouped(folded(each).partition(" = ")[::2] for each in ENGLISH.phrases("previews"))
+    names = [name for name in source.names if folded(name) in marks]
+    held = source.reduce(names, _values_in, _together) if names else {}
+    found = {n: sorted(v for v in held[n] if v.lower() in marks[folded(n)]) for n in names}
     if any(values and len(values) == len(held[name]) for name, values in found.items()):
         return {}
     return next(({name: values} for name, values in found.items() if values), {})

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
 
-from regprism import words
 from regprism.codebook.wording import asks_overall_satisfaction
 from regprism.prose import grouped
 from regprism.reading.source import Source
@@ -20,7 +19,7 @@ UNSPACED_LETTER = 0.75  # of a word, in Chinese or Thai
 MOST_OF_A_BATTERY = 0.6  # share a stem; what fewer share is a topic of their own
 _NUMBER = re.compile(
     r"(?:[A-Za-z]{0,3} ?\d{1,3}[a-z]?(?:[._-]\d{1,3})*(?:[.):]| [-\u2013])\s+"
-    r"|[Qq]\d+[a-z]?(?:[._]\d+)*\s+|\d{1,2}(?:[.-]\d{1,2})*[.\u3001])(?=[^\W\d]|[¿\[(\"'])"
+    r"|\w+\[\w+\]\.\s+|[Qq]\d+[a-z]?(?:[._]\d+)*\s+|\d{1,2}(?:[.-]\d{1,2})*[.\u3001])(?=[^\W\d]|[¿\[(\"'])"
 )
 _BRACKETED = re.compile(r"(.*\s.*?)\s*\[(.+)\][^\[\]]*")
 _SEPARATOR = re.compile(
@@ -166,7 +165,8 @@ def _question(source: Source, name: str, names: set[str]) -> str:
 
 
 def _unnumbered(text: str, name: str) -> str:
-    text = re.sub(r" - Selected Choice\b", "", text)
+    for added in ENGLISH.phrases("tool_suffix"):
+        text = text.replace(f" - {added}", "")
     if text.startswith(name) and (own := re.match(r"\W*[.:)-]\s+", text[len(name) :])):
         return text[len(name) + own.end() :] or text
     number = _NUMBER.match(text)
@@ -194,7 +194,8 @@ def _topic(question: str, lexicon: Lexicon) -> str:
     for frame in lexicon.phrases("frames") if " " in text else ():
         opening, _, name = frame.partition("=")
         if text.lower().startswith(opening.strip() + " "):
-            after = "|".join(lexicon.phrases("afterthought"))
+            keys = ("afterthought", "addressee") if name else ("afterthought",)
+            after = "|".join(phrase for key in keys for phrase in lexicon.phrases(key))
             rest = re.sub(rf"(?i) ({after})\b.*| as$", "", text[len(opening.strip()) + 1 :])
             return f"{name.strip()} {_without_article(rest, lexicon)}".strip()
     return ""
@@ -207,7 +208,7 @@ def _without_article(text: str, lexicon: Lexicon) -> str:
 
 def _usual_name(question: str) -> str:
     """What analysts call the question, if it is one of the two that every survey asks."""
-    if ENGLISH.mentions(question, "recommend") and "likel" in words.fold(question):
+    if ENGLISH.mentions(question, "recommend") and ENGLISH.mentions(question, "likelihood_asked"):
         return "Likelihood to recommend"
     return "Overall satisfaction" if asks_overall_satisfaction(question, ENGLISH) else question
 

@@ -8,6 +8,7 @@ from regprism.notes import aside
 from regprism.prose import counted, grouped, listed, plain, quoted
 from regprism.reading.codes import shown
 from regprism.rows.tallies import reading_notes
+from regprism.words import ENGLISH
 
 _BY = {
     "option": "as given",
@@ -92,7 +93,7 @@ def _unused_design(book: Codebook, weighted: bool, clustered: bool) -> list[str]
         if each.role in ("outcome", "driver") or each.role_reason is RoleReason.OTHER_PART:
             continue
         if each.kind == "weight" and not weighted:
-            option = "probability" if "prob" in each.name.lower() else "weights"
+            option = "probability" if ENGLISH.mentions(each.name, "probability") else "weights"
             notes.append(
                 f'"{each.name}" looks like a weight, but was not used; `{option}` uses it.'
             )

@@ -136,7 +136,7 @@ def _restating(draft: Draft, names: Sequence[str], outcome: str) -> dict[str, Ro
     ]
     summed, coarser, found = composites(draft), coarser_copies(draft, names), {}
     for name in names:
-        entry, alone = entries[name], not draft.columns[name].heading.stem
+        entry, stem = entries[name], draft.columns[name].heading.stem
         if entries[outcome].kind in NUMERIC and follows_from(
             draft.values(name), draft.values(outcome)
         ):
@@ -147,8 +147,8 @@ def _restating(draft: Draft, names: Sequence[str], outcome: str) -> dict[str, Ro
             found[name] = RoleReason.COARSER
         elif lexicon.says(entry.label, "none_of_these"):
             found[name] = RoleReason.FROM_TICKS
-        elif is_verdict(entry.label, lexicon) or (
-            alone and (overall == [name] or is_verdict(entry.question, lexicon))
+        elif is_verdict(entry.label, lexicon, stem) or (
+            not stem and (overall == [name] or is_verdict(entry.question, lexicon))
         ):
             found[name] = RoleReason.VERDICT
     return found

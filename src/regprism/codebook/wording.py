@@ -70,23 +70,28 @@ def news(text: str, lexicon: Lexicon) -> int:
     return -1 if bad != denied else 1
 
 
-def is_verdict(question: str, lexicon: Lexicon) -> bool:
+def is_verdict(label: str, lexicon: Lexicon, stem: str = "") -> bool:
     """Whether a question asks for a verdict on the whole, and not about a part.
 
     >>> asked = ("Overall satisfaction", "Would you come again?", "Overall speed")
     >>> [is_verdict(question, words.ENGLISH) for question in asked]
     [True, True, False]
+    >>> is_verdict("Buy again", words.ENGLISH, stem="How likely are you to")
+    True
     """
-    said = without_digits(question).split()
+    said = without_digits(label).split()
     # One such question may be all that a file shows of its language.
-    if (len(said) > 2 or not question.isascii()) and words.ANY.mentions(question, "recommend"):
+    if (len(said) > 2 or not label.isascii()) and words.ANY.mentions(label, "recommend"):
         return True
-    if not lexicon.mentions(question, "recommend", "come_back", "overall", "satisfaction", "whole"):
+    if lexicon.mentions(label, "stay_or_go"):
+        return True
+    if not lexicon.mentions(label, "recommend", "come_back", "overall", "satisfaction", "whole"):
         return False
-    if lexicon.mentions(question, "come_back") and lexicon.mentions(question, "intent"):
+    intends = lexicon.mentions(label, "intent") or lexicon.mentions(stem, "likelihood_asked")
+    if intends and lexicon.mentions(label, "come_back"):
         return True
     general = ("common", "general", "whole", "overall")
-    return lexicon.says(question, "overall") or all(
+    return lexicon.says(label, "overall") or all(
         lexicon.says(word, *general) or lexicon.mentions(word, "satisfaction", "recommend")
         for word in said
     )
