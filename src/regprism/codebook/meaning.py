@@ -176,6 +176,8 @@ class Meaning:
 
 if TYPE_CHECKING:
     from dataclasses import replace as amended
+
+    __all__ = ["amended"]  # for type checkers, which then check each change
 else:
 
     def amended(entry, **changes):
