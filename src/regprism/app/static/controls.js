@@ -1,14 +1,13 @@
 // A widget for each control of controls.py. Each takes its field, its value and a function to set it.
 
 import { h } from "./dom.js";
-import { button, flag, labelled, movers, number, replaced, rows, select, setFlag, text, tick, ticks, toggled, valueName } from "./inputs.js";
+import { BOUNDS, button, flag, labelled, labelledTick, movers, number, replaced, rows, select, setFlag, text, tick, ticks, toggled, valueName } from "./inputs.js";
 import { picker } from "./picker.js";
 import { choose, page, resource, valueOf, valuesOf } from "./server.js";
 
 const HIGHEST_POWER = 20;
 const USUAL_DEGREE = 4;
 const MOST_TO_TICK = 30; // different numbers in a column; past that, a filter starts as a range
-const BOUNDS = { ">=": "At least", "<=": "At most", ">": "Over", "<": "Under" };
 
 const study = () => page.state.study;
 const fieldNamed = (name) => study().fields.find((field) => field.name === name);
@@ -27,7 +26,7 @@ export function fieldView(field) {
     h("label", { id: `title-${name}`, for: isAdder ? null : `option-${name}` }, title, isOptional && h("small", null, " optional")),
     widget,
     page.errors[name] && h("small", { class: "refusal", role: "alert" }, page.errors[name]),
-    hint && h("small", { id: `hint-${name}`, class: "hint" }, hint));
+    hint && h("small", { id: `hint-${name}` }, hint));
 }
 
 function columnChoices({ periods } = {}) {
@@ -50,7 +49,7 @@ function weights(field, value, set) {
   const isSpss = study().files.some((name) => /\.z?sav$/i.test(name));
   return [
     columns(field, value, set),
-    (isSpss || value === false) && h("label", { class: "plain" }, tick({}, value === false, (on) => set(on ? false : null)), "None, even if the file names some"),
+    (isSpss || value === false) && labelledTick("None, even if the file names some", {}, value === false, (on) => set(on ? false : null)),
   ];
 }
 
@@ -85,11 +84,11 @@ function valuesFor(field) {
 }
 
 const namesIn = (values) => (values ?? []).map(([value]) => value).filter((value) => value !== "");
+const offered = (values) => namesIn(values).map((name) => ({ name }));
 const lacking = (field) => waiting(field.of ? `First choose “${fieldNamed(field.of).title}”.` : "Run the analysis once, to list them.");
 
 function values(field, value, set) {
-  const all = namesIn(valuesFor(field)).map((name) => ({ name }));
-  return [picker(own(field), all, value ?? [], set, { many: field.many, noun: "name" }), valuesFor(field)?.length === 0 && lacking(field)];
+  return [picker(own(field), offered(valuesFor(field)), value ?? [], set, { many: field.many, noun: "name" }), valuesFor(field)?.length === 0 && lacking(field)];
 }
 
 function pair(field, value, set) {
@@ -198,9 +197,8 @@ function entries(field, value, set) {
   const named = all.find((rule) => rule.column === null)?.values ?? [];
   const marked = all.filter((rule) => rule.column !== null);
   const both = (names, marks) => set([{ column: null, values: names }, ...marks]);
-  const known = namesIn(columnFor("entry") ? valuesOf(columnFor("entry")) : []).map((name) => ({ name }));
   return [
-    picker(own(field), known, named, (names) => both(names, marked), { many: true, noun: "name" }),
+    picker(own(field), offered(valuesFor({ of: "entry" })), named, (names) => both(names, marked), { many: true, noun: "name" }),
     rows(`${field.name}-marks`, "column that marks them", marked, (marks) => both(named, marks), { column: "", values: [] }, (rule, change, id) => [
       oneColumn(id, rule.column, (name) => change({ column: name ?? "", values: [] })),
       rule.column && ticks(id, "Marks", valuesOf(rule.column), rule.values, (ticked) => change({ ...rule, values: ticked })),
@@ -222,7 +220,7 @@ function levels(field, value, set) {
 function powers(field, value, set) {
   const all = Array.from({ length: HIGHEST_POWER + 1 }, (_, power) => power);
   return h("div", { class: "powers" }, all.map((power) =>
-    h("label", null, tick(power ? {} : own(field), value?.includes(power), (on) => set(toggled(value ?? [], power, on))), power)));
+    labelledTick(power, power ? {} : own(field), value?.includes(power), (on) => set(toggled(value ?? [], power, on)))));
 }
 
 function terms(field, value, set) {
@@ -260,7 +258,7 @@ function quota(field, value, set) {
 // The outcome of a grid is a pattern too, so it is set here.
 function grid(field, value, set) {
   const start = (on) => choose(field.name, on ? { before: "", first: "driver", between: "_", after: "" } : null, { y: on ? ["{item}"] : null, x: null });
-  const switched = h("label", { class: "plain" }, tick(own(field), Boolean(value), start), "Each driver is rated for several items");
+  const switched = labelledTick("Each driver is rated for several items", own(field), Boolean(value), start);
   if (!value) return switched;
   const part = (key, words) => labelled(words, text({}, value[key], (typed) => set({ ...value, [key]: typed })));
   const [before, after = ""] = (columnFor("y") ?? "").split("{item}");

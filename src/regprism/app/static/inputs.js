@@ -4,7 +4,8 @@ import { focusOn, h, redraw } from "./dom.js";
 
 const MOST_TICKS = 40;
 const flags = new Map();
-const searches = new Map();
+
+export const BOUNDS = { ">=": "At least", "<=": "At most", ">": "Over", "<": "Under" };
 
 export const count = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -13,7 +14,7 @@ export const replaced = (list, at, item) => list.map((each, place) => (place ===
 export const removed = (list, at) => list.filter((_, place) => place !== at);
 export const toggled = (list, item, on) => [...list.filter((each) => each !== item), ...(on ? [item] : [])];
 
-// What is merely open or shut, which the server need not know.
+// What is merely open, shut or searched for, which the server need not know.
 export const flag = (key, initially = false) => flags.get(key) ?? initially;
 
 export function setFlag(key, value) {
@@ -33,12 +34,12 @@ export function fileButton(words, props, take, kind = "quiet") {
   return h("label", { class: `button ${kind}`, key: props.id }, words, h("input", { type: "file", class: "unseen", ...props, onchange }));
 }
 
-export function fold(key, summary, content, props = {}) {
+export function fold(key, summary, content) {
   const onclick = (event) => {
     event.preventDefault();
     setFlag(key, !flag(key));
   };
-  return h("details", { id: key, open: flag(key), ...props }, h("summary", { onclick }, summary), flag(key) && content());
+  return h("details", { id: key, open: flag(key) }, h("summary", { onclick }, summary), flag(key) && content());
 }
 
 export function select(props, choices, value, set) {
@@ -61,10 +62,18 @@ export function tick(props, checked, set) {
 }
 
 export const labelled = (words, input) => h("label", { class: "beside" }, h("span", null, words), input);
+export const labelledTick = (words, props, checked, set) => h("label", { class: "plain" }, tick(props, checked, set), words);
+export const badge = (words, kind = "") => h("span", { class: `badge ${kind}` }, words);
+
+export function table(props, heads, body) {
+  return h("table", props, h("thead", null, h("tr", null, heads.map((head) => h("th", null, head)))), h("tbody", null, body));
+}
+
+const searched = (id) => flag(id, "");
 
 export function search(id, words) {
-  const oninput = ({ target }) => searches.set(id, target.value) && redraw();
-  return h("input", { id, type: "search", "aria-label": words, placeholder: words, value: searches.get(id) ?? "", oninput });
+  const oninput = ({ target }) => setFlag(id, target.value);
+  return h("input", { id, type: "search", "aria-label": words, placeholder: words, value: searched(id), oninput });
 }
 
 // Whether some texts hold every word that was typed. A * or a ? stands for any letters, or one.
@@ -76,8 +85,8 @@ export function matcher(typed) {
   return (...texts) => holdsWords(texts) || (/[*?]/.test(typed) && pattern.test(texts[0]));
 }
 
-export const found = (id) => matcher(searches.get(id) ?? "");
-export const isSearching = (id) => Boolean(searches.get(id));
+export const found = (id) => matcher(searched(id));
+export const isSearching = (id) => Boolean(searched(id));
 
 // `values` are pairs of a value and its rows, or undefined while they load.
 export function ticks(id, title, values, chosen, set) {
@@ -122,6 +131,6 @@ export function rows(id, noun, items, set, blank, draw) {
       h("div", { class: "rule" },
         h("div", null, draw(item, (changed) => set(replaced(items, at, changed)), `${id}-${at}`)),
         button("×", () => remove(at), { class: "icon", "aria-label": `Remove this ${noun}` }))),
-    button(`Add a ${noun}`, add, { id, class: "quiet add", "aria-label": `Add a ${noun}` }),
+    button(`Add a ${noun}`, add, { id, class: "quiet add" }),
   ];
 }

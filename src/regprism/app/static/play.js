@@ -1,7 +1,7 @@
 // Sliders that change the gain, or the advance list, as they move.
 
 import { h, redraw } from "./dom.js";
-import { button, count } from "./inputs.js";
+import { BOUNDS, button, count, table } from "./inputs.js";
 import { act, page, post } from "./server.js";
 
 const MOST_LIFT = 2; // of a driver's usual steps, either way
@@ -46,7 +46,7 @@ function slider(words, label, [min, max, step], value, said, set) {
     h("output", null, said));
 }
 
-const table = (heads, body, id) => h("table", { id, class: "figures" }, h("thead", null, h("tr", null, heads.filter(Boolean).map((head) => h("th", null, head)))), h("tbody", null, body));
+const figures = (id, heads, body) => table({ id, class: "figures" }, heads, body);
 const cells = (first, ...rest) => [h("th", { scope: "row" }, first), rest.map((cell) => h("td", null, cell))];
 
 export function playView({ play, report }, run) {
@@ -79,11 +79,11 @@ function lifts({ drivers, metrics, metric }) {
     const rows = gains.filter((row) => row.metric === metric || !row.segment).sort((a, b) => (b.metric === metric) - (a.metric === metric));
     return [
       h("h3", null, "What it would gain"),
-      table(["Score", "Expected", "In this sample"], rows.map((row) =>
+      figures("gains", ["Score", "Expected", "In this sample"], rows.map((row) =>
         h("tr", { class: row.metric === metric ? "lead" : "" }, cells(
           [row.outcome, row.segment, metrics[row.metric] ?? row.metric].filter(Boolean).join(": "),
           h("b", null, signed(row.expected, 2)),
-          [signed(row.estimate, 2), row.ci_lower !== null && h("small", null, `${signed(row.ci_lower, 2)} to ${signed(row.ci_upper, 2)}`)]))), "gains"),
+          [signed(row.estimate, 2), row.ci_lower !== null && h("small", null, `${signed(row.ci_lower, 2)} to ${signed(row.ci_upper, 2)}`)])))),
       h("p", { class: "muted" }, "Shares change by percentage points. The expected gain has the luck of the sample taken out."),
     ];
   };
@@ -99,7 +99,7 @@ function limitSlider({ name, label, ends }, isCeiling) {
   const signs = isCeiling ? ["<", "<="] : [">", ">="];
   const sign = signs.find((each) => each in conditions) ?? signs[1];
   const [none, bound] = [isCeiling ? max : min, conditions[sign]?.[0]];
-  const words = { "<": "Under", "<=": "At most", ">": "Over", ">=": "At least" }[sign];
+  const words = BOUNDS[sign];
   const set = (to) => move({ require: [...limits.filter((rule) => rule.column !== name), { column: name, conditions: { ...conditions, [sign]: to === none ? [] : [to] } }] });
   return slider(words, `${words}, in ${label}`, [min, max, step], bound ?? none, bound === undefined ? "any" : String(bound), set);
 }
@@ -121,11 +121,11 @@ function selection({ traits, candidates, advancing }) {
   ];
   const answer = ({ response, entries, advancing: total }) => [
     h("h3", null, `${count(total)} advance, and are expected to gain`),
-    table(["Trait", "Gain", "Their mean", "All candidates"], response.map((row) =>
-      h("tr", null, cells([row.segment, row.label].filter(Boolean).join(": "), h("b", null, signed(row.gain, 2)), rounded(row.advanced), rounded(row.candidates)))), "response"),
-    table(["Entry", "Decision", ...traits.map((trait) => trait.label)], entries.map((row) =>
+    figures("response", ["Trait", "Gain", "Their mean", "All candidates"], response.map((row) =>
+      h("tr", null, cells([row.segment, row.label].filter(Boolean).join(": "), h("b", null, signed(row.gain, 2)), rounded(row.advanced), rounded(row.candidates))))),
+    figures("advancing", ["Entry", "Decision", ...traits.map((trait) => trait.label)], entries.map((row) =>
       h("tr", { key: `${row.segment} ${row.entry}`, class: row.decision, title: row.reason },
-        cells([row.segment, row.entry].filter(Boolean).join(": "), row.decision, ...traits.map((trait) => rounded(row[trait.column]))))), "advancing"),
+        cells([row.segment, row.entry].filter(Boolean).join(": "), row.decision, ...traits.map((trait) => rounded(row[trait.column])))))),
   ];
   return [sliders, answer];
 }

@@ -1,7 +1,7 @@
 // The report, and its downloads.
 
 import { h } from "./dom.js";
-import { button, fileButton, fold, tick } from "./inputs.js";
+import { button, fileButton, fold, labelledTick } from "./inputs.js";
 import { problems } from "./problems.js";
 import { act, download, fixed, home, page, shown, upload } from "./server.js";
 
@@ -37,7 +37,7 @@ function downloads({ key, template, appendix, commands, python }) {
     h("div", { class: "extras" },
       fileButton(template ? `Template: ${template}` : "Use my PowerPoint template", { id: "template", accept: ".pptx,.potx" }, (files) => upload("template", files)),
       template && button("Remove it", () => act("template"), { class: "quiet" }),
-      h("label", { class: "plain" }, tick({ id: "appendix" }, shown("appendix", appendix), (value) => act("appendix", { value }, { expecting: { appendix: value } })), "Every table in the deck"),
+      labelledTick("Every table in the deck", { id: "appendix" }, shown("appendix", appendix), (value) => act("appendix", { value }, { expecting: { appendix: value } })),
       fold("as-code", "As a command, or in Python", () => [commands.map(([shells, line], at) => code(shells, line, at ? null : "command")), code("Python", python, "python")])),
   ];
 }

@@ -1,7 +1,7 @@
 // How the file was understood: a card for each battery, or a field book's roles and suspects.
 
 import { h } from "./dom.js";
-import { button, count, counted, flag, found, isSearching, movers, search, select, setFlag, text, tick, valueName } from "./inputs.js";
+import { badge, button, count, counted, flag, found, isSearching, labelled, labelledTick, movers, search, select, setFlag, table, text, tick, valueName } from "./inputs.js";
 import { problems } from "./problems.js";
 import { correct, shown } from "./server.js";
 
@@ -15,7 +15,7 @@ const isUsed = (item) => shown(`use ${item.name}`, item.used);
 const endOf = (item) => shown(`end ${item.name}`, item.better);
 const use = (items, value) => correct("use", { columns: namesOf(items), value }, each(items, "use", value));
 const turn = (items, value) => correct("turn", { columns: namesOf(items), value }, each(items, "end", value));
-const badge = (words, kind = "") => h("span", { class: `badge ${kind}` }, words);
+const scaleOf = (answers) => answers.filter((row) => row.score !== null).map((row) => valueName(row.answer));
 
 export function reviewView({ review }) {
   const matches = found("find");
@@ -31,10 +31,6 @@ function paged(key, items, draw, wrap = (drawn) => drawn) {
   ];
 }
 
-function table(heads, body, kind) {
-  return h("table", { class: kind }, h("thead", null, h("tr", null, heads.map((head) => h("th", null, head)))), h("tbody", null, body));
-}
-
 function batteries(review, fits) {
   const all = [...review.cards.flatMap((card) => card.items), ...review.columns];
   const drivers = all.filter((item) => isUsed(item) && item.role !== "left out");
@@ -45,11 +41,11 @@ function batteries(review, fits) {
   return [
     h("div", { class: "bar" },
       h("p", { id: "in-use" }, all.some((item) => item.outcome) ? `Ticked for the analysis: ${counted(drivers.length, "driver")}.` : "Choose an outcome, to see its drivers."),
-      h("label", { class: "plain" }, tick({}, flag("only-used"), (on) => setFlag("only-used", on)), "Only those in use"),
+      labelledTick("Only those in use", {}, flag("only-used"), (on) => setFlag("only-used", on)),
       search("find", "Find a question")),
     paged("more-cards", cards, (card) => cardView(card, kinds, fits)),
     others.length > 0 && h("h3", null, "Other columns"),
-    paged("more-columns", others, (column) => otherRow(column, kinds), (body) => table(["Use", "Column", "Holds", "Kind"], body, "others")),
+    paged("more-columns", others, (column) => otherRow(column, kinds), (body) => table({ class: "others" }, ["Use", "Column", "Holds", "Kind"], body)),
     !cards.length && !others.length && h("p", null, "No column matches."),
   ];
 }
@@ -64,12 +60,11 @@ function cardView(card, kinds, fits) {
   const isOpen = flag(key, isSearching("find"));
   const listed = isSearching("find") ? items.filter(fits) : items;
   const most = flag(`${key} whole`) || listed.length <= MOST_ITEMS + 1 ? Infinity : MOST_ITEMS;
-  const scored = card.answers.filter((row) => row.score !== null).map((row) => valueName(row.answer));
   return h("section", { class: `card ${hasOutcome || used.length ? "used" : ""}`, key, "aria-label": title },
     h("header", null,
       tick({ "aria-label": `Use ${title}`, disabled: !candidates.length, indeterminate: used.length && used.length < candidates.length },
         used.length === candidates.length, (on) => use(candidates, on)),
-      button([h("b", { title }, title), !isOpen && h("small", null, scored.join(" · "))], () => setFlag(key, !isOpen), { class: "opener", "aria-expanded": isOpen }),
+      button([h("b", { title }, title), !isOpen && h("small", { class: "line" }, scaleOf(card.answers).join(" · "))], () => setFlag(key, !isOpen), { class: "opener", "aria-expanded": isOpen }),
       hasOutcome && badge("outcome", "strong"),
       items.some((item) => item.in_doubt && (item.outcome || isUsed(item))) && badge("will be asked about", "doubt"),
       items.length > 1 && badge(`${used.length} of ${candidates.length}`)),
@@ -125,14 +120,14 @@ function answersView({ items, answers }, key) {
       h("td", { class: "movers" }, score !== null && movers(order, at, reorder)),
       h("td", { class: "middle" }, tick({ "aria-label": `${valueName(answer)} is no answer` }, isGap, mark)));
   };
-  return table(["Score", "Answer", "Count", "Order", "No answer"], ordered.map(row), "scale");
+  return table({ class: "scale" }, ["Score", "Answer", "Count", "Order", "No answer"], ordered.map(row));
 }
 
 function cardSettings({ title, items, answers }, kinds) {
-  const scored = answers.filter((row) => row.score !== null).map((row) => valueName(row.answer));
+  const scale = scaleOf(answers);
   return h("div", { class: "pair" },
-    h("label", { class: "beside" }, h("span", null, "Good end"), endSelect(`Good end of ${title}`, items, [scored[0], scored.at(-1)])),
-    h("label", { class: "beside" }, h("span", null, "Kind"), kindSelect(title, items, kinds)));
+    labelled("Good end", endSelect(`Good end of ${title}`, items, [scale[0], scale.at(-1)])),
+    labelled("Kind", kindSelect(title, items, kinds)));
 }
 
 function kindSelect(title, items, kinds) {
@@ -171,7 +166,7 @@ function fieldBook(review, fits) {
   return [
     review.suspects?.length > 0 && suspects(review.suspects),
     h("div", { class: "bar" }, h("p", null, "The part that each column plays."), search("find", "Find a column")),
-    paged("more-columns", review.columns.filter(fits), row, (body) => table(["Column", "Holds", "Role", review.has_traits && "Good end"], body, "roles")),
+    paged("more-columns", review.columns.filter(fits), row, (body) => table({ class: "roles" }, ["Column", "Holds", "Role", review.has_traits && "Good end"], body)),
     review.has_traits && !review.suspects?.length && h("p", { class: "muted" }, review.suspects ? "No value looks doubtful." : "Doubtful values will be listed here once the analysis has run."),
   ];
 }
@@ -189,6 +184,6 @@ function suspects(all) {
   };
   return [
     h("h3", null, `${counted(all.length, "value")} to check in the field book`),
-    paged("more-suspects", all, row, (body) => table(["Set aside", "Entry", "Value", "Likely cause"], body, "suspects")),
+    paged("more-suspects", all, row, (body) => table(null, ["Set aside", "Entry", "Value", "Likely cause"], body)),
   ];
 }

@@ -19,7 +19,7 @@ export function say(text, kind = "error") {
   redraw();
 }
 
-export async function ask(path, settings) {
+async function ask(path, settings) {
   const response = await fetch(home + path, settings).catch(() => {
     throw new Error("regprism has stopped. Start it again, and open the address that it prints.");
   });
