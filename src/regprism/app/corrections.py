@@ -127,7 +127,7 @@ def _answers(study: Study, columns: Sequence[str]) -> list[dict[str, JSON]]:
 
 def _recoded(study: Study, columns: Sequence[str], scores: Mapping[str, float]) -> Values:
     """What is no answer stays so. Stray text is counted under a name that no cell holds."""
-    held = {value for name in columns for value in study.data.browser.values(name)}
+    held = {value for name in columns for value in study.data.values(name)}
     gaps = [row["answer"] for row in _answers(study, columns) if row["answer"] in held]
     changes = dict.fromkeys(gaps) | dict(scores)
     return _ruled(study, "recode", columns, [list(pair) for pair in changes.items()])

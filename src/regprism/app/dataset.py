@@ -32,6 +32,7 @@ class Dataset:
     reading: Mapping[str, Any]
     codebook: CodebookTables
     key: str = field(default_factory=new_key)
+    _values: dict[str, Mapping[str, int]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, files: tuple[Path, ...], reading: Mapping[str, Any]) -> "Dataset":
@@ -48,6 +49,12 @@ class Dataset:
     @cached_property
     def browser(self) -> FileBrowser:
         return FileBrowser(self.files, self.reading)
+
+    def values(self, column: str) -> Mapping[str, int]:
+        """The rows that hold each value. A column is counted only once."""
+        if column not in self._values:
+            self._values[column] = self.browser.values(column)
+        return self._values[column]
 
 
 def codebook_call(files: tuple[Path, ...], options: Mapping[str, Any]) -> Call:

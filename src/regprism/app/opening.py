@@ -11,11 +11,9 @@ from regprism.app.proposals import likeliest_question, proposed
 from regprism.app.questions import TRIALS
 from regprism.app.study import Study
 from regprism.app.tasks import Call, Task, options_for
+from regprism.app.traits import BY_TRAIT
 from regprism.errors import Fix, InputError
 from regprism.prose import listed, quoted
-
-# In a long field book these name traits, which are values of a column.
-BY_TRAIT = ("index", "require", "transform", "blanks", "lower_is_better", "higher_is_better")
 
 
 @dataclass(frozen=True)

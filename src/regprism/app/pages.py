@@ -116,7 +116,7 @@ def progress() -> ResponseReturnValue:
 @routes.get("/values")
 def values() -> ResponseReturnValue:
     study = g.workspace.study or abort(404)
-    return list(study.data.browser.values(request.args["column"]).items())
+    return list(study.data.values(request.args["column"]).items())
 
 
 @routes.get("/sheets/<key>")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from regprism.app.controls import JSON, control_for
-from regprism.app.review import by_column, review_of
+from regprism.app.review import by_column, traits_of
 from regprism.app.study import Report, Study
 from regprism.app.tasks import options_for
 from regprism.prose import grouped
@@ -58,8 +58,7 @@ def _weights(study: Study, report: Report) -> dict[str, JSON]:
 
 def first_selection(study: Study) -> dict[str, JSON]:
     """To start from: a tenth advance, and each trait counts alike towards its good end."""
-    ends = {column["name"]: column["better"] for column in review_of(study)["columns"]}
-    weights = {name: -1 if ends.get(name) == "low" else 1 for name in study.value("y") or ()}
+    weights = {trait["name"]: -1 if trait["better"] == "low" else 1 for trait in traits_of(study)}
     rules = [
         {"columns": [n], "value": w} for n, w in (by_column(study, "index") or weights).items()
     ]

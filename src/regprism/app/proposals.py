@@ -27,7 +27,7 @@ def likeliest_question(data: Dataset) -> str:
 def proposed(data: Dataset, analysis: str) -> dict[str, Any]:
     found = _BY_DOMAIN[QUESTIONS[analysis].domain](data)
     if analysis == "series":
-        del found["by"], found["factors"]
+        found |= {"by": _naming_traits(data), "factors": None}
     known = options_for(analysis)
     return {
         name: value[0] if isinstance(value, list) and len(value) == 1 else value
@@ -67,8 +67,16 @@ def _trial(data: Dataset) -> dict[str, Any]:
         "block": [column["name"] for column in blocks],
         "factors": named("factor", "dose"),
         "checks": {name: marks for name in named("check") if (marks := check_marks(data, name))},
-        "by": [c["name"] for c in _in_role(data, *PLACES) if c["n_distinct"] != 1],
+        "by": [c["name"] for c in _in_role(data, *PLACES) if c["n_distinct"] != 1]
+        + _naming_traits(data),
     }
+
+
+def _naming_traits(data: Dataset) -> list[str]:
+    """The column that does so, if the field book is long."""
+    if not any(column["field_role"] == "trait" for column in _mentioning(data, "value")):
+        return []
+    return [c["name"] for c in _mentioning(data, "trait") if c["type"] == "text"][:1]
 
 
 def _is_replicate(data: Dataset, column: Row) -> bool:
@@ -76,7 +84,7 @@ def _is_replicate(data: Dataset, column: Row) -> bool:
 
 
 def check_marks(data: Dataset, column: str) -> list[str]:
-    values = list(data.browser.values(column))
+    values = list(data.values(column))
     lexicon = words.of([*data.names, *values])
     named = [value for value in values if lexicon.says(value, "check")]
     return named or [v for v in values if v == "1" or lexicon.says(v, "yes", "ticked")]

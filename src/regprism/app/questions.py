@@ -56,7 +56,7 @@ QUESTIONS = {
         | _FIELD
         | {
             "factors": "Such as a dose, crossed with the entries.",
-            "by": "Such as sites. Each is analysed by itself.",
+            "by": "Such as sites, or a column that names traits. Each is analysed by itself.",
             "where": "",
         },
     ),
@@ -79,6 +79,24 @@ QUESTIONS = {
             "where": "",
         },
     ),
+}
+# In place of descriptions that say what to type in a command.
+HINTS = {
+    "levels": "By default each value is a level if there are at most 15; else there are 5 bands.",
+    "not_applicable": "Answers that mean “did not use it”. They are never filled in.",
+    "stack": "Such as brands. The grid becomes a row for each respondent and item.",
+    "kinds": "What a column is, where Review has it wrong.",
+    "scale": "Values outside them are gaps, and values inside them are never doubted.",
+    "lower_is_better": "Those whose low end is the good one.",
+    "higher_is_better": "Those whose high end is the good one.",
+    "na": "Codes or words that mean “no answer”.",
+    "seed": "The same seed and the same choices always give the same numbers.",
+    "sheet": "Under Sheets you can see what each one holds.",
+    "method": "How a field's trend is taken out.",
+    "set_aside": "After a run, you can tick them one by one under Review.",
+    "transform": "Results come back in the trait's units.",
+    "blanks": "Whether a blank is zero or missing.",
+    "leave_out": "",
 }
 EXAMPLES = {
     "bank.csv": Example("A bank's survey", "What drives satisfaction? Synthetic.", "drivers"),

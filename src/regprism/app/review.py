@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from regprism import words
 from regprism.app.controls import JSON, ColumnsControl, EntriesControl
 from regprism.app.dataset import Row
 from regprism.app.questions import QUESTIONS, SURVEYS, TRIALS
 from regprism.app.study import Study
 from regprism.app.tasks import options_for
+from regprism.app.traits import long_traits
 from regprism.app.wording import Titles
 from regprism.prose import grouped
 
 ROLE_CONTROLS = (ColumnsControl, EntriesControl)
-RARER_ROLES = ("family", "covariates", "factors", "weights")
+RARER_ROLES = ("family", "covariates", "factors", "weights", "by")
 END_OPTIONS = {"low": "lower_is_better", "high": "higher_is_better"}
 SHOWN = ("name", "label", "short_label", "kind", "values", "role", "in_doubt")
 
@@ -23,7 +25,7 @@ def review_of(study: Study) -> dict[str, JSON]:
     return {
         "roles": [(name, options_for(study.analysis)[name].title) for name in roles_in(study)],
         "columns": list(_field_columns(study)),
-        "has_traits": study.domain == TRIALS,
+        "traits": traits_of(study) if study.domain == TRIALS else None,
         "suspects": suspects_of(study) if study.report else None,
     }
 
@@ -39,10 +41,13 @@ def drivers_of(study: Study) -> list[str]:
     return study.value("x") or found
 
 
+def _ends_given(study: Study) -> dict[str, str]:
+    return {name: end for end, option in END_OPTIONS.items() for name in study.value(option) or ()}
+
+
 def _described(study: Study) -> Iterator[dict[str, JSON]]:
     """Each column. What the user has said of it shows at once, before the codebook has it."""
-    labels, kinds = by_column(study, "labels"), by_column(study, "kinds")
-    ends = {name: end for end, option in END_OPTIONS.items() for name in study.value(option) or ()}
+    labels, kinds, ends = by_column(study, "labels"), by_column(study, "kinds"), _ends_given(study)
     for column in study.codebook.columns:
         name = column["name"]
         yield {key: column[key] for key in SHOWN} | {
@@ -120,12 +125,33 @@ def roles_in(study: Study) -> list[str]:
 
 def _field_columns(study: Study) -> Iterator[dict[str, JSON]]:
     roles = {c: role for role in reversed(roles_in(study)) for c in study.columns_named([role])}
-    weights, has_ends = by_column(study, "index"), study.domain == TRIALS
-    for column in _described(study):
-        weight, role = weights.get(column["name"]), roles.get(column["name"])
-        signed = weight and ("high" if weight > 0 else "low")
-        end = (signed or column["better"] or "high") if has_ends and role == "y" else None
-        yield column | {"role": role, "better": end, "weighted": bool(weight)}
+    return (column | {"role": roles.get(column["name"])} for column in _described(study))
+
+
+def traits_of(study: Study) -> list[dict[str, JSON]]:
+    """Each with its good end, which the sign of a weight settles."""
+    columns = {column["name"]: column for column in _described(study)}
+    measured = [columns[name] for name in study.value("y") or () if name in columns]
+    ends, weights = _ends_given(study), by_column(study, "index")
+    of_all = next((ends[c["name"]] for c in measured if c["name"] in ends), None)
+    long = [
+        {
+            "name": name,
+            "short_label": name,
+            "better": ends.get(name, of_all or words.good_end(name)),
+        }
+        for name in long_traits(study)
+    ]
+    return [
+        {
+            "name": trait["name"],
+            "label": trait["short_label"],
+            "better": ("high" if weight > 0 else "low") if weight else trait["better"] or "high",
+            "weighted": bool(weight),
+        }
+        for trait in long or measured
+        for weight in [weights.get(trait["name"])]
+    ]
 
 
 def suspects_of(study: Study) -> list[dict[str, Any]]:

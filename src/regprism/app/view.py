@@ -7,10 +7,11 @@ from regprism.analyses.entry import FILE, spelled_call
 from regprism.app.controls import JSON
 from regprism.app.dataset import READING
 from regprism.app.play import sliders_of
-from regprism.app.questions import QUESTIONS
+from regprism.app.questions import HINTS, QUESTIONS
 from regprism.app.review import review_of
 from regprism.app.study import Study
 from regprism.app.tasks import Task, options_for
+from regprism.app.traits import BY_TRAIT, long_traits
 from regprism.app.wording import Titles, problems_in
 from regprism.app.workspace import Workspace
 from regprism.errors import InputError
@@ -85,17 +86,19 @@ def _fields(study: Study) -> Iterator[dict[str, JSON]]:
         options_for(study.analysis),
         study.call.options,
     )
+    traits = long_traits(study)
     for name in dict.fromkeys([*asks, *known]):
         option, control = known[name], study.control(name)
         yield control.settings() | {
             "name": name,
             "title": option.title,
-            "hint": asks.get(name, option.description),
+            "hint": asks.get(name, HINTS.get(name, option.description)),
             "place": "asked" if name in asks else "reading" if name in READING else "more",
             "required": option.required,
             "given": name in given,
             "default": option.default,
             "widget": control.widget,
+            "traits": traits if name in BY_TRAIT else [],
             "value": control.value(given.get(name)),
         }
 

@@ -1,6 +1,6 @@
 // A widget for each control of controls.py. Each takes its field, its value and a function to set it.
 
-import { h } from "./dom.js";
+import { focusOn, h } from "./dom.js";
 import { BOUNDS, button, flag, labelled, labelledTick, movers, number, replaced, rows, select, setFlag, text, tick, ticks, toggled, valueName } from "./inputs.js";
 import { picker } from "./picker.js";
 import { choose, page, resource, valueOf, valuesOf } from "./server.js";
@@ -20,16 +20,17 @@ const isDate = (column) => ["date", "timestamp"].includes(column?.type);
 export function fieldView(field) {
   const { name, title, hint } = field;
   const widget = WIDGETS[field.widget](field, valueOf(field), (value) => choose(name, value));
-  const isAdder = ["rules", "filters"].includes(field.widget);
+  const hasOwnWords = ["rules", "filters", "order", "powers", "grid"].includes(field.widget); // on its first button or tick
   const isOptional = field.place === "asked" && !field.required && ["columns", "weights", "entries"].includes(field.widget);
   return h("div", { class: "field", id: `field-${name}`, role: "group", "aria-labelledby": `title-${name}` },
-    h("label", { id: `title-${name}`, for: isAdder ? null : `option-${name}` }, title, isOptional && h("small", null, " optional")),
+    h("label", { id: `title-${name}`, for: hasOwnWords ? null : `option-${name}` }, title, isOptional && h("small", null, " optional")),
     widget,
     page.errors[name] && h("small", { class: "refusal", role: "alert" }, page.errors[name]),
     hint && h("small", { id: `hint-${name}` }, hint));
 }
 
-function columnChoices({ periods } = {}) {
+function columnChoices({ periods, traits }) {
+  if (traits.length) return traits.map((name) => ({ name, kind: "trait" }));
   return study().columns.flatMap((column) => {
     if (column.is_file) return periods ? [{ name: column.name, title: "Each file" }] : [];
     const parts = periods && column.kind === "date" ? periods : [];
@@ -37,12 +38,16 @@ function columnChoices({ periods } = {}) {
   });
 }
 
-function oneColumn(id, name, set) {
-  return picker({ id, "aria-label": "Column" }, columnChoices(), name ? [name] : [], ([chosen]) => set(chosen ?? null));
+function columnPicker(field, props, chosen, set, settings) {
+  return picker(props, columnChoices(field), chosen, set, { noun: field.traits.length ? "trait" : "column", ...settings });
+}
+
+function oneColumn(field, id, name, set) {
+  return columnPicker(field, { id, "aria-label": "Column" }, name ? [name] : [], ([chosen]) => set(chosen ?? null));
 }
 
 function columns(field, value, set) {
-  return picker(own(field), columnChoices(field), value || [], set, { many: field.many, replaces: field.name === "y" });
+  return columnPicker(field, own(field), value || [], set, { many: field.many, replaces: field.name === "y" });
 }
 
 function weights(field, value, set) {
@@ -134,12 +139,16 @@ function changes(id, names, value, set) {
   };
   const typed = (words) => (words.trim() === "" ? null : Number.isFinite(Number(words)) ? Number(words) : words);
   const unchanged = (pooledValues(names) ?? []).filter(([old]) => !pairs.has(old)).map(([name]) => ({ name, title: valueName(name) }));
+  const add = ([old]) => {
+    change(old, old);
+    focusOn(`${id}-new-${pairs.size - 1}`);
+  };
   return [
-    [...pairs].map(([old, to]) =>
+    [...pairs].map(([old, to], at) =>
       h("div", { class: "change", key: old },
-        labelled(`${valueName(old)} becomes`, text({ placeholder: "a gap" }, to, (words) => change(old, typed(words)))),
+        labelled(`${valueName(old)} becomes`, text({ id: `${id}-new-${at}`, key: old, placeholder: "a gap" }, to, (words) => change(old, typed(words)))),
         button("×", () => change(old, undefined), { class: "icon", "aria-label": `Leave ${valueName(old)} as it is` }))),
-    picker({ id: `${id}-old`, "aria-label": "Value to change" }, unchanged, [], ([old]) => change(old, old), { noun: "value" }),
+    picker({ id: `${id}-old`, "aria-label": "Value to change" }, unchanged, [], add, { noun: "value" }),
   ];
 }
 
@@ -156,7 +165,7 @@ function rules(field, value, set) {
   return rows(`option-${field.name}`, "rule", value ?? [], set, { columns: [], value: null }, (rule, change, id) => [
     rule.columns === null
       ? h("small", null, "For every column that it can apply to")
-      : picker({ id, "aria-label": "Columns" }, columnChoices(), rule.columns, (names) => change({ ...rule, columns: names }), { many: true }),
+      : columnPicker(field, { id, "aria-label": "Columns" }, rule.columns, (names) => change({ ...rule, columns: names }), { many: true }),
     rule.columns?.length !== 0 && EDITORS[field.editor](field, rule, (edited) => change({ ...rule, value: edited }), id),
   ]);
 }
@@ -171,7 +180,7 @@ function filters(field, value, set) {
     const setConditions = (conditions) => change({ ...rule, conditions });
     const modes = [["=", "is"], ["!=", "is not"], ...(column?.type !== "text" || mode === ">=" ? [[">=", "lies in a range"]] : [])];
     return [
-      oneColumn(id, rule.column, (name) => change({ column: name, conditions: {} })),
+      oneColumn(field, id, rule.column, (name) => change({ column: name, conditions: {} })),
       rule.column && [
         !field.ranges_only && select({ "aria-label": "Condition" }, modes, mode, (to) => setConditions({ [to]: to in BOUNDS || mode in BOUNDS ? [] : chosen })),
         mode in BOUNDS ? range(column, rule.conditions, setConditions) : ticks(id, "Values", valuesOf(rule.column), chosen, (ticked) => setConditions({ [mode]: ticked })),
@@ -200,7 +209,7 @@ function entries(field, value, set) {
   return [
     picker(own(field), offered(valuesFor({ of: "entry" })), named, (names) => both(names, marked), { many: true, noun: "name" }),
     rows(`${field.name}-marks`, "column that marks them", marked, (marks) => both(named, marks), { column: "", values: [] }, (rule, change, id) => [
-      oneColumn(id, rule.column, (name) => change({ column: name ?? "", values: [] })),
+      oneColumn(field, id, rule.column, (name) => change({ column: name ?? "", values: [] })),
       rule.column && ticks(id, "Marks", valuesOf(rule.column), rule.values, (ticked) => change({ ...rule, values: ticked })),
     ]),
   ];
@@ -220,7 +229,7 @@ function levels(field, value, set) {
 function powers(field, value, set) {
   const all = Array.from({ length: HIGHEST_POWER + 1 }, (_, power) => power);
   return h("div", { class: "powers" }, all.map((power) =>
-    labelledTick(power, power ? {} : own(field), value?.includes(power), (on) => set(toggled(value ?? [], power, on)))));
+    labelledTick(power, {}, value?.includes(power), (on) => set(toggled(value ?? [], power, on)))));
 }
 
 function terms(field, value, set) {

@@ -134,3 +134,13 @@ export function rows(id, noun, items, set, blank, draw) {
     button(`Add a ${noun}`, add, { id, class: "quiet add" }),
   ];
 }
+
+// In a closed list a key would choose every value on its way, and a role that was only passed over
+// would be taken from another column. So the key opens the list.
+document.addEventListener("keydown", (event) => {
+  const { target, key, altKey, ctrlKey, metaKey } = event;
+  const isStep = /^(Arrow|Page|Home|End)/.test(key);
+  if (!target.matches("select") || altKey || ctrlKey || metaKey || !(isStep || /^\S$/u.test(key))) return;
+  target.showPicker?.();
+  if (isStep && target.showPicker) event.preventDefault();
+});

@@ -76,17 +76,17 @@ export function picker(props, all, chosen, set, { many, replaces, noun = "column
     show("", { adds: true });
     focusOn(id);
   };
+  const box = h("input", {
+    ...props, role: "combobox", autocomplete: "off", value: mine?.typed ?? "",
+    placeholder: !chosen.length ? `Choose a ${noun}` : adds ? "Add another" : "Change",
+    "aria-expanded": Boolean(mine), "aria-controls": `${id}-list`,
+    "aria-activedescendant": offers.length ? `${id}-offer-${mine.active}` : null,
+    oninput: ({ target }) => show(target.value), onclick: () => mine || show(""), onblur: leave, onkeydown,
+  });
   return h("div", { class: "picker" },
     (whole ? chosen : chosen.slice(0, MOST_CHIPS)).map(chip),
     folded && button(whole ? "Show fewer" : `${count(chosen.length - MOST_CHIPS)} more`, () => setFlag(`${id}-whole`, !whole), { class: "quiet more", "aria-expanded": whole }),
-    h("input", {
-      ...props, role: "combobox", autocomplete: "off", value: mine?.typed ?? "",
-      placeholder: !chosen.length ? `Choose a ${noun}` : adds ? "Add another" : "Change",
-      "aria-expanded": Boolean(mine), "aria-controls": `${id}-list`,
-      "aria-activedescendant": offers.length ? `${id}-offer-${mine.active}` : null,
-      oninput: ({ target }) => show(target.value), onclick: () => mine || show(""), onblur: leave, onkeydown,
-    }),
-    many && replacing && button("+", addAnother, { class: "icon", title: "Add another", "aria-label": "Add another" }),
+    h("div", { class: "typing" }, box, many && replacing && button("Add", addAnother, { class: "quiet add", "aria-label": "Add another" })),
     mine && h("ul", { id: `${id}-list`, role: "listbox", tabindex: -1, onmousedown: (event) => event.preventDefault() },
       offers.map((offer, at) =>
         h("li", {

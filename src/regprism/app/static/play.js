@@ -41,9 +41,10 @@ function withAmount(option, name, value) {
 
 function slider(words, label, [min, max, step], value, said, set) {
   return h("label", { class: "slider", key: label },
-    h("span", { title: words }, words),
-    h("input", { type: "range", "aria-label": label, "aria-valuetext": said, min, max, step, value, oninput: ({ target }) => set(Number(target.value)) }),
-    h("output", null, said));
+    h("span", null, words),
+    h("span", { class: "track" },
+      h("input", { type: "range", "aria-label": label, "aria-valuetext": said, min, max, step, value, oninput: ({ target }) => set(Number(target.value)) }),
+      h("output", null, said)));
 }
 
 const figures = (id, heads, body) => table({ id, class: "figures" }, heads, body);
@@ -118,6 +119,7 @@ function selection({ traits, candidates, advancing }) {
         limitSlider(trait, false),
         limitSlider(trait, true));
     }),
+    h("p", { class: "muted" }, "To weigh another trait, add it under “Traits” on the left."),
   ];
   const answer = ({ response, entries, advancing: total }) => [
     h("h3", null, `${count(total)} advance, and are expected to gain`),

@@ -7,6 +7,7 @@ import { correct, shown } from "./server.js";
 
 const MOST_ITEMS = 15;
 const LONG_STEM = 20; // letters
+const STEM_SHARE = 0.75; // of a battery's items: the overall question is often worded otherwise
 const PAGE = 60; // of cards, or of rows
 
 const namesOf = (items) => items.map((item) => item.name);
@@ -21,6 +22,10 @@ export function reviewView({ review }) {
   const matches = found("find");
   const fits = (column) => matches(column.name, column.label ?? "", column.short_label ?? "");
   return [review.stopped && problems(review.stopped), review.cards ? batteries(review, fits) : fieldBook(review, fits)];
+}
+
+function finder(heading, noun) {
+  return h("div", { class: "bar" }, heading, labelledTick("Only those in use", {}, flag("only-used"), (on) => setFlag("only-used", on)), search("find", `Find a ${noun}`));
 }
 
 function paged(key, items, draw, wrap = (drawn) => drawn) {
@@ -39,10 +44,7 @@ function batteries(review, fits) {
   const others = review.columns.filter(wanted);
   const kinds = [[null, "As found"], ...review.kinds];
   return [
-    h("div", { class: "bar" },
-      h("p", { id: "in-use" }, all.some((item) => item.outcome) ? `Ticked for the analysis: ${counted(drivers.length, "driver")}.` : "Choose an outcome, to see its drivers."),
-      labelledTick("Only those in use", {}, flag("only-used"), (on) => setFlag("only-used", on)),
-      search("find", "Find a question")),
+    finder(h("p", null, all.some((item) => item.outcome) ? `Ticked for the analysis: ${counted(drivers.length, "driver")}.` : "Choose an outcome, to see its drivers."), "question"),
     paged("more-cards", cards, (card) => cardView(card, kinds, fits)),
     others.length > 0 && h("h3", null, "Other columns"),
     paged("more-columns", others, (column) => otherRow(column, kinds), (body) => table({ class: "others" }, ["Use", "Column", "Holds", "Kind"], body)),
@@ -59,6 +61,7 @@ function cardView(card, kinds, fits) {
   if (hasOutcome || used.length || items[0].declared) flag(key, null) ?? setFlag(key, true); // it stays open when unticked
   const isOpen = flag(key, isSearching("find"));
   const listed = isSearching("find") ? items.filter(fits) : items;
+  const stem = stemOf(items);
   const most = flag(`${key} whole`) || listed.length <= MOST_ITEMS + 1 ? Infinity : MOST_ITEMS;
   return h("section", { class: `card ${hasOutcome || used.length ? "used" : ""}`, key, "aria-label": title },
     h("header", null,
@@ -70,18 +73,34 @@ function cardView(card, kinds, fits) {
       items.length > 1 && badge(`${used.length} of ${candidates.length}`)),
     isOpen && h("div", { class: "body" },
       h("div", { class: "items" },
-        listed.slice(0, most).map((item) => itemRow(item, items.length > 1 && title)),
+        stem && !title.includes(stem) && h("small", null, stem),
+        listed.slice(0, most).map((item) => itemRow(item, stem, items.length > 1)),
         listed.length > most && button(`Show all ${count(listed.length)}`, () => setFlag(`${key} whole`, true), { class: "quiet" })),
       h("div", { class: "answers" }, answersView(card, key), cardSettings(card, kinds))));
 }
 
-// A name that repeats its battery's long stem shows only the rest.
+// The longest run of words that most of a battery's questions share, if its names are cluttered with it.
+function stemOf(items) {
+  const questions = items.map((item) => item.label ?? item.name);
+  const words = items.length > 1 ? questions[Math.floor(items.length / 2)].split(" ") : [];
+  const isShared = (run) => questions.filter((question) => question.includes(run)).length >= STEM_SHARE * items.length;
+  let [stem, start] = ["", 0];
+  for (let end = 1; end <= words.length; end++) {
+    const run = () => words.slice(start, end).join(" ");
+    while (!isShared(run())) start++;
+    if (run().length > stem.length) stem = run();
+  }
+  return stem.length > LONG_STEM && items.some((item) => item.short_label.includes(stem)) ? stem : null;
+}
+
+// A name that holds its battery's stem shows only what follows, which tells it from the others.
 function nameInput(column, stem) {
   const { short_label: whole } = column;
-  const name = stem?.length > LONG_STEM && whole.startsWith(stem) ? `…${whole.slice(stem.length).replace(/^[\s\p{P}]+/u, "")}` : whole;
+  const rest = stem && whole.split(stem)[1]?.replace(/^[\s:.,;?–-]+/, "");
+  const name = rest ? `…${rest}` : whole;
   const key = `name ${column.name}`;
   const props = { class: "name", "aria-label": `Name in reports of ${column.name}`, title: column.label ?? column.name };
-  return text(props, shown(key, name), (value) => correct("rename", { columns: [column.name], value }, { [key]: value }));
+  return text(props, shown(key, name), (typed) => correct("rename", { columns: [column.name], value: typed.replace(/^…/, "") }, { [key]: typed }));
 }
 
 function useTick(column) {
@@ -95,12 +114,12 @@ function endSelect(label, items, words, props = {}) {
   return select({ "aria-label": label, ...props }, choices, end, (to) => turn(items, to));
 }
 
-function itemRow(item, battery) {
+function itemRow(item, stem, hasOwnEnd) {
   const reason = item.role === "left out" && item.why.split("; ").at(-1);
   return h("div", { class: "item", key: item.name },
     useTick(item),
-    h("div", null, nameInput(item, battery), (item.outcome || reason) && h("small", null, item.outcome ? "the outcome" : reason)),
-    battery && endSelect(`Good end of ${item.name}`, [item], ["low is good", "high is good"], { class: `end ${endOf(item)}` }));
+    h("div", null, nameInput(item, stem), (item.outcome || reason) && h("small", null, item.outcome ? "the outcome" : reason)),
+    hasOwnEnd && endSelect(`Good end of ${item.name}`, [item], ["low is good", "high is good"], { class: `end ${endOf(item)}` }));
 }
 
 function answersView({ items, answers }, key) {
@@ -141,14 +160,18 @@ function kindSelect(title, items, kinds) {
   ];
 }
 
+const line = (tag, words) => words && h(tag, { class: "line", title: words }, words);
+
 function nameCell(column) {
-  return h("th", { scope: "row" }, nameInput(column), column.short_label !== column.name && h("small", { class: "line", title: column.name }, column.name));
+  return h("th", { scope: "row" }, nameInput(column), column.short_label !== column.name && line("small", column.name));
 }
 
-const holds = (column) => h("td", null, h("span", { class: "line", title: column.values }, column.values), column.why && h("small", { class: "line", title: column.why }, column.why));
-
 function otherRow(column, kinds) {
-  return h("tr", { key: column.name }, h("td", null, useTick(column)), nameCell(column), holds(column), h("td", null, kindSelect(column.name, [column], kinds)));
+  return h("tr", { key: column.name },
+    h("td", null, useTick(column)),
+    nameCell(column),
+    h("td", null, line("span", column.values), line("small", column.why)),
+    h("td", null, kindSelect(column.name, [column], kinds)));
 }
 
 function fieldBook(review, fits) {
@@ -158,17 +181,25 @@ function fieldBook(review, fits) {
     const assign = (value) => correct("assign", { columns: [column.name], value }, { [key]: value });
     return h("tr", { key: column.name, class: column.role ? "used" : "" },
       nameCell(column),
-      holds({ ...column, why: null }),
-      h("td", null, select({ "aria-label": `Role of ${column.name}` }, roles, shown(key, column.role), assign)),
-      h("td", null, column.better && endSelect(`Good end of ${column.name}`, [column], ["Lower is better", "Higher is better"],
-        { disabled: column.weighted, title: column.weighted ? "The sign of its weight decides" : null })));
+      h("td", null, line("span", column.values)),
+      h("td", null, select({ "aria-label": `Role of ${column.name}` }, roles, shown(key, column.role), assign)));
   };
+  const wanted = (column) => fits(column) && (!flag("only-used") || column.role);
   return [
     review.suspects?.length > 0 && suspects(review.suspects),
-    h("div", { class: "bar" }, h("p", null, "The part that each column plays."), search("find", "Find a column")),
-    paged("more-columns", review.columns.filter(fits), row, (body) => table({ class: "roles" }, ["Column", "Holds", "Role", review.has_traits && "Good end"], body)),
-    review.has_traits && !review.suspects?.length && h("p", { class: "muted" }, review.suspects ? "No value looks doubtful." : "Doubtful values will be listed here once the analysis has run."),
+    review.traits?.length > 0 && goodEnds(review.traits),
+    finder(h("h3", null, "The part that each column plays"), "column"),
+    paged("more-columns", review.columns.filter(wanted), row, (body) => table({ class: "roles" }, ["Column", "Holds", "Role"], body)),
+    review.traits && !review.suspects?.length && h("p", { class: "muted" }, review.suspects ? "No value looks doubtful." : "Doubtful values will be listed here once the analysis has run."),
   ];
+}
+
+function goodEnds(traits) {
+  const row = (trait) =>
+    h("tr", { key: trait.name },
+      h("th", { scope: "row" }, trait.label, trait.weighted && h("small", null, "The sign of its weight decides.")),
+      h("td", null, endSelect(`Good end of ${trait.name}`, [trait], ["Lower is better", "Higher is better"], { disabled: trait.weighted })));
+  return [h("h3", null, "Which end is good"), paged("more-traits", traits, row, (body) => table({ class: "roles" }, ["Trait", "Good end"], body))];
 }
 
 function suspects(all) {
