@@ -24,6 +24,13 @@ def trial(sites=("North",), years=(2024,), entries="ABC"):
     return pl.DataFrame(plots, ["site", "year", "rep", "entry", "yield", "moisture"], orient="row")
 
 
+def long_book(sites=("North",)):
+    """A row for each plot and trait."""
+    traits = ["yield", "moisture"]
+    wide = trial(sites, entries="ABCDEFGHIJ")
+    return wide.unpivot(traits, index=wide.drop(traits).columns, variable_name="trait")
+
+
 def survey(seed=0, rows=240):
     random = np.random.default_rng(seed)
     mood = random.normal(0, 1, rows)

@@ -1,4 +1,4 @@
-"""The page in Chromium: each kind of control, by mouse and by keyboard, and whole jobs."""
+"""The page in Chromium: each kind of control, by mouse, and whole jobs."""
 
 import json
 import shlex
@@ -7,6 +7,7 @@ import zipfile
 import numpy as np
 import polars as pl
 import pytest
+from app_browser import idle, keys, opened, tables_of, upload
 from app_data import RATED, WORDED, WORDS, survey, trial, worded_survey, workbook
 from pptx import Presentation
 
@@ -17,34 +18,12 @@ from regprism.progress import tracked
 quick = pytest.mark.usefixtures("no_pictures")
 
 
-def idle(page):
-    page.wait_for_selector("main[aria-busy=false]")
-
-
-def upload(page, name, content, to="#open-data"):
-    page.set_input_files(to, {"name": name, "mimeType": "text/plain", "buffer": content})
-    idle(page)
-
-
-def opened(page, table, question=None):
-    upload(page, "data.csv", table.write_csv().encode())
-    if question:
-        page.select_option("#question", question)
-    idle(page)
-
-
 def field(page, name):
     """An option's control, unfolded if need be."""
     for fold in ("#more", "#reading"):
         if not page.locator(f"#field-{name}").count():
             page.click(f"{fold} > summary")
     return page.locator(f"#field-{name}")
-
-
-def keys(page, *steps):
-    """Words in <angles> are keys to press, and the rest is typed."""
-    for step in steps:
-        page.keyboard.press(step[1:-1]) if step[0] + step[-1] == "<>" else page.keyboard.type(step)
 
 
 def pick(control, name):
@@ -67,10 +46,6 @@ def download(page, name):
     with page.expect_download() as downloading:
         page.get_by_role("link", name=name, exact=True).click()
     return downloading.value.path()
-
-
-def tables_of(result):
-    return json.loads(result.to_json())["tables"]
 
 
 def test_an_example_gives_the_librarys_numbers_in_every_form(
@@ -200,42 +175,13 @@ def test_a_grid_and_a_dates_period_need_no_syntax(page, app):
     assert app.options == {"y": "Rate {item}", "stack": "{item}: {driver}", "by": "day:year"}
 
 
-@quick
-def test_a_whole_job_by_keyboard_alone(page, app):
-    def tab_to(selector):
-        target = page.locator(selector)
-        while not target.evaluate("node => node === document.activeElement"):
-            keys(page, "<Tab>")
-
-    opened(page, survey())
-    tab_to("#option-x")
-    keys(page, "price", "<Tab>")  # a whole name needs no Enter
-    tab_to("#option-metric")
-    keys(page, "<ArrowDown>")
-    tab_to("#option-where")
-    keys(page, "<Enter>", "regi", "<Enter>")
-    page.get_by_label("West").wait_for()
-    keys(page, "<Tab>", "<ArrowDown>", "<Tab>", "<Space>")
-    tab_to("#more > summary")
-    keys(page, "<Enter>", "<Tab>", "resamples", "<Tab>", "<Control+a>", "0")
-    tab_to("#run")
-    keys(page, "<Enter>")
-    idle(page)
-    given = {"x": "price", "metric": "top1", "where": [{"region!": ["North"]}], "bootstrap": 0}
-    assert tables_of(app.result) == tables_of(regprism.drivers(survey(), "overall", **given))
-    tab_to("#tab-report")
-    keys(page, "<ArrowRight>", "<Tab>", *["<ArrowRight>"] * 5)
-    page.locator("#gains").wait_for()
-    assert page.inner_text(".slider output") == "+0.5"
-
-
 def test_a_picker_takes_patterns_keeps_what_it_folds_and_shows_names_as_text(page, app):
     names = [f"Q{k // 10}_{k}. How was part {k} of your visit?" for k in range(120)]
     names += ["<img src=x onerror=alert(1)>", "</script><b>'\"{{7*7}}"]
     values = np.random.default_rng(0).integers(1, 6, (len(names), 40))
     opened(page, pl.DataFrame(dict(zip(names, values, strict=True))))
     page.focus("#option-x")
-    keys(page, "Q7*", "<Enter>", "</script", "<Enter>", "onerror", "<Enter>")
+    keys(page, "Q7*", "<Enter>", names[-1], "<Tab>", "<Shift+Tab>", "onerror", "<Enter>")
     page.get_by_role("button", name="6 more").click()
     idle(page)
     assert app.options["x"] == [*names[70:80], names[-1], names[-2]]
@@ -255,6 +201,18 @@ def test_long_questions_take_a_line_each_on_a_narrow_screen(page):
         assert [row.input_value().lower() for row in rows] == RATED
         assert rows[2].bounding_box()["y"] - rows[0].bounding_box()["y"] < 70
         assert narrow.locator("#review").evaluate("pane => pane.scrollWidth <= pane.clientWidth")
+
+
+def test_items_are_told_apart_where_codes_come_before_their_stem(page, app):
+    stem = "In an average month, how pleased are you with"
+    names = {name: f"month[a{len(name)}{name[0]}x]. {stem}: [{name}]" for name in RATED}
+    opened(page, survey().rename(names))
+    for name, whole in names.items():
+        assert stem not in page.get_by_label(f"Name in reports of {whole}").input_value()
+        assert name in page.get_by_label(f"Name in reports of {whole}").input_value().lower()
+    enter(page.get_by_label(f"Name in reports of {names['staff']}"), "…People")
+    idle(page)
+    assert app.options["labels"] == {names["staff"]: "People"}
 
 
 def test_a_card_renames_in_turn_reorders_marks_and_turns(page, app):

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from app_data import RATED, WORDED, WORDS, survey, trial, worded_survey
+from app_data import RATED, WORDED, WORDS, long_book, survey, trial, worded_survey
 
 import regprism
 
@@ -65,7 +65,7 @@ def test_the_control_for_the_good_end_decides_which_entry_leads(app):
         app.correct("turn", ["yield"], end).do("run")
         assert app.result.means.sort("rank")["entry"][0] == leader
         assert f"{other}er_is_better" not in app.options
-        assert [c["better"] for c in app.study["review"]["columns"] if c["role"] == "y"] == [end]
+        assert [trait["better"] for trait in app.study["review"]["traits"]] == [end]
 
 
 @pytest.mark.parametrize("end", ["low", "high"])
@@ -169,6 +169,27 @@ def test_a_column_has_one_role_in_a_field_book(app):
         "assign", ["yield"], "covariates"
     )
     assert (app.options["y"], app.options["covariates"]) == ("moisture", "yield")
+
+
+@pytest.mark.parametrize("sites", [["North"], ["North", "South"]])
+def test_a_long_field_book_is_taken_by_its_traits(app, sites):
+    def offered():
+        return {field["name"]: field["traits"] for field in app.study["fields"] if field["traits"]}
+
+    assert app.open(long_book(sites)).options["by"] == "trait"
+    options = ["index", "require", "transform", "lower_is_better", "higher_is_better"]
+    assert offered() == {name: ["moisture", "yield"] for name in options}
+    app.correct("turn", ["moisture"], "low").do("select")
+    assert app.options["index"] == {"moisture": -1, "yield": 1}
+    assert [trait["name"] for trait in app.study["play"]["traits"]] == ["moisture", "yield"]
+    app.do("afresh").set(where=[{"column": "trait", "conditions": {"!=": ["moisture"]}}])
+    assert app.do("select").result.response["trait"].to_list() == ["yield"]
+
+
+def test_a_wide_field_books_segments_are_no_traits(app):
+    app.open(trial(["North", "South"]).with_columns(trait=pl.lit("Bt"))).do("ask", analysis="trend")
+    assert app.options["by"] == "site"
+    assert not any(field["traits"] for field in app.study["fields"])
 
 
 def test_a_suspect_is_set_aside_or_kept_by_its_tick(app):
