@@ -205,7 +205,7 @@ def test_long_questions_take_a_line_each_on_a_narrow_screen(page):
 
 def test_items_are_told_apart_where_codes_come_before_their_stem(page, app):
     stem = "In an average month, how pleased are you with"
-    names = {name: f"month[a{len(name)}{name[0]}x]. {stem}: [{name}]" for name in RATED}
+    names = {name: f"month[part{at}can]. {stem}: [{name}]" for at, name in enumerate(RATED)}
     opened(page, survey().rename(names))
     for name, whole in names.items():
         assert stem not in page.get_by_label(f"Name in reports of {whole}").input_value()

@@ -7,6 +7,7 @@ from regprism.app.controls import JSON, control_for
 from regprism.app.review import by_column, traits_of
 from regprism.app.study import Report, Study
 from regprism.app.tasks import options_for
+from regprism.app.traits import long_traits
 from regprism.prose import grouped
 
 LISTED = {"advance": 200, "drop": 5, "check": 0}  # entries of each segment, the best first
@@ -50,6 +51,7 @@ def _weights(study: Study, report: Report) -> dict[str, JSON]:
     segment = [entry for entry in entries if entry.get("segment") == entries[0].get("segment")]
     return {
         "traits": traits,
+        "is_long": bool(long_traits(study)),
         "candidates": sum(entry["decision"] != "check" for entry in segment),
         "advancing": sum(entry["decision"] == "advance" for entry in segment),
         "values": {name: study.value(name) for name in SELECTING} | study.played,

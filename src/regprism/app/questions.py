@@ -69,7 +69,7 @@ QUESTIONS = {
         | {"where": ""},
     ),
     "poly": Question(
-        "What curve fits, and where is its peak?",
+        "What curve fits? Where is its peak?",
         CURVES,
         {
             "y": "Such as yield.",

@@ -134,13 +134,9 @@ def traits_of(study: Study) -> list[dict[str, JSON]]:
     measured = [columns[name] for name in study.value("y") or () if name in columns]
     ends, weights = _ends_given(study), by_column(study, "index")
     of_all = next((ends[c["name"]] for c in measured if c["name"] in ends), None)
-    long = [
-        {
-            "name": name,
-            "short_label": name,
-            "better": ends.get(name, of_all or words.good_end(name)),
-        }
-        for name in long_traits(study)
+    long: list[Row] = [
+        {"name": n, "short_label": n, "better": ends.get(n, of_all or words.good_end(n))}
+        for n in long_traits(study)
     ]
     return [
         {

@@ -105,7 +105,7 @@ function limitSlider({ name, label, ends }, isCeiling) {
   return slider(words, `${words}, in ${label}`, [min, max, step], bound ?? none, bound === undefined ? "any" : String(bound), set);
 }
 
-function selection({ traits, candidates, advancing }) {
+function selection({ traits, candidates, advancing, is_long }) {
   const weights = amounts(game.values.index);
   const kept = game.values.keep?.percent === false ? game.values.keep.amount : advancing;
   const sliders = [
@@ -119,10 +119,10 @@ function selection({ traits, candidates, advancing }) {
         limitSlider(trait, false),
         limitSlider(trait, true));
     }),
-    h("p", { class: "muted" }, "To weigh another trait, add it under “Traits” on the left."),
+    !is_long && h("p", { class: "muted" }, "To weigh another trait, add it under “Traits” on the left."),
   ];
   const answer = ({ response, entries, advancing: total }) => [
-    h("h3", null, `${count(total)} advance, and are expected to gain`),
+    h("h3", null, `The expected gain, with ${count(total)} advancing`),
     figures("response", ["Trait", "Gain", "Their mean", "All candidates"], response.map((row) =>
       h("tr", null, cells([row.segment, row.label].filter(Boolean).join(": "), h("b", null, signed(row.gain, 2)), rounded(row.advanced), rounded(row.candidates))))),
     figures("advancing", ["Entry", "Decision", ...traits.map((trait) => trait.label)], entries.map((row) =>

@@ -7,7 +7,6 @@ import { correct, shown } from "./server.js";
 
 const MOST_ITEMS = 15;
 const LONG_STEM = 20; // letters
-const STEM_SHARE = 0.75; // of a battery's items: the overall question is often worded otherwise
 const PAGE = 60; // of cards, or of rows
 
 const namesOf = (items) => items.map((item) => item.name);
@@ -61,7 +60,7 @@ function cardView(card, kinds, fits) {
   if (hasOutcome || used.length || items[0].declared) flag(key, null) ?? setFlag(key, true); // it stays open when unticked
   const isOpen = flag(key, isSearching("find"));
   const listed = isSearching("find") ? items.filter(fits) : items;
-  const stem = stemOf(items);
+  const stem = stemOf(candidates);
   const most = flag(`${key} whole`) || listed.length <= MOST_ITEMS + 1 ? Infinity : MOST_ITEMS;
   return h("section", { class: `card ${hasOutcome || used.length ? "used" : ""}`, key, "aria-label": title },
     h("header", null,
@@ -79,15 +78,14 @@ function cardView(card, kinds, fits) {
       h("div", { class: "answers" }, answersView(card, key), cardSettings(card, kinds))));
 }
 
-// The longest run of words that most of a battery's questions share, if its names are cluttered with it.
+// The longest run of words that a battery's drivers share, if its names are cluttered with it.
 function stemOf(items) {
   const questions = items.map((item) => item.label ?? item.name);
-  const words = items.length > 1 ? questions[Math.floor(items.length / 2)].split(" ") : [];
-  const isShared = (run) => questions.filter((question) => question.includes(run)).length >= STEM_SHARE * items.length;
+  const words = items.length > 1 ? questions[0].split(" ") : [];
   let [stem, start] = ["", 0];
   for (let end = 1; end <= words.length; end++) {
     const run = () => words.slice(start, end).join(" ");
-    while (!isShared(run())) start++;
+    while (!questions.every((question) => question.includes(run()))) start++;
     if (run().length > stem.length) stem = run();
   }
   return stem.length > LONG_STEM && items.some((item) => item.short_label.includes(stem)) ? stem : null;
