@@ -110,3 +110,14 @@ def test_a_note_on_a_table_stands_under_it_and_nowhere_else(awkward):
 def test_tables_that_are_the_answer_are_printed_whole(make_document):
     document = make_document([f"Column {number}" for number in range(200)], ["1", "2"])
     assert "Column 199" in to_text(replace(document, whole=True))
+
+
+def test_many_notes_cost_names_and_spare_tables_but_none_is_lost(make_document):
+    document = make_document([f"Driver {number}" for number in range(200)], ["1", "2"])
+    tables = [replace(table, printed=True, appendix=True) for table in document.tables]
+    names = ", ".join(f'"a rather long name of a column {number}" (91%)' for number in range(5))
+    notes = [f'Left out {names} and "z" (90%). Cause {number}.' for number in range(28)]
+    text = to_text(replace(document, tables=tables, notes=notes))
+    assert len(text.splitlines()) <= 60
+    assert all(f"(91%) and 5 more. Cause {number}." in text for number in range(28))
+    assert "1 more table" in text

@@ -17,7 +17,8 @@ WIDTH = 100
 LINES = 60  # of the body: about two screens
 ROWS = (20, 15, 12, 10, 8, 6, 5)  # to which its tables are cut in turn, until it fits
 MOST_TABLES, MOST_NOTE_LINES, MOST_IN_A_LIST = 4, 4, 3  # in the body
-_LIST = re.compile(r'(?:"[^"]*", ){3,}"[^"]*" and (?:"[^"]*"|([\d,]+) more)')
+_NAME = r'"[^"]*"(?: \([\d.,]+%?\))?'  # with any figure that follows it
+_LIST = re.compile(rf"(?:{_NAME}, )+{_NAME} and (?:{_NAME}|([\d,]+) more)")
 # A column of names is wrapped to each of these widths in turn, before the table is folded.
 WIDE_TEXT, NARROW_TEXT, NARROWEST_TEXT = 32, 22, 14
 
@@ -32,17 +33,30 @@ def to_text(document: Document, appendix: bool = False, option: str = "The appen
         return _joined([*opening, *_everything(outline.annotated(document))])
     tables = [table for table in document.tables if _prints(table)]
     body = [t for t in tables if t is tables[0] or t.printed or not t.appendix][:MOST_TABLES]
-    notes = [_brief(note) for note in document.notes if not marked(note).aside]
-    rest = _rest(document, len(tables) - len(body), option)
-    closing = [_section("Notes", notes), _paragraph(rest)]
+    notes = [note for note in document.notes if not marked(note).aside]
+
+    def closing(shown: int, names: int) -> list[list[str]]:
+        rest = _rest(document, len(tables) - shown, option)
+        return [_section("Notes", [_brief(note, names) for note in notes]), _paragraph(rest)]
+
     if document.whole:
-        return _joined([*opening, *map(list, map(_table, body)), *closing])
-    for rows in ROWS:
-        cut = (list(_table(_at_most(rows, table), brief=True)) for table in body)
-        text = _joined([*opening, *cut, *closing])
+        whole = map(list, map(_table, body))
+        return _joined([*opening, *whole, *closing(len(body), MOST_IN_A_LIST)])
+    # Rows give way first, then the names in the notes, and last the tables after the first.
+    squeezes = [(body, rows, MOST_IN_A_LIST) for rows in ROWS]
+    squeezes += [(body, ROWS[-1], 1)]
+    squeezes += [(body[:1], rows, 1) for rows in ROWS if _are_spare(body[1:])]
+    for kept, rows, names in squeezes:
+        cut = (list(_table(_at_most(rows, table), brief=True)) for table in kept)
+        text = _joined([*opening, *cut, *closing(len(kept), names)])
         if text.count("\n") < LINES:
             break
     return text
+
+
+def _are_spare(tables: Sequence[Table]) -> bool:
+    """Whether they are printed only in place of pictures."""
+    return bool(tables) and all(table.appendix for table in tables)
 
 
 def _everything(document: Document) -> list[list[str]]:
@@ -69,7 +83,7 @@ def _joined(blocks: Sequence[Sequence[str]]) -> str:
     return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
 
 
-def _brief(note: str) -> str:
+def _brief(note: str, most: int = MOST_IN_A_LIST) -> str:
     """With long lists of names cut short, so that what it says of them stays.
 
     >>> _brief('Took "a", "b", "c", "d", "e" and 9 more as drivers.')
@@ -77,9 +91,10 @@ def _brief(note: str) -> str:
     """
 
     def shortened(found: re.Match[str]) -> str:
-        names = re.findall('"[^"]*"', found[0])
-        more = len(names) - MOST_IN_A_LIST + int((found[1] or "0").replace(",", ""))
-        return f"{', '.join(names[:MOST_IN_A_LIST])} and {more:,} more" if more > 1 else found[0]
+        names = re.findall(_NAME, found[0])
+        more = len(names) - most + int((found[1] or "0").replace(",", ""))
+        is_long = len(names) > most and more > 1
+        return f"{', '.join(names[:most])} and {more:,} more" if is_long else found[0]
 
     text = _LIST.sub(shortened, visible(note))
     if width(text) > 2 * WIDTH:
@@ -87,7 +102,9 @@ def _brief(note: str) -> str:
         short = dict(zip(names, fit_apart(names, WIDE_TEXT, 1, width), strict=True))
         text = re.sub('"([^"]*)"', lambda name: f'"{short[name[1]][0]}"', text)
     lines = fit(text, WIDTH - 2, MOST_NOTE_LINES)
-    return " ".join(lines) if lines[-1].endswith("…") else text
+    if not lines[-1].endswith("…"):
+        return text
+    return _brief(note, 1) if most > 1 else " ".join(lines)
 
 
 def _rest(document: Document, tables: int, option: str) -> str:
