@@ -19,6 +19,7 @@ Point = tuple[int, int]  # its series, and its index there
 
 DOT = 0.05  # the room that a point takes, each way
 NAME_WIDTH = 18  # in font sizes
+MOST_LINES, FEW_NAMES = 2, 4  # on a map with more names, a longer one goes to the key
 MOST_DISTANT = 0.25  # the share of names that may need a long leader before numbers are clearer
 _TURNS = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
 _DISTANCES = np.repeat([0.075, 0.16, 0.26, 0.38, 0.52, 0.7, 0.95], len(_TURNS))[:, None]
@@ -79,11 +80,16 @@ def place_labels(
     guides = _guides(chart, x, y) * np.tile(area, 2)
     for index, name in enumerate(chart.corners):
         half = np.array([1.1 * measure(name), line_height(size)]) / 2 + 0.05
-        corners.append((name, centre := _corner(index, half, area, taken, guides)))
-        words = np.vstack([words, _around(centre, half)])
+        if (centre := _corner(index, half, area, taken, guides)) is not None:
+            corners.append((name, centre))
+            words = np.vstack([words, _around(centre, half)])
     empty = _Map(points, taken, words, guides, area, size, measure, {})
     stacks = fit_apart(list(names.values()), NAME_WIDTH * size / 72, 5, measure)
-    wrapped = dict(zip(names, stacks, strict=True))
+    wrapped = {
+        point: stack
+        for point, stack in zip(names, stacks, strict=True)
+        if len(stack) <= MOST_LINES or len(names) <= FEW_NAMES
+    }
 
     labels = empty.with_texts(wrapped).labels
     distant = sum(label.distance > 0.3 for label in labels.values())
@@ -95,7 +101,7 @@ def place_labels(
     labels = numbered.with_texts(wrapped, near=True).labels
     key: list[str] = []
     for point, label in labels.items():
-        if label.lines is not wrapped[point]:
+        if label.lines is not wrapped.get(point):
             key.append(f"{len(key) + 1}. {names[point]}")
             labels[point] = replace(label, lines=[str(len(key))])
     key += [f"No room to mark: {name}" for point, name in names.items() if point not in labels]
@@ -154,14 +160,15 @@ def _around(centres: Array, half: Any) -> Array:
 
 def _corner(
     index: int, half: Array, area: tuple[float, float], taken: Array, guides: Array
-) -> Array:
-    """The centre of a corner's name: as near to the corner as it can be, clear of every point."""
+) -> Array | None:
+    """The centre of a corner's name: the nearest to the corner that is clear of points, if any."""
     corner = np.array([index % 2, index < 2])
     shifts = np.mgrid[0:0.25:12j, 0:0.2:10j].reshape(2, -1).T * area
     shifts = shifts[np.argsort(shifts @ [1, 2], kind="stable")]
     centres = corner * area + (1 - 2 * corner) * (half + shifts)
     strays = _touch(_around((centres + centres[0]) / 2, shifts / 2), guides)  # into another quarter
-    return np.asarray(centres[(strays | _touch(_around(centres, half), taken)).argmin()])
+    free = centres[~(strays | _touch(_around(centres, half), taken))]
+    return free[0] if len(free) else None
 
 
 def _touch(boxes: Array, others: Array) -> Array:

@@ -66,7 +66,9 @@ def has_intervals(chart: Bars) -> bool:
 def _written(values: Array, chart: Chart) -> list[list[str]]:
     whole = chart.format == "percent" and (np.abs(values) >= 0.1).any()
     rough = isinstance(chart, Bars) and has_intervals(chart) and not chart.dots
-    rounding = Rounding.of(values, chart.format, digits=2 if whole or rough else 3)
+    # Beside intervals, bars near zero must not add decimals to the others.
+    telling = np.nan_to_num(np.abs(values)).max(keepdims=True) if rough else values
+    rounding = Rounding.of(telling, chart.format, digits=2 if whole or rough else 3)
     if chart.format == "number" and (np.abs(values) < 1000).all() and (values % 1).any():
         rounding = Rounding("number", max(rounding.decimals, 1))
     return [list(map(rounding, row)) for row in values]

@@ -12,6 +12,8 @@ from regprism.report.rounding import Rounding, floats
 
 Array = np.ndarray[Any, Any]
 
+CORNER = 0.25  # of the points' range: the room for a corner's name
+
 
 @dataclass(frozen=True)
 class AxisScale:
@@ -103,8 +105,11 @@ def scatter_scales(chart: Scatter) -> tuple[AxisScale, AxisScale]:
         strip = 0.06 * (y.high - y.low)
         low = max(y.low - strip, 0) if y.format == "percent" and y.low >= 0 else y.low - strip
         # Nor may the upright line cross them.
-        middle, reach = chart.x_guide or (x.low + x.high) / 2, 0.15 * (x.high - x.low)
-        x = AxisScale(min(x.low, middle - reach), max(x.high, middle + reach))
+        middle, reach = chart.x_guide or (x.low + x.high) / 2, CORNER * (x.high - x.low)
+        # An axis that ends on a tick need not pass the one that holds the last point.
+        left, right = min(x.low, middle - reach), max(x.high, middle + reach)
+        needed = min(x.low + x.spare[0], middle - reach), max(x.high - x.spare[1], middle + reach)
+        x = AxisScale(left, right, spare=(needed[0] - left, right - needed[1]))
         y = AxisScale(low, y.high + strip, y.format)
     return x, y
 

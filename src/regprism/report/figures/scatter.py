@@ -26,6 +26,7 @@ from regprism.report.scales import equalised, scatter_scales
 from regprism.report.text import fit
 
 KEY_WIDTH = 2.6  # at least, for a column of the key
+KEY_GAP = 0.05  # between its entries
 BACKING = {"fc": WHITE, "lw": 0, "pad": 0, "alpha": 0.8}  # for text that lies over a guide
 
 
@@ -106,14 +107,12 @@ def _key(canvas: Canvas, key: list[str]) -> None:
         return
     abreast = max(1, int(canvas.width / KEY_WIDTH))
     width, each = canvas.width / abreast, math.ceil(len(key) / abreast)
-    columns = [
-        [
-            line
-            for entry in key[first : first + each]
-            for line in fit(entry, width - 0.15, 4, measure(SMALL))
-        ]
-        for first in range(0, len(key), each)
-    ]
-    for index, lines in enumerate(columns):
-        canvas.text(index * width, canvas.y + 0.08, lines, size=SMALL, color=INK)
-    canvas.y += max(map(len, columns)) * line_height(SMALL) + 0.12
+    top, bottom = canvas.y + 0.08, canvas.y
+    for column, first in enumerate(range(0, len(key), each)):
+        y = top
+        for entry in key[first : first + each]:
+            lines = fit(entry, width - 0.15, 4, measure(SMALL))
+            canvas.text(column * width, y, lines, size=SMALL, color=INK)
+            y += len(lines) * line_height(SMALL) + KEY_GAP
+        bottom = max(bottom, y)
+    canvas.y = bottom

@@ -40,6 +40,7 @@ CUT_SIZE = 10  # of names that are cut short
 NAME_SHARES = (0.4, 0.5)  # of the width, at most
 MOST_LINES = 5
 TALLEST_ROW = 0.9
+SLACK = 1.12  # for wrapped names: if a wider font takes a line more, LibreOffice hides some
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,14 @@ class Lanes:
 
     @classmethod
     def of(cls, names: Sequence[str], room: Box, top: float, least: float = 0.0) -> "Lanes":
-        """In the largest text that puts them all on one slide."""
+        """In the largest text that puts them all on one slide. A row's `least` grows with it."""
 
         def sized(size: float, share: float, lines: int = MOST_LINES) -> "Lanes":
             stacks = fit_apart(names, share * room.width, lines, measure(size))
-            left = max(measure(size)(line) for stack in stacks for line in stack) + 0.3
-            row = max(max(map(len, stacks)) * line_height(size) + 0.02, least)
+            deepest = max(map(len, stacks))
+            widest = max(measure(size)(line) for stack in stacks for line in stack)
+            left = widest * (SLACK if deepest > 1 else 1) + 0.3
+            row = max(deepest * line_height(size) + 0.02, least * max(size / CUT_SIZE, 1))
             depth = room.height - top - axis_room(size)
             each = min(max(int(depth / row), 1), len(names))
             height = min(depth, each * max(row, TALLEST_ROW))
