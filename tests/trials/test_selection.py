@@ -267,3 +267,13 @@ def test_head_to_head_names_a_winner_only_where_there_is_one(spread, beaten):
         result = regprism.series(plots, "a", entry="line", site="site", block="rep", versus=versus)
         assert (result.head_to_head["standing"] == "ahead").any() == beaten
         assert ("no entry is shown to beat" in " ".join(result.document.findings)) != beaten
+
+
+def test_a_change_for_the_worse_is_never_shown_as_a_plain_gain(chosen):
+    document = chosen.document
+    assert chosen.response.filter(trait="moisture")["gain"][0] > 0
+    assert [words for _, words in document.highlights[1:]] == [
+        "expected in “yield”",
+        "expected in “moisture” (worse)",
+    ]
+    assert document.charts[0].title.endswith("in “moisture” (worse)")

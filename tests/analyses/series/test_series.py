@@ -275,3 +275,19 @@ def test_memory_does_not_grow_with_the_square_of_the_entries():
         assert tracemalloc.get_traced_memory()[1] < 6000**2
     finally:
         tracemalloc.stop()
+
+
+def test_an_entry_seen_once_is_marked_and_gets_no_record_of_wins():
+    plots = PLOTS.filter(FIRST | (pl.col("entry") != "Star"))
+    plots = plots.with_columns(pl.col("y") + 6 * (pl.col("entry") == "Star"))
+    charts = run(plots, checks=["C1", "C2"]).document.charts
+    assert (charts[0].categories[0], charts[0].marks[0]) == ("Star", "(1 trial)")
+    (title,) = (chart.title for chart in charts if "did better" in chart.title)
+    assert "Star" not in title and title.endswith("8 trials")
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_biplot_of_mostly_predicted_cells_is_for_the_appendix(sparse):
+    sown = (pl.col("entry").rank("dense") % 4 == pl.col("site").rank("dense") % 4) | (not sparse)
+    charts = run(PLOTS.filter(sown | pl.col("entry").is_in(["C1", "C2"]))).document.charts
+    assert [chart.appendix for chart in charts if "main pattern" in chart.title] == [sparse]

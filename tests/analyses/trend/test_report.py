@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 import pytest
 from trials import analyse, augmented, split_plot, trial
@@ -177,3 +178,21 @@ def test_a_chart_of_some_entries_says_how_many():
     chart = analyse(PLOTS, method="none", checks=worst).document.charts[0]
     assert chart.caption.startswith("The 18 highest of 24 entries and 1 check from further down")
     assert len(chart.categories) == 19
+
+
+def test_several_traits_tell_of_a_treatment_that_is_not_shown_to_matter():
+    rng = np.random.default_rng(1)
+    rep, variety, dose = np.indices((4, 3, 4)).reshape(3, -1)
+    a, b = 10 + 2 * dose + rng.normal(size=(2, len(dose)))
+    plots = pl.DataFrame({"rep": rep, "variety": variety, "dose": dose, "a": a, "b": b})
+    plots = plots.with_columns(variety=pl.format("V{}", "variety"))
+    document = regprism.trend(
+        plots, ["a", "b"], entry="variety", factors="dose", block="rep"
+    ).document
+    assert all(
+        said.endswith("No overall effect of “variety” is shown.") for said in document.findings
+    )
+    (overview,) = (
+        table for table in document.tables if table.tidy == "model" and not table.appendix
+    )
+    assert "Efficiency" not in overview.caption

@@ -147,7 +147,7 @@ class SelectionView:
     def highlights(self) -> Iterator[tuple[str, str]]:
         yield f"{self.advancing.height:,}", f"of {counted(self.candidates, 'candidate')} advance"
         for trait in self.traits[:2]:
-            yield _gain(trait), f"expected in {set_off(trait['label'])}"
+            yield _gain(trait), f"expected in {_named(trait)}"
 
     def caveats(self) -> Iterator[str]:
         if len(thin := self.advancing.filter("thinly_tested")["entry"]):
@@ -171,13 +171,13 @@ class SelectionView:
             )
             yield f"The index counts {listed(weights)}, each per genetic standard deviation."
         limits = [
-            f"{set_off(trait['label'])} {side} {plain(trait[limit])}"
+            f"{side} limit of {plain(trait[limit])} in {set_off(trait['label'])}"
             for trait in self.traits
-            for limit, side in (("lower_limit", "from"), ("upper_limit", "up to"))
+            for limit, side in (("lower_limit", "a lower"), ("upper_limit", "an upper"))
             if trait[limit] is not None
         ]
         if limits:
-            yield f"The limits allow {listed(limits)}."
+            yield f"Candidates must meet {listed(limits)}."
         yield (
             "The selection uses estimates with their luck taken out. A chance is that of advancing "
             "if every entry's true values were known. Checks do not compete."
@@ -195,6 +195,7 @@ class SelectionView:
         both = self.entries.drop_nulls([across["column"], up["column"]])
         few = both.filter(ADVANCES).head(LABELLED)["entry"].implode()
         is_named = pl.col("entry").is_in(few) | pl.col("close_call")
+        is_named |= (pl.col("rank") <= RUNNERS_UP).fill_null(False)  # even if a limit bars them
         is_named |= (pl.col("decision") == "check") & (pl.len() <= LABELLED // 3)
         series = []
         barred = pl.col("cause") == "limit"
@@ -212,8 +213,8 @@ class SelectionView:
         guides = [_limit(trait) for trait in (across, up)]
         return Scatter(
             title=self.led(
-                f"The selection brings {_gain(across)} in {set_off(across['label'])} and "
-                f"{_gain(up)} in {set_off(up['label'])}"
+                f"The selection brings {_gain(across)} in {_named(across)} and "
+                f"{_gain(up)} in {_named(up)}"
             ),
             caption="Each point is an entry. A line marks the trait's limit or, where it has none, "
             "the average candidate.",
@@ -296,6 +297,12 @@ def _number(value: float | None, trait: dict[str, Any], sign: str = "") -> str |
 
 def _gain(trait: dict[str, Any]) -> str:
     return str(_number(trait["gain"], trait, "+"))
+
+
+def _named(trait: dict[str, Any]) -> str:
+    """Beside its gain, whose sign does not say which way is good."""
+    name = set_off(trait["label"])
+    return f"{name} (worse)" if trait["improvement"] < 0 else name
 
 
 def _share(trait: dict[str, Any]) -> str:

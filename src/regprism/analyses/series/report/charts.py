@@ -16,6 +16,9 @@ NUMBERED = 14  # columns whose cells have room for a figure
 LABELLED_LEADERS = 13  # in the picture of stability
 LABELLED = 5  # entries in the biplot
 MOST_RAYS_LABELLED = 14
+FEWEST_FOR_A_RECORD = 3  # trials, for a title to count an entry's wins
+THIN = 1 / 3  # of the most trials that an entry in the ranking has; with no more, one is marked
+LEAST_MEASURED = 0.5  # of the cells; with fewer, a biplot is mostly a picture of predictions
 VARIED = 0.1  # correlations that differ by less make a picture of one colour
 
 
@@ -44,9 +47,17 @@ def ranking(view: SeriesView, segment: str = "") -> Bars:
         series=[Series(labels.trait, shown["estimate"].to_numpy(), (), low, high, pale=pale)],
         axis=labels.trait,
         dots=True,
-        marks=["check" if each else "" for each in shown["check"]],
+        marks=_ranking_marks(shown),
         guide=shown["estimate"][0] - shown["difference"][0],
     )
+
+
+def _ranking_marks(shown: pl.DataFrame) -> list[str]:
+    few = THIN * max(shown["n_trials"])
+    return [
+        "check" if check else f"({counted(trials, 'trial')})" if trials <= few else ""
+        for check, trials in shown["check", "n_trials"].rows()
+    ]
 
 
 def entries_by_traits(views: Mapping[str, SeriesView]) -> HeatMap:
@@ -119,14 +130,10 @@ def _entries_by_trials(view: SeriesView) -> HeatMap:
     shape, numbers = (shown.height, len(trials)), len(trials) <= NUMBERED
     unsown = cells["observed"].is_null().to_numpy().reshape(shape)
     values = cells["difference"].to_numpy().reshape(shape)
-    leader = shown.sort("check", maintain_order=True).row(0, named=True)
-    caption = f"{view.part_shown(shown)}Estimated {view.trait}; {view.better} is better."
-    led, trials_in = leader["trials_led"], counted(leader["n_trials"], "trial")
-    record = f"all {trials_in}" if led == leader["n_trials"] > 1 else f"{led} of {trials_in}"
-    name = set_off(leader["entry"])
     return HeatMap(
-        title=f"As measured, {name} did better than {view.benchmark} in {record}",
-        caption=caption,
+        title=_record(view, shown),
+        caption=f"{view.part_shown(shown)}{view.better.capitalize()} {view.trait} is better. Each "
+        "cell draws on the entry's other trials too, so it may differ from what was measured.",
         rows=_marked(shown),
         columns=trials,
         values=values,
@@ -135,6 +142,15 @@ def _entries_by_trials(view: SeriesView) -> HeatMap:
         legend=f"Difference from {view.benchmark}",
         diverging=True,
     )
+
+
+def _record(view: SeriesView, shown: pl.DataFrame) -> str:
+    """A headline on the best candidate that was in trials enough to have a record."""
+    tried = shown.filter(~pl.col("check"), pl.col("n_trials") >= FEWEST_FOR_A_RECORD)
+    for entry, led, trials in tried["entry", "trials_led", "n_trials"].rows():
+        record = f"all {trials} trials" if led == trials else f"{led} of {trials} trials"
+        return f"As measured, {set_off(entry)} did better than {view.benchmark} in {record}"
+    return f"How the best entries compare with {view.benchmark}, trial by trial"
 
 
 def _correlations(view: SeriesView) -> HeatMap:
@@ -161,7 +177,8 @@ def _correlations(view: SeriesView) -> HeatMap:
 
 def _biplot(view: SeriesView) -> Scatter:
     points = view.part.table("biplot")
-    share = points["first_share"][0]
+    share, observed = points["first_share"][0], view.part.table("cells")["observed"]
+    measured = observed.count() / len(observed)
     trials = points.filter(kind="trial")
     entries = view.means.join(points.filter(kind="entry"), left_on="entry", right_on="name")
     names = trials["name"].to_list() if trials.height <= MOST_RAYS_LABELLED else []
@@ -172,6 +189,9 @@ def _biplot(view: SeriesView) -> Scatter:
         title=f"The main pattern holds {share:.0%} of the differences in {view.trait}",
         caption="An entry does well in the trials whose lines point its way. Trials whose lines "
         "lie close together rank the entries alike.",
+        appendix=measured < LEAST_MEASURED,
+        remark=f"{measured:.0%} of the cells were measured, and the rest predicted."
+        * (measured < 1),
         series=[*_groups(view, entries, "first", "second", LABELLED), rays],
         x_axis=f"Main pattern ({share:.0%})",
         y_axis=f"Second pattern ({points['second_share'][0]:.0%})",

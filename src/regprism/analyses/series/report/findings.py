@@ -16,8 +16,9 @@ def findings(view: SeriesView) -> list[str]:
 
 def highlights(view: SeriesView) -> list[tuple[str, str]]:
     trait, ahead = view.labels.trait, view.standing("ahead").height
+    first, is_check = view.means["entry", "check"].row(0)
     return [
-        (view.means["entry"][0], f"has the {view.best} {trait}"),
+        (first, f"{'(a check) ' * is_check}has the {view.best} {trait}"),
         (f"{ahead:,}", f"clearly ahead of {view.benchmark} in {trait}"),
         (f"{view.model['heritability']:.2f}", "heritability of an entry's mean"),
     ]
@@ -192,8 +193,8 @@ def _steadiest(view: SeriesView) -> Iterator[str]:
 def _trials(view: SeriesView) -> Iterator[str]:
     said = []
     if noisy := view.trials.filter("noisy").sort("weight")["trial"].to_list():
-        verb = "were" if len(noisy) > 1 else "was"
-        said.append(f"{named(noisy, 2)} {verb} too noisy to count for much")
+        noun, verb = ("trials", "were") if len(noisy) > 1 else ("trial", "was")
+        said.append(f"The {noun} {named(noisy, 2)} {verb} too noisy to count for much")
     if contrary := view.trials.filter("contrary")["trial"].to_list():
         said.append(f"{named(contrary, 2)} ranked the entries against the other trials")
     if said:

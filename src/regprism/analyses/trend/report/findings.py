@@ -202,7 +202,9 @@ def _treatments_in_brief(view: TrialView) -> str:
         names = listed(map(view.called, columns), joiner="or")
         return f"No effect of {names} on {view.subject} is shown."
     too = f"; {listed(others)} {'matter' if len(others) > 1 else 'matters'} too" if others else ""
-    return f"{effect(view, shown[0])} ({_p(tests[shown[0]])}){too}."
+    unshown = listed((view.called(c) for c in columns if c not in shown), joiner="or")
+    rest = f" No overall effect of {unshown} is shown." if unshown else ""
+    return f"{effect(view, shown[0])} ({_p(tests[shown[0]])}){too}.{rest}"
 
 
 def _best(view: TrialView) -> str:

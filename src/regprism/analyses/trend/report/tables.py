@@ -94,10 +94,10 @@ SED = (
     "complete blocks would need to be as precise."
 )
 EFFICIENCY = "Efficiency is how many times the plots blocks alone would need to be as precise."
-GLOSSARY = (
-    "LSD is the least significant difference between entries, and CV the coefficient of variation. "
-    + EFFICIENCY
+LSD_AND_CV = (
+    "LSD is the least significant difference between entries, and CV the coefficient of variation."
 )
+GLOSSARY = f"{LSD_AND_CV} {EFFICIENCY}"
 SINGLY = "Each entry is tested by itself, against the average of the checks."
 DEGREES = {"1": "line", "2": "bend"}
 NUGGET = "The error is only what is unrelated between neighbours. The trend is uncertain too."
@@ -172,11 +172,11 @@ def overview(views: Sequence[TrialView]) -> Table:
         rows = rows.drop("efficiency")
     if views[0].is_factorial:
         rows = rows.drop("p_value", "lsd")
-    caption = GLOSSARY
-    if any(view.model["random_entries"] for view in views):
+    caption = "CV is the coefficient of variation." if views[0].is_factorial else LSD_AND_CV
+    if "efficiency" in rows.columns:
+        caption += f" {EFFICIENCY}"
+    if "lsd" in rows.columns and any(view.model["random_entries"] for view in views):
         caption += " Every LSD is that of unshrunk means."
-    if views[0].is_factorial:
-        caption = f"CV is the coefficient of variation. {EFFICIENCY}"
     table = Table.of(
         "How precise each analysis is",
         rows,
