@@ -2,11 +2,13 @@
 
 import re
 
+import numpy as np
 import polars as pl
 import pytest
 from surveys import blanked, ratings, weights
 
 import regprism
+from regprism.document import HeatMap
 
 STEM = "Thinking about your last visit, how satisfied were you with "
 TOPICS = ["the staff", "the prices", "the choice", "the parking"]
@@ -45,8 +47,8 @@ def test_the_body_is_short_and_for_the_client(analysis, by):
         ("Overall", SATISFACTION, "top1", "answer “Very satisfied” for “Overall”"),
         ("Satisfaction", [1, 2, 3, 4, 5], "top2", "are satisfied"),
         ("I like it", AGREEMENT, "top2", "agree"),
-        ("Would you return?", ["No"] * 3 + ["Yes"] * 2, "mean", "would return"),
-        ("7. Do you own a car?", ["No"] * 3 + ["Yes"] * 2, "mean", "own a car"),
+        ("Would you return?", ["No"] * 3 + ["Yes"] * 2, "mean", "say yes to “Would you return”"),
+        ("7. Do you own a car?", ["No"] * 3 + ["Yes"] * 2, "mean", "say yes to “Do you own a car”"),
         ("Job dissatisfaction", [False] * 3 + [True] * 2, "mean", "report job dissatisfaction"),
         ("Churned", ["No"] * 3 + ["Yes"] * 2, "mean", "have churned"),
     ],
@@ -73,3 +75,42 @@ def test_outcomes_of_one_label_are_told_apart():
         data, ["y", "z"], "x*", labels={"y": "Liking", "z": "Liking"}
     ).document
     assert document.charts[0].columns == ["Liking (1)", "Liking (2)"]
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        ["Under 18", "18-24", "25-64", "65+"],
+        ["bis 999", "1.000 bis 9.999", "10.000 und mehr"],
+        ["Never", "Sometimes", "Always"],
+        ["Low", "Medium", "High"],
+        ["Class 2", "Class 10", "Class 11"],
+    ],
+)
+def test_segments_with_an_order_of_their_own_keep_it(groups):
+    data = ratings(600).with_columns(group=pl.Series(groups).gather(np.arange(600) % len(groups)))
+    charts = regprism.drivers(data, "y", "x*", by="group", bootstrap=0).document.charts
+    (dots,) = (chart.categories for chart in charts if getattr(chart, "dots", False))
+    columns = next(chart.columns for chart in charts if isinstance(chart, HeatMap))
+    for names in (dots, columns):
+        assert [name.partition(" (n")[0] for name in names] == groups
+
+
+def test_other_segments_are_drawn_from_the_highest_score_down():
+    data = ratings(600)
+    mood = data["y"].to_numpy() + np.random.default_rng(0).normal(size=600)
+    data = data.with_columns(
+        shop=np.array(["mall", "web", "town"])[mood.argsort().argsort() // 200]
+    )
+    charts = regprism.drivers(data, "y", "x*", by="shop", bootstrap=0).document.charts
+    (dots,) = (chart.categories for chart in charts if getattr(chart, "dots", False))
+    assert [name.split()[0] for name in dots] == ["town", "web", "mall"]
+
+
+def test_a_segment_that_is_a_yes_is_named_with_its_question_in_any_language():
+    data = ratings(600)
+    lucky = data["y"].to_numpy() + np.random.default_rng(0).normal(size=600) > data["y"].mean()
+    data = data.with_columns(Stammkunde=np.where(lucky, "Ja", "Nein"))
+    document = regprism.drivers(data, "y", "x*", by="Stammkunde", bootstrap=0).document
+    told = " ".join([*document.findings, *document.further])
+    assert "higher in “Stammkunde” Ja than in “Stammkunde” Nein" in told

@@ -122,3 +122,9 @@ def test_the_latest_wave_comes_first_though_the_first_store_missed_one():
     (changes,) = (table for table in tables if table.title == "Changes by segment")
     (after,) = (column.values for column in changes.columns if column.header == "To")
     assert list(dict.fromkeys(after)) == ["W6", "W5", "W4", "W3", "W2"]
+
+
+def test_the_base_gives_the_two_waves_that_are_compared():
+    data = ONE_FALLS.filter(~LATER | (pl.int_range(pl.len()) % 3 > 0))
+    later = data.filter(LATER).height
+    assert f"The responses compared are 1,500 in W1 and {later:,} in W2." in report(data).method

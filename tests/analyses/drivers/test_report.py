@@ -142,3 +142,44 @@ def test_shares_of_a_handful_of_unhappy_people_stay_out_of_the_body(unhappy, tol
     document = drivers(data, x=["age", "days"], scale={"y": (1, 5)}, bootstrap=0).document
     assert finding(document, "Of those who give 1,")
     assert any("Of those who give 1," in said for said in document.findings) == told
+
+
+@pytest.fixture(scope="module")
+def many():
+    """Six poorly rated drivers that matter, the first most, and twelve that do not."""
+    slopes = {f"a{k}": 0.28 for k in range(6)} | {"a0": 0.5}
+    means = dict.fromkeys(slopes, 2.6) | {f"b{k}": 3.0 + k / 10 for k in range(12)}
+    return survey(3000, means=means, slopes=slopes)
+
+
+def test_more_to_fix_than_can_be_named_is_counted_in_words(many):
+    document = drivers(many).document
+    said = finding(document, "Fix first")
+    assert said.startswith("Fix first: a0, ")
+    assert said.endswith("3 other drivers also matter and would bring a clear gain.")
+    assert body(document)[2].title.startswith("Of 6 drivers worth fixing, a0, ")
+
+
+def test_a_whole_question_is_spelled_out_once_in_the_findings(many):
+    labels = {
+        name: f"Question {name} " + "is very long indeed, " * 4 + name for name in many.columns
+    }
+    document = drivers(many, labels=labels).document
+    assert [labels["a0"] in said for said in document.findings[:4]] == [False, True, False, False]
+    assert document.findings[2].startswith("Fix first: that same driver, with the most to gain.")
+
+
+def test_among_many_drivers_the_pictures_keep_to_those_that_matter(many):
+    result = drivers(many)
+    importance, gains, _, ratings = body(result.document)[:4]
+    assert f"explain {result.model['r_squared'][0]:.0%} of why" in importance.caption
+    assert sorted(gains.categories) == [f"a{k}" for k in range(6)]
+    assert "minor drivers with no clear gain" in gains.caption
+    assert sorted(ratings.categories) == sorted(importance.categories)
+
+
+def test_two_drivers_are_not_called_the_top_ones_when_others_may_be():
+    alike = dict.fromkeys("abcdef", 0.25)
+    result = drivers(survey(200, means=dict.fromkeys(alike, 3.2), slopes=alike))
+    assert (result.importance["rank_lower"] == 1).sum() > 3
+    assert result.document.findings[1].endswith("ranks highest, but its lead is not clear.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from regprism.analyses.survey_report.findings import ESTIMATES, base, scope
+from regprism.analyses.survey_report.findings import ESTIMATES, NO_PROOF, base, scope
 from regprism.analyses.survey_report.labels import Own
 from regprism.analyses.survey_report.metric import MetricWording
 from regprism.analyses.survey_report.parts import OutcomeParts
@@ -27,7 +27,8 @@ def document(
         scope=scope(outcome),
         findings=said,
         further=further,
-        method=[*base(outcome), *MetricWording.of(outcome.first).defined, *method],
+        # A slide that is too full loses the last sentences.
+        method=[*base(outcome), *MetricWording.of(outcome.first).defined, NO_PROOF, *method],
         key=outcome.labels.key,
         **fields,
     )

@@ -36,8 +36,8 @@ def role_chart(labels: SurveyLabels, roles: pl.DataFrame) -> list[Scatter]:
         Scatter(
             title="; ".join(filter(None, found)) or no_roles(roles).rstrip("."),
             caption="Below the diagonal, a driver is tied more to avoiding bad ratings; above it, "
-            "to earning top ones. Grey drivers were not shown to lean either way.",
-            remark="A bend in the driver's own scale can earn a role too, even near the diagonal.",
+            "to earning top ones. Grey drivers were not shown to lean either way. A bend in the "
+            "driver's own scale can earn a role too, even near the diagonal.",
             appendix=bool(no_roles(roles)),
             series=series,
             x_axis=f"Strength of the link to {low}",

@@ -20,7 +20,7 @@ ARROW_KEY = "▲ ▼ clearly higher or lower than among everyone else."
 ESTIMATES = "Gains are estimates from how answers go together, not promises."
 NO_PROOF = "The results show how answers go together. They do not prove cause."
 MOST_NAMED, MOST_LETTERS = 3, 70  # in one sentence's list of names
-MOST_OFFERED, OFFERED_LETTERS = 20, 260  # in the base, which must fit a slide
+MOST_OFFERED, OFFERED_LETTERS = 20, 180  # in the base, which must fit a slide
 SMALL_BASE, LITTLE_EXPLAINED = 150, 0.15
 
 
@@ -34,6 +34,15 @@ def _within(labels: Iterable[str], most: int, letters: int, joiner: str = "and")
     while most > 1 and len(listed(names, most)) > letters:
         most -= 1
     return listed(names, most, joiner)
+
+
+def first_few(labels: Iterable[str], letters: int = MOST_LETTERS) -> list[str]:
+    """As many as keep a sentence short, set off, for one that counts the rest in its own way."""
+    names = list(map(set_off, labels))
+    names = names[: MOST_NAMED + (len(names) == MOST_NAMED + 1)]
+    while len(names) > 1 and len(listed(names)) > letters:
+        names.pop()
+    return names
 
 
 def agreeing(names: pl.Series, one: str, several: str) -> str:
@@ -70,7 +79,7 @@ def base(outcome: OutcomeParts[Any]) -> list[str]:
         sentences.append("Skipped answers were estimated from the same person's other answers.")
     if outline.offered:
         others = _within(outline.offered, MOST_OFFERED, OFFERED_LETTERS)
-        sentences.append(f"Not taken as drivers unless named: {others}.")
+        sentences.append(f"Questions that were not analysed include {others}.")
     design = ", allowing for the sample's design" if outline.has_design else ""
     sure = f"{100 * outcome.labels.confidence:g}%"
     return [*sentences, f"A result is called clear when it holds with {sure} confidence{design}."]

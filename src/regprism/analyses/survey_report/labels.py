@@ -5,20 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from regprism import words
 from regprism.outline import Outline
 from regprism.prose import listed, set_off
 
 Spelling = Callable[[str], str]  # `set_off` in a sentence, and `str` in a table or on an axis
 
-MOST_LETTERS = 50  # of the outcome's own words
-YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
-_QUESTION = re.compile(
-    r"(?i)(?:\w*\d\W+)?(?:(do|did|have|are|were|can|could) you|(would|will)(?: you)?) (.+?)\??"
-)
-_DEGREE = re.compile(r"(?i)^(very|extremely|completely|strongly|somewhat|fairly|quite|mostly) ")
-_SATISFACTION = re.compile(r"(?i)\bsatisf")
-_SATISFIED = ("dissatisfied", "dissatisfied", "", "satisfied", "satisfied")
-_STATE = re.compile(r"(dis|un)?(satisfied|happy|likely|pleased|confident)")
+_DEGREES = ("somewhat", "moderately", "quite", "very", "extremely")  # keys of `words`
+_STATES = ("dissatisfied", "satisfied", "unlikely", "likely")  # likewise: what people can be
+_SATISFIED = ("dissatisfied", "dissatisfied", "", "satisfied", "satisfied")  # said of a bare 1 to 5
 
 
 @dataclass(frozen=True)
@@ -61,8 +56,7 @@ class SurveyLabels:
 
     def named(self, column: str, *values: str, spell: Spelling = set_off) -> str:
         """Segments or waves. A bare code, or a yes, says nothing by itself."""
-        bare = all(v.lower() in YES | _NO or re.fullmatch(r"-?\d{1,3}|[A-Za-z]", v) for v in values)
-        if bare:
+        if all(re.fullmatch(r"-?\d{1,3}|[A-Za-z]", v) or words.yes_no([v]) for v in values):
             return f"{spell(column)} {listed(values, 3)}"
         return listed(map(spell, values), 3)
 
@@ -82,42 +76,46 @@ class SurveyLabels:
         return self.own_words(first, last) or f"{verb} {answers}"
 
     def own_words(self, first: int, last: int) -> str:
-        """Such as "would not return" or "are satisfied". Empty if the outcome has none."""
+        """Such as "have churned" or "are satisfied". Empty if the outcome has none."""
         levels = self.outline.levels
-        stems = [_DEGREE.sub("", level.label).lower() for level in levels.each]
-        if len(levels) == 2 and levels.names == ["0", "1"] and not any(stems):
+        stems = [_without_degree(level.label.lower()) for level in levels.each]
+        if levels.names == ["0", "1"] and not any(stems):
             stems = ["no", "yes"]
-        elif (
-            levels.names == list("12345") and not any(stems) and _SATISFACTION.search(self.outcome)
-        ):
+        elif levels.names == list("12345") and not any(stems) and self._is_satisfaction:
             stems = list(_SATISFIED[:: -1 if self.outline.outcome.sign < 0 else 1])
-        words = set(stems[first : last + 1])
+        own = set(stems[first : last + 1])
         if levels.nps:
-            return f"are {listed(sorted(words), joiner='or')}"
+            return f"are {listed(sorted(own), joiner='or')}"
         # "Satisfied" takes in "very satisfied", so it can only stand for both.
-        word = min(words) if len(words) == 1 and stems.count(min(words)) == last + 1 - first else ""
-        if len(levels) == 2 and word in YES | _NO:
-            return _yes_or_no(self.outcome, self.outline.outcome.question, word in YES)
-        if _STATE.fullmatch(word):
+        word = min(own) if len(own) == 1 and stems.count(min(own)) == last + 1 - first else ""
+        if len(levels) == 2 and words.ENGLISH.says(word, "yes", "no"):
+            return _yes_or_no(self.outcome, words.ENGLISH.says(word, "yes"))
+        if words.ENGLISH.says(word, *_STATES) and word.endswith(("ed", "py", "ly")):  # no noun
             return f"are {word}"
-        return word if word in ("agree", "disagree") else ""
+        verbs = (words.ENGLISH.phrases(key)[0] for key in ("agree", "disagree"))
+        return word if word in verbs else ""
+
+    @property
+    def _is_satisfaction(self) -> bool:
+        return words.ENGLISH.mentions(self.outcome, "satisfaction")
 
 
 Own = TypeVar("Own", bound=SurveyLabels)
 
 
-def _yes_or_no(label: str, question: str, yes: bool) -> str:
+def _without_degree(answer: str) -> str:
+    degree, _, rest = answer.partition(" ")
+    return rest if rest and words.ENGLISH.says(degree, *_DEGREES) else answer
+
+
+def _yes_or_no(label: str, yes: bool) -> str:
     """
-    >>> _yes_or_no("Return", "3. Would you return?", False), _yes_or_no("Churned", "", True)
-    ('would not return', 'have churned')
+    >>> _yes_or_no("Churned", True), _yes_or_no("Would you return", False)
+    ('have churned', 'say no to “Would you return”')
     """
-    for asked in filter(None, map(_QUESTION.fullmatch, (label, question))):
-        verb, rest = (asked[1] or asked[2]).lower(), asked[3]
-        if not re.search(r"\b(you|your|I|my)\b|[,?]", rest) and len(rest) <= MOST_LETTERS:
-            return f"{verb} {rest}".removeprefix("do ") if yes else f"{verb} not {rest}"
     if re.fullmatch(r"[A-Za-z]{3,}[^e]ed", label):
         return f"have {label.lower()}" if yes else f"have not {label.lower()}"
-    if re.fullmatch(r"[A-Za-z][a-z ]+(tion|ment|ness|ity|aint|blem)s?", label):
+    if re.fullmatch(r"([A-Za-z]+ )?[A-Za-z]+(tion|ment|ness|ity|aint|blem)s?", label):
         return f"report {label.lower()}" if yes else f"report no {label.lower()}"
     answer = f"say {'yes' if yes else 'no'}"
     return answer if label == "outcome" else f"{answer} to {set_off(label)}"  # a grid's has no name

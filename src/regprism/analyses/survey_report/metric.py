@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from regprism.analyses.survey_report.labels import YES, Own, SurveyLabels
+from regprism import words
+from regprism.analyses.survey_report.labels import Own, SurveyLabels
 from regprism.outline import Metric
 from regprism.prose import plain, set_off
 from regprism.runner import Part
@@ -26,7 +27,9 @@ class MetricWording:
     def box(self) -> tuple[int, int] | None:
         levels = self.labels.outline.levels
         if self.metric.name == "mean" and len(levels) == 2 and not levels.banded:
-            counted = 0 if levels.each[0].label.lower() in YES else 1
+            answers = [level.label for level in levels.each]
+            is_yes = words.yes_no(answers) if all(answers) else None
+            counted = 0 if is_yes and is_yes.get(answers[0]) else 1
             return counted, counted
         return self.metric.box
 
@@ -69,8 +72,8 @@ class MetricWording:
         """A sentence on what is counted, where the words do not say."""
         if self.metric.name == "nps":
             return ["NPS is the share of promoters less the share of detractors."]
-        if self.box and self.box[0] < self.box[1] and (words := self.labels.own_words(*self.box)):
-            return [f"Those who {words} answered {self.labels.answers(*self.box, set_off)}."]
+        if self.box and self.box[0] < self.box[1] and (said := self.labels.own_words(*self.box)):
+            return [f"Those who {said} answered {self.labels.answers(*self.box, set_off)}."]
         return []
 
     def points(self, value: Any) -> Any:
@@ -116,20 +119,24 @@ class MetricWording:
             return f"{self.score(value)} {self.labels.saying(*self.box)}{about}."
         if self.metric.name == "nps":
             return f"NPS is {self.score(value)}."
+        way = ", where lower is better" if self.good < 0 else ""
+        return f"{self._named} averages {self.score(value)}{self._scale}{way}."
+
+    @property
+    def _scale(self) -> str:
         outcome, levels = self.labels.outline.outcome, self.labels.outline.levels.each
         known = outcome.worded or outcome.ends == (levels[0].low, levels[-1].high)
         ends = outcome.ends if known else None
-        scale = f" on a scale of {plain(ends[0])} to {plain(ends[1])}" if ends else ""
-        way = ", where lower is better" if self.good < 0 else ""
-        return f"{self._named} averages {self.score(value)}{scale}{way}."
+        return f" on a scale of {plain(ends[0])} to {plain(ends[1])}" if ends else ""
 
     def highlight(self, value: float) -> tuple[str, str]:
         if self.box:
             return self.score(value), self.labels.saying(*self.box).removeprefix("are ")
         if self.metric.name == "nps":
             return self.score(value), "NPS"
-        whose = f"{self.name}, " if fits_a_tile(self.name) else ""
-        return self.score(value), f"{whose}on average"
+        if fits_a_tile(self.name):
+            return self.score(value), f"{self.name}, on average"
+        return self.score(value), f"the average{self._scale}"
 
 
 def fits_a_tile(label: str) -> bool:

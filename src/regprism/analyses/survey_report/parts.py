@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from regprism.analyses.survey_report.labels import Own, Spelling
+from regprism.analyses.survey_report.ordering import own_order
 from regprism.prose import set_off
 from regprism.runner import EVERYONE, Key, Part, Parts
 
@@ -32,6 +33,7 @@ class OutcomeParts(Generic[Own]):
         for name in dict.fromkeys([*(whole.outcomes if whole else ()), *parts.outcomes]):
             everyone = whole.done.get(Key(name, EVERYONE)) if whole else None
             segments = {} if whole is parts else parts.segments_of(name)
+            segments = {each: segments[each] for each in own_order(segments) or segments}
             first = next(filter(None, [*segments.values(), everyone]))
             outcomes.append(cls(first.labels, everyone, segments))
         shared = Counter(outcome.labels.outcome for outcome in outcomes)

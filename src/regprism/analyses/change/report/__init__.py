@@ -3,7 +3,6 @@
 from regprism.analyses.change.report import charts, findings, tables
 from regprism.analyses.change.report.labels import ChangeLabels, Comparison
 from regprism.analyses.survey_report import document, over_outcomes
-from regprism.analyses.survey_report.findings import NO_PROOF
 from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Chart, Document
 from regprism.runner import Parts
@@ -28,7 +27,7 @@ def _describe(outcome: OutcomeParts[ChangeLabels]) -> Document:
     return document(
         outcome,
         findings.answer(outcome),
-        [f"{MAKE_UP} {METHOD}" if controlled else METHOD, NO_PROOF],
+        [*findings.bases(outcome), f"{MAKE_UP} {METHOD}" if controlled else METHOD],
         title=_title(outcome.labels).format(outcome.labels.outcome),
         highlights=findings.highlights(outcome),
         caveats=findings.cautions(outcome),

@@ -8,6 +8,7 @@ import polars as pl
 from regprism.analyses.change.report import findings
 from regprism.analyses.change.report.labels import ChangeLabels, Comparison
 from regprism.analyses.survey_report.charts import MOST_ROWS, dots_key, foremost, side_by_side
+from regprism.analyses.survey_report.ordering import highest_first
 from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Bars, Chart, Lines, Series, Waterfall
 from regprism.prose import part_shown, set_off
@@ -180,7 +181,7 @@ def _shifts(step: Comparison) -> list[Bars]:
 
 
 def _by_segment(outcome: OutcomeParts[ChangeLabels], step: Comparison) -> list[Chart]:
-    rows = findings.differing(outcome, step)
+    rows = highest_first(findings.differing(outcome, step), pl.col("estimate") * step.wording.unit)
     if rows.is_empty():
         return []
     return [

@@ -11,6 +11,7 @@ from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.prose import listed, set_off
 
 MOST_EARLIER = 5
+OVER = 1.1  # of the change: a part past it is no longer "about all"
 
 
 def answer(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
@@ -56,13 +57,27 @@ def highlights(outcome: OutcomeParts[ChangeLabels]) -> list[tuple[str, str]]:
 
 def cautions(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
     step, labels, said = Comparison.each(outcome.first)[0], outcome.labels, []
-    sizes = dict(step.part.table("scores")["wave", "n"].rows())
-    if (least := min(sizes[step.row["before"]], sizes[step.row["after"]])) < SMALL_BASE:
+    if (least := min(_sizes(step))) < SMALL_BASE:
         said.append(f"With {least} responses on one side, only a large {labels.noun} can be seen.")
     if labels.newer:
         latest, (before, after) = labels.wave(labels.newer[-1]), step.waves
         said.append(f"This compares {before} with {after}, but the file has the newer {latest}.")
     return said
+
+
+def bases(outcome: OutcomeParts[ChangeLabels]) -> list[str]:
+    """The findings rest on two waves, which may be a small part of the file."""
+    if not outcome.everyone:
+        return []
+    step = Comparison.each(outcome.everyone)[0]
+    at = "in" if outcome.labels.in_time else "for"
+    sides = (f"{n:,} {at} {wave}" for n, wave in zip(_sizes(step), step.waves, strict=True))
+    return [f"The responses compared are {listed(sides)}."]
+
+
+def _sizes(step: Comparison) -> tuple[int, int]:
+    sizes = dict(step.part.table("scores")["wave", "n"].rows())
+    return sizes[step.row["before"]], sizes[step.row["after"]]
 
 
 def verdict(step: Comparison) -> str:
@@ -103,7 +118,7 @@ def _accounted(step: Comparison) -> str:
 
 
 def _accounting(part: float, verb: str) -> str:
-    if part > 1.1:
+    if part > OVER:
         return f"more than {verb} for"
     size = "all" if part > 0.95 else f"{max(5 * round(20 * part), 1)}%"
     return f"{verb} for about {size} of"
@@ -212,7 +227,15 @@ def _sources(step: Comparison) -> str:
     if rest and rest["clear"] and rest["estimate"] / step.row["estimate"] > 0:
         size = step.wording.amount(rest["estimate"])
         return f"{_accounted(step)}; {size} is clearly unexplained."
+    if rest and _overshoots(step) and rest["estimate"] / step.row["estimate"] < 0:
+        size = step.wording.amount(rest["estimate"])
+        return f"{_accounted(step)}; what is unexplained, {size}, goes the other way."
     return f"{_accounted(step)}."
+
+
+def _overshoots(step: Comparison) -> bool:
+    drivers = step.source("drivers")
+    return bool(drivers and drivers["clear"] and drivers["estimate"] / step.row["estimate"] > OVER)
 
 
 def _drivers(step: Comparison) -> str:

@@ -3,7 +3,6 @@
 from regprism.analyses.drivers.report import charts, findings, tables
 from regprism.analyses.drivers.report.labels import DriverLabels, recommended
 from regprism.analyses.survey_report import document, over_outcomes
-from regprism.analyses.survey_report.findings import NO_PROOF
 from regprism.analyses.survey_report.parts import OutcomeParts
 from regprism.document import Chart, Document
 from regprism.runner import Parts
@@ -25,7 +24,7 @@ def _describe(outcome: OutcomeParts[DriverLabels]) -> Document:
     return document(
         outcome,
         findings.answer(outcome),
-        [IMPORTANCE, *gain, NO_PROOF],
+        [IMPORTANCE, *gain],
         title=TITLE.format(outcome.labels.outcome),
         highlights=findings.highlights(outcome),
         caveats=findings.cautions(outcome),

@@ -26,10 +26,11 @@ from regprism.analyses.survey_report.charts import (
 )
 from regprism.analyses.survey_report.findings import clear_differences, named, segments_differ
 from regprism.analyses.survey_report.metric import MetricWording
+from regprism.analyses.survey_report.ordering import highest_first
 from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
 from regprism.analyses.survey_report.tables import compared
 from regprism.document import Bars, Chart, HeatMap, Scatter, Series
-from regprism.prose import part_shown, set_off
+from regprism.prose import counted, part_shown, set_off
 from regprism.runner import Part
 
 MOST_LABELLED = 10  # points on the map
@@ -90,7 +91,8 @@ def _importance(part: Part[DriverLabels]) -> Bars:
     margins = f" Lines show the {part.labels.interval}." if tested else ""
     return Bars(
         title=findings.leader(part),
-        caption=f"The shares of all the drivers add up to 100%.{_top(players.height)}{margins}",
+        caption=f"{findings.fit(part)} Their shares of that add up to 100%."
+        f"{_top(players.height)}{margins}",
         remark="A Shapley value of R² cannot be negative, so its interval is no test.",
         format="percent",
         categories=top["label"].to_list(),
@@ -110,7 +112,8 @@ def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
     model, (low, high) = part.table("model").row(0, named=True), min(scales) if alike else (0, 100)
     first = pl.col("priority_firm") & (pl.col("priority") == "fix first")
     crowded = placed.height > MOST_ROWS
-    labelled = first | (pl.int_range(pl.len()) < MOST_LABELLED) | (not crowded)
+    matters = (pl.col("share") >= model["average_share"]) & (pl.int_range(pl.len()) < MOST_LABELLED)
+    labelled = first | matters | (not crowded)
     placed = placed.with_columns(
         across=low + (high - low) * pl.col("score"),
         label=pl.when(labelled).then("label").otherwise(pl.lit("")),
@@ -121,13 +124,19 @@ def _priorities(part: Part[DriverLabels]) -> list[Scatter]:
         .otherwise(pl.lit("Others")),
     )
     groups = {name: placed.filter(group=name) for name in ("Fix first", "Keep up", "Others")}
-    some = " The most important are named." if crowded else ""
+    caption = "The lines mark the average importance, and where a rating counts as good."
+    if groups["Others"].height < placed.height:
+        caption += " Coloured drivers have a firm priority."
+    caption += (
+        " To be fixed first, a driver must bring a clear gain; the largest gain counts however "
+        "well the driver is rated."
+    )
+    if crowded:
+        caption += " The most important are named."
     return [
         Scatter(
             title=findings.priority(part),
-            caption="The lines mark the average importance, and where a rating counts as good. "
-            "Coloured drivers have a firm priority. To fix first, one must bring a clear gain, "
-            f"and the largest gain comes first however it is rated.{some}",
+            caption=caption,
             remark="priority_chance gives the share of resamples in which each priority holds.",
             format="percent",
             series=[
@@ -160,9 +169,8 @@ def _gains(part: Part[DriverLabels]) -> list[Bars]:
     rows = gains(part).filter(~pl.col("term").is_in(withheld))
     if rows.is_empty():
         return []
-    top = rows.head(MOST_ROWS)
+    top, some = _worth_drawing(part, rows)
     lower, upper = np.sort(top["ci_lower", "ci_upper"].to_numpy() * wording.unit).T
-    some = _top(rows.height)
     if unadvised := gains(part).filter(pl.col("term").is_in(withheld))["label"].to_list():
         some += f" Left out, as no advice can be given: {named(unadvised)}."
     pale = "" if top["clear"].all() else " Pale bars are within chance."
@@ -189,6 +197,17 @@ def _gains(part: Part[DriverLabels]) -> list[Bars]:
     ]
 
 
+def _worth_drawing(part: Part[DriverLabels], rows: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    """Which gains, and a caption on the rest. The wide margins of minor ones would dwarf them."""
+    minor = ranked(part).filter(pl.col("share") < part.table("model")["average_share"][0])["term"]
+    is_gain = pl.col("clear") & (pl.col("better") > 0)
+    kept = rows.filter(is_gain | ~pl.col("term").is_in(minor.implode()))
+    if rows.height > MOST_ROWS >= kept.height > 0:
+        rest = counted(rows.height - kept.height, "minor driver")
+        return kept, f" Not shown: {rest} with no clear gain."
+    return rows.head(MOST_ROWS), _top(rows.height)
+
+
 def _shares(outcome: OutcomeParts[DriverLabels]) -> HeatMap:
     return by_segment(
         outcome,
@@ -203,7 +222,7 @@ def _shares(outcome: OutcomeParts[DriverLabels]) -> HeatMap:
 
 def _scores(outcome: OutcomeParts[DriverLabels]) -> list[Bars]:
     wording, title = MetricWording.of(outcome.first), findings.scores_differ(outcome)
-    model = outcome.across("model")
+    model = highest_first(outcome.across("model"), pl.col("topline") * wording.unit)
     values, *limits = (
         wording.points(model[f"topline{end}"].to_numpy()) for end in ("", "_lower", "_upper")
     )

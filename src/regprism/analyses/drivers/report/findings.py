@@ -22,6 +22,7 @@ from regprism.analyses.survey_report.findings import (
     caveats,
     clear_differences,
     explained,
+    first_few,
     named,
     no_roles,
     role_findings,
@@ -29,13 +30,14 @@ from regprism.analyses.survey_report.findings import (
 )
 from regprism.analyses.survey_report.metric import MetricWording, fits_a_tile
 from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
-from regprism.prose import listed, set_off
+from regprism.prose import counted, listed, set_off
 from regprism.runner import Part
 
 CHANCE = "These drivers explain no more than chance would, so none can be said to matter most"
 NO_FIX = "No driver was firmly shown to need fixing first"
 NO_GAIN = "No single driver was shown to bring a gain by itself"
-MOST_WORDS = 7  # for the score in a sentence on a gain
+MOST_WORDS, LONG_NAME = 7, 40  # words, and letters, past which a name is not said again
+FINDING_LETTERS = 130  # in a list of names, which may be longer in a finding than in a title
 MOST_REPEATED = 20  # letters of a name that the sentence before has just given
 IN_DOUBT = "direction in doubt"
 
@@ -50,7 +52,7 @@ def answer(outcome: OutcomeParts[DriverLabels]) -> list[str]:
         topline = f"{topline.rstrip('.')}, and NPS is {round(part.table('model')['nps'][0])}."
     if not beats_chance(part):
         return [topline, f"{CHANCE}.", *segments]
-    first = [_unsettled(part), topline, f"{leader(part)}.", *first_advice(part)]
+    first = [_unsettled(part), topline, *_named_once(part, f"{leader(part)}.", *first_advice(part))]
     later = [*segments, *role_findings(roles_told(part)), advice(part, "keep up")]
     if recommended(part).is_empty() and gains(part).filter(term=SCENARIO).is_empty():
         unhappy = _extremes(part, "low") if many_unhappy(part) else ""
@@ -92,7 +94,7 @@ def further(outcome: OutcomeParts[DriverLabels]) -> list[str]:
     said = [*_differences(outcome), *ratings.differences(outcome)] if outcome.segments else []
     if not (part := outcome.everyone):
         return said
-    said += [f"{spread}." if (spread := ratings.spread(part)) else "", _fit(part)]
+    said += [f"{spread}." if (spread := ratings.spread(part)) else "", fit(part)]
     if beats_chance(part):
         said += [
             _harmful(part),
@@ -114,17 +116,22 @@ def leader(part: Part[DriverLabels]) -> str:
     if top["rank_lower"] is None:
         return f"{set_off(top['label'])} ranks first, though its lead was not tested"
     rivals = players.filter((pl.col("rank_lower") == 1) | (pl.int_range(pl.len()) < 2))["label"]
-    for names in (rivals, rivals[:2]):
-        if len(names) <= MOST_NAMED and len(listed(names)) <= MOST_LETTERS:
-            return f"The top drivers are {listed(map(set_off, names))}, with no clear leader"
+    if len(rivals) <= MOST_NAMED and len(listed(rivals)) <= MOST_LETTERS:
+        return f"The top drivers are {listed(map(set_off, rivals))}, with no clear leader"
     return f"{set_off(top['label'])} ranks highest, but its lead is not clear"
 
 
 def priority(part: Part[DriverLabels]) -> str:
-    for each in ("fix first", "keep up"):
-        if len(names := advised(part, each)["label"]):
-            return f"{each.capitalize()}: {named(names)}"
-    return NO_FIX
+    """A headline, which counts those that it has no room to name."""
+    fix, keep = (advised(part, each)["label"] for each in ("fix first", "keep up"))
+    if len(few := first_few(fix)) < len(fix):
+        verb = "has" if len(few) == 1 else "have"
+        return f"Of {len(fix)} drivers worth fixing, {listed(few)} {verb} the most to gain"
+    if few:
+        return f"Fix first: {listed(few)}"
+    if len(few := first_few(keep)) < len(keep):
+        return f"{len(keep)} drivers are worth keeping up, among them {listed(few)}"
+    return f"Keep up: {listed(few)}" if few else NO_FIX
 
 
 def first_advice(part: Part[DriverLabels]) -> list[str]:
@@ -147,11 +154,30 @@ def advice(part: Part[DriverLabels], priority: str) -> str:
     names = advised(part, priority)["label"]
     if names.is_empty():
         return ""
-    matter = "matters" if len(names) == 1 else "matter"
-    why = f"{'is' if len(names) == 1 else 'are'} rated well"
+    few = first_few(names, FINDING_LETTERS)
+    opening, rest = f"{priority.capitalize()}: {listed(few)}", len(names) - len(few)
+    if not rest:
+        return f"{opening}, which {_merit(priority, len(few))}."
     if priority == "fix first":
-        why = "would bring a clear gain"
-    return f"{priority.capitalize()}: {named(names)}, which {matter} and {why}."
+        opening += ", with the most to gain"
+    return f"{opening}. {counted(rest, 'other driver')} also {_merit(priority, rest)}."
+
+
+def _merit(priority: str, count: int) -> str:
+    matter, be = ("matters", "is") if count == 1 else ("matter", "are")
+    why = "would bring a clear gain" if priority == "fix first" else f"{be} rated well"
+    return f"{matter} and {why}"
+
+
+def _named_once(part: Part[DriverLabels], *sentences: str) -> list[str]:
+    """A leader that is a whole question is spelled out once, until another driver is named."""
+    top, *others = map(set_off, ranked(part)["label"])
+    said = list(sentences)
+    for at in range(1, len(said) if len(top) > LONG_NAME else 0):
+        if any(name in sentence for name in others for sentence in sentences[: at + 1]):
+            break
+        said[at] = said[at].replace(top, "that same driver")
+    return said
 
 
 def best_gain(part: Part[DriverLabels]) -> str:
@@ -244,9 +270,9 @@ def _scenario(part: Part[DriverLabels]) -> str:
 def _would(part: Part[DriverLabels], term: str, lift: str, gain: float) -> str:
     wording = MetricWording.of(part)
     score, way = wording.object, "raise" if gain * wording.unit > 0 else "lower"
-    if len(score.split()) > MOST_WORDS:
+    if len(score.split()) > MOST_WORDS or (len(score) > LONG_NAME and not wording.box):
         now = wording.score(part.table("model")["topline"][0])
-        score = f"that {'share' if wording.box else 'score'}, now {now},"
+        score = f"the {'share' if wording.box else 'score'}, now {now},"
     said = f"{lift} would {way} {score} by about {wording.amount(gain, roughly=True)}"
     in_nps = part.table("gains").filter("clear", term=term, metric="nps")["expected"]
     if _nps_beside(part) and len(in_nps):
@@ -259,7 +285,7 @@ def _no_gain(part: Part[DriverLabels]) -> str:
     return f"{NO_GAIN}." if judged else ""
 
 
-def _fit(part: Part[DriverLabels]) -> str:
+def fit(part: Part[DriverLabels]) -> str:
     said = explained(part.table("model")["r_squared_drivers"][0])
     controls = [driver.label for driver in part.labels.outline.drivers if driver.control]
     return f"{said[:-1]}, beyond what {named(controls)} can." if controls else said

@@ -1,10 +1,12 @@
 """How the drivers are rated, overall and by segment: the findings, pictures and tables."""
 
+from math import inf
+
 import polars as pl
 
 from regprism.analyses.drivers.report.labels import DriverLabels, best_rated, ranked
 from regprism.analyses.survey_report.charts import MOST_ROWS, by_segment
-from regprism.analyses.survey_report.findings import ARROW_KEY, clearest_first, named
+from regprism.analyses.survey_report.findings import ARROW_KEY, MOST_LETTERS, clearest_first, named
 from regprism.analyses.survey_report.parts import OutcomeParts, shown
 from regprism.analyses.survey_report.tables import ARROW, abreast
 from regprism.document import Bars, Columns, HeatMap, Series, Table
@@ -24,13 +26,17 @@ SHARE = pl.col("top2") / 100
 
 
 def spread(part: Part[DriverLabels]) -> str:
-    """A headline on the two extremes. It claims no order, which was not tested."""
-    rated = best_rated(part).drop_nulls("top2")["label", "top2"].rows()
-    if len(rated) < 2:
-        return ""
-    (best, most), (worst, least) = rated[0], rated[-1]
-    low, high = f"{least:.0f}% for {set_off(worst)}", f"{most:.0f}% for {set_off(best)}"
-    return f"Good ratings run from {low} to {high}"
+    """A sentence on the two extremes. It claims no order, which was not tested."""
+    rated = best_rated(part).drop_nulls("top2")
+    return f"Good ratings run {_range(rated)}" if rated.height > 1 else ""
+
+
+def _range(rated: pl.DataFrame, letters: float = inf) -> str:
+    """With the two drivers' names, if they have no more letters than that."""
+    (best, most), (worst, least) = (rated["label", "top2"].row(end) for end in (0, -1))
+    if len(best + worst) > letters:
+        return f"from {least:.0f}% to {most:.0f}%"
+    return f"from {least:.0f}% for {set_off(worst)} to {most:.0f}% for {set_off(best)}"
 
 
 def headline(outcome: OutcomeParts[DriverLabels]) -> str:
@@ -52,13 +58,13 @@ def chart(part: Part[DriverLabels]) -> list[Bars]:
     rated = best_rated(part).drop_nulls("top2").with_columns(value=SHARE)
     if rated.height < 2:
         return []
-    count, half = rated.height, MOST_ROWS // 2
-    if count > MOST_ROWS:
-        rated = pl.concat([rated.head(half), rated.tail(half)])
-    some = part_shown(rated.height, count, "drivers", "highest and lowest")
+    count, foremost = rated.height, _by_importance(part).head(MOST_ROWS)
+    rated = rated.filter(pl.col("term").is_in(foremost.implode()))
+    some = part_shown(rated.height, count, "drivers")
+    whose = "Among the top drivers, good" if some else "Good"
     return [
         Bars(
-            title=spread(part),
+            title=f"{whose} ratings run {_range(rated, MOST_LETTERS)}",
             caption=f"Of those who rated it. {BOX}{some}",
             format="percent",
             categories=rated["label"].to_list(),
@@ -69,7 +75,7 @@ def chart(part: Part[DriverLabels]) -> list[Bars]:
 
 
 def chart_by_segment(outcome: OutcomeParts[DriverLabels]) -> list[HeatMap]:
-    if (order := _by_importance(outcome)).is_empty():
+    if (order := _by_importance(outcome.first)).is_empty():
         return []
     tables, title = _by_segment(outcome), _differ(outcome)
     fields = {"title": title, "format": "percent", "legend": WELL}
@@ -83,7 +89,7 @@ def table(part: Part[DriverLabels]) -> list[Table]:
 
 
 def tables_by_segment(outcome: OutcomeParts[DriverLabels]) -> list[Table]:
-    if (order := _by_importance(outcome)).is_empty():
+    if (order := _by_importance(outcome.first)).is_empty():
         return []
     shares = _by_segment(outcome)
     means = {name: own.with_columns(value="mean", mark=pl.lit("")) for name, own in shares.items()}
@@ -95,10 +101,10 @@ def tables_by_segment(outcome: OutcomeParts[DriverLabels]) -> list[Table]:
     ]
 
 
-def _by_importance(outcome: OutcomeParts[DriverLabels]) -> pl.Series:
+def _by_importance(part: Part[DriverLabels]) -> pl.Series:
     """The ratings' terms. Those that were scored as a group come last."""
-    ranks = ranked(outcome.first).select("term", "rank")
-    rated = best_rated(outcome.first).join(ranks, "term", "left", maintain_order="left")
+    ranks = ranked(part).select("term", "rank")
+    rated = best_rated(part).join(ranks, "term", "left", maintain_order="left")
     return rated.drop_nulls("top2").sort("rank", nulls_last=True, maintain_order=True)["term"]
 
 

@@ -2,7 +2,7 @@
 
 from regprism.analyses.split.report import charts, findings, tables
 from regprism.analyses.survey_report import document, over_outcomes
-from regprism.analyses.survey_report.findings import NO_PROOF, caveats, role_findings
+from regprism.analyses.survey_report.findings import caveats, role_findings
 from regprism.analyses.survey_report.labels import SurveyLabels
 from regprism.analyses.survey_report.parts import OutcomeParts, roles_told
 from regprism.document import MOST_FINDINGS, Chart, Document, Table
@@ -34,7 +34,7 @@ def _describe(outcome: OutcomeParts[SurveyLabels]) -> Document:
     return document(
         outcome,
         said or [headline],
-        [METHOD, *([AT_LEAST] if findings.placed(outcome.first).height else []), NO_PROOF],
+        [METHOD, *([AT_LEAST] if findings.placed(outcome.first).height else [])],
         title=TITLE.format(outcome.labels.outcome),
         caveats=cautions,
         further=[*details, *further],

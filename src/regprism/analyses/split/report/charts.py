@@ -159,7 +159,8 @@ def _levels(part: Part[SurveyLabels]) -> HeatMap:
         level = box[0] if (box := MetricWording.of(part).box) else int(np.argmax(shares[row]))
         if marks[row, level]:
             way = "more" if shares[row, level] > 0 else "less"
-            title = f"{comparing(part, term, label)} {labels.saying(level, level)} {way} often"
+            answer = labels.saying(level, level)
+            title = f"{comparing(part, term, label)} are {way} likely to {_infinitive(answer)}"
     some = part_shown(MOST_ROWS, terms.height, "drivers", "clearest")
     return HeatMap(
         title=title,
@@ -173,3 +174,7 @@ def _levels(part: Part[SurveyLabels]) -> HeatMap:
         diverging=True,
         marks=marks[rows].tolist(),
     )
+
+
+def _infinitive(saying: str) -> str:
+    return f"be {saying.removeprefix('are ')}" if saying.startswith("are ") else saying

@@ -11,6 +11,7 @@ from regprism.analyses.survey_report.findings import (
     agreeing,
     clear_differences,
     explained,
+    first_few,
     named,
     no_roles,
     segments_differ,
@@ -65,7 +66,10 @@ def topline(part: Part[SurveyLabels]) -> str:
 
 def clearest(part: Part[SurveyLabels]) -> str:
     terms = ranked(part)
-    if len(names := terms.filter("clear")["label"]):
+    names = terms.filter("clear")["label"]
+    if len(few := first_few(names)) < len(names):
+        return f"{len(names)} drivers have clear links of their own, among them {listed(few)}."
+    if len(names):
         return f"{agreeing(names, 'has a clear link of its', 'have clear links of their')} own."
     if len(names := terms.filter("significant")["label"]):
         return f"{named(names)} may matter, but among so many drivers that could be chance."
