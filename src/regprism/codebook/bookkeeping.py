@@ -1,6 +1,7 @@
 """Columns that are no answer to a question: ids, weights, and a survey tool's own metadata."""
 
 import re
+from operator import or_
 
 import numpy as np
 import polars as pl
@@ -86,22 +87,16 @@ def previews(source: Source) -> dict[str, list[str]]:
         return {}
     marks = grouped(folded(each).partition(" = ")[::2] for each in ENGLISH.phrases("previews"))
     names = [name for name in source.names if folded(name) in marks]
-    held = source.reduce(names, _values_in, _together) if names else {}
-    found = {n: sorted(v for v in held[n] if v.lower() in marks[folded(n)]) for n in names}
-    if any(values and len(values) == len(held[name]) for name, values in found.items()):
+    held = grouped(sorted(source.reduce(names, _values_in, or_))) if names else {}
+    found = {n: [v for v in own if v.lower() in marks[folded(n)]] for n, own in held.items()}
+    if any(found[name] == held[name] for name in held):
         return {}
-    return next(({name: values} for name, values in found.items() if values), {})
+    return next(({name: found[name]} for name in names if found.get(name)), {})
 
 
-def _values_in(frame: pl.DataFrame, start: int) -> dict[str, set[str]]:
-    return {
-        each.name: {*StoredCells(each.unique(), ".").spelled.drop_nulls().head(FEW)}
-        for each in frame
-    }
-
-
-def _together(earlier: dict[str, set[str]], later: dict[str, set[str]]) -> dict[str, set[str]]:
-    return {name: values | later[name] for name, values in earlier.items()}
+def _values_in(frame: pl.DataFrame, start: int) -> set[tuple[str, str]]:
+    spelled = {each.name: StoredCells(each.unique(), ".").spelled.drop_nulls() for each in frame}
+    return {(name, value) for name, own in spelled.items() for value in own.head(FEW)}
 
 
 def _counts_up(cells: pl.Series) -> bool:

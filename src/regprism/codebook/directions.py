@@ -88,26 +88,25 @@ def _lean(entry: Meaning, values: Array) -> float:
 def _outcome(
     outcome: Meaning, linked: list[Meaning], links: Mapping[str, int], leans: Mapping[str, float]
 ) -> Meaning:
+    """The first of these that speaks decides."""
+    if outcome.evidence == "option":
+        return outcome
     firm = [each for each in linked if each.evidence in FIRM and each.sign]
     loose = [each for each in linked if each.evidence not in FIRM and each.kind == "rating"]
     loose = [each for each in loose if each.subject or each.sign > 0]  # not by a name alone
     # Bare codes may all run the outcome's way, whichever that is. Words at least say "more".
     worded = [each for each in loose if each.subject]
-    by_firm, by_all = (
-        _vote(firm, links),
-        _vote(firm + (worded if len(worded) > 1 else loose), links),
-    )
-    if outcome.evidence == "option":
-        return outcome
+    by_firm = _vote(firm, links)
+    by_all = _vote(firm + (worded if len(worded) > 1 else loose), links)
     if by_firm and (outcome.evidence == "assumed" or not outcome.sign):
         return amended(outcome, better=ENDS[by_firm], evidence="answers")
     if _is_in_unknown_words(outcome):
         likelier = by_all or (-1 if leans[outcome.name] < 0 else 1)
         return amended(outcome, better=ENDS[likelier], end_in_doubt=True)
+    if not outcome.sign and by_all:
+        return amended(outcome, better=ENDS[by_all], evidence="answers")
     if not outcome.sign:
-        return amended(
-            outcome, better=ENDS[by_all or 1], evidence="answers" if by_all else "assumed"
-        )
+        return amended(outcome, better="high", evidence="assumed")
     # Bare ratings may run either way, so it takes several of them, and they outweigh no labels.
     outvoted = by_firm == by_all or (len(loose) > 1 and outcome.evidence != "labels")
     if by_all != -outcome.sign or not outvoted:
@@ -117,10 +116,9 @@ def _outcome(
     theirs = np.mean([each.sign * leans[each.name] for each in firm + loose])
     ten_points = bool(outcome.ends and outcome.ends[1] >= 10)  # which seldom start at their best
     leans_away = theirs > outcome.sign * leans[outcome.name] and not ten_points
-    turned = outcome.evidence != "labels" and (
-        by_firm or (outcome.evidence == "assumed" and leans_away)
-    )
-    return amended(outcome, better=ENDS[by_all] if turned else outcome.better, end_in_doubt=True)
+    if (by_firm and outcome.evidence != "labels") or (leans_away and outcome.evidence == "assumed"):
+        return amended(outcome, better=ENDS[by_all], end_in_doubt=True)
+    return amended(outcome, end_in_doubt=True)
 
 
 def _vote(voters: Sequence[Meaning], links: Mapping[str, int]) -> int:

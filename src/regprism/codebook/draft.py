@@ -30,11 +30,11 @@ class BareNumbers:
         if column.unused:
             used = ~np.isin(values, [code for code in column.unused if isinstance(code, float)])
             values, counts = (values[used], counts[used]) if used.sum() > 2 else (values, counts)
-        far = (values < -5) | (values > TOP_RATING)
-        if far.any() and _are_codes_or_slips(values, counts, far):
-            values, counts = values[~far], counts[~far]
-        rest = values[values < 8]
-        if 1 < len(rest) < len(values) and values[-1] == 9 and rest[0] <= 2 and rest[-1] <= 6:
+        if len(values) and not -5 <= values[0] <= values[-1] <= TOP_RATING:
+            near = _without_codes_and_slips(values, counts)
+            values, counts = values[near], counts[near]
+        rest = values[values < 8] if len(values) and values[-1] == 9 else values[:0]
+        if len(rest) > 1 and rest[0] <= 2 and rest[-1] <= 6:  # as 8 and 9 stand beside 1 to 5
             values, counts = rest, counts[: len(rest)]
         rows = int(counts.sum())
         ends = (float(values[0]), float(values[-1])) if rows else (0, 0)
@@ -62,14 +62,16 @@ class BareNumbers:
         return bool(low == 0 and high > 2 and thin and self.values @ self.shares < 0.45 * high)
 
 
-def _are_codes_or_slips(values: Array, counts: Array, far: Array) -> bool:
-    """Of the values that are `far` from any short scale."""
+def _without_codes_and_slips(values: Array, counts: Array) -> Array | slice:
+    """Those on a short scale, if the rest are no real answers; or else all."""
+    far = (values < -5) | (values > TOP_RATING)
     if far.sum() <= min(4, len(values) - 2) and USUAL_CODES.issuperset(values[far].tolist()):
-        return True
+        return ~far
     rare = counts[far].sum() <= counts.sum() / 100
     own_code = far.sum() == 1 and len(values) > 4 and values[0] == 1
     # A count goes on through 11, where slips of the keyboard stand apart.
-    return bool((rare or own_code) and TOP_RATING not in values and values[far].min() > 14)
+    apart = TOP_RATING not in values and values[far].min() > 14
+    return ~far if (rare or own_code) and apart else slice(None)
 
 
 @dataclass
@@ -129,7 +131,8 @@ class Draft:
 
 def standardised(values: Array) -> Array:
     given = np.abs(values.astype(float)) < 1e100
-    centred = np.where(given, values - values[given].mean(), 0) if given.any() else given * 0.0
-    spread = np.sqrt(centred @ centred / max(given.sum(), 1))
+    rows = max(np.count_nonzero(given), 1)
+    centred = np.where(given, values - values[given].sum() / rows, 0)
+    spread = np.sqrt(centred @ centred / rows)
     # A hair above the mean, so that 0 is only ever a gap.
     return np.asarray(centred / (spread or 1) + 1e-9 * given, np.float32)

@@ -92,6 +92,7 @@ class RoleReason(Enum):
     EXCLUDED = "in `exclude`"
     FIXED = "fixed by `where`"
     GAPS = "too many gaps"
+    # One for each kind that is no number, under its name.
     MULTI = "several answers in a cell"
     CATEGORY = "categories"
     WEIGHT = "a weight"

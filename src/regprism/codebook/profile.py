@@ -16,10 +16,11 @@ from regprism.reading.names import folded
 from regprism.reading.source import Array, Source, unnamed
 from regprism.reading.streams import joined
 from regprism.rows.distinct import ROWS, Distinct, numbers_in
-from regprism.rows.tallies import by_usual_spelling, distinct_numbers
+from regprism.rows.tallies import by_usual_spelling, counts, distinct_numbers
 
 EVIDENCE_ROWS = 1000  # for how columns go together: a correlation is then within 0.06
 MOST_WORDS = 100  # the commonest in a column, by which it is judged
+MOST_TALLIED = 1000  # in each batch, so that those are surely among them
 FEW = 15  # distinct values on anything that passes for a rating scale
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -36,7 +37,7 @@ class Frequencies:
     read: Mapping[str, float] = field(default_factory=dict)  # the number in each cell of text
     unanswered: Counter[str] = field(default_factory=Counter)  # blanks, "N/A" and the like
     many: bool = False  # there are more words than these
-    texts: Sequence[str | None] = ()  # where `cells` are text, each is `texts[place]`
+    texts: Sequence[str] = ()  # where `cells` are text, each is `texts[place]`
     places: Array | None = None
 
     @property
@@ -60,7 +61,7 @@ class Frequencies:
         given, places = {folded(old): new for old, new in changes.items()}, self.places[::step]
         scores = np.empty(len(self.texts))
         for place in distinct_numbers(places)[0].tolist():
-            text = self.texts[place] or BLANK
+            text = self.texts[place]
             code = self.read.get(text, text)
             score = given.get(folded(code), code)
             scores[place] = score if isinstance(score, float) else np.nan
@@ -84,24 +85,19 @@ def all_rows(
     return frequencies(Distinct.of(rows, source.decimal), tallies, source.decimal)
 
 
-Spread = tuple[pl.DataFrame, Array, dict[str, Counter[str | None]]]
+Spread = tuple[pl.DataFrame, Array, dict[str, Counter[str]]]
 
 
 def _spread(counted: Sequence[str], frame: pl.DataFrame, start: int) -> Spread:
     keys = np.arange(start, start + frame.height, dtype=np.uint64) * _GOLDEN
-    tallies = {
-        name: _tally(StoredCells(frame[name], ".").spelled, 10 * MOST_WORDS) for name in counted
-    }
-    return (*_lowest(frame, keys), tallies)
+    spelled = {name: StoredCells(frame[name], ".").spelled.fill_null(BLANK) for name in counted}
+    return *_lowest(frame, keys), {n: counts(own, MOST_TALLIED) for n, own in spelled.items()}
 
 
 def _merged(earlier: Spread, later: Spread) -> Spread:
     rows = _lowest(joined([earlier[0], later[0]]), np.concatenate([earlier[1], later[1]]))
-    both = ((name, tally + later[2][name]) for name, tally in earlier[2].items())
-    return (
-        *rows,
-        {name: Counter(dict(tally.most_common(10 * MOST_WORDS))) for name, tally in both},
-    )
+    both = {name: tally + later[2][name] for name, tally in earlier[2].items()}
+    return *rows, {name: Counter(dict(own.most_common(MOST_TALLIED))) for name, own in both.items()}
 
 
 def _lowest(frame: pl.DataFrame, keys: Array) -> tuple[pl.DataFrame, Array]:
@@ -111,15 +107,8 @@ def _lowest(frame: pl.DataFrame, keys: Array) -> tuple[pl.DataFrame, Array]:
     return frame[kept], keys[kept]
 
 
-def _tally(text: pl.Series, most: int) -> Counter[str | None]:
-    rows = text.alias("word").value_counts()
-    if rows.height > most:
-        rows = rows.top_k(most, by=["count", "word"])
-    return Counter(dict(rows.iter_rows()))
-
-
 def frequencies(
-    rows: Distinct, tallies: Mapping[str, Counter[str | None]], decimal: str
+    rows: Distinct, tallies: Mapping[str, Counter[str]], decimal: str
 ) -> dict[str, Frequencies]:
     """`tallies` count the cells of some columns in more rows than these."""
     more = pl.Series(list({text for tally in tallies.values() for text in tally}), dtype=pl.String)
@@ -129,11 +118,11 @@ def frequencies(
         name = column.name
         tally = tallies.get(name)
         if name in rows.places:
-            held, counts = rows.counted[name]
-            commonest = np.argsort(-counts, kind="stable")[: MOST_WORDS + 1]
+            held, cells = rows.counted[name]
+            commonest = np.argsort(-cells, kind="stable")[: MOST_WORDS + 1]
             texts = [rows.texts[place] for place in held[commonest].tolist()]
             read.update(zip(texts, rows.numbers[held[commonest]].tolist(), strict=True))
-            tally = tally or Counter(dict(zip(texts, counts[commonest].tolist(), strict=True)))
+            tally = tally or Counter(dict(zip(texts, cells[commonest].tolist(), strict=True)))
         seen[name] = (
             _of_numbers(column, rows) if tally is None else _of_text(column, rows, tally, read)
         )
@@ -142,29 +131,25 @@ def frequencies(
 
 def _of_numbers(column: pl.Series, rows: Distinct) -> Frequencies:
     if column.name in rows.counted:
-        values, counts = rows.counted[column.name]
+        values, cells = rows.counted[column.name]
     elif column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Duration):
-        values, counts = distinct_numbers(StoredCells(column, ".").numbers.to_numpy())
+        values, cells = distinct_numbers(StoredCells(column, ".").numbers.to_numpy())
     else:
         return Frequencies(column.name, unnamed(column), np.empty(0), np.empty(0, int))
-    blanks = Counter({BLANK: len(column) - int(counts.sum())})
-    return Frequencies(
-        column.name, unnamed(column), values.astype(float), counts, unanswered=blanks
-    )
+    blanks = Counter({BLANK: len(column) - int(cells.sum())})
+    return Frequencies(column.name, unnamed(column), values.astype(float), cells, unanswered=blanks)
 
 
 def _of_text(
     column: pl.Series,
     distinct: Distinct,
-    tally: Counter[str | None],
-    read: Mapping[str | None, float],
+    tally: Counter[str],
+    read: Mapping[str, float],
 ) -> Frequencies:
     numbers, words, own = Counter[float](), Counter[str](), dict[str, float]()
     blanks, many = Counter[str](), len(tally) > MOST_WORDS
-    for at, (text, rows) in enumerate(
-        sorted(tally.items(), key=lambda each: (-each[1], each[0] or ""))
-    ):
-        if text is None or not text.strip():
+    for at, (text, rows) in enumerate(sorted(tally.items(), key=lambda each: (-each[1], each[0]))):
+        if not text.strip():
             blanks[BLANK] += rows
         elif not math.isnan(read[text]):
             own[text] = read[text]
@@ -173,12 +158,12 @@ def _of_text(
             words[" ".join(text.split())] += rows
         else:
             blanks[" ".join(text.split())] += rows
-    values, counts = in_order(numbers)
+    values, cells = in_order(numbers)
     return Frequencies(
         column.name,
         unnamed(column),
         values,
-        counts,
+        cells,
         by_usual_spelling(words),
         own,
         by_usual_spelling(blanks),

@@ -14,6 +14,7 @@ from regprism.reading.codes import Code, as_typed, shown
 from regprism.rows.tallies import columns_named, stray_problems
 
 Group = Sequence[Meaning]
+Change = Callable[[Meaning, Code, float], float | None]  # to the score that is proposed
 
 
 def problems_of(book: Codebook) -> list[Problem]:
@@ -58,7 +59,7 @@ def _holding(group: Group) -> str:
     return f"{columns_named(names)} {'holds' if len(names) == 1 else 'hold'}"
 
 
-def _scored(group: Group, change: Callable[[Meaning, Code, float], float | None]) -> dict[str, Any]:
+def _scored(group: Group, change: Change = lambda entry, code, score: score) -> dict[str, Any]:
     """`recode` for each column, from the lowest score up; and `na` for what gets no score."""
     recode, na = dict[str, Any](), dict[str, Any]()
     for each in group:
@@ -71,10 +72,6 @@ def _scored(group: Group, change: Callable[[Meaning, Code, float], float | None]
         na[each.name] = as_typed(code for code, at in scores.items() if at is None)
     na = {name: codes for name, codes in na.items() if codes}
     return {"recode": recode} | ({"na": na} if na else {})
-
-
-def _as_proposed(entry: Meaning, code: Code, score: float) -> float:
-    return score
 
 
 def _turned(entry: Meaning, code: Code, score: float) -> float:
@@ -99,7 +96,7 @@ def _left_out(group: Group, book: Codebook) -> list[Fix]:
 
 
 def _unknown_order(group: Group, book: Codebook) -> Problem:
-    first, proposed = group[0], _scored(group, _as_proposed)
+    first, proposed = group[0], _scored(group)
     doubted = quoted((first.text_of(code) for code in first.doubted), most=FEW)
     fixes = [Fix(f"From worst to best: {_order(proposed)}", proposed)]
     if first.subject:
@@ -119,7 +116,7 @@ def _vetoed_order(group: Group, book: Codebook) -> Problem:
     first = group[0]
     low, high = first.doubted[0], first.doubted[-1]
     stock = words.scale(word for word, score in first.recode.items() if score is not None)
-    proposed = _scored(group, _as_proposed)
+    proposed = _scored(group)
     by_words = _scored(group, lambda each, word, at: stock.scores[str(word)] if stock else at)
     return Problem(
         f'{_holding(group)} "{low}", which reads as if it were below "{high}". By their other '
@@ -130,7 +127,7 @@ def _vetoed_order(group: Group, book: Codebook) -> Problem:
 
 
 def _words_and_numbers(group: Group, book: Codebook) -> Problem:
-    first, proposed = group[0], _scored(group, _as_proposed)
+    first, proposed = group[0], _scored(group)
     said = [code for code, at in first.recode.items() if isinstance(code, str) and at is not None]
     numbers = [code for code in first.recode if isinstance(code, float)]
     if isinstance(first.doubted[0], str):

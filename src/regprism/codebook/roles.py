@@ -8,7 +8,6 @@ from regprism.codebook.draft import Draft
 from regprism.codebook.meaning import (
     NUMERIC,
     Doubt,
-    Kind,
     KindReason,
     Meaning,
     Role,
@@ -23,16 +22,6 @@ from regprism.words import ANY
 
 # Beyond these a default `x` asks which batteries.
 MOST_DRIVERS, FEW_DRIVERS, ROWS_FOR_EACH = 40, 15, 5
-_NO_DRIVERS: dict[Kind, RoleReason] = {
-    "multi": RoleReason.MULTI,
-    "category": RoleReason.CATEGORY,
-    "weight": RoleReason.WEIGHT,
-    "id": RoleReason.ID,
-    "metadata": RoleReason.METADATA,
-    "date": RoleReason.DATE,
-    "text": RoleReason.TEXT,
-    "empty": RoleReason.EMPTY,
-}
 Parts = dict[str, tuple[Role, RoleReason]]
 
 
@@ -70,8 +59,8 @@ def _roles(draft: Draft, wanted: Wanted, outcome: str) -> Parts:
             parts[name] = "offered", RoleReason.NOT_NAMED
         elif _may_be_a_scale(draft, name):
             parts[name] = "offered", RoleReason.UNSURE_WORDS
-        elif draft.meanings[name].kind in _NO_DRIVERS:
-            parts[name] = "left out", _NO_DRIVERS[draft.meanings[name].kind]
+        elif (kind := draft.meanings[name].kind) not in NUMERIC:
+            parts[name] = "left out", RoleReason[kind.upper()]
     numeric = [name for name in draft.meanings if name not in parts]
     restated = _restating(draft, numeric, outcome)
     if len(restated) < len(numeric):

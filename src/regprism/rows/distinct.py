@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from regprism.reading.cells import numbers as read_numbers
+from regprism.reading.codes import BLANK
 from regprism.reading.files.kinds import CODE
 from regprism.reading.source import Array, Source
 from regprism.reading.streams import joined
@@ -21,7 +21,7 @@ class Distinct:
     """A call to polars for each of a thousand columns would cost more than all of this."""
 
     frame: pl.DataFrame
-    texts: list[Any]  # strings, and last of all None
+    texts: list[str]  # the last is a blank
     numbers: Array  # in each text, or NaN
     coded: Array  # whether it is a code, such as 007
     places: dict[str, Array]  # by column, each row's place in `texts`
@@ -37,12 +37,12 @@ class Distinct:
         rows = found.to_numpy().reshape(len(worded), frame.height)
         places = {column.name: own for column, own in zip(worded, rows, strict=True)}
         numeric = {each.name: each.to_numpy() for each in frame if _is_plain_number(each.dtype)}
-        texts = texts.extend_constant(None, 1)
+        texts = texts.extend_constant(BLANK, 1)
         return cls(
             frame,
             texts.to_list(),
             numbers_in(texts, decimal),
-            texts.str.contains(CODE).fill_null(False).to_numpy(),
+            texts.str.contains(CODE).to_numpy(),
             places,
             {name: distinct_numbers(own) for name, own in (places | numeric).items()},
             whole,
