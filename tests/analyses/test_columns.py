@@ -106,3 +106,16 @@ def test_what_is_about_one_person_is_counted_and_never_shown():
     assert values["remark"] == "60 different values"
     assert values["other"] == "Night shift, 2 rare texts"
     assert values["staff"] == "Very poor, Poor, Fair, Good, Very good, 1 rare text"
+
+
+def test_a_pickle_holds_the_answers_and_not_what_people_wrote():
+    rated = ["Poor", "Fair", "Good"] * 20 + ["ring ann@example.com"]
+    result = regprism.columns({"rating": rated, "note": [f"Ann Lee {k} called" for k in range(61)]})
+    stored = pickle.dumps(result)
+    assert b"ann@example" not in stored and b"Ann Lee" not in stored
+    assert pickle.loads(stored).answers.select("answer", "score", "n").rows() == [
+        ("Poor", 1, 20),
+        ("Fair", 2, 20),
+        ("Good", 3, 20),
+        ("(stray text)", None, 1),
+    ]

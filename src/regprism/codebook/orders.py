@@ -204,8 +204,9 @@ def veto_orders(draft: Draft) -> None:
         weights[np.array(names)[:, None] == np.array(witnesses)] = 0
         others, values = weights @ draft.scores(witnesses), np.array([*map(draft.values, names)])
         swaps = [pair for pair in pairwise(points) if _reversal(values, others, *pair) > VETO_Z]
-        link = np.mean(standardised(values.ravel()) * standardised(others.ravel()))
-        if not swaps or link < LEAST_LINK:
+        if not swaps:
+            continue
+        if np.mean(standardised(values.ravel()) * standardised(others.ravel())) < LEAST_LINK:
             continue
         scores: dict[Code, float] = dict(scale.scores.items())
         means = _answer_means(draft, names, [*scores], scores)

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from regprism.analyses.columns.fit import contents
+import polars as pl
+
+from regprism.analyses.columns.fit import Contents, contents
 from regprism.analyses.columns.options import ColumnsOptions
 from regprism.analyses.columns.report import describe
 from regprism.analyses.columns.tables import answers_table, columns_table
@@ -72,6 +74,23 @@ class LazyCodebook:
         return partial, (Result.amended, self.result)
 
 
+@dataclass(frozen=True)
+class LazyAnswers:
+    held: dict[str, Contents]
+    book: Codebook
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        return answers_table(self.held, self.book)
+
+    def __call__(self) -> pl.DataFrame:
+        return self.table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The table is pickled, and not the cells, which hold people's own words."""
+        return partial, (pl.DataFrame.clone, self.table)
+
+
 def _of_a_survey(request: Request, file: Source) -> Result:
     books = [request.codebook(outcome) for outcome in request.outcomes]
     asked = [problem.as_note() for book in books for problem in problems_of(book)]
@@ -86,6 +105,6 @@ def _result(
 ) -> Result:
     notes = [*(doubt.as_note() for doubt in source.doubts.values()), *asked]
     held = contents(replace(source, doubts={}), first)
-    table, answers = columns_table(source, held, book), partial(answers_table, held, book)
+    table, answers = columns_table(source, held, book), LazyAnswers(held, book)
     tables: dict[str, TableOrRecipe] = {"columns": table, "answers": answers}
     return Result.of("columns", source, tables, notes, partial(describe, table, answers))
