@@ -272,6 +272,14 @@ def test_too_many_drivers_ask_which_batteries(rows, size, taken):
     assert regprism.split(data, "y", **problem.fixes[1].options).roles.height == 3 * size
 
 
+def test_the_batteries_to_go_on_with_raise_no_second_question():
+    fives, sevens = ratings(400, 50), ratings(400, 1, points=7)
+    near, far = [f"a_{k}" for k in range(25)], [f"b_{k}" for k in range(25)]
+    fives.columns = ["y", *near, *far]
+    (problem,) = stop(worded(fives, MADE_UP, near).with_columns(sevens["y"])).problems
+    assert problem.fixes[0].options == {"x": far}
+
+
 @pytest.mark.parametrize("options", [{}, {"x": ["x2", "x1"], "na": {"x2": 1}, "weights": "w"}])
 def test_a_result_holds_the_codebook_that_it_used(options):
     data = worded(DATA, QUALITY, "x1").with_columns(

@@ -146,7 +146,10 @@ def _restating(draft: Draft, names: Sequence[str], outcome: str) -> dict[str, Ro
 def nearest_batteries(
     meanings: Mapping[str, Meaning], outcome: str, drivers: Sequence[str], rows: int
 ) -> list[str]:
-    """Of too many drivers, those on the outcome's scale that fit, nearest first. Else none."""
+    """Of too many drivers, those that fit, nearest first. Else none.
+
+    They are on the outcome's scale or, if no battery is, raise no further question.
+    """
     most = min(MOST_DRIVERS, max(FEW_DRIVERS, rows // ROWS_FOR_EACH))
     taken = [name for name in drivers if meanings[name].role_reason is RoleReason.NAMED]
     chosen = {name: meanings[name].battery for name in drivers if name not in taken}
@@ -155,10 +158,9 @@ def nearest_batteries(
     place, target = {name: at for at, name in enumerate(meanings)}, meanings[outcome]
     units = grouped((battery or (name,), name) for name, battery in chosen.items()).values()
     alike = [unit for unit in units if any(_on_one_scale(meanings[n], target) for n in unit)]
-    nearest = sorted(
-        alike if any(len(unit) > 1 for unit in alike) else units,
-        key=lambda unit: min(abs(place[name] - place[outcome]) for name in unit),
-    )
+    sure = [unit for unit in units if not any(meanings[name].doubt for name in unit)]
+    best = next((each for each in (alike, sure) if any(len(unit) > 1 for unit in each)), units)
+    nearest = sorted(best, key=lambda unit: min(abs(place[n] - place[outcome]) for n in unit))
     for unit in nearest:
         taken += unit if len(taken) + len(unit) <= most or unit is nearest[0] else []
     return sorted(taken, key=place.__getitem__)
