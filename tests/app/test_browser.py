@@ -205,11 +205,10 @@ def test_long_questions_take_a_line_each_on_a_narrow_screen(page):
 
 def test_items_are_told_apart_where_codes_come_before_their_stem(page, app):
     stem = "In an average month, how pleased are you with"
-    names = {name: f"month[part{at}can]. {stem}: [{name}]" for at, name in enumerate(RATED)}
+    names = {name: f"{at}can/{name[0]} {stem}: [{name}]" for at, name in enumerate(RATED)}
     opened(page, survey().rename(names))
     for name, whole in names.items():
-        assert stem not in page.get_by_label(f"Name in reports of {whole}").input_value()
-        assert name in page.get_by_label(f"Name in reports of {whole}").input_value().lower()
+        assert page.get_by_label(f"Name in reports of {whole}").input_value() == f"…[{name}]"
     enter(page.get_by_label(f"Name in reports of {names['staff']}"), "…People")
     idle(page)
     assert app.options["labels"] == {names["staff"]: "People"}
