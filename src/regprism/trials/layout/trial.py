@@ -82,7 +82,8 @@ class Trial:
         levels, treatments, amounts = [], [], {}
         for number, key in enumerate(roles.treatment_keys):
             present, codes = np.unique(plots[key].astype(int), return_inverse=True)
-            levels.append([[*book.names[key], NO_LEVEL][code] for code in present])
+            names = [*book.names[key], NO_LEVEL]
+            levels.append([names[code] for code in present])
             treatments.append(codes)
             if key in book.doses:
                 amounts[number] = np.append(book.doses[key], np.nan)[present]
