@@ -182,6 +182,7 @@ def test_a_trial_out_of_scale_that_is_kept_is_named():
     [
         (PLOTS.filter(FIRST), {}, 'two trials or more, and only "A 2023"'),
         (MEANS, {"site": None, "year": None}, "tell the trials apart"),
+        (PLOTS.with_columns(y=pl.col("rep") * 0.1), {}, "every entry has the same mean"),
         (
             MEANS.with_columns(
                 entry=pl.when(entry="Star")
@@ -201,6 +202,13 @@ def test_a_trial_out_of_scale_that_is_kept_is_named():
 def test_bad_input_is_explained(data, options, message):
     with pytest.raises(InputError, match=message):
         run(data, **options)
+
+
+def test_a_trial_whose_entries_all_tie_is_kept_and_is_in_no_other_units():
+    result = run(PLOTS.with_columns(y=pl.when(FIRST).then(19.0 + pl.col("rep")).otherwise("y")))
+    assert result.trials.height == 8
+    assert result.means.sort("rank")["entry"][0] == "Star"
+    assert "units" not in str(result)
 
 
 def test_two_trials_at_one_site_in_one_year_stay_apart():

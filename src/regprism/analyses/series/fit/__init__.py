@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from regprism.analyses.series.fit.guards import TrialScales, check_links, check_units
+from regprism.analyses.series.fit.guards import TrialScales, check_links, check_spread, check_units
 from regprism.analyses.series.fit.table import SeriesTable
 from regprism.analyses.series.fit.trials import StageOne
 from regprism.analyses.series.recipe import Environment
@@ -50,6 +50,7 @@ class SeriesFit(SeriesTable):
         results = [found for _, found in attempts if isinstance(found, TrialMeans)]
         gathered = SeriesTable.gathered(book, kept, results)
         table, names = gathered.table, [trial.name for trial in kept]
+        check_spread(table)
         about = Trait.of(book, trait, kept[0].rows[0])
         is_skewed = about.offered is not None or about.transformation.kind != "none"
         scales = TrialScales.of(about.transformation.inverse(table.values), is_skewed)

@@ -19,6 +19,7 @@ FEWEST_TO_COMPARE = 4  # trials
 LEAST_FOLD = 1.8  # pounds for kilograms are 2.2
 ROBUST_SDS = 4
 WIDEST = 1.5  # relative spread, over the usual: a poor site spreads its entries more
+ROUNDING = 1e-12  # of the largest value
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,20 @@ class TrialScales:
 
 def _size_ratios(values: Floats) -> Floats:
     """Of the root mean squares; 1 unless the trial's spread says the same."""
+    varies, ratios = _entries_differ(values), np.ones(values.shape[1])
+    values = values[:, varies]
     sizes = np.sqrt([np.nanmean(values**2, axis=0), np.nanvar(values, axis=0)])
     middle = np.argsort(sizes[0])[(sizes.shape[1] - 1) // 2]
     level, spread = sizes[0] / sizes[0, middle], sizes[1] / np.median(sizes[1])
     if sizes.shape[1] == 2:
         spread = sizes[1] / sizes[1, middle]
-    return np.where(np.log(spread) * np.log(level) >= np.log(level) ** 2 / 2, level, 1)
+    ratios[varies] = np.where(np.log(spread) * np.log(level) >= np.log(level) ** 2 / 2, level, 1)
+    return ratios
+
+
+def _entries_differ(values: Floats) -> Bools:
+    """By trial, and by more than rounding."""
+    return np.asarray(np.nanstd(values, axis=0) > ROUNDING * np.nanmax(np.abs(values)))
 
 
 def _median_ratios(values: Floats) -> tuple[Floats, Bools]:
@@ -60,6 +69,14 @@ def _median_ratios(values: Floats) -> tuple[Floats, Bools]:
     is_far = np.abs(logs - usual) > np.maximum(np.log(LEAST_FOLD), ROBUST_SDS * scatter)
     stands_apart = is_far & (width < WIDEST * np.median(width)) & (len(logs) >= FEWEST_TO_COMPARE)
     return np.exp(logs - usual), stands_apart
+
+
+def check_spread(table: TwoWay) -> None:
+    if not _entries_differ(table.values).any():
+        raise InputError(
+            "In each trial every entry has the same mean, so there is nothing to compare. "
+            "Check that this is a trait, and not a treatment such as a dose."
+        )
 
 
 def check_units(scales: TrialScales, names: Sequence[str]) -> None:
