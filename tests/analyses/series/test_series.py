@@ -37,6 +37,7 @@ def planted():
 PLOTS = planted()
 MEANS = PLOTS.group_by("entry", "site", "year", maintain_order=True).agg(pl.col("y").mean())
 FIRST = (pl.col("site") == "A") & (pl.col("year") == 2023)
+TIED = 20.0 + (pl.col("rep") - 2) * (pl.col("entry").rank("dense").cast(int) % 5 - 2)
 
 
 def run(data=PLOTS, y="y", **options):
@@ -182,7 +183,7 @@ def test_a_trial_out_of_scale_that_is_kept_is_named():
     [
         (PLOTS.filter(FIRST), {}, 'two trials or more, and only "A 2023"'),
         (MEANS, {"site": None, "year": None}, "tell the trials apart"),
-        (PLOTS.with_columns(y=pl.col("rep") * 0.1), {}, "every entry has the same mean"),
+        (PLOTS.with_columns(y=TIED), {}, "every entry has the same mean"),
         (
             MEANS.with_columns(
                 entry=pl.when(entry="Star")
@@ -205,7 +206,7 @@ def test_bad_input_is_explained(data, options, message):
 
 
 def test_a_trial_whose_entries_all_tie_is_kept_and_is_in_no_other_units():
-    result = run(PLOTS.with_columns(y=pl.when(FIRST).then(19.0 + pl.col("rep")).otherwise("y")))
+    result = run(PLOTS.with_columns(y=pl.when(FIRST).then(TIED).otherwise("y")))
     assert result.trials.height == 8
     assert result.means.sort("rank")["entry"][0] == "Star"
     assert "units" not in str(result)
