@@ -1,11 +1,13 @@
-"""Real series, beside lme4."""
+"""Series beside lme4, and beside the paired t test."""
 
 import json
 import runpy
 
+import numpy as np
 import polars as pl
 import pytest
 from conftest import ROOT
+from scipy import stats
 
 import regprism
 
@@ -46,3 +48,22 @@ def test_cells_are_predicted_better_than_by_main_effects(shared, name, most, mon
     held_back = runpy.run_path(str(ROOT / "benchmarks" / "series.py"))["held_back_error"]
     theirs = pl.read_csv(shared / "reference" / "series_lme4.csv").filter(series=name)["lme4"][0]
     assert held_back(shared / "data" / "series" / f"{name}.csv") < most * theirs
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_one_candidate_beside_one_check_is_a_paired_t_test(seed):
+    rng, farms = np.random.default_rng(seed), (3, 8, 30)[seed % 3]
+    old, new = rng.normal(50, 5, farms) + rng.normal([[0], [1.5]], 1, (2, farms))
+    strips = {"farm": [*range(farms)] * 2, "entry": ["Old"] * farms + ["New"] * farms}
+    result = regprism.series(
+        strips | {"y": np.append(old, new)}, "y", entry="entry", site="farm", checks=["Old"]
+    )
+    found = result.means.filter(entry="New").row(0, named=True)
+    assert found["difference"] == pytest.approx((new - old).mean())
+    assert variances(result)["entry:trial"] == pytest.approx((new - old).var(ddof=1) / 2, rel=0.01)
+    # A variance from few farms is taken at its mean given that it is positive, which is higher.
+    assert 0.995 < found["difference_std_error"] / stats.sem(new - old) < 1 + 0.5 / farms
+    # Two entries with a mean each say nothing of the variance among entries.
+    assert variances(result)["entry"] is None
+    assert result.model["heritability"][0] is None
+    assert "New" in str(result)

@@ -76,6 +76,8 @@ def _scales(means: TwoWay) -> Floats:
     """
     counts, levels = means.sown.sum(axis=0), means.levels
     total = (means.centred**2).sum(axis=0) / np.maximum(counts - 1, 1)
+    if not total.any():
+        return np.ones(len(total))
     total = np.maximum(total, 1e-3 * total.mean())
     real = np.maximum(total - means.errors.sum(axis=0) / counts, total / 4)
     half = np.maximum(counts - 1, 0.5) / 2

@@ -70,14 +70,15 @@ def estimate_components(
     of_random = at.shared - terms.covariates @ at.root[fixed]
     unexplained = _between(at.own[among], of_random[among]) / 2 / genetic.sum()
     heritability = max(1 - unexplained, 0) if genetic.max() > floor else 0.0
+    is_estimable = at.is_estimable
     assumed = _if_positive(variances, std_errors)
     if (assumed > 1.001 * variances).any():
         at = equations.solve(assumed)
     expectations = at.design @ at.outer[trials:]
     return Components(
         sources=equations.sources,
-        variances=np.where(variances > floor, variances, 0),
-        std_errors=std_errors,
+        variances=np.where(is_estimable, variances * (variances > floor), np.nan),
+        std_errors=np.where(is_estimable, std_errors, np.nan),
         assumed=assumed,
         trial_effects=at.outer[:trials] + means.levels,
         entry_effects=expectations + at.own_effects,
@@ -86,7 +87,7 @@ def estimate_components(
         slope_errors=np.linalg.norm(at.root[fixed], axis=1),
         own=at.own,
         shared=at.shared,
-        heritability=float(heritability),
+        heritability=float(heritability) if is_estimable[0] else math.nan,
     )
 
 
@@ -113,15 +114,19 @@ def _reml(equations: SeriesEquations) -> tuple[Floats, Floats, SeriesSolution, f
 
     # At a variance of zero the data vary less than expected, and their information with them.
     shortfall = np.sqrt(at.expected.clip(min=0) / at.observed.clip(min=1e-300))
-    squares = _inverse(at.information * np.outer(shortfall, shortfall)).diagonal()
+    known, squares = at.is_estimable, np.zeros(count)
+    information = at.information * np.outer(shortfall, shortfall)
+    squares[known] = _inverse(information[np.ix_(known, known)]).diagonal()
     return variances, np.sqrt(squares.clip(floor**2, spread**2)), at, floor
 
 
 def _step(at: SeriesSolution, variances: Floats, floor: float) -> Floats:
     """Newton's, within bounds. An early step may be wild, so a large variance falls by stages."""
     least = np.where(variances > LARGE * variances.sum(), variances / 10, floor) - variances
+    least[~at.is_estimable] = 0
     best, gain = np.zeros(len(least)), 0.0
-    for free in map(np.array, product([False, True], repeat=len(least))):
+    choices = ([False, True] if known else [False] for known in at.is_estimable)
+    for free in map(np.array, product(*choices)):
         step = np.where(free, 0, least)
         if free.any():
             pull = at.score - at.information @ step

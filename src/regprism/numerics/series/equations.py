@@ -19,6 +19,7 @@ from regprism.numerics.series.batches import EntryBatch, entry_batches, over_bat
 from regprism.progress import tracked
 
 MOST_HELD = 1 << 23  # cells x effects of an entry, kept from one pass for the next
+UNINFORMED = 1e-12  # of the largest trace: what rounding leaves of none
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class SeriesSolution:
     @property
     def score(self) -> Floats:
         return (self.observed - self.expected) / 2
+
+    @property
+    def is_estimable(self) -> Bools:
+        """By variance. The fixed effects can take all of one, as with a check and one candidate."""
+        return np.asarray(self.expected > UNINFORMED * self.expected.max())
 
     @cached_property
     def shared(self) -> Floats:

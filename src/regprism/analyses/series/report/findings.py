@@ -17,11 +17,13 @@ def findings(view: SeriesView) -> list[str]:
 def highlights(view: SeriesView) -> list[tuple[str, str]]:
     trait, ahead = view.labels.trait, view.standing("ahead").height
     first, is_check = view.means["entry", "check"].row(0)
-    return [
+    found = [
         (first, f"{'(a check) ' * is_check}has the {view.best} {trait}"),
         (f"{ahead:,}", f"clearly ahead of {view.benchmark} in {trait}"),
-        (f"{view.model['heritability']:.2f}", "heritability of an entry's mean"),
     ]
+    if (heritability := view.model["heritability"]) is not None:
+        found.append((f"{heritability:.2f}", "heritability of an entry's mean"))
+    return found
 
 
 def caveats(views: Sequence[SeriesView]) -> Iterator[str]:
