@@ -14,27 +14,44 @@ import polars as pl
 
 import regprism
 
-SPLITS, DRAWS = 12, 500
-# The columns that name a trial, and a breeder's weights. The first five are balanced.
-SERIES = {
-    "australia.soybean": (["env"], {"yield": 2, "protein": 1, "lodging": -1}),
+SPLITS, DRAWS = 40, 500
+# The columns that name a trial, and a breeder's weights.
+BALANCED = {
+    "australia.soybean": (["loc", "year"], {"yield": 2, "protein": 1, "lodging": -1}),
     "steptoe.morex.pheno": (["env"], {"yield": 2, "height": -1, "hddate": -1}),
     "ars.earlywhitecorn96": (["loc"], {"yield": 2, "moisture": -1, "earht": -1}),
     "ortiz.tomato.yield": (["env"], {"yield": 2, "weight": 1}),
     "crossa.wheat": (["loc"], {"yield": 1}),
-    "barrero.maize": (["env"], {"yield": 2, "moisture": -1, "testweight": 1}),
-    "edwards.oats": (["eid"], {"yield": 2, "testwt": 1}),
+}
+CHANGING = {
+    "barrero.maize": (["loc", "year"], {"yield": 2, "moisture": -1, "testweight": 1}),
+    "edwards.oats": (["loc", "year"], {"yield": 2, "testwt": 1}),
     "george.wheat": (["loc", "year"], {"yield": 1}),
     "minnesota.barley.yield": (["site", "year"], {"yield": 1}),
 }
+MORE = {
+    "acorsi.grayleafspot": (["env"], {"y": -1}),
+    "belamkar.augmented": (["loc"], {"yield": 1}),
+    "besag.met": (["county"], {"yield": 1}),
+    "buntaran.wheat": (["loc"], {"yield": 1}),
+    "dasilva.maize": (["env"], {"yield": 1}),
+    "lavoranti.eucalyptus": (["loc"], {"height": 1}),
+    "lillemo.wheat": (["env"], {"score": -1}),
+    "lin.superiority": (["loc"], {"yield": 1}),
+    "lin.unbalanced": (["loc"], {"yield": 1}),
+    "omer.sorghum": (["env"], {"yield": 1}),
+    "perry.springwheat": (["env"], {"yield": 1}),
+    "vaneeuwijk.fusarium": (["strain", "year"], {"y": -1}),
+}
 
 
-def cell_means(file, trial, traits):
+def cell_means(file, trial, traits, with_years):
     plots = pl.read_csv(file, separator="\t", null_values="NA", infer_schema_length=None)
     plots = plots.with_columns(pl.col("gen").cast(str).str.replace("^CXO", "CX0"))  # two slips
-    named = plots.with_columns(trial=pl.concat_str(trial, separator=" "))
-    cells = named.group_by("gen", "trial", maintain_order=True).agg(pl.col(traits).mean())
-    return cells.drop_nulls()
+    name = pl.concat_str(trial, separator=" ")
+    where = {"site": trial[0], "year": "year"} if with_years and "year" in trial else {"site": name}
+    cells = plots.group_by("gen", trial=name, **where, maintain_order=True)
+    return cells.agg(pl.col(traits).mean()).drop_nulls()
 
 
 def fixed_effects(cells, entries, values, rng):
@@ -61,8 +78,9 @@ def fixed_effects(cells, entries, values, rng):
 
 
 def selected(cells, **rule):
+    where = {name: name for name in ("site", "year") if name in cells.columns}
     return regprism.series(
-        cells, list(rule["index"]), entry="gen", site="trial", same_units=True, **rule
+        cells.drop("trial"), list(rule["index"]), entry="gen", same_units=True, **where, **rule
     )
 
 
@@ -92,6 +110,7 @@ def one_split(cells, index, yardstick, rng):
     centre, error = chosen["index", "std_error"].to_numpy().T
     drawn = rng.normal(centre, error, noise.shape) + noise
     chances = chosen.select(
+        "entry",
         "chance",
         implied=on_top(drawn, advances.sum()).mean(axis=0),
         observed=on_top(seen, advances.sum()),
@@ -99,33 +118,59 @@ def one_split(cells, index, yardstick, rng):
     return [*gains, response["gain"].to_numpy() @ yardstick], chances
 
 
-def accuracy(folder):
-    print(f"Gain of the best tenth in the other half, in genetic SDs, over {SPLITS} halvings")
-    print(f"{'':<24} raw means  regprism predicted")
+def halvings(folder, series, with_years=True):
+    """Prints the gains, and returns the chances."""
     every, chances = [], []
-    for name, (trial, index) in SERIES.items():
-        cells, rng = (
-            cell_means(folder / f"{name}.txt", trial, list(index)),
-            np.random.default_rng(0),
-        )
-        weights = np.array(list(index.values()))
+    for name, (trial, index) in series.items():
+        cells = cell_means(folder / f"{name}.txt", trial, list(index), with_years)
+        weights, rng = np.array(list(index.values())), np.random.default_rng(0)
         spread = selected(cells, index=index).response["genetic_sd"].to_numpy()
         yardstick = weights / spread / np.linalg.norm(weights)  # the same for every halving
         gains, found = zip(
             *(one_split(cells, index, yardstick, rng) for _ in range(SPLITS)), strict=True
         )
         every.append(np.mean(gains, axis=0))
-        chances += found
+        chances.append(pl.concat(found).with_columns(series=pl.lit(name)))
         print(f"{name:<24}", *(f"{gain:9.2f}" for gain in every[-1]), flush=True)
-    for name, rows in (("balanced", every[:5]), ("entries come and go", every[5:]), ("all", every)):
-        raw, ours, predicted = np.mean(rows, axis=0)
-        print(
-            f"{name:<24} {raw:9.2f} {ours:9.2f} {predicted:9.2f}  realised {ours / predicted:.2f}"
-        )
+    raw, ours, predicted = np.mean(every, axis=0)
+    print(f"{'mean':<24} {raw:9.2f} {ours:9.2f} {predicted:9.2f}  realised {ours / predicted:.2f}")
+    return pl.concat(chances)
+
+
+def calibration(chances):
+    """An entry returns in every halving, so the errors take each entry as a cluster."""
+    band = (pl.col("chance") * 5).floor().clip(0, 4)
+    excess = pl.col("implied") - pl.col("observed")
+    by_entry = (
+        chances.with_columns(band=band)
+        .with_columns(excess=excess, luck=excess - excess.mean().over("band"))
+        .group_by("band", "series", "entry")
+        .agg(pl.col("chance", "implied", "observed", "excess", "luck").sum(), n=pl.len())
+    )
+    n = pl.col("n").sum()
+    bands = by_entry.group_by("band").agg(
+        pl.col("chance", "implied", "observed", "excess").sum() / n,
+        n,
+        std_error=pl.col("luck").pow(2).sum().sqrt() / n,
+    )
+    return bands.sort("band").drop("band").with_columns(pl.selectors.float().round(3))
+
+
+def accuracy(folder):
+    print(f"Gain of the best tenth in the other half, in genetic SDs, over {SPLITS} halvings")
+    print(f"{'':<24} raw means  regprism predicted")
+    balanced, changing, more = (halvings(folder, series) for series in (BALANCED, CHANGING, MORE))
+    print("Where entries come and go, but `year` is not given")
+    undated = halvings(folder, CHANGING, with_years=False)
     print("Chances; what they imply for the best tenth of the other half; and what was observed")
-    bands = ((pl.col("chance") * 5).floor().clip(0, 4) / 5).alias("from")
-    means = pl.col("chance", "implied", "observed").mean().round(3)
-    print(pl.concat(chances).group_by(bands).agg(means, pl.len()).sort("chance"))
+    for name, chances in {
+        "the first nine series": [balanced, changing],
+        "the twelve more": [more],
+        "all": [balanced, changing, more],
+        "entries come and go": [changing],
+        "likewise, without `year`": [undated],
+    }.items():
+        print(name, calibration(pl.concat(chances)))
 
 
 def speed():
