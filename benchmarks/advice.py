@@ -103,7 +103,7 @@ def fix_first(name, frame, scale, runs):
 def largest_gain(name, frame, scale, runs):
     for kind, effects in EFFECTS.items():
         for rows in (100, 600):
-            shown, truth = [], []
+            shown, truth, squares = [], [], np.zeros(2)
             for run in range(runs):
                 rng = np.random.default_rng([2, rows, run])
                 world = Planted.of(frame, scale, effects, rng)
@@ -111,9 +111,12 @@ def largest_gain(name, frame, scale, runs):
                 values = gains["expected" if "expected" in gains.columns else "estimate"]
                 shown.append(values.max())
                 truth.append(world.gains()[values.arg_max()])
+                squares += ((np.array([values, gains["estimate"]]) - world.gains()) ** 2).sum(1)
+            ratio = np.sum(shown) / np.sum(truth)
+            error = np.std(shown - ratio * np.array(truth)) / np.mean(truth) / np.sqrt(runs)
             print(
-                f"{name}, {kind}, {rows} rows: the largest gain is "
-                f"{np.sum(shown) / np.sum(truth):.2f} of its truth",
+                f"{name}, {kind}, {rows} rows: the largest gain is {ratio:.2f} ± {error:.2f} of "
+                f"its truth; squared errors are {squares[0] / squares[1]:.0%} of the estimates'",
                 flush=True,
             )
 

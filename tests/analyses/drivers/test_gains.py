@@ -144,6 +144,26 @@ def test_the_largest_of_equal_gains_is_expected_to_be_near_their_truth(ratings):
     assert 0.9 < expected / truth < 1.6 < 2 < measured / truth
 
 
+def test_shrinking_knows_the_correlation_that_a_joint_lift_implies(survey, monkeypatch):
+    given = []
+
+    def unshrunk(estimates, errors, correlation):
+        given.append(correlation)
+        return estimates
+
+    monkeypatch.setattr("regprism.analyses.drivers.fit.gains.posterior_means", unshrunk)
+    like_x1 = np.where(np.arange(800) % 5, survey["x1"], survey["x3"])
+    frame = survey.select("y", "x1", like_x1=like_x1, x2="x2")
+    result = regprism.drivers(frame, "y", ["x1", "like_x1", "x2"], bootstrap=0)
+    errors = dict(result.gains.filter(metric="mean")["term", "std_error"].rows())
+    for place, other in ((1, "like_x1"), (2, "x2")):
+        both = result.scenario({"x1": 1, other: 1}).filter(metric="mean")["std_error"][0]
+        covariance = (both**2 - errors["x1"] ** 2 - errors[other] ** 2) / 2
+        implied = covariance / errors["x1"] / errors[other]
+        assert given[0][0, place] == pytest.approx(implied, abs=0.15)
+    assert given[0][0, 1] < -0.6
+
+
 def test_a_true_leader_keeps_its_gain_and_reports_show_what_is_expected(ratings):
     result = regprism.drivers(ratings(600, [0.7, 0, 0, 0, 0, 0]), "y", bootstrap=0)
     gains = result.gains.filter(metric="mean")

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from regprism.analyses.drivers.recipe import rated_drivers
-from regprism.numerics import Floats
+from regprism.numerics import Floats, ratio
 from regprism.numerics.imputation import Pooled
 from regprism.numerics.inference import t_quantile
 from regprism.numerics.shrinkage import posterior_means
@@ -78,12 +78,14 @@ class GainModel:
         if not (self.fit and known.any()):
             return self, singles
         expected = pooled.estimate.copy()
-        errors = np.sqrt(pooled.variance[known])
-        expected[known] = good * posterior_means(good * pooled.estimate[known], errors)
+        lifts, errors = list(compress(singles.lifts, known)), np.sqrt(pooled.variance[known])
+        expected[known] = good * posterior_means(
+            good * pooled.estimate[known], errors, _correlation(self.fit, lifts)
+        )
         luck = (pooled.estimate - self._within_limits(expected, pooled))[known]
         by_term = {
             term: own / self.fit.response.distance(term, points)
-            for lift, own in zip(compress(singles.lifts, known), luck, strict=True)
+            for lift, own in zip(lifts, luck, strict=True)
             for term, points in lift.points.items()
         }
         model = replace(self, luck=by_term)
@@ -130,6 +132,32 @@ def gain_notes(survey: Survey, scenario: Scenario) -> list[str]:
         most = min(MOST_ROWS, len(survey.rows_of()))
         notes.append(f"Gains come from at most {most:,} of the rows.")
     return notes
+
+
+def _correlation(fit: FittedResponse, lifts: Sequence[Lift]) -> Floats:
+    """Of the gains' errors, in any metric, by the delta method in one imputation.
+
+    A gain is about how far its lift moves the probit's index, times the mean density at the cuts.
+    """
+    response, answers, parameters = fit.response, fit.response.answers[0], fit.parameters[0]
+    weight, design = response.sampling.weight, response.design(answers)
+    moves = np.zeros((len(lifts), len(parameters)))
+    for own, lift in zip(moves, lifts, strict=True):
+        for term, points in lift.points.items():
+            by_row = response.bases[term].moves(points).take(answers[term], axis=1)
+            own[response.columns[term]] = by_row @ weight
+    slopes, cuts = np.split(parameters, [len(design)])
+    distance = slopes @ design - cuts[:, None]
+    density = np.exp(-(distance**2) / 2) * weight
+    fall = distance * density / density.sum()
+    of_log_density = np.append(-design @ fall.sum(axis=0), fall.sum(axis=1))
+    gradient = moves + np.outer(moves @ parameters, of_log_density)
+    by_model = fit.covariances[0]  # with few clusters the sandwich is singular
+    covariance = gradient @ by_model @ gradient.T
+    spread = np.sqrt(covariance.diagonal())
+    correlation = ratio(covariance, np.outer(spread, spread), 0.0)
+    np.fill_diagonal(correlation, 1)  # a lift may move nobody in this imputation
+    return correlation
 
 
 def _towards_good(points: Scenario) -> dict[int, float]:
