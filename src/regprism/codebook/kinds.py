@@ -90,7 +90,7 @@ def _answers(column: ColumnEvidence, scale: WordedScale | None, sharing: int) ->
     if column.seen.words and (found := _in_words(column, scale)):
         return found
     entry = _in_codes(column, sharing)
-    if entry.kind == "category":
+    if entry.kind == "category" or not (column.numbered or entry.doubted):
         return entry
     doubted = tuple(column.labels[float(c)] if column.ordered else c for c in entry.doubted)
     recode = {k: v for k, v in column.in_cells(entry.recode).items() if k not in doubted}
@@ -150,11 +150,11 @@ def _in_codes(column: ColumnEvidence, sharing: int) -> Meaning:
     labels, seen = column.labels, column.seen
     if len(labels) < 3 and not column.numbered and (ticked := two_answers.tick_box(column)):
         return ticked
-    unjudged = amended(column.meaning("quantity", KindReason.UNJUDGED), answers=labels)
     if not labels and _is_a_code(column):
         return column.meaning("category", KindReason.NAMED_CATEGORY)
     if not labels:
-        return unjudged
+        return column.meaning("quantity", KindReason.UNJUDGED)
+    unjudged = amended(column.meaning("quantity", KindReason.UNJUDGED), answers=labels)
     points = {
         c: t for c, t in labels.items() if len(labels) < 3 or not is_off_scale(t, column.lexicon)
     }

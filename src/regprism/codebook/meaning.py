@@ -184,7 +184,7 @@ else:
     def amended(entry, **changes):
         """`dataclasses.replace`, at a tenth of its cost: a wide file's entries change often."""
         copy = object.__new__(Meaning)
-        vars(copy).update(vars(entry), **changes)
+        object.__setattr__(copy, "__dict__", vars(entry) | changes)
         return copy
 
 

@@ -53,8 +53,8 @@ class Frequencies:
         if self.places is None:
             stored = self.cells
             stored = stored if stored.dtype.is_integer() else StoredCells(stored, ".").numbers
-            numbers = stored.to_numpy()[::step].astype(float)
-            scores = numbers.copy()
+            numbers = stored.to_numpy()[::step]
+            scores = numbers.astype(float)
             for old, new in changes.items():
                 scores[np.isnan(numbers) if old == BLANK else numbers == old] = new
             return scores

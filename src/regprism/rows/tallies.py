@@ -71,13 +71,19 @@ def by_usual_spelling(seen: Counter[str]) -> Counter[str]:
 
 def distinct_numbers(numbers: Array) -> tuple[Array, Array]:
     """The values in order, without NaN, and the rows of each. Ratings need no sorting."""
-    given = numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
-    with np.errstate(invalid="ignore"):
-        small = given.astype(np.uint8)
-    if not (small == given).all():
+    given = small = numbers
+    if numbers.dtype.kind == "i":
+        fits = 0 <= np.bitwise_or.reduce(numbers) < 256
+    else:
+        given = numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
+        with np.errstate(invalid="ignore"):
+            small = given.astype(np.uint8)
+        fits = (small == given).all()
+    if not fits:
         return np.unique(given, return_counts=True)
     rows = np.bincount(small)
-    return np.flatnonzero(rows).astype(given.dtype), rows[rows > 0]
+    (held,) = rows.nonzero()
+    return held.astype(given.dtype), rows[held]
 
 
 def reading_notes(readings: Mapping[str, Iterable[tuple[str, str]]]) -> list[str]:

@@ -152,7 +152,9 @@ def _values(kind: str, contents: Contents, labels: Mapping[float, str], private:
         if not isinstance(value, float | int) or isinstance(value, bool):
             return str(value) if len(str(value)) <= 40 else f"{str(value)[:37]}..."
         number = plain(value if float(value).is_integer() else float(f"{value:.6g}"))
-        label = labels.get(value, number)
+        if value not in labels:
+            return number
+        label = labels[value]
         return label if label.split()[:1] == [number] else f"{number} = {label}"
 
     if kind not in contents.ends or kind in ("ordered", "true/false"):
