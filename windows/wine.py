@@ -24,9 +24,6 @@ SETTINGS = {
 }
 LINUX_ONLY = ("OPENBLAS_CORETYPE", "DISPLAY", "PYTHON", "TMPDIR")  # how their names start
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(LINUX_ONLY)}
-PYTEST = (  # Wine 8 has only a stub of CopyFile2, and Python does without if it has none
-    "import _winapi, sys, pytest; del _winapi.CopyFile2; sys.exit(pytest.main(sys.argv[1:]))"
-)
 
 
 def run(*command, minutes=30, **settings):
@@ -74,8 +71,10 @@ def install():
 def test(python, arguments):
     shutil.rmtree(packages := HOME / "test-packages", ignore_errors=True)
     add_wheels(packages, "test")
+    # Wine 8 has only a stub of CopyFile2, and Python does without if it has none.
+    (packages / "sitecustomize.py").write_text("import _winapi\ndel _winapi.CopyFile2\n")
     path = f"Z:{ROOT / 'src'};Z:{packages}"
-    run("wine", python, "-c", PYTEST, "-q", *arguments, minutes=120, PYTHONPATH=path)
+    run("wine", python, "-m", "pytest", "-q", *arguments, minutes=120, PYTHONPATH=path)
 
 
 def uninstall(folder):
