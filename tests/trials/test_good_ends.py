@@ -44,6 +44,14 @@ def test_a_long_book_asks_about_its_traits():
     assert leaders("value", long, by="trait", **asked.value.options) == [LOWEST, HIGHEST]
 
 
+def test_a_trait_that_is_filtered_out_may_keep_its_good_end_but_not_a_weight():
+    long = PLOTS.unpivot(["y", "rust"], index=["rep", "entry"], variable_name="trait")
+    given = {"by": "trait", "where": {"trait": "y"}, "lower_is_better": "rust"}
+    assert leaders("value", long, **given) == [HIGHEST]
+    with pytest.raises(InputError, match='"rust", which is not among the traits'):
+        leaders("value", long, **given, index={"y": 1, "rust": -1})
+
+
 def test_a_sites_name_and_a_users_label_say_nothing_of_harm():
     plots = network().with_columns(pl.col("site").replace("A", "Dead Horse"))
     assert len(leaders("y", plots, by="site", labels={"y": "Rust"})) == 4

@@ -227,8 +227,9 @@ class FieldBook:
 
     @cached_property
     def trait_names(self) -> list[str]:
-        """All that an option may call a trait."""
-        segments = self.plots["segment"].drop_nulls().unique() if self.roles.by else ()
+        """All that an option may call a trait, be it one that `where` leaves out."""
+        by = self.roles.by
+        segments = by.read(self.source, self.cleaning).drop_nulls().unique() if by else ()
         parts = {part for segment in segments for part in segment.split(JOINER)} - {""}
         return list(dict.fromkeys([*self.source.names, *sorted(parts)]))
 
