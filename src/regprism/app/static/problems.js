@@ -1,4 +1,4 @@
-// What stopped the work, with the ways on. The likeliest of each is chosen already.
+// What stopped the work, with the ways on. The first of each is chosen already.
 
 import { focusOn, h } from "./dom.js";
 import { button, flag, setFlag } from "./inputs.js";
@@ -22,6 +22,6 @@ export function problems({ key, problems: all }, { heading, otherwise, takesFocu
         problem.fixes.map((fix, at) =>
           h("label", null,
             h("input", { type: "radio", name: nameOf(problem), checked: flag(nameOf(problem), 0) === at, onchange: () => setFlag(nameOf(problem), at) }),
-            " ", fix, !at && problem.fixes.length > 1 && h("small", null, " likeliest"))))),
+            " ", fix)))),
     h("div", { class: "bar" }, fixable.length > 0 && button("Go on", goOn, { class: "primary" }), otherwise));
 }
