@@ -93,6 +93,22 @@ def test_a_card_counts_its_answers_and_ticks_what_the_run_uses(app):
     assert "needs a driver" in app.refusal("correct", how="use", columns=terms, value=False)
 
 
+def test_a_cards_counts_follow_the_filter_and_its_answers_stay(app):
+    def counts(**conditions):
+        app.set(where=[{"column": c, "conditions": own} for c, own in conditions.items()])
+        return [(row["answer"], row["n"]) for row in app.card("fit_1")["answers"]]
+
+    data = worded_survey()
+    app.open(data).correct("reorder", WORDED, WORDS)
+    kept = data.filter(pl.col("age") >= 30, region="West").select(WORDED).to_numpy()
+    expected = [(word, (kept == word).sum()) for word in WORDS]
+    assert counts(age={">=": ["30"]}, region={"=": ["West"]}) == expected
+    assert counts(**{name: {"!=": WORDS[:1]} for name in WORDED})[0] == (WORDS[0], 0)
+    a_few_people = {"age": {"=": [str(data["age"][0])]}, "wave": {"=": ["2023"]}}
+    for too_few in (a_few_people, {"age": {">=": ["200"]}}):
+        assert counts(**too_few) == counts()
+
+
 @pytest.mark.parametrize("order", [WORDS, WORDS[::-1], [WORDS[1], WORDS[0], WORDS[2]]])
 def test_answers_are_scored_in_the_order_that_they_were_put(app, order):
     data = worded_survey()

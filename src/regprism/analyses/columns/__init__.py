@@ -1,20 +1,24 @@
 """What a file holds and what it means: a line for each column, and for each answer of a rating."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
 
-from regprism.analyses.columns.fit import Contents, contents
+from regprism.analyses.columns.fit import Contents, contents, contents_kept
 from regprism.analyses.columns.options import ColumnsOptions
 from regprism.analyses.columns.report import describe
 from regprism.analyses.columns.tables import answers_table, columns_table
 from regprism.analyses.entry import public
 from regprism.codebook import Codebook, Wanted, problems_of, together
+from regprism.errors import InputError
 from regprism.reading.source import Source
 from regprism.result import Frame, Result, TableOrRecipe
+from regprism.rows.cleaning import Cleaning
 from regprism.rows.distinct import Distinct, first_rows
+from regprism.rows.grid import Stacked
 from regprism.survey import Request
 
 
@@ -77,11 +81,12 @@ class LazyCodebook:
 @dataclass(frozen=True)
 class LazyAnswers:
     held: dict[str, Contents]
+    kept: dict[str, Contents]  # of the rows that meet `where`
     book: Codebook
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        return answers_table(self.held, self.book)
+        return answers_table(self.held, self.kept, self.book)
 
     def __call__(self) -> pl.DataFrame:
         return self.table
@@ -97,14 +102,33 @@ def _of_a_survey(request: Request, file: Source) -> Result:
     chosen, default = request.chosen(request.outcomes[0]), None
     if not chosen.codebook.by_default:
         default = Codebook.of(chosen.source, request.options, replace(chosen.wanted, drivers=None))
-    return _result(replace(chosen.source, doubts=file.doubts), together(books, default), asked)
+    cleaning = chosen.reader.cleaning
+    kept = _kept(chosen.source, cleaning, request.options.min_group) if cleaning.where else None
+    if cleaning.where and not kept:
+        asked.append("An analysis would refuse this `where`, so the answers are those of all rows.")
+    source = replace(chosen.source, doubts=file.doubts)
+    return _result(source, together(books, default), asked, kept=kept)
+
+
+def _kept(source: Source, cleaning: Cleaning, least: int) -> dict[str, Contents] | None:
+    """None if the counts would give a few people's answers away, or the filter is refused."""
+    rows_each = len(source.grid.items) if isinstance(source, Stacked) else 1
+    with suppress(InputError):
+        kept = contents_kept(source, cleaning)
+        if kept[source.names[0]].rows >= least * rows_each:
+            return kept
+    return None
 
 
 def _result(
-    source: Source, book: Codebook, asked: list[str], first: Distinct | None = None
+    source: Source,
+    book: Codebook,
+    asked: list[str],
+    first: Distinct | None = None,
+    kept: dict[str, Contents] | None = None,
 ) -> Result:
     notes = [*(doubt.as_note() for doubt in source.doubts.values()), *asked]
     held = contents(replace(source, doubts={}), first)
-    table, answers = columns_table(source, held, book), LazyAnswers(held, book)
+    table, answers = columns_table(source, held, book), LazyAnswers(held, kept or held, book)
     tables: dict[str, TableOrRecipe] = {"columns": table, "answers": answers}
     return Result.of("columns", source, tables, notes, partial(describe, table, answers))

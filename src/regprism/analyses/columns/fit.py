@@ -13,6 +13,7 @@ import polars as pl
 from regprism.reading.cells import is_no_answer
 from regprism.reading.codes import BLANK, StoredCells
 from regprism.reading.source import Array, Source, unnamed
+from regprism.rows.cleaning import Cleaning
 from regprism.rows.distinct import Distinct
 from regprism.rows.tallies import distinct_numbers
 
@@ -39,6 +40,19 @@ def contents(source: Source, first: Distinct | None) -> dict[str, Contents]:
         see = partial(_see_batch, source.decimal, source.declared)
         held = source.reduce(source.names, see, _merge_all)
     return dict(zip(source.names, held, strict=True))
+
+
+def contents_kept(source: Source, cleaning: Cleaning) -> dict[str, Contents]:
+    """Of the rows that meet `where`."""
+    see = partial(_see_kept, cleaning, source.declared)
+    return dict(zip(source.names, source.reduce(source.names, see, _merge_all), strict=True))
+
+
+def _see_kept(
+    cleaning: Cleaning, declared: Mapping[str, Sequence[float]], rows: pl.DataFrame, start: int
+) -> list[Contents]:
+    kept = rows.filter(pl.Series(cleaning.kept(rows)))
+    return _see_batch(cleaning.decimal, declared, kept, start)
 
 
 def _see_batch(

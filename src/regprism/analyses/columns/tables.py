@@ -66,15 +66,20 @@ def columns_table(source: Source, held: Mapping[str, Contents], book: Codebook) 
     return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
 
 
-def answers_table(held: Mapping[str, Contents], book: Codebook) -> pl.DataFrame:
-    """From the lowest score up, with any that nobody gave. What is no answer comes last."""
+def answers_table(
+    held: Mapping[str, Contents], kept: Mapping[str, Contents], book: Codebook
+) -> pl.DataFrame:
+    """From the lowest score up, with any that nobody gave. What is no answer comes last.
+
+    The answers are those of all rows, and their counts those of the rows that are `kept`.
+    """
     rows = []
     for entry in (e for e in book.meanings.values() if e.kind in ("rating", "yes/no")):
         contents, doubted = held[entry.name], set(map(folded, entry.doubted))
-        cells = _cells(contents, entry)
+        cells, counts = _cells(contents, kept[entry.name], entry)
         scores = book.scores_of(entry.name, list(cells))
         own = [
-            (entry.name, entry.text_of(code), score, count, folded(code) in doubted)
+            (entry.name, entry.text_of(code), score, counts[code], folded(code) in doubted)
             for (code, count), score in zip(cells.items(), scores, strict=True)
             if score is not None or (count and code != codes.BLANK)
         ]
@@ -82,18 +87,24 @@ def answers_table(held: Mapping[str, Contents], book: Codebook) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=_ANSWERS, orient="row")
 
 
-def _cells(contents: Contents, entry: Meaning) -> Counter[codes.Code]:
-    """Rows by code. Spellings of one word are one answer, as the codebook spells it."""
+def _cells(
+    contents: Contents, kept: Contents, entry: Meaning
+) -> tuple[Counter[codes.Code], Counter[codes.Code]]:
+    """All rows by code, and those kept. Spellings of one word are one answer."""
     known: list[codes.Code] = [*entry.code_labels, *entry.recode]
     cells, spelling = Counter(dict.fromkeys(known, 0)), {folded(code): code for code in known}
+    counts, kept_rows = Counter[codes.Code](), {**kept.values, **kept.gaps}
     for value, count in (*contents.values.items(), *contents.gaps.items()):
         code = " ".join(value.split()) if isinstance(value, str) else float(value)
         if folded(code) not in spelling and (number := codes.number_in(code)) is not None:
             code = number
-        cells[spelling.setdefault(folded(code), code)] += count
+        code = spelling.setdefault(folded(code), code)
+        cells[code] += count
+        counts[code] += kept_rows.get(value, 0)
     for code in [code for code, count in cells.items() if _is_private(code, count, entry)]:
         cells[STRAY_TEXT] += cells.pop(code)
-    return cells
+        counts[STRAY_TEXT] += counts.pop(code, 0)
+    return cells, counts
 
 
 def _scale(entry: Meaning) -> str | None:
