@@ -119,8 +119,9 @@ def test_orderings_dealt_among_the_sets_estimate_their_mean_within_the_error(cor
 
 
 @pytest.mark.parametrize("rows", [500, 70])
-def test_half_walks_from_both_ends_give_what_a_whole_one_does(correlated, monkeypatch, rows):
-    x, y = correlated(np.random.default_rng(5), rows, 61, 2)
+@pytest.mark.parametrize("seed", range(6))
+def test_half_walks_from_both_ends_give_what_a_whole_one_does(correlated, monkeypatch, rows, seed):
+    x, y = correlated(np.random.default_rng(seed), rows, 61, 2)
     x[:, 5], x[:, 6], x[:, 7] = x[:, 0], x[:, 1] - x[:, 2], 4.0
     game = game_of(x, y, [1] * 10 + [3] * 17)
     (halves,) = sampled.sample_blocks(game, 1, np.random.default_rng(0))

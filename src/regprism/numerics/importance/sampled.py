@@ -166,11 +166,13 @@ def _dual(game: Game) -> Game:
     in its length, so half a walk in each game costs a quarter of a whole one.
     """
     size, matrices = game.columns, game.correlations
-    inverse = np.linalg.inv(matrices[:, :size, :size] + RIDGE * np.eye(size))
-    scale = diagonal(inverse) ** -0.5
+    # As products of one factor: a plain inverse rounds each column apart, which copies magnify.
+    variances, axes = np.linalg.eigh(matrices[:, :size, :size])
+    whitening = axes.mT / np.sqrt(variances.clip(min=0) + RIDGE)[..., None]
+    unit = (whitening / np.linalg.norm(whitening, axis=1, keepdims=True)).mT
     dual = np.zeros(matrices.shape)  # the walk reads only the columns' rows
-    dual[:, :size, :size] = inverse * scale[:, :, None] * scale[:, None, :]
-    dual[:, :size, size:] = inverse @ matrices[:, :size, size:] * scale[:, :, None]
+    dual[:, :size, :size] = unit @ unit.mT
+    dual[:, :size, size:] = unit @ (whitening @ matrices[:, :size, size:])
     return Game(dual, game.widths)
 
 
