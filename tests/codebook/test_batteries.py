@@ -323,6 +323,14 @@ def test_an_outcome_is_proposed(name):
     assert table["role"].count() == 0
 
 
+def test_a_stem_that_asks_for_overall_satisfaction_outranks_a_passing_overall():
+    stem = "Overall, how satisfied are you with the following?"
+    names = ["Overall, do you travel by bus or by train?", f"{stem} [Pay]", f"{stem} [Hours]"]
+    data = DATA.select(*ITEMS[:3]).rename(dict(zip(ITEMS, names, strict=False)))
+    table = regprism.columns(data).columns
+    assert table.filter("likely_outcome")["name"].to_list() == [names[1]]
+
+
 def test_a_field_book_is_read_as_one():
     plots = pl.int_range(60)
     book = pl.select(

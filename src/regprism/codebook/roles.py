@@ -180,6 +180,7 @@ def likeliest_outcome(draft: Draft) -> str | None:
             asks_overall_satisfaction(entry.label, lexicon)
             or ANY.says(entry.label, "overall", "whole"),
             is_verdict(entry.label, lexicon),
+            asks_overall_satisfaction(entry.question, lexicon),
             lexicon.mentions(entry.label, "overall"),
             lexicon.mentions(entry.label, "satisfaction") and not entry.battery,
         )
