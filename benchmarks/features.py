@@ -92,6 +92,11 @@ GROUPS = {
         season,
         [({"trials": t}, {**LAYOUT, "site": "g"}) for t in (4, 40)],
     ),
+    "series selection": (
+        "series",
+        season,
+        [({"trials": t}, {**LAYOUT, "site": "g", "keep": "10%", "versus": "0"}) for t in (4, 40)],
+    ),
     "poly rows": ("poly", curve, [({"rows": n}, {"x": "x"}) for n in (1000, 10_000, 1_000_000)]),
     "poly by": (
         "poly",
