@@ -25,7 +25,7 @@ bench: .venv/with-bench
 	$(BIN)/python benchmarks/change.py
 	$(BIN)/python benchmarks/poly.py
 	$(BIN)/python benchmarks/trend.py speed large
-	$(BIN)/python benchmarks/series.py speed
+	$(BIN)/python benchmarks/series.py speed programme
 	$(BIN)/python benchmarks/codebook.py
 	$(BIN)/python benchmarks/app.py
 	$(BIN)/python benchmarks/reading.py
