@@ -71,10 +71,13 @@ def install():
 def test(python, arguments):
     shutil.rmtree(packages := HOME / "test-packages", ignore_errors=True)
     add_wheels(packages, "test")
-    # Wine 8 has only a stub of CopyFile2, and Python does without if it has none.
-    (packages / "sitecustomize.py").write_text("import _winapi\ndel _winapi.CopyFile2\n")
+    shutil.copy(ROOT / "windows/wine_gaps.py", packages / "sitecustomize.py")
     path = f"Z:{ROOT / 'src'};Z:{packages}"
-    run("wine", python, "-m", "pytest", "-q", *arguments, minutes=120, PYTHONPATH=path)
+    results = HOME / "tests.xml"
+    pytest = ("-m", "pytest", "-q", f"--junitxml=Z:{results}")
+    run("wine", python, *pytest, *arguments, minutes=120, PYTHONPATH=path)
+    # A program that Wine kills exits with 0.
+    require(results.exists(), "the tests did not run to their end")
 
 
 def uninstall(folder):
