@@ -3,10 +3,15 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
+import openpyxl
 import polars as pl
+import pptx
 import pytest
+from PIL import Image
 
 from regprism.document import Document
 from regprism.errors import InputError
@@ -206,6 +211,21 @@ def test_a_folder_is_saved_whole_or_not_at_all(tmp_path, monkeypatch, locked):
     assert set(contents(tmp_path).values()) == {"row\n1\n", "New.\n"}
 
 
+def edited(path, **properties):
+    deck = pptx.Presentation(save(path, DOCUMENT, Export("trend", TABLES)))
+    for name, value in properties.items():
+        setattr(deck.core_properties, name, value)
+    deck.save(path)
+
+
+def with_a_remark(path):
+    document = replace(DOCUMENT, tidy=TABLES.copy)
+    book = openpyxl.load_workbook(save(path, document, Export("trend", TABLES)))
+    book["means"]["E1"] = "my remark"
+    book.properties.lastModifiedBy = "analyst"
+    book.save(path)
+
+
 @pytest.mark.parametrize(
     ("name", "write"),
     [
@@ -216,6 +236,13 @@ def test_a_folder_is_saved_whole_or_not_at_all(tmp_path, monkeypatch, locked):
         ("wave1.xlsx", TABLES["means"].write_csv),
         ("wave1.json", TABLES["means"].write_json),
         ("project.toml", lambda path: path.write_text("name = 1")),
+        ("client.pptx", lambda path: pptx.Presentation().save(path)),
+        ("client.pptx", partial(edited, last_modified_by="analyst")),
+        ("client.pptx", partial(edited, modified=datetime(2100, 1, 1, tzinfo=UTC))),
+        ("client.xlsx", with_a_remark),
+        ("index.html", lambda path: path.write_text("<p>Made with regprism</p>")),
+        ("logo.svg", lambda path: path.write_text("<svg/>")),
+        ("logo.png", lambda path: Image.new("RGB", (2, 2)).save(path)),
     ],
 )
 def test_a_file_that_may_hold_the_users_data_is_not_replaced(tmp_path, name, write):
@@ -235,6 +262,15 @@ def test_a_file_of_ours_is_replaced_even_by_one_with_segments(tmp_path, name):
     split = {name: table.with_columns(segment=pl.lit("é")) for name, table in TABLES.items()}
     assert saved(TABLES) != saved(split)
     saved(TABLES)
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.pptx", "a.png", "a.svg", "a.xlsx"])
+def test_a_report_of_ours_is_replaced_even_if_it_had_no_tables(tmp_path, name):
+    def saved(title):
+        document = replace(DOCUMENT, title=title)
+        return save(tmp_path / name, document, Export("trend", TABLES)).read_bytes()
+
+    assert saved("First") != saved("Second")
 
 
 @pytest.mark.parametrize(("name", "cause"), [("what?.html", r"hold \?"), ("Con.csv", "device")])

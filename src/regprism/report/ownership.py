@@ -17,16 +17,34 @@ NOTES, OTHER_NOTES = "notes.txt", "regprism-notes.txt"
 
 STACKING = {"outcome", "segment"}  # columns that a table has in one call and lacks in the next
 HEAD_BYTES = 100_000
+MARKS = {  # what the start of one of ours holds
+    ".json": r'\A\{"analysis": "\w+", "tables": ',
+    ".toml": r"(?m)^analysis *=",
+    ".html": r"\.regprism \{",
+    ".svg": r'<g id="figure_1">',
+    ".png": r"Software\x00Matplotlib",
+}
 
 
 def check_replaceable(file: Path, export: Export) -> None:
-    """Refuse to replace a file of a kind that holds data or settings, unless it is one of ours."""
-    is_ours = _IS_OURS.get(file.suffix.lower())
-    if is_ours and file.exists() and file.stat().st_size and not is_ours(file, export):
+    """Refuse to replace a file, unless it is empty or one of ours."""
+    if file.exists() and file.stat().st_size and not _is_ours(file, export):
         raise InputError(
-            f'Nothing was saved to "{file}": the file that is there may be your own, as regprism '
-            "saves none like it for this analysis. Choose another name, or delete it first."
+            f'Nothing was saved to "{file}": the file that is there may be your own, or edited, as '
+            "regprism saves none like it for this analysis. Choose another name, or delete it."
         )
+
+
+def _is_ours(file: Path, export: Export) -> bool:
+    match file.suffix.lower():
+        case ".csv":
+            return _is_table(file, export)
+        case ".xlsx":
+            return _is_unedited(file) and _is_workbook(file, export)
+        case ".pptx":
+            return _is_unedited(file)
+        case suffix:
+            return bool(re.search(MARKS[suffix], _head(file)))
 
 
 def _is_table(file: Path, export: Export) -> bool:
@@ -35,23 +53,25 @@ def _is_table(file: Path, export: Export) -> bool:
 
 
 def _is_workbook(file: Path, export: Export) -> bool:
+    sheets = re.findall(r'<sheet name="([^"]*)"', _part(file, "xl/workbook.xml"))
+    all_withheld = len(sheets) == 1
+    return sheets[:1] == ["Summary"] and (all_withheld or bool(export.tables.keys() & sheets))
+
+
+def _is_unedited(file: Path) -> bool:
+    """Ours have a title and no author, and an office program records who saves one, or when."""
+    said = dict(re.findall(r"<\w+:(\w+)[^<>]*>([^<]+)</", _part(file, "docProps/core.xml")))
+    signed = said.keys() & {"creator", "lastModifiedBy"}
+    return "title" in said and not signed and said.get("created") == said.get("modified")
+
+
+def _part(file: Path, name: str) -> str:
+    """The start of one part of an office file, or nothing if it has none."""
     try:
-        with ZipFile(file) as package, package.open("xl/workbook.xml") as part:
-            sheets = re.findall(r'<sheet name="([^"]*)"', part.read(HEAD_BYTES).decode("latin-1"))
+        with ZipFile(file) as package, package.open(name) as part:
+            return part.read(HEAD_BYTES).decode("latin-1")
     except (BadZipFile, KeyError):
-        return False
-    return sheets[:1] == ["Summary"] and any(name in sheets for name in export.tables)
-
-
-def _is_json(file: Path, _: Export) -> bool:
-    return bool(re.match(r'\{"analysis": "\w+", "tables": ', _head(file)))
-
-
-def _is_job(file: Path, _: Export) -> bool:
-    return bool(re.search(r"(?m)^analysis *=", _head(file)))
-
-
-_IS_OURS = {".csv": _is_table, ".xlsx": _is_workbook, ".json": _is_json, ".toml": _is_job}
+        return ""
 
 
 def _head(file: Path) -> str:
