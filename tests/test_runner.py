@@ -13,6 +13,7 @@ from surveys import ratings
 
 import regprism
 from regprism import InputError
+from regprism.runner.running import Runner
 
 ROW = pl.int_range(pl.len())
 SURVEY = ratings(600).with_columns(
@@ -130,3 +131,16 @@ def test_the_body_names_a_segment_or_an_outcome_that_is_missing(analysis):
     assert "Left out: “Isles” (could not be analysed)." in str(call(analysis, data, by="side"))
     assert "Left out: y3 (could not be analysed)." in str(call(analysis, data, ["y", "y3"]))
     assert "Left out:" not in str(call(analysis, by="side"))
+
+
+@pytest.mark.parametrize("analysis", SURVEYS)
+def test_the_cover_claims_an_overall_result_only_if_there_is_one(analysis, monkeypatch):
+    def only_by_segment(runner, outcomes, segmented):
+        if not segmented:
+            raise InputError("The segments do not go together.")
+        return fit(runner, outcomes, segmented)
+
+    assert "overall and by “side”" in call(analysis, by="side").document.scope
+    fit = Runner._fit
+    monkeypatch.setattr(Runner, "_fit", only_by_segment)
+    assert "drivers, by “side”" in call(analysis, by="side").document.scope

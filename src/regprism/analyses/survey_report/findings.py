@@ -58,7 +58,7 @@ def scope(outcome: OutcomeParts[Any], of_outcomes: int = 1) -> str:
     if of_outcomes > 1:
         said += f" and {of_outcomes} outcomes"
     if outcome.segments:
-        said += f", overall and by {set_off(outcome.by)}"
+        said += f", {'overall and ' if outcome.everyone else ''}by {set_off(outcome.by)}"
     return f"{said}."
 
 
